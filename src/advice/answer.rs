@@ -1,0 +1,125 @@
+//! What a query answers with.
+
+/// The answers to one query, one per problem.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Advice {
+    /// In the order in which the problems were given.
+    pub answers: Vec<Answer>,
+    /// What the values measure, in words: the metric, or its ratio adjusted for time.
+    pub metric: String,
+    /// The features that the model relies on, with their shares, the largest first. Forests alone can tell.
+    pub importances: Vec<(String, f64)>,
+    /// What the reader should know.
+    pub notices: Vec<String>,
+    pub(crate) question: Question,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Question {
+    Recommend,
+    Rank,
+    Neighbors,
+}
+
+/// The advice for one problem, with its evidence.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Answer {
+    /// The problem's name.
+    pub problem: String,
+    /// Every algorithm, best first. Empty where only neighbours were asked for.
+    pub candidates: Vec<Candidate>,
+    /// The most similar stored problems, nearest first.
+    pub neighbors: Vec<Neighbor>,
+    /// The meta-rules that hold for this problem.
+    pub rules: Vec<FiredRule>,
+    /// Whether its nearest neighbour is farther than 19 in 20 stored problems are from another group.
+    pub unfamiliar: bool,
+}
+
+impl Answer {
+    /// The one algorithm to run if only one can be.
+    pub fn pick(&self) -> Option<&Candidate> {
+        self.candidates.iter().find(|candidate| candidate.pick)
+    }
+
+    /// The algorithms worth trying, best first.
+    pub fn recommended(&self) -> impl Iterator<Item = &Candidate> {
+        self.candidates.iter().filter(|candidate| candidate.recommended)
+    }
+}
+
+/// One algorithm's prospects on a problem.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Candidate {
+    /// Its name.
+    pub algorithm: String,
+    /// Its predicted rank: 1 is best, and ties are averaged.
+    pub rank: f64,
+    /// What the method ranks by: a probability, a mean rank, or votes.
+    pub score: Option<f64>,
+    /// The chance that it is among those tied for best. A method that only ranks has none.
+    pub probability: Option<f64>,
+    /// Whether it is worth trying. From `rank`, a method that only ranks marks its pick alone.
+    pub recommended: bool,
+    /// Whether it is the one to run if only one can be.
+    pub pick: bool,
+    /// The value that it is likely to reach: `auto`'s estimate, or else that of the neighbours.
+    pub expected: Option<Expected>,
+}
+
+/// A value with its uncertainty.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Expected {
+    /// The mean.
+    pub mean: f64,
+    /// The 10th percentile.
+    pub low: f64,
+    /// The 90th percentile.
+    pub high: f64,
+}
+
+/// A stored problem that resembles the new one.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Neighbor {
+    /// Its name.
+    pub problem: String,
+    /// The Euclidean distance between the scaled features.
+    pub distance: f64,
+    /// How each algorithm did there, in the order of the answer's candidates.
+    pub outcomes: Vec<Outcome>,
+}
+
+/// How an algorithm did on a stored problem. Everything is `None` where it never ran.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Outcome {
+    /// Its value under the objective.
+    pub value: Option<f64>,
+    /// Its rank, stretched to the number of candidates where only some of them ran.
+    pub rank: Option<f64>,
+    /// Whether it was among those tied for best.
+    pub appropriate: Option<bool>,
+}
+
+/// A meta-rule that holds for a problem.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct FiredRule {
+    /// The algorithm that tends to win where the rule holds.
+    pub better: String,
+    /// The one that tends to lose.
+    pub worse: String,
+    /// The conditions, in the features' own units.
+    pub rule: String,
+    /// The share of the stored problems meeting the conditions on which it is right.
+    pub confidence: f64,
+}
+
+pub(super) fn known(value: f64) -> Option<f64> {
+    (!value.is_nan()).then_some(value)
+}

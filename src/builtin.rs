@@ -1,0 +1,39 @@
+//! The knowledge bases that come with the crate.
+
+use std::io::Read;
+
+use crate::database::Database;
+use crate::error::{Error, ErrorKind, Result, bail, list_names};
+use crate::store::StoreFile;
+
+/// Gzipped stores that `tools/build-builtin` makes. The first is the default.
+const BUNDLED: &[(&str, &[u8])] = &[
+    ("sklearn", include_bytes!("../data/sklearn.whichalgo.gz")),
+    ("weka13", include_bytes!("../data/weka13.whichalgo.gz")),
+];
+
+impl Database {
+    /// The names of the built-in knowledge bases. The first is the one that commands use when no store is named.
+    pub fn builtin_names() -> impl Iterator<Item = &'static str> {
+        BUNDLED.iter().map(|bundled| bundled.0)
+    }
+
+    /// Opens a built-in knowledge base, for reading alone. To add to one, [`merge`](crate::Transaction::merge) it into a store.
+    pub fn builtin(name: &str) -> Result<Self> {
+        let Some((_, packed)) = BUNDLED.iter().find(|bundled| bundled.0 == name) else {
+            bail!(
+                "there is no built-in knowledge base {name:?}; choose one of {}",
+                list_names(Self::builtin_names())
+            );
+        };
+        let mut bytes = Vec::new();
+        let unpacked = flate2::read::GzDecoder::new(*packed).read_to_end(&mut bytes);
+        unpacked.map_err(|cause| {
+            Error::new(
+                ErrorKind::Damaged,
+                format!("the built-in {name} is damaged ({cause}); install whichalgo again"),
+            )
+        })?;
+        Ok(Self::new(StoreFile::from_bytes(&bytes)?, true))
+    }
+}

@@ -1,0 +1,105 @@
+//! `evaluate` and `compare`.
+
+use std::path::PathBuf;
+
+use clap::Args;
+
+use super::flags::{ScopeFlags, maybe, one_of};
+use super::glance;
+use super::session::{Output, Session};
+use crate::{
+    Evaluation, Experiment, Format, Measure, MetaRules, Method, NeighborCount, Options, Protocol, Result,
+};
+
+#[derive(Args)]
+struct ExperimentFlags {
+    /// The methods; baseline is always a row
+    #[arg(long, value_name = "M,M", value_delimiter = ',', default_value = "mlknn,knn", value_parser = one_of(Method::ALL, Method::name))]
+    method: Vec<Method>,
+    /// Numbers of neighbours, or shares such as 10%
+    #[arg(short, long = "k", value_name = "K,K", value_delimiter = ',')]
+    k: Vec<NeighborCount>,
+    /// Kinds of meta-rules, each tried with every method
+    #[arg(long, value_name = "R,R", value_delimiter = ',', value_parser = one_of(MetaRules::ALL, MetaRules::name))]
+    meta_rules: Vec<MetaRules>,
+    /// How problems are held out [default: whole groups, where the store has them]
+    #[arg(long, value_parser = one_of(Protocol::ALL, Protocol::name))]
+    protocol: Option<Protocol>,
+    /// Folds of kfold and group-kfold [default: 10], or splits of holdout [default: 30]
+    #[arg(long, value_name = "N")]
+    splits: Option<usize>,
+    /// Trees per forest
+    #[arg(long, value_name = "N")]
+    trees: Option<usize>,
+    /// Also write every held-out answer to this file
+    #[arg(long, value_name = "FILE")]
+    predictions: Option<PathBuf>,
+    /// Add the time that a problem's features cost to the runtime of each pick
+    #[arg(long)]
+    charge_feature_costs: bool,
+    #[command(flatten)]
+    scope: ScopeFlags,
+}
+
+impl ExperimentFlags {
+    fn evaluate(&self, session: &Session<'_>) -> Result<Evaluation> {
+        if let Some(path) = &self.predictions {
+            session.will_write(path).and_then(|()| Format::from_path(path))?;
+        }
+        let snapshot = session.database()?.snapshot()?;
+        let experiment = Experiment::new()
+            .methods(self.method.clone())
+            .ks(self.k.clone())
+            .meta_rules(self.meta_rules.clone());
+        let experiment =
+            maybe(maybe(experiment, self.protocol, Experiment::protocol), self.splits, Experiment::splits);
+        let experiment = experiment
+            .keep_predictions(self.predictions.is_some())
+            .charge_feature_costs(self.charge_feature_costs);
+        let evaluation = snapshot.evaluate(
+            &experiment,
+            &maybe(self.scope.options(session, &snapshot.algorithms())?, self.trees, Options::trees),
+        )?;
+        self.predictions.iter().try_for_each(|path| evaluation.predictions().save(path))?;
+        Ok(evaluation)
+    }
+}
+
+/// Measure how good the advice is on stored problems that it was not trained on
+#[derive(Args)]
+#[command(
+    after_help = "Examples:\n  whichalgo evaluate --method auto\n  whichalgo evaluate --store lab.whichalgo --method mlknn,knn -k 5,15,10% --protocol loo"
+)]
+pub(super) struct Evaluate {
+    #[command(flatten)]
+    flags: ExperimentFlags,
+}
+
+impl Evaluate {
+    pub fn run(&self, session: &Session<'_>) -> Result<Output> {
+        let evaluation = self.flags.evaluate(session)?;
+        Ok(Output {
+            glance: session.is_glanced_at().then(|| glance::evaluation(&evaluation)),
+            ..evaluation.to_table().into()
+        })
+    }
+}
+
+/// Test whether methods differ, by Wilcoxon's signed-rank test with Holm's correction
+#[derive(Args)]
+#[command(
+    after_help = "Example:\n  whichalgo compare --method knn,art --measure spearman --protocol group-kfold"
+)]
+pub(super) struct Compare {
+    /// The measures to test [default: hamming_loss,f_measure,spearman,kendall,regret]
+    #[arg(long, value_name = "M,M", value_delimiter = ',', value_parser = one_of(Measure::ALL, Measure::name))]
+    measure: Vec<Measure>,
+    #[command(flatten)]
+    flags: ExperimentFlags,
+}
+
+impl Compare {
+    pub fn run(&self, session: &Session<'_>) -> Result<Output> {
+        Ok(self.flags.evaluate(session)?.compare(&self.measure)?.into())
+    }
+}

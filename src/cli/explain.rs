@@ -1,0 +1,119 @@
+//! `rules`, `report` and `study`.
+
+use std::path::Path;
+
+use clap::Args;
+
+use super::advise::QueryFlags;
+use super::flags::{MethodFlags, ScopeFlags, maybe, one_of};
+use super::session::{Output, Session, usage};
+use super::terminal::grid;
+use crate::table::Columns;
+use crate::{MetaRules, Options, Page, Result, StudyTable, Table};
+
+const KINDS: &[MetaRules] = &[MetaRules::Pmr, MetaRules::HmrHc, MetaRules::HmrBkm];
+
+/// Say when one algorithm beats another, in the features' own units
+#[derive(Args)]
+#[command(
+    after_help = "Examples:\n  whichalgo rules --store builtin:weka13 --algorithm SMO --algorithm C4.5\n  whichalgo rules --tree"
+)]
+pub(super) struct Rules {
+    /// Which pairs get rules [default: pmr, or hmr-hc where that would be over 400 pairs]
+    #[arg(long, value_parser = one_of(KINDS, MetaRules::name))]
+    meta_rules: Option<MetaRules>,
+    /// Only the rules about this algorithm; give it twice for a pair
+    #[arg(long, value_name = "NAME")]
+    algorithm: Vec<String>,
+    /// Print the tree of algorithms that rank alike instead
+    #[arg(long, conflicts_with = "algorithm")]
+    tree: bool,
+    #[command(flatten)]
+    scope: ScopeFlags,
+}
+
+impl Rules {
+    pub fn run(&self, session: &Session<'_>) -> Result<Output> {
+        let snapshot = session.database()?.snapshot()?;
+        let options =
+            maybe(self.scope.options(session, &snapshot.algorithms())?, self.meta_rules, Options::meta_rules);
+        if self.tree {
+            return snapshot.algorithm_tree(&options).map(Output::from);
+        }
+        let rules =
+            snapshot.rules(&self.algorithm.iter().map(String::as_str).collect::<Vec<_>>(), &options)?;
+        let glance = session.is_glanced_at().then(|| sentences(&rules)).transpose()?;
+        Ok(Output { glance, ..rules.into() })
+    }
+}
+
+fn sentences(rules: &Table) -> Result<String> {
+    let (better, worse, rule) = (rules.texts("better")?, rules.texts("worse")?, rules.texts("rule")?);
+    let (support, confidence) = (rules.numbers("support")?, rules.numbers("confidence")?);
+    let row = |at: usize| {
+        // A rule may describe the problems on which the two tie.
+        let verb = if confidence[at] > 0.5 { "beats" } else { "beats or ties" };
+        let sentence = format!("{} {verb} {} when {}", better[at], worse[at], rule[at]);
+        vec![format!("{:.2}", support[at]), format!("{:.2}", confidence[at]), sentence]
+    };
+    let header = [("support".into(), true), ("confidence".into(), true), ("rule".into(), false)];
+    Ok(grid(&header, (0..rules.row_count()).map(row)))
+}
+
+/// The file that `--out` names, if it is a page.
+pub(super) fn page_file<'a>(session: &Session<'a>) -> Option<&'a Path> {
+    let is_html =
+        |ending: &std::ffi::OsStr| ending.eq_ignore_ascii_case("html") || ending.eq_ignore_ascii_case("htm");
+    session.common.out.as_deref().filter(|out| out.extension().is_some_and(is_html))
+}
+
+fn save(page: Page, file: &Path) -> Result<Output> {
+    page.save(file)?;
+    let columns = Columns::new().text("file", [file.to_string_lossy()]).text("verdict", [page.verdict]);
+    Ok(columns.table(page.notices).into())
+}
+
+/// Draw a store as one HTML page, beginning with whether its advice beats the baseline
+#[derive(Args)]
+#[command(
+    after_help = "Examples:\n  whichalgo report --store lab.whichalgo --out report.html\n  whichalgo report my-data.csv --target churn --out report.html"
+)]
+pub(super) struct Report {
+    #[command(flatten)]
+    query: QueryFlags,
+    #[command(flatten)]
+    method: MethodFlags,
+    #[command(flatten)]
+    scope: ScopeFlags,
+}
+
+impl Report {
+    pub fn run(&self, session: &Session<'_>) -> Result<Output> {
+        let file = page_file(session)
+            .ok_or_else(|| usage("a report is a page; name its file with --out FILE.html"))?;
+        let snapshot = session.database()?.snapshot()?;
+        let options = self.method.apply(self.scope.options(session, &snapshot.algorithms())?);
+        save(snapshot.report(self.query.queries(session, &snapshot)?.as_ref(), &options)?, file)
+    }
+}
+
+/// Run the experiment of Wang et al. (2014) on a store, by default weka13; --out FILE.html draws its figures
+#[derive(Args)]
+#[command(
+    after_help = "Examples:\n  whichalgo study --out study.html\n  whichalgo study --table sweep --format csv"
+)]
+pub(super) struct Study {
+    /// Which table to give; a page has them all
+    #[arg(long, default_value = "summary", value_parser = one_of(StudyTable::ALL, StudyTable::name))]
+    table: StudyTable,
+    #[command(flatten)]
+    scope: ScopeFlags,
+}
+
+impl Study {
+    pub fn run(&self, session: &Session<'_>) -> Result<Output> {
+        let snapshot = session.database_or("weka13")?.snapshot()?;
+        let study = snapshot.study(&self.scope.options(session, &snapshot.algorithms())?)?;
+        page_file(session).map_or_else(|| Ok(study.table(self.table).into()), |file| save(study.page(), file))
+    }
+}

@@ -1,0 +1,77 @@
+//! `export` and `dump`.
+
+use clap::Args;
+
+use super::flags::{ScopeFlags, one_of};
+use super::session::{Output, Session, usage};
+use crate::error::{counted, list_names};
+use crate::{Database, Result, Snapshot, StoreTable};
+
+/// The store, or with `skip_damaged` what can be read of it, and a notice that names the rest.
+fn readable(session: &Session<'_>, skip_damaged: bool) -> Result<(Snapshot, Option<String>)> {
+    if !skip_damaged {
+        return Ok((session.database()?.snapshot()?, None));
+    }
+    let rescued = Database::in_memory()?;
+    let lost = session.database()?.salvage(&rescued, &session.write_options())?;
+    let notice = (!lost.is_empty())
+        .then(|| format!("left out {}: {}", counted(lost.len(), "damaged problem"), list_names(&lost)));
+    Ok((rescued.snapshot()?, notice))
+}
+
+/// Write one of the store's tables
+#[derive(Args)]
+#[command(
+    after_help = "Examples:\n  whichalgo export --store lab.whichalgo --table runs --out runs.parquet\n  whichalgo export --table summary --time-weight 0.1 --format csv"
+)]
+pub(super) struct Export {
+    /// The table
+    #[arg(long, value_parser = one_of(StoreTable::ALL, StoreTable::name))]
+    table: StoreTable,
+    /// Leave out the problems that are damaged, instead of failing
+    #[arg(long)]
+    skip_damaged: bool,
+    #[command(flatten)]
+    scope: ScopeFlags,
+}
+
+impl Export {
+    pub fn run(&self, session: &Session<'_>) -> Result<Output> {
+        let (snapshot, notice) = readable(session, self.skip_damaged)?;
+        let options = self.scope.options(session, &snapshot.algorithms())?;
+        let (export, written) =
+            (snapshot.export(self.table, &options)?, |notices| Output { notices, ..Output::default() });
+        let mut output = match (&session.common.out, session.common.format.format()) {
+            (Some(out), _) => written(export.save(out)?),
+            (None, Some(format)) if session.prints => {
+                written(export.write(std::io::stdout().lock(), format)?)
+            }
+            _ => export.to_table()?.into(),
+        };
+        output.notices.extend(notice);
+        Ok(output)
+    }
+}
+
+/// Write all that was stored, and nothing derived, as Parquet files in the folder that --out names
+#[derive(Args)]
+#[command(
+    after_help = "Example:\n  whichalgo dump --store lab.whichalgo --out backup/\n  whichalgo ingest --store copy.whichalgo --dump backup/"
+)]
+pub(super) struct Dump {
+    /// Leave out the problems that are damaged, instead of failing
+    #[arg(long)]
+    skip_damaged: bool,
+}
+
+impl Dump {
+    pub fn run(&self, session: &Session<'_>) -> Result<Output> {
+        let folder =
+            session.common.out.as_ref().ok_or_else(|| usage("name the folder to write to with --out DIR"))?;
+        let (snapshot, notice) = readable(session, self.skip_damaged)?;
+        Ok(Output {
+            notices: notice.into_iter().collect(),
+            ..snapshot.dump(folder, &session.control())?.into()
+        })
+    }
+}

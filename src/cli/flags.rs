@@ -1,0 +1,157 @@
+//! Flags that several commands share.
+
+use clap::Args;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+
+use super::session::Session;
+use crate::{
+    Direction, FailureScore, LabelTest, MetaRules, Method, NeighborCount, Objective, Options, Scaling,
+};
+
+/// Parses one of a choice's names, and lists them in the help.
+pub(super) fn one_of<T: Copy + Send + Sync + 'static>(
+    all: &'static [T],
+    name: fn(T) -> &'static str,
+) -> impl TypedValueParser<Value = T> {
+    let chosen =
+        move |text: String| all.iter().copied().find(|&choice| name(choice) == text).ok_or("no such choice");
+    PossibleValuesParser::new(all.iter().map(|&choice| name(choice))).try_map(chosen)
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "What counts as best")]
+pub(super) struct ObjectiveFlags {
+    /// The metric to judge by, or runtime [default: the store's]
+    #[arg(long, value_name = "NAME")]
+    pub metric: Option<String>,
+    /// Higher is better; with =NAME, for that metric
+    #[arg(long, value_name = "NAME", num_args = 0..=1, require_equals = true, default_missing_value = "")]
+    maximize: Vec<String>,
+    /// Lower is better; with =NAME, for that metric
+    #[arg(long, value_name = "NAME", num_args = 0..=1, require_equals = true, default_missing_value = "")]
+    minimize: Vec<String>,
+    /// The share of the score that is worth a tenfold speed-up, such as 0.1
+    #[arg(long, value_name = "ALPHA", allow_negative_numbers = true)]
+    time_weight: Option<f64>,
+    /// What a failed run counts as: a number, par10 or worst
+    #[arg(long, value_name = "SCORE", allow_negative_numbers = true)]
+    failure_score: Option<FailureScore>,
+    /// The test that decides which algorithms are tied for best
+    #[arg(long, value_parser = one_of(LabelTest::ALL, LabelTest::name))]
+    test: Option<LabelTest>,
+    /// The test's level of significance [default: 0.05]
+    #[arg(long, value_name = "P")]
+    level: Option<f64>,
+    /// Where no test is possible, the share within which an algorithm ties with the best [default: 0.01]
+    #[arg(long, value_name = "SHARE")]
+    tolerance: Option<f64>,
+}
+
+/// Applies a setter if its flag was given.
+pub(super) fn maybe<B, T>(builder: B, value: Option<T>, set: impl FnOnce(B, T) -> B) -> B {
+    match value {
+        Some(value) => set(builder, value),
+        None => builder,
+    }
+}
+
+impl ObjectiveFlags {
+    /// Each direction given, with the metric that it names, if any.
+    pub fn directions(&self) -> crate::Result<Vec<(Option<&str>, Direction)>> {
+        if self.maximize.iter().any(|name| self.minimize.contains(name)) {
+            return Err(super::session::usage(
+                "--maximize and --minimize contradict each other; give one, or name each one's metric with =",
+            ));
+        }
+        let all = self
+            .maximize
+            .iter()
+            .map(|name| (name, Direction::Maximize))
+            .chain(self.minimize.iter().map(|name| (name, Direction::Minimize)));
+        Ok(all
+            .map(|(name, direction)| {
+                (Some(name.as_str()).filter(|name| !name.is_empty()).or(self.metric.as_deref()), direction)
+            })
+            .collect())
+    }
+
+    /// All but the direction.
+    pub fn objective(&self) -> Objective {
+        let mut objective = maybe(Objective::new(), self.metric.as_deref(), Objective::metric);
+        objective = maybe(objective, self.time_weight, Objective::time_weight);
+        objective = maybe(objective, self.failure_score, Objective::failure_score);
+        objective = maybe(objective, self.test, Objective::test);
+        objective = maybe(objective, self.level, Objective::level);
+        maybe(objective, self.tolerance, Objective::tolerance)
+    }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "What of the store is used")]
+pub(super) struct ScopeFlags {
+    /// Only these algorithms
+    #[arg(long, value_name = "A,B")]
+    algorithms: Vec<String>,
+    /// Only the features of these families, such as statistical,tree
+    #[arg(long, value_name = "F,G", value_delimiter = ',')]
+    pub families: Vec<String>,
+    /// Only problems that meet a condition on a tag, group or feature, such as machine=arm or 'rows>=1000'
+    #[arg(long = "where", value_name = "CONDITION")]
+    conditions: Vec<String>,
+    /// How features are scaled
+    #[arg(long, default_value = "minmax", value_parser = one_of(Scaling::ALL, Scaling::name))]
+    scale: Scaling,
+    #[command(flatten)]
+    objective: ObjectiveFlags,
+}
+
+impl ScopeFlags {
+    /// `known` tells a name that has a comma from a list of names.
+    pub fn options(&self, session: &Session<'_>, known: &[&str]) -> crate::Result<Options> {
+        let mut objective = self.objective.objective();
+        for (metric, direction) in self.objective.directions()? {
+            objective = maybe(objective, metric, Objective::metric).direction(direction);
+        }
+        let algorithms = self.algorithms.iter().flat_map(|list| {
+            if known.contains(&list.as_str()) { vec![list.as_str()] } else { list.split(',').collect() }
+        });
+        let options = Options::new()
+            .objective(objective)
+            .algorithms(algorithms)
+            .families(&self.families)
+            .scaling(self.scale);
+        Ok(self
+            .conditions
+            .iter()
+            .fold(options, |options, condition| options.filter(condition))
+            .seed(session.common.seed)
+            .control(session.control()))
+    }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Method")]
+pub(super) struct MethodFlags {
+    /// The method
+    #[arg(long, default_value = "auto", value_parser = one_of(Method::ALL, Method::name))]
+    method: Method,
+    /// Neighbours: a number, or a share such as 10% [default: 15 for knn, else 5]
+    #[arg(short, long = "k", value_name = "K")]
+    k: Option<NeighborCount>,
+    /// Learn rules about pairs of algorithms as further features
+    #[arg(long, default_value = "none", value_parser = one_of(MetaRules::ALL, MetaRules::name))]
+    meta_rules: MetaRules,
+    /// Trees per forest
+    #[arg(long, value_name = "N")]
+    trees: Option<usize>,
+}
+
+impl MethodFlags {
+    pub fn apply(&self, options: Options) -> Options {
+        maybe(
+            maybe(options.method(self.method).meta_rules(self.meta_rules), self.k, Options::k),
+            self.trees,
+            Options::trees,
+        )
+    }
+}

@@ -1,0 +1,238 @@
+//! The commands that look after a store.
+
+use std::path::PathBuf;
+
+use clap::{ArgGroup, Args};
+
+use super::flags::{MethodFlags, ScopeFlags};
+use super::ingest::WriteFlags;
+use super::session::{Output, Session, open_named};
+use crate::error::counted;
+use crate::table::Columns;
+use crate::{Database, Error, ErrorKind, Result};
+
+/// Train a model and save it in the store, so that later queries need not train
+#[derive(Args)]
+#[command(after_help = "Example:\n  whichalgo fit --store lab.whichalgo --method auto")]
+pub(super) struct Fit {
+    #[command(flatten)]
+    method: MethodFlags,
+    #[command(flatten)]
+    scope: ScopeFlags,
+}
+
+impl Fit {
+    pub fn run(&self, session: &Session<'_>) -> Result<Output> {
+        let database = session.named_database()?;
+        let options = self.scope.options(session, &database.snapshot()?.algorithms())?;
+        Ok(database.fit(&self.method.apply(options))?.into())
+    }
+}
+
+/// Describe a store
+#[derive(Args)]
+#[command(after_help = "Example:\n  whichalgo info --store lab.whichalgo")]
+pub(super) struct Info {}
+
+impl Info {
+    pub fn run(&self, session: &Session<'_>) -> Result<Output> {
+        Ok(session.database()?.snapshot()?.info()?.into())
+    }
+}
+
+/// Add all that another store holds; into a new store, copy it
+#[derive(Args)]
+#[command(
+    after_help = "Examples:\n  whichalgo merge colleague.whichalgo --store lab.whichalgo\n  whichalgo merge builtin:weka13 --store my-copy.whichalgo"
+)]
+pub(super) struct Merge {
+    /// The other store's file, or builtin:NAME
+    other: PathBuf,
+    #[command(flatten)]
+    write: WriteFlags,
+}
+
+impl Merge {
+    pub fn run(&self, session: &Session<'_>) -> Result<Output> {
+        session.protect(&self.other)?;
+        let other = open_named(&self.other)?.snapshot()?;
+        Ok(session
+            .create_and_write(&self.write.options(session), (self.write.dry_run, false), |tx| {
+                tx.merge(&other)
+            })?
+            .to_table()
+            .into())
+    }
+}
+
+/// Rename a problem or an algorithm; the old name stays an alias
+#[derive(Args)]
+#[command(after_help = "Example:\n  whichalgo rename --store lab.whichalgo --algorithm j48 --to c4.5")]
+#[command(group(ArgGroup::new("old").required(true)))]
+pub(super) struct Rename {
+    /// The problem's present name
+    #[arg(long, value_name = "OLD", group = "old")]
+    problem: Option<String>,
+    /// The algorithm's present name
+    #[arg(long, value_name = "OLD", group = "old")]
+    algorithm: Option<String>,
+    /// The new name
+    #[arg(long, value_name = "NEW")]
+    to: String,
+}
+
+impl Rename {
+    pub fn run(&self, session: &Session<'_>) -> Result<Output> {
+        let changes = session.named_database()?.write_with(&session.write_options(), |tx| {
+            self.problem.iter().try_for_each(|old| tx.rename_problem(old, &self.to))?;
+            self.algorithm.iter().try_for_each(|old| tx.rename_algorithm(old, &self.to))
+        })?;
+        Ok(changes.to_table().into())
+    }
+}
+
+/// Keep an algorithm's runs, but never recommend it again
+#[derive(Args)]
+#[command(
+    after_help = "Examples:\n  whichalgo retire --store lab.whichalgo --algorithm old-solver\n  whichalgo retire --store lab.whichalgo --algorithm old-solver --undo"
+)]
+pub(super) struct Retire {
+    /// The algorithm
+    #[arg(long, value_name = "NAME", required = true)]
+    algorithm: Vec<String>,
+    /// Bring it back
+    #[arg(long)]
+    undo: bool,
+}
+
+impl Retire {
+    pub fn run(&self, session: &Session<'_>) -> Result<Output> {
+        let changes = session.named_database()?.write_with(&session.write_options(), |tx| {
+            self.algorithm
+                .iter()
+                .try_for_each(|name| if self.undo { tx.unretire(name) } else { tx.retire(name) })
+        })?;
+        Ok(changes.to_table().into())
+    }
+}
+
+/// Remove problems or algorithms, take an ingest back, or clear given labels and ranks
+#[derive(Args)]
+#[command(
+    after_help = "Examples:\n  whichalgo remove --store lab.whichalgo --ingest 7\n  whichalgo remove --store lab.whichalgo --labels --ranks"
+)]
+#[command(group(ArgGroup::new("what").required(true).multiple(true)))]
+pub(super) struct Remove {
+    /// A problem, with all its runs; with --labels or --ranks, only those of it
+    #[arg(long, value_name = "NAME", group = "what")]
+    problem: Vec<String>,
+    /// An algorithm, with all its runs
+    #[arg(long, value_name = "NAME", group = "what")]
+    algorithm: Vec<String>,
+    /// What one ingest added; the values that it replaced come back
+    #[arg(long, value_name = "ID", group = "what")]
+    ingest: Vec<u64>,
+    /// The given labels
+    #[arg(long, group = "what")]
+    labels: bool,
+    /// The given ranks
+    #[arg(long, group = "what")]
+    ranks: bool,
+    /// The saved models
+    #[arg(long, group = "what")]
+    models: bool,
+    /// Show what would change, and remove nothing
+    #[arg(long)]
+    dry_run: bool,
+}
+
+impl Remove {
+    pub fn run(&self, session: &Session<'_>) -> Result<Output> {
+        let (database, options) = (session.named_database()?, session.write_options().dry_run(self.dry_run));
+        let problems: Vec<Option<&str>> = if self.problem.is_empty() {
+            vec![None]
+        } else {
+            self.problem.iter().map(|name| Some(name.as_str())).collect()
+        };
+        let mut changes = database.write_with(&options, |tx| {
+            self.ingest.iter().try_for_each(|&id| tx.remove_ingest(id))?;
+            problems.iter().filter(|_| self.labels).try_for_each(|&problem| tx.clear_labels(problem))?;
+            problems.iter().filter(|_| self.ranks).try_for_each(|&problem| tx.clear_ranks(problem))?;
+            self.problem
+                .iter()
+                .filter(|_| !self.labels && !self.ranks)
+                .try_for_each(|name| tx.remove_problem(name))?;
+            self.algorithm.iter().try_for_each(|name| tx.remove_algorithm(name))
+        })?;
+        if self.models {
+            changes
+                .notices
+                .push(format!("{} removed", counted(database.remove_models(&options)?, "saved model")));
+        }
+        Ok(changes.to_table().into())
+    }
+}
+
+/// Renew a large store's scale and index, and give free space back
+#[derive(Args)]
+#[command(after_help = "Example:\n  whichalgo compact --store lab.whichalgo")]
+pub(super) struct Compact {}
+
+impl Compact {
+    pub fn run(&self, session: &Session<'_>) -> Result<Output> {
+        let database = session.named_database()?;
+        let path = database.path().map(PathBuf::from);
+        let size = || Some(path.as_ref()?.metadata().ok()?.len() as usize);
+        let before = size();
+        database.compact(&session.write_options())?;
+        drop(database);
+        Ok(Columns::new()
+            .optional_count("bytes_before", [before])
+            .optional_count("bytes_after", [size()])
+            .table(Vec::new())
+            .into())
+    }
+}
+
+/// Verify the whole file, and that derived data agrees with the runs
+#[derive(Args)]
+#[command(
+    after_help = "Examples:\n  whichalgo check --store lab.whichalgo\n  whichalgo check --store lab.whichalgo --salvage rescued.whichalgo"
+)]
+pub(super) struct Check {
+    /// First build all derived data again, and drop saved models
+    #[arg(long)]
+    rebuild: bool,
+    /// Copy every problem that can be read into this new store
+    #[arg(long, value_name = "NEW")]
+    salvage: Option<PathBuf>,
+}
+
+impl Check {
+    pub fn run(&self, session: &Session<'_>) -> Result<Output> {
+        let database = if self.rebuild { session.named_database() } else { session.database() }?;
+        if let Some(taken) = self.salvage.as_ref().filter(|path| path.exists()) {
+            return Err(Error::input(format!(
+                "{} exists already; name a new file for --salvage",
+                taken.display()
+            )));
+        }
+        if self.rebuild {
+            database.rebuild(&session.write_options())?;
+        }
+        let checkup = database.check(&session.control())?;
+        let mut output = Output::from(checkup.to_table());
+        if let Some(path) = &self.salvage {
+            let lost = database.salvage(&Database::create(path)?, &session.write_options())?;
+            output.notices.push(format!(
+                "{} holds all but {}",
+                path.display(),
+                counted(lost.len(), "damaged problem")
+            ));
+        } else if !checkup.is_sound() {
+            let remedy = "`check --salvage NEW` copies what can be read into a new store, and `export --skip-damaged` exports it";
+            output.failure = Some(Error::new(ErrorKind::Damaged, format!("the store is damaged; {remedy}")));
+        }
+        Ok(output)
+    }
+}

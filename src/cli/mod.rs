@@ -1,0 +1,231 @@
+//! The command line, as functions, so that other front ends can be thin.
+
+mod advise;
+mod datasets;
+mod evaluate;
+mod explain;
+mod export;
+mod flags;
+mod glance;
+mod ingest;
+mod maintain;
+mod read_flags;
+mod session;
+mod terminal;
+
+use std::ffi::OsString;
+
+use clap::{CommandFactory, Parser, Subcommand};
+
+use self::session::{Common, Output, Session};
+use crate::{Control, Database, Error, ErrorKind, Result, Table};
+
+const EXAMPLES: &str = "\
+Examples:
+  whichalgo recommend my-data.csv --target churn
+  whichalgo ingest --store lab.whichalgo --results runs.csv --features features.csv
+  whichalgo evaluate --store lab.whichalgo --method mlknn,knn
+
+Tables go to standard output, notices to standard error.
+Exit status: 0 done, 1 bad input or store, 2 bad usage.";
+
+/// Keeps benchmark results in one file, and says which algorithms to try on a new problem
+#[derive(Parser)]
+#[command(name = "whichalgo", bin_name = "whichalgo", version, after_help = EXAMPLES, max_term_width = 110)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    common: Common,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Recommend(advise::Recommend),
+    Rank(advise::Rank),
+    Neighbors(advise::Neighbors),
+    Next(advise::Next),
+    Features(datasets::Features),
+    Datasetoids(datasets::Datasetoids),
+    Ingest(Box<ingest::Ingest>),
+    Evaluate(evaluate::Evaluate),
+    Compare(evaluate::Compare),
+    Rules(explain::Rules),
+    Report(explain::Report),
+    Study(explain::Study),
+    Fit(maintain::Fit),
+    Info(maintain::Info),
+    Export(export::Export),
+    Dump(export::Dump),
+    Merge(maintain::Merge),
+    Rename(maintain::Rename),
+    Retire(maintain::Retire),
+    Remove(maintain::Remove),
+    Compact(maintain::Compact),
+    Check(maintain::Check),
+    /// Print the completion script for a shell
+    #[command(
+        after_help = "Example:\n  whichalgo completions bash > ~/.local/share/bash-completion/completions/whichalgo"
+    )]
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+}
+
+impl Command {
+    /// Whether `--out` names something other than the command's table.
+    fn writes_out_itself(&self, session: &Session<'_>) -> bool {
+        matches!(self, Self::Dump(_) | Self::Report(_))
+            || matches!(self, Self::Study(_)) && explain::page_file(session).is_some()
+    }
+
+    fn run(&self, session: &Session<'_>) -> Result<Output> {
+        match self {
+            Self::Recommend(command) => command.run(session),
+            Self::Rank(command) => command.run(session),
+            Self::Neighbors(command) => command.run(session),
+            Self::Next(command) => command.run(session),
+            Self::Features(command) => command.run(session),
+            Self::Datasetoids(command) => command.run(session),
+            Self::Ingest(command) => command.run(session),
+            Self::Evaluate(command) => command.run(session),
+            Self::Compare(command) => command.run(session),
+            Self::Rules(command) => command.run(session),
+            Self::Report(command) => command.run(session),
+            Self::Study(command) => command.run(session),
+            Self::Fit(command) => command.run(session),
+            Self::Info(command) => command.run(session),
+            Self::Export(command) => command.run(session),
+            Self::Dump(command) => command.run(session),
+            Self::Merge(command) => command.run(session),
+            Self::Rename(command) => command.run(session),
+            Self::Retire(command) => command.run(session),
+            Self::Remove(command) => command.run(session),
+            Self::Compact(command) => command.run(session),
+            Self::Check(command) => command.run(session),
+            Self::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(*shell, &mut Arguments::command(), "whichalgo", &mut script);
+                Ok(Output::text(String::from_utf8_lossy(&script).into_owned()))
+            }
+        }
+    }
+}
+
+/// What a front end brings to [`call`] in place of files and a terminal.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Context {
+    database: Option<Database>,
+    control: Control,
+    tables: Vec<(String, Table)>,
+}
+
+impl Context {
+    /// Nothing but the arguments.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    crate::choice::setters! {
+        /// The store to use where the arguments name none.
+        database: Database => |database| Some(database);
+        /// Progress and cancellation.
+        control: Control => |control| control;
+    }
+
+    /// A table that stands for any file argument of this name.
+    #[must_use]
+    pub fn table(mut self, name: &str, table: Table) -> Self {
+        self.tables.push((name.into(), table));
+        self
+    }
+}
+
+fn execute(arguments: &Arguments, context: &Context, prints: bool) -> Result<Output> {
+    let session = Session::new(&arguments.common, context, prints);
+    let work = || {
+        let keeps_out = arguments.command.writes_out_itself(&session);
+        session.check_out(keeps_out)?;
+        let output = arguments.command.run(&session)?;
+        if keeps_out { Ok(output) } else { session.deliver(output) }
+    };
+    let Some(threads) = arguments.common.threads else { return work() };
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.into()).build();
+    pool.map_err(|cause| {
+        Error::new(ErrorKind::Io, format!("cannot start {threads} threads: {cause}; ask for fewer"))
+    })?
+    .install(work)
+}
+
+/// Runs a command as the `whichalgo` program does, and gives its exit status.
+///
+/// The first argument is the program's name. It prints, and takes over Ctrl-C for the whole process.
+pub fn run(arguments: impl IntoIterator<Item = impl Into<OsString>>) -> u8 {
+    let arguments = match Arguments::try_parse_from(arguments.into_iter().map(Into::<OsString>::into)) {
+        Ok(arguments) => arguments,
+        Err(error) => {
+            _ = error.print();
+            return error.exit_code() as u8;
+        }
+    };
+    let terminal = terminal::Terminal::new(arguments.common.quiet);
+    let result = execute(&arguments, &Context::new().control(terminal.control()), true);
+    terminal.finish(result, &arguments.common)
+}
+
+/// Runs a command without printing, and gives its table with the notices.
+///
+/// The first argument is the command. A store that `check` finds damaged is a table here, not an error.
+///
+/// ```
+/// use whichalgo::cli::{Context, call};
+///
+/// let table = call(["next", "--store", "builtin:weka13", "-n", "3"], &Context::new())?;
+/// assert_eq!(table.row_count(), 3);
+/// # Ok::<(), whichalgo::Error>(())
+/// ```
+pub fn call(arguments: impl IntoIterator<Item = impl Into<OsString>>, context: &Context) -> Result<Table> {
+    let arguments =
+        std::iter::once("whichalgo".into()).chain(arguments.into_iter().map(Into::<OsString>::into));
+    let arguments = Arguments::try_parse_from(arguments).map_err(|error| {
+        let message = error.to_string();
+        let cause = message
+            .split("\n\nUsage:")
+            .next()
+            .and_then(|cause| cause.split("\n\nFor more").next())
+            .unwrap_or_default();
+        Error::new(ErrorKind::Usage, cause.trim_start_matches("error: ").trim())
+    })?;
+    execute(&arguments, context, false).map(Output::into_table)
+}
+
+/// Every command with its flags and their values, one per line, for the listing that guards the interface.
+#[cfg(feature = "internals")]
+#[doc(hidden)]
+pub fn listing() -> String {
+    let mut root = Arguments::command();
+    root.build();
+    let mut lines = Vec::new();
+    for command in root.get_subcommands().filter(|command| command.get_name() != "help").chain([&root]) {
+        let is_root = command.has_subcommands();
+        lines.push(command.get_name().to_owned());
+        for argument in command
+            .get_arguments()
+            .filter(|argument| is_root || !argument.is_global_set() && argument.get_id() != "help")
+        {
+            let short = argument.get_short().map(|letter| format!(" -{letter}")).unwrap_or_default();
+            let values: Vec<String> =
+                argument.get_possible_values().iter().map(|value| value.get_name().into()).collect();
+            let values = if argument.get_action().takes_values() && !values.is_empty() {
+                format!(" [{}]", values.join(" "))
+            } else {
+                String::new()
+            };
+            lines.push(format!("{}{short} {argument}{values}", command.get_name()));
+        }
+    }
+    lines.sort();
+    lines.join("\n") + "\n"
+}

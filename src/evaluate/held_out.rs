@@ -1,0 +1,254 @@
+//! Runs every recipe on every split.
+
+use std::collections::BTreeSet;
+
+use rayon::prelude::*;
+
+use super::measures::{TRIALS, Tally, Truth};
+use super::one_search::{OneSearch, totals_of_the_others};
+use super::splits::{Protocol, Split};
+use super::{Experiment, refit};
+use crate::control::Control;
+use crate::error::Result;
+use crate::learn::baseline::Baseline;
+use crate::learn::next::Portfolio;
+use crate::learn::{Method, Prediction, Recipe, TrainingSet};
+use crate::neighbors::Scaling;
+use crate::snapshot::View;
+
+const SPLITS_AT_ONCE: usize = 256;
+/// Above this many cells, training parts are copied one at a time.
+const CELLS_TO_COPY_FREELY: usize = 2_000_000;
+
+/// What one recipe scored.
+#[derive(Clone, Default)]
+pub(super) struct Sheet {
+    pub by_problem: Vec<Tally>,
+    /// Empty where each split is one problem or group.
+    pub by_split: Vec<Tally>,
+    /// The split's number, the row, and its prediction; kept only on request.
+    pub predictions: Vec<(usize, usize, Prediction)>,
+}
+
+pub(super) struct Trial<'a> {
+    pub view: &'a View,
+    pub experiment: &'a Experiment,
+    pub protocol: Protocol,
+    pub scaling: Scaling,
+    pub splits: &'a [Split],
+    /// The baseline comes first.
+    pub recipes: &'a [Recipe],
+    pub control: &'a Control,
+}
+
+/// For each recipe and row, the score and the prediction.
+type Scored = Vec<Vec<(Tally, Option<Prediction>)>>;
+
+impl Trial<'_> {
+    /// The rows of a split about which something is known.
+    pub fn scored_rows(&self, split: &Split) -> Vec<usize> {
+        let is_known = |&row: &usize| {
+            let outcomes = self.view.training.outcomes(row);
+            outcomes.labels.iter().any(Option::is_some) || outcomes.values.iter().any(|value| !value.is_nan())
+        };
+        split.rows.iter().copied().filter(is_known).collect()
+    }
+
+    pub fn run(&self) -> Result<Vec<Sheet>> {
+        let (training, mut recipes) = (&self.view.training, self.recipes.to_vec());
+        if recipes.iter().any(|recipe| recipe.method.only_ranks()) && !recipes.contains(&Recipe::sizer()) {
+            recipes.push(Recipe::sizer());
+        }
+        let votes = self.protocol.leaves_one_out() && recipes.iter().any(|recipe| recipe.plain_k().is_some());
+        let search = if votes {
+            OneSearch::new(training, self.view.electorate()?, self.splits, &recipes, self.control)?
+        } else {
+            None
+        };
+        let refits = recipes.iter().any(|recipe| {
+            recipe.method != Method::Baseline && (search.is_none() || recipe.plain_k().is_none())
+        });
+        let at_once = if refits
+            && training.features.cells().len() + training.values.cells().len() > CELLS_TO_COPY_FREELY
+        {
+            1
+        } else {
+            SPLITS_AT_ONCE
+        };
+        let (stage, quiet) = (self.control.stage("holding out", self.splits.len()), self.control.quiet());
+        let empty =
+            Sheet { by_problem: vec![Tally::default(); training.problem_count()], ..Sheet::default() };
+        let mut sheets = vec![empty; self.recipes.len()];
+        for (block, (splits, outside)) in
+            self.splits.chunks(SPLITS_AT_ONCE).zip(self.totals_outside_blocks()).enumerate()
+        {
+            let work: Vec<(usize, (&Split, Baseline))> = (block * SPLITS_AT_ONCE..)
+                .zip(splits.iter().zip(self.training_totals(splits, outside)))
+                .collect();
+            for work in work.chunks(at_once) {
+                // The first split speaks for all where a method warns that it will be slow.
+                let score = |(position, (split, totals)): &(usize, (&Split, Baseline))| {
+                    let control = if *position == 0 { &self.control.without_progress() } else { &quiet };
+                    let scored =
+                        self.score_split(&recipes, search.as_ref(), (*position, split), totals, control)?;
+                    stage.advance(1).map(|()| scored)
+                };
+                let scored: Vec<Scored> = work
+                    .par_iter()
+                    .with_max_len(if refits { 1 } else { 32 })
+                    .map(score)
+                    .collect::<Result<_>>()?;
+                work.iter()
+                    .zip(scored)
+                    .for_each(|((_, (split, _)), scored)| self.enter(&mut sheets, split, scored));
+            }
+        }
+        Ok(sheets)
+    }
+
+    fn enter(&self, sheets: &mut [Sheet], split: &Split, scored: Scored) {
+        let rows = self.scored_rows(split);
+        for (sheet, scored) in sheets.iter_mut().zip(scored) {
+            if !self.protocol.leaves_one_out() {
+                sheet.by_split.push(Tally::default());
+            }
+            for (&row, (tally, prediction)) in rows.iter().zip(scored) {
+                sheet.by_problem[row].add(&tally);
+                sheet.by_split.last_mut().into_iter().for_each(|total| total.add(&tally));
+                sheet.predictions.extend(prediction.map(|prediction| (split.number, row, prediction)));
+            }
+        }
+    }
+
+    fn totals_outside_blocks(&self) -> Vec<Baseline> {
+        let (training, empty) = (&self.view.training, Baseline::of(&self.view.training, []));
+        let total = |splits: &[Split]| {
+            Baseline::of(training, splits.iter().flat_map(|split| split.rows.iter().copied()))
+        };
+        totals_of_the_others(
+            &self.splits.par_chunks(SPLITS_AT_ONCE).map(total).collect::<Vec<_>>(),
+            &empty,
+            &empty,
+        )
+    }
+
+    fn training_totals(&self, splits: &[Split], outside: Baseline) -> Vec<Baseline> {
+        let training = &self.view.training;
+        if !self.protocol.leaves_one_out() {
+            return splits
+                .par_iter()
+                .map(|split| Baseline::of(training, split.training_rows(training.problem_count())))
+                .collect();
+        }
+        let parts: Vec<Baseline> =
+            splits.iter().map(|split| Baseline::of(training, split.rows.iter().copied())).collect();
+        totals_of_the_others(&parts, &outside, &Baseline::of(training, []))
+    }
+
+    fn score_split(
+        &self,
+        recipes: &[Recipe],
+        search: Option<&OneSearch<'_>>,
+        (position, split): (usize, &Split),
+        totals: &Baseline,
+        control: &Control,
+    ) -> Result<Scored> {
+        let (all, rows, baseline) = (&self.view.training, self.scored_rows(split), totals.prediction());
+        if rows.is_empty() {
+            return Ok(vec![Vec::new(); self.recipes.len()]);
+        }
+        let without_refit = |recipe: &Recipe| match (recipe.plain_k(), search) {
+            _ if recipe.method == Method::Baseline => Some(vec![baseline.clone(); rows.len()]),
+            (Some(k), Some(search)) => {
+                Some(search.predict((recipe.method, k), position, split, &rows, totals))
+            }
+            _ => None,
+        };
+        let mut predictions: Vec<Option<Vec<Prediction>>> = recipes.iter().map(without_refit).collect();
+        let rescale = (!self.protocol.leaves_one_out()).then_some(self.scaling);
+        let part = predictions.iter().any(Option::is_none).then(|| refit::training_part(all, split, rescale));
+        if let Some(part) = &part {
+            let features: Vec<&[f64]> = rows.iter().map(|&row| all.features.row(row)).collect();
+            for meta_rules in recipes.iter().map(|recipe| recipe.meta_rules).collect::<BTreeSet<_>>() {
+                let is_due = |&at: &usize| {
+                    predictions[at].is_none()
+                        && recipes[at].meta_rules == meta_rules
+                        && recipes[at].method != Method::Next
+                };
+                let due: Vec<usize> = (0..recipes.len()).filter(is_due).collect();
+                let made = refit::predict(
+                    &due.iter().map(|&at| recipes[at]).collect::<Vec<_>>(),
+                    part,
+                    &features,
+                    control,
+                )?;
+                due.into_iter().zip(made).for_each(|(at, made)| predictions[at] = Some(made));
+            }
+        }
+        let sizer = recipes
+            .iter()
+            .position(|recipe| *recipe == Recipe::sizer())
+            .and_then(|at| predictions[at].as_ref());
+        let sizes: Vec<usize> = sizer.into_iter().flatten().map(Prediction::set_size).collect();
+        let score = |(recipe, predictions): (&Recipe, Option<Vec<Prediction>>)| {
+            let truth = |row: usize| self.truth(row, baseline.pick, recipe.method);
+            let Some(predictions) = predictions else {
+                return self.score_trials(recipe, part.as_ref().unwrap_or(all), &rows, truth, control);
+            };
+            let score = |(at, mut prediction): (usize, Prediction)| {
+                if prediction.recommended.is_none() {
+                    prediction.recommend_top(sizes[at]);
+                }
+                (
+                    Tally::of_prediction(&prediction, &truth(rows[at])),
+                    self.experiment.keep_predictions.then_some(prediction),
+                )
+            };
+            Ok(predictions.into_iter().enumerate().map(score).collect())
+        };
+        self.recipes.iter().zip(predictions).map(score).collect()
+    }
+
+    fn truth(&self, row: usize, single_best: usize, method: Method) -> Truth<'_> {
+        let (problem, charged) =
+            (&self.view.problems[row], self.experiment.charge_feature_costs && method != Method::Baseline);
+        Truth {
+            outcomes: self.view.training.outcomes(row),
+            failures: self.view.failures.row(row),
+            cost_sign: self.view.training.cost_sign(),
+            single_best,
+            charge: problem.feature_cost.filter(|_| charged).map(|seconds| (seconds, problem.cutoff)),
+        }
+    }
+
+    /// Plays `next`: each trial is chosen knowing the results of those before it.
+    fn score_trials<'t>(
+        &self,
+        recipe: &Recipe,
+        training: &TrainingSet,
+        rows: &[usize],
+        truth: impl Fn(usize) -> Truth<'t> + Sync,
+        control: &Control,
+    ) -> Result<Vec<(Tally, Option<Prediction>)>> {
+        let portfolio = Portfolio::fit(training, &recipe.settings, control)?;
+        let play = |&row: &usize| {
+            let (truth, mut known) = (truth(row), Vec::new());
+            let features = Some(self.view.training.features.row(row)).filter(|features| !features.is_empty());
+            while known.len() < TRIALS[TRIALS.len() - 1].1
+                && let Some(step) = portfolio.plan(features, &known, 1, None).first()
+            {
+                known.push((step.algorithm, truth.outcomes.values[step.algorithm]));
+            }
+            let (order, mut steps): (Vec<usize>, _) =
+                (known.iter().map(|trial| trial.0).collect(), vec![f64::NAN; training.algorithm_count()]);
+            order.iter().enumerate().for_each(|(step, &algorithm)| steps[algorithm] = step as f64);
+            let mut prediction = Prediction::lowest_first(steps);
+            prediction.recommend_top(order.len());
+            (
+                Tally::of_trials(prediction.pick, &order, &truth),
+                self.experiment.keep_predictions.then_some(prediction),
+            )
+        };
+        Ok(rows.par_iter().map(play).collect())
+    }
+}

@@ -1,0 +1,175 @@
+//! What a user stores: problems and runs.
+
+use crate::choice::{choice, setters};
+
+choice! {
+    /// Which way a metric gets better.
+    Direction, "direction" {
+        /// Higher is better.
+        Maximize = "maximize",
+        /// Lower is better.
+        Minimize = "minimize",
+    }
+}
+
+impl Direction {
+    /// The direction that a metric's name implies, if it implies one.
+    pub(crate) fn implied_by(metric: &str) -> Option<Self> {
+        let name = metric.to_lowercase();
+        // scikit-learn and the AutoML Benchmark negate losses so that higher is better.
+        if name.starts_with("neg_") {
+            return Some(Self::Maximize);
+        }
+        let implied = |has: &dyn Fn(&str) -> bool| {
+            let lower_is_better = ["error", "loss", "time", "brier"].into_iter().any(has);
+            let higher_is_better = ["accuracy", "auc", "f1", "score"].into_iter().any(has);
+            lower_is_better.then_some(Self::Minimize).or(higher_is_better.then_some(Self::Maximize))
+        };
+        // The ends of words decide first, so that the time in "sentiment_accuracy" does not.
+        let words = || name.split(|letter: char| !letter.is_alphanumeric());
+        let ends_a_word = |hint: &str| {
+            words().any(|word| {
+                word.ends_with(hint) || word.strip_suffix(['s']).is_some_and(|one| one.ends_with(hint))
+            })
+        };
+        implied(&ends_a_word).or_else(|| implied(&|hint| name.contains(hint)))
+    }
+}
+
+/// Facts about a problem. Give any of them; they join what the store already holds.
+///
+/// ```
+/// let problem = whichalgo::Problem::new("iris").group("flowers").feature("rows", 150.0).tag("origin", "uci");
+/// ```
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Problem<'a> {
+    pub(crate) name: &'a str,
+    pub(crate) group: Option<&'a str>,
+    pub(crate) fold: Option<u32>,
+    pub(crate) file: Option<&'a str>,
+    pub(crate) target: Option<&'a str>,
+    pub(crate) feature_cost: Option<f64>,
+    pub(crate) extractor_version: Option<u32>,
+    pub(crate) tags: Vec<(&'a str, &'a str)>,
+    pub(crate) features: Vec<(&'a str, f64)>,
+    pub(crate) labels: Vec<(&'a str, bool)>,
+    pub(crate) ranks: Vec<(&'a str, f64)>,
+    pub(crate) disagreements: Vec<(&'a str, &'a str, f64)>,
+}
+
+impl<'a> Problem<'a> {
+    /// The problem of this name.
+    pub fn new(name: &'a str) -> Self {
+        Self { name, ..Self::default() }
+    }
+
+    setters! {
+        /// Problems from one source share a group, and are held out together.
+        group: &'a str => |group| Some(group);
+        /// The fold that the `folds` protocol holds it out in.
+        fold: u32 => |fold| Some(fold);
+        /// The file that the dataset came from.
+        file: &'a str => |file| Some(file);
+        /// The dataset's target column.
+        target: &'a str => |target| Some(target);
+        /// Seconds that computing its features took.
+        feature_cost: f64 => |seconds| Some(seconds);
+        /// The version of this crate's extractor that gave its features.
+        extractor_version: u32 => |version| Some(version);
+    }
+
+    /// A text tag to filter by.
+    #[must_use]
+    pub fn tag(mut self, key: &'a str, value: &'a str) -> Self {
+        self.tags.push((key, value));
+        self
+    }
+
+    /// A meta-feature; NaN is unknown.
+    #[must_use]
+    pub fn feature(mut self, name: &'a str, value: f64) -> Self {
+        self.features.push((name, value));
+        self
+    }
+
+    /// Several meta-features.
+    #[must_use]
+    pub fn features(mut self, features: impl IntoIterator<Item = (&'a str, f64)>) -> Self {
+        self.features.extend(features);
+        self
+    }
+
+    /// A given label, which overrides those derived from runs.
+    #[must_use]
+    pub fn label(mut self, algorithm: &'a str, appropriate: bool) -> Self {
+        self.labels.push((algorithm, appropriate));
+        self
+    }
+
+    /// A given rank, 1 being best, which overrides those derived from runs.
+    #[must_use]
+    pub fn rank(mut self, algorithm: &'a str, rank: f64) -> Self {
+        self.ranks.push((algorithm, rank));
+        self
+    }
+
+    /// The share of predictions on which two algorithms differ.
+    #[must_use]
+    pub fn disagreement(mut self, first: &'a str, second: &'a str, share: f64) -> Self {
+        self.disagreements.push((first, second, share));
+        self
+    }
+}
+
+/// One algorithm on one problem in one block (repetition and fold).
+///
+/// ```
+/// let run = whichalgo::Run::new("iris", "tree").fold(3).metric("accuracy", 0.93).runtime(0.02);
+/// let slow = whichalgo::Run::new("sat-17", "walker").runtime(60.0).cutoff(60.0).status("timeout");
+/// ```
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Run<'a> {
+    pub(crate) problem: &'a str,
+    pub(crate) algorithm: &'a str,
+    pub(crate) repetition: u32,
+    pub(crate) fold: u32,
+    pub(crate) metrics: Vec<(&'a str, f64)>,
+    pub(crate) runtime: Option<f64>,
+    pub(crate) cutoff: Option<f64>,
+    pub(crate) status: Option<&'a str>,
+    pub(crate) version: Option<&'a str>,
+    pub(crate) choice_probability: Option<f64>,
+}
+
+impl<'a> Run<'a> {
+    /// A successful run in repetition 0, fold 0.
+    pub fn new(problem: &'a str, algorithm: &'a str) -> Self {
+        Self { problem, algorithm, ..Self::default() }
+    }
+
+    setters! {
+        /// The repetition.
+        repetition: u32 => |repetition| repetition;
+        /// The fold.
+        fold: u32 => |fold| fold;
+        /// Seconds that it took.
+        runtime: f64 => |seconds| Some(seconds);
+        /// Seconds that it was allowed.
+        cutoff: f64 => |seconds| Some(seconds);
+        /// `ok`, or any other word for a failure, such as `timeout` or `crash`.
+        status: &'a str => |status| Some(status);
+        /// The algorithm's version. On each problem the version ingested last counts.
+        version: &'a str => |version| Some(version);
+        /// The probability with which a selector chose this algorithm.
+        choice_probability: f64 => |probability| Some(probability);
+    }
+
+    /// A score; NaN is none, which makes the run a failure under that metric.
+    #[must_use]
+    pub fn metric(mut self, name: &'a str, value: f64) -> Self {
+        self.metrics.push((name, value));
+        self
+    }
+}

@@ -1,0 +1,41 @@
+//! Every file format, in and out. Whatever is read becomes [`Rows`]: a header, then blocks of columns.
+
+mod arff;
+mod arff_date;
+mod arff_header;
+mod block;
+#[cfg(feature = "formats")]
+mod columnar;
+mod delimited;
+mod fields;
+mod formula;
+#[cfg(feature = "formats")]
+mod ipc_size;
+mod layout;
+pub(crate) mod limits;
+mod lines;
+pub(crate) mod numbers;
+mod open;
+mod options;
+mod read;
+mod rows;
+mod save;
+mod source;
+#[cfg(feature = "formats")]
+mod workbook;
+mod write;
+
+pub(crate) use arff_date::iso_seconds;
+pub(crate) use block::{Block, excerpt};
+pub use options::{DecimalMark, ReadOptions};
+pub(crate) use read::PROBLEM_COLUMNS;
+pub(crate) use rows::{Kind, Rows, name_key};
+pub(crate) use save::{replace_file, save_batches};
+pub use source::Source;
+pub use write::Format;
+pub(crate) use write::{write_batches, write_error};
+
+#[cfg(not(feature = "formats"))]
+pub(crate) fn needs_formats(what: &str) -> crate::Error {
+    crate::Error::input(format!("{what} needs whichalgo's `formats` feature; turn it on, or use CSV"))
+}

@@ -1,0 +1,243 @@
+//! A table being read: its header, and one block of rows after another.
+
+use std::sync::{Arc, Mutex, PoisonError};
+
+use arrow_array::cast::AsArray;
+use arrow_array::{ArrayRef, RecordBatch};
+use arrow_schema::{DataType, Schema};
+
+use super::block::Block;
+use super::limits;
+use super::numbers::{Evidence, MissingWords};
+use super::options::{DecimalMark, ReadOptions};
+use crate::error::{Error, Result, list_names};
+
+/// Rows are read in blocks of at most this many rows, cells and bytes of text.
+const BLOCK_ROWS: usize = 8192;
+const BLOCK_CELLS: usize = 1 << 20;
+pub(super) const BLOCK_BYTES: usize = 16 << 20;
+
+pub(super) fn rows_per_block(columns: usize) -> usize {
+    (BLOCK_CELLS / columns.max(1)).clamp(16, BLOCK_ROWS)
+}
+
+pub(super) fn block_is_full(rows: usize, columns: usize, bytes: usize) -> bool {
+    rows >= rows_per_block(columns) || bytes >= BLOCK_BYTES
+}
+
+/// What a file says a column is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Kind {
+    /// Only the cells can tell, as in CSV.
+    Undeclared,
+    Number,
+    Nominal,
+    Text,
+}
+
+/// The columns of some rows, and the line or row number of each.
+pub(super) struct Chunk {
+    pub columns: Vec<ArrayRef>,
+    pub places: Vec<u64>,
+}
+
+pub(super) type Chunks = Box<dyn Iterator<Item = Result<Chunk>> + Send>;
+
+/// Which marks a file would take for granted, where no cell settles it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Convention {
+    /// Commas separate the cells, so `1.234` and `1,234` are English.
+    English,
+    /// `1.234` has a decimal point, but `1,234` could be either.
+    Neutral,
+    /// Semicolons separate the cells, so even `1.234` could be either.
+    Continental,
+}
+
+pub(crate) struct Rows {
+    /// The source, for messages.
+    pub name: String,
+    /// `line` or `row`.
+    pub unit: &'static str,
+    /// The columns' names; one that has none is empty.
+    pub header: Vec<String>,
+    pub kinds: Vec<Kind>,
+    pub missing: MissingWords,
+    pub notices: Vec<String>,
+    /// Whether the format declares its columns, as ARFF and Arrow do.
+    pub(super) typed: bool,
+    /// The Arrow types, if the source has its own.
+    pub schema: Option<Arc<Schema>>,
+    /// The number of rows, if the source states it.
+    pub length: Option<usize>,
+    pub(super) marks: Vec<Option<DecimalMark>>,
+    pub(super) convention: Convention,
+    /// Behind a lock only so that threads can share the rest while they convert a block.
+    chunks: Mutex<Chunks>,
+    peeked: Option<Block>,
+}
+
+impl Rows {
+    pub(super) fn new(name: &str, unit: &'static str, header: Vec<String>, chunks: Chunks) -> Self {
+        Self {
+            name: name.into(),
+            unit,
+            kinds: vec![Kind::Undeclared; header.len()],
+            marks: vec![None; header.len()],
+            header,
+            missing: MissingWords::default(),
+            notices: Vec::new(),
+            typed: false,
+            schema: None,
+            length: None,
+            convention: Convention::Neutral,
+            chunks: Mutex::new(chunks),
+            peeked: None,
+        }
+    }
+
+    pub(super) fn from_batches(
+        name: &str,
+        schema: Arc<Schema>,
+        batches: impl Iterator<Item = Result<RecordBatch>> + Send + 'static,
+    ) -> Result<Self> {
+        limits::check_columns(schema.fields().len()).map_err(|error| error.at(name))?;
+        let (step, source, mut next_row) = (rows_per_block(schema.fields().len()), name.to_owned(), 1);
+        let slices = batches.flat_map(move |batch| -> Box<dyn Iterator<Item = _> + Send> {
+            match batch {
+                Ok(batch) => Box::new(
+                    (0..batch.num_rows())
+                        .step_by(step)
+                        .map(move |start| Ok(batch.slice(start, step.min(batch.num_rows() - start)))),
+                ),
+                Err(error) => Box::new(std::iter::once(Err(error.at(&source)))),
+            }
+        });
+        let chunks = slices.map(move |slice: Result<RecordBatch>| {
+            let (_, columns, rows) = slice?.into_parts();
+            let first = next_row;
+            next_row += rows as u64;
+            Ok(Chunk { columns, places: (first..next_row).collect() })
+        });
+        let header = schema.fields().iter().map(|field| field.name().clone()).collect();
+        let mut rows = Self::new(name, "row", header, Box::new(chunks));
+        rows.kinds = schema.fields().iter().map(|field| kind_of(field.data_type())).collect();
+        (rows.schema, rows.typed) = (Some(schema), true);
+        Ok(rows)
+    }
+
+    pub(super) fn with_options(mut self, options: &ReadOptions) -> Self {
+        self.missing = MissingWords(options.missing.clone());
+        self.marks.iter_mut().for_each(|mark| *mark = mark.or(options.decimal));
+        self
+    }
+
+    pub fn next_block(&mut self) -> Result<Option<Block>> {
+        if let Some(block) = self.peeked.take() {
+            return Ok(Some(block));
+        }
+        let chunks = self.chunks.get_mut().unwrap_or_else(PoisonError::into_inner);
+        let Some(chunk) = chunks.next().transpose()? else { return Ok(None) };
+        let doubtful = self.settle_marks(&chunk.columns);
+        Ok(Some(Block { columns: chunk.columns, places: chunk.places, doubtful }))
+    }
+
+    /// The first rows, which the next call of `next_block` gives again.
+    pub fn peek(&mut self) -> Result<Option<Block>> {
+        self.peeked = self.next_block()?;
+        Ok(self.peeked.clone())
+    }
+
+    /// A column's own cells settle its decimal mark, or else those of the others. Returns where none did.
+    fn settle_marks(&mut self, columns: &[ArrayRef]) -> Vec<bool> {
+        let mut evidence = vec![Evidence::default(); columns.len()];
+        for (column, cells) in columns.iter().enumerate() {
+            if let (None, Some(cells)) = (self.marks[column], cells.as_string_opt::<i32>()) {
+                evidence[column] = Evidence::of(cells.iter().flatten());
+                self.marks[column] = evidence[column].mark();
+            }
+        }
+        let count = |mark| self.marks.iter().filter(|settled| **settled == Some(mark)).count();
+        let others = Evidence {
+            point: count(DecimalMark::Point),
+            comma: count(DecimalMark::Comma),
+            ..Evidence::default()
+        };
+        let mut doubtful = vec![false; columns.len()];
+        for (column, own) in evidence.into_iter().enumerate() {
+            if self.marks[column].is_none() && (own.doubtful_point || own.doubtful_comma) {
+                self.marks[column] = others.mark().or_else(|| self.assumed_mark(column, own));
+                doubtful[column] = self.marks[column].is_none();
+            }
+        }
+        doubtful
+    }
+
+    fn assumed_mark(&mut self, column: usize, evidence: Evidence) -> Option<DecimalMark> {
+        match (self.convention, evidence.doubtful_comma) {
+            (Convention::Continental, _) | (Convention::Neutral, true) => return None,
+            (Convention::English, true) => self.notice(format!(
+                "commas in column {:?} are read as thousands separators; --decimal comma reads them as decimal marks",
+                self.header[column]
+            )),
+            (_, false) => {}
+        }
+        Some(DecimalMark::Point)
+    }
+
+    /// The column of exactly this name, or else the first that differs only in letter case and spacing.
+    pub fn find(&self, name: &str) -> Option<usize> {
+        let key = name_key(name);
+        let exact = self.header.iter().position(|column| column == name);
+        exact.or_else(|| self.header.iter().position(|column| name_key(column) == key))
+    }
+
+    /// As `find`, with `remedy` in the error for a column that is not there.
+    pub fn require(&self, name: &str, remedy: &str) -> Result<usize> {
+        self.find(name).ok_or_else(|| {
+            self.error(format!("there is no column {name:?} among {}; {remedy}", list_names(&self.header)))
+        })
+    }
+
+    /// Whether a column only numbers the rows, as pandas and R write it.
+    pub fn is_unnamed(&self, column: usize) -> bool {
+        let name = &self.header[column];
+        name.is_empty() || name.starts_with("Unnamed: ") || name.starts_with("__index_level_")
+    }
+
+    /// Whether the format marks missing cells itself, so that any text is a value.
+    pub fn declares_missing(&self) -> bool {
+        self.typed && self.missing.0.is_none()
+    }
+
+    pub fn check_distinct_names(&self) -> Result<()> {
+        let mut seen = foldhash::HashSet::default();
+        match self.header.iter().find(|name| !name.is_empty() && !seen.insert(name.as_str())) {
+            Some(name) => Err(self.error(format!("two columns are named {name:?}; rename or remove one"))),
+            None => Ok(()),
+        }
+    }
+
+    pub fn error(&self, message: impl Into<String>) -> Error {
+        Error::input(message).at(&self.name)
+    }
+
+    pub fn notice(&mut self, message: impl std::fmt::Display) {
+        self.notices.push(format!("{}: {message}", self.name));
+    }
+}
+
+fn kind_of(data_type: &DataType) -> Kind {
+    match data_type {
+        DataType::Boolean | DataType::Dictionary(..) => Kind::Nominal,
+        other if other.is_numeric() || other.is_temporal() || other.is_null() => Kind::Number,
+        _ => Kind::Text,
+    }
+}
+
+/// A name without what people vary freely: letter case, and spaces, dashes or underscores between words.
+pub(crate) fn name_key(name: &str) -> String {
+    let words =
+        name.split(|c: char| c.is_whitespace() || c == '_' || c == '-').filter(|word| !word.is_empty());
+    words.collect::<Vec<_>>().join("_").to_lowercase()
+}

@@ -1,0 +1,54 @@
+//! The tree engine behind `art`, `pairwise`, `auto` and `next`.
+
+mod bins;
+mod grow;
+mod median;
+mod sparse;
+#[cfg(test)]
+mod tests;
+mod tree;
+mod weigher;
+
+use rand::RngExt;
+
+pub(crate) use bins::Bins;
+pub(crate) use grow::{Cut, Grown, Shape, Task};
+pub(crate) use sparse::Sparse;
+pub(crate) use tree::{Leaves, Tree};
+pub(crate) use weigher::{MOST_ROWS, MOST_TARGETS, Planted, Planting, Weigher, Weights, pooled};
+
+use crate::matrix::Matrix;
+use crate::random::Random;
+
+/// `count` draws from `rows`, with replacement.
+pub(crate) fn bootstrap(rows: &[u32], count: usize, random: &mut Random) -> Vec<u32> {
+    let mut drawn: Vec<u32> =
+        (0..count).map(|_| rows[random.random_range(0..rows.len() as u32) as usize]).collect();
+    // In order, the rows' codes and targets are read front to back.
+    drawn.sort_unstable();
+    drawn
+}
+
+/// At most `count` of `rows`, drawn without replacement, in order.
+pub(crate) fn sample<T: Ord>(mut rows: Vec<T>, count: usize, random: &mut Random) -> Vec<T> {
+    if rows.len() > count {
+        for drawn in 0..count {
+            let choice = random.random_range(drawn as u32..rows.len() as u32);
+            rows.swap(drawn, choice as usize);
+        }
+        rows.truncate(count);
+        rows.sort_unstable();
+    }
+    rows
+}
+
+/// The same cells in single precision.
+pub(crate) fn narrowed(matrix: &Matrix) -> Matrix<f32> {
+    let cells = matrix.cells().iter().map(|&cell| cell as f32).collect();
+    Matrix::new(matrix.row_count(), matrix.column_count(), cells)
+}
+
+/// Adds one tree's gains to those of its forest.
+pub(crate) fn add_gains(totals: &mut [f64], gains: &[f64]) {
+    totals.iter_mut().zip(gains).for_each(|(total, gain)| *total += gain);
+}

@@ -1,0 +1,101 @@
+//! Naive Bayes: a normal density per class for numbers, Laplace's counts for nominal values, gaps skipped.
+
+use super::landmark::Fold;
+use super::sample::{Attribute, Sample};
+use crate::dataset::MISSING;
+use crate::matrix::Matrix;
+use crate::stats::ranks::position_of_lowest;
+
+pub(super) struct NaiveBayes<'a> {
+    sample: &'a Sample,
+    scaled: Vec<Option<Vec<f64>>>,
+    /// The logarithm of every count that can occur.
+    logarithms: Vec<f64>,
+}
+
+impl<'a> NaiveBayes<'a> {
+    pub fn new(sample: &'a Sample) -> Self {
+        Self {
+            sample,
+            scaled: sample.attributes.iter().map(Attribute::scaled).collect(),
+            logarithms: (0..=2 * sample.row_count()).map(|count| libm::log(count as f64)).collect(),
+        }
+    }
+
+    /// The class of each test row.
+    pub fn predict(&self, fold: &Fold) -> Vec<u32> {
+        let mut sizes = vec![0; self.sample.class_count];
+        fold.train.iter().for_each(|&row| sizes[self.class(row)] += 1);
+        let priors: Vec<f64> = sizes.iter().map(|&size| -self.logarithms[size]).collect();
+        // Minus the log of each class's probability, for each test row; infinite for a class not trained on.
+        let mut costs = Matrix::from_rows(priors.len(), fold.test.iter().map(|_| &priors));
+        for (attribute, scaled) in self.sample.attributes.iter().zip(&self.scaled) {
+            match scaled {
+                Some(numbers) => self.add_numeric(numbers, attribute.levels, fold, &mut costs),
+                None if attribute.levels > 1 => self.add_nominal(attribute, fold, &mut costs),
+                None => {}
+            }
+        }
+        costs.rows().map(|costs| position_of_lowest(costs.iter().copied()).unwrap_or(0) as u32).collect()
+    }
+
+    fn class(&self, row: usize) -> usize {
+        self.sample.classes[row] as usize
+    }
+
+    fn add_numeric(&self, numbers: &[f64], levels: usize, fold: &Fold, costs: &mut Matrix) {
+        let (mut by_class, mut overall) =
+            (vec![Moments::default(); self.sample.class_count], Moments::default());
+        for &row in fold.train.iter().filter(|&&row| !numbers[row].is_nan()) {
+            by_class[self.class(row)].add(numbers[row]);
+            overall.add(numbers[row]);
+        }
+        // No class is narrower than a sixth of the mean step between values, or one constant would veto it.
+        let narrowest = 1.0 / (6.0 * (levels - 1) as f64);
+        let normal = |own: &Moments| {
+            let Moments { count, sum, squares } = if own.count > 0.0 { *own } else { overall };
+            let mean = sum / count;
+            let variance = (squares / count - mean * mean).max(narrowest * narrowest);
+            (mean, 0.5 / variance, 0.5 * libm::log(variance))
+        };
+        let normals: Vec<(f64, f64, f64)> = by_class.iter().map(normal).collect();
+        for (place, &row) in
+            fold.test.iter().enumerate().filter(|(_, row)| !numbers[**row].is_nan() && overall.count > 0.0)
+        {
+            for (cost, (mean, sharpness, width)) in costs.row_mut(place).iter_mut().zip(&normals) {
+                *cost += (numbers[row] - mean) * (numbers[row] - mean) * sharpness + width;
+            }
+        }
+    }
+
+    fn add_nominal(&self, attribute: &Attribute, fold: &Fold, costs: &mut Matrix) {
+        let mut totals = vec![attribute.levels; self.sample.class_count];
+        let mut counts = Matrix::filled(attribute.levels, self.sample.class_count, 1_u32);
+        for &row in fold.train.iter().filter(|&&row| attribute.codes[row] != MISSING) {
+            totals[self.class(row)] += 1;
+            counts.row_mut(attribute.codes[row] as usize)[self.class(row)] += 1;
+        }
+        for (place, &row) in fold.test.iter().enumerate().filter(|(_, row)| attribute.codes[**row] != MISSING)
+        {
+            let counts = counts.row(attribute.codes[row] as usize);
+            for ((cost, &count), &total) in costs.row_mut(place).iter_mut().zip(counts).zip(&totals) {
+                *cost += self.logarithms[total] - self.logarithms[count as usize];
+            }
+        }
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+struct Moments {
+    count: f64,
+    sum: f64,
+    squares: f64,
+}
+
+impl Moments {
+    fn add(&mut self, number: f64) {
+        self.count += 1.0;
+        self.sum += number;
+        self.squares += number * number;
+    }
+}

@@ -1,0 +1,124 @@
+//! Extracted meta-features, and the tables and queries made of them.
+
+use super::{EXTRACTOR_VERSION, Value};
+use crate::error::{Result, bail};
+use crate::queries::Queries;
+use crate::table::{Columns, Table};
+
+/// The meta-features of one dataset. Each is a finite number, or is missing for a reason.
+///
+/// ```
+/// use whichalgo::{Dataset, DatasetOptions, FeatureOptions, Problem};
+///
+/// let dataset = Dataset::from_slice("sizes", &["size"], &[1.0, 2.0, 6.0], &DatasetOptions::new().no_target())?;
+/// let features = dataset.features(&FeatureOptions::new())?;
+/// assert_eq!(features.get("statistical.var"), Some(7.0));
+/// assert_eq!(features.reason("tree.height"), Some("it needs classes, and the dataset has no target"));
+/// let to_store = Problem::from(&features).group("examples");
+/// # Ok::<(), whichalgo::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct MetaFeatures {
+    pub(super) problem: String,
+    pub(super) values: Vec<(String, Value)>,
+    pub(super) notices: Vec<String>,
+}
+
+impl MetaFeatures {
+    /// The name of the dataset.
+    pub fn problem(&self) -> &str {
+        &self.problem
+    }
+
+    /// Each feature's name and value, which is NaN where it is missing.
+    pub fn values(&self) -> impl ExactSizeIterator<Item = (&str, f64)> {
+        self.values.iter().map(|(name, value)| (name.as_str(), value.unwrap_or(f64::NAN)))
+    }
+
+    /// A feature's value, unless it is missing or was not extracted.
+    pub fn get(&self, feature: &str) -> Option<f64> {
+        self.find(feature)?.ok()
+    }
+
+    /// Why a feature is missing, if it is.
+    pub fn reason(&self, feature: &str) -> Option<&str> {
+        self.find(feature)?.err()
+    }
+
+    /// What was left out of the dataset or looks wrong in it.
+    pub fn notices(&self) -> &[String] {
+        &self.notices
+    }
+
+    /// One row per problem: `problem`, then a column for each feature that any of them has.
+    pub fn table(problems: &[Self]) -> Table {
+        let table = Columns::new().text("problem", problems.iter().map(Self::problem));
+        let add =
+            |table: Columns, name| table.number(name, problems.iter().map(|problem| problem.number(name)));
+        feature_names(problems).into_iter().fold(table, add).table(notices(problems))
+    }
+
+    /// One row per problem and feature: `problem`, `feature`, `value`, and the `reason` where that is missing.
+    pub fn explain(problems: &[Self]) -> Table {
+        let rows =
+            || problems.iter().flat_map(|problem| problem.values.iter().map(move |entry| (problem, entry)));
+        Columns::new()
+            .text("problem", rows().map(|(problem, _)| problem.problem()))
+            .text("feature", rows().map(|(_, (name, _))| name))
+            .number("value", rows().map(|(_, (_, value))| value.unwrap_or(f64::NAN)))
+            .optional_text("reason", rows().map(|(_, (_, value))| value.err()))
+            .table(notices(problems))
+    }
+
+    fn find(&self, feature: &str) -> Option<Value> {
+        self.values.iter().find(|(name, _)| name == feature).map(|(_, value)| *value)
+    }
+
+    fn number(&self, feature: &str) -> f64 {
+        self.get(feature).unwrap_or(f64::NAN)
+    }
+}
+
+impl<'a> From<&'a MetaFeatures> for crate::facts::Problem<'a> {
+    /// The problem with these features and the extractor's version, ready to be stored.
+    fn from(features: &'a MetaFeatures) -> Self {
+        Self::new(features.problem()).features(features.values()).extractor_version(EXTRACTOR_VERSION)
+    }
+}
+
+impl Queries {
+    /// Asks about the datasets that these features were extracted from.
+    pub fn from_features(problems: &[MetaFeatures]) -> Result<Self> {
+        if problems.is_empty() {
+            bail!("there is no dataset to ask about; give at least one");
+        }
+        let names = feature_names(problems);
+        let mut queries = Self::new(names.iter().copied())?;
+        for problem in problems {
+            queries.push(
+                problem.problem(),
+                &names.iter().map(|name| problem.number(name)).collect::<Vec<_>>(),
+            )?;
+        }
+        queries.extractor_version = Some(EXTRACTOR_VERSION);
+        queries.notices = notices(problems);
+        Ok(queries)
+    }
+}
+
+fn feature_names(problems: &[MetaFeatures]) -> Vec<&str> {
+    let mut seen = foldhash::HashSet::default();
+    problems
+        .iter()
+        .flat_map(MetaFeatures::values)
+        .map(|(name, _)| name)
+        .filter(|name| seen.insert(*name))
+        .collect()
+}
+
+fn notices(problems: &[MetaFeatures]) -> Vec<String> {
+    let each =
+        problems.iter().flat_map(|problem| problem.notices.iter().map(move |notice| (problem, notice)));
+    each.map(|(problem, notice)| format!("{}: {notice}", problem.problem)).collect()
+}

@@ -1,0 +1,167 @@
+//! Fills missing features and puts all on one footing.
+
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use crate::choice::choice;
+use crate::matrix::Matrix;
+use crate::stats::summary::{mean, quantile, share_below, sorted_known};
+
+choice! {
+    /// How features are scaled before distances are taken.
+    #[derive(Default)]
+    Scaling, "scale" {
+        /// The stored problems span 0 to 1. A query is not clipped.
+        #[default]
+        MinMax = "minmax",
+        /// The share of stored problems below a value, which tames heavy tails.
+        Quantile = "quantile",
+        /// Mean 0 and standard deviation 1.
+        Standard = "standard",
+        /// The features' own units.
+        None = "none",
+    }
+}
+
+/// Quantile scaling keeps at most this many points of a feature's distribution.
+const LANDMARKS: usize = 1000;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+enum Axis {
+    /// Constant or wholly missing.
+    Ignored,
+    Linear {
+        median: f64,
+        origin: f64,
+        unit: f64,
+    },
+    Quantile {
+        median: f64,
+        landmarks: Vec<f64>,
+    },
+}
+
+/// One mapping per feature.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Scale {
+    axes: Vec<Axis>,
+}
+
+impl Scale {
+    pub fn fit(scaling: Scaling, features: &Matrix) -> Self {
+        // Eight columns share a cache line, so they are taken out of the rows together.
+        const TOGETHER: usize = 8;
+        let (rows, width) = (features.row_count(), features.column_count());
+        let fit = |first: usize| {
+            let mut columns: Vec<Vec<f64>> =
+                (first..width.min(first + TOGETHER)).map(|_| Vec::with_capacity(rows)).collect();
+            for row in features.rows() {
+                let known = columns.iter_mut().zip(&row[first..]).filter(|cell| !cell.1.is_nan());
+                known.for_each(|(column, value)| column.push(*value));
+            }
+            columns.into_iter().map(move |known| Axis::fit(scaling, known, rows))
+        };
+        Self { axes: (0..width).into_par_iter().step_by(TOGETHER).flat_map_iter(fit).collect() }
+    }
+
+    /// The scale of these columns alone.
+    pub fn select(&self, columns: impl IntoIterator<Item = usize>) -> Self {
+        Self { axes: columns.into_iter().map(|column| self.axes[column].clone()).collect() }
+    }
+
+    /// This scale, followed by 0/1 columns that stay as they are.
+    pub fn with_indicators(&self, count: usize) -> Self {
+        let indicator = Axis::Linear { median: 0.0, origin: 0.0, unit: 1.0 };
+        Self { axes: self.axes.iter().cloned().chain(std::iter::repeat_n(indicator, count)).collect() }
+    }
+
+    /// Whether any feature tells problems apart.
+    #[cfg(feature = "report")]
+    pub fn is_informative(&self) -> bool {
+        self.axes.iter().any(|axis| *axis != Axis::Ignored)
+    }
+
+    pub fn ignores_all(&self) -> bool {
+        self.axes.iter().all(|axis| *axis == Axis::Ignored)
+    }
+
+    pub fn apply(&self, features: &[f64]) -> Vec<f64> {
+        self.axes.iter().zip(features).map(|(axis, &value)| axis.apply(value)).collect()
+    }
+
+    /// Scales a matrix where it lies.
+    pub fn apply_all(&self, mut features: Matrix) -> Matrix {
+        features.cells_mut().par_chunks_mut(self.axes.len().max(1)).with_min_len(256).for_each(|row| {
+            self.axes.iter().zip(row).for_each(|(axis, value)| *value = axis.apply(*value));
+        });
+        features
+    }
+}
+
+impl Axis {
+    fn fit(scaling: Scaling, mut known: Vec<f64>, problems: usize) -> Self {
+        let extreme = |values: &[f64], pick: fn(f64, f64) -> f64| values.iter().copied().reduce(pick);
+        let (Some(lowest), Some(highest)) = (extreme(&known, f64::min), extreme(&known, f64::max)) else {
+            return Self::Ignored;
+        };
+        if lowest == highest {
+            return Self::Ignored;
+        }
+        let (lowest, count) = (lowest + 0.0, known.len());
+        let (below, &mut upper, _) = known.select_nth_unstable_by(count / 2, f64::total_cmp);
+        let lower = extreme(below, f64::max).filter(|_| count.is_multiple_of(2)).unwrap_or(upper);
+        let median = lower.midpoint(upper) + 0.0;
+        let sorted = || sorted_known(known.into_iter().chain(std::iter::repeat_n(median, problems - count)));
+        match scaling {
+            Scaling::MinMax => {
+                Self::Linear { median, origin: lowest, unit: (highest - lowest).min(f64::MAX) }
+            }
+            Scaling::None => Self::Linear { median, origin: 0.0, unit: 1.0 },
+            Scaling::Standard => {
+                // In units of the largest value, so that squares neither overflow nor vanish.
+                let (size, sorted) = (lowest.abs().max(highest.abs()), sorted());
+                let centre = mean(sorted.iter().map(|value| value / size));
+                let variance =
+                    mean(sorted.iter().map(|value| (value / size - centre) * (value / size - centre)));
+                Self::Linear {
+                    median,
+                    origin: centre * size,
+                    unit: (variance.sqrt() * size).max(f64::MIN_POSITIVE),
+                }
+            }
+            Scaling::Quantile if problems <= LANDMARKS => Self::Quantile { median, landmarks: sorted() },
+            Scaling::Quantile => {
+                let sorted = sorted();
+                let landmark = |step| quantile(&sorted, step as f64 / (LANDMARKS - 1) as f64);
+                Self::Quantile { median, landmarks: (0..LANDMARKS).map(landmark).collect() }
+            }
+        }
+    }
+
+    fn apply(&self, value: f64) -> f64 {
+        /// Far beyond any real value, and small enough that sums of squares stay finite.
+        const LARGEST: f64 = 1e150;
+        let or = |median: f64| if value.is_nan() { median } else { value };
+        match self {
+            Self::Ignored => 0.0,
+            Self::Linear { median, origin, unit } => {
+                ((or(*median) - origin) / unit).clamp(-LARGEST, LARGEST) + 0.0
+            }
+            Self::Quantile { median, landmarks } => share_below(landmarks, or(*median)),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn gaps_take_the_median_and_constants_count_for_nothing() {
+        let stored = Matrix::from_rows(3, [[1.0, 7.0, f64::NAN], [2.0, 7.0, f64::NAN], [5.0, 7.0, f64::NAN]]);
+        let scale = Scale::fit(Scaling::MinMax, &stored);
+        assert_eq!(scale.apply(&[f64::NAN, 9.0, 4.0]), [0.25, 0.0, 0.0]);
+        assert_eq!(scale.apply(&[9.0, 7.0, 4.0]), [2.0, 0.0, 0.0]);
+        assert_eq!(Scale::fit(Scaling::Quantile, &stored).apply(&[3.5, 0.0, 0.0]), [0.75, 0.0, 0.0]);
+    }
+}

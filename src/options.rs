@@ -1,0 +1,161 @@
+//! Settings of a query.
+
+use crate::choice::setters;
+use crate::control::Control;
+use crate::error::{Error, Result, bail};
+use crate::learn::rules::MetaRules;
+use crate::learn::{Method, Recipe, Settings};
+use crate::neighbors::Scaling;
+use crate::targets::Objective;
+
+const MOST_TREES: usize = 100_000;
+
+/// How many neighbours count: a number, or a share of the problems. It parses from `15` or `10%`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum NeighborCount {
+    /// This many.
+    Exactly(usize),
+    /// This share, from 0 to 1, of the problems that can be neighbours; at least one.
+    Share(f64),
+}
+
+impl NeighborCount {
+    pub(crate) fn among(self, problems: impl FnOnce() -> Result<usize>) -> Result<usize> {
+        match self {
+            Self::Exactly(0) => bail!("k is 0; give at least 1 neighbour"),
+            Self::Exactly(count) => Ok(count),
+            Self::Share(share) if share > 0.0 && share <= 1.0 => {
+                Ok(((share * problems()? as f64).round() as usize).max(1))
+            }
+            Self::Share(share) => bail!("k is {}%; give a share above 0% and up to 100%", share * 100.0),
+        }
+    }
+}
+
+impl From<usize> for NeighborCount {
+    fn from(count: usize) -> Self {
+        Self::Exactly(count)
+    }
+}
+
+impl std::str::FromStr for NeighborCount {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let parsed = match text.trim().strip_suffix('%') {
+            Some(percent) => percent.trim().parse().ok().map(|percent: f64| Self::Share(percent / 100.0)),
+            None => text.trim().parse().ok().map(Self::Exactly),
+        };
+        parsed.ok_or_else(|| {
+            Error::input(format!("{text:?} is no k; give a whole number such as 15, or a share such as 10%"))
+        })
+    }
+}
+
+/// The part of a store that a query sees, and how it sees it.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Scope {
+    pub objective: Objective,
+    pub algorithms: Vec<String>,
+    pub families: Vec<String>,
+    pub filters: Vec<String>,
+    pub scaling: Scaling,
+}
+
+/// Settings of a query. The defaults suit most uses.
+///
+/// ```
+/// use whichalgo::{Method, Objective, Options};
+///
+/// let options = Options::new()
+///     .method(Method::Knn)
+///     .k(10)
+///     .objective(Objective::new().time_weight(0.1))
+///     .filter("machine=arm");
+/// ```
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Options {
+    pub(crate) scope: Scope,
+    pub(crate) method: Method,
+    pub(crate) meta_rules: MetaRules,
+    pub(crate) k: Option<NeighborCount>,
+    pub(crate) trees: Option<usize>,
+    pub(crate) seed: u64,
+    pub(crate) allow_stale: bool,
+    pub(crate) control: Control,
+}
+
+fn sorted<S: Into<String>>(names: impl IntoIterator<Item = S>) -> Vec<String> {
+    names.into_iter().map(Into::into).collect::<std::collections::BTreeSet<_>>().into_iter().collect()
+}
+
+impl Options {
+    /// The defaults.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    setters! {
+        /// The method. The default is [`Method::Auto`].
+        method: Method => |method| method;
+        /// Rules about pairs of algorithms, learned as further features.
+        meta_rules: MetaRules => |kind| kind;
+        /// How many neighbours vote; for a forest, how many are shown as evidence.
+        k: impl Into<NeighborCount> => |count| Some(count.into());
+        /// Trees per forest.
+        trees: usize => |count| Some(count);
+        /// The seed of all that is random. The default is 0.
+        seed: u64 => |seed| seed;
+        /// Goes on with a saved model even though the store has changed since, and says so in a notice.
+        allow_stale: bool => |allow| allow;
+        /// Progress and cancellation.
+        control: Control => |control| control;
+    }
+
+    /// What "best" means for this query.
+    #[must_use]
+    pub fn objective(mut self, objective: Objective) -> Self {
+        self.scope.objective = objective;
+        self
+    }
+
+    /// How features are scaled before distances are taken.
+    #[must_use]
+    pub fn scaling(mut self, scaling: Scaling) -> Self {
+        self.scope.scaling = scaling;
+        self
+    }
+
+    /// Only these algorithms. Labels and ranks are derived again among them.
+    #[must_use]
+    pub fn algorithms<S: Into<String>>(mut self, names: impl IntoIterator<Item = S>) -> Self {
+        self.scope.algorithms = sorted(names);
+        self
+    }
+
+    /// Only the features of these families: those named `family.name`, or exactly `family`.
+    #[must_use]
+    pub fn families<S: Into<String>>(mut self, names: impl IntoIterator<Item = S>) -> Self {
+        self.scope.families = sorted(names);
+        self
+    }
+
+    /// Only the problems that meet a condition, such as `machine=arm`, `group!=iris` or `rows>=1000`.
+    ///
+    /// The left side is a tag, a feature, `group`, `fold` or `problem`. Several conditions must all hold.
+    /// A condition on an ingest's tag also leaves out the runs of other ingests.
+    #[must_use]
+    pub fn filter(mut self, condition: &str) -> Self {
+        self.scope.filters = sorted(self.scope.filters.into_iter().chain([condition.into()]));
+        self
+    }
+
+    pub(crate) fn recipe(&self, method: Method, meta_rules: MetaRules, k: Option<usize>) -> Result<Recipe> {
+        if let Some(trees) = self.trees.filter(|trees| !(1..=MOST_TREES).contains(trees)) {
+            bail!("a forest of {trees} trees cannot be grown; give --trees from 1 to {MOST_TREES}");
+        }
+        Ok(Recipe::new(method, meta_rules, Settings { seed: self.seed, k, trees: self.trees }))
+    }
+}

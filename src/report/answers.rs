@@ -1,0 +1,99 @@
+//! The advice for new problems, with their neighbours.
+
+use super::markup::{Markup, clip, tag, text};
+use super::page::{note, number, percent, section, table};
+use super::{NAME_ROOM, Subject};
+use crate::advice::{Advice, Answer, Candidate, Neighbor};
+use crate::error::{Result, counted};
+use crate::queries::Queries;
+
+const PROBLEMS_SHOWN: usize = 10;
+pub(super) const ROWS_SHOWN: usize = 15;
+
+pub(super) struct Asked {
+    pub advice: Advice,
+    /// For each answer, the values of the store's features; NaN where the query has none.
+    pub features: Vec<Vec<f64>>,
+}
+
+impl Asked {
+    pub fn new(subject: &Subject, queries: &Queries) -> Result<Self> {
+        let (mut first, count) = (queries.clone(), queries.problems.len());
+        first.problems.truncate(PROBLEMS_SHOWN);
+        first.values.truncate(PROBLEMS_SHOWN * first.features.len());
+        let mut advice = subject.snapshot.recommend(&first, subject.options)?;
+        if count > PROBLEMS_SHOWN {
+            advice.notices.push(format!(
+                "the report shows the first {PROBLEMS_SHOWN} of {count} new problems; `recommend` answers all"
+            ));
+        }
+        let column = |name: &String| first.features.iter().position(|offered| offered == name);
+        let columns: Vec<Option<usize>> = subject.frame.features.names.iter().map(column).collect();
+        let align =
+            |(_, row): (&str, &[f64])| columns.iter().map(|at| at.map_or(f64::NAN, |at| row[at])).collect();
+        Ok(Self { advice, features: first.rows().map(align).collect() })
+    }
+
+    pub fn section(&self) -> Markup {
+        section("advice", "Recommendation", self.advice.answers.iter().flat_map(|answer| self.blocks(answer)))
+    }
+
+    fn blocks(&self, answer: &Answer) -> [Markup; 3] {
+        let pick = answer.pick().map_or("", |pick| &pick.algorithm);
+        let mut summary = format!(
+            "{} recommended, of {}.",
+            counted(answer.recommended().count(), "algorithm"),
+            answer.candidates.len()
+        );
+        if answer.candidates.len() > ROWS_SHOWN {
+            summary += &format!(" These are the first {ROWS_SHOWN}.");
+        }
+        if answer.unfamiliar {
+            summary += " This problem is unlike those in the store, so trust the advice less than usual.";
+        }
+        let expected = format!("Expected {}", clip(&self.advice.metric, NAME_ROOM));
+        let candidates = answer.candidates.iter().take(ROWS_SHOWN).map(candidate_row);
+        let neighbors =
+            answer.neighbors.iter().take(ROWS_SHOWN).map(|neighbor| neighbor_row(answer, neighbor));
+        [
+            tag("h3").text(format!(
+                "For {}, run {} first",
+                clip(&answer.problem, NAME_ROOM),
+                clip(pick, NAME_ROOM)
+            )),
+            note(summary),
+            tag("div").class("columns").with([
+                table(2, ["Algorithm", "Advice", "Appropriate", &expected], candidates),
+                table(2, ["Neighbour", "Best there", "Distance"], neighbors),
+            ]),
+        ]
+    }
+}
+
+fn candidate_row(candidate: &Candidate) -> Vec<Markup> {
+    let advice = match candidate {
+        Candidate { pick: true, .. } => tag("b").text("★ pick"),
+        Candidate { recommended: true, .. } => text("✓ try"),
+        _ => Markup::default(),
+    };
+    let expected = candidate.expected.into_iter().flat_map(|expected| {
+        [
+            text(number(expected.mean)),
+            tag("small").text(format!(" {} to {}", number(expected.low), number(expected.high))),
+        ]
+    });
+    let chance = percent(candidate.probability.unwrap_or(f64::NAN));
+    vec![text(clip(&candidate.algorithm, NAME_ROOM)), advice, text(chance), expected.collect()]
+}
+
+fn neighbor_row(answer: &Answer, neighbor: &Neighbor) -> Vec<Markup> {
+    let outcomes = answer.candidates.iter().zip(&neighbor.outcomes);
+    let ranked =
+        outcomes.filter_map(|(candidate, outcome)| Some((outcome.rank?, candidate.algorithm.as_str())));
+    let best = ranked.min_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(b.1))).map_or("–", |(_, name)| name);
+    vec![
+        text(clip(&neighbor.problem, NAME_ROOM)),
+        text(clip(best, NAME_ROOM)),
+        text(number(neighbor.distance)),
+    ]
+}

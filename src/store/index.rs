@@ -1,0 +1,104 @@
+//! The stored index of a large store: its scale, its points and its projection, but never the tree.
+
+use std::collections::BTreeSet;
+use std::hash::BuildHasher;
+
+use foldhash::quality::FixedState;
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::{BLOB_CHUNK, Catalog, Facts, ProblemRecord, Shelf, Shelves, Writer, damaged, encode};
+use crate::error::Result;
+use crate::matrix::Matrix;
+use crate::neighbors::{Index, Layout, Scale, Searcher};
+
+const FLOATS_PER_CHUNK: usize = BLOB_CHUNK / size_of::<f32>();
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct IndexHead {
+    /// The features that the scale and the points have, in the order of their names.
+    pub features: Vec<u32>,
+    /// The retired algorithms decide which problems are ranked.
+    pub retired: BTreeSet<u32>,
+    pub scale: Scale,
+    pub usual_distance: f64,
+}
+
+impl IndexHead {
+    pub fn load(shelves: &dyn Shelves) -> Result<Self> {
+        shelves.blob(Shelf::Index, "head")
+    }
+}
+
+pub(crate) struct StoredIndex {
+    pub head: IndexHead,
+    /// By problem id: whether it has labels.
+    pub ranked: Vec<bool>,
+    /// Its items are problem ids.
+    pub index: Index,
+}
+
+/// What an index must know of a problem, beside its features.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Member {
+    id: u32,
+    /// A hash of the name: groups are only told apart, for the usual distance.
+    group: u64,
+    ranked: bool,
+}
+
+impl Member {
+    pub fn new(id: u32, record: &ProblemRecord, facts: &Facts, ranked: bool) -> Self {
+        let group = FixedState::default().hash_one(facts.group.as_ref().unwrap_or(&record.name));
+        Self { id, group, ranked }
+    }
+}
+
+impl StoredIndex {
+    /// `members` are in the order of their names, and `values` has a row of unscaled `features` for each.
+    pub fn build(
+        catalog: &Catalog,
+        members: &[Member],
+        features: Vec<u32>,
+        values: Matrix,
+        scale: Scale,
+    ) -> Self {
+        let searcher = Searcher::new(scale.apply_all(values));
+        let usual_distance = searcher.usual_distance(|row| members[row].group);
+        let (mut index, mut ranked) = (searcher.into_index(), vec![false; catalog.next_problem as usize]);
+        index.layout.items.iter_mut().for_each(|item| *item = members[*item as usize].id);
+        members.iter().for_each(|member| ranked[member.id as usize] = member.ranked);
+        Self {
+            head: IndexHead { features, retired: catalog.retired.clone(), scale, usual_distance },
+            ranked,
+            index,
+        }
+    }
+
+    pub fn load(shelves: &dyn Shelves) -> Result<Self> {
+        let (layout, ranked): (Layout, Vec<bool>) = shelves.blob(Shelf::Index, "layout")?;
+        let mut points = vec![0.0; layout.slot_count() * layout.width];
+        points.par_chunks_mut(FLOATS_PER_CHUNK).enumerate().try_for_each(|(chunk, floats)| {
+            let bytes = shelves.chunk(Shelf::Index, "points", chunk)?;
+            if bytes.len() != size_of_val(floats) {
+                return Err(damaged("the index does not fit its layout"));
+            }
+            floats
+                .iter_mut()
+                .zip(bytes.as_chunks().0)
+                .for_each(|(float, bytes)| *float = f32::from_le_bytes(*bytes));
+            Ok(())
+        })?;
+        Ok(Self { head: IndexHead::load(shelves)?, ranked, index: Index::new(layout, points) })
+    }
+
+    pub fn save(&self, writer: &mut Writer<'_>) -> Result<()> {
+        writer.clear(Shelf::Index)?;
+        writer.put_blob(Shelf::Index, "head", &encode(&self.head))?;
+        writer.put_blob(Shelf::Index, "layout", &encode(&(&self.index.layout, &self.ranked)))?;
+        self.index.points.chunks(FLOATS_PER_CHUNK).enumerate().try_for_each(|(chunk, floats)| {
+            let bytes: Vec<[u8; 4]> = floats.iter().map(|float| float.to_le_bytes()).collect();
+            writer.put_chunk(Shelf::Index, "points", chunk, bytes.as_flattened())
+        })
+    }
+}

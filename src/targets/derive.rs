@@ -1,0 +1,225 @@
+//! From one problem's runs to each algorithm's value, rank and label.
+
+use serde::{Deserialize, Serialize};
+
+use super::arr::adjusted_ratios;
+use super::{FailureScore, Goal, LabelTest, Roster};
+use crate::error::{Result, bail};
+use crate::stats::friedman::Friedman;
+use crate::stats::parametric::dunnett_against;
+use crate::stats::ranks::{average_ranks, rank_by_key, round_for_ranking};
+use crate::stats::summary::mean;
+use crate::store::RunLog;
+
+/// A test needs this many blocks.
+const TESTABLE: usize = 5;
+
+/// How one algorithm did on one problem. NaN is unknown.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) struct Standing {
+    pub algorithm: u32,
+    pub value: f64,
+    pub rank: f64,
+    pub appropriate: Option<bool>,
+    /// Mean seconds.
+    pub runtime: f64,
+    pub runs: u32,
+    pub failures: u32,
+    /// The mean rank within blocks and the p-value, where a test covers the algorithm.
+    pub tested: Option<(f64, f64)>,
+}
+
+/// The standings of the algorithms that ran, in the order of their names.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Derived {
+    pub standings: Vec<Standing>,
+    /// Friedman's statistic and its p-value.
+    pub friedman: Option<(f64, f64)>,
+    /// Whether the labels come from ANOVA and Dunnett's test.
+    pub parametric: bool,
+    /// The longest cutoff of any run.
+    pub cutoff: Option<f64>,
+}
+
+#[derive(Clone, Copy)]
+struct Trial {
+    column: u32,
+    block: (u32, u32),
+    /// NaN where the run failed.
+    score: f64,
+    seconds: f64,
+    cutoff: Option<f64>,
+}
+
+fn trials(log: &RunLog, goal: &Goal, roster: &Roster) -> Result<Vec<Trial>> {
+    let log = log.effective();
+    let mut trials = Vec::with_capacity(log.rows.len());
+    for (position, (row, current)) in log.rows.iter().zip(log.is_current()).enumerate() {
+        let Some(column) = roster.column(row.algorithm).filter(|_| current) else { continue };
+        let (notes, seconds) = (row.notes(), row.runtime.unwrap_or(f64::NAN));
+        let score = match (notes.failure, goal.metric) {
+            (Some(_), _) => f64::NAN,
+            (None, Some(metric)) => log.score(position, metric),
+            (None, None) => seconds,
+        };
+        if goal.time_weight > 0.0 && (score < 0.0 || !score.is_nan() && seconds.is_nan()) {
+            let lack = if score < 0.0 { "a negative score" } else { "no runtime" };
+            let algorithm = &roster.names[column];
+            bail!(
+                "a time weight needs runtimes and scores of 0 or more, but a run of {algorithm:?} has {lack}; use --time-weight 0"
+            );
+        }
+        trials.push(Trial {
+            column: column as u32,
+            block: (row.repetition, row.fold),
+            score,
+            seconds,
+            cutoff: notes.cutoff,
+        });
+    }
+    trials.sort_unstable_by_key(|trial| (trial.column, trial.block));
+    Ok(trials)
+}
+
+fn summarise(trials: &[Trial], goal: &Goal, worst: f64, roster: &Roster) -> Standing {
+    let counted = |trial: &Trial| match (goal.failure_score, trial.cutoff) {
+        _ if !trial.score.is_nan() => trial.score,
+        (FailureScore::Value(score), _) => score,
+        (FailureScore::Par10, Some(cutoff)) => 10.0 * cutoff,
+        _ => worst,
+    };
+    Standing {
+        algorithm: roster.ids[trials[0].column as usize],
+        value: mean(trials.iter().map(counted)).clamp(f64::MIN, f64::MAX),
+        rank: f64::NAN,
+        appropriate: None,
+        runtime: mean(trials.iter().map(|trial| trial.seconds)),
+        runs: trials.len() as u32,
+        failures: trials.iter().filter(|trial| trial.score.is_nan()).count() as u32,
+        tested: None,
+    }
+}
+
+impl Standing {
+    fn always_failed(&self) -> bool {
+        self.failures == self.runs
+    }
+
+    /// Lower is better.
+    fn cost(&self, goal: &Goal) -> f64 {
+        if self.always_failed() { f64::INFINITY } else { round_for_ranking(goal.cost_sign() * self.value) }
+    }
+}
+
+impl Derived {
+    pub fn from_runs(log: &RunLog, goal: &Goal, roster: &Roster) -> Result<Self> {
+        let trials = trials(log, goal, roster)?;
+        let by_algorithm: Vec<&[Trial]> = trials.chunk_by(|a, b| a.column == b.column).collect();
+        let sign = goal.cost_sign();
+        let worst = sign * trials.iter().map(|trial| sign * trial.score).fold(f64::NAN, f64::max);
+        let standings = by_algorithm.iter().map(|trials| summarise(trials, goal, worst, roster)).collect();
+        let cutoff = trials.iter().filter_map(|trial| trial.cutoff).reduce(f64::max);
+        let mut derived = Self { standings, cutoff, ..Self::default() };
+        if goal.time_weight > 0.0 {
+            derived.weigh_time(goal.time_weight);
+        }
+        if derived.standings.len() > 1 {
+            derived.rank_and_label_by_value(goal);
+            derived.label_by_test(&by_algorithm, goal);
+            let any_succeeded = derived.standings.iter().any(|standing| !standing.always_failed());
+            for standing in derived.standings.iter_mut().filter(|standing| standing.always_failed()) {
+                standing.appropriate = Some(!any_succeeded);
+            }
+        }
+        Ok(derived)
+    }
+
+    /// Whether some label rests on the tolerance.
+    pub fn lacks_a_test(&self) -> bool {
+        self.standings.iter().any(|standing| standing.appropriate.is_some() && standing.tested.is_none())
+    }
+
+    fn weigh_time(&mut self, time_weight: f64) {
+        let slowest = self.standings.iter().map(|standing| standing.runtime).fold(0.0, f64::max);
+        let scores: Vec<f64> = self.standings.iter().map(|standing| standing.value).collect();
+        let seconds: Vec<f64> = self.standings.iter().map(|standing| standing.runtime.min(slowest)).collect();
+        for (standing, ratio) in
+            self.standings.iter_mut().zip(adjusted_ratios(&scores, &seconds, time_weight))
+        {
+            standing.value = ratio;
+        }
+    }
+
+    fn rank_and_label_by_value(&mut self, goal: &Goal) {
+        let key = |standing: &Standing| {
+            (standing.cost(goal), if standing.always_failed() { 0 } else { standing.failures })
+        };
+        let keyed: Vec<((f64, u32), usize)> = self.standings.iter().map(key).zip(0..).collect();
+        let best = keyed.iter().map(|((cost, _), _)| *cost).fold(f64::INFINITY, f64::min);
+        let within = round_for_ranking(best + goal.tolerance * best.abs());
+        for (standing, ((cost, _), _)) in self.standings.iter_mut().zip(&keyed) {
+            standing.appropriate = Some(*cost <= within);
+        }
+        let ranks = rank_by_key(keyed.len(), keyed);
+        self.standings.iter_mut().zip(ranks).for_each(|(standing, rank)| standing.rank = rank);
+    }
+
+    fn label_by_test(&mut self, by_algorithm: &[&[Trial]], goal: &Goal) {
+        let tested: Vec<usize> =
+            (0..by_algorithm.len()).filter(|&at| by_algorithm[at].len() >= TESTABLE).collect();
+        let blocks = shared_blocks(&tested.iter().map(|&at| by_algorithm[at]).collect::<Vec<_>>(), goal);
+        if tested.len() < 2 || blocks.len() < TESTABLE {
+            return;
+        }
+        let friedman = Friedman::test(tested.len(), blocks.iter().map(|costs| average_ranks(costs)));
+        let key = |at: usize| (self.standings[tested[at]].cost(goal), friedman.mean_ranks[at]);
+        let reference = (1..tested.len()).fold(0, |best, at| if key(at) < key(best) { at } else { best });
+        let parametric =
+            (goal.test == LabelTest::Anova).then(|| dunnett(&blocks, reference, goal.level)).flatten();
+        self.parametric = parametric.is_some();
+        let differ = self.parametric || friedman.p_value < goal.level;
+        let p_values = parametric.unwrap_or_else(|| friedman.against(reference));
+        for ((&at, p_value), &mean_rank) in tested.iter().zip(p_values).zip(&friedman.mean_ranks) {
+            let worse = differ && p_value < goal.level;
+            (self.standings[at].appropriate, self.standings[at].tested) =
+                (Some(!worse), Some((mean_rank, p_value)));
+        }
+        self.friedman = Some((friedman.statistic, friedman.p_value));
+    }
+}
+
+/// For each block that all these algorithms share, their costs; infinite where a run failed.
+fn shared_blocks(algorithms: &[&[Trial]], goal: &Goal) -> Vec<Vec<f64>> {
+    let costs_in = |block| {
+        let find =
+            |trials: &&[Trial]| Some(trials[trials.binary_search_by_key(&block, |trial| trial.block).ok()?]);
+        let trials: Vec<Trial> = algorithms.iter().map(find).collect::<Option<_>>()?;
+        let mut scores: Vec<f64> = trials.iter().map(|trial| trial.score).collect();
+        if goal.time_weight > 0.0 {
+            let seconds: Vec<f64> = trials.iter().map(|trial| trial.seconds).collect();
+            scores = adjusted_ratios(&scores, &seconds, goal.time_weight);
+        }
+        Some(
+            scores
+                .iter()
+                .map(|score| if score.is_nan() { f64::INFINITY } else { goal.cost_sign() * score })
+                .collect(),
+        )
+    };
+    algorithms
+        .first()
+        .into_iter()
+        .flat_map(|first| first.iter())
+        .filter_map(|trial| costs_in(trial.block))
+        .collect()
+}
+
+/// Failed runs have no place in a normal sample, so they send the problem back to Friedman's test.
+fn dunnett(blocks: &[Vec<f64>], reference: usize, level: f64) -> Option<Vec<f64>> {
+    if blocks.iter().flatten().any(|cost| cost.is_infinite()) {
+        return None;
+    }
+    let samples: Vec<Vec<f64>> =
+        (0..blocks[0].len()).map(|at| blocks.iter().map(|costs| -costs[at]).collect()).collect();
+    dunnett_against(&samples.iter().map(Vec::as_slice).collect::<Vec<_>>(), reference, level)
+}

@@ -1,0 +1,207 @@
+//! What "best" means.
+
+use std::collections::BTreeMap;
+
+use crate::choice::{choice, setters};
+use crate::error::{Error, Result, bail, list_names};
+use crate::facts::Direction;
+use crate::store::Catalog;
+
+choice! {
+    /// The test that decides which algorithms are tied for best.
+    #[derive(Default)]
+    LabelTest, "label test" {
+        /// Friedman's test, then Holm's procedure.
+        #[default]
+        Friedman = "friedman",
+        /// ANOVA, then Dunnett's test; Friedman and Holm where normality or equal variance fails.
+        Anova = "anova",
+    }
+}
+
+/// The score that a failed run counts as.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum FailureScore {
+    /// This number.
+    Value(f64),
+    /// Ten times the run's cutoff. The default where runtime is the metric.
+    Par10,
+    /// The worst score of a successful run on the same problem. The default otherwise.
+    Worst,
+}
+
+impl std::fmt::Display for FailureScore {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Value(score) => write!(f, "{score}"),
+            Self::Par10 => f.write_str("par10"),
+            Self::Worst => f.write_str("worst"),
+        }
+    }
+}
+
+impl std::str::FromStr for FailureScore {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        match (text.to_lowercase().as_str(), text.parse()) {
+            ("par10", _) => Ok(Self::Par10),
+            ("worst", _) => Ok(Self::Worst),
+            (_, Ok(score)) => Ok(Self::Value(score)),
+            _ => bail!("{text:?} is no failure score; give a number, par10 or worst"),
+        }
+    }
+}
+
+/// What makes one algorithm better than another. Whatever is not set is the store's default.
+///
+/// ```
+/// let quick_and_good = whichalgo::Objective::new().metric("accuracy").time_weight(0.1);
+/// ```
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Objective {
+    pub(crate) metric: Option<String>,
+    pub(crate) direction: Option<Direction>,
+    time_weight: Option<f64>,
+    failure_score: Option<FailureScore>,
+    test: Option<LabelTest>,
+    level: Option<f64>,
+    tolerance: Option<f64>,
+}
+
+impl Objective {
+    /// The store's default.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    setters! {
+        /// A metric of the runs, or `runtime`. At first it is the first metric that was ingested.
+        metric: &str => |name| Some(name.into());
+        /// Which way the metric gets better.
+        direction: Direction => |direction| Some(direction);
+        /// The share of the score that is worth a tenfold speed-up (ARR's alpha). At first it is 0.
+        time_weight: f64 => |weight| Some(weight);
+        /// The score that a failed run counts as.
+        failure_score: FailureScore => |score| Some(score);
+        /// The test behind the labels.
+        test: LabelTest => |test| Some(test);
+        /// The test's level of significance. At first it is 0.05.
+        level: f64 => |level| Some(level);
+        /// Where no test is possible, algorithms within this share of the best are appropriate. At first it is 0.01.
+        tolerance: f64 => |share| Some(share);
+    }
+
+    /// What is set, as the store keeps it. The direction is kept with the metric instead.
+    pub(crate) fn settings(&self) -> BTreeMap<String, String> {
+        fn text(value: Option<impl ToString>) -> Option<String> {
+            value.map(|value| value.to_string())
+        }
+        let all = [
+            ("metric", self.metric.clone()),
+            ("time-weight", text(self.time_weight)),
+            ("failure-score", text(self.failure_score)),
+            ("test", text(self.test)),
+            ("level", text(self.level)),
+            ("tolerance", text(self.tolerance)),
+        ];
+        all.into_iter().filter_map(|(name, value)| Some((name.into(), value?))).collect()
+    }
+
+    pub(crate) fn resolve(&self, catalog: &Catalog) -> Result<Goal> {
+        fn stored<T: std::str::FromStr>(catalog: &Catalog, name: &str) -> Option<T> {
+            catalog.objective.settings.get(name)?.parse().ok()
+        }
+        let metrics = &catalog.metrics;
+        let first = (0..metrics.id_limit() as u32).map(|id| metrics.name(id)).find(|name| !name.is_empty());
+        let default = stored(catalog, "metric").unwrap_or_else(|| first.unwrap_or(RUNTIME).to_owned());
+        let name = self.metric.clone().unwrap_or_else(|| default.clone());
+        let name = if name == RUNTIME { name } else { metrics.respell([&*name].into_iter()).concat() };
+        let metric = metrics.id(&name);
+        if metric.is_none() && name != RUNTIME {
+            let known = list_names(metrics.names_in_use().into_iter().chain([RUNTIME]));
+            bail!("the store has no metric {name:?}; choose one of {known}");
+        }
+        // A stored time weight or failure score makes sense only for the metric that it was chosen for.
+        let inherits = name == default;
+        let failure = if metric.is_none() { FailureScore::Par10 } else { FailureScore::Worst };
+        let goal = Goal {
+            maximize: match self.direction {
+                Some(direction) => direction == Direction::Maximize,
+                None => metric.map_or(catalog.run_count == 0, |id| catalog.maximized.contains(&id)),
+            },
+            name,
+            metric,
+            time_weight: self
+                .time_weight
+                .or(stored(catalog, "time-weight").filter(|_| inherits))
+                .unwrap_or(0.0),
+            failure_score: self
+                .failure_score
+                .or(stored(catalog, "failure-score").filter(|_| inherits))
+                .unwrap_or(failure),
+            test: self.test.or(stored(catalog, "test")).unwrap_or_default(),
+            level: self.level.or(stored(catalog, "level")).unwrap_or(0.05),
+            tolerance: self.tolerance.or(stored(catalog, "tolerance")).unwrap_or(0.01),
+        };
+        goal.validate().map(|()| goal)
+    }
+}
+
+pub(crate) const RUNTIME: &str = "runtime";
+
+/// An objective with nothing left to the store's defaults.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Goal {
+    pub name: String,
+    /// `None` is the runtime.
+    pub metric: Option<u32>,
+    pub maximize: bool,
+    pub time_weight: f64,
+    pub failure_score: FailureScore,
+    pub test: LabelTest,
+    pub level: f64,
+    pub tolerance: f64,
+}
+
+impl Goal {
+    fn validate(&self) -> Result<()> {
+        if !(0.0..f64::INFINITY).contains(&self.time_weight) {
+            bail!("the time weight is {}; give 0 or more, such as 0.1", self.time_weight);
+        }
+        if self.time_weight > 0.0 && !self.maximize {
+            bail!(
+                "a time weight needs a metric to maximise, and {:?} is minimised; choose another --metric, or --time-weight 0",
+                self.name
+            );
+        }
+        if !(self.level > 0.0 && self.level < 1.0) {
+            bail!("the level is {}; give a number between 0 and 1, such as 0.05", self.level);
+        }
+        if !(0.0..f64::INFINITY).contains(&self.tolerance) {
+            bail!("the tolerance is {}; give a share such as 0.01", self.tolerance);
+        }
+        if matches!(self.failure_score, FailureScore::Value(score) if !score.is_finite()) {
+            bail!("the failure score is {}; give a finite number", self.failure_score);
+        }
+        Ok(())
+    }
+
+    /// Multiplying a value by this makes lower better.
+    pub fn cost_sign(&self) -> f64 {
+        if self.maximize { -1.0 } else { 1.0 }
+    }
+}
+
+impl std::fmt::Display for Goal {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let Self { name, time_weight, failure_score, test, level, tolerance, .. } = self;
+        let direction = if self.maximize { Direction::Maximize } else { Direction::Minimize };
+        write!(
+            f,
+            "{direction} {name}, time weight {time_weight}, failure score {failure_score}, {test} at {level}, tolerance {tolerance}"
+        )
+    }
+}

@@ -1,0 +1,87 @@
+//! Settings of one write.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use crate::choice::{choice, setters};
+use crate::control::Control;
+use crate::facts::Direction;
+use crate::store::{IngestRecord, Patience};
+
+choice! {
+    /// What to do with a value that differs from the stored one.
+    #[derive(Default)]
+    OnConflict, "conflict rule" {
+        /// Refuse the whole write.
+        #[default]
+        Error = "error",
+        /// Keep the stored value.
+        Keep = "keep",
+        /// Use the new value. Taking the ingest back restores the old one.
+        Replace = "replace",
+        /// A run that is stored already becomes the next repetition, even with equal values.
+        Append = "append",
+    }
+}
+
+/// Settings of one write.
+///
+/// ```
+/// use whichalgo::{OnConflict, WriteOptions};
+/// let options = WriteOptions::new().source("nightly").batch("2031-04-07").on_conflict(OnConflict::Append);
+/// ```
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct WriteOptions {
+    pub(crate) source: Option<String>,
+    pub(crate) batch: Option<String>,
+    pub(crate) on_conflict: OnConflict,
+    pub(crate) cutoff: Option<f64>,
+    pub(crate) direction: Option<Direction>,
+    pub(crate) dry_run: bool,
+    pub(crate) tags: BTreeMap<String, String>,
+    wait: Option<Duration>,
+    pub(crate) control: Control,
+}
+
+impl WriteOptions {
+    /// The defaults.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    setters! {
+        /// Where the data came from, for the list of ingests. By default, the names of the files read.
+        source: &str => |source| Some(source.into());
+        /// An id of the caller's. A write whose id is stored already does nothing, so a retry is harmless.
+        batch: &str => |id| Some(id.into());
+        /// What to do with a value that differs from the stored one.
+        on_conflict: OnConflict => |rule| rule;
+        /// The cutoff, in seconds, of runs that state none.
+        cutoff: f64 => |seconds| Some(seconds);
+        /// The direction of metrics whose names imply none; where all do, of the first metric.
+        direction: Direction => |direction| Some(direction);
+        /// Reports what would change, and stores nothing.
+        dry_run: bool => |dry_run| dry_run;
+        /// How long to wait for other writers. The default is a minute.
+        wait: Duration => |limit| Some(limit);
+        /// Progress and cancellation.
+        control: Control => |control| control;
+    }
+
+    /// A text tag on the ingest, such as the machine that made its runs.
+    #[must_use]
+    pub fn tag(mut self, key: &str, value: &str) -> Self {
+        self.tags.insert(key.into(), value.into());
+        self
+    }
+
+    pub(crate) fn ingest_record(&self) -> IngestRecord {
+        let (time, source) = (jiff::Timestamp::now().as_second(), self.source.clone().unwrap_or_default());
+        IngestRecord { time, source, batch: self.batch.clone(), tags: self.tags.clone() }
+    }
+
+    pub(crate) fn patience(&self) -> Patience {
+        Patience { limit: self.wait.unwrap_or(Patience::USUAL), control: self.control.clone() }
+    }
+}
