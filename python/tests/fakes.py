@@ -1,0 +1,49 @@
+"""Classifiers that misbehave. They live apart so that a worker imports little to load them."""
+
+import os
+import signal
+import time
+from pathlib import Path
+
+import numpy as np
+
+
+class Constant:
+    def fit(self, X, y):
+        self.answer = y[0]
+        return self
+
+    def predict(self, X):
+        return np.full(len(X), self.answer)
+
+
+class Raises(Constant):
+    def fit(self, X, y):
+        print("noise on standard output", flush=True)
+        raise RuntimeError("no luck")
+
+
+class Dies(Constant):
+    def fit(self, X, y):
+        os._exit(7)
+
+
+class Hangs(Constant):
+    def fit(self, X, y):
+        time.sleep(600)
+
+
+class Signals(Constant):
+    """At its nth fit, sends a signal to the process that runs it, if that is one of `pids`."""
+
+    def __init__(self, log, nth, pids, number=signal.SIGINT):
+        self.log, self.nth, self.pids, self.number = Path(log), nth, pids, number
+
+    def fit(self, X, y):
+        with self.log.open("ab", buffering=0) as log:
+            log.write(b".")
+            is_due = log.tell() == self.nth
+        if is_due and os.getppid() in self.pids:
+            os.kill(os.getppid(), self.number)
+            time.sleep(600)
+        return super().fit(X, y)

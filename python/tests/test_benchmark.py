@@ -1,0 +1,147 @@
+import signal
+
+import fakes
+import joblib
+import numpy as np
+import polars as pl
+import pytest
+from conftest import CASES, CHURN, posix, run_script
+from distributed import Client, LocalCluster
+from sklearn.datasets import load_iris, load_wine
+from sklearn.model_selection import PredefinedSplit, cross_validate
+from sklearn.naive_bayes import GaussianNB
+
+import whichalgo
+from whichalgo import _splits
+
+IRIS, WINE = load_iris(return_X_y=True), load_wine(return_X_y=True)
+
+
+@pytest.fixture
+def store():
+    return whichalgo.open(":memory:")
+
+
+def pairs(runs):
+    return set(zip(runs["problem"], runs["algorithm"], strict=True))
+
+
+def test_scores_are_those_of_scikit_learns_cross_validation(store, capsys):
+    whichalgo.benchmark({"wine": WINE}, [GaussianNB()], store=store, folds=5, repetitions=2)
+    assert "10/10" in capsys.readouterr().err
+    runs = store.export("runs").to_pandas()
+    assert set(runs.algorithm) == {"GaussianNB"} and set(runs.status) == {"ok"} and (runs.runtime >= 0).all()
+    for repetition, found in runs.groupby("repetition"):
+        split = PredefinedSplit(_splits.deal(WINE[1], 5, 0, repetition))
+        expected = cross_validate(GaussianNB(), *WINE, cv=split, scoring=["accuracy", "balanced_accuracy"])
+        np.testing.assert_allclose(found.accuracy, expected["test_accuracy"])
+        np.testing.assert_allclose(found.balanced_accuracy, expected["test_balanced_accuracy"])
+
+
+def test_folds_and_samples_are_stratified():
+    classes = np.repeat(["a", "b", "c"], [600, 300, 100])
+    assert np.unique(classes[_splits.sample(classes, 50, 1)], return_counts=True)[1].tolist() == [30, 15, 5]
+    folds = _splits.deal(classes, 10, 1, 0)
+    assert all((classes[folds == fold] == "c").sum() == 10 for fold in range(10))
+    assert (folds != _splits.deal(classes, 10, 1, 1)).any()
+
+
+def test_only_what_is_missing_runs(store):
+    settings = {"store": store, "folds": 2, "quiet": True}
+    assert len(whichalgo.benchmark({"iris": IRIS}, ["lda"], **settings)) == 2
+    more = whichalgo.benchmark({"iris": IRIS, "wine": WINE}, ["lda", "knn"], **settings)
+    assert pairs(more) == {("iris", "knn"), ("wine", "lda"), ("wine", "knn")}
+    before = list(store.export("ingests"))
+    assert len(whichalgo.benchmark({"iris": IRIS, "wine": WINE}, ["lda", "knn"], **settings)) == 0
+    assert list(store.export("ingests")) == before
+    with pytest.raises(whichalgo.ConflictError, match=r"folds=2.*folds=3"):
+        whichalgo.benchmark({"iris": IRIS}, ["lda"], store=store, folds=3)
+
+
+def test_files_and_frames_end_in_advice_from_the_capped_rows(store, messy):
+    X, y = messy
+    datasets = {
+        "churn": (CHURN, "churn"),
+        "arff": CASES / "quoted-question-mark.arff",
+        "pandas": (X, y.mask(y.index < 60)),
+        "polars": (pl.from_pandas(X), pl.from_pandas(y)),
+        "whole": X.assign(plant=y),
+    }
+    groups = {"pandas": "plants", "polars": "plants"}
+    runs = whichalgo.benchmark(datasets, ["lda", "knn"], store=store, groups=groups, folds=2, max_rows=100)
+    assert runs["status"] == ["ok"] * 20
+    features, problems = (
+        store.export(name).to_pandas().set_index("problem") for name in ("features", "problems")
+    )
+    rows = {"arff": 12, "churn": 100, "pandas": 90, "polars": 100, "whole": 100}
+    assert features["statistical.ins_num"].to_dict() == rows
+    assert problems.group.dropna().to_dict() == groups
+    assert store.recommend(X, y, method="knn").pick in {"lda", "knn"}
+
+
+def test_failures_are_stored_as_failures_and_not_tried_again(store):
+    estimators = [fakes.Raises(), fakes.Dies(), fakes.Hangs(), fakes.Constant()]
+    settings = {"store": store, "folds": 2, "time_limit": 2.0, "n_jobs": 2}
+    runs = whichalgo.benchmark({"iris": IRIS}, estimators, **settings)
+    stored = {row["algorithm"]: row for row in store.export("runs")}
+    statuses = {name: row["status"] for name, row in stored.items()}
+    assert statuses == {"Raises": "crash", "Dies": "crash", "Hangs": "timeout", "Constant": "ok"}
+    assert (stored["Hangs"]["accuracy"], stored["Hangs"]["runtime"], stored["Hangs"]["cutoff"]) == (
+        None,
+        2,
+        2,
+    )
+    assert "RuntimeError: no luck" in runs["reason"] and "status 7" in runs.notices[0]
+    assert len(whichalgo.benchmark({"iris": IRIS}, estimators, **settings)) == 0
+
+
+@posix
+def test_after_ctrl_c_it_goes_on_where_it_stopped(tmp_path):
+    script = """
+        import os, signal, sys, fakes, whichalgo
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        model = fakes.Signals(sys.argv[2], 4, [os.getpid()])
+        data = {"tiny": ([[row] for row in range(20)], [0, 1] * 10)}
+        try:
+            whichalgo.benchmark(data, [model], store=sys.argv[1])
+        except KeyboardInterrupt:
+            print(whichalgo.open(sys.argv[1]).export("runs")["fold"])
+        print(whichalgo.benchmark(data, [model], store=sys.argv[1])["fold"])
+    """
+    done = run_script(script, tmp_path / "lab.whichalgo", tmp_path / "fits")
+    assert done.stdout.splitlines() == ["[0, 1, 2]", "[3, 4, 5, 6, 7, 8, 9]"], done.stderr
+
+
+@posix
+def test_a_dask_cluster_finishes_although_a_worker_is_killed(tmp_path):
+    local = {"host": "127.0.0.1", "dashboard_address": None, "local_directory": str(tmp_path)}
+    with LocalCluster(n_workers=2, threads_per_worker=1, **local) as cluster, Client(cluster) as client:
+        before = {nanny.pid for nanny in cluster.workers.values()}
+        killer = fakes.Signals(tmp_path / "fits", 7, before, signal.SIGKILL)
+        with joblib.parallel_config(backend="dask"):
+            whichalgo.benchmark({"iris": IRIS, "wine": WINE}, [killer], store=tmp_path / "lab.whichalgo")
+        client.wait_for_workers(2, timeout=120)
+        assert len(before - {nanny.pid for nanny in cluster.workers.values()}) == 1
+    assert whichalgo.open(tmp_path / "lab.whichalgo").export("runs")["status"] == ["ok"] * 20
+    assert (tmp_path / "fits").stat().st_size > 20, "the killed run was made again"
+
+
+@pytest.mark.parametrize(
+    ("datasets", "estimators", "settings", "message"),
+    [
+        ({"iris": IRIS, "short": (IRIS[0], IRIS[1][1:])}, ["lda"], {}, "short: X has 150 rows but y has 149"),
+        ({"one": (IRIS[0], np.ones(150))}, ["lda"], {}, "one: .*fewer than two classes"),
+        ({"real": (IRIS[0], IRIS[0][:, 0])}, ["lda"], {}, "scores classifiers"),
+        ({"few": (IRIS[0][::30], IRIS[1][::30])}, ["lda"], {}, "lower folds="),
+        (IRIS, ["lda"], {}, "needs a name"),
+        ({"iris": IRIS}, [GaussianNB(), GaussianNB()], {}, "dictionary that names each"),
+        ({"iris": IRIS}, {"class": GaussianNB}, {}, "is no classifier"),
+        ({"iris": IRIS}, ["lda"], {"folds": 1}, "at least 2"),
+        ({"iris": IRIS}, ["lda"], {"time_limit": 0}, "positive number of seconds"),
+        ({}, ["lda"], {}, "nothing to run"),
+    ],
+)
+def test_bad_input_is_refused_before_any_run(store, datasets, estimators, settings, message):
+    with pytest.raises(whichalgo.InputError, match=message):
+        whichalgo.benchmark(datasets, estimators, store=store, **settings)
+    assert len(store.export("runs")) == 0

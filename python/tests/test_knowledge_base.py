@@ -1,0 +1,54 @@
+import json
+import subprocess
+import sys
+
+import pandas as pd
+import pytest
+from conftest import ROOT
+
+import whichalgo
+
+DATASETS = ROOT / "../shared/data/datasets"
+
+
+@pytest.fixture
+def bundled():
+    return whichalgo.open("builtin:sklearn")
+
+
+def test_every_classifier_ran_on_every_block(bundled):
+    runs = bundled.export("runs").to_pandas()
+    assert runs.groupby(["problem", "algorithm"]).size().to_list() == [10] * 167 * 15
+    assert runs[runs.status == "ok"][["accuracy", "balanced_accuracy", "runtime"]].notna().all(axis=None)
+    assert len(set(bundled.export("problems")["group"])) == 110
+    assert max(bundled.export("features")["statistical.ins_num"]) == 1000
+
+
+def test_the_estimators_are_those_that_were_measured(bundled):
+    (ingest,) = bundled.export("ingests")
+    for name in whichalgo.ESTIMATORS:
+        recorded = json.loads(ingest[f"tag.settings.{name}"])
+        encoder, model = whichalgo.estimator(name)
+        assert recorded["Encoder"] == encoder.get_params()
+        ours = json.loads(json.dumps(whichalgo._estimators._RECIPES[name].settings))
+        assert ours.items() <= recorded[type(model.classifier).__name__].items()
+
+
+@pytest.mark.shared
+def test_the_program_measures_what_is_bundled(bundled, tmp_path):
+    problems = pd.read_csv(DATASETS / "problems.csv").query("problem == 'hypothyroid'")
+    problems.assign(file=[DATASETS / file for file in problems.file]).to_csv(tmp_path / "problems.csv")
+    subprocess.run([sys.executable, ROOT / "tools/build_sklearn.py", tmp_path, tmp_path / "new"], check=True)
+
+    def table(database, name):
+        return database.export(name).to_pandas().query("problem == 'hypothyroid'").dropna(axis=1, how="all")
+
+    built = whichalgo.open(tmp_path / "new")
+    assert table(built, "features").iloc[0].to_dict() == pytest.approx(
+        table(bundled, "features").iloc[0].to_dict()
+    )
+    # Other releases and CPUs may move a prediction or two of a fold's hundred.
+    found, expected = (
+        table(store, "runs").groupby("algorithm").accuracy.mean() for store in (built, bundled)
+    )
+    assert found.to_dict() == pytest.approx(expected.to_dict(), abs=0.01)

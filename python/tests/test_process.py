@@ -1,0 +1,67 @@
+"""The package as a guest in a process: the GIL, signals, forks and the command."""
+
+import subprocess
+import sysconfig
+from pathlib import Path
+
+from conftest import CHURN, posix, run_command, run_script
+
+import whichalgo
+
+
+@posix
+def test_other_threads_run_during_work(tmp_path):
+    # The work waits on a pipe that only another Python thread can fill.
+    script = """
+        import os, pathlib, sys, threading, whichalgo
+        pipe, data = map(pathlib.Path, sys.argv[1:])
+        os.mkfifo(pipe)
+        threading.Thread(target=pipe.write_bytes, args=[data.read_bytes()]).start()
+        print(len(whichalgo.features(pipe)))
+    """
+    done = run_script(script, tmp_path / "pipe.csv", CHURN)
+    assert done.stdout == "1\n", done.stderr
+
+
+@posix
+def test_ctrl_c_stops_hours_of_work_and_leaves_the_store_usable():
+    script = """
+        import os, signal, threading, whichalgo
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        database = whichalgo.open("builtin:weka13")
+        threading.Timer(1, os.kill, [os.getpid(), signal.SIGINT]).start()
+        try:
+            database.evaluate(method="art", protocol="holdout", splits=1000, trees=10000)
+        except KeyboardInterrupt:
+            print(len(database.export("problems")))
+    """
+    done = run_script(script)
+    assert done.stdout == "393\n", done.stderr
+
+
+@posix
+def test_it_works_after_a_fork_and_without_the_optional_packages():
+    script = """
+        import os, sys
+        class Absent:
+            def find_spec(self, name, *rest):
+                if name in ("pandas", "polars", "lightgbm", "xgboost", "distributed"):
+                    raise ModuleNotFoundError(name)
+        sys.meta_path.insert(0, Absent())
+        import whichalgo
+        X, y = whichalgo.load(sys.argv[1])
+        pick = whichalgo.recommend(X, y).pick
+        if os.fork() == 0:
+            os._exit(whichalgo.recommend(X, y).pick != pick)
+        print(os.wait()[1], len(whichalgo.estimator("lda").fit(X, y).predict(X)))
+    """
+    done = run_script(script, CHURN)
+    assert done.stdout == "0 600\n", done.stderr
+
+
+def test_the_command_is_installed_and_gives_its_exit_status():
+    command = Path(sysconfig.get_path("scripts")) / "whichalgo"
+    version = subprocess.run([command, "--version"], capture_output=True, text=True, check=True)
+    assert version.stdout.split() == ["whichalgo", whichalgo.__version__]
+    assert run_command("recommend", "absent.csv").returncode == 1
+    assert run_command("recommend", "--no-such-flag").returncode == 2

@@ -1,0 +1,65 @@
+"""An embedded database of benchmark results that recommends algorithms for new problems.
+
+advice = whichalgo.recommend(X, y)
+model = whichalgo.estimator(advice.pick).fit(X, y)
+"""
+
+import importlib
+from typing import TYPE_CHECKING
+
+from ._errors import (
+    BusyError,
+    ConflictError,
+    DamagedError,
+    Error,
+    FileError,
+    InputError,
+    MissingPackageError,
+    StoreError,
+)
+from ._estimators import ESTIMATORS, estimator
+from ._native import VERSION
+
+__version__ = VERSION
+__all__ = [
+    "ESTIMATORS",
+    "BusyError",
+    "ConflictError",
+    "DamagedError",
+    "Database",
+    "Error",
+    "FileError",
+    "InputError",
+    "MissingPackageError",
+    "StoreError",
+    "Table",
+    "benchmark",
+    "estimator",
+    "features",
+    "load",
+    "open",
+    "rank",
+    "recommend",
+]
+
+if TYPE_CHECKING:
+    from ._benchmark import benchmark
+    from ._database import Database, open
+    from ._shortcuts import features, load, rank, recommend
+    from ._table import Table
+else:
+    # These load on first use, so that the `whichalgo` command starts without NumPy and pyarrow.
+    _MODULES = {
+        "benchmark": "._benchmark",
+        "Table": "._table",
+        **dict.fromkeys(["Database", "open"], "._database"),
+        **dict.fromkeys(["features", "load", "rank", "recommend"], "._shortcuts"),
+    }
+
+    def __getattr__(name):
+        if name not in _MODULES:
+            raise AttributeError(f"module 'whichalgo' has no attribute {name!r}")
+        return getattr(importlib.import_module(_MODULES[name], __name__), name)
+
+    def __dir__():
+        return [*__all__, "__version__"]

@@ -1,0 +1,94 @@
+"""The classifiers of the `builtin:sklearn` knowledge base."""
+
+import importlib
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from ._errors import InputError, require
+
+if TYPE_CHECKING:
+    from sklearn.pipeline import Pipeline
+
+_SCALED: dict[str, bool] = {}
+_TREE = {"one_hot": False, "scale": False}
+_BOOSTED = {"one_hot": False, "scale": False, "impute": False}
+
+
+@dataclass(frozen=True)
+class _Recipe:
+    classifier: str
+    encoding: dict[str, bool]
+    settings: dict[str, Any] = field(default_factory=dict)
+
+
+_RECIPES = {
+    "adaboost": _Recipe("sklearn.ensemble.AdaBoostClassifier", _TREE),
+    "decision_tree": _Recipe("sklearn.tree.DecisionTreeClassifier", _TREE),
+    "extra_trees": _Recipe("sklearn.ensemble.ExtraTreesClassifier", _TREE),
+    "hist_gradient_boosting": _Recipe(
+        "sklearn.ensemble.HistGradientBoostingClassifier",
+        _BOOSTED,
+        {
+            "max_iter": 40,
+            "learning_rate": 0.2,
+            "min_samples_leaf": 10,
+            "l2_regularization": 1.0,
+            "max_bins": 63,
+        },
+    ),
+    "knn": _Recipe("sklearn.neighbors.KNeighborsClassifier", _SCALED, {"weights": "distance"}),
+    # Without shrinkage, LDA ignores a column that separates the classes perfectly.
+    "lda": _Recipe(
+        "sklearn.discriminant_analysis.LinearDiscriminantAnalysis",
+        _SCALED,
+        {"solver": "lsqr", "shrinkage": 0.02},
+    ),
+    "lightgbm": _Recipe(
+        "lightgbm.LGBMClassifier",
+        _BOOSTED,
+        {"n_estimators": 50, "min_child_samples": 10, "max_bin": 63, "colsample_bytree": 0.8, "verbose": -1},
+    ),
+    "linear_svm": _Recipe("sklearn.svm.LinearSVC", _SCALED, {"C": 0.5, "tol": 1e-3}),
+    "logistic_regression": _Recipe("sklearn.linear_model.LogisticRegression", _SCALED, {"max_iter": 300}),
+    "mlp": _Recipe(
+        "sklearn.neural_network.MLPClassifier",
+        _SCALED,
+        {
+            "hidden_layer_sizes": (64,),
+            "learning_rate_init": 0.01,
+            "alpha": 0.01,
+            "max_iter": 100,
+            "tol": 1e-3,
+        },
+    ),
+    "naive_bayes": _Recipe("sklearn.naive_bayes.GaussianNB", _SCALED, {"var_smoothing": 0.01}),
+    "qda": _Recipe("whichalgo._steps.ShrunkQDA", _SCALED),
+    "random_forest": _Recipe("sklearn.ensemble.RandomForestClassifier", _TREE),
+    "rbf_svm": _Recipe("sklearn.svm.SVC", _SCALED, {"C": 3.0}),
+    "xgboost": _Recipe("xgboost.XGBClassifier", _BOOSTED, {"n_estimators": 40, "max_bin": 64}),
+}
+
+ESTIMATORS: tuple[str, ...] = tuple(_RECIPES)
+"""The names that `estimator` takes."""
+
+
+def estimator(name: str, *, seed: int = 0) -> "Pipeline":
+    """An unfitted scikit-learn pipeline, the one that `builtin:sklearn` measured under this name.
+
+    It takes pandas, polars, Arrow or NumPy data with categories and gaps, and classes of any type.
+    The classifier's own settings are under `model__classifier__`.
+    """
+    # scikit-learn takes a second to import, which a plain recommendation should not pay.
+    from sklearn.pipeline import Pipeline
+
+    from ._steps import Encoder, NamedClasses
+
+    if not isinstance(name, str) or name not in _RECIPES:
+        raise InputError(f"no estimator is named {name!r}; choose one of {', '.join(ESTIMATORS)}")
+    recipe = _RECIPES[name]
+    module, _, kind = recipe.classifier.rpartition(".")
+    require(module.partition(".")[0], f"the estimator {name!r}")
+    classifier = getattr(importlib.import_module(module), kind)(**recipe.settings)
+    if "random_state" in classifier.get_params():
+        classifier.set_params(random_state=seed)
+    return Pipeline([("encoder", Encoder(**recipe.encoding)), ("model", NamedClasses(classifier))])

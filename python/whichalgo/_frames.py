@@ -1,0 +1,135 @@
+"""Turns the data that people hold (pandas, polars, Arrow, NumPy, lists) into Arrow."""
+
+import os
+import sys
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from ._errors import InputError
+
+
+def as_table(data: Any) -> pa.Table:
+    """Any table or matrix. A matrix's columns are named x0, x1 and so on."""
+    if isinstance(data, pa.Table):
+        return data
+    if is_path(data):
+        raise InputError(f"expected data, found the path {data!r}; whichalgo.load() reads it as X and y")
+    if is_pandas(data, "DataFrame") or isinstance(data, Mapping):
+        return _from_columns([(str(name), cells) for name, cells in data.items()])
+    if hasattr(data, "__arrow_c_stream__") and len(getattr(data, "shape", "2d")) == 2:
+        return _from_stream(data)
+    matrix = _as_matrix(data)
+    if matrix.dtype.names:
+        return _from_columns([(name, matrix[name]) for name in matrix.dtype.names])
+    if matrix.ndim != 2:
+        raise InputError(
+            f"expected a table or a matrix of rows by columns, found {type(data).__name__} with "
+            f"{matrix.ndim} dimensions; pass a data frame, an Arrow table or a two-dimensional array"
+        )
+    return _from_columns([(f"x{position}", cells) for position, cells in enumerate(matrix.T)])
+
+
+def as_target(y: Any) -> pa.ChunkedArray:
+    """One class per row, null where it is missing."""
+    shape: tuple[int, ...] = getattr(y, "shape", ())
+    if len(shape) == 2:
+        if shape[1] != 1:
+            raise InputError(f"y has {shape[1]} columns; pass one column with the class of each row")
+        y = as_table(y).column(0)
+    classes = decoded(_as_column("y", y))
+    if pa.types.is_floating(classes.type):
+        return pa.chunked_array([pa.array(classes.to_numpy(), from_pandas=True)])
+    return classes
+
+
+def as_dataset(X: Any, y: Any) -> pa.Table:
+    """The columns of `X`, and then `y` if there is one."""
+    table = as_table(X)
+    if y is None:
+        return table
+    target, name = as_target(y), "y"
+    check_lengths(table.num_rows, len(target))
+    while name in table.column_names:
+        name += "_"
+    return table.append_column(name, target)
+
+
+def take(X: Any, rows: Any) -> Any:
+    """Some rows of `X`, in its own type where it has one that scikit-learn knows."""
+    if is_pandas(X, "DataFrame"):
+        return X.iloc[rows]
+    if hasattr(X, "tocsr"):
+        return X.tocsr()[rows]
+    if isinstance(X, np.ndarray) or type(X).__module__.startswith("polars.dataframe"):
+        return X[rows]
+    table = as_table(X)
+    plain = [decoded(column) if pa.types.is_string_view(column.type) else column for column in table.columns]
+    return pa.table(plain, names=table.column_names).take(rows)
+
+
+def check_lengths(rows: int, classes: int) -> None:
+    if rows != classes:
+        raise InputError(f"X has {rows} rows but y has {classes}; pass one class for each row")
+
+
+def decoded(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """The values of a categorical column, in types that every Arrow kernel takes."""
+    if pa.types.is_dictionary(column.type):
+        kind = _plain(column.type.value_type)
+        return pa.chunked_array(
+            [part.dictionary.cast(kind).take(part.indices) for part in column.chunks], kind
+        )
+    kind = _plain(column.type)
+    return column if kind == column.type else column.cast(kind)
+
+
+def is_path(data: Any) -> bool:
+    return isinstance(data, str | os.PathLike)
+
+
+def is_pandas(data: Any, kind: str) -> bool:
+    return "pandas" in sys.modules and isinstance(data, getattr(sys.modules["pandas"], kind))
+
+
+def _plain(kind: pa.DataType) -> pa.DataType:
+    return pa.large_string() if pa.types.is_string_view(kind) else kind
+
+
+def _as_matrix(data: Any) -> Any:
+    if hasattr(data, "toarray"):
+        return data.toarray()
+    # As objects, the numbers in a list of mixed rows do not turn into text.
+    return np.array(data, dtype=object) if isinstance(data, list | tuple) else np.asanyarray(data)
+
+
+def _from_stream(data: Any) -> pa.Table:
+    try:
+        return pa.table(data)
+    except (pa.ArrowException, TypeError) as cause:
+        raise InputError(f"{type(data).__name__} is not a table of named columns: {cause}") from cause
+
+
+def _from_columns(named: list[tuple[str, Any]]) -> pa.Table:
+    columns = [_as_column(name, cells) for name, cells in named]
+    if len({len(column) for column in columns}) > 1:
+        raise InputError("the columns differ in length; give each one a value for every row")
+    return pa.table(columns, names=[name for name, _ in named])
+
+
+def _as_column(name: str, cells: Any) -> pa.ChunkedArray:
+    if is_pandas(cells, "Series") and cells.dtype == "category" and cells.cat.categories.dtype.kind == "O":
+        # Such categories may be any objects, as the intervals of `pandas.cut` are.
+        cells = cells.cat.rename_categories(str)
+    try:
+        if hasattr(cells, "__arrow_c_stream__") and not is_pandas(cells, "Series"):
+            return pa.chunked_array(cells)
+        column = cells if isinstance(cells, pa.Array) else pa.array(cells, from_pandas=True)
+    except (pa.ArrowException, TypeError, OverflowError) as cause:
+        raise InputError(
+            f"column {name!r} has an unsupported type, or mixes types ({cause}); "
+            "convert it to numbers or to text, or drop it"
+        ) from cause
+    return column if isinstance(column, pa.ChunkedArray) else pa.chunked_array([column])

@@ -1,0 +1,116 @@
+"""The table that every command answers with."""
+
+import html
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, Any, cast
+
+import pyarrow as pa
+
+from ._errors import InputError, require
+
+if TYPE_CHECKING:
+    import pandas
+    import polars
+
+_SHOWN_ROWS = 30
+
+
+class Table:
+    """Rows with the command line's columns. pyarrow, polars and DuckDB read it without a copy.
+
+    `table["algorithm"]` is a column as a list; iterating gives each row as a dictionary.
+    """
+
+    def __init__(self, data: Any, notices: Iterable[str] = ()) -> None:
+        self._arrow = pa.table(data)
+        self._notices = list(notices)
+
+    @property
+    def notices(self) -> list[str]:
+        """What a reader of this table should know. The command line prints these on standard error."""
+        return list(self._notices)
+
+    @property
+    def column_names(self) -> list[str]:
+        """The names of the columns, in order."""
+        return list(self._arrow.column_names)
+
+    @property
+    def pick(self) -> str:
+        """In advice for one problem: the algorithm to run if only one can be."""
+        return self._marked("pick")[0]
+
+    @property
+    def recommended(self) -> list[str]:
+        """In a recommendation for one problem: the recommended algorithms, best first."""
+        return self._marked("recommended")
+
+    def to_arrow(self) -> pa.Table:
+        """The rows as a pyarrow table, without a copy."""
+        return self._arrow
+
+    def to_pandas(self) -> "pandas.DataFrame":
+        """The rows as a pandas data frame."""
+        require("pandas", "to_pandas()")
+        return cast("pandas.DataFrame", self._arrow.to_pandas())
+
+    def to_polars(self) -> "polars.DataFrame":
+        """The rows as a polars data frame."""
+        return cast("polars.DataFrame", require("polars", "to_polars()").DataFrame(self._arrow))
+
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        return self._arrow.__arrow_c_stream__(requested_schema)
+
+    def __len__(self) -> int:
+        return int(self._arrow.num_rows)
+
+    def __iter__(self) -> Iterator[dict[str, Any]]:
+        for batch in self._arrow.to_batches(max_chunksize=4096):
+            yield from batch.to_pylist()
+
+    def __getitem__(self, column: str) -> list[Any]:
+        if column not in self.column_names:
+            raise InputError(f"the table has no column {column!r}; it has {self.column_names}")
+        return list(self._arrow.column(column).to_pylist())
+
+    def __repr__(self) -> str:
+        rows = self._shown()
+        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+        lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+        return "\n".join(lines + self._footnotes())
+
+    def _repr_html_(self) -> str:
+        def row(tag: str, cells: list[str]) -> str:
+            return "<tr>" + "".join(f"<{tag}>{html.escape(cell)}</{tag}>" for cell in cells) + "</tr>"
+
+        header, *rows = self._shown()
+        body = "".join(row("td", cells) for cells in rows)
+        notes = "".join(f"<p><small>{html.escape(note)}</small></p>" for note in self._footnotes())
+        # The classes keep notebooks from reading a name with dollar signs as a formula.
+        return (
+            '<div class="tex2jax_ignore mathjax_ignore"><table class="dataframe">'
+            f"<thead>{row('th', header)}</thead><tbody>{body}</tbody></table>{notes}</div>"
+        )
+
+    def _shown(self) -> list[list[str]]:
+        columns = [column.to_pylist() for column in self._arrow.slice(0, _SHOWN_ROWS).columns]
+        return [[_text(cell) for cell in row] for row in [self.column_names, *zip(*columns, strict=True)]]
+
+    def _footnotes(self) -> list[str]:
+        cut = [f"the first {_SHOWN_ROWS} of {len(self):,} rows"] if len(self) > _SHOWN_ROWS else []
+        return cut + [f"note: {_text(notice)}" for notice in self._notices]
+
+    def _marked(self, flag: str) -> list[str]:
+        marks = self[flag]
+        if (problems := len(set(self["problem"]))) != 1:
+            raise InputError(
+                f"this is advice for {problems} problems; filter its rows by the column {flag!r}"
+            )
+        return [name for name, marked in zip(self["algorithm"], marks, strict=True) if marked]
+
+
+def _text(cell: object) -> str:
+    if isinstance(cell, float):
+        return f"{cell:.4g}" if abs(cell) < 1000 else f"{cell:.7g}"
+    text = "" if cell is None else str(cell)
+    return "".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in text)
