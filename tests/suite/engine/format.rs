@@ -1,0 +1,163 @@
+//! The file format and the interfaces, held against what is checked in.
+//!
+//! After an intended change, `WHICHALGO_BLESS=1` rewrites the listings. It never rewrites the stores of
+//! earlier formats, nor their answers.
+
+use std::fmt::Write;
+
+use whichalgo::internals::raw_records;
+use whichalgo::{Control, Database, Method, Options, Problem, StoreTable};
+
+use super::lab::*;
+use crate::support::local;
+
+const FORMAT_1: &str = "tests/fixtures/format-1";
+
+#[track_caller]
+fn assert_listed(path: &str, found: &str) {
+    if std::env::var_os("WHICHALGO_BLESS").is_some() {
+        std::fs::write(local(path), found).unwrap();
+    }
+    let listed = std::fs::read_to_string(local(path)).unwrap().replace("\r\n", "\n");
+    let difference = listed.lines().zip(found.lines()).find(|(listed, found)| listed != found);
+    assert!(listed == found, "{path} differs from the code: {difference:?}");
+}
+
+fn copy_of_format_1() -> tempfile::TempDir {
+    let folder = tempfile::tempdir().unwrap();
+    for file in ["store.whichalgo", "new.csv"] {
+        std::fs::copy(local(FORMAT_1).join(file), folder.path().join(file)).unwrap();
+    }
+    folder
+}
+
+/// Later releases may add columns, so each row need only start as it did.
+#[test]
+fn a_store_of_format_1_answers_as_it_did() {
+    let (folder, transcript) =
+        (copy_of_format_1(), std::fs::read_to_string(local(FORMAT_1).join("answers.txt")).unwrap());
+    let exchanges: Vec<&str> = transcript.split("$ whichalgo ").skip(1).collect();
+    assert!(exchanges.len() > 10);
+    for exchange in exchanges {
+        let (arguments, expected) = exchange.split_once('\n').unwrap();
+        let found = succeed(folder.path(), &format!("{arguments} --store store.whichalgo --format csv"));
+        let agree = found.lines().count() == expected.lines().count()
+            && found.lines().zip(expected.lines()).all(|(found, expected)| found.starts_with(expected));
+        assert!(agree, "{arguments}:\n{found}");
+    }
+    assert!(
+        Database::open(folder.path().join("store.whichalgo"))
+            .unwrap()
+            .check(&Control::new())
+            .unwrap()
+            .is_sound()
+    );
+}
+
+fn hex(bytes: &[u8]) -> String {
+    let shown: String = bytes.iter().take(400).map(|byte| format!("{byte:02x}")).collect();
+    if bytes.len() > 400 {
+        format!("{shown} and {} more, CRC-32 {:08x}", bytes.len() - 400, crc32fast::hash(bytes))
+    } else {
+        shown
+    }
+}
+
+#[test]
+fn records_have_their_golden_bytes() {
+    let (folder, small, large, mut listing) =
+        (copy_of_format_1(), Database::in_memory().unwrap(), Database::in_memory().unwrap(), String::new());
+    small.write(|tx| tx.merge(&Database::open(folder.path().join("store.whichalgo"))?.snapshot()?)).unwrap();
+    small.fit(&with(Method::MlKnn).k(2)).unwrap();
+    for numbers in [0..10_001, 10_001..10_002] {
+        large
+            .write(|tx| {
+                numbers.into_iter().try_for_each(|number: u32| {
+                    tx.add_problem(&Problem::new(&number.to_string()).feature("x", f64::from(number % 3)))
+                })
+            })
+            .unwrap();
+    }
+    let mut list = |database: &Database, wanted: fn(&str) -> bool| {
+        raw_records(&database.snapshot().unwrap(), |table, key, value| {
+            if wanted(table) {
+                writeln!(listing, "{table} {} {}", hex(key), hex(value)).unwrap();
+            }
+        })
+        .unwrap();
+    };
+    // The targets hold p-values, whose last bits depend on the system's maths library.
+    list(&small, |table| table != "targets" || cfg!(target_os = "linux"));
+    list(&large, |table| matches!(table, "index" | "touched"));
+    if cfg!(target_os = "linux") {
+        assert_listed("schema/golden-records.txt", &listing);
+    } else {
+        let listed = std::fs::read_to_string(local("schema/golden-records.txt")).unwrap();
+        assert!(listing.lines().all(|line| listed.contains(line)));
+    }
+}
+
+/// Postcard writes fields in the order of their declaration, so the declarations are the layout.
+#[test]
+fn record_layouts_are_as_the_schema_says() {
+    let files = [
+        "store/catalog",
+        "store/problem",
+        "store/runs",
+        "store/index",
+        "targets/derive",
+        "neighbors/scale",
+        "neighbors/index",
+        "neighbors/projection",
+        "snapshot/trained",
+    ];
+    let mut listing = String::new();
+    for file in files {
+        let source = std::fs::read_to_string(local(&format!("src/{file}.rs"))).unwrap().replace("\r\n", "\n");
+        for item in source.split("Deserialize)]\n").skip(1) {
+            let lines = item
+                .split("\n\n")
+                .next()
+                .unwrap()
+                .lines()
+                .filter(|line| !line.trim_start().starts_with("//"));
+            lines.for_each(|line| {
+                writeln!(listing, "{}", line.replace("pub(crate) ", "").replace("pub ", "")).unwrap()
+            });
+        }
+    }
+    assert_listed("schema/records.txt", &listing);
+}
+
+#[test]
+fn exports_and_dumps_have_the_schemas_listed() {
+    use whichalgo::arrow_array::RecordBatchReader;
+    let (folder, mut listing) = (copy_of_format_1(), String::new());
+    let snapshot = Database::open(folder.path().join("store.whichalgo")).unwrap().snapshot().unwrap();
+    let mut list = |name: String, schema: &whichalgo::arrow_schema::Schema| {
+        writeln!(listing, "{name}").unwrap();
+        schema
+            .fields()
+            .iter()
+            .for_each(|field| writeln!(listing, "  {}: {}", field.name(), field.data_type()).unwrap());
+    };
+    StoreTable::ALL.iter().for_each(|&table| {
+        list(
+            format!("export --table {table}"),
+            &export(&snapshot, table, &Options::new()).to_arrow().schema(),
+        )
+    });
+    for file in snapshot.dump(folder.path(), &Control::new()).unwrap().texts("file").unwrap() {
+        let opened = std::fs::File::open(folder.path().join(&file)).unwrap();
+        list(
+            format!("dump: {file}"),
+            parquet::arrow::arrow_reader::ParquetRecordBatchReaderBuilder::try_new(opened).unwrap().schema(),
+        );
+    }
+    assert_listed("schema/arrow.txt", &listing);
+}
+
+#[test]
+fn the_command_line_is_as_listed() {
+    assert_listed("schema/command-line.txt", &whichalgo::cli::listing());
+}

@@ -1,0 +1,19 @@
+//! The database itself: storing, deriving, advising, evaluating, and surviving.
+
+mod advice;
+mod command_line;
+mod damage;
+mod evaluation;
+#[cfg(feature = "internals")]
+mod faults;
+#[cfg(feature = "internals")]
+mod format;
+mod lab;
+mod labels;
+mod large;
+mod methods;
+mod model;
+mod processes;
+mod real_data;
+mod service;
+mod writes;

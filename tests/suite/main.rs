@@ -1,0 +1,26 @@
+//! Tests through the public API and the command line, in one binary so that it links once.
+//!
+//! Those marked `ignore` read the third-party data in `../shared`; `.ci/run` includes them.
+
+mod aslib;
+mod auto;
+mod bulk;
+mod datasets;
+mod engine;
+mod fuzz;
+mod ingest;
+mod inputs;
+#[cfg(feature = "internals")]
+mod jrip;
+mod metafeatures;
+mod other_tools;
+#[cfg(feature = "report")]
+mod pages;
+mod pymfe;
+mod readers;
+mod rules;
+mod spreadsheets;
+#[cfg(feature = "report")]
+mod study;
+mod support;
+mod writers;

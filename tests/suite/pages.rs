@@ -1,0 +1,154 @@
+//! The HTML pages, as text and in headless Chromium.
+
+use std::path::Path;
+use std::process::Command;
+
+use serde_json::{Value, json};
+use whichalgo::{Database, Method, Options, Page, Problem, Queries, Run, Snapshot};
+
+use crate::rules::{plain, planted};
+
+const MOST_BYTES: usize = 5_000_000;
+
+fn knn() -> Options {
+    Options::new().method(Method::Knn)
+}
+
+fn hostile(kind: &str, number: usize) -> String {
+    format!(r#"{kind}{number}"'></title></option></svg><b data-injected>&amp;<!--"#)
+}
+
+#[cfg(unix)]
+fn is_root(own_folder: &Path) -> bool {
+    std::os::unix::fs::MetadataExt::uid(&own_folder.metadata().unwrap()) == 0
+}
+
+#[cfg(not(unix))]
+fn is_root(_: &Path) -> bool {
+    false
+}
+
+/// Opens a page in Chromium, and gives what `probe.js` saw. No page may break what is checked here.
+fn open(page: &Page) -> Value {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("page.html");
+    std::fs::write(&path, format!("{}<script>{}</script>", page.html, include_str!("probe.js"))).unwrap();
+    let output = Command::new("chromium")
+        .args(["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"])
+        .args(["--disable-background-networking", "--disable-component-update"])
+        .args(is_root(folder.path()).then_some("--no-sandbox"))
+        .arg(format!("--user-data-dir={}", folder.path().join("profile").display()))
+        .args(["--window-size=1100,900", "--enable-logging=stderr", "--dump-dom"])
+        .arg(&path)
+        .output()
+        .expect("chromium is on PATH");
+    let (dom, log) = (String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr));
+    assert!(output.status.success() && !log.contains(":CONSOLE"), "{log}");
+    let title = dom.split_once("<title>").and_then(|(_, rest)| rest.split_once("</title>")).unwrap().0;
+    let seen: Value = serde_json::from_str(title).unwrap();
+    let faults = ["injected", "fetched", "clipped", "overflows"].map(|fault| &seen[fault]);
+    assert_eq!(json!(faults), json!([0, 0, 0, false]), "{seen}");
+    seen
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn the_report_on_weka13_draws_everything_and_the_map_follows_the_chooser() {
+    let snapshot = Database::builtin("weka13").unwrap().snapshot().unwrap();
+    let new = Queries::one("new", [("statistical.ins_num", 500.0), ("statistical.attr_num", 12.0)]).unwrap();
+    let seen = open(&snapshot.report(Some(&new), &knn()).unwrap());
+    assert_eq!(
+        seen["sections"],
+        json!(["verdict", "advice", "map", "heat", "critical", "curve", "rules", "notices"])
+    );
+    assert_eq!(json!([seen["charts"], seen["points"], seen["repainted"]]), json!([7, 393, true]));
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn names_stay_text() {
+    let snapshot = planted(120, 4, hostile);
+    let new =
+        Queries::one(&hostile("new", 0), [(hostile("attributes", 0), 50.0), (hostile("unknown", 0), 1.0)])
+            .unwrap();
+    let report = snapshot.report(Some(&new), &knn()).unwrap();
+    assert!(report.html.contains("&lt;b data-injected&gt;&amp;amp;"));
+    assert_eq!(open(&report)["points"], 120);
+    let study = snapshot.study(&Options::new().families([hostile("attributes", 0)])).unwrap();
+    assert_eq!(open(&study.page())["charts"], 9);
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn large_stores_give_small_pages() {
+    let is_full = std::env::var_os("WHICHALGO_FULL").is_some();
+    for (problems, algorithms) in [(100_000, 3), (if is_full { 5_000 } else { 420 }, 219)] {
+        let page = planted(problems, algorithms, plain).report(None, &knn()).unwrap();
+        assert!(page.html.len() < MOST_BYTES, "{} bytes", page.html.len());
+        assert_eq!(open(&page)["points"], problems.min(3_000));
+    }
+}
+
+#[test]
+fn the_verdict_follows_the_evidence() {
+    let snapshot = planted(240, 4, plain);
+    let page = snapshot.report(None, &knn()).unwrap();
+    assert_eq!(page.verdict, "Advice from this store beats the baseline in its picks, rankings and sets");
+    assert!(page.html.contains("attributes0 &gt; 40"));
+    let blind = snapshot.report(None, &knn().families(["noise0"])).unwrap();
+    assert!(blind.verdict.contains("does not beat the baseline"), "{}", blind.verdict);
+}
+
+fn tiny(problems: usize, feature: Option<f64>) -> Snapshot {
+    let database = Database::in_memory().unwrap();
+    let add = |tx: &mut whichalgo::Transaction<'_>, name: String| {
+        tx.add_problem(&Problem::new(&name).features(feature.map(|value| ("rows", value))))?;
+        ["a", "b"]
+            .iter()
+            .try_for_each(|algorithm| tx.add_run(&Run::new(&name, algorithm).metric("score", 1.0)))
+    };
+    database.write(|tx| (0..problems).try_for_each(|row| add(tx, row.to_string()))).unwrap();
+    database.snapshot().unwrap()
+}
+
+#[test]
+fn a_store_with_little_to_show_still_gets_a_page() {
+    for (snapshot, finding) in [
+        (tiny(1, Some(1.0)), "cannot be judged"),
+        (tiny(5, None), "cannot be judged"),
+        (tiny(5, Some(1.0)), "does not beat"),
+        (planted(2, 2, plain), "Advice from this store"),
+    ] {
+        let page = snapshot.report(None, &Options::new()).unwrap();
+        assert!(page.verdict.contains(finding), "{}", page.verdict);
+        assert!(!page.html.contains("NaN") && page.html.contains("Heat map"));
+    }
+    assert!(tiny(0, None).report(None, &Options::new()).unwrap_err().to_string().contains("empty"));
+    assert!(tiny(5, Some(1.0)).report(None, &Options::new().trees(0)).is_err());
+}
+
+#[cfg(feature = "cli")]
+#[test]
+fn the_commands_write_their_pages_and_tables() {
+    use whichalgo::cli::{Context, call};
+    let folder = tempfile::tempdir().unwrap();
+    let run = |command: &str, file: &str| {
+        let out = folder.path().join(file);
+        let few =
+            ["--families", "landmark", "--where", "statistical.ins_num<150", "--out", out.to_str().unwrap()];
+        call(command.split(' ').chain(few), &Context::new()).map(|_| std::fs::read_to_string(&out).unwrap())
+    };
+    assert!(run("report --method mlknn", "report.html").unwrap().contains("Advice from this store"));
+    assert!(run("study", "study.html").unwrap().contains("13 algorithms"));
+    assert!(run("study --table sweep", "sweep.csv").unwrap().starts_with("protocol,time_weight,k,"));
+    assert!(
+        run("rules --store builtin:weka13 --algorithm SMO", "rules.csv")
+            .unwrap()
+            .starts_with("better,worse,rule,support,confidence")
+    );
+    assert_eq!(
+        run("rules --store builtin:weka13 --tree", "tree.csv").unwrap().lines().count(),
+        1 + 2 * 13 - 1
+    );
+    assert_eq!(run("report", "report.csv").unwrap_err().kind(), whichalgo::ErrorKind::Usage);
+}
