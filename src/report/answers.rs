@@ -27,10 +27,10 @@ impl Asked {
                 "the report shows the first {PROBLEMS_SHOWN} of {count} new problems; `recommend` answers all"
             ));
         }
-        let column = |name: &String| first.features.iter().position(|offered| offered == name);
-        let columns: Vec<Option<usize>> = subject.frame.features.names.iter().map(column).collect();
-        let align =
-            |(_, row): (&str, &[f64])| columns.iter().map(|at| at.map_or(f64::NAN, |at| row[at])).collect();
+        let asked = subject.snapshot.frame(&subject.options.scope, Some(&first.features))?;
+        let align = |(_, row): (&str, &[f64])| {
+            subject.frame.features.spread(asked.features.ids.iter().copied().zip(asked.align(row)), f64::NAN)
+        };
         Ok(Self { advice, features: first.rows().map(align).collect() })
     }
 

@@ -99,6 +99,20 @@ fn the_verdict_follows_the_evidence() {
     assert!(blind.verdict.contains("does not beat the baseline"), "{}", blind.verdict);
 }
 
+#[test]
+fn the_spelling_of_a_feature_does_not_move_a_problem_on_the_map() {
+    let snapshot = planted(60, 4, plain);
+    let page = |feature: &str, value: f64| {
+        snapshot.report(Some(&Queries::one("new", [(feature, value)]).unwrap()), &knn()).unwrap().html
+    };
+    let place = |html: String| {
+        html.rsplit_once(r#"class="query" d="M"#).unwrap().1.split('m').next().unwrap().to_owned()
+    };
+    let usual = place(page("attributes0", 55.0));
+    assert_eq!(place(page("ATTRIBUTES0", 55.0)), usual);
+    assert_ne!(place(page("attributes0", 5.0)), usual);
+}
+
 fn tiny(problems: usize, feature: Option<f64>) -> Snapshot {
     let database = Database::in_memory().unwrap();
     let add = |tx: &mut whichalgo::Transaction<'_>, name: String| {
