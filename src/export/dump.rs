@@ -140,8 +140,7 @@ impl Snapshot {
         let save = |file: &str, (schema, batches)| {
             Export { schema, batches, goal: goal.clone() }.save(drafts.path().join(file))
         };
-        let with_runs =
-            |id, record: ProblemRecord| Ok(Some(Stored { runs: record.runs(self.shelves(), id)?, record }));
+        let with_runs = |id, record| Stored::with_runs(self.shelves(), id, record).map(Some);
         save(
             FILES[0],
             self.stream(control, |_, record| Ok(Some(record)), |records| problems(records, &features))?,

@@ -39,8 +39,7 @@ pub(super) fn problems(records: &[ProblemRecord], catalog: &Catalog) -> Columns 
 }
 
 pub(super) fn features(records: &[ProblemRecord], features: &Roster) -> Columns {
-    let rows: Vec<Vec<f64>> =
-        records.iter().map(|record| features.spread(record.facts().features.iter(), f64::NAN)).collect();
+    let rows: Vec<Vec<f64>> = records.iter().map(|record| features.feature_row(&record.facts())).collect();
     let columns = Columns::new().text("problem", records.iter().map(|record| &record.name));
     features
         .names

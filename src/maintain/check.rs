@@ -98,7 +98,7 @@ impl<'a> Rescue<'a> {
                     return Ok(None);
                 };
                 name = Some(record.name.clone());
-                Ok(Some(Stored { runs: record.runs(snapshot.shelves(), id)?, record }))
+                Stored::with_runs(snapshot.shelves(), id, record).map(Some)
             })?;
             match read {
                 Ok(Some(stored)) => visit(self, id, stored)?,
@@ -154,11 +154,7 @@ fn index_fault(snapshot: &Snapshot) -> Result<Option<String>> {
     let (slots, mut fault) = (index.slots_by_item(), None);
     let disagrees = |id: u32, record: ProblemRecord| {
         let facts = record.facts();
-        let point = Index::plain(
-            features.len(),
-            &[&head.scale.apply(&features.spread(facts.features.iter(), f64::NAN))],
-        )
-        .points;
+        let point = Index::plain(features.len(), &[&head.scale.apply(&features.feature_row(&facts))]).points;
         let is_placed =
             slots.get(&id).is_some_and(|&slot| index.points[slot * point.len()..][..point.len()] == point);
         let agrees = touched.contains_key(&id)
@@ -235,7 +231,7 @@ impl Database {
             let (stored, mut entries) = (Catalog::load(writer.shelves())?, Vec::new());
             let (mut catalog, shelves) = (stored.uncounted(), writer.shelves());
             let read = |id, record: ProblemRecord| {
-                let stored = Stored { runs: record.runs(shelves, id)?, record };
+                let stored = Stored::with_runs(shelves, id, record)?;
                 Ok((id, Footprint::of(&stored), stored.record.name, stored.record.aliases))
             };
             ProblemRecord::map_all(shelves, &stored, read, |batch| {

@@ -130,9 +130,7 @@ impl Filter {
         for condition in &self.0 {
             let holds = match &condition.subject {
                 Subject::Problem => condition.holds_for_text(Some(&record.name)),
-                Subject::Group => {
-                    condition.holds_for_text(Some(facts.group.as_ref().unwrap_or(&record.name)))
-                }
+                Subject::Group => condition.holds_for_text(Some(facts.group_of(record))),
                 Subject::Fold => condition.holds_for_number(facts.fold.map(f64::from)),
                 Subject::Feature(id) => condition
                     .holds_for_number(facts.features.iter().find(|cell| cell.0 == *id).map(|cell| cell.1)),

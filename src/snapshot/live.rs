@@ -56,8 +56,7 @@ impl Live {
             let mut newcomer = Newcomer { id, revision, point: None, ranked: false };
             if let Some(record) = shelves.get::<ProblemRecord>(Shelf::Problems, &id.to_be_bytes())? {
                 let facts = record.facts();
-                newcomer.point =
-                    Some(base.head.scale.apply(&features.spread(facts.features.iter(), f64::NAN)));
+                newcomer.point = Some(base.head.scale.apply(&features.feature_row(&facts)));
                 newcomer.ranked = is_ranked(&record.runs(shelves, id)?, &facts, &algorithms);
             }
             Ok(Arc::new(newcomer))
@@ -111,7 +110,7 @@ impl Live {
     }
 
     pub fn point(&self, record: &ProblemRecord) -> Vec<f64> {
-        self.base.head.scale.apply(&self.features.spread(record.facts().features.iter(), f64::NAN))
+        self.base.head.scale.apply(&self.features.feature_row(&record.facts()))
     }
 
     /// The k nearest problems to each scaled query; a hit's row is a problem's id.

@@ -70,7 +70,7 @@ impl Snapshot {
     ) -> Result<Matrix> {
         let (mut cells, mut rows) = (Vec::with_capacity(ids.len() * frame.features.len()), 0);
         let with_features = |id, record: ProblemRecord| {
-            let features = || frame.features.spread(record.facts().features.iter(), f64::NAN);
+            let features = || frame.features.feature_row(&record.facts());
             Ok(read(id, &record)?.map(|item| (features(), item)))
         };
         for batch in self.batches_of(ids, control, with_features) {

@@ -54,7 +54,7 @@ fn read(snapshot: &Snapshot, frame: &Frame, id: u32, record: &ProblemRecord) -> 
             feature_cost: facts.feature_cost,
             cutoff: known.derived.cutoff,
         },
-        group: facts.group.as_ref().unwrap_or(&record.name).clone(),
+        group: facts.group_of(record).into(),
         disagreements: facts
             .disagreements
             .iter()

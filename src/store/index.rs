@@ -49,7 +49,7 @@ pub(crate) struct Member {
 
 impl Member {
     pub fn new(id: u32, record: &ProblemRecord, facts: &Facts, ranked: bool) -> Self {
-        let group = FixedState::default().hash_one(facts.group.as_ref().unwrap_or(&record.name));
+        let group = FixedState::default().hash_one(facts.group_of(record));
         Self { id, group, ranked }
     }
 }

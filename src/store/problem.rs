@@ -93,6 +93,11 @@ impl Facts {
         }
     }
 
+    /// A problem without a group is a group of its own.
+    pub fn group_of<'a>(&'a self, record: &'a ProblemRecord) -> &'a str {
+        self.group.as_ref().unwrap_or(&record.name)
+    }
+
     pub fn has_given(&self) -> bool {
         !self.labels.is_empty() || !self.ranks.is_empty()
     }
@@ -192,7 +197,11 @@ pub(crate) struct Stored {
 
 impl Stored {
     pub fn load(shelves: &dyn Shelves, id: u32) -> Result<Self> {
-        let record = ProblemRecord::load(shelves, id)?;
+        Self::with_runs(shelves, id, ProblemRecord::load(shelves, id)?)
+    }
+
+    /// For a record that has been read already.
+    pub fn with_runs(shelves: &dyn Shelves, id: u32, record: ProblemRecord) -> Result<Self> {
         Ok(Self { runs: record.runs(shelves, id)?, record })
     }
 

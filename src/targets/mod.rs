@@ -36,6 +36,11 @@ impl Roster {
         self.columns.get(id as usize).copied().flatten().map(|column| column as usize)
     }
 
+    /// For a roster of features: one problem's values, NaN where it has none.
+    pub fn feature_row(&self, facts: &Facts) -> Vec<f64> {
+        self.spread(facts.features.iter(), f64::NAN)
+    }
+
     /// One cell per column; `unknown` where `cells` has none.
     pub fn spread<T: Clone>(&self, cells: impl IntoIterator<Item = (u32, T)>, unknown: T) -> Vec<T> {
         let mut row = vec![unknown; self.len()];

@@ -200,9 +200,7 @@ impl Transaction<'_> {
         self.flush()?;
         let (shelves, mut affected) = (self.writer.shelves(), Vec::new());
         let stage = self.control().stage("searching the store", self.catalog.problem_count as usize);
-        let try_edit = |id, record: ProblemRecord| {
-            Ok(edit(&mut Stored { runs: record.runs(shelves, id)?, record }).then_some(id))
-        };
+        let try_edit = |id, record| Ok(edit(&mut Stored::with_runs(shelves, id, record)?).then_some(id));
         ProblemRecord::map_all(shelves, &self.catalog, try_edit, |batch| {
             stage.advance(batch.len())?;
             affected.extend(batch.into_iter().flatten());

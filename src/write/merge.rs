@@ -61,7 +61,7 @@ impl Transaction<'_> {
             let numbers = this.adopt(catalog, shelves.all(Shelf::Ingests)?)?;
             let (stage, mut aliases) =
                 (this.control().stage("merging", catalog.problem_count as usize), Vec::new());
-            let load = |id, record: ProblemRecord| Ok(Stored { runs: record.runs(shelves, id)?, record });
+            let load = |id, record| Stored::with_runs(shelves, id, record);
             ProblemRecord::map_all(shelves, catalog, load, |batch| {
                 stage.advance(batch.len())?;
                 batch.iter().try_for_each(|stored| this.copy_problem(stored, catalog, &numbers, &mut aliases))

@@ -139,7 +139,7 @@ fn build_index(shelves: &dyn Shelves, catalog: &Catalog, control: &Control) -> R
         let facts = record.facts();
         let member =
             Member::new(id, &record, &facts, is_ranked(&record.runs(shelves, id)?, &facts, &algorithms));
-        Ok((row_of[id as usize], member, features.spread(facts.features.iter(), f64::NAN)))
+        Ok((row_of[id as usize], member, features.feature_row(&facts)))
     };
     let stage = control.stage("indexing", ids.len());
     ProblemRecord::map_all(shelves, catalog, read, |batch| {
