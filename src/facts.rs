@@ -166,6 +166,11 @@ impl<'a> Run<'a> {
         choice_probability: f64 => |probability| Some(probability);
     }
 
+    /// The status, unless it means success.
+    pub(crate) fn failure(&self) -> Option<&'a str> {
+        self.status.filter(|status| !status.is_empty() && !status.eq_ignore_ascii_case("ok"))
+    }
+
     /// A score; NaN is none, which makes the run a failure under that metric.
     #[must_use]
     pub fn metric(mut self, name: &'a str, value: f64) -> Self {

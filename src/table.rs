@@ -9,7 +9,7 @@ use arrow_array::{
     ArrayRef, BooleanArray, Float64Array, Int64Array, RecordBatch, RecordBatchIterator, RecordBatchOptions,
     RecordBatchReader, StringArray,
 };
-use arrow_schema::{ArrowError, DataType, Field, Schema, SchemaRef};
+use arrow_schema::{ArrowError, DataType, Field, Schema, SchemaRef, TimeUnit};
 
 use crate::error::{Error, Result, bail, list_names};
 
@@ -92,6 +92,16 @@ impl Table {
 
 pub(crate) fn arrow_error(error: ArrowError) -> Error {
     Error::input(format!("the Arrow data cannot be read: {error}"))
+}
+
+/// How many of Arrow's ticks make a second.
+pub(crate) fn per_second(unit: &TimeUnit) -> f64 {
+    match unit {
+        TimeUnit::Second => 1.0,
+        TimeUnit::Millisecond => 1e3,
+        TimeUnit::Microsecond => 1e6,
+        TimeUnit::Nanosecond => 1e9,
+    }
 }
 
 /// Builds a table column by column.

@@ -92,7 +92,7 @@ impl Trials {
                 .map(|metric| metric.1)
                 .or(run.runtime),
             cutoff: run.cutoff,
-            failed: run.status.is_some_and(|status| !status.is_empty() && !status.eq_ignore_ascii_case("ok")),
+            failed: run.failure().is_some(),
         });
     }
 }

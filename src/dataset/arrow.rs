@@ -5,11 +5,11 @@ use std::sync::Arc;
 use arrow_array::cast::AsArray;
 use arrow_array::types::{Float64Type, Int32Type};
 use arrow_array::{Array, ArrayRef, DictionaryArray, Int32Array, StringArray};
-use arrow_schema::{DataType, TimeUnit};
+use arrow_schema::DataType;
 
 use super::column::{Cells, Column, MISSING, Names, Nominal};
 use crate::error::{Result, bail};
-use crate::table::{Columns, arrow_error};
+use crate::table::{Columns, arrow_error, per_second};
 
 /// The cells of a column that comes in chunks of one type. Dates and times become seconds.
 pub(super) fn read_cells(data_type: &DataType, chunks: &[ArrayRef]) -> Result<Cells> {
@@ -33,15 +33,6 @@ pub(super) fn read_cells(data_type: &DataType, chunks: &[ArrayRef]) -> Result<Ce
 
 pub(super) fn is_plain_text(data_type: &DataType) -> bool {
     matches!(data_type, DataType::Utf8 | DataType::LargeUtf8 | DataType::Utf8View)
-}
-
-fn per_second(unit: &TimeUnit) -> f64 {
-    match unit {
-        TimeUnit::Second => 1.0,
-        TimeUnit::Millisecond => 1e3,
-        TimeUnit::Microsecond => 1e6,
-        TimeUnit::Nanosecond => 1e9,
-    }
 }
 
 fn cast(array: &ArrayRef, to: &DataType) -> Result<ArrayRef> {

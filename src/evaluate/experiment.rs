@@ -176,7 +176,7 @@ fn check_costs(experiment: &Experiment, frame: &Frame, view: &View) -> Result<()
 }
 
 fn lowered_ks(recipes: &[Recipe], view: &View, splits: &[Split], ranked: usize) -> Vec<String> {
-    let is_ranked = |row: &&usize| view.training.labels.row(**row).iter().any(Option::is_some);
+    let is_ranked = |row: &&usize| view.training.is_ranked(**row);
     let fewest =
         ranked - splits.iter().map(|split| split.rows.iter().filter(is_ranked).count()).max().unwrap_or(0);
     let notice = |recipe: &Recipe| {

@@ -45,7 +45,7 @@ fn by_key(keys: impl Iterator<Item = Option<u32>>) -> Vec<Split> {
 }
 
 impl Protocol {
-    pub(super) fn keeps_groups(self) -> bool {
+    pub(crate) fn keeps_groups(self) -> bool {
         matches!(self, Self::Groups | Self::GroupKfold)
     }
 

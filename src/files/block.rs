@@ -7,13 +7,13 @@ use arrow_array::cast::AsArray;
 use arrow_array::types::{Float64Type, Int64Type};
 use arrow_array::{Array, ArrayRef, StringArray};
 use arrow_cast::display::{ArrayFormatter, FormatOptions};
-use arrow_schema::{ArrowError, DataType, TimeUnit};
+use arrow_schema::{ArrowError, DataType};
 
 use super::options::DecimalMark;
 use super::rows::{Chunk, Rows, block_is_full};
 use super::{limits, numbers};
 use crate::error::{Error, Result};
-use crate::table::arrow_error;
+use crate::table::{arrow_error, per_second};
 
 #[derive(Clone)]
 pub(crate) struct Block {
@@ -128,12 +128,6 @@ impl Rows {
     }
 
     fn stored_numbers(&self, cells: &ArrayRef, column: usize) -> Result<Vec<f64>> {
-        let per_second = |unit: &TimeUnit| match unit {
-            TimeUnit::Second => 1.0,
-            TimeUnit::Millisecond => 1e3,
-            TimeUnit::Microsecond => 1e6,
-            TimeUnit::Nanosecond => 1e9,
-        };
         let ticks = match cells.data_type() {
             DataType::Date32 => 1.0 / 86_400.0,
             DataType::Date64 => 1e3,

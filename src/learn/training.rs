@@ -55,9 +55,13 @@ impl TrainingSet {
         if self.maximize { -1.0 } else { 1.0 }
     }
 
-    /// The rows that have ranks and labels.
+    /// Whether a row has ranks and labels.
+    pub fn is_ranked(&self, row: usize) -> bool {
+        self.labels.row(row).iter().any(Option::is_some)
+    }
+
     pub fn ranked_rows(&self) -> Vec<usize> {
-        (0..self.problem_count()).filter(|&row| self.labels.row(row).iter().any(Option::is_some)).collect()
+        (0..self.problem_count()).filter(|&row| self.is_ranked(row)).collect()
     }
 
     /// These rows alone, at the same scale.

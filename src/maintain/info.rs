@@ -5,6 +5,7 @@ use crate::snapshot::{SavedModel, Snapshot};
 use crate::store::{FORMAT_VERSION, Shelf, decode};
 use crate::table::{Columns, Table};
 use crate::targets::Objective;
+use crate::write::upkeep::allowed_writes;
 
 impl Snapshot {
     /// What the store holds, as rows of `item` and `value`.
@@ -20,7 +21,7 @@ impl Snapshot {
         let scale = match catalog.index_revision {
             None => "follows every write".into(),
             Some(revision) => {
-                let (written, allowed) = (shelves.count(Shelf::Touched)?, catalog.problem_count / 10);
+                let (written, allowed) = (shelves.count(Shelf::Touched)?, allowed_writes(catalog));
                 format!(
                     "kept since revision {revision}, with {written} problems written since; renewed above {allowed}, by a new feature, or by `compact`"
                 )

@@ -75,12 +75,7 @@ impl Scale {
         Self { axes: self.axes.iter().cloned().chain(std::iter::repeat_n(indicator, count)).collect() }
     }
 
-    /// Whether any feature tells problems apart.
-    #[cfg(feature = "report")]
-    pub fn is_informative(&self) -> bool {
-        self.axes.iter().any(|axis| *axis != Axis::Ignored)
-    }
-
+    /// Whether no feature tells problems apart.
     pub fn ignores_all(&self) -> bool {
         self.axes.iter().all(|axis| *axis == Axis::Ignored)
     }

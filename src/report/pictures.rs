@@ -51,7 +51,7 @@ impl Subject<'_> {
 pub(super) fn map(subject: &Subject, asked: Option<&Asked>) -> Markup {
     const HEADING: &str = "Where each algorithm is appropriate";
     let (training, problems) = (&subject.view.training, &subject.view.problems);
-    if !training.scale.is_informative() {
+    if training.scale.ignores_all() {
         return section("map", HEADING, [note("Not shown: no feature tells the stored problems apart.")]);
     }
     let shown = subject.best_algorithms(MAP_ALGORITHMS);

@@ -6,7 +6,7 @@ use super::Subject;
 use super::markup::{Markup, tag, text};
 use super::page::{number, percent, section, table, title_of};
 use crate::error::{ErrorKind, Result, counted};
-use crate::evaluate::{Evaluation, Experiment, Measure, Measured, Protocol};
+use crate::evaluate::{Evaluation, Experiment, Measure, Measured};
 use crate::learn::rules::MetaRules;
 
 /// The most problems that are held out and trained on.
@@ -87,7 +87,7 @@ fn method(subject: &Subject, evaluation: &Evaluation) -> Markup {
     } else {
         format!(" and {} rules", score.meta_rules)
     };
-    let unit = if matches!(protocol, Protocol::Groups | Protocol::GroupKfold) { "group" } else { "problem" };
+    let unit = if protocol.keeps_groups() { "group" } else { "problem" };
     let resampled = if subject.view.has_groups { "groups" } else { "problems" };
     let mut sentences = format!(
         "The baseline uses no features: it advises what usually wins. Both it and {}{k}{rules} were tried on {}, \

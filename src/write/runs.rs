@@ -84,7 +84,7 @@ impl Transaction<'_> {
         check_number("the runtime", runtime.unwrap_or(0.0), 0.0..=f64::MAX)?;
         check_number("the cutoff", cutoff.unwrap_or(0.0), 0.0..=f64::MAX / 10.0)?;
         check_number("the choice probability", choice_probability.unwrap_or(0.0), 0.0..=1.0)?;
-        let failure = run.status.filter(|status| !status.is_empty() && !status.eq_ignore_ascii_case("ok"));
+        let failure = run.failure();
         if let Some(status) =
             failure.filter(|status| self.catalog.words.id(status).is_none() && !reads_as_failure(status))
         {

@@ -15,6 +15,11 @@ use crate::targets::{Derived, Goal, Objective, Roster, is_ranked};
 /// Up to this many problems, the scale follows every write and no index is stored.
 pub(crate) const SMALL_STORE: u64 = 10_000;
 
+/// How many problems may be written before the scale and the index are renewed.
+pub(crate) fn allowed_writes(catalog: &Catalog) -> usize {
+    catalog.problem_count as usize / 10
+}
+
 /// What the stored targets are derived for.
 pub(crate) struct Derivation {
     goal: Option<Goal>,
@@ -107,7 +112,7 @@ pub(crate) fn update_index(
         }
         return Ok(());
     }
-    let (allowed, features) = (catalog.problem_count as usize / 10, catalog.features.in_use());
+    let (allowed, features) = (allowed_writes(catalog), catalog.features.in_use());
     let mut touched = touched.to_vec();
     touched.sort_unstable();
     touched.dedup();

@@ -49,7 +49,7 @@ impl Split {
 /// few values, equal ones are a kind of problem rather than an instance, and the groups stay as they are.
 fn source_groups(training: &TrainingSet, problems: &[usize]) -> Vec<u32> {
     const FEWEST_INSTANCES: usize = 50;
-    let is_lone = |problem: usize| training.labels.row(problem).iter().all(Option::is_none);
+    let is_lone = |problem: usize| !training.is_ranked(problem);
     let mut groups: Vec<u32> = problems.iter().map(|&problem| training.groups[problem]).collect();
     if !problems.iter().any(|&problem| is_lone(problem)) {
         return groups;
