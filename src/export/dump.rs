@@ -5,18 +5,21 @@ use std::sync::Arc;
 
 use arrow_array::Float64Array;
 
-use super::{Export, rows};
+use super::{Batches, rows};
 use crate::control::Control;
 use crate::error::{Error, Result, bail};
+use crate::files::save_batches;
 use crate::snapshot::Snapshot;
 use crate::store::{Catalog, Facts, IngestRecord, ProblemRecord, Role, Shelf, Stored};
 use crate::table::{Columns, Table};
-use crate::targets::{Objective, Roster};
+use crate::targets::Roster;
 
 pub(super) const DUMP_VERSION: &str = "1";
 /// The settings come last, so a folder that has them is whole.
 pub(super) const FILES: [&str; 5] =
     ["problems.parquet", "given.parquet", "runs.parquet", "ingests.parquet", "settings.parquet"];
+/// Marks a folder whose files are being replaced.
+pub(super) const UNFINISHED: &str = ".unfinished-dump";
 pub(super) const ROLES: [(Role, &str); 3] =
     [(Role::New, "new"), (Role::Replaces, "replaces"), (Role::Extends, "extends")];
 
@@ -122,7 +125,7 @@ impl Snapshot {
     pub fn dump(&self, folder: impl AsRef<Path>, control: &Control) -> Result<Table> {
         let (folder, catalog) = (folder.as_ref(), self.catalog());
         let failed = |cause: std::io::Error| Error::io("write a dump to", folder, cause);
-        let unfinished = folder.join(".unfinished-dump");
+        let unfinished = folder.join(UNFINISHED);
         if let Some(file) = FILES
             .iter()
             .find(|file| folder.join(file).exists())
@@ -132,13 +135,10 @@ impl Snapshot {
         }
         std::fs::create_dir_all(folder).map_err(failed)?;
         let drafts = tempfile::Builder::new().prefix(".whichalgo-").tempdir_in(folder).map_err(failed)?;
-        let (features, goal) = (
-            Roster::new(&catalog.features, catalog.features.in_use()),
-            Objective::new().time_weight(0.0).resolve(catalog)?,
-        );
+        let features = Roster::new(&catalog.features, catalog.features.in_use());
         let ingests: Vec<(u32, IngestRecord)> = self.shelves().all(Shelf::Ingests)?;
-        let save = |file: &str, (schema, batches)| {
-            Export { schema, batches, goal: goal.clone() }.save(drafts.path().join(file))
+        let save = |file: &str, (schema, batches): (_, Batches<'_>)| {
+            save_batches(&drafts.path().join(file), schema, batches.map(|batch| Ok(batch?.0)))
         };
         let with_runs = |id, record| Stored::with_runs(self.shelves(), id, record).map(Some);
         save(

@@ -8,7 +8,7 @@ use arrow_array::types::{Float64Type, Int64Type};
 use arrow_array::{Array, RecordBatch};
 use parquet::arrow::arrow_reader::{ParquetRecordBatchReader, ParquetRecordBatchReaderBuilder};
 
-use super::dump::{DUMP_VERSION, FILES, ROLES};
+use super::dump::{DUMP_VERSION, FILES, ROLES, UNFINISHED};
 use crate::error::{Error, ErrorKind, Result, bail};
 use crate::store::{Catalog, Cells, Facts, IngestRecord, RunNotes, RunRow, Stored};
 use crate::table::arrow_error;
@@ -97,7 +97,7 @@ impl Cursor {
 }
 
 fn read_settings(folder: &Path) -> Result<(Catalog, BTreeMap<String, String>)> {
-    if folder.join(".unfinished-dump").exists() {
+    if folder.join(UNFINISHED).exists() {
         bail!("the dump in {} was cut off; make it again", folder.display());
     }
     let (mut cursor, mut catalog, mut about) =

@@ -1,7 +1,5 @@
 //! How much each stored problem resembles a new one, in features and in the results of its trials.
 
-use serde::{Deserialize, Serialize};
-
 use crate::control::Control;
 use crate::error::Result;
 use crate::learn::forest::{Bins, Planting, Sparse, Weigher};
@@ -18,7 +16,7 @@ const EFFECTIVE_PROBLEMS: f64 = 60.0;
 const FORGIVEN: f32 = 0.85;
 const LANDMARKS: usize = 2000;
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug)]
 pub(super) struct Likeness {
     forest: Option<(Bins, Weigher)>,
     /// Quantiles of all costs. Costs are compared by their place among these, whatever the metric's shape.

@@ -8,8 +8,6 @@ mod likeness;
 #[cfg(test)]
 mod tests;
 
-use serde::{Deserialize, Serialize};
-
 use self::likeness::Likeness;
 use super::forest::{Sparse, narrowed, sample};
 use super::{Settings, TrainingSet};
@@ -33,7 +31,7 @@ pub(crate) struct Step {
     pub expected_seconds: f64,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug)]
 pub(crate) struct Portfolio {
     likeness: Likeness,
     /// Each algorithm's distance from the problem's best. An unknown cell holds a cautious guess.
