@@ -1,4 +1,4 @@
-//! Writes all that the user stored, and nothing derived, as Parquet. `schema/dump.md` describes the files.
+//! Writes all that the user stored, and nothing derived, as Parquet. `schema/format.md` describes the files.
 
 use std::path::Path;
 use std::sync::Arc;

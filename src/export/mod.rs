@@ -22,7 +22,7 @@ use crate::store::{ProblemRecord, Shelf, Stored};
 use crate::table::{Columns, Table};
 
 choice! {
-    /// A table of a store. `schema/exports.md` lists their columns.
+    /// A table of a store. `schema/arrow.txt` lists their columns.
     StoreTable, "table" {
         /// Groups, folds, files and tags.
         Problems = "problems",
