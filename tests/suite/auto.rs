@@ -9,6 +9,7 @@ use whichalgo::{
     StoreTable,
 };
 
+use crate::inputs::ingested;
 use crate::support::shared;
 
 /// The baseline's score and the method's.
@@ -23,12 +24,6 @@ fn value(score: &Score, measure: Measure) -> f64 {
 
 fn weka13() -> Snapshot {
     Database::builtin("weka13").unwrap().snapshot().unwrap()
-}
-
-fn ingested(inputs: &Inputs) -> Snapshot {
-    let database = Database::in_memory().unwrap();
-    database.write(|transaction| transaction.add_inputs(inputs)).unwrap();
-    database.snapshot().unwrap()
 }
 
 /// The same groups, values and labels, with each problem given another's features.

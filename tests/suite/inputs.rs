@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use whichalgo::{Database, Format, Inputs, Options, Result, StoreTable, Table, WriteOptions};
+use whichalgo::{Database, Format, Inputs, Options, Result, Snapshot, StoreTable, Table, WriteOptions};
 
 pub struct Scratch(tempfile::TempDir);
 
@@ -37,6 +37,10 @@ pub fn ingest_with(inputs: &Inputs, options: &WriteOptions) -> Result<Ingested> 
     let database = Database::in_memory()?;
     let changes = database.write_with(options, |transaction| transaction.add_inputs(inputs))?;
     Ok(Ingested { database, notices: changes.notices.join("\n") })
+}
+
+pub fn ingested(inputs: &Inputs) -> Snapshot {
+    ingest(inputs).unwrap().database.snapshot().unwrap()
 }
 
 impl Ingested {

@@ -5,9 +5,10 @@ use std::process::{Command, Output};
 
 use rand::{RngExt, SeedableRng};
 use whichalgo::{
-    Database, Format, Method, Options, Problem, Queries, Result, Run, Snapshot, StoreTable, Table,
-    Transaction,
+    Database, Method, Options, Problem, Queries, Result, Run, Snapshot, StoreTable, Table, Transaction,
 };
+
+pub use crate::inputs::csv_text as csv;
 
 pub type Random = rand_xoshiro::Xoshiro256PlusPlus;
 
@@ -61,12 +62,6 @@ pub fn at(x: f64, y: f64) -> Queries {
 
 pub fn with(method: Method) -> Options {
     Options::new().method(method)
-}
-
-pub fn csv(table: &Table) -> String {
-    let mut bytes = Vec::new();
-    table.write(&mut bytes, Format::Csv).unwrap();
-    String::from_utf8(bytes).unwrap()
 }
 
 pub fn export(snapshot: &Snapshot, table: StoreTable, options: &Options) -> Table {

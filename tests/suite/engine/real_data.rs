@@ -3,21 +3,16 @@
 use std::collections::BTreeMap;
 
 use whichalgo::{
-    Database, Experiment, Inputs, Measure, Method, Objective, Options, Protocol, Queries, ReadOptions,
-    StoreTable, Table,
+    Experiment, Inputs, Measure, Method, Objective, Options, Protocol, Queries, ReadOptions, StoreTable,
+    Table,
 };
 
 use super::lab::*;
+use crate::inputs::ingested;
 use crate::support::shared;
 
 fn read(path: &str) -> Table {
     Table::read(shared(path), &ReadOptions::new()).unwrap()
-}
-
-fn ingest(inputs: Inputs) -> whichalgo::Snapshot {
-    let database = Database::in_memory().unwrap();
-    database.write(|tx| tx.add_inputs(&inputs)).unwrap();
-    database.snapshot().unwrap()
 }
 
 fn cells(wide: &Table) -> BTreeMap<(String, String), f64> {
@@ -36,8 +31,8 @@ fn cells(wide: &Table) -> BTreeMap<(String, String), f64> {
 #[ignore = "needs ../shared"]
 fn weka13_gives_the_expected_labels_ranks_and_evaluation() {
     let file = |name: &str| shared("data/weka13").join(name);
-    let snapshot = ingest(
-        Inputs::new()
+    let snapshot = ingested(
+        &Inputs::new()
             .results(file("results.parquet"))
             .features(file("features.csv"))
             .problems(file("problems.csv")),
@@ -77,8 +72,8 @@ fn weka13_gives_the_expected_labels_ranks_and_evaluation() {
 #[test]
 #[ignore = "needs ../shared"]
 fn mlknn_gives_the_expected_probabilities_on_emotions() {
-    let snapshot = ingest(
-        Inputs::new()
+    let snapshot = ingested(
+        &Inputs::new()
             .features(shared("data/emotions/features.csv"))
             .labels(shared("data/emotions/labels.csv")),
     );
@@ -107,7 +102,7 @@ fn aslib_folds_give_the_published_single_and_virtual_best() {
     let published = read("data/aslib/scikit-learn-selectors.csv");
     for scenario in ["SAT11-HAND", "MIP-2016"] {
         let row = published.texts("scenario").unwrap().iter().position(|name| name == scenario).unwrap();
-        let snapshot = ingest(Inputs::new().aslib(shared("data/aslib").join(scenario)));
+        let snapshot = ingested(&Inputs::new().aslib(shared("data/aslib").join(scenario)));
         let table = snapshot
             .evaluate(&Experiment::new().protocol(Protocol::Folds), &with(Method::Baseline))
             .unwrap()
@@ -125,7 +120,7 @@ fn aslib_folds_give_the_published_single_and_virtual_best() {
 #[ignore = "needs ../shared"]
 fn the_baseline_order_has_the_expected_regret_on_oboe() {
     let file = |name: &str| shared("data/oboe").join(name);
-    let snapshot = ingest(Inputs::new().results(file("results.parquet")).problems(file("problems.csv")));
+    let snapshot = ingested(&Inputs::new().results(file("results.parquet")).problems(file("problems.csv")));
     let evaluation =
         snapshot.evaluate(&Experiment::new().protocol(Protocol::Folds), &with(Method::Baseline)).unwrap();
     let expected = read("data/oboe/expected-regret.csv");
