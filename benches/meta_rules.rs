@@ -36,10 +36,12 @@ fn main() -> Result<()> {
 fn oboe(size: usize) -> Result<Snapshot> {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/data/oboe");
     let results = Table::read(folder.join("results.parquet"), &ReadOptions::new())?;
-    let (problems, algorithms) = (results.texts("problem")?, results.texts("algorithm")?);
+    let problems = results.texts("problem")?;
+    let algorithms = results.texts("algorithm")?;
     let mut names: Vec<&String> = algorithms.iter().collect::<BTreeSet<_>>().into_iter().collect();
     names.shuffle(&mut rand_xoshiro::Xoshiro256PlusPlus::seed_from_u64(0));
-    let (landmarkers, ranked) = (&names[..LANDMARKERS], &names[LANDMARKERS..][..size]);
+    let landmarkers = &names[..LANDMARKERS];
+    let ranked = &names[LANDMARKERS..][..size];
     let database = Database::in_memory()?;
     database.write(|tx| {
         tx.add_inputs(&Inputs::new().features(folder.join("features.csv")))?;
@@ -116,7 +118,8 @@ fn print_rows(store: &str, evaluation: &Evaluation) -> Result<()> {
     let tests = evaluation.compare(&[Measure::Spearman])?;
     let pairs: Vec<(String, String)> =
         tests.texts("method")?.into_iter().zip(tests.texts("against")?).collect();
-    let (corrected, uncorrected) = (tests.numbers("p_value")?, tests.numbers("p_uncorrected")?);
+    let corrected = tests.numbers("p_value")?;
+    let uncorrected = tests.numbers("p_uncorrected")?;
     let spearman = |score: &Score| score.get(Measure::Spearman).expect("the stores have ranks");
     for scores in evaluation.scores[1..].chunks(KINDS.len()) {
         let method = scores[0].method;

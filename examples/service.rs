@@ -49,7 +49,8 @@ fn record(database: &Database, outcomes: &[Outcome]) -> Result<()> {
 fn main() -> Result<()> {
     let database = Database::in_memory()?;
     let mut selector = make_selector(&database)?;
-    let ((report, batches), (publish, selectors)) = (mpsc::sync_channel::<Vec<Outcome>>(0), mpsc::channel());
+    let (report, batches) = mpsc::sync_channel::<Vec<Outcome>>(0);
+    let (publish, selectors) = mpsc::channel();
     let learner = std::thread::spawn(move || {
         batches.iter().try_for_each(|outcomes| {
             record(&database, &outcomes)?;
@@ -64,11 +65,9 @@ fn main() -> Result<()> {
         for number in batch * BATCH..(batch + 1) * BATCH {
             let density = (number as f64 * 0.618).fract();
             let choice = selector.pick(&[density])?;
-            let (request, solver, seconds) = (
-                format!("request-{number}"),
-                choice.algorithm.into(),
-                solve(choice.algorithm, density).min(CUTOFF),
-            );
+            let request = format!("request-{number}");
+            let solver = choice.algorithm.into();
+            let seconds = solve(choice.algorithm, density).min(CUTOFF);
             outcomes.push(Outcome { request, density, solver, probability: choice.probability, seconds });
         }
         let mean = outcomes.iter().map(|outcome| outcome.seconds).sum::<f64>() / BATCH as f64;

@@ -18,7 +18,8 @@ impl<T: Copy> Matrix<T> {
 
     pub fn from_rows<R: AsRef<[T]>>(columns: usize, rows: impl IntoIterator<Item = R>) -> Self {
         let rows = rows.into_iter();
-        let (mut cells, mut count) = (Vec::with_capacity(rows.size_hint().0 * columns), 0);
+        let mut cells = Vec::with_capacity(rows.size_hint().0 * columns);
+        let mut count = 0;
         for row in rows {
             cells.extend_from_slice(row.as_ref());
             count += 1;

@@ -33,7 +33,8 @@ pub fn run() -> Outcome {
     for (name, store) in
         [("weka13", &weka)].into_iter().chain(others.iter().map(|(name, store)| (*name, store)))
     {
-        let (ours, theirs) = (fit_seconds(store)?, Peers::new(store)?.run("time", 0)?["seconds"]);
+        let ours = fit_seconds(store)?;
+        let theirs = Peers::new(store)?.run("time", 0)?["seconds"];
         println!("| {name} | {:.1} | {:.0} | {:.1} |", 1e3 * ours, 1e3 * theirs, theirs / ours);
     }
     let ours = value(&evaluate(&weka, Method::Art, Protocol::Holdout, 0)?.scores[1], Measure::Spearman);

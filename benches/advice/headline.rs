@@ -64,9 +64,11 @@ fn row(data: &str, contests: &[&Contest], measure: Measure, peer: &str) {
         mean(contests.iter().map(|contest| value(&contest.ours[seed].scores[score], measure)))
     };
     let by_seed = |score: usize| (0..contests[0].ours.len()).map(move |seed| figure(score, seed));
-    let (least, greatest) = (by_seed(1).fold(f64::NAN, f64::min), by_seed(1).fold(f64::NAN, f64::max));
+    let least = by_seed(1).fold(f64::NAN, f64::min);
+    let greatest = by_seed(1).fold(f64::NAN, f64::max);
     let theirs = mean(contests.iter().map(|contest| contest.peer(measure)));
-    let (ours, baseline) = (mean(by_seed(1)), mean(by_seed(0)));
+    let ours = mean(by_seed(1));
+    let baseline = mean(by_seed(0));
     println!(
         "| {data} | {measure} | {ours:.4} | {least:.4} to {greatest:.4} | {baseline:.4} | {theirs:.4} | {peer} |"
     );

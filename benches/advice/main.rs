@@ -15,7 +15,9 @@ const USAGE: &str = "give headline, replay, forest or scale, and optionally --se
 
 fn main() -> Outcome {
     let mut words = std::env::args().skip(1).filter(|word| word != "--bench");
-    let (mut part, mut seeds, mut peer_seeds) = ("headline".to_owned(), 5, 5);
+    let mut part = "headline".to_owned();
+    let mut seeds = 5;
+    let mut peer_seeds = 5;
     while let Some(word) = words.next() {
         match word.as_str() {
             "--seeds" => seeds = words.next().ok_or(USAGE)?.parse()?,

@@ -30,15 +30,17 @@ struct Replay {
 
 impl Replay {
     fn read(name: &str) -> Outcome<Self> {
-        let (store, options) = (scenario(name)?, Options::new());
+        let store = scenario(name)?;
+        let options = Options::new();
         let table = |table| store.export(table, &options)?.to_table();
         let owned = |names: Vec<&str>| -> Vec<String> { names.into_iter().map(Into::into).collect() };
-        let (features, solvers) = (owned(store.feature_names()), owned(store.algorithms()));
+        let features = owned(store.feature_names());
+        let solvers = owned(store.algorithms());
         let feature_table = table(StoreTable::Features)?;
         let columns =
             features.iter().map(|name| feature_table.numbers(name)).collect::<Result<Vec<_>, _>>()?;
-        let (folds, values) =
-            (table(StoreTable::Problems)?.numbers("fold")?, table(StoreTable::Summary)?.numbers("value")?);
+        let folds = table(StoreTable::Problems)?.numbers("fold")?;
+        let values = table(StoreTable::Summary)?.numbers("value")?;
         assert_eq!((values.len(), feature_table.row_count()), (folds.len() * solvers.len(), folds.len()));
         let instance = |(row, seconds): (usize, &[f64])| Instance {
             fold: folds[row],
@@ -121,7 +123,9 @@ impl Replay {
             training.iter().flat_map(|&instance| std::iter::repeat_n(instance, REQUESTS_PER_INSTANCE));
         let requests: Vec<_> =
             repeated.map(|instance| (instance, random.random_range(0..self.solvers.len()))).collect();
-        let (both, alone, mut regrets) = (Database::in_memory()?, Database::in_memory()?, Vec::new());
+        let both = Database::in_memory()?;
+        let alone = Database::in_memory()?;
+        let mut regrets = Vec::new();
         self.add_results(&both, &training)?;
         for with_requests in [false, true] {
             if with_requests {
@@ -158,7 +162,8 @@ pub fn run() -> Outcome {
         let total = |position: usize| folds.iter().map(|regrets| regrets[position]).sum::<f64>();
         let gap = |position: usize| 1.0 - total(position) / total(2 * methods.len() + 2);
         for (position, method) in methods.iter().enumerate() {
-            let (before, after) = (gap(position), gap(methods.len() + position));
+            let before = gap(position);
+            let after = gap(methods.len() + position);
             println!("| {name} | {method} | results and requests | {after:.3} | {:+.3} |", after - before);
         }
         println!("| {name} | auto | requests alone | {:.3} | |", gap(2 * methods.len()));

@@ -30,7 +30,8 @@ fn generate((problems, algorithms, runs): (usize, usize, usize), random: &mut Ra
     let feature_names: Vec<String> = (0..FEATURES).map(|feature| format!("f{feature:02}")).collect();
     database.write(|transaction| {
         for problem in 0..problems {
-            let (name, features) = (format!("p{problem:06}"), point(random));
+            let name = format!("p{problem:06}");
+            let features = point(random);
             let named = feature_names.iter().map(String::as_str).zip(features.iter().copied());
             transaction.add_problem(&Problem::new(&name).features(named))?;
             for algorithm in sample(random, algorithms, runs) {
@@ -52,13 +53,17 @@ pub fn run() -> Outcome {
     for shape @ (problems, algorithms, runs) in SHAPES {
         let mut random = Random::seed_from_u64(1);
         let store = generate(shape, &mut random)?.snapshot()?;
-        let (cpu, wall) = (ProcessTime::now(), Instant::now());
+        let cpu = ProcessTime::now();
+        let wall = Instant::now();
         let selector = store.selector(&SelectorOptions::new(), &Options::new())?;
-        let (cpu, wall) = (cpu.elapsed().as_secs_f64(), wall.elapsed().as_secs_f64());
+        let cpu = cpu.elapsed().as_secs_f64();
+        let wall = wall.elapsed().as_secs_f64();
 
-        let (mut times, mut regrets) = (Vec::new(), Vec::new());
+        let mut times = Vec::new();
+        let mut regrets = Vec::new();
         for _ in 0..PICKS {
-            let (features, start) = (point(&mut random), ThreadTime::now());
+            let features = point(&mut random);
+            let start = ThreadTime::now();
             let choice = selector.pick(&features)?;
             times.push(1e3 * start.elapsed().as_secs_f64());
             let best = (0..algorithms)
@@ -67,7 +72,9 @@ pub fn run() -> Outcome {
             regrets.push(loss(&features, choice.algorithm.parse()?, algorithms) - best);
         }
         times.sort_by(f64::total_cmp);
-        let (median, slow, regret) = (times[PICKS / 2], times[PICKS * 99 / 100], mean(regrets));
+        let median = times[PICKS / 2];
+        let slow = times[PICKS * 99 / 100];
+        let regret = mean(regrets);
         println!(
             "| {problems} | {algorithms} | {runs} | {cpu:.1} | {wall:.1} | {median:.2} | {slow:.2} | {regret:.3} |"
         );

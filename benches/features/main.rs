@@ -32,10 +32,12 @@ fn main() -> Outcome {
 
 /// Prints CPU seconds, peak MB and wall seconds, reading included.
 fn extract(file: &Path) -> Outcome {
-    let (cpu, wall) = (cpu_time::ProcessTime::now(), Instant::now());
+    let cpu = cpu_time::ProcessTime::now();
+    let wall = Instant::now();
     let features =
         Dataset::read(file, &ReadOptions::new(), &DatasetOptions::new())?.features(&FeatureOptions::new())?;
-    let (cpu, wall) = (cpu.elapsed().as_secs_f64(), wall.elapsed().as_secs_f64());
+    let cpu = cpu.elapsed().as_secs_f64();
+    let wall = wall.elapsed().as_secs_f64();
     assert_eq!(features.values().len(), 77);
     let status = std::fs::read_to_string("/proc/self/status")?;
     let peak =
@@ -59,7 +61,8 @@ fn ours(file: &Path) -> Outcome<Vec<f64>> {
 fn against_pymfe() -> Outcome {
     let repository = Path::new(env!("CARGO_MANIFEST_DIR"));
     let print = |name: &str, [cpu, peer_cpu, memory, peer_memory]: [f64; 4]| {
-        let (faster, smaller) = (peer_cpu / cpu, peer_memory / memory);
+        let faster = peer_cpu / cpu;
+        let smaller = peer_memory / memory;
         println!(
             "| {name} | {cpu:.3} | {peer_cpu:.2} | {faster:.0} | {memory:.0} | {peer_memory:.0} | {smaller:.0} |"
         );
@@ -71,7 +74,8 @@ fn against_pymfe() -> Outcome {
         let mut python = Command::new("python");
         // Idle BLAS threads spin, which would count against pymfe.
         python.env("OMP_NUM_THREADS", "1").arg(repository.join("benches/features/pymfe_peer.py")).arg(&file);
-        let (ours, peer) = (ours(&file)?, figures(&mut python)?);
+        let ours = ours(&file)?;
+        let peer = figures(&mut python)?;
         print(name, [ours[0], peer[0], ours[1], peer[1]]);
         all = [all[0] + ours[0], all[1] + peer[0], ours[1].max(all[2]), peer[1].max(all[3])];
     }
@@ -87,7 +91,8 @@ fn large_files() -> Outcome {
     let file = folder.path().join("generated.csv");
     for (rows, columns, classes) in SHAPES {
         generate(&file, rows, columns, classes)?;
-        let (size, figures) = (file.metadata()?.len() / 1_000_000, ours(&file)?);
+        let size = file.metadata()?.len() / 1_000_000;
+        let figures = ours(&file)?;
         println!(
             "| {rows} | {columns} | {classes} | {size} | {:.1} | {:.1} | {:.0} |",
             figures[0], figures[2], figures[1]

@@ -32,8 +32,9 @@ fn main() {
 
 fn print_row(name: &str, both: &[Outcome; 2]) {
     let cells = |of: fn(&Outcome) -> f64| format!("{:.1} | {:.1}", of(&both[0]), of(&both[1]));
-    let (accuracy, rules, time) =
-        (cells(|o| 100.0 * o.accuracy), cells(|o| o.rules), cells(|o| 1e3 * o.seconds));
+    let accuracy = cells(|o| 100.0 * o.accuracy);
+    let rules = cells(|o| o.rules);
+    let time = cells(|o| 1e3 * o.seconds);
     println!("| {name} | {accuracy} | {rules} | {time} | {:.0} |", both[1].seconds / both[0].seconds);
 }
 
@@ -46,7 +47,8 @@ fn weka13_pairs(folder: &Path) -> Vec<PathBuf> {
         };
         reader.unwrap().into_records().map(|row| numbers(row.unwrap())).collect()
     };
-    let (features, ranks) = (read("features.csv"), read("expected/ranks-0.csv"));
+    let features = read("features.csv");
+    let ranks = read("expected/ranks-0.csv");
     let write = |(first, second): (usize, usize)| {
         let attributes: String =
             (0..features[0].len()).map(|at| format!("@attribute f{at} numeric\n")).collect();

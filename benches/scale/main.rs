@@ -48,8 +48,9 @@ fn leave_one_out(database: &Database) -> Result<f64> {
 }
 
 fn query(store: &str, queries: &Queries) -> Result<Value> {
-    let (snapshot, options, singles) =
-        (Database::open_read_only(store)?.snapshot()?, Options::new().k(K), singles(queries)?);
+    let snapshot = Database::open_read_only(store)?.snapshot()?;
+    let options = Options::new().k(K);
+    let singles = singles(queries)?;
     let names = |queries: &Queries| snapshot.neighbors(queries, &options)?.to_table().texts("neighbor");
     let one_by_one = singles.iter().take(50).map(names).collect::<Result<Vec<_>>>()?.concat();
     let ask = |number: usize| snapshot.neighbors(&singles[number], &options).map(drop);
@@ -77,7 +78,8 @@ fn query(store: &str, queries: &Queries) -> Result<Value> {
 
 /// Answers the queries one by one in some way that needs more than the stored index. What counts is the memory.
 fn ask(store: &str, queries: &Queries, way: &str) -> Result<Value> {
-    let (snapshot, singles) = (Database::open_read_only(store)?.snapshot()?, singles(queries)?);
+    let snapshot = Database::open_read_only(store)?.snapshot()?;
+    let singles = singles(queries)?;
     let knn = Options::new().method(Method::Knn);
     let options = match way {
         "filter" => knn.filter("problem!=p0000000"),
@@ -97,11 +99,9 @@ fn ask(store: &str, queries: &Queries, way: &str) -> Result<Value> {
 }
 
 fn weka13() -> Result<()> {
-    let (bundled, options, folder) = (
-        Database::builtin("weka13")?.snapshot()?,
-        Options::new(),
-        tempfile::tempdir().expect("a temporary folder"),
-    );
+    let bundled = Database::builtin("weka13")?.snapshot()?;
+    let options = Options::new();
+    let folder = tempfile::tempdir().expect("a temporary folder");
     let file = |table: StoreTable| folder.path().join(format!("{table}.parquet"));
     for table in [StoreTable::Runs, StoreTable::Features, StoreTable::Problems] {
         bundled.export(table, &options)?.save(file(table))?;

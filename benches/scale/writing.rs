@@ -10,7 +10,8 @@ use crate::{median_of, quantile, timed};
 /// Durably adds one problem with a run of each algorithm. Its features are those of a query, nudged.
 fn add(database: &Database, queries: &Queries, number: usize, algorithms: &[String]) -> Result<()> {
     let (name, row) = queries.rows().nth(number % queries.rows().len()).unwrap_or_default();
-    let (name, nudge) = (format!("{name}-{number}"), 1.0 + number as f64 * 1e-7);
+    let name = format!("{name}-{number}");
+    let nudge = 1.0 + number as f64 * 1e-7;
     let features =
         queries.feature_names().iter().map(String::as_str).zip(row.iter().map(|value| value * nudge));
     let score = |at: usize| ((number * 31 + at * 17) % 100) as f64 / 100.0;
@@ -30,7 +31,8 @@ fn open(store: &str) -> Result<(Database, Vec<String>)> {
 }
 
 pub fn add_and_recommend(store: &str, singles: &[Queries]) -> Result<Value> {
-    let ((database, algorithms), options) = (open(store)?, Options::new().method(Method::MlKnn));
+    let (database, algorithms) = open(store)?;
+    let options = Options::new().method(Method::MlKnn);
     let (fit, _) = timed(|| database.fit(&options))?;
     let recommend = |database: &Database| {
         Ok(database.snapshot()?.recommend(&singles[0], &options)?.answers.remove(0).candidates)
@@ -47,7 +49,8 @@ pub fn add_and_recommend(store: &str, singles: &[Queries]) -> Result<Value> {
 /// Inserts until the scale is renewed, which the last insert pays for.
 pub fn insert_singly(store: &str, queries: &Queries) -> Result<Value> {
     let (database, algorithms) = open(store)?;
-    let (problems, mut seconds) = (database.snapshot()?.problem_count(), Vec::new());
+    let problems = database.snapshot()?.problem_count();
+    let mut seconds = Vec::new();
     while seconds.len() <= (problems + seconds.len()) / 10 {
         seconds.push(timed(|| add(&database, queries, seconds.len(), &algorithms))?.0);
     }
@@ -67,7 +70,9 @@ pub fn pick_during_writes(store: &str, queries: &Queries, method: Method) -> Res
             &Options::new().method(method),
         )
     };
-    let ((fit, selector), done, mut seconds) = (timed(make)?, AtomicBool::new(false), Vec::new());
+    let (fit, selector) = timed(make)?;
+    let done = AtomicBool::new(false);
+    let mut seconds = Vec::new();
     std::thread::scope(|scope| {
         let background = scope.spawn(|| {
             let result = (0..200)

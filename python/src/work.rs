@@ -47,7 +47,8 @@ impl Mailbox {
     }
 
     fn control(&self) -> Control {
-        let (steps, warnings) = (self.clone(), self.clone());
+        let steps = self.clone();
+        let warnings = self.clone();
         Control::new()
             .on_progress(move |now| steps.lock().progress = Some((now.stage.into(), now.done, now.total)))
             .on_slow_work(move |warning| warnings.lock().warnings.push(warning.into()))

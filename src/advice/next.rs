@@ -143,7 +143,8 @@ fn values_of(
     catalog: &Catalog,
     unknown: &mut Vec<String>,
 ) -> Result<Vec<(usize, f64)>> {
-    let (goal, mut log) = (&frame.goal, RunLog::default());
+    let goal = &frame.goal;
+    let mut log = RunLog::default();
     for (trial, repetition) in tried.iter().zip(0..) {
         let Some(algorithm) = catalog.algorithms.id(&trial.algorithm) else {
             unknown.push(trial.algorithm.clone());
@@ -188,7 +189,8 @@ impl Snapshot {
         {
             bail!("a plan needs at least one step and some time; give -n and --budget above 0");
         }
-        let (recipe, control) = (options.recipe(Method::Next, MetaRules::None, None)?, &options.control);
+        let recipe = options.recipe(Method::Next, MetaRules::None, None)?;
+        let control = &options.control;
         let view = self.training_view(&frame, control)?;
         if trials.budget.is_some() && view.training.runtimes.cells().iter().all(|seconds| seconds.is_nan()) {
             bail!(
@@ -224,8 +226,9 @@ impl Snapshot {
             .steps
             .unwrap_or(if trials.budget.is_some() { usize::MAX } else { STEPS })
             .min(frame.algorithms.len());
-        let (mut steps, mut unknown, stage) =
-            (Vec::new(), Vec::new(), control.stage("planning", problems.len()));
+        let mut steps = Vec::new();
+        let mut unknown = Vec::new();
+        let stage = control.stage("planning", problems.len());
         for (problem, features) in problems {
             let values = values_of(
                 tried.get(problem).copied().unwrap_or_default(),

@@ -123,13 +123,15 @@ impl Snapshot {
     }
 
     fn advise(&self, queries: &Queries, options: &Options, question: Question) -> Result<Advice> {
-        let (control, asked) = (&options.control, self.frame(&options.scope, Some(&queries.features))?);
+        let control = &options.control;
+        let asked = self.frame(&options.scope, Some(&queries.features))?;
         asked.require_choice(self.catalog())?;
         if options.method != Method::Baseline {
             asked.require_features(self.catalog())?;
         }
         let mut advice = self.empty_advice(queries, &asked, question)?;
-        let (recipe, notices) = (self.recipe(&asked, options)?, &mut advice.notices);
+        let recipe = self.recipe(&asked, options)?;
+        let notices = &mut advice.notices;
         let (frame, stale) =
             self.stale_model(&asked, &recipe, options, Some(&queries.features), notices)?.unzip();
         let frame = frame.unwrap_or(asked);
@@ -141,7 +143,8 @@ impl Snapshot {
         let needs_size = question == Question::Recommend && recipe.method.only_ranks();
         let sizer: Option<Arc<Trained>> =
             needs_size.then(|| self.trained(&frame, &Recipe::sizer(), control, notices)).transpose()?;
-        let (predictor, sizer) = (Predictor::new(&trained), sizer.as_deref().map(Predictor::new));
+        let predictor = Predictor::new(&trained);
+        let sizer = sizer.as_deref().map(Predictor::new);
         let finder = (frame.features.len() > 0).then(|| Finder::new(self, &frame, control)).transpose()?;
         self.explain(&mut advice, &frame, &recipe, &predictor, finder.as_ref(), options)?;
         let shown = match (recipe.settings.k, options.k) {
@@ -169,7 +172,8 @@ impl Snapshot {
                         sizer.as_ref().map_or(1, |sizer| sizer.predict(features, witnesses).set_size()),
                     );
                 }
-                let (witnesses, order) = (&witnesses[..shown.min(witnesses.len())], prediction.order());
+                let witnesses = &witnesses[..shown.min(witnesses.len())];
+                let order = prediction.order();
                 answer.candidates = order
                     .iter()
                     .map(|&algorithm| candidate(&frame, &prediction, algorithm, witnesses))
@@ -310,7 +314,8 @@ fn doubts(answers: &[Answer], has_featureless: &[bool], finder: Option<&Finder>)
     let named = |holds: &dyn Fn(usize) -> bool| -> Vec<&str> {
         (0..answers.len()).filter(|&at| holds(at)).map(|at| answers[at].problem.as_str()).collect()
     };
-    let (strangers, misled) = (named(&|at| answers[at].unfamiliar), named(&|at| has_featureless[at]));
+    let strangers = named(&|at| answers[at].unfamiliar);
+    let misled = named(&|at| has_featureless[at]);
     let mut notices = Vec::new();
     if !strangers.is_empty() {
         let verb = if strangers.len() == 1 { "is" } else { "are" };

@@ -99,7 +99,8 @@ impl View {
         if frame.features.len() == 0 {
             bail!("rules are about features, and the store has none; add them with `ingest --features`");
         }
-        let (names, wanted) = (&frame.algorithms.names, positions(about, &frame.algorithms.names)?);
+        let names = &frame.algorithms.names;
+        let wanted = positions(about, &frame.algorithms.names)?;
         let pairs_of = |kind: MetaRules| {
             let mut pairs = kind.pairs(&self.training.ranks, options.seed);
             pairs.retain(|pair| wanted.iter().all(|algorithm| pair.contains(algorithm)));
@@ -174,8 +175,8 @@ fn walk(tree: &[Contrast], algorithms: usize) -> Vec<Node<'_>> {
         };
         Node { contrast: tree.iter().find(splits), members, parent, branch, indent }
     };
-    let (mut nodes, mut open) =
-        (Vec::new(), vec![node((0..algorithms).collect(), None, String::new(), String::new())]);
+    let mut nodes = Vec::new();
+    let mut open = vec![node((0..algorithms).collect(), None, String::new(), String::new())];
     while let Some(next) = open.pop() {
         let sides = next.contrast.into_iter().flat_map(|contrast| contrast.sides.iter().rev());
         for (side, lines) in sides.zip([["└ ", "  "], ["├ ", "│ "]]) {

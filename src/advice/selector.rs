@@ -88,14 +88,16 @@ impl Snapshot {
         if !(0.0..=1.0).contains(&settings.explore) {
             bail!("the rate of exploration is {}; give a share from 0 to 1", settings.explore);
         }
-        let (catalog, control) = (self.catalog(), &options.control);
+        let catalog = self.catalog();
+        let control = &options.control;
         let features = settings
             .features
             .clone()
             .unwrap_or_else(|| self.feature_names().into_iter().map(Into::into).collect());
         let (features, asked) =
             (crate::Queries::new(features.clone())?.features, self.frame(&options.scope, Some(&features))?);
-        let (mut notices, mut model) = (asked.notices.clone(), None);
+        let mut notices = asked.notices.clone();
+        let mut model = None;
         let may_start_cold = !settings.candidates.is_empty();
         if asked.algorithms.len() > 1 || asked.algorithms.len() == 0 && !may_start_cold {
             asked.require_choice(catalog)?;
@@ -165,7 +167,8 @@ impl Selector {
             }
             _ => None,
         };
-        let (rate, count) = (if best.is_some() { self.explore } else { 1.0 }, self.algorithms.len());
+        let rate = if best.is_some() { self.explore } else { 1.0 };
+        let count = self.algorithms.len();
         let draw = || {
             let mut random = seeded(
                 self.seed ^ self.revision.rotate_left(32),

@@ -48,8 +48,11 @@ impl Rules {
 }
 
 fn sentences(rules: &Table) -> Result<String> {
-    let (better, worse, rule) = (rules.texts("better")?, rules.texts("worse")?, rules.texts("rule")?);
-    let (support, confidence) = (rules.numbers("support")?, rules.numbers("confidence")?);
+    let better = rules.texts("better")?;
+    let worse = rules.texts("worse")?;
+    let rule = rules.texts("rule")?;
+    let support = rules.numbers("support")?;
+    let confidence = rules.numbers("confidence")?;
     let row = |at: usize| {
         // A rule may describe the problems on which the two tie.
         let verb = if confidence[at] > 0.5 { "beats" } else { "beats or ties" };

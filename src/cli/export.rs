@@ -39,8 +39,8 @@ impl Export {
     pub fn run(&self, session: &Session<'_>) -> Result<Output> {
         let (snapshot, notice) = readable(session, self.skip_damaged)?;
         let options = self.scope.options(session, &snapshot.algorithms())?;
-        let (export, written) =
-            (snapshot.export(self.table, &options)?, |notices| Output { notices, ..Output::default() });
+        let export = snapshot.export(self.table, &options)?;
+        let written = |notices| Output { notices, ..Output::default() };
         let mut output = match (&session.common.out, session.common.format.format()) {
             (Some(out), _) => written(export.save(out)?),
             (None, Some(format)) if session.prints => {

@@ -155,7 +155,8 @@ pub(super) fn evaluation(evaluation: &Evaluation) -> String {
         };
         evaluation.scores.iter().any(|score| score.get(*measure).is_some_and(|figure| figure.value != usual))
     };
-    let (scores, mut measures) = (&evaluation.scores, evaluation.measures());
+    let scores = &evaluation.scores;
+    let mut measures = evaluation.measures();
     measures.retain(says_something);
     let titles = |first: &str, rest: Vec<String>| {
         std::iter::once(first.to_owned()).chain(rest).map(|title| (title, false)).collect::<Vec<_>>()

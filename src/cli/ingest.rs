@@ -159,8 +159,9 @@ impl Ingest {
     }
 
     pub fn run(&self, session: &Session<'_>) -> Result<Output> {
-        let (inputs, objective, directions) =
-            (self.inputs(session)?, self.objective.objective(), self.objective.directions()?);
+        let inputs = self.inputs(session)?;
+        let objective = self.objective.objective();
+        let directions = self.objective.directions()?;
         let has_inputs = !inputs.is_empty() || self.dump.is_some();
         if !has_inputs && directions.is_empty() && objective == Objective::new() {
             return Err(usage(

@@ -148,7 +148,8 @@ pub(super) struct Remove {
 
 impl Remove {
     pub fn run(&self, session: &Session<'_>) -> Result<Output> {
-        let (database, options) = (session.named_database()?, session.write_options().dry_run(self.dry_run));
+        let database = session.named_database()?;
+        let options = session.write_options().dry_run(self.dry_run);
         let problems: Vec<Option<&str>> = if self.problem.is_empty() {
             vec![None]
         } else {

@@ -77,7 +77,8 @@ pub(super) fn render(table: &Table) -> Result<String> {
         .collect();
     let mut rows = Vec::new();
     for batch in table.to_arrow() {
-        let (batch, start) = (batch.map_err(arrow_error)?, rows.len());
+        let batch = batch.map_err(arrow_error)?;
+        let start = rows.len();
         rows.resize(start + batch.num_rows(), Vec::new());
         for column in batch.columns() {
             let formatter = ArrayFormatter::try_new(column, &FormatOptions::new()).map_err(arrow_error)?;
@@ -124,7 +125,10 @@ impl Terminal {
 
     /// A control that Ctrl-C cancels, and that draws progress where a person can see it.
     pub fn control(&self) -> Control {
-        let (mut control, warner, drawer, ender) = (Control::new(), self.clone(), self.clone(), self.clone());
+        let mut control = Control::new();
+        let warner = self.clone();
+        let drawer = self.clone();
+        let ender = self.clone();
         if !self.quiet {
             control = control.on_slow_work(move |warning| {
                 warner.clear();

@@ -59,7 +59,8 @@ fn read_numbers(chunks: &[ArrayRef], casts: &[DataType], convert: impl Fn(f64) -
 
 fn read_texts(chunks: &[ArrayRef]) -> Result<Nominal> {
     let texts = cast_all(chunks, &DataType::Utf8View)?;
-    let (mut names, mut codes) = (Names::default(), Vec::with_capacity(row_count(chunks)));
+    let mut names = Names::default();
+    let mut codes = Vec::with_capacity(row_count(chunks));
     for chunk in &texts {
         codes.extend(chunk.as_string_view().iter().map(|text| names.code(text)));
     }
@@ -71,7 +72,8 @@ fn read_dictionaries(chunks: &[ArrayRef]) -> Result<Nominal> {
     let dictionaries: Vec<ArrayRef> =
         chunks.iter().map(|chunk| chunk.as_any_dictionary().values().clone()).collect();
     let dictionaries = cast_all(&dictionaries, &DataType::Utf8View)?;
-    let (mut names, mut codes) = (Names::default(), Vec::with_capacity(row_count(chunks)));
+    let mut names = Names::default();
+    let mut codes = Vec::with_capacity(row_count(chunks));
     for (chunk, dictionary) in chunks.iter().zip(&dictionaries) {
         let by_key: Vec<u32> = dictionary.as_string_view().iter().map(|text| names.code(text)).collect();
         let keys =

@@ -134,7 +134,8 @@ pub(crate) fn rank_numbers(numbers: &[f64]) -> (Vec<u32>, Vec<f64>) {
     let mut known: Vec<(f64, usize)> =
         numbers.iter().copied().zip(0..).filter(|cell| !cell.0.is_nan()).collect();
     known.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
-    let (mut codes, mut values) = (vec![MISSING; numbers.len()], Vec::new());
+    let mut codes = vec![MISSING; numbers.len()];
+    let mut values = Vec::new();
     for (number, row) in known {
         if values.last() != Some(&number) {
             values.push(number);

@@ -104,7 +104,8 @@ impl Source {
         let kept = source::kept_positions(&names, options).map_err(at_source)?;
         for field in rows.schema.iter().flat_map(|schema| kept.iter().map(|&at| schema.field(named[at]))) {
             if field.data_type().is_nested() {
-                let (name, kind) = (field.name(), field.data_type());
+                let name = field.name();
+                let kind = field.data_type();
                 let cause =
                     format!("its type, {kind}, is neither a number nor a name; leave it out with --drop");
                 return Err(at_source(Error::input(cause).at(format_args!("column {name:?}"))));
@@ -122,9 +123,12 @@ impl Source {
                 gatherers.par_iter_mut().map(|gatherer| gatherer.add(&rows, &block)).collect();
             added.into_iter().collect::<Result<()>>()?;
         }
-        let (mut columns, mut free_text, mut notices) = (Vec::new(), Vec::new(), Vec::new());
+        let mut columns = Vec::new();
+        let mut free_text = Vec::new();
+        let mut notices = Vec::new();
         for (gatherer, position) in gatherers.into_iter().zip(kept) {
-            let (name, kind) = (rows.header[named[position]].clone(), rows.kinds[named[position]]);
+            let name = rows.header[named[position]].clone();
+            let kind = rows.kinds[named[position]];
             let column = Column { name, position, cells: gatherer.finish(&rows, &mut notices)? };
             if kind != Kind::Nominal && column.nominal().is_some_and(inspect::is_free_text) {
                 free_text.push(position);

@@ -12,7 +12,8 @@ const MOST_FRACTIONAL_CLASSES: usize = 10;
 
 /// Phrases that seldom repeat, or a great many different sentences.
 pub(super) fn is_free_text(text: &Nominal) -> bool {
-    let (distinct, known) = (text.names.len(), text.counts().iter().sum::<usize>());
+    let distinct = text.names.len();
+    let known = text.counts().iter().sum::<usize>();
     let words = text.names.iter().map(|name| count_words(name)).sum::<usize>() as f64 / distinct as f64;
     let seldom_repeats = distinct > 2 && 2 * distinct > known;
     (words >= 3.0 && seldom_repeats && known >= FEWEST_ROWS)

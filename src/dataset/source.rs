@@ -124,7 +124,8 @@ impl Source {
         let text: Vec<&str> = text.iter().map(|column| column.name.as_str()).collect();
         notices.extend(about_columns(&text, "is", "are", "free text, which is left out"));
         notices.extend(about_attributes(&identifiers, &attributes.iter().collect::<Vec<_>>()));
-        let (name, source) = (name.into(), self.clone());
+        let name = name.into();
+        let source = self.clone();
         Dataset {
             name,
             source,

@@ -15,7 +15,8 @@ const GROUPS_AT_ONCE: usize = 40;
 pub(super) fn bootstrap(methods: &[Vec<Tally>], seed: u64) -> Vec<Vec<Tally>> {
     let groups = methods.first().map_or(0, Vec::len);
     let draw = |number: usize| {
-        let (mut random, mut times) = (seeded(seed, 1 << 40 | number as u64), vec![0u8; groups]);
+        let mut random = seeded(seed, 1 << 40 | number as u64);
+        let mut times = vec![0u8; groups];
         (0..groups).for_each(|_| times[random.random_range(0..groups as u32) as usize] += 1);
         times
     };

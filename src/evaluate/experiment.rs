@@ -106,7 +106,8 @@ impl Snapshot {
     }
 
     fn evaluate_in_pool(&self, experiment: &Experiment, options: &Options) -> Result<Evaluation> {
-        let (frame, control) = (self.frame(&options.scope, None)?, &options.control);
+        let frame = self.frame(&options.scope, None)?;
+        let control = &options.control;
         frame.require_choice(self.catalog())?;
         let view = self.sampled_view(&frame, experiment.most_problems.unwrap_or(usize::MAX), control)?;
         let ranked = view.training.ranked_rows().len();
@@ -115,8 +116,8 @@ impl Snapshot {
             frame.require_features(self.catalog())?;
         }
         check_costs(experiment, &frame, &view)?;
-        let (slow, sizes) =
-            (recipes.iter().skip(1).find(|recipe| recipe.plain_k().is_none()), group_sizes(&view));
+        let slow = recipes.iter().skip(1).find(|recipe| recipe.plain_k().is_none());
+        let sizes = group_sizes(&view);
         let by_group = view.has_groups && sizes.len() > 1;
         let (each, folded, units) = if by_group {
             (Protocol::Groups, Protocol::GroupKfold, sizes.len())

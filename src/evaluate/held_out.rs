@@ -55,7 +55,8 @@ impl Trial<'_> {
     }
 
     pub fn run(&self) -> Result<Vec<Sheet>> {
-        let (training, mut recipes) = (&self.view.training, self.recipes.to_vec());
+        let training = &self.view.training;
+        let mut recipes = self.recipes.to_vec();
         if recipes.iter().any(|recipe| recipe.method.only_ranks()) && !recipes.contains(&Recipe::sizer()) {
             recipes.push(Recipe::sizer());
         }
@@ -75,7 +76,8 @@ impl Trial<'_> {
         } else {
             SPLITS_AT_ONCE
         };
-        let (stage, quiet) = (self.control.stage("holding out", self.splits.len()), self.control.quiet());
+        let stage = self.control.stage("holding out", self.splits.len());
+        let quiet = self.control.quiet();
         let empty =
             Sheet { by_problem: vec![Tally::default(); training.problem_count()], ..Sheet::default() };
         let mut sheets = vec![empty; self.recipes.len()];
@@ -121,7 +123,8 @@ impl Trial<'_> {
     }
 
     fn totals_outside_blocks(&self) -> Vec<Baseline> {
-        let (training, empty) = (&self.view.training, Baseline::of(&self.view.training, []));
+        let training = &self.view.training;
+        let empty = Baseline::of(&self.view.training, []);
         let total = |splits: &[Split]| {
             Baseline::of(training, splits.iter().flat_map(|split| split.rows.iter().copied()))
         };
@@ -153,7 +156,9 @@ impl Trial<'_> {
         totals: &Baseline,
         control: &Control,
     ) -> Result<Scored> {
-        let (all, rows, baseline) = (&self.view.training, self.scored_rows(split), totals.prediction());
+        let all = &self.view.training;
+        let rows = self.scored_rows(split);
+        let baseline = totals.prediction();
         if rows.is_empty() {
             return Ok(vec![Vec::new(); self.recipes.len()]);
         }
@@ -210,8 +215,8 @@ impl Trial<'_> {
     }
 
     fn truth(&self, row: usize, single_best: usize, method: Method) -> Truth<'_> {
-        let (problem, charged) =
-            (&self.view.problems[row], self.experiment.charge_feature_costs && method != Method::Baseline);
+        let problem = &self.view.problems[row];
+        let charged = self.experiment.charge_feature_costs && method != Method::Baseline;
         Truth {
             outcomes: self.view.training.outcomes(row),
             failures: self.view.failures.row(row),
@@ -232,7 +237,8 @@ impl Trial<'_> {
     ) -> Result<Vec<(Tally, Option<Prediction>)>> {
         let portfolio = Portfolio::fit(training, &recipe.settings, control)?;
         let play = |&row: &usize| {
-            let (truth, mut known) = (truth(row), Vec::new());
+            let truth = truth(row);
+            let mut known = Vec::new();
             let features = Some(self.view.training.features.row(row)).filter(|features| !features.is_empty());
             while known.len() < TRIALS[TRIALS.len() - 1].1
                 && let Some(step) = portfolio.plan(features, &known, 1, None).first()

@@ -152,8 +152,10 @@ impl Tally {
         let cells =
             || truth.labels.iter().zip(recommended).filter_map(|(label, &chosen)| Some(((*label)?, chosen)));
         let count = |test: fn(&(bool, bool)) -> bool| cells().filter(test).count() as f64;
-        let (known, appropriate, chosen, both) =
-            (count(|_| true), count(|cell| cell.0), count(|cell| cell.1), count(|cell| cell.0 && cell.1));
+        let known = count(|_| true);
+        let appropriate = count(|cell| cell.0);
+        let chosen = count(|cell| cell.1);
+        let both = count(|cell| cell.0 && cell.1);
         if known == 0.0 {
             return;
         }
@@ -173,7 +175,9 @@ impl Tally {
 
     /// Scores a pick, and the algorithms in the order in which they would be tried.
     pub fn of_trials(pick: usize, order: &[usize], truth: &Truth<'_>) -> Self {
-        let (mut tally, sign, values) = (Self::default(), truth.cost_sign, truth.outcomes.values);
+        let mut tally = Self::default();
+        let sign = truth.cost_sign;
+        let values = truth.outcomes.values;
         let lowest_cost = |algorithms: &mut dyn Iterator<Item = usize>| {
             algorithms.map(|at| sign * values[at]).fold(f64::NAN, f64::min)
         };
@@ -181,7 +185,8 @@ impl Tally {
         if best.is_nan() {
             return tally;
         }
-        let (mut value, mut failed) = (values[pick], f64::from(truth.failures[pick]));
+        let mut value = values[pick];
+        let mut failed = f64::from(truth.failures[pick]);
         match truth.charge {
             Some((seconds, Some(cutoff))) if failed < 1.0 && value.min(cutoff) + seconds > cutoff => {
                 (value, failed) = (10.0 * cutoff, 1.0)
@@ -196,7 +201,8 @@ impl Tally {
         if values.iter().filter(|value| !value.is_nan()).count() < 2 {
             return tally;
         }
-        let (regret, single_regret) = (sign * value - best, sign * values[truth.single_best] - best);
+        let regret = sign * value - best;
+        let single_regret = sign * values[truth.single_best] - best;
         tally.set(Measure::Regret, regret);
         tally.set(Measure::Value, value);
         tally.set(Measure::SingleBest, values[truth.single_best]);

@@ -38,9 +38,11 @@ impl<'a> OneSearch<'a> {
         control: &Control,
     ) -> Result<Option<Self>> {
         let Some(k) = recipes.iter().filter_map(Recipe::plain_k).max() else { return Ok(None) };
-        let (size, mut members) = (electorate.rows.len(), vec![None; training.problem_count()]);
+        let size = electorate.rows.len();
+        let mut members = vec![None; training.problem_count()];
         electorate.rows.iter().zip(0..).for_each(|(&row, member)| members[row] = Some(member));
-        let (mut split_of, mut largest) = (vec![0; size], 0);
+        let mut split_of = vec![0; size];
+        let mut largest = 0;
         for (position, split) in splits.iter().enumerate() {
             let held = split.rows.iter().filter_map(|&row| members[row]);
             largest = largest.max(held.inspect(|&member| split_of[member as usize] = position).count());
@@ -82,9 +84,8 @@ impl<'a> OneSearch<'a> {
     /// Takes the held-out problems out of the counts, and out of their neighbours' neighbourhoods.
     fn counts_without(&self, k: usize, position: usize, split: &Split) -> LabelCounts {
         let found = self.counts.iter().find(|counts| counts.0 == k);
-        let (mut counts, labels) = (found.expect("counted for every k of MLkNN").1.clone(), |member: u32| {
-            self.electorate.labels(member)
-        });
+        let mut counts = found.expect("counted for every k of MLkNN").1.clone();
+        let labels = |member: u32| self.electorate.labels(member);
         let held: Vec<u32> = split.rows.iter().filter_map(|&row| self.members[row]).collect();
         let bereft = held.iter().flat_map(|&member| &self.reverse[member as usize]);
         let mut bereft: Vec<u32> = bereft
@@ -169,8 +170,9 @@ pub(super) fn totals_of_the_others(
     outside: &Baseline,
     empty: &Baseline,
 ) -> Vec<Baseline> {
-    let (mut totals, mut before, mut after) =
-        (Vec::with_capacity(parts.len()), outside.clone(), empty.clone());
+    let mut totals = Vec::with_capacity(parts.len());
+    let mut before = outside.clone();
+    let mut after = empty.clone();
     for part in parts {
         totals.push(before.clone());
         before.join(part);

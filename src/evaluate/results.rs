@@ -31,7 +31,8 @@ pub struct Measured {
 impl Measured {
     fn new(value: f64, resampled: impl Iterator<Item = f64>, spread: f64) -> Option<Self> {
         let sorted = sorted_known(resampled);
-        let (low, high) = (quantile(&sorted, 0.025).min(value), quantile(&sorted, 0.975).max(value));
+        let low = quantile(&sorted, 0.025).min(value);
+        let high = quantile(&sorted, 0.975).max(value);
         (!value.is_nan()).then_some(Self { value, low, high, spread: (!spread.is_nan()).then_some(spread) })
     }
 }
@@ -142,11 +143,8 @@ impl Evaluation {
     }
 
     fn by_unit(&self, sheet: &Sheet, by_group: bool) -> Vec<Tally> {
-        let (mut rows, unit) =
-            (
-                self.scored_rows.clone(),
-                |row: usize| if by_group { self.view.training.groups[row] as usize } else { row },
-            );
+        let mut rows = self.scored_rows.clone();
+        let unit = |row: usize| if by_group { self.view.training.groups[row] as usize } else { row };
         rows.sort_by_key(|&row| unit(row));
         let total = |rows: &[usize]| {
             let mut total = Tally::default();

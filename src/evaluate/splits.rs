@@ -61,7 +61,8 @@ impl Protocol {
             Self::Folds => by_key(view.problems.iter().map(|problem| problem.fold)),
             _ => (0..problems).map(|row| Split { number: row, rows: vec![row] }).collect(),
         };
-        let (folds, noun) = (count.unwrap_or(FOLDS), if self.keeps_groups() { "group" } else { "problem" });
+        let folds = count.unwrap_or(FOLDS);
+        let noun = if self.keeps_groups() { "group" } else { "problem" };
         let too_few = |needed: usize, remedy: &str| {
             if units.len() < needed {
                 bail!(

@@ -52,7 +52,8 @@ fn problems(records: &[ProblemRecord], features: &Roster) -> Columns {
 }
 
 fn given(records: &[ProblemRecord], catalog: &Catalog) -> Columns {
-    let (algorithm, mut rows) = (|id: &u32| catalog.algorithms.name(*id), Vec::new());
+    let algorithm = |id: &u32| catalog.algorithms.name(*id);
+    let mut rows = Vec::new();
     for record in records {
         rows.extend(
             record
@@ -123,7 +124,8 @@ impl Snapshot {
     ///
     /// An earlier dump in the folder is replaced only once the new one is whole.
     pub fn dump(&self, folder: impl AsRef<Path>, control: &Control) -> Result<Table> {
-        let (folder, catalog) = (folder.as_ref(), self.catalog());
+        let folder = folder.as_ref();
+        let catalog = self.catalog();
         let failed = |cause: std::io::Error| Error::io("write a dump to", folder, cause);
         let unfinished = folder.join(UNFINISHED);
         if let Some(file) = FILES

@@ -58,7 +58,8 @@ pub struct Export<'a> {
 impl Export<'_> {
     /// Gathers it in memory.
     pub fn to_table(self) -> Result<Table> {
-        let (schema, mut batches) = (self.schema.clone(), Vec::new());
+        let schema = self.schema.clone();
+        let mut batches = Vec::new();
         let notices = self.drain(|_, stream| stream.collect::<Result<_>>().map(|all| batches = all))?;
         Ok(Table { schema, batches, notices })
     }
@@ -107,8 +108,11 @@ impl Snapshot {
     /// # Ok::<(), whichalgo::Error>(())
     /// ```
     pub fn export<'a>(&'a self, table: StoreTable, options: &'a Options) -> Result<Export<'a>> {
-        let (frame, catalog, control) = (self.frame(&options.scope, None)?, self.catalog(), &options.control);
-        let (own, seen) = (frame.clone(), frame.clone());
+        let frame = self.frame(&options.scope, None)?;
+        let catalog = self.catalog();
+        let control = &options.control;
+        let own = frame.clone();
+        let seen = frame.clone();
         let admitted = move |id, record: ProblemRecord| Ok(seen.admits(self, id, &record)?.then_some(record));
         // Retired algorithms keep their runs, so only a list of algorithms leaves any out.
         let chosen = (!options.scope.algorithms.is_empty()).then(|| frame.clone());
@@ -162,9 +166,11 @@ impl Snapshot {
         frame: std::sync::Arc<Frame>,
         build: fn(&[Known], &Frame) -> Columns,
     ) -> Result<(SchemaRef, Batches<'a>)> {
-        let (schema, seen) = (build(&[], &frame).batch().schema(), frame.clone());
+        let schema = build(&[], &frame).batch().schema();
+        let seen = frame.clone();
         let batch = move |problems: Result<Vec<Known>>| {
-            let (problems, mut remarks) = (problems?, Remarks::default());
+            let problems = problems?;
+            let mut remarks = Remarks::default();
             problems.iter().for_each(|known| remarks.note(&known.targets));
             Ok((build(&problems, &frame).batch(), remarks))
         };

@@ -100,10 +100,12 @@ fn read_settings(folder: &Path) -> Result<(Catalog, BTreeMap<String, String>)> {
     if folder.join(UNFINISHED).exists() {
         bail!("the dump in {} was cut off; make it again", folder.display());
     }
-    let (mut cursor, mut catalog, mut about) =
-        (Cursor::open(folder, FILES[4])?, Catalog::default(), BTreeMap::new());
+    let mut cursor = Cursor::open(folder, FILES[4])?;
+    let mut catalog = Catalog::default();
+    let mut about = BTreeMap::new();
     while cursor.batch.is_some() {
-        let (name, value) = (cursor.owned("name")?, cursor.owned("value")?);
+        let name = cursor.owned("name")?;
+        let value = cursor.owned("value")?;
         match cursor.owned("kind")?.as_str() {
             "metric" => {
                 let id = catalog.metrics.intern(&name);
@@ -132,7 +134,8 @@ fn read_settings(folder: &Path) -> Result<(Catalog, BTreeMap<String, String>)> {
 }
 
 fn read_ingests(folder: &Path) -> Result<Vec<(u32, IngestRecord)>> {
-    let (mut cursor, mut ingests) = (Cursor::open(folder, FILES[3])?, Vec::new());
+    let mut cursor = Cursor::open(folder, FILES[3])?;
+    let mut ingests = Vec::new();
     let keys = cursor.prefixed("tag.");
     while cursor.batch.is_some() {
         let time = cursor
@@ -174,7 +177,8 @@ fn read_layer(cursor: &Cursor, features: &[(String, u32)]) -> Result<Facts> {
 }
 
 fn read_given(cursor: &Cursor, stored: &mut Stored, catalog: &mut Catalog) -> Result<()> {
-    let (kind, name) = (cursor.owned("kind")?, cursor.owned("name")?);
+    let kind = cursor.owned("kind")?;
+    let name = cursor.owned("name")?;
     if kind == "alias" {
         stored.record.aliases.push(name);
         return Ok(());
@@ -182,7 +186,8 @@ fn read_given(cursor: &Cursor, stored: &mut Stored, catalog: &mut Catalog) -> Re
     let layer = cursor.need("ingest", |this, column| {
         stored.record.layers.iter().position(|layer| Some(layer.ingest) == this.count(column))
     })?;
-    let (facts, number) = (&mut stored.record.layers[layer], || cursor.need("number", Cursor::number));
+    let facts = &mut stored.record.layers[layer];
+    let number = || cursor.need("number", Cursor::number);
     match kind.as_str() {
         "tag" => _ = facts.tags.insert(catalog.problem_tags.intern(&name), cursor.owned("text")?),
         "label" => _ = facts.labels.insert(catalog.algorithms.intern(&name), number()? != 0.0),
@@ -208,9 +213,8 @@ fn read_run(cursor: &Cursor, catalog: &mut Catalog) -> Result<RunRow> {
             .need("role", |this, column| ROLES.iter().find(|role| Some(role.1) == this.text(column)))?
             .0,
     };
-    let (algorithm, count) = (catalog.algorithms.intern(&cursor.owned("algorithm")?), |column: &str| {
-        cursor.need(column, Cursor::count)
-    });
+    let algorithm = catalog.algorithms.intern(&cursor.owned("algorithm")?);
+    let count = |column: &str| cursor.need(column, Cursor::count);
     Ok(RunRow {
         ingest: count("ingest")?,
         algorithm,
@@ -225,7 +229,8 @@ impl Transaction<'_> {
     /// Adds what [`Snapshot::dump`](crate::Snapshot::dump) wrote, as [`merge`](Self::merge) adds a store.
     pub fn restore(&mut self, folder: impl AsRef<Path>) -> Result<()> {
         let folder = folder.as_ref();
-        let ((mut catalog, about), ingests) = (read_settings(folder)?, read_ingests(folder)?);
+        let (mut catalog, about) = read_settings(folder)?;
+        let ingests = read_ingests(folder)?;
         let [mut problems, mut given, mut runs] = [
             Cursor::open(folder, FILES[0])?,
             Cursor::open(folder, FILES[1])?,
@@ -244,7 +249,9 @@ impl Transaction<'_> {
         let expected =
             ["problems", "runs"].map(|what| about.get(what).and_then(|count| count.parse::<usize>().ok()));
         self.all_or_nothing(|this| {
-            let (numbers, mut aliases, mut found) = (this.adopt(&catalog, ingests)?, Vec::new(), [0, 0]);
+            let numbers = this.adopt(&catalog, ingests)?;
+            let mut aliases = Vec::new();
+            let mut found = [0, 0];
             let stage = this.control().stage("restoring", expected[0].unwrap_or(0));
             this.begin_source(&folder.display().to_string(), "row");
             // Every file is in the order of the problems' names.

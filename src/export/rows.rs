@@ -53,9 +53,11 @@ pub(super) fn disagreements(
     catalog: &Catalog,
     wanted: impl Fn(u32) -> bool,
 ) -> Columns {
-    let (name, mut rows) = (|id: u32| catalog.algorithms.name(id), Vec::new());
+    let name = |id: u32| catalog.algorithms.name(id);
+    let mut rows = Vec::new();
     for record in records {
-        let (start, facts) = (rows.len(), record.facts());
+        let start = rows.len();
+        let facts = record.facts();
         let pairs =
             facts.disagreements.iter().filter(|((first, second), _)| wanted(*first) && wanted(*second));
         rows.extend(pairs.map(|(&(first, second), &share)| {
@@ -174,7 +176,8 @@ pub(super) fn ingests(ingests: &[(u32, IngestRecord)]) -> Columns {
 }
 
 pub(super) fn algorithms(catalog: &Catalog) -> Columns {
-    let (names, ids) = (&catalog.algorithms, catalog.algorithms.in_use());
+    let names = &catalog.algorithms;
+    let ids = catalog.algorithms.in_use();
     let aliases = |id: u32| {
         names
             .aliases()

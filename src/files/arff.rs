@@ -17,7 +17,8 @@ pub(super) fn open(text: Text) -> Result<Rows> {
         Type::Nominal(..) => Kind::Nominal,
         Type::String => Kind::Text,
     });
-    let (kinds, name) = (kinds.collect(), lines.name.clone());
+    let kinds = kinds.collect();
+    let name = lines.name.clone();
     let mut sizes = Sizes::default();
     let chunks = std::iter::from_fn(move || read_chunk(&mut lines, &attributes, &mut sizes).transpose());
     let mut rows = Rows::new(&name, "line", header, Box::new(chunks));
@@ -103,7 +104,8 @@ fn read_sparse(mut tokens: Tokens<'_>, attributes: &[Attribute], columns: &mut T
 }
 
 fn push(word: &Word<'_>, column: usize, attributes: &[Attribute], columns: &mut TextColumns) -> Result<()> {
-    let (text, Attribute { name, values }) = (&*word.text, &attributes[column]);
+    let text = &*word.text;
+    let Attribute { name, values } = &attributes[column];
     match values {
         _ if !word.quoted && matches!(text, "?" | "") => columns.push(column, None),
         Type::Nominal(declared, _) if !declared.contains(text) && !declared.contains(text.trim()) => {

@@ -13,7 +13,8 @@ pub(super) enum DateFormat {
 
 impl DateFormat {
     pub fn from_java(pattern: &str) -> Result<Self> {
-        let (mut format, mut literal) = (String::new(), false);
+        let mut format = String::new();
+        let mut literal = false;
         let symbols: Vec<char> = pattern.chars().collect();
         for run in symbols.chunk_by(|a, b| a == b) {
             let field = match (run[0], run.len()) {
@@ -56,7 +57,9 @@ impl DateFormat {
             }
             Self::Strftime(format) => {
                 let parts = BrokenDownTime::parse(format, text).ok()?;
-                let (year, month, day) = (parts.year(), parts.month(), parts.day());
+                let year = parts.year();
+                let month = parts.month();
+                let day = parts.day();
                 let date =
                     civil::Date::new(year.unwrap_or(1970), month.unwrap_or(1), day.unwrap_or(1)).ok()?;
                 let time = parts.to_time().ok()?;

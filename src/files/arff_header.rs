@@ -45,7 +45,8 @@ pub(super) fn read_attributes(lines: &mut Lines) -> Result<Vec<Attribute>> {
             "@relation" => {}
             "@data" if !attributes.is_empty() => return Ok(attributes),
             "@attribute" => {
-                let (place, declaration) = (lines.number(), tokens.0.to_owned());
+                let place = lines.number();
+                let declaration = tokens.0.to_owned();
                 attributes
                     .push(read_attribute(declaration, lines).map_err(|error| lines.locate_at(place, error))?);
                 limits::check_columns(attributes.len()).map_err(|error| lines.locate(error))?;
@@ -83,7 +84,8 @@ fn read_attribute(declaration: String, lines: &mut Lines) -> Result<Attribute> {
 
 /// The values after the opening brace, which may go on over further lines.
 fn read_nominal(mut line: String, lines: &mut Lines) -> Result<Type> {
-    let (mut values, mut first) = (foldhash::HashSet::default(), None);
+    let mut values = foldhash::HashSet::default();
+    let mut first = None;
     loop {
         let mut tokens = Tokens(&line);
         let stops: &[u8] = if line.contains(',') { b",}" } else { b",} \t" };

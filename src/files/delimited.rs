@@ -59,7 +59,8 @@ fn likeliest_separator(text: &Text) -> u8 {
 
 /// How many of the first records share one number of cells, which is two or more.
 fn agreeing_records(text: &Text, dialect: Dialect) -> usize {
-    let (mut lines, mut record) = (text.sample(), Record::default());
+    let mut lines = text.sample();
+    let mut record = Record::default();
     let mut widths = BTreeMap::<usize, usize>::new();
     for _ in 0..SAMPLE_RECORDS {
         if !dialect.read(&mut lines, &mut record).unwrap_or(false) {

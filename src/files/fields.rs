@@ -158,7 +158,8 @@ pub(super) fn unquote(text: &str, quote: u8, backslashes: bool, cell: &mut Strin
     let mut at = 0;
     while let Some(length) = memchr::memchr2(quote, escape, &text.as_bytes()[at..]) {
         cell.push_str(&text[at..at + length]);
-        let (found, next) = (text.as_bytes()[at + length], text.as_bytes().get(at + length + 1).copied());
+        let found = text.as_bytes()[at + length];
+        let next = text.as_bytes().get(at + length + 1).copied();
         at += length + 1;
         let meant = match next {
             _ if found == quote && next != Some(quote) => return Some(at),

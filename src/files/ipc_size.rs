@@ -49,7 +49,8 @@ fn count_message(file: &File, start: u64, unpacked: &mut u64) -> Option<u64> {
     let start = if length_at(file, start)? == u32::MAX { start + 4 } else { start };
     let length = u64::from(length_at(file, start)?);
     let bytes = bytes_at(file, start + 4, length)?;
-    let (message, body) = (arrow_ipc::root_as_message(&bytes).ok()?, start + 4 + length);
+    let message = arrow_ipc::root_as_message(&bytes).ok()?;
+    let body = start + 4 + length;
     let batch = message.header_as_record_batch().or_else(|| message.header_as_dictionary_batch()?.data());
     let buffers = batch.filter(|batch| batch.compression().is_some()).and_then(|batch| batch.buffers());
     for buffer in buffers.into_iter().flatten().filter(|buffer| buffer.length() >= 8) {

@@ -68,8 +68,10 @@ impl Page {
     }
 
     pub fn rows(mut self) -> Rows {
-        let (name, header) = (self.name.clone(), std::mem::take(&mut self.header));
-        let (unit, notices) = (self.unit, std::mem::take(&mut self.notices));
+        let name = self.name.clone();
+        let header = std::mem::take(&mut self.header);
+        let unit = self.unit;
+        let notices = std::mem::take(&mut self.notices);
         let mut rows =
             Rows::new(&name, unit, header, Box::new(std::iter::from_fn(move || self.chunk().transpose())));
         notices.into_iter().for_each(|notice| rows.notice(notice));
@@ -78,7 +80,9 @@ impl Page {
 
     /// Returns whether that reached the end.
     fn read_ahead(&mut self, first_place: u64) -> bool {
-        let (mut record, mut widest, mut bytes) = (Record::default(), 0, 0);
+        let mut record = Record::default();
+        let mut widest = 0;
+        let mut bytes = 0;
         while !block_is_full(self.ahead.len(), widest, bytes) {
             match self.records.read(&mut record) {
                 Ok(true) if record.is_blank() || record.place < first_place => {}
@@ -112,7 +116,8 @@ impl Page {
             Header::Detected | Header::Optional => self.skip_titles(),
         }
         if matches!(header, Header::Optional) && is_data(self.ahead.make_contiguous()) {
-            let (unit, place) = (self.unit, self.ahead[0].place);
+            let unit = self.unit;
+            let place = self.ahead[0].place;
             self.notices.push(format!(
                 "{unit} {place} looks like data, so the columns are named 1, 2 and so on; \
                  --header-row {place} makes it the header"
@@ -127,7 +132,8 @@ impl Page {
         let titles = title_rows(&top[..top.len().min(TOP_ROWS)]);
         if titles > 0 {
             self.ahead.drain(..titles);
-            let (unit, place) = (self.unit, self.ahead[0].place);
+            let unit = self.unit;
+            let place = self.ahead[0].place;
             self.notices.push(format!(
                 "the table starts at {unit} {place}, and what is above is skipped; --header-row names another {unit}"
             ));
@@ -150,7 +156,8 @@ impl Page {
             && above.len() > 1
             && (0..last.len()).any(|column| DecimalMark::ALL.iter().any(|&mark| adds_up(column, mark)))
         {
-            let (place, what) = (last.place, if is_mean { "mean" } else { "total" });
+            let place = last.place;
+            let what = if is_mean { "mean" } else { "total" };
             self.notices
                 .push(format!("{} {place} is the {what} of the rows above, and is skipped", self.unit));
             self.ahead.pop_back();
@@ -158,7 +165,8 @@ impl Page {
     }
 
     fn chunk(&mut self) -> Result<Option<Chunk>> {
-        let (mut columns, mut record) = (TextColumns::new(self.kept.len()), Record::default());
+        let mut columns = TextColumns::new(self.kept.len());
+        let mut record = Record::default();
         while !columns.is_full() && self.next_record(&mut record)? {
             if record.is_blank() {
                 continue;

@@ -136,7 +136,8 @@ impl<R: BufRead> Lines<R> {
                 return Ok("");
             }
             let end = memchr::memchr2(b'\n', b'\r', buffer);
-            let (taken, ending) = (end.unwrap_or(buffer.len()), end.map(|end| buffer[end]));
+            let taken = end.unwrap_or(buffer.len());
+            let ending = end.map(|end| buffer[end]);
             bytes.extend_from_slice(&buffer[..taken]);
             self.reader.consume(taken + usize::from(end.is_some()));
             if bytes.len() > LINE_BYTES {

@@ -49,7 +49,8 @@ impl Table {
     /// ```
     pub fn read(source: impl Into<Source>, options: &ReadOptions) -> Result<Self> {
         let mut rows = Rows::open(&source.into(), options)?;
-        let (mut blocks, mut count) = (Vec::new(), 0);
+        let mut blocks = Vec::new();
+        let mut count = 0;
         while let Some(block) = rows.next_block()? {
             count += block.len();
             limits::check_cells(rows.length.unwrap_or(count), rows.header.len())

@@ -102,7 +102,9 @@ impl Rows {
         batches: impl Iterator<Item = Result<RecordBatch>> + Send + 'static,
     ) -> Result<Self> {
         limits::check_columns(schema.fields().len()).map_err(|error| error.at(name))?;
-        let (step, source, mut next_row) = (rows_per_block(schema.fields().len()), name.to_owned(), 1);
+        let step = rows_per_block(schema.fields().len());
+        let source = name.to_owned();
+        let mut next_row = 1;
         let slices = batches.flat_map(move |batch| -> Box<dyn Iterator<Item = _> + Send> {
             match batch {
                 Ok(batch) => Box::new(

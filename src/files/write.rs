@@ -184,7 +184,9 @@ fn write_json(
 ) -> Result<()> {
     let quoted = |text: &str| serde_json::Value::from(text).to_string();
     let keys: Vec<String> = schema.fields().iter().map(|field| quoted(field.name())).collect();
-    let (mut opening, mut buffer, mut line) = ("[", String::new(), String::new());
+    let mut opening = "[";
+    let mut buffer = String::new();
+    let mut line = String::new();
     for batch in batches {
         let batch = batch?;
         let printers = Printer::all(&batch)?;

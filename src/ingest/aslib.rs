@@ -63,7 +63,10 @@ fn measure_columns<'a>(rows: &Rows, scenario: &'a Scenario) -> Result<Vec<(&'a M
 fn add_runs(transaction: &mut Transaction<'_>, rows: &mut Rows, scenario: &Scenario) -> Result<()> {
     let [instance, algorithm, status] =
         ["instance_id", "algorithm", "runstatus"].map(|name| rows.require(name, REMEDY));
-    let (instance, algorithm, status, repetition) = (instance?, algorithm?, status?, rows.find("repetition"));
+    let instance = instance?;
+    let algorithm = algorithm?;
+    let status = status?;
+    let repetition = rows.find("repetition");
     let mut metrics = measure_columns(rows, scenario)?;
     let clock =
         metrics.iter().position(|(measure, _)| measure.is_runtime).map(|position| metrics.remove(position));
@@ -76,9 +79,10 @@ fn add_runs(transaction: &mut Transaction<'_>, rows: &mut Rows, scenario: &Scena
     // What failed runs score, where the scenario gives them all one value.
     let mut failure_scores = std::collections::BTreeSet::new();
     each_block(rows, transaction.control(), |rows, block| {
-        let (instances, algorithms) = (rows.names(block, instance)?, rows.names(block, algorithm)?);
-        let (statuses, repetitions) =
-            (rows.texts(block, status)?, optional(repetition, |column| counts(rows, block, column))?);
+        let instances = rows.names(block, instance)?;
+        let algorithms = rows.names(block, algorithm)?;
+        let statuses = rows.texts(block, status)?;
+        let repetitions = optional(repetition, |column| counts(rows, block, column))?;
         let runtimes = optional(clock.map(|clock| clock.1), |column| rows.finite_numbers(block, column))?;
         let scores =
             metrics.iter().map(|metric| rows.finite_numbers(block, metric.1)).collect::<Result<Vec<_>>>()?;
@@ -168,10 +172,12 @@ fn add_costs(transaction: &mut Transaction<'_>, rows: &mut Rows) -> Result<()> {
 }
 
 fn add_folds(transaction: &mut Transaction<'_>, rows: &mut Rows) -> Result<()> {
-    let (instance, fold) = (rows.require("instance_id", REMEDY)?, rows.require("fold", REMEDY)?);
+    let instance = rows.require("instance_id", REMEDY)?;
+    let fold = rows.require("fold", REMEDY)?;
     let repetition = rows.find("repetition");
     each_block(rows, transaction.control(), |rows, block| {
-        let (names, folds) = (rows.names(block, instance)?, counts(rows, block, fold)?);
+        let names = rows.names(block, instance)?;
+        let folds = counts(rows, block, fold)?;
         let repetitions = optional(repetition, |column| counts(rows, block, column))?;
         for (row, &place) in block.places.iter().enumerate() {
             if repetitions.as_ref().is_none_or(|cells| cells[row] == Some(1)) {

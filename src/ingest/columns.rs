@@ -166,7 +166,8 @@ impl<'a> Picker<'a> {
         let texts = self.rows.texts(first, column)?;
         let row =
             (0..texts.len()).find(|&row| !self.rows.missing.among_numbers(texts.value(row))).unwrap_or(0);
-        let (cell, name) = (crate::files::excerpt(texts.value(row)), self.name(column));
+        let cell = crate::files::excerpt(texts.value(row));
+        let name = self.name(column);
         let message = format!(
             "{cell} is not a number, and a column of unknown name is read as {what}; \
              mend it, or leave the column out with --column ignore={name:?}"

@@ -175,7 +175,8 @@ impl Inputs {
         let mut values: BTreeMap<usize, Result<T>> =
             files.into_par_iter().with_max_len(1).flat_map_iter(one_file).collect();
         control.check()?;
-        let (mut done, mut errors) = (Vec::new(), Vec::new());
+        let mut done = Vec::new();
+        let mut errors = Vec::new();
         for (position, entry) in entries.into_iter().enumerate() {
             match values.remove(&position).transpose() {
                 Ok(value) => done.push((entry, value)),
@@ -198,7 +199,8 @@ impl Inputs {
                 Ok(messages.iter().map(|message| format!("skipped {message}")).collect())
             }
             _ => {
-                let (count, list) = (counted(errors.len(), "dataset"), messages.join("\n  "));
+                let count = counted(errors.len(), "dataset");
+                let list = messages.join("\n  ");
                 let remedy = if good > 0 { "mend each, or use --skip-bad-files" } else { "mend each" };
                 Err(Error::new(ErrorKind::Input, format!("{count} cannot be used; {remedy}:\n  {list}")))
             }
@@ -258,7 +260,9 @@ impl Inputs {
                 let [group, file, target] =
                     [problem.group, problem.file, problem.target].map(|text| text.map(Into::into));
                 let tags = problem.tags.iter().map(|&(key, value)| (key.into(), value.into())).collect();
-                let (name, fold, feature_cost) = (problem.name.into(), problem.fold, problem.feature_cost);
+                let name = problem.name.into();
+                let fold = problem.fold;
+                let feature_cost = problem.feature_cost;
                 let listed = Some((table, unit, place));
                 entries.push(Entry {
                     name,

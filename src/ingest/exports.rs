@@ -162,7 +162,8 @@ fn openml(export: &mut Export<'_, '_>) -> Result<Plan> {
     let picker = &mut *export.picker;
     let name =
         picker.one(ColumnRole::MetricName, "function").ok_or_else(|| picker.lacks(ColumnRole::MetricName))?;
-    let (value, per_fold) = (picker.one(ColumnRole::Metric, "value"), picker.take("values"));
+    let value = picker.one(ColumnRole::Metric, "value");
+    let per_fold = picker.take("values");
     value.or(per_fold).ok_or_else(|| picker.lacks(ColumnRole::Metric))?;
     plan.row_metric = Some(RowMetric { name, value, per_fold, common: None });
     Ok(plan)

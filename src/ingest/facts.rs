@@ -87,10 +87,14 @@ pub(super) fn add_disagreement(
 ) -> Result<()> {
     let naming = Picker::new(rows, inputs, &[ColumnRole::Problem])?.required_problem()?;
     let column = |name| rows.require(name, "give problem, algorithm_a, algorithm_b and disagreement");
-    let (first, second, share) = (column("algorithm_a")?, column("algorithm_b")?, column("disagreement")?);
+    let first = column("algorithm_a")?;
+    let second = column("algorithm_b")?;
+    let share = column("disagreement")?;
     each_block(rows, transaction.control(), |rows, block| {
-        let (names, shares) = (naming.read(rows, block)?, rows.finite_numbers(block, share)?);
-        let (firsts, seconds) = (rows.names(block, first)?, rows.names(block, second)?);
+        let names = naming.read(rows, block)?;
+        let shares = rows.finite_numbers(block, share)?;
+        let firsts = rows.names(block, first)?;
+        let seconds = rows.names(block, second)?;
         if let Some(row) = shares.iter().position(|share| *share < 0.0 || *share > 1.0) {
             return Err(rows.cell_error(
                 block,
@@ -104,7 +108,8 @@ pub(super) fn add_disagreement(
             let mut problem = Problem::new(names.value(together[0]));
             let mut given = HashMap::default();
             for &row in together {
-                let (a, b) = (firsts.value(row), seconds.value(row));
+                let a = firsts.value(row);
+                let b = seconds.value(row);
                 if given
                     .insert((a.min(b), a.max(b)), shares[row].to_bits())
                     .is_some_and(|old| old != shares[row].to_bits())
@@ -136,8 +141,9 @@ pub(super) fn read_problems(
     if inputs.datasets.is_some() && file.is_none() {
         return Err(picker.lacks(File));
     }
-    let (cost, version, tags) =
-        (picker.take("feature_cost"), picker.take("extractor_version"), picker.prefixed("tag."));
+    let cost = picker.take("feature_cost");
+    let version = picker.take("extractor_version");
+    let tags = picker.prefixed("tag.");
     let unknown = picker.free().into_iter().filter(|&column| tags.iter().all(|tag| tag.1 != column));
     let unknown = picker.named(unknown.collect());
     if !unknown.is_empty() {
@@ -146,13 +152,16 @@ pub(super) fn read_problems(
     }
     let mut seen = Seen::default();
     each_block(rows, control, |rows, block| {
-        let (names, texts) = (naming.read(rows, block)?, |column| rows.texts(block, column));
-        let (groups, files, targets) =
-            (optional(group, texts)?, optional(file, texts)?, optional(target, texts)?);
+        let names = naming.read(rows, block)?;
+        let texts = |column| rows.texts(block, column);
+        let groups = optional(group, texts)?;
+        let files = optional(file, texts)?;
+        let targets = optional(target, texts)?;
         let [folds, versions] =
             [fold, version].map(|column| optional(column, |column| counts(rows, block, column)));
-        let (folds, versions, costs) =
-            (folds?, versions?, optional(cost, |column| rows.finite_numbers(block, column))?);
+        let folds = folds?;
+        let versions = versions?;
+        let costs = optional(cost, |column| rows.finite_numbers(block, column))?;
         let values: Vec<StringArray> = tags.iter().map(|tag| texts(tag.1)).collect::<Result<_>>()?;
         block.places.iter().enumerate().try_for_each(|(row, &place)| {
             seen.check(names.value(row), rows, place)?;

@@ -84,11 +84,13 @@ pub(crate) fn read_results(
     options: &ReadOptions,
     each: &mut dyn FnMut(&Run<'_>) -> Result<()>,
 ) -> Result<Vec<String>> {
-    let (source, inputs) = (source.into(), Inputs::new());
+    let source = source.into();
+    let inputs = Inputs::new();
     let mut rows = Rows::open(&source, options)?;
     rows.check_distinct_names()?;
     let plan = Plan::of(&mut Picker::new(&mut rows, &inputs, ROLES)?, &source, &inputs)?;
-    let (name, unit) = (rows.name.clone(), rows.unit);
+    let name = rows.name.clone();
+    let unit = rows.unit;
     stream(&mut rows, &plan, &Control::new(), &mut |place, run| {
         each(run).map_err(|error| error.at(format_args!("{name}, {unit} {place}")))
     })?;
@@ -97,7 +99,9 @@ pub(crate) fn read_results(
 
 fn stream(rows: &mut Rows, plan: &Plan, control: &Control, sink: &mut Sink<'_>) -> Result<()> {
     let mut trials = Trials::new(plan);
-    let (mut unfinished, mut succeeded, mut failure) = (0, false, None);
+    let mut unfinished = 0;
+    let mut succeeded = false;
+    let mut failure = None;
     each_block(rows, control, |rows, block| {
         let cells = Cells::read(plan, rows, block)?;
         let scores = Scores::read(plan, rows, block)?;
@@ -150,8 +154,8 @@ struct Cells {
 
 impl Cells {
     fn read(plan: &Plan, rows: &Rows, block: &Block) -> Result<Self> {
-        let (texts, numbers) =
-            (|column| rows.texts(block, column), |column| rows.finite_numbers(block, column));
+        let texts = |column| rows.texts(block, column);
+        let numbers = |column| rows.finite_numbers(block, column);
         Ok(Self {
             problems: plan.problem.read(rows, block)?,
             algorithms: plan.algorithm.as_ref().map(|naming| naming.read(rows, block)).transpose()?,

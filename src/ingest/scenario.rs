@@ -67,7 +67,8 @@ impl Scenario {
     }
 
     fn interpret(description: &Description) -> Result<Self, (&'static str, &'static str)> {
-        let (maximize, types) = (words(&description.maximize), words(&description.performance_type));
+        let maximize = words(&description.maximize);
+        let types = words(&description.performance_type);
         let measure = |(position, name): (usize, String)| {
             let direction = match maximize
                 .get(position)

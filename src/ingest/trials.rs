@@ -86,7 +86,9 @@ impl Trials {
             let unscored =
                 self.may_repeat && !metrics.is_empty() && metrics.iter().all(|metric| metric.1.is_nan());
             let status = status.as_deref().or(unscored.then_some("failed"));
-            let (problem, algorithm, version) = (&key.0, &key.1, key.2.as_deref());
+            let problem = &key.0;
+            let algorithm = &key.1;
+            let version = key.2.as_deref();
             sink(
                 *place,
                 &Run {

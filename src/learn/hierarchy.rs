@@ -15,7 +15,8 @@ pub(crate) fn rank_distances(ranks: &Matrix) -> Matrix {
     let count = ranks.column_count();
     let ranked = ranks.rows().filter(|row| row.iter().any(|rank| !rank.is_nan())).count() as f64;
     let from = |algorithm: usize| {
-        let (mut squares, mut shared) = (vec![0.0; count], vec![0.0; count]);
+        let mut squares = vec![0.0; count];
+        let mut shared = vec![0.0; count];
         for row in ranks.rows() {
             for ((sum, shared), rank) in squares.iter_mut().zip(&mut shared).zip(row) {
                 let gap = rank - row[algorithm];

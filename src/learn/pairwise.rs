@@ -88,7 +88,8 @@ impl Learner for Pairwise {
     /// An algorithm that met only some of the others has its votes scaled up to all of them.
     fn predict(&self, features: &[f64]) -> Prediction {
         let codes = self.bins.encode(features);
-        let (mut votes, mut met) = (vec![0.0; self.algorithms], vec![0.0; self.algorithms]);
+        let mut votes = vec![0.0; self.algorithms];
+        let mut met = vec![0.0; self.algorithms];
         for duel in &self.duels {
             let lead: f32 = duel.trees.iter().map(|(tree, leads)| leads[tree.leaf(&codes)]).sum();
             let vote = if lead == 0.0 { 0.5 } else { f64::from(lead > 0.0) };
@@ -135,7 +136,8 @@ impl Arena {
             lead / rows.iter().map(weight).sum::<f32>()
         };
 
-        let (mut trees, mut gains) = (Vec::new(), vec![0.0; self.codes.row_count()]);
+        let mut trees = Vec::new();
+        let mut gains = vec![0.0; self.codes.row_count()];
         for _ in 0..if decided.is_empty() { 0 } else { self.trees } {
             let grown = task.grow(bootstrap(&decided, decided.len().min(self.rows_per_tree), random), random);
             add_gains(&mut gains, &grown.gains);

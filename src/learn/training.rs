@@ -83,7 +83,8 @@ impl TrainingSet {
     #[cfg(test)]
     pub fn from_values(features: Matrix, values: Matrix, maximize: bool) -> Self {
         use crate::stats::ranks::{average_ranks, stretch};
-        let (problems, algorithms) = (values.row_count(), values.column_count());
+        let problems = values.row_count();
+        let algorithms = values.column_count();
         let rank_row = |row: &[f64]| {
             let mut ranks =
                 average_ranks(&row.iter().map(|&v| if maximize { -v } else { v }).collect::<Vec<_>>());

@@ -87,7 +87,8 @@ impl<'a> Rescue<'a> {
                 Ok(true)
             })
         })?;
-        let (limit, mut damaged) = (self.snapshot.catalog().next_problem, Vec::new());
+        let limit = self.snapshot.catalog().next_problem;
+        let mut damaged = Vec::new();
         let stage = control.stage("checking problems", limit as usize);
         for id in 0..limit {
             let mut name = names.remove(&id);
@@ -121,7 +122,8 @@ fn derived_fault(
     stored: &Stored,
     footprint: &Footprint,
 ) -> Result<Option<String>> {
-    let (shelves, name) = (snapshot.shelves(), &stored.record.name);
+    let shelves = snapshot.shelves();
+    let name = &stored.record.name;
     let is_named = stored
         .record
         .aliases
@@ -141,17 +143,17 @@ fn derived_fault(
 }
 
 fn index_fault(snapshot: &Snapshot) -> Result<Option<String>> {
-    let (shelves, catalog) = (snapshot.shelves(), snapshot.catalog());
+    let shelves = snapshot.shelves();
+    let catalog = snapshot.catalog();
     if catalog.index_revision.is_none() {
         return Ok(None);
     }
-    let (StoredIndex { head, ranked, index }, touched) =
-        (StoredIndex::load(shelves)?, BTreeMap::<u32, u64>::from_iter(shelves.all(Shelf::Touched)?));
-    let (features, algorithms) = (
-        Roster::new(&catalog.features, head.features),
-        Roster::new(&catalog.algorithms, catalog.active_algorithms()),
-    );
-    let (slots, mut fault) = (index.slots_by_item(), None);
+    let StoredIndex { head, ranked, index } = StoredIndex::load(shelves)?;
+    let touched = BTreeMap::<u32, u64>::from_iter(shelves.all(Shelf::Touched)?);
+    let features = Roster::new(&catalog.features, head.features);
+    let algorithms = Roster::new(&catalog.algorithms, catalog.active_algorithms());
+    let slots = index.slots_by_item();
+    let mut fault = None;
     let disagrees = |id: u32, record: ProblemRecord| {
         let facts = record.facts();
         let point = Index::plain(features.len(), &[&head.scale.apply(&features.feature_row(&facts))]).points;
@@ -195,8 +197,9 @@ impl Database {
             rescue.attempt(|snapshot| snapshot.shelves().all::<IngestRecord>(Shelf::Ingests))?.err(),
         );
         let catalog = rescue.snapshot.catalog().clone();
-        let (derivation, mut recount, mut derived) =
-            (Derivation::current(&catalog), catalog.uncounted(), None);
+        let derivation = Derivation::current(&catalog);
+        let mut recount = catalog.uncounted();
+        let mut derived = None;
         checkup.damaged_problems = rescue.each_problem(control, |rescue, id, stored| {
             let footprint = Footprint::of(&stored);
             footprint.enter(&mut recount, 1);
@@ -228,8 +231,10 @@ impl Database {
     pub fn rebuild(&self, options: &WriteOptions) -> Result<()> {
         self.forget_learned();
         self.transact(&options.patience(), |mut writer| {
-            let (stored, mut entries) = (Catalog::load(writer.shelves())?, Vec::new());
-            let (mut catalog, shelves) = (stored.uncounted(), writer.shelves());
+            let stored = Catalog::load(writer.shelves())?;
+            let mut entries = Vec::new();
+            let mut catalog = stored.uncounted();
+            let shelves = writer.shelves();
             let read = |id, record: ProblemRecord| {
                 let stored = Stored::with_runs(shelves, id, record)?;
                 Ok((id, Footprint::of(&stored), stored.record.name, stored.record.aliases))
@@ -262,8 +267,10 @@ impl Database {
 
     /// Copies every problem that can still be read into another store, and names those that cannot.
     pub fn salvage(&self, into: &Database, options: &WriteOptions) -> Result<Vec<String>> {
-        let (mut rescue, mut damaged) = (Rescue::new(self)?, Vec::new());
-        let (catalog, mut ingests) = (rescue.snapshot.catalog().clone(), Vec::new());
+        let mut rescue = Rescue::new(self)?;
+        let mut damaged = Vec::new();
+        let catalog = rescue.snapshot.catalog().clone();
+        let mut ingests = Vec::new();
         for id in 1..=catalog.last_ingest {
             let unreadable = || {
                 Some(IngestRecord {
@@ -277,7 +284,8 @@ impl Database {
             ingests.extend(record.map(|record| (id, record)));
         }
         into.write_with(options, |tx| {
-            let (numbers, mut aliases) = (tx.adopt(&catalog, ingests)?, Vec::new());
+            let numbers = tx.adopt(&catalog, ingests)?;
+            let mut aliases = Vec::new();
             damaged = rescue.each_problem(&options.control, |_, _, stored| {
                 tx.copy_problem(&stored, &catalog, &numbers, &mut aliases)
             })?;

@@ -10,7 +10,8 @@ use crate::write::upkeep::allowed_writes;
 impl Snapshot {
     /// What the store holds, as rows of `item` and `value`.
     pub fn info(&self) -> Result<Table> {
-        let (catalog, shelves) = (self.catalog(), self.shelves());
+        let catalog = self.catalog();
+        let shelves = self.shelves();
         let direction = |id: u32| {
             format!(
                 "{} ({})",
@@ -21,7 +22,8 @@ impl Snapshot {
         let scale = match catalog.index_revision {
             None => "follows every write".into(),
             Some(revision) => {
-                let (written, allowed) = (shelves.count(Shelf::Touched)?, allowed_writes(catalog));
+                let written = shelves.count(Shelf::Touched)?;
+                let allowed = allowed_writes(catalog);
                 format!(
                     "kept since revision {revision}, with {written} problems written since; renewed above {allowed}, by a new feature, or by `compact`"
                 )
@@ -53,7 +55,8 @@ impl Snapshot {
             ));
         }
         shelves.scan(Shelf::Models, &[], &mut |key, bytes| {
-            let (saved, key) = (decode::<SavedModel>(bytes)?, String::from_utf8_lossy(key));
+            let saved = decode::<SavedModel>(bytes)?;
+            let key = String::from_utf8_lossy(key);
             rows.push((
                 if saved.is_current(self) || saved.follows_writes { "saved model" } else { "stale model" },
                 key.into(),

@@ -64,7 +64,8 @@ fn boundary_share(Neighborhood { sample, squared_distances, .. }: &Neighborhood)
     let rows = sample.row_count();
     let mut on_boundary = vec![false; rows];
     // Each row's distance to the tree, NaN once it has joined, and the row of the tree at that distance.
-    let (mut gaps, mut links) = (vec![f32::INFINITY; rows], vec![0_u32; rows]);
+    let mut gaps = vec![f32::INFINITY; rows];
+    let mut links = vec![0_u32; rows];
     let mut latest = 0;
     loop {
         gaps[latest] = f32::NAN;
@@ -175,7 +176,8 @@ fn fisher_ratio(sample: &Sample) -> Value {
 /// The share of the sum of squares that lies between the classes, with gaps at the mean.
 fn explained_of_numbers(numbers: &[f64], classes: &[u32], sizes: &[usize]) -> f64 {
     let centre = mean(numbers.iter().copied());
-    let (mut sums, mut total) = (vec![0.0; sizes.len()], 0.0);
+    let mut sums = vec![0.0; sizes.len()];
+    let mut total = 0.0;
     for (number, &class) in numbers.iter().zip(classes).filter(|(number, _)| !number.is_nan()) {
         sums[class as usize] += number - centre;
         total += (number - centre) * (number - centre);

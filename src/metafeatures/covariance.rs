@@ -221,7 +221,8 @@ fn products(vectors: &[Vec<f64>]) -> DMatrix<f64> {
 
 /// Summed in eight lanes, which vectorises and is the same order on every CPU.
 pub(super) fn dot(first: &[f64], second: &[f64]) -> f64 {
-    let ((first, first_rest), (second, second_rest)) = (first.as_chunks::<8>(), second.as_chunks::<8>());
+    let (first, first_rest) = first.as_chunks::<8>();
+    let (second, second_rest) = second.as_chunks::<8>();
     let mut lanes = [0.0; 8];
     for (a, b) in first.iter().zip(second) {
         for lane in 0..8 {

@@ -59,7 +59,8 @@ pub(super) fn nearest_points(points: &Matrix<f32>, queries: &Matrix<f32>) -> Vec
 
 /// The place of the lowest distance that is `allowed`; the earlier among equals.
 pub(super) fn nearest(distances: &[f32], allowed: impl Fn(usize) -> bool) -> Option<usize> {
-    let (mut best, mut lowest) = (None, f32::INFINITY);
+    let mut best = None;
+    let mut lowest = f32::INFINITY;
     for (start, chunk) in (0..).step_by(LANES).zip(distances.chunks(LANES)) {
         // This test vectorises, and few chunks pass it.
         if chunk.iter().fold(false, |any, &distance| any | (distance < lowest)) {
@@ -83,7 +84,8 @@ struct Blocks {
 
 impl Blocks {
     fn new(points: &Matrix<f32>) -> Self {
-        let (rows, width) = (points.row_count(), points.column_count());
+        let rows = points.row_count();
+        let width = points.column_count();
         let mut cells = vec![[0.0; LANES]; rows.div_ceil(LANES) * width];
         for (row, point) in points.rows().enumerate() {
             cells[row / LANES * width..]

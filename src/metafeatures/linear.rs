@@ -119,7 +119,8 @@ impl Vector {
 fn train(points: &[Vector], signs: &[f64], width: usize, mut random: Random) -> Vec<f64> {
     let squares: Vec<f64> =
         points.iter().map(|point| dot(&point.numbers, &point.numbers) + point.ones.len() as f64).collect();
-    let (mut weights, mut summed) = (vec![0.0; width], vec![0.0; width]);
+    let mut weights = vec![0.0; width];
+    let mut summed = vec![0.0; width];
     let mut multipliers = vec![0.0; points.len()];
     let mut order: Vec<usize> = (0..points.len()).collect();
     for pass in 0..MOST_PASSES {

@@ -44,8 +44,8 @@ impl<'a> NaiveBayes<'a> {
     }
 
     fn add_numeric(&self, numbers: &[f64], levels: usize, fold: &Fold, costs: &mut Matrix) {
-        let (mut by_class, mut overall) =
-            (vec![Moments::default(); self.sample.class_count], Moments::default());
+        let mut by_class = vec![Moments::default(); self.sample.class_count];
+        let mut overall = Moments::default();
         for &row in fold.train.iter().filter(|&&row| !numbers[row].is_nan()) {
             by_class[self.class(row)].add(numbers[row]);
             overall.add(numbers[row]);

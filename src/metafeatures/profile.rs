@@ -22,11 +22,13 @@ impl Profile {
     /// None where no value is known.
     pub fn new(numbers: &[f64]) -> Option<Self> {
         let sorted = sorted_known(numbers.iter().copied());
-        let (&low, &high) = (sorted.first()?, sorted.last()?);
+        let &low = sorted.first()?;
+        let &high = sorted.last()?;
         let count = sorted.len();
         // Rounding must not give a constant attribute a spread.
         let mean = average(&sorted, |number| number).clamp(low, high);
-        let (lower_quartile, upper_quartile) = (quantile(&sorted, 0.25), quantile(&sorted, 0.75));
+        let lower_quartile = quantile(&sorted, 0.25);
+        let upper_quartile = quantile(&sorted, 0.75);
         let interquartile_range = upper_quartile - lower_quartile;
         let reach = (1.5 + 1e-9) * interquartile_range;
         let (geometric_mean, harmonic_mean) = means_of_sizes(&sorted).unzip();
@@ -53,9 +55,12 @@ fn average(numbers: &[f64], term: impl Fn(f64) -> f64) -> f64 {
 
 /// The geometric and harmonic means of the absolute values that are not 0.
 fn means_of_sizes(sorted: &[f64]) -> Option<(f64, f64)> {
-    let (mut logarithms, mut reciprocals, mut count) = (0.0, 0.0, 0.0);
+    let mut logarithms = 0.0;
+    let mut reciprocals = 0.0;
+    let mut count = 0.0;
     for equal in sorted.chunk_by(|a, b| a == b).filter(|equal| equal[0] != 0.0) {
-        let (size, times) = (equal[0].abs(), equal.len() as f64);
+        let size = equal[0].abs();
+        let times = equal.len() as f64;
         logarithms += times * libm::log(size);
         reciprocals += times / size;
         count += times;
@@ -65,7 +70,9 @@ fn means_of_sizes(sorted: &[f64]) -> Option<(f64, f64)> {
 
 /// Deviations are taken in units of the largest, whose fourth power can neither overflow nor vanish.
 fn shape(sorted: &[f64], mean: f64, largest: f64) -> (f64, f64) {
-    let (mut second, mut third, mut fourth) = (0.0, 0.0, 0.0);
+    let mut second = 0.0;
+    let mut third = 0.0;
+    let mut fourth = 0.0;
     for deviation in sorted.iter().map(|number| (number - mean) / largest) {
         let square = deviation * deviation;
         second += square;
@@ -77,7 +84,8 @@ fn shape(sorted: &[f64], mean: f64, largest: f64) -> (f64, f64) {
 }
 
 fn decile_bins(sorted: &[f64]) -> Vec<(f64, usize)> {
-    let (mut bins, mut below) = (Vec::new(), 0);
+    let mut bins = Vec::new();
+    let mut below = 0;
     for decile in 1..=10 {
         let cut = sorted[(sorted.len() * decile).div_ceil(10) - 1];
         let end = sorted.partition_point(|&number| number <= cut);

@@ -64,7 +64,8 @@ impl Attribute {
 
     fn from_nominal(nominal: &Nominal, rows: &[usize]) -> Self {
         let mut codes: Vec<u32> = rows.iter().map(|&row| nominal.codes[row]).collect();
-        let (mut renumbered, mut levels) = (Vec::new(), 0);
+        let mut renumbered = Vec::new();
+        let mut levels = 0;
         for count in count_codes(&codes, nominal.names.len()) {
             renumbered.push(levels as u32);
             levels += usize::from(count > 0);

@@ -117,7 +117,8 @@ impl<'a> Sampler<'a> {
     /// are too many classes for that, those that come first in the shuffle stand for all.
     fn quotas(&self, classes: &Nominal, limit: usize) -> Vec<usize> {
         let sizes = classes.counts();
-        let (mut quotas, mut kept) = (vec![0; sizes.len()], Vec::new());
+        let mut quotas = vec![0; sizes.len()];
+        let mut kept = Vec::new();
         for class in self.shuffled.iter().map(|&row| classes.codes[row] as usize) {
             if kept.len() == sizes.len().min(limit / 4) {
                 break;

@@ -15,7 +15,8 @@ pub(super) fn extract(data: &Extraction) -> Result<Named> {
 }
 
 fn counts(data: &Extraction) -> Named {
-    let (rows, attributes) = (data.rows as f64, data.attributes.len() as f64);
+    let rows = data.rows as f64;
+    let attributes = data.attributes.len() as f64;
     let sizes = data.classes.map(Nominal::counts);
     let class_share = |pick: fn(usize, usize) -> usize| {
         sizes
@@ -101,7 +102,8 @@ fn entropies(data: &Extraction) -> Named {
 
 /// In bits, with missing as a value of its own.
 fn entropy_of(column: &Nominal) -> f64 {
-    let (counts, rows) = (column.counts(), column.codes.len());
+    let counts = column.counts();
+    let rows = column.codes.len();
     let missing = rows - counts.iter().sum::<usize>();
     entropy(counts.into_iter().chain([missing]), rows)
 }

@@ -60,7 +60,8 @@ fn octiles(histogram: &[i64], rows: usize) -> Option<[Value; 9]> {
     let last = running.last().filter(|total| **total > 0)? - 1;
     let at = |place: i64| running.partition_point(|&total| total <= place.min(last)) as f64;
     Some(std::array::from_fn(|octile| {
-        let (below, eighths) = (last * octile as i64 / 8, last * octile as i64 % 8);
+        let below = last * octile as i64 / 8;
+        let eighths = last * octile as i64 % 8;
         Ok((at(below) + (at(below + 1) - at(below)) * eighths as f64 / 8.0) / rows as f64)
     }))
 }
@@ -118,7 +119,8 @@ impl Items {
         /// Counters that stay in the cache. Items that share them share one pass over the rows, in order.
         const COUNTERS: usize = 1 << 16;
         let width = self.counts.len();
-        let (own, at_once) = (&self.ranges[attribute], (COUNTERS / width).max(1));
+        let own = &self.ranges[attribute];
+        let at_once = (COUNTERS / width).max(1);
         let place = |(item, _): &(u32, u32)| (*item - own.start as u32) / at_once as u32;
         let mut rows: Vec<(u32, u32)> = self.by_row.column(attribute).zip(0..).collect();
         rows.sort_by_key(place);
@@ -138,7 +140,8 @@ impl Items {
                     histogram[self.counts[item] + self.counts[other] - 2 * both] += 1;
                 }
             };
-            let (items, later) = (first..own.end.min(first + at_once), own.end..width);
+            let items = first..own.end.min(first + at_once);
+            let later = own.end..width;
             if rows.len() * (self.ranges.len() - attribute) < items.len() * later.len() {
                 rows.iter().for_each(|&(item, row)| met(row).for_each(|other| settle(item as usize, other)));
             } else {

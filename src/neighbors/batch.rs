@@ -55,7 +55,8 @@ fn multiply<S: Simd, const VECTORS: usize>(
     width: usize,
     shortlists: &mut [Shortlist<'_>],
 ) {
-    let (lanes, zeros) = (VECTORS * S::F32_LANES, [simd.splat_f32s(0.0); VECTORS]);
+    let lanes = VECTORS * S::F32_LANES;
+    let zeros = [simd.splat_f32s(0.0); VECTORS];
     let mut tiles = Vec::new();
     for group in shortlists.chunks(lanes) {
         let mut tile = vec![zeros; width];
@@ -67,7 +68,9 @@ fn multiply<S: Simd, const VECTORS: usize>(
         tiles.push(tile);
     }
     let block_slots = (BLOCK_FLOATS / width).clamp(1, BLOCK_POINTS).next_multiple_of(POINTS_AT_ONCE);
-    let (origin, mut norms, mut sums) = (vec![0.0; width], Vec::new(), vec![zeros; block_slots]);
+    let origin = vec![0.0; width];
+    let mut norms = Vec::new();
+    let mut sums = vec![zeros; block_slots];
     for (number, block) in points.chunks(block_slots * width).enumerate() {
         norms.clear();
         for point in block.chunks_exact(width) {
@@ -77,7 +80,8 @@ fn multiply<S: Simd, const VECTORS: usize>(
             for (first, some) in (0..norms.len()).step_by(POINTS_AT_ONCE).zip(sums.as_chunks_mut().0) {
                 *some = products::<S, VECTORS>(simd, tile, block, &norms, first);
             }
-            let (sums, mut bars) = (&mut sums[..norms.len()], [simd.splat_f32s(f32::MIN); VECTORS]);
+            let sums = &mut sums[..norms.len()];
+            let mut bars = [simd.splat_f32s(f32::MIN); VECTORS];
             if number == 0 && sums.len() > 3 * group[0].k {
                 guess_bars::<S, VECTORS>(simd, sums, group, &mut bars);
                 offer_below::<S, VECTORS>(simd, sums, bars, (points, 0), group);
@@ -166,7 +170,8 @@ fn offer_below<S: Simd, const VECTORS: usize>(
         let mut lanes = words.iter().rev().fold(0u64, |lanes, word| lanes << 1 | u64::from(*word != 0));
         while lanes != 0 {
             let lane = lanes.trailing_zeros() as usize;
-            let (shortlist, mut word) = (&mut group[lane], words[lane]);
+            let shortlist = &mut group[lane];
+            let mut word = words[lane];
             let width = shortlist.query.len();
             while word != 0 {
                 let at = word.trailing_zeros() as usize;

@@ -77,7 +77,8 @@ impl Index {
 
     /// One item per row, for a few rows that will soon be others: no duplicates collapsed, and no tree.
     pub fn plain(columns: usize, rows: &[&[f64]]) -> Self {
-        let (width, count) = (columns.next_multiple_of(PADDING).max(PADDING), rows.len() as u32);
+        let width = columns.next_multiple_of(PADDING).max(PADDING);
+        let count = rows.len() as u32;
         let layout =
             Layout { width, starts: (0..=count).collect(), items: (0..count).collect(), projection: None };
         Self::new(layout, padded(width, rows))
@@ -120,7 +121,8 @@ impl Index {
 
     /// Tries a few queries to see whether a tree would prune, and if so orders the slots for it.
     fn plan_tree(&self) -> Option<(Projection, f64, Vec<u32>)> {
-        let (slots, width) = (self.layout.slot_count(), self.layout.width);
+        let slots = self.layout.slot_count();
+        let width = self.layout.width;
         let projection = (slots >= TREE_FROM).then(|| Projection::fit(&self.points, width))??;
         let shadows = projection.apply_all(&self.points);
         let probes: Vec<&[f32]> = self.points.chunks(width).step_by(slots / PROBES).collect();
@@ -205,7 +207,8 @@ impl Index {
     }
 
     fn scan_in_parallel<'a>(&self, empty: &Shortlist<'a>) -> Shortlist<'a> {
-        let (slots, parts) = (self.layout.slot_count(), rayon::current_num_threads());
+        let slots = self.layout.slot_count();
+        let parts = rayon::current_num_threads();
         let scan = |part: usize| {
             let mut shortlist = empty.clone();
             offer_slots(&self.points, slots * part / parts..slots * (part + 1) / parts, &mut shortlist);

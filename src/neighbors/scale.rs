@@ -51,7 +51,8 @@ impl Scale {
     pub fn fit(scaling: Scaling, features: &Matrix) -> Self {
         // Eight columns share a cache line, so they are taken out of the rows together.
         const TOGETHER: usize = 8;
-        let (rows, width) = (features.row_count(), features.column_count());
+        let rows = features.row_count();
+        let width = features.column_count();
         let fit = |first: usize| {
             let mut columns: Vec<Vec<f64>> =
                 (first..width.min(first + TOGETHER)).map(|_| Vec::with_capacity(rows)).collect();
@@ -102,7 +103,8 @@ impl Axis {
         if lowest == highest {
             return Self::Ignored;
         }
-        let (lowest, count) = (lowest + 0.0, known.len());
+        let lowest = lowest + 0.0;
+        let count = known.len();
         let (below, &mut upper, _) = known.select_nth_unstable_by(count / 2, f64::total_cmp);
         let lower = extreme(below, f64::max).filter(|_| count.is_multiple_of(2)).unwrap_or(upper);
         let median = lower.midpoint(upper) + 0.0;
@@ -114,7 +116,8 @@ impl Axis {
             Scaling::None => Self::Linear { median, origin: 0.0, unit: 1.0 },
             Scaling::Standard => {
                 // In units of the largest value, so that squares neither overflow nor vanish.
-                let (size, sorted) = (lowest.abs().max(highest.abs()), sorted());
+                let size = lowest.abs().max(highest.abs());
+                let sorted = sorted();
                 let centre = mean(sorted.iter().map(|value| value / size));
                 let variance =
                     mean(sorted.iter().map(|value| (value / size - centre) * (value / size - centre)));

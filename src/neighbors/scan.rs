@@ -56,7 +56,8 @@ pub(super) fn visit_box_distances(
         #[inline(always)]
         fn with_simd<S: Simd>(self, simd: S) {
             let Self(boxes, query, chosen, mut visit) = self;
-            let (boxes, query) = (S::as_simd_f32s(boxes).0, S::as_simd_f32s(query).0);
+            let boxes = S::as_simd_f32s(boxes).0;
+            let query = S::as_simd_f32s(query).0;
             for &number in chosen {
                 let (low, high) = boxes[2 * number * query.len()..].split_at(query.len());
                 let mut sum = simd.splat_f32s(0.0);

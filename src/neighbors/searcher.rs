@@ -24,7 +24,8 @@ pub(crate) fn distance(a: &[f64], b: &[f64]) -> f64 {
 
 /// The same to several points, whose sums need not wait for each other.
 fn distances<const N: usize>(query: &[f64], points: [&[f64]; N]) -> [f64; N] {
-    let (points, mut sums) = (points.map(|point| &point[..query.len()]), [0.0; N]);
+    let points = points.map(|point| &point[..query.len()]);
+    let mut sums = [0.0; N];
     for (axis, own) in query.iter().enumerate() {
         for (sum, point) in sums.iter_mut().zip(points) {
             *sum += (own - point[axis]) * (own - point[axis]);

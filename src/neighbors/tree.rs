@@ -96,7 +96,8 @@ impl Tree {
     /// Fills the shortlist, and gives the number of points that it measured in full; or nothing,
     /// where the points that are near in the tree are too few to bound the search.
     pub fn search(&self, points: &[f32], shortlist: &mut Shortlist<'_>) -> Option<usize> {
-        let (shadow, width) = (self.projection.apply(&shortlist.query), shortlist.query.len());
+        let shadow = self.projection.apply(&shortlist.query);
+        let width = shortlist.query.len();
         let slots = |block: usize| block * BLOCK..((block + 1) * BLOCK).min(points.len() / width);
         let mut blocks_read = 0;
         for wanted in [2 + shortlist.k / 8, 4 * shortlist.k] {
@@ -137,8 +138,8 @@ impl Tree {
 
     /// The blocks whose balls come within the shortlist's limit of the query's shadow.
     fn blocks_in_reach(&self, shadow: &Shadow, shortlist: &Shortlist<'_>) -> Option<Vec<usize>> {
-        let (reach, error) =
-            (shortlist.widened(f64::from(shortlist.limit).sqrt()), 4.0 * rounding(shortlist.query.len()));
+        let reach = shortlist.widened(f64::from(shortlist.limit).sqrt());
+        let error = 4.0 * rounding(shortlist.query.len());
         let reach = Some(reach + error * (2.0 * shortlist.norm + reach)).filter(|reach| reach.is_finite())?;
         // The last term is for a radius whose square vanished in f32.
         let bound = |radius: f32| {

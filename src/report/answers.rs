@@ -18,7 +18,8 @@ pub(super) struct Asked {
 
 impl Asked {
     pub fn new(subject: &Subject, queries: &Queries) -> Result<Self> {
-        let (mut first, count) = (queries.clone(), queries.problems.len());
+        let mut first = queries.clone();
+        let count = queries.problems.len();
         first.problems.truncate(PROBLEMS_SHOWN);
         first.values.truncate(PROBLEMS_SHOWN * first.features.len());
         let mut advice = subject.snapshot.recommend(&first, subject.options)?;

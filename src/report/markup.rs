@@ -37,7 +37,8 @@ pub(crate) fn clip(name: &str, room: usize) -> String {
     if count <= room {
         return name.to_owned();
     }
-    let (head, tail) = (room / 2, (room - 1) / 2);
+    let head = room / 2;
+    let tail = (room - 1) / 2;
     name.chars().take(head).chain(['…']).chain(name.chars().skip(count - tail)).collect()
 }
 

@@ -50,7 +50,8 @@ impl Subject<'_> {
 
 pub(super) fn map(subject: &Subject, asked: Option<&Asked>) -> Markup {
     const HEADING: &str = "Where each algorithm is appropriate";
-    let (training, problems) = (&subject.view.training, &subject.view.problems);
+    let training = &subject.view.training;
+    let problems = &subject.view.problems;
     if training.scale.ignores_all() {
         return section("map", HEADING, [note("Not shown: no feature tells the stored problems apart.")]);
     }
@@ -91,7 +92,8 @@ pub(super) fn map(subject: &Subject, asked: Option<&Asked>) -> Markup {
 }
 
 pub(super) fn heat_map(subject: &Subject) -> Markup {
-    let (ranks, shown) = (&subject.view.training.ranks, subject.best_algorithms(HEAT_ALGORITHMS));
+    let ranks = &subject.view.training.ranks;
+    let shown = subject.best_algorithms(HEAT_ALGORITHMS);
     let mut rows = sample(subject.view.training.ranked_rows(), HEAT_PROBLEMS);
     rows.sort_by_cached_key(|&row| {
         let own = shown.iter().map(|&algorithm| ranks.row(row)[algorithm]);
@@ -113,7 +115,8 @@ pub(super) fn heat_map(subject: &Subject) -> Markup {
 }
 
 pub(super) fn critical_difference(subject: &Subject) -> Markup {
-    let (training, level) = (&subject.view.training, subject.frame.goal.level);
+    let training = &subject.view.training;
+    let level = subject.frame.goal.level;
     let width = training.algorithm_count();
     // Problems of one group are not independent evidence, so each group counts once.
     let mut rows = training.ranked_rows();

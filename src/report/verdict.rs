@@ -80,7 +80,8 @@ fn headline(evaluation: &Evaluation) -> String {
 }
 
 fn method(subject: &Subject, evaluation: &Evaluation) -> Markup {
-    let (score, protocol) = (&evaluation.scores[1], evaluation.protocol);
+    let score = &evaluation.scores[1];
+    let protocol = evaluation.protocol;
     let k = score.k.map(|k| format!(" with k = {k}")).unwrap_or_default();
     let rules = if score.meta_rules == MetaRules::None {
         String::new()

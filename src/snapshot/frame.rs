@@ -111,7 +111,8 @@ fn is_of_family(feature: &str, family: &str) -> bool {
 }
 
 fn choose_features(catalog: &Catalog, families: &[String]) -> Result<Vec<u32>> {
-    let (mut ids, name) = (catalog.features.in_use(), |id: &u32| catalog.features.name(*id));
+    let mut ids = catalog.features.in_use();
+    let name = |id: &u32| catalog.features.name(*id);
     if let Some(unknown) = families.iter().find(|family| !ids.iter().any(|id| is_of_family(name(id), family)))
     {
         let known: BTreeSet<&str> = ids.iter().filter_map(|id| name(id).split('.').next()).collect();
@@ -124,10 +125,11 @@ fn choose_features(catalog: &Catalog, families: &[String]) -> Result<Vec<u32>> {
 impl Frame {
     pub(super) fn new(snapshot: &Snapshot, scope: &Scope, offered: Option<&[String]>) -> Result<Self> {
         let catalog = snapshot.catalog();
-        let (goal, algorithms) =
-            (scope.objective.resolve(catalog)?, choose_algorithms(catalog, &scope.algorithms)?);
-        let (mut features, mut offered_at, mut notices) =
-            (choose_features(catalog, &scope.families)?, Vec::new(), Vec::new());
+        let goal = scope.objective.resolve(catalog)?;
+        let algorithms = choose_algorithms(catalog, &scope.algorithms)?;
+        let mut features = choose_features(catalog, &scope.families)?;
+        let mut offered_at = Vec::new();
+        let mut notices = Vec::new();
         let in_scope = features.len();
         if let Some(offered) = offered {
             let offered = catalog.features.respell(offered.iter().map(String::as_str));
@@ -167,8 +169,8 @@ impl Frame {
             request += &format!(", {flag} {values:?}");
         }
         request += &format!(", scale {scaling}");
-        let (algorithms, features) =
-            (Roster::new(&catalog.algorithms, algorithms), Roster::new(&catalog.features, features));
+        let algorithms = Roster::new(&catalog.algorithms, algorithms);
+        let features = Roster::new(&catalog.features, features);
         Ok(Self {
             key: format!("{goal} {:?} {:?} {filters:?} {scaling}", algorithms.ids, features.ids),
             request,

@@ -35,7 +35,8 @@ impl Graph {
         live: &Live,
         control: &Control,
     ) -> Result<Self> {
-        let (ids, algorithms) = (live.ranked.len(), frame.algorithms.len());
+        let ids = live.ranked.len();
+        let algorithms = frame.algorithms.len();
         let earlier = earlier.filter(|earlier| live.written_after(earlier.revision).count() < ids / 50);
         let counts = LabelCounts::new(k, algorithms);
         let empty = Self {

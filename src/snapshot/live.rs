@@ -39,7 +39,8 @@ pub(crate) struct Live {
 
 impl Live {
     pub(super) fn load(snapshot: &Snapshot, earlier: Option<&Self>) -> Result<Self> {
-        let (shelves, catalog) = (snapshot.shelves(), snapshot.catalog());
+        let shelves = snapshot.shelves();
+        let catalog = snapshot.catalog();
         let base = earlier
             .map_or_else(|| StoredIndex::load(shelves).map(Arc::new), |earlier| Ok(earlier.base.clone()))?;
         let features = Roster::new(&catalog.features, base.head.features.clone());
@@ -72,7 +73,8 @@ impl Live {
 
     /// An index of its own for a frame with a filter, another scale, or fewer features or algorithms.
     pub(super) fn build(snapshot: &Snapshot, frame: &Frame, control: &Control) -> Result<Self> {
-        let (scale, mut members) = (snapshot.scale(frame, None, control)?, Vec::new());
+        let scale = snapshot.scale(frame, None, control)?;
+        let mut members = Vec::new();
         let read = |id, record: &ProblemRecord| {
             let facts = record.facts();
             let member = |runs| Member::new(id, record, &facts, is_ranked(&runs, &facts, &frame.algorithms));
@@ -95,16 +97,16 @@ impl Live {
         newcomers: Vec<Arc<Newcomer>>,
         snapshot: &Snapshot,
     ) -> Self {
-        let (mut outdated, mut ranked) =
-            (vec![false; snapshot.catalog().next_problem as usize], base.ranked.clone());
+        let mut outdated = vec![false; snapshot.catalog().next_problem as usize];
+        let mut ranked = base.ranked.clone();
         ranked.resize(outdated.len(), false);
         for newcomer in &newcomers {
             (outdated[newcomer.id as usize], ranked[newcomer.id as usize]) = (true, newcomer.ranked);
         }
         let (tail_ids, points): (Vec<u32>, Vec<&[f64]>) =
             newcomers.iter().filter_map(|newcomer| Some((newcomer.id, newcomer.point.as_deref()?))).unzip();
-        let (tail, ranked_count) =
-            (Index::plain(features.len(), &points), ranked.iter().filter(|&&ranked| ranked).count());
+        let tail = Index::plain(features.len(), &points);
+        let ranked_count = ranked.iter().filter(|&&ranked| ranked).count();
         let problem_count = snapshot.problem_count();
         Self { base, features, newcomers, tail, tail_ids, outdated, ranked, ranked_count, problem_count }
     }

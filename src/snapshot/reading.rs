@@ -29,12 +29,13 @@ impl Snapshot {
         control: &'a Control,
         map: impl Fn(u32, ProblemRecord) -> Result<Option<T>> + Sync + 'a,
     ) -> impl Iterator<Item = Result<Vec<T>>> + 'a {
-        let (shelves, catalog) = (self.shelves(), self.catalog());
+        let shelves = self.shelves();
+        let catalog = self.catalog();
         let cells = catalog.run_count as usize / self.problem_count().max(1)
             + catalog.features.id_limit()
             + catalog.algorithms.id_limit();
-        let (size, stage) =
-            (((1 << 18) / cells.max(32)).max(1), control.stage("reading the store", ids.len()));
+        let size = ((1 << 18) / cells.max(32)).max(1);
+        let stage = control.stage("reading the store", ids.len());
         (0..ids.len()).step_by(size).map(move |start| {
             let ids = &ids[start..ids.len().min(start + size)];
             let mapped: Vec<_> = ids
@@ -68,7 +69,8 @@ impl Snapshot {
         read: impl Fn(u32, &ProblemRecord) -> Result<Option<T>> + Sync,
         mut take: impl FnMut(T),
     ) -> Result<Matrix> {
-        let (mut cells, mut rows) = (Vec::with_capacity(ids.len() * frame.features.len()), 0);
+        let mut cells = Vec::with_capacity(ids.len() * frame.features.len());
+        let mut rows = 0;
         let with_features = |id, record: ProblemRecord| {
             let features = || frame.features.feature_row(&record.facts());
             Ok(read(id, &record)?.map(|item| (features(), item)))

@@ -80,7 +80,8 @@ impl SavedModel {
             algorithms: frame.algorithms.names.clone(),
             features: frame.features.names.clone(),
         };
-        let (key, bytes) = (Self::key(recipe, frame), encode(trained));
+        let key = Self::key(recipe, frame);
+        let bytes = encode(trained);
         writer.put(Shelf::Models, key.as_bytes(), &saved)?;
         writer.put_blob(Shelf::ModelBytes, &key, &bytes).map(|()| bytes.len())
     }
@@ -122,7 +123,8 @@ impl Snapshot {
         control: &Control,
         notices: &mut Vec<String>,
     ) -> Result<Trained> {
-        let (key, started) = (SavedModel::key(recipe, frame), Instant::now());
+        let key = SavedModel::key(recipe, frame);
+        let started = Instant::now();
         let saved: Option<SavedModel> = self.shelves().get(Shelf::Models, key.as_bytes())?;
         let earlier =
             self.learned.earlier_graphs.iter().find(|((key, own), _)| own == recipe && *key == frame.key);

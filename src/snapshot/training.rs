@@ -31,7 +31,8 @@ impl Snapshot {
         start: Option<&Trained>,
         control: &Control,
     ) -> Result<Trained> {
-        let (method, algorithms) = (recipe.method, frame.algorithms.len());
+        let method = recipe.method;
+        let algorithms = frame.algorithms.len();
         let Some(k) = recipe.plain_k() else {
             return self.train_model(frame, recipe, control).map(Trained::Model);
         };
@@ -90,7 +91,9 @@ impl Snapshot {
         k: usize,
         control: &Control,
     ) -> Result<NeighborModel> {
-        let (scale, mut ranks, mut labels) = (self.scale(frame, None, control)?, Vec::new(), Vec::new());
+        let scale = self.scale(frame, None, control)?;
+        let mut ranks = Vec::new();
+        let mut labels = Vec::new();
         let read = |id, record: &ProblemRecord| {
             Ok(frame.known(self, id, record)?.filter(|known| known.targets.is_ranked()))
         };
@@ -98,7 +101,8 @@ impl Snapshot {
             ranks.extend(known.stretched);
             labels.extend(known.targets.labels);
         })?;
-        let (count, width) = (features.row_count(), frame.algorithms.len());
+        let count = features.row_count();
+        let width = frame.algorithms.len();
         require_ranked(method, count)?;
         let electorate = Electorate::of(
             scale,

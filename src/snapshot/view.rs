@@ -70,14 +70,19 @@ pub(super) fn sampling_notice(step: usize) -> Option<String> {
 
 impl View {
     pub(super) fn load(snapshot: &Snapshot, frame: &Frame, most: usize, control: &Control) -> Result<Self> {
-        let ((ids, step), width) = (snapshot.sample(frame, most, control)?, frame.algorithms.len());
+        let (ids, step) = snapshot.sample(frame, most, control)?;
+        let width = frame.algorithms.len();
         let [mut values, mut ranks, mut runtimes] = [(); 3].map(|()| Vec::with_capacity(ids.len() * width));
-        let (mut labels, mut failures, mut problems) = (Vec::new(), Vec::new(), Vec::new());
-        let (mut groups, mut disagreements, mut numbers) =
-            (Vec::new(), Vec::new(), HashMap::<String, u32>::default());
+        let mut labels = Vec::new();
+        let mut failures = Vec::new();
+        let mut problems = Vec::new();
+        let mut groups = Vec::new();
+        let mut disagreements = Vec::new();
+        let mut numbers = HashMap::<String, u32>::default();
         let mut remarks = Remarks::default();
         let take = |row: Row| {
-            let (Known { targets, stretched, .. }, next) = (row.known, numbers.len() as u32);
+            let Known { targets, stretched, .. } = row.known;
+            let next = numbers.len() as u32;
             remarks.note(&targets);
             groups.push(*numbers.entry(row.group).or_insert(next));
             values.extend(targets.values);
@@ -105,7 +110,8 @@ impl View {
         };
         let mut notices = remarks.notices(&frame.goal);
         notices.extend(sampling_notice(step));
-        let (failures, has_groups) = (Matrix::new(count, width, failures), numbers.len() < count);
+        let failures = Matrix::new(count, width, failures);
+        let has_groups = numbers.len() < count;
         let (electorate, everyone, usual_distance) = Default::default();
         Ok(Self { training, problems, failures, has_groups, notices, electorate, everyone, usual_distance })
     }

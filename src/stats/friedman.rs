@@ -14,7 +14,9 @@ impl Friedman {
     /// Tests blocks that each rank the same two or more algorithms.
     pub fn test<R: AsRef<[f64]>>(algorithms: usize, blocks: impl IntoIterator<Item = R>) -> Self {
         let middle = (algorithms as f64 + 1.0) / 2.0;
-        let (mut sums, mut spread, mut count) = (vec![0.0; algorithms], 0.0, 0.0);
+        let mut sums = vec![0.0; algorithms];
+        let mut spread = 0.0;
+        let mut count = 0.0;
         for ranks in blocks {
             for (sum, rank) in sums.iter_mut().zip(ranks.as_ref()) {
                 *sum += rank;
@@ -48,7 +50,8 @@ impl Friedman {
 pub(crate) fn holm(p_values: &[f64]) -> Vec<f64> {
     let mut order: Vec<usize> = (0..p_values.len()).collect();
     order.sort_by(|&a, &b| p_values[a].total_cmp(&p_values[b]));
-    let (mut adjusted, mut highest) = (vec![0.0; p_values.len()], 0.0f64);
+    let mut adjusted = vec![0.0; p_values.len()];
+    let mut highest = 0.0f64;
     for (step, &position) in order.iter().enumerate() {
         highest = highest.max(p_values[position] * (order.len() - step) as f64).min(1.0);
         adjusted[position] = highest;

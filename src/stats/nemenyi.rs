@@ -5,7 +5,8 @@ use super::normality::normal_tail;
 /// How far apart two of `algorithms` mean ranks over `units` independent problems must be to differ at `level`.
 pub(crate) fn critical_difference(algorithms: usize, units: usize, level: f64) -> f64 {
     let count = algorithms as f64;
-    let (mut low, mut high) = (0.0f64, 20.0);
+    let mut low = 0.0f64;
+    let mut high = 20.0;
     while high - low > 1e-9 {
         let middle = low.midpoint(high);
         if range_within(middle, count) < 1.0 - level { low = middle } else { high = middle }

@@ -49,7 +49,8 @@ fn weights(count: usize) -> Vec<f64> {
 }
 
 fn significance(w: f64, count: usize) -> f64 {
-    let (size, shortfall) = (count as f64, libm::log(1.0 - w));
+    let size = count as f64;
+    let shortfall = libm::log(1.0 - w);
     let (statistic, centre, log_spread) = match count {
         3 => return (6.0 / PI * (libm::asin(w.sqrt()) - FRAC_PI_3)).max(0.0),
         4..=11 => (

@@ -88,7 +88,8 @@ impl Anova {
 fn largest_t_tail(t: f64, sorted_ratios: &[f64], freedom: f64) -> f64 {
     let any_beyond = |limit: f64, control: f64| {
         let log_within = |equal: &[f64]| {
-            let (centre, reach) = (control * equal[0].sqrt(), limit * (1.0 + equal[0]).sqrt());
+            let centre = control * equal[0].sqrt();
+            let reach = limit * (1.0 + equal[0]).sqrt();
             let outside = normal_tail(reach - centre) + normal_tail(reach + centre);
             equal.len() as f64 * libm::log1p(-outside.min(1.0))
         };

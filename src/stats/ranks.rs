@@ -23,8 +23,8 @@ pub(crate) fn round_for_ranking(value: f64) -> f64 {
 
 /// Ranks from 1 for the lowest value, with ties averaged after rounding.
 pub(crate) fn average_ranks(values: &[f64]) -> Vec<f64> {
-    let (known, mut keyed) =
-        (values.iter().zip(0..).filter(|(value, _)| !value.is_nan()), Vec::with_capacity(values.len()));
+    let known = values.iter().zip(0..).filter(|(value, _)| !value.is_nan());
+    let mut keyed = Vec::with_capacity(values.len());
     keyed.extend(known.map(|(&value, position)| (round_for_ranking(value), position)));
     rank_by_key(values.len(), keyed)
 }
@@ -45,7 +45,8 @@ pub(crate) fn rank_by_key<K: PartialOrd>(length: usize, mut keyed: Vec<(K, usize
 
 /// Stretches the ranks of a problem that knows j of m algorithms from 1..j to 1..m.
 pub(crate) fn stretch(ranks: &mut [f64]) {
-    let (all, known) = (ranks.len(), ranks.iter().filter(|rank| !rank.is_nan()).count());
+    let all = ranks.len();
+    let known = ranks.iter().filter(|rank| !rank.is_nan()).count();
     if known < all && known > 1 {
         for rank in ranks {
             *rank = 1.0 + (*rank - 1.0) * (all - 1) as f64 / (known - 1) as f64;
@@ -67,7 +68,8 @@ pub(crate) fn correlations(truth: &[f64], predicted: &[f64]) -> [f64; 2] {
         truth.iter().zip(predicted).map(|(&a, &b)| (a, b)).filter(|(a, b)| !a.is_nan() && !b.is_nan()),
     );
     let sign = |a: f64, b: f64| i64::from(a > b) - i64::from(a < b);
-    let (mut by_rank, mut by_pair) = ([0; 3], [0; 3]);
+    let mut by_rank = [0; 3];
+    let mut by_pair = [0; 3];
     let add =
         |sums: &mut [i64; 3], a: i64, b: i64| *sums = [sums[0] + a * b, sums[1] + a * a, sums[2] + b * b];
     vectorized(
@@ -75,9 +77,11 @@ pub(crate) fn correlations(truth: &[f64], predicted: &[f64]) -> [f64; 2] {
         || {
             for own in &pairs {
                 // A cell's signs against all others sum to twice its average rank's distance from the middle.
-                let (mut first, mut second) = (0, 0);
+                let mut first = 0;
+                let mut second = 0;
                 for other in &pairs {
-                    let (a, b) = (sign(own.0, other.0), sign(own.1, other.1));
+                    let a = sign(own.0, other.0);
+                    let b = sign(own.1, other.1);
                     add(&mut by_pair, a, b);
                     (first, second) = (first + a, second + b);
                 }
@@ -105,7 +109,8 @@ mod tests {
     #[test]
     fn correlations_equal_scipy() {
         // The example of scipy.stats.kendalltau, and scipy.stats.spearmanr on the same numbers.
-        let (a, b) = ([12.0, 2.0, 1.0, 12.0, 2.0], [1.0, 4.0, 7.0, 1.0, 0.0]);
+        let a = [12.0, 2.0, 1.0, 12.0, 2.0];
+        let b = [1.0, 4.0, 7.0, 1.0, 0.0];
         let [spearman, kendall] = correlations(&a, &b);
         assert!((kendall + 0.47140452079103173).abs() < 1e-12);
         assert!((spearman + 0.5407380704358752).abs() < 1e-12);

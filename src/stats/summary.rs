@@ -9,7 +9,8 @@ pub(crate) fn mean(values: impl IntoIterator<Item = f64>) -> f64 {
 
 /// The mean of each column's known values.
 pub(crate) fn column_means<'a>(width: usize, rows: impl IntoIterator<Item = &'a [f64]>) -> Vec<f64> {
-    let (mut sums, mut counts) = (vec![0.0; width], vec![0.0; width]);
+    let mut sums = vec![0.0; width];
+    let mut counts = vec![0.0; width];
     for row in rows {
         for ((sum, count), value) in sums.iter_mut().zip(&mut counts).zip(row) {
             if !value.is_nan() {
@@ -47,7 +48,8 @@ pub(crate) fn sorted_known(values: impl IntoIterator<Item = f64>) -> Vec<f64> {
 pub(crate) fn quantile(sorted: &[f64], share: f64) -> f64 {
     let Some(last) = sorted.len().checked_sub(1) else { return f64::NAN };
     let position = share * last as f64;
-    let (below, fraction) = (position as usize, position.fract());
+    let below = position as usize;
+    let fraction = position.fract();
     if fraction == 0.0 {
         sorted[below]
     } else {
@@ -65,7 +67,8 @@ pub(crate) fn share_below(landmarks: &[f64], value: f64) -> f64 {
     } else if below == 0 || below > last {
         below.min(last) as f64
     } else {
-        let (from, to) = (landmarks[below - 1] / 2.0, landmarks[below] / 2.0);
+        let from = landmarks[below - 1] / 2.0;
+        let to = landmarks[below] / 2.0;
         (below - 1) as f64 + (value / 2.0 - from) / (to - from).max(f64::MIN_POSITIVE)
     };
     position / last as f64

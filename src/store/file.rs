@@ -31,7 +31,8 @@ impl Patience {
     }
 
     pub(super) fn retry<T>(&self, mut attempt: impl FnMut() -> Result<Option<T>>) -> Result<T> {
-        let (started, mut pause) = (Instant::now(), Duration::from_micros(100));
+        let started = Instant::now();
+        let mut pause = Duration::from_micros(100);
         let waiting = self.control.stage("waiting for another job", 0);
         loop {
             if let Some(done) = attempt()? {

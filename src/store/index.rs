@@ -65,7 +65,8 @@ impl StoredIndex {
     ) -> Self {
         let searcher = Searcher::new(scale.apply_all(values));
         let usual_distance = searcher.usual_distance(|row| members[row].group);
-        let (mut index, mut ranked) = (searcher.into_index(), vec![false; catalog.next_problem as usize]);
+        let mut index = searcher.into_index();
+        let mut ranked = vec![false; catalog.next_problem as usize];
         index.layout.items.iter_mut().for_each(|item| *item = members[*item as usize].id);
         members.iter().for_each(|member| ranked[member.id as usize] = member.ranked);
         Self {

@@ -150,7 +150,8 @@ impl ProblemRecord {
         mut take: impl FnMut(Vec<T>) -> Result<()>,
     ) -> Result<()> {
         const BATCH: usize = 4096;
-        let (mut start, mut seen) = (0u32, 0);
+        let mut start = 0u32;
+        let mut seen = 0;
         loop {
             let mut batch = Vec::new();
             shelves.scan(Shelf::Problems, &start.to_be_bytes(), &mut |key, bytes| {

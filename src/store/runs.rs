@@ -54,7 +54,8 @@ impl RunRow {
 
     /// Takes from `other` what this row lacks.
     pub fn fill_from(&mut self, other: &Self) {
-        let (own, others) = (self.notes(), other.notes());
+        let own = self.notes();
+        let others = other.notes();
         self.runtime = self.runtime.or(other.runtime);
         self.set_notes(RunNotes {
             cutoff: own.cutoff.or(others.cutoff),
@@ -119,7 +120,8 @@ impl RunLog {
         if self.rows.iter().all(|row| row.notes().role == Role::New) {
             return Cow::Borrowed(self);
         }
-        let (mut merged, mut latest) = (Self::default(), HashMap::<RunKey, usize>::default());
+        let mut merged = Self::default();
+        let mut latest = HashMap::<RunKey, usize>::default();
         for (position, mut row) in self.rows.iter().copied().enumerate() {
             let mut scores = Vec::new();
             if let (Role::Extends, Some(earlier)) = (row.notes().role, latest.insert(row.key(), position)) {

@@ -250,7 +250,8 @@ impl<'t> Writer<'t> {
     }
 
     pub fn delete_blob(&mut self, shelf: Shelf, blob: &str) -> Result<()> {
-        let (first, last) = (chunk_key(blob, 0), chunk_key(blob, u32::MAX as usize));
+        let first = chunk_key(blob, 0);
+        let last = chunk_key(blob, u32::MAX as usize);
         guarded(|| self.tables.0[shelf as usize].retain_in(first.as_slice()..=last.as_slice(), |_, _| false))
     }
 }

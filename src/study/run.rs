@@ -41,9 +41,11 @@ impl Snapshot {
         let plain = at_weight(options, 0.0);
         let subject = Subject::new(self, &plain)?;
         subject.frame.require_features(self.catalog())?;
-        let (families, limit) = (families(&subject), subject.limit(MOST_PROBLEMS));
+        let families = families(&subject);
+        let limit = subject.limit(MOST_PROBLEMS);
         let sample = self.sampled_view(&subject.frame, limit, &options.control)?;
-        let (mut notices, mut protocols) = (sample.notices.clone(), vec![Protocol::Loo]);
+        let mut notices = sample.notices.clone();
+        let mut protocols = vec![Protocol::Loo];
         if sample.has_groups && subject.group_count() > 1 {
             protocols.push(Protocol::Groups);
             notices.push("the figures under loo are optimistic, since it trains on problems of a held-out problem's own group".into());

@@ -56,7 +56,8 @@ fn trials(log: &RunLog, goal: &Goal, roster: &Roster) -> Result<Vec<Trial>> {
     let mut trials = Vec::with_capacity(log.rows.len());
     for (position, (row, current)) in log.rows.iter().zip(log.is_current()).enumerate() {
         let Some(column) = roster.column(row.algorithm).filter(|_| current) else { continue };
-        let (notes, seconds) = (row.notes(), row.runtime.unwrap_or(f64::NAN));
+        let notes = row.notes();
+        let seconds = row.runtime.unwrap_or(f64::NAN);
         let score = match (notes.failure, goal.metric) {
             (Some(_), _) => f64::NAN,
             (None, Some(metric)) => log.score(position, metric),

@@ -190,7 +190,8 @@ impl Transaction<'_> {
         Rewrite { id, before, stored, runs, .. }: &Rewrite,
         after: &Footprint,
     ) -> Result<()> {
-        let (record, key) = (&stored.record, id.to_be_bytes());
+        let record = &stored.record;
+        let key = id.to_be_bytes();
         if before.exists && !after.exists {
             for name in record.aliases.iter().chain([&record.name]) {
                 self.writer.delete(Shelf::Names, name.as_bytes())?;

@@ -41,7 +41,8 @@ impl Transaction<'_> {
             bail!("the store has no ingest {ingest}; `export --table ingests` lists them");
         };
         self.edit_all(|stored| {
-            let (layers, rows) = (stored.record.layers.len(), stored.runs.rows.len());
+            let layers = stored.record.layers.len();
+            let rows = stored.runs.rows.len();
             stored.record.layers.retain(|layer| layer.ingest != id);
             stored.runs = stored.runs.filter(|row| row.ingest != id);
             (layers, rows) != (stored.record.layers.len(), stored.runs.rows.len())
@@ -173,10 +174,12 @@ impl Transaction<'_> {
     fn edit_one(&mut self, id: u32, edit: impl FnOnce(&mut Stored)) -> Result<()> {
         self.all_or_nothing(|this| {
             let mut stored = Stored::load(this.writer.shelves(), id)?;
-            let (before, facts) = (Footprint::of(&stored), stored.record.facts().into_owned());
+            let before = Footprint::of(&stored);
+            let facts = stored.record.facts().into_owned();
             let shadowed = stored.runs.rows.len() - before.runs;
             edit(&mut stored);
-            let (left, changes) = (stored.record.facts(), &mut this.changes);
+            let left = stored.record.facts();
+            let changes = &mut this.changes;
             let old: foldhash::HashMap<u32, f64> = facts.features.known().collect();
             changes.feature_values.replaced +=
                 left.features.known().filter(|(id, value)| old.get(id) != Some(value)).count();
@@ -198,7 +201,8 @@ impl Transaction<'_> {
     /// Applies an edit to every problem for which it returns true.
     fn edit_all(&mut self, edit: impl Fn(&mut Stored) -> bool + Sync) -> Result<()> {
         self.flush()?;
-        let (shelves, mut affected) = (self.writer.shelves(), Vec::new());
+        let shelves = self.writer.shelves();
+        let mut affected = Vec::new();
         let stage = self.control().stage("searching the store", self.catalog.problem_count as usize);
         let try_edit = |id, record| Ok(edit(&mut Stored::with_runs(shelves, id, record)?).then_some(id));
         ProblemRecord::map_all(shelves, &self.catalog, try_edit, |batch| {

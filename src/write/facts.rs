@@ -68,7 +68,8 @@ impl Transaction<'_> {
         }
         for &(first, second, share) in problem.disagreements.iter().filter(|pair| !pair.2.is_nan()) {
             check_number(format_args!("the disagreement of {first:?} and {second:?}"), share, 0.0..=1.0)?;
-            let (first, second) = (self.algorithm_id(first)?, self.algorithm_id(second)?);
+            let first = self.algorithm_id(first)?;
+            let second = self.algorithm_id(second)?;
             if first != second {
                 facts.disagreements.insert((first.min(second), first.max(second)), share);
             }
@@ -191,8 +192,9 @@ pub(super) fn merge_facts(
     merged: &mut Merged,
 ) -> Result<()> {
     let mut sieve = Sieve { problem: &record.name, rule, kept: 0, stored: 0, conflict: None };
-    let (old, changes, algorithm) =
-        (record.facts(), &mut merged.changes, |id: &u32| catalog.algorithms.name(*id));
+    let old = record.facts();
+    let changes = &mut merged.changes;
+    let algorithm = |id: &u32| catalog.algorithms.name(*id);
     sieve.detail("the group", &old.group, &mut new.group, &mut changes.details);
     sieve.detail("the fold", &old.fold, &mut new.fold, &mut changes.details);
     sieve.detail("the file", &old.file, &mut new.file, &mut changes.details);

@@ -40,8 +40,8 @@ impl Transaction<'_> {
     /// Merges what is buffered into the store.
     pub(super) fn flush(&mut self) -> Result<()> {
         self.all_or_nothing(|this| {
-            let (mut facts, mut runs) =
-                (std::mem::take(&mut this.pending_facts.facts), std::mem::take(&mut this.pending_runs.runs));
+            let mut facts = std::mem::take(&mut this.pending_facts.facts);
+            let mut runs = std::mem::take(&mut this.pending_runs.runs);
             let scores = std::mem::take(&mut this.pending_runs.scores);
             this.pending_facts.cells = 0;
             facts.sort_by_key(|facts| facts.0);
@@ -49,8 +49,8 @@ impl Transaction<'_> {
                 runs.par_sort_by_key(|run| run.problem);
             }
             let stage = this.control().stage("storing", facts.len() + runs.len());
-            let (mut facts, mut by_problem) =
-                (facts.into_iter().peekable(), runs.chunk_by(|a, b| a.problem == b.problem).peekable());
+            let mut facts = facts.into_iter().peekable();
+            let mut by_problem = runs.chunk_by(|a, b| a.problem == b.problem).peekable();
             let mut arrivals = std::iter::from_fn(|| {
                 let id = facts
                     .peek()
@@ -82,7 +82,8 @@ impl Transaction<'_> {
     fn merge_batch(&mut self, batch: Vec<Arrivals<'_>>, scores: &[(u32, f64)]) -> Result<()> {
         let rule = if self.verbatim { OnConflict::Replace } else { self.options.on_conflict };
         let merger = RunMerger { catalog: &self.catalog, rule, verbatim: self.verbatim, scores };
-        let (shelves, new_problems) = (self.writer.shelves(), &self.new_problems);
+        let shelves = self.writer.shelves();
+        let new_problems = &self.new_problems;
         let merge = |(id, facts, runs): Arrivals<'_>| -> Result<(Rewrite, Merged), (Error, Place)> {
             let is_about_algorithms =
                 !runs.is_empty() || facts.iter().any(|(_, facts)| facts.algorithms().next().is_some());
@@ -94,13 +95,15 @@ impl Transaction<'_> {
                 None => (true, ProblemRecord::load(shelves, id).map(without_runs)),
             };
             let mut stored = stored.map_err(|error| (error, Place::default()))?;
-            let (mut before, mut merged) = (Footprint::of(&stored), Merged::default());
+            let mut before = Footprint::of(&stored);
+            let mut merged = Merged::default();
             before.exists |= is_unread;
             for (place, facts) in facts {
                 merge_facts(&mut stored.record, facts, merger.catalog, rule, &mut merged)
                     .map_err(|error| (error, place))?;
             }
-            let (facts_changed, rows) = (!merged.ingests.is_empty(), stored.runs.rows.len());
+            let facts_changed = !merged.ingests.is_empty();
+            let rows = stored.runs.rows.len();
             if !runs.is_empty() {
                 merger.merge(&mut stored, runs, &mut merged)?;
             }
@@ -115,7 +118,8 @@ impl Transaction<'_> {
         let mut rewrites = Vec::with_capacity(results.len());
         for result in results {
             let (rewrite, merged) = result.map_err(|(error, place)| self.located(error, place))?;
-            let (all, own) = (&mut self.changes, merged.changes);
+            let all = &mut self.changes;
+            let own = merged.changes;
             all.runs.absorb(own.runs);
             all.feature_values.absorb(own.feature_values);
             all.labels.absorb(own.labels);

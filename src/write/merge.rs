@@ -35,7 +35,8 @@ fn problem_of<'a>(name: &'a str, facts: &'a Facts, catalog: &'a Catalog) -> Prob
 }
 
 fn run_of<'a>(problem: &'a str, log: &RunLog, position: usize, catalog: &'a Catalog) -> Run<'a> {
-    let (row, notes) = (&log.rows[position], log.rows[position].notes());
+    let row = &log.rows[position];
+    let notes = log.rows[position].notes();
     Run {
         problem,
         algorithm: catalog.algorithms.name(row.algorithm),
@@ -57,10 +58,11 @@ impl Transaction<'_> {
     /// yet becomes a whole copy, with the same ingest ids and the same default objective.
     pub fn merge(&mut self, other: &Snapshot) -> Result<()> {
         self.all_or_nothing(|this| {
-            let (shelves, catalog) = (other.shelves(), other.catalog());
+            let shelves = other.shelves();
+            let catalog = other.catalog();
             let numbers = this.adopt(catalog, shelves.all(Shelf::Ingests)?)?;
-            let (stage, mut aliases) =
-                (this.control().stage("merging", catalog.problem_count as usize), Vec::new());
+            let stage = this.control().stage("merging", catalog.problem_count as usize);
+            let mut aliases = Vec::new();
             let load = |id, record| Stored::with_runs(shelves, id, record);
             ProblemRecord::map_all(shelves, catalog, load, |batch| {
                 stage.advance(batch.len())?;
@@ -84,7 +86,8 @@ impl Transaction<'_> {
         self.flush()?;
         self.verbatim = self.is_untouched();
         for id in (0..other.metrics.id_limit() as u32).filter(|&id| !other.metrics.name(id).is_empty()) {
-            let (name, maximize) = (other.metrics.name(id), other.maximized.contains(&id));
+            let name = other.metrics.name(id);
+            let maximize = other.maximized.contains(&id);
             let own = self.catalog.metrics.id(name).filter(|&own| self.catalog.metrics.uses(own) > 0);
             if own.is_some_and(|own| self.catalog.maximized.contains(&own) != maximize) {
                 let message = format!(
@@ -106,7 +109,8 @@ impl Transaction<'_> {
                 self.catalog.algorithms.add_alias(name, id);
             }
         }
-        let (mut numbers, now) = (BTreeMap::new(), self.options.ingest_record().time);
+        let mut numbers = BTreeMap::new();
+        let now = self.options.ingest_record().time;
         if !self.accounts.ingests_used.contains(&self.ingest) && self.ingests.len() == 1 {
             self.ingests.clear();
         }

@@ -77,7 +77,8 @@ impl WriteOptions {
     }
 
     pub(crate) fn ingest_record(&self) -> IngestRecord {
-        let (time, source) = (jiff::Timestamp::now().as_second(), self.source.clone().unwrap_or_default());
+        let time = jiff::Timestamp::now().as_second();
+        let source = self.source.clone().unwrap_or_default();
         IngestRecord { time, source, batch: self.batch.clone(), tags: self.tags.clone() }
     }
 

@@ -66,7 +66,8 @@ impl Transaction<'_> {
 
     fn buffer_run(&mut self, run: &Run<'_>, role: Role) -> Result<()> {
         let known = |value: Option<f64>| value.filter(|value| !value.is_nan());
-        let (start, mut runtime) = (self.pending_runs.scores.len(), known(run.runtime));
+        let start = self.pending_runs.scores.len();
+        let mut runtime = known(run.runtime);
         for (position, &(name, value)) in run.metrics.iter().enumerate() {
             check_number(format_args!("the metric {name:?}"), value, f64::MIN..=f64::MAX)?;
             if name == RUNTIME {
@@ -79,8 +80,8 @@ impl Transaction<'_> {
             }
             self.pending_runs.scores.push((metric, value));
         }
-        let (cutoff, choice_probability) =
-            (known(run.cutoff).or(known(self.options.cutoff)), known(run.choice_probability));
+        let cutoff = known(run.cutoff).or(known(self.options.cutoff));
+        let choice_probability = known(run.choice_probability);
         check_number("the runtime", runtime.unwrap_or(0.0), 0.0..=f64::MAX)?;
         check_number("the cutoff", cutoff.unwrap_or(0.0), 0.0..=f64::MAX / 10.0)?;
         check_number("the choice probability", choice_probability.unwrap_or(0.0), 0.0..=1.0)?;
@@ -95,8 +96,8 @@ impl Transaction<'_> {
         let mut word = |kind, word: Option<&str>| {
             word.map(|word| check_name(kind, word).map(|()| self.catalog.words.intern(word))).transpose()
         };
-        let (failure, version) =
-            (word("status", failure)?, word("version", run.version.filter(|version| !version.is_empty()))?);
+        let failure = word("status", failure)?;
+        let version = word("version", run.version.filter(|version| !version.is_empty()))?;
         let algorithm = self.algorithm_id(run.algorithm)?;
         let mut row = RunRow {
             ingest: self.ingest,
@@ -136,7 +137,8 @@ impl Transaction<'_> {
         }
         let id = self.catalog.metrics.intern(name);
         if !self.directed.contains_key(&id) {
-            let (implied, is_stored) = (Direction::implied_by(name), self.catalog.metrics.uses(id) > 0);
+            let implied = Direction::implied_by(name);
+            let is_stored = self.catalog.metrics.uses(id) > 0;
             let given = self.options.direction.filter(|_| implied.is_none());
             self.took_given_direction |= given.is_some();
             match given.or(implied.filter(|_| !is_stored)) {
@@ -199,8 +201,8 @@ impl RunMerger<'_> {
         latest.reserve(current.rows.len() + pending.len());
         latest.extend(current.rows.iter().enumerate().map(|(position, row)| (row.key(), (position, None))));
         for run in pending {
-            let (mut row, scores) =
-                (run.row, &self.scores[run.scores.start as usize..run.scores.end as usize]);
+            let mut row = run.row;
+            let scores = &self.scores[run.scores.start as usize..run.scores.end as usize];
             if self.rule == OnConflict::Append && latest.contains_key(&row.key()) {
                 let (algorithm, version, fold, _) = row.key();
                 let last = latest
@@ -285,7 +287,9 @@ impl RunMerger<'_> {
     }
 
     fn compare(&self, log: &RunLog, position: usize, row: &RunRow, scores: &[(u32, f64)]) -> Difference {
-        let (stored, old, new) = (&log.rows[position], log.rows[position].notes(), row.notes());
+        let stored = &log.rows[position];
+        let old = log.rows[position].notes();
+        let new = row.notes();
         if old.failure != new.failure {
             let status = |failure: Option<u32>| failure.map_or("ok", |word| self.catalog.words.name(word));
             return Difference::Conflict(format!(

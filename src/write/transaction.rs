@@ -159,7 +159,8 @@ impl<'t> Transaction<'t> {
 
     /// Makes what `objective` sets the store's default; the rest stays as it is.
     pub fn set_default_objective(&mut self, objective: &Objective) -> Result<()> {
-        let (settings, stored) = (objective.settings(), &mut self.catalog.objective.settings);
+        let settings = objective.settings();
+        let stored = &mut self.catalog.objective.settings;
         if settings.get("metric").is_some_and(|metric| stored.get("metric").is_some_and(|old| old != metric))
         {
             stored.retain(|name, _| name != "time-weight" && name != "failure-score");
@@ -244,7 +245,8 @@ impl<'t> Transaction<'t> {
         self.catalog.forget_unused();
         self.record_ingests()?;
         self.summarise();
-        let (now, before) = (&self.catalog, &self.stored_catalog);
+        let now = &self.catalog;
+        let before = &self.stored_catalog;
         let same_settings = (&now.objective, &now.maximized, &now.retired)
             == (&before.objective, &before.maximized, &before.retired);
         let changed =
@@ -263,7 +265,8 @@ impl<'t> Transaction<'t> {
 
     /// Refuses a default that no query could use.
     fn check_new_objective(&self) -> Result<()> {
-        let (goal, metrics) = (Objective::new().resolve(&self.catalog)?, &self.catalog.metrics);
+        let goal = Objective::new().resolve(&self.catalog)?;
+        let metrics = &self.catalog.metrics;
         if goal.metric.is_some_and(|id| metrics.uses(id) == 0) && !metrics.in_use().is_empty() {
             bail!(
                 "no run has the metric {:?}; choose one of {}",
@@ -274,8 +277,8 @@ impl<'t> Transaction<'t> {
         if goal.time_weight == 0.0 {
             return Ok(());
         }
-        let (shelves, roster) =
-            (self.writer.shelves(), Roster::new(&self.catalog.algorithms, self.catalog.active_algorithms()));
+        let shelves = self.writer.shelves();
+        let roster = Roster::new(&self.catalog.algorithms, self.catalog.active_algorithms());
         let derive = |id, record: ProblemRecord| {
             Derived::from_runs(&record.runs(shelves, id)?, &goal, &roster)
                 .map(drop)
@@ -306,15 +309,14 @@ impl<'t> Transaction<'t> {
 
     fn summarise(&mut self) {
         let in_use = |catalog: &Catalog| catalog.algorithms.in_use().into_iter().collect::<BTreeSet<u32>>();
-        let (now, before) = (in_use(&self.catalog), in_use(&self.stored_catalog));
+        let now = in_use(&self.catalog);
+        let before = in_use(&self.stored_catalog);
         self.changes.algorithms.added = now.difference(&before).count();
         self.changes.algorithms.removed = before.difference(&now).count();
         let accounts = std::mem::take(&mut self.accounts.remarks);
         if let Some((new, old)) = accounts.twins.first() {
-            let (count, names) = (
-                counted(accounts.twins.len(), "problem"),
-                list_names(accounts.twins.iter().map(|twin| &twin.0)),
-            );
+            let count = counted(accounts.twins.len(), "problem");
+            let names = list_names(accounts.twins.iter().map(|twin| &twin.0));
             self.notice(format!(
                 "{count} ({names}) came with exactly the features of another, as {new:?} has those of {old:?}; such twins \
                  flatter a held-out figure, so give them one group, or `rename` the old problem instead"

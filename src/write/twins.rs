@@ -40,7 +40,8 @@ impl Transaction<'_> {
 
     fn note_if_twins(&mut self, id: u32, first: u32) -> Result<()> {
         let shelves = self.writer.shelves();
-        let (own, other) = (ProblemRecord::load(shelves, id)?, ProblemRecord::load(shelves, first)?);
+        let own = ProblemRecord::load(shelves, id)?;
+        let other = ProblemRecord::load(shelves, first)?;
         if own.facts().features.known().eq(other.facts().features.known()) {
             self.accounts.remarks.twins.push((own.name, other.name));
         }

@@ -31,8 +31,8 @@ impl Derivation {
     pub fn current(catalog: &Catalog) -> Self {
         let goal = Objective::new().resolve(catalog).ok();
         // A rename can change the order of the algorithms, and so how ties fall.
-        let (objective, renamed) =
-            (goal.as_ref().map(Goal::to_string), catalog.algorithms.aliases().collect::<Vec<_>>());
+        let objective = goal.as_ref().map(Goal::to_string);
+        let renamed = catalog.algorithms.aliases().collect::<Vec<_>>();
         let key =
             format!("{}; retired {:?}; renamed {renamed:?}", objective.unwrap_or_default(), catalog.retired);
         Self { goal, roster: Roster::new(&catalog.algorithms, catalog.active_algorithms()), key }
@@ -82,8 +82,10 @@ pub(crate) fn rederive_targets(
     catalog: &mut Catalog,
     control: &Control,
 ) -> Result<()> {
-    let (derivation, shelves) = (Derivation::current(catalog), writer.shelves());
-    let (stage, mut targets) = (control.stage("deriving labels", catalog.problem_count as usize), Vec::new());
+    let derivation = Derivation::current(catalog);
+    let shelves = writer.shelves();
+    let stage = control.stage("deriving labels", catalog.problem_count as usize);
+    let mut targets = Vec::new();
     let derive = |id: u32, record: ProblemRecord| {
         Ok(derivation.derive(&record.runs(shelves, id)?).0.map(|bytes| (id.to_be_bytes(), bytes)))
     };
@@ -112,7 +114,8 @@ pub(crate) fn update_index(
         }
         return Ok(());
     }
-    let (allowed, features) = (allowed_writes(catalog), catalog.features.in_use());
+    let allowed = allowed_writes(catalog);
+    let features = catalog.features.in_use();
     let mut touched = touched.to_vec();
     touched.sort_unstable();
     touched.dedup();
@@ -138,8 +141,8 @@ fn build_index(shelves: &dyn Shelves, catalog: &Catalog, control: &Control) -> R
     let ids = ProblemRecord::ids_by_name(shelves, catalog)?;
     let mut row_of = vec![0; catalog.next_problem as usize];
     ids.iter().enumerate().for_each(|(row, &id)| row_of[id as usize] = row);
-    let (mut values, mut members) =
-        (Matrix::filled(ids.len(), features.len(), 0.0), vec![Member::default(); ids.len()]);
+    let mut values = Matrix::filled(ids.len(), features.len(), 0.0);
+    let mut members = vec![Member::default(); ids.len()];
     let read = |id, record: ProblemRecord| {
         let facts = record.facts();
         let member =

@@ -69,7 +69,8 @@ fn a_damaged_scenario_names_the_file_and_line() {
 #[ignore = "needs ../shared"]
 fn the_library_loads_with_the_published_single_and_virtual_best() {
     let expected = Table::read(shared("data/aslib/scikit-learn-selectors.csv"), &ReadOptions::new()).unwrap();
-    let (mut loaded, mut compared) = (0, 0);
+    let mut loaded = 0;
+    let mut compared = 0;
     for folder in
         shared("data/aslib").read_dir().unwrap().map(|item| item.unwrap().path()).filter(|path| path.is_dir())
     {

@@ -30,11 +30,14 @@ fn weka13() -> Snapshot {
 fn with_shuffled_features(store: &Snapshot) -> whichalgo::Result<Snapshot> {
     let options = Options::new();
     let table = |table| store.export(table, &options)?.to_table();
-    let (problems, features, summary) =
-        (table(StoreTable::Problems)?, table(StoreTable::Features)?, table(StoreTable::Summary)?);
-    let (names, groups, algorithms) =
-        (problems.texts("problem")?, problems.texts("group")?, store.algorithms());
-    let (values, labels) = (summary.numbers("value")?, summary.texts("appropriate")?);
+    let problems = table(StoreTable::Problems)?;
+    let features = table(StoreTable::Features)?;
+    let summary = table(StoreTable::Summary)?;
+    let names = problems.texts("problem")?;
+    let groups = problems.texts("group")?;
+    let algorithms = store.algorithms();
+    let values = summary.numbers("value")?;
+    let labels = summary.texts("appropriate")?;
     let columns: Vec<_> =
         store.feature_names().into_iter().map(|name| (name, features.numbers(name).unwrap())).collect();
     let mut donors: Vec<usize> = (0..names.len()).collect();

@@ -107,7 +107,8 @@ fn batches_may_each_have_their_own_dictionary() {
 
 #[test]
 fn arrays_slices_and_tables_give_the_same_features() {
-    let (x, y) = (array![[1.0, 5.0], [2.0, f64::NAN], [4.0, 3.0], [8.0, -0.0]], array![0.0, 0.0, 1.0, 1.0]);
+    let x = array![[1.0, 5.0], [2.0, f64::NAN], [4.0, 3.0], [8.0, -0.0]];
+    let y = array![0.0, 0.0, 1.0, 1.0];
     let options = DatasetOptions::new();
     let from_array = Dataset::from_ndarray("made", x.view(), Some(y.view()), &options).unwrap();
     let cells = [0.0, 1.0, 5.0, 0.0, 2.0, f64::NAN, 1.0, 4.0, 3.0, 1.0, 8.0, 0.0];
@@ -178,7 +179,8 @@ fn bad_input_names_the_column_and_the_remedy() {
         assert_eq!(error.kind(), ErrorKind::Input);
         assert!(parts.iter().all(|part| error.to_string().contains(part)), "{error}");
     };
-    let (customers, options) = (customers(), DatasetOptions::new);
+    let customers = customers();
+    let options = DatasetOptions::new;
     fails(&customers, options().target("churn"), ["no column \"churn\"", "\"Has Left\""]);
     fails(&customers, options().drop(["age"]), ["no column \"age\"", "--drop"]);
     fails(&customers, options().target("plan").drop(["plan"]), ["\"plan\" is the target", "--drop"]);

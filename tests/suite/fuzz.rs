@@ -76,9 +76,12 @@ fn mutate(bytes: &mut Vec<u8>, random: &mut Random) {
 #[test]
 fn mutated_files_are_read_or_refused_by_name() {
     let rounds = if std::env::var_os("WHICHALGO_FULL").is_some() { 100_000 } else { 3_000 };
-    let (samples, scratch, options) = (samples(), Scratch::new(), ReadOptions::new());
+    let samples = samples();
+    let scratch = Scratch::new();
+    let options = ReadOptions::new();
     let dry = whichalgo::WriteOptions::new().dry_run(true).direction(whichalgo::Direction::Maximize);
-    let (database, mut read) = (Database::in_memory().unwrap(), 0);
+    let database = Database::in_memory().unwrap();
+    let mut read = 0;
     for seed in 0..rounds {
         let mut random = Random::seed_from_u64(seed);
         let mut bytes = samples[random.random_range(0..samples.len())].clone();

@@ -109,7 +109,9 @@ pub fn workbook(sheets: &[(&str, String)]) -> Vec<u8> {
     let link = |id, kind, target: &str| {
         format!(r#"<Relationship Id="r{id}" Type="{KINDS}/{kind}" Target="{target}"/>"#)
     };
-    let (mut list, mut links, mut parts) = (String::new(), String::new(), Vec::new());
+    let mut list = String::new();
+    let mut links = String::new();
+    let mut parts = Vec::new();
     for (id, (name, rows)) in sheets.iter().enumerate() {
         list += &format!(r#"<sheet name="{name}" sheetId="{id}" r:id="r{id}"/>"#);
         links += &link(id, "worksheet", &format!("worksheets/{id}.xml"));

@@ -28,12 +28,13 @@ fn assert_near(features: &MetaFeatures, expected: &[(&str, f64)], tolerance: f64
 #[test]
 #[ignore = "needs ../shared"]
 fn statistical_and_structural_match_weka13() {
-    let (problems, expected) =
-        (shared_table("data/weka13/problems.csv"), shared_table("data/weka13/features.csv"));
+    let problems = shared_table("data/weka13/problems.csv");
+    let expected = shared_table("data/weka13/features.csv");
     let [names, files, targets] = ["problem", "file", "target"].map(|column| problems.texts(column).unwrap());
     assert_eq!((names.len(), &names), (393, &expected.texts("problem").unwrap()));
     let options = FeatureOptions::new().families(&[Family::Statistical, Family::Structural]);
-    let (mut sources, mut extracted) = (BTreeMap::new(), Vec::new());
+    let mut sources = BTreeMap::new();
+    let mut extracted = Vec::new();
     for ((name, file), target) in names.iter().zip(&files).zip(&targets) {
         let read_once = || read(&shared(&format!("data/datasets/{file}")), &DatasetOptions::new()).unwrap();
         let source: &Dataset = sources.entry(file).or_insert_with(read_once);
@@ -244,7 +245,8 @@ fn tiny_and_extreme_datasets_never_panic_or_give_infinities() {
         [0.0, -0.0, 1.0, 1.0 + f64::EPSILON, -3.5, 1e-310, 1e-200, 1e160, f64::MAX, f64::MIN, f64::NAN];
     let mut random = Random::seed_from_u64(3);
     for _ in 0..1_000 {
-        let (rows, width) = (random.random_range(2..14), random.random_range(1..6));
+        let rows = random.random_range(2..14);
+        let width = random.random_range(1..6);
         let pool: Vec<f64> = (0..random.random_range(1..5))
             .map(|_| extremes[random.random_range(0..extremes.len())])
             .collect();
@@ -326,7 +328,8 @@ fn features_become_tables_and_queries() {
     );
     assert!(wide.notices()[0].starts_with("charges: the target"));
     let long = MetaFeatures::explain(&both);
-    let (values, reasons) = (long.numbers("value").unwrap(), long.texts("reason").unwrap());
+    let values = long.numbers("value").unwrap();
+    let reasons = long.texts("reason").unwrap();
     assert_eq!(reasons.iter().filter(|reason| reason.contains("regression")).count(), 36);
     assert!(values.iter().zip(&reasons).all(|(value, reason)| value.is_nan() != reason.is_empty()));
 

@@ -42,7 +42,8 @@ fn open(page: &Page) -> Value {
         .arg(&path)
         .output()
         .expect("chromium is on PATH");
-    let (dom, log) = (String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr));
+    let dom = String::from_utf8_lossy(&output.stdout);
+    let log = String::from_utf8_lossy(&output.stderr);
     assert!(output.status.success() && !log.contains(":CONSOLE"), "{log}");
     let title = dom.split_once("<title>").and_then(|(_, rest)| rest.split_once("</title>")).unwrap().0;
     let seen: Value = serde_json::from_str(title).unwrap();

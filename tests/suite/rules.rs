@@ -11,7 +11,8 @@ pub fn planted(problems: usize, algorithms: usize, name: impl Fn(&str, usize) ->
         ((0..algorithms).map(|at| name("a", at)).collect(), [name("attributes", 0), name("noise", 0)]);
     let scramble = |a: usize, b: usize| ((a * 7919 + 13) * (b * 104_729 + 7) % 1009) as f64 / 1009.0;
     let add = |tx: &mut whichalgo::Transaction<'_>, row: usize| {
-        let (problem, attributes) = (name("p", row), row % 60 + 1);
+        let problem = name("p", row);
+        let attributes = row % 60 + 1;
         tx.add_problem(
             &Problem::new(&problem)
                 .feature(&features[0], attributes as f64)
@@ -48,7 +49,8 @@ fn limiting_the_rules_only_leaves_some_out() {
         let [better, worse, rule] = ["better", "worse", "rule"].map(|column| table.texts(column).unwrap());
         better.into_iter().zip(worse).zip(rule).collect::<Vec<_>>()
     };
-    let (mut all, wanted) = (rows(&[]), snapshot.algorithms()[3]);
+    let mut all = rows(&[]);
+    let wanted = snapshot.algorithms()[3];
     all.retain(|((better, worse), _)| better == wanted || worse == wanted);
     assert!(all.len() > 5);
     assert_eq!(rows(&[wanted]), all);
@@ -60,7 +62,8 @@ fn both_trees_part_the_planted_families_first() {
     for kind in [MetaRules::HmrHc, MetaRules::HmrBkm] {
         let options = Options::new().meta_rules(kind);
         let tree = snapshot.algorithm_tree(&options).unwrap();
-        let (parents, algorithms) = (tree.numbers("parent").unwrap(), tree.texts("algorithm").unwrap());
+        let parents = tree.numbers("parent").unwrap();
+        let algorithms = tree.texts("algorithm").unwrap();
         assert_eq!((parents.len(), parents[1], parents[6]), (11, 1.0, 1.0), "{kind}");
         let mut first_branch: Vec<&String> =
             algorithms[1..6].iter().filter(|name| !name.is_empty()).collect();
@@ -74,7 +77,8 @@ fn both_trees_part_the_planted_families_first() {
 
 #[test]
 fn pmr_on_many_algorithms_says_how_many_rule_sets_it_will_learn() {
-    let (snapshot, heard) = (planted(30, 40, plain), Arc::new(Mutex::new(String::new())));
+    let snapshot = planted(30, 40, plain);
+    let heard = Arc::new(Mutex::new(String::new()));
     let ear = heard.clone();
     let options =
         Options::new().control(Control::new().on_slow_work(move |text| ear.lock().unwrap().push_str(text)));

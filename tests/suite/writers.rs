@@ -46,7 +46,8 @@ fn exports_ingest_to_the_same_names_and_numbers() {
         Ok(())
     };
     database.write(fill).unwrap();
-    let (original, scratch) = (Ingested { database, notices: String::new() }, Scratch::new());
+    let original = Ingested { database, notices: String::new() };
+    let scratch = Scratch::new();
     for format in [Format::Csv, Format::Tsv, Format::Parquet, Format::Arrow] {
         let file = |table: StoreTable| scratch.file(table.name(), written(&original.table(table), format));
         let tables = [

@@ -147,7 +147,8 @@ impl Lesson {
         linear: &Fitted,
     ) -> Vec<Vec<Marks>> {
         let answer_row = |&row: &usize| -> Vec<Vec<Marks>> {
-            let (codes, group) = (codes.column(row).collect::<Vec<u16>>(), self.split.groups[row]);
+            let codes = codes.column(row).collect::<Vec<u16>>();
+            let group = self.split.groups[row];
             let linear = linear.without(group);
             let local = forests
                 .iter()

@@ -69,9 +69,12 @@ impl Rules {
 fn tie_the_tail(ranks: &mut [f64]) {
     let mut order: Vec<usize> = (0..ranks.len()).collect();
     order.sort_by(|&a, &b| ranks[a].total_cmp(&ranks[b]));
-    let (count, centre) = (ranks.len() as f64, mean(ranks.iter().copied()));
+    let count = ranks.len() as f64;
+    let centre = mean(ranks.iter().copied());
     // The correlation with the expected ranks, up to a constant, when only the first `ordered` are in order.
-    let (mut sum, mut product, mut correlations) = (0.0, 0.0, Vec::new());
+    let mut sum = 0.0;
+    let mut product = 0.0;
+    let mut correlations = Vec::new();
     for (ordered, &algorithm) in (1..ranks.len()).map(|ordered| ordered as f64).zip(&order) {
         sum += ranks[algorithm] - centre;
         product += (ranks[algorithm] - centre) * ordered;
@@ -93,7 +96,8 @@ fn level_with_pick(costs: &mut [f64], pick: usize) {
     let mut ahead: Vec<usize> =
         (0..costs.len()).filter(|&algorithm| costs[algorithm] < costs[pick]).collect();
     ahead.sort_by(|&a, &b| costs[a].total_cmp(&costs[b]));
-    let (mut level, mut pool) = (costs[pick], vec![pick]);
+    let mut level = costs[pick];
+    let mut pool = vec![pick];
     for algorithm in ahead {
         if costs[algorithm] < level {
             pool.push(algorithm);

@@ -81,7 +81,8 @@ impl Evidence {
             }
             Scope::EveryRun => places(&costs.cells),
         };
-        let (relative, standard_ranks) = (standardised(&costs.relative()), standardised(&ranks));
+        let relative = standardised(&costs.relative());
+        let standard_ranks = standardised(&ranks);
         let at = |table: &Sparse<f64>, row, algorithm| table.get(row, algorithm).unwrap_or(f64::NAN);
         let marks = relative.map(|row, algorithm, cost| {
             let label = training.labels.row(problems[row])[algorithm].map_or(f64::NAN, f64::from);
@@ -139,7 +140,8 @@ pub(super) fn priors(table: &Sparse<f64>) -> Vec<f64> {
     let columns = table.columns();
     let most = columns.iter().map(|cells| counts(cells)).fold(0.0, f64::max);
     let prior = |cells: Vec<f64>| {
-        let (count, own) = (counts(&cells), mean(cells));
+        let count = counts(&cells);
+        let own = mean(cells);
         let doubt = 2.0 * (1.0 - count / most);
         own + (common - own) * doubt / (count + doubt)
     };

@@ -44,10 +44,11 @@ impl Judges<'_> {
         if self.lesson.split.group_count < FEWEST_GROUPS {
             return Ok((committee, worth));
         }
-        let (own, exam) = (&self.lesson.evidence.priors, self.lesson.exam(self.rows));
+        let own = &self.lesson.evidence.priors;
+        let exam = self.lesson.exam(self.rows);
         let exam = Exam { truths: self.contrasts(&exam.truths, own), ..exam };
-        let (challenger, incumbent) =
-            (self.contrasts(&held_out, &wider.evidence.priors), self.contrasts(self.held_out, own));
+        let challenger = self.contrasts(&held_out, &wider.evidence.priors);
+        let incumbent = self.contrasts(self.held_out, own);
         let doubts = if self.lesson.split.group_count < FEWEST_JUDGES { 2.0 } else { 0.0 };
         let verdicts = [LOSS, RANK].map(|mark| exam.judge(&challenger, &incumbent, mark));
         let step = mean(verdicts.map(|verdict| verdict.step + doubts * verdict.error));
@@ -56,7 +57,8 @@ impl Judges<'_> {
 
     /// Whole marks less the mean of their problem, since only the differences between algorithms matter.
     fn contrasts(&self, shifts: &[Marks], priors: &[Marks<f64>]) -> Vec<Marks> {
-        let (mut shifts, mut contrasts) = (shifts.iter(), Vec::new());
+        let mut shifts = shifts.iter();
+        let mut contrasts = Vec::new();
         for &row in self.rows {
             let cells = self.lesson.evidence.marks.row(row).zip(&mut shifts);
             let whole: Vec<Marks<f64>> = cells

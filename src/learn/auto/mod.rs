@@ -117,13 +117,15 @@ fn choose_problems(training: &TrainingSet, seed: u64) -> (Vec<usize>, Vec<usize>
     let runs_each = ranked.iter().map(|&problem| runs(problem)).sum::<usize>() / ranked.len().max(1);
     let most = (MOST_CELLS / runs_each.max(1)).clamp(1000, MOST_PROBLEMS);
     let mut random = seeded(seed, u64::MAX - 1);
-    let (ranked, lone) = (sample(ranked, most, &mut random), sample(lone, MOST_PROBLEMS, &mut random));
+    let ranked = sample(ranked, most, &mut random);
+    let lone = sample(lone, MOST_PROBLEMS, &mut random);
     let left_out = usable - ranked.len() - lone.len();
     (ranked, lone, left_out)
 }
 
 fn notices(lesson: &Lesson, left_out: usize, uses_features: bool) -> Vec<String> {
-    let (problems, mut notices) = (lesson.problems.len(), Vec::new());
+    let problems = lesson.problems.len();
+    let mut notices = Vec::new();
     if lesson.split.group_count < FEWEST_GROUPS {
         notices.push(format!(
             "auto falls back on the baseline: it has {} to learn from, and needs {FEWEST_GROUPS} to test \

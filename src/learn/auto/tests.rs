@@ -51,7 +51,8 @@ fn assert_sound(model: &Auto, features: &[f64], cost_sign: f64) -> Prediction {
     let expected = answer.expected.as_ref().unwrap();
     for estimate in expected.iter().filter(|estimate| !estimate.mean.is_nan()) {
         assert!(estimate.low <= estimate.mean && estimate.mean <= estimate.high, "{estimate:?}");
-        let (picked, other) = (cost_sign * expected[answer.pick].mean, cost_sign * estimate.mean);
+        let picked = cost_sign * expected[answer.pick].mean;
+        let other = cost_sign * estimate.mean;
         assert!(picked <= other + 1e-9 * other.abs(), "{answer:?}");
     }
     answer
@@ -63,10 +64,12 @@ fn learns_a_planted_rule_with_honest_probabilities_and_intervals() {
     assert_eq!((picks(&model), model.notices()), ([0, 1], vec![]));
     assert!(model.importances().unwrap()[1] > 0.7);
     let test = problems(1000, 2, |_, x, random| planted(x, random));
-    let (mut covered, mut bins) = (0.0, [0.0; 10]);
+    let mut covered = 0.0;
+    let mut bins = [0.0; 10];
     for row in 0..1000 {
         let answer = assert_sound(&model, test.features.row(row), 1.0);
-        let (chance, estimate) = (answer.probabilities.unwrap()[0], answer.expected.unwrap()[0]);
+        let chance = answer.probabilities.unwrap()[0];
+        let estimate = answer.expected.unwrap()[0];
         bins[(10.0 * chance) as usize] += (chance - f64::from(test.labels.row(row)[0].unwrap())) / 1000.0;
         covered += f64::from((estimate.low..=estimate.high).contains(&test.values.row(row)[0])) / 1000.0;
     }
@@ -191,7 +194,8 @@ fn algorithms_that_will_all_time_out_tie() {
 fn answers_for_any_small_or_gappy_store() {
     for seed in 0..150 {
         let mut random = seeded(seed, 0);
-        let (count, algorithms) = ([1, 2, 5, 6, 40][seed as usize % 5], [1, 2, 3, 40][seed as usize % 4]);
+        let count = [1, 2, 5, 6, 40][seed as usize % 5];
+        let algorithms = [1, 2, 3, 40][seed as usize % 4];
         let known = [1.0, 0.6, 0.1][seed as usize % 3];
         let value = |x: &[f64], algorithm: usize, random: &mut Random| {
             if random.random_bool(known) { (3.0 * x[algorithm % 4]).round() } else { NAN }
@@ -202,7 +206,8 @@ fn answers_for_any_small_or_gappy_store() {
             training.features = Matrix::filled(count, 0, 0.0);
         }
         training.groups.iter_mut().for_each(|group| *group = random.random_range(0..1 + seed as u32 % 11));
-        let (model, width) = (fit(&training), training.features.column_count());
+        let model = fit(&training);
+        let width = training.features.column_count();
         assert!(count > 2 || falls_back(&model));
         for feature in [NAN, 0.3, -1e300] {
             let answer = assert_sound(&model, &vec![feature; width], 1.0);

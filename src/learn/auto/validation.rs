@@ -121,7 +121,8 @@ impl Exam {
     }
 
     pub fn judge(&self, challenger: &[Marks], incumbent: &[Marks], mark: usize) -> Verdict {
-        let (mut agreements, mut squares) = (BTreeMap::<u32, f64>::new(), 0.0);
+        let mut agreements = BTreeMap::<u32, f64>::new();
+        let mut squares = 0.0;
         for (cell, truth) in self.known(mark) {
             let claim = f64::from(challenger[cell][mark] - incumbent[cell][mark]);
             *agreements.entry(self.groups[cell]).or_default() +=

@@ -36,7 +36,8 @@ impl Bins {
             .into_par_iter()
             .flat_map_iter(|feature| code_feature(feature, features.column(feature).collect()))
             .collect();
-        let (mut columns, mut codes) = (Vec::new(), Vec::<Vec<u16>>::new());
+        let mut columns = Vec::new();
+        let mut codes = Vec::<Vec<u16>>::new();
         for (column, coded) in coded {
             // Features of one probe are missing together, and one column says so.
             if !(matches!(column.coding, Coding::Missing) && codes.contains(&coded)) {
@@ -74,9 +75,11 @@ fn code_feature(feature: usize, values: Vec<f64>) -> impl Iterator<Item = (Colum
 impl Coding {
     fn ordered(sorted: &[f64]) -> Self {
         let least_per_bin = sorted.len().div_ceil(MOST_BINS);
-        let (mut edges, mut start) = (Vec::new(), 0);
+        let mut edges = Vec::new();
+        let mut start = 0;
         for end in 1..sorted.len() {
-            let (below, above) = (sorted[end - 1], sorted[end]);
+            let below = sorted[end - 1];
+            let above = sorted[end];
             // A rare value beside a common one still gets its edge.
             let next_is_common = sorted.get(end + least_per_bin - 1) == Some(&above);
             if below < above && (end - start >= least_per_bin || next_is_common) {

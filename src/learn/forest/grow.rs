@@ -64,7 +64,8 @@ impl Task<'_> {
     /// Grows a tree on `rows`, in which a problem may come more than once.
     pub fn grow(&self, mut rows: Vec<u32>, random: &mut Random) -> Grown {
         let mut splitter = Splitter::new(*self, rows.len());
-        let (mut nodes, mut ends) = (Vec::new(), Vec::new());
+        let mut nodes = Vec::new();
+        let mut ends = Vec::new();
         let mut gains = vec![0.0; self.codes.row_count()];
         let mut pending = vec![(0..rows.len(), None)];
         while let Some((range, parent)) = pending.pop() {
@@ -118,7 +119,8 @@ impl<'a> Splitter<'a> {
             return None;
         }
         let weight = self.centre(rows)?;
-        let (mut best, mut tried) = (None::<Split>, 0);
+        let mut best = None::<Split>;
+        let mut tried = 0;
         for drawn in 0..self.columns.len() {
             let choice = random.random_range(drawn as u32..self.columns.len() as u32);
             self.columns.swap(drawn, choice as usize);
@@ -138,9 +140,11 @@ impl<'a> Splitter<'a> {
 
     /// Fills `residuals` and returns the node's weight, or nothing where all its rows agree.
     fn centre(&mut self, rows: &[u32]) -> Option<f32> {
-        let (cells, count) = (self.task.targets.cells(), self.task.targets.column_count());
+        let cells = self.task.targets.cells();
+        let count = self.task.targets.column_count();
         let residuals = &mut self.residuals[..rows.len() * self.width];
-        let (weights, mut total) = (&mut self.weights[..rows.len()], 0.0);
+        let weights = &mut self.weights[..rows.len()];
+        let mut total = 0.0;
         for ((&row, blocks), weight) in
             rows.iter().zip(residuals.chunks_exact_mut(self.width)).zip(&mut *weights)
         {
@@ -163,8 +167,10 @@ impl<'a> Splitter<'a> {
 
     /// Fills `codes` and returns the highest code that goes left, or nothing for a constant column.
     fn threshold(&mut self, column: usize, rows: &[u32], random: &mut Random) -> Option<u16> {
-        let (column, codes) = (self.task.codes.row(column), &mut self.codes[..]);
-        let (mut lowest, mut highest) = (u16::MAX, 0);
+        let column = self.task.codes.row(column);
+        let codes = &mut self.codes[..];
+        let mut lowest = u16::MAX;
+        let mut highest = 0;
         for (code, &row) in codes.iter_mut().zip(rows) {
             *code = column[row as usize];
             (lowest, highest) = (lowest.min(*code), highest.max(*code));
@@ -182,7 +188,8 @@ impl<'a> Splitter<'a> {
             self.positions[count] = position as u32;
             count += usize::from(code <= threshold);
         }
-        let (mut squares, mut left_weight) = ([0.0; LANES], 0.0);
+        let mut squares = [0.0; LANES];
+        let mut left_weight = 0.0;
         for block in 0..self.width {
             let mut sums = vectorized(
                 #[inline(always)]
@@ -201,7 +208,8 @@ impl<'a> Splitter<'a> {
     /// Moves the rows that go left to the front, keeping their order, and counts them.
     fn partition(&mut self, rows: &mut [u32], split: &Split) -> usize {
         let codes = self.task.codes.row(split.column);
-        let (mut left, mut right) = (0, 0);
+        let mut left = 0;
+        let mut right = 0;
         for position in 0..rows.len() {
             let row = rows[position];
             let goes_left = codes[row as usize] <= split.threshold;
@@ -218,7 +226,8 @@ impl<'a> Splitter<'a> {
 #[inline(always)]
 fn centre_blocks(blocks: &mut [Block], stride: usize, weights: &[f32]) -> bool {
     let if_known = |target: f32, value: f32| select_unpredictable(target.is_nan(), 0.0, value);
-    let (mut sums, mut known) = ([0.0; LANES], [0.0; LANES]);
+    let mut sums = [0.0; LANES];
+    let mut known = [0.0; LANES];
     for (row, &weight) in weights.iter().enumerate() {
         let block = &blocks[row * stride];
         for lane in 0..LANES {

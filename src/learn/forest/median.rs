@@ -30,7 +30,9 @@ impl WithSimd for Bisection<'_> {
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) -> u16 {
         let Self { codes, count, mut lowest, mut highest } = self;
-        let (vectors, half, mut through) = (S::as_simd_u16s(codes).0, count.div_ceil(2), count);
+        let vectors = S::as_simd_u16s(codes).0;
+        let half = count.div_ceil(2);
+        let mut through = count;
         while lowest < highest {
             let middle = lowest.midpoint(highest);
             let found = codes.len() - count_above(simd, vectors, middle);
@@ -45,13 +47,15 @@ impl WithSimd for Bisection<'_> {
             }
         }
         // A difference to a code on the wrong side wraps round, and so is never the least.
-        let (last, next) = (simd.splat_u16s(lowest), simd.splat_u16s(lowest + 1));
+        let last = simd.splat_u16s(lowest);
+        let next = simd.splat_u16s(lowest + 1);
         let mut gaps = [simd.splat_u16s(u16::MAX); 2];
         for &codes in vectors {
             gaps[0] = simd.min_u16s(gaps[0], simd.sub_u16s(last, codes));
             gaps[1] = simd.min_u16s(gaps[1], simd.sub_u16s(codes, next));
         }
-        let (below, above) = (lowest - least::<S>(gaps[0]), least::<S>(gaps[1]).wrapping_add(lowest + 1));
+        let below = lowest - least::<S>(gaps[0]);
+        let above = least::<S>(gaps[1]).wrapping_add(lowest + 1);
         select_unpredictable(2 * through > count, below, below.midpoint(above))
     }
 }
@@ -63,7 +67,9 @@ fn least<S: Simd>(lanes: S::u16s) -> u16 {
 
 #[inline(always)]
 fn count_above<S: Simd>(simd: S, vectors: &[S::u16s], limit: u16) -> usize {
-    let (limit, one, mut total) = (simd.splat_u16s(limit), simd.splat_u16s(1), 0);
+    let limit = simd.splat_u16s(limit);
+    let one = simd.splat_u16s(1);
+    let mut total = 0;
     for vectors in vectors.chunks(usize::from(u16::MAX) / STRIP) {
         let mut counts = simd.splat_u16s(0);
         for &codes in vectors {

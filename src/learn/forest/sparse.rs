@@ -17,7 +17,8 @@ pub(crate) struct Sparse<T> {
 impl<T: Copy> Sparse<T> {
     /// The cells of the given problems for which `cell(problem, algorithm)` has something.
     pub fn gather(problems: &[usize], algorithms: usize, cell: impl Fn(usize, usize) -> Option<T>) -> Self {
-        let (mut starts, mut cells) = (vec![0], Vec::new());
+        let mut starts = vec![0];
+        let mut cells = Vec::new();
         for &problem in problems {
             cells.extend((0..algorithms).filter_map(|column| Some((column as u32, cell(problem, column)?))));
             starts.push(cells.len());

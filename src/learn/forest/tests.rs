@@ -128,7 +128,8 @@ fn pairwise_prefers_rare_large_wins_to_frequent_small_ones() {
     let values =
         Matrix::from_rows(2, (0..40).map(|row| if row % 4 == 0 { [100.0, 1.0] } else { [1.0, 1.1] }));
     let training = TrainingSet::from_values(Matrix::filled(40, 1, 0.0), values, false);
-    let (settings, control) = (Settings::default(), Control::new());
+    let settings = Settings::default();
+    let control = Control::new();
     assert_eq!(Pairwise::fit(&training, &settings, &control).unwrap().predict(&[0.0]).pick, 1);
     assert_eq!(Art::fit(&training, &settings, &control).unwrap().predict(&[0.0]).pick, 0);
 }

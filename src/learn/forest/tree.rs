@@ -89,7 +89,8 @@ impl Leaves {
 
     /// The same leaves, each with a sample of at most `most` of its rows.
     pub(super) fn thinned(&self, most: usize, random: &mut Random) -> Self {
-        let (mut rows, mut ends) = (Vec::new(), Vec::new());
+        let mut rows = Vec::new();
+        let mut ends = Vec::new();
         for leaf in self.iter() {
             if leaf.len() > most {
                 rows.extend(sample(leaf.to_vec(), most, random));

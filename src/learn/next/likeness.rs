@@ -119,7 +119,8 @@ fn flattened(distances: &[f32]) -> Vec<f32> {
         // The floor keeps the far problems as tie-breakers, and the numbers clear of the slow subnormals.
         distances.iter().map(|distance| libm::expf((steepness * (nearest - distance)).max(-20.0))).collect()
     };
-    let (mut flat, mut steep) = (-3.0f32, 9.0f32);
+    let mut flat = -3.0f32;
+    let mut steep = 9.0f32;
     for _ in 0..9 {
         let middle = flat.midpoint(steep);
         let (sum, squares) = weights(middle).iter().fold((0.0, 0.0), |(sum, squares), &weight| {

@@ -46,7 +46,8 @@ pub(crate) struct Portfolio {
 impl Portfolio {
     pub fn fit(training: &TrainingSet, settings: &Settings, control: &Control) -> Result<Self> {
         control.check()?;
-        let (algorithms, cost_sign) = (training.algorithm_count(), training.cost_sign());
+        let algorithms = training.algorithm_count();
+        let cost_sign = training.cost_sign();
         let most = (MOST_CELLS / algorithms.max(1)).clamp(500, MOST_PROBLEMS);
         let problems = sample(training.ranked_rows(), most, &mut seeded(settings.seed, 0));
         let costs = Sparse::gather(&problems, algorithms, |problem, algorithm| {
@@ -85,7 +86,8 @@ impl Portfolio {
 
         let mut search = Search::new(self, &weights);
         trials.iter().for_each(|&(algorithm, cost)| search.mark_tried(algorithm, !cost.is_nan()));
-        let (mut plan, mut left) = (Vec::new(), budget_seconds.unwrap_or(f64::INFINITY));
+        let mut plan = Vec::new();
+        let mut left = budget_seconds.unwrap_or(f64::INFINITY);
         while plan.len() < steps {
             let fair_price = left / (steps - plan.len()).min(PLANNED_AHEAD) as f64;
             let Some(algorithm) = search.best(&prices, left, fair_price) else { break };
@@ -157,8 +159,8 @@ impl<'a> Search<'a> {
     fn best(&self, prices: &[f64], left: f64, fair_price: f64) -> Option<usize> {
         let gains = self.gains();
         let key = |algorithm: usize| {
-            let (cost, dearness) =
-                (self.portfolio.mean_costs[algorithm], (prices[algorithm] / fair_price).max(1.0));
+            let cost = self.portfolio.mean_costs[algorithm];
+            let dearness = (prices[algorithm] / fair_price).max(1.0);
             (!cost.is_nan(), f64::from(gains[algorithm]) / dearness, self.merits[algorithm], -cost)
         };
         let open = (0..prices.len()).filter(|&algorithm| !self.tried[algorithm] && prices[algorithm] <= left);

@@ -24,7 +24,8 @@ impl Condition {
     }
 
     pub fn describe(&self, feature_names: &[String]) -> String {
-        let (name, threshold) = (&feature_names[self.feature], self.threshold);
+        let name = &feature_names[self.feature];
+        let threshold = self.threshold;
         let sign = if self.above { ">" } else { "<=" };
         if threshold == 0.0 || (1e-5..1e9).contains(&threshold.abs()) {
             format!("{name} {sign} {threshold}")

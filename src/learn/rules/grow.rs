@@ -54,7 +54,8 @@ struct Search<'a> {
 
 impl<'a> Grower<'a> {
     pub fn new(features: &'a SortedFeatures) -> Self {
-        let (marks, thinned) = (vec![0; features.logs.len()], vec![Vec::new(); features.columns.len()]);
+        let marks = vec![0; features.logs.len()];
+        let thinned = vec![Vec::new(); features.columns.len()];
         Self { features, marks, thinned, thinned_to: None, spare: Vec::new(), below: Vec::new() }
     }
 
@@ -75,7 +76,8 @@ impl<'a> Grower<'a> {
     #[inline(always)]
     fn search(&mut self, covered: &Rows, target: &Rows) -> Option<Condition> {
         let positive = &covered.and(target);
-        let (total, positives) = (covered.count(), positive.count());
+        let total = covered.count();
+        let positives = positive.count();
         if positives == total || positives < LEAST_COVER {
             return None;
         }
@@ -86,7 +88,8 @@ impl<'a> Grower<'a> {
             self.thin();
             self.thinned_to = Some(total);
         }
-        let (logs, marks) = (&self.features.logs, &self.marks);
+        let logs = &self.features.logs;
+        let marks = &self.marks;
         let mut search =
             Search { logs, marks, before: logs[positives] - logs[total], gain: 1e-9, best: None };
         for (feature, (column, thinned)) in self.features.columns.iter().zip(&self.thinned).enumerate() {
@@ -141,7 +144,9 @@ impl Search<'_> {
         for (own, (_, rows)) in tallies.iter_mut().zip(levels) {
             *own = tally(rows.count_shared(covered), rows.count_shared(positive));
         }
-        let (all, mut below, mut low) = (tallies.iter().sum::<Tally>(), 0, f64::NAN);
+        let all = tallies.iter().sum::<Tally>();
+        let mut below = 0;
+        let mut low = f64::NAN;
         for (&(high, _), own) in levels.iter().zip(tallies).filter(|&(_, own)| own > 0) {
             for (kept, above) in [(below, false), (all - below, true)] {
                 if let Some(gain) = self.improvement(kept).filter(|_| below > 0) {

@@ -5,7 +5,8 @@ pub(super) fn rule_bits(conditions: usize, possible_conditions: usize) -> f64 {
     if conditions == 0 {
         return 0.0;
     }
-    let (chosen, possible) = (conditions as f64, possible_conditions as f64);
+    let chosen = conditions as f64;
+    let possible = possible_conditions as f64;
     let size = libm::log2(chosen);
     let size_of_size = if conditions > 1 { 2.0 * libm::log2(size) } else { 0.0 };
     (size + size_of_size + subset_bits(possible, chosen, chosen)) / 2.0
@@ -13,10 +14,12 @@ pub(super) fn rule_bits(conditions: usize, possible_conditions: usize) -> f64 {
 
 /// The bits that point out a rule set's mistakes on `rows` rows.
 pub(super) fn exception_bits(rows: usize, positives: usize, covered: usize, covered_positives: usize) -> f64 {
-    let (inside, outside) = (covered as f64, (rows - covered) as f64);
-    let (false_alarms, misses) =
-        ((covered - covered_positives) as f64, (positives - covered_positives) as f64);
-    let (errors, false_alarm_share) = (false_alarms + misses, positives as f64 / rows as f64);
+    let inside = covered as f64;
+    let outside = (rows - covered) as f64;
+    let false_alarms = (covered - covered_positives) as f64;
+    let misses = (positives - covered_positives) as f64;
+    let errors = false_alarms + misses;
+    let false_alarm_share = positives as f64 / rows as f64;
     // The larger part is coded against the errors expected in it, the smaller against those it has.
     let (expected_inside, expected_outside) = if inside > outside {
         (errors * false_alarm_share, misses)

@@ -195,8 +195,8 @@ fn learn_pair(
 ) -> Result<Vec<Rule>> {
     let leads: Vec<f64> = ranks.rows().map(|row| row[second] - row[first]).collect();
     let known = Rows::matching(&leads, |lead| !lead.is_nan());
-    let (wins, losses) =
-        (Rows::matching(&leads, |&lead| lead > 0.0), Rows::matching(&leads, |&lead| lead < 0.0));
+    let wins = Rows::matching(&leads, |&lead| lead > 0.0);
+    let losses = Rows::matching(&leads, |&lead| lead < 0.0);
     let ties = known.without(&wins).without(&losses);
     let random = seeded(seed, (first as u64) << 32 | second as u64);
     let set = ripper::ripper(features, &known, &wins, random, control)?;

@@ -95,7 +95,8 @@ impl Ripper<'_> {
         let mut earlier = self.rows.cleared();
         for position in 0..rules.len() {
             self.control.check()?;
-            let (rule, later) = (&rules[position], &rules[position + 1..]);
+            let rule = &rules[position];
+            let later = &rules[position + 1..];
             let (growing, pruning) = self.split(&self.rows.without(&earlier));
             // Only on rows that no other rule covers does this one change the error of the whole set.
             let pruning = pruning.without(&self.covered_by(later));
@@ -104,7 +105,8 @@ impl Ripper<'_> {
             let length_with = |rule: &Conjunction| {
                 self.shortest(&earlier, &std::iter::once(rule).chain(later).collect::<Vec<_>>()).0
             };
-            let (mut best, mut shortest) = (rule.clone(), length_with(rule));
+            let mut best = rule.clone();
+            let mut shortest = length_with(rule);
             for variant in variants.into_iter().filter(|variant| !variant.conditions.is_empty()) {
                 let length = length_with(&variant);
                 if length < shortest {
@@ -125,10 +127,13 @@ impl Ripper<'_> {
             before.push(before[before.len() - 1].or(&rule.covers));
         }
         let mut exceptions = self.exception_bits(&before[rules.len()]);
-        let (mut after, mut theory, mut keep) = (self.rows.cleared(), 0.0, Vec::new());
+        let mut after = self.rows.cleared();
+        let mut theory = 0.0;
+        let mut keep = Vec::new();
         for (rule, before) in rules.iter().zip(&before).rev() {
             let others = before.or(&after);
-            let (own, without) = (rule.covers.without(&others), self.exception_bits(&others));
+            let own = rule.covers.without(&others);
+            let without = self.exception_bits(&others);
             let pays = exceptions + rule.bits < without && 2 * own.count_shared(&self.target) > own.count();
             if pays {
                 after = after.or(&rule.covers);
@@ -165,7 +170,9 @@ impl Ripper<'_> {
         let classes = [pruning.and(&self.target), pruning.without(&self.target)];
         let right_and_wrong =
             |covers: &Rows| classes.each_ref().map(|class| class.count_shared(covers) as f64);
-        let (mut conditions, mut covers, mut pruned) = (Vec::new(), self.rows.clone(), None);
+        let mut conditions = Vec::new();
+        let mut covers = self.rows.clone();
+        let mut pruned = None;
         let [right, wrong] = right_and_wrong(&covers);
         let mut best = worth(right, wrong);
         self.grower.restart();
@@ -224,7 +231,8 @@ mod tests {
     use crate::random::seeded;
 
     fn learn(features: &Matrix, positive: &[bool], seed: u64) -> RuleSet {
-        let (rows, positive) = (Rows::matching(positive, |_| true), Rows::matching(positive, |&is| is));
+        let rows = Rows::matching(positive, |_| true);
+        let positive = Rows::matching(positive, |&is| is);
         ripper(&SortedFeatures::new(features), &rows, &positive, seeded(seed, 0), &Control::new()).unwrap()
     }
 

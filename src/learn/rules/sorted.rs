@@ -32,7 +32,8 @@ pub(super) enum Order {
 
 impl SortedFeatures {
     pub fn new(features: &Matrix) -> Self {
-        let (cells, width) = (features.cells(), features.column_count());
+        let cells = features.cells();
+        let width = features.column_count();
         let column = |feature| Column::new(cells.chunks_exact(width).map(|row| row[feature] + 0.0).collect());
         let columns: Vec<Column> = (0..width).into_par_iter().map(column).collect();
         Self {

@@ -22,7 +22,8 @@ impl LabelCounts {
         &self,
         neighbors: N,
     ) -> impl Iterator<Item = usize> + use<N> {
-        let (k, mut seen) = (self.k, vec![(0u32, 0u32); self.counts.len() / (2 * (self.k + 2))]);
+        let k = self.k;
+        let mut seen = vec![(0u32, 0u32); self.counts.len() / (2 * (self.k + 2))];
         for labels in neighbors.take(k) {
             for ((yes, known), label) in seen.iter_mut().zip(labels) {
                 *yes += u32::from(*label == Some(true));
@@ -59,7 +60,8 @@ impl LabelCounts {
             }
         };
         let posterior = |(counts, seen): (&[u32], usize)| {
-            let (no, yes) = (weight(&counts[..k + 2], seen), weight(&counts[k + 2..], seen));
+            let no = weight(&counts[..k + 2], seen);
+            let yes = weight(&counts[k + 2..], seen);
             yes / (yes + no)
         };
         self.counts.chunks(2 * (k + 2)).zip(self.evidence(neighbors)).map(posterior).collect()

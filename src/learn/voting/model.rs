@@ -24,7 +24,8 @@ pub(crate) struct Electorate {
 impl Electorate {
     pub fn new(training: &TrainingSet) -> Self {
         let rows = training.ranked_rows();
-        let (ranks, labels) = (training.ranks.select_rows(&rows), training.labels.select_rows(&rows));
+        let ranks = training.ranks.select_rows(&rows);
+        let labels = training.labels.select_rows(&rows);
         let everyone =
             Self::of((*training.scale).clone(), training.features.select_rows(&rows), ranks, labels);
         Self { rows, ..everyone }
@@ -32,8 +33,8 @@ impl Electorate {
 
     /// From the unscaled features, the ranks and the labels of problems that all may vote.
     pub fn of(scale: Scale, features: Matrix, ranks: Matrix, labels: Matrix<Option<bool>>) -> Self {
-        let (rows, searcher) =
-            ((0..features.row_count()).collect(), Searcher::new(scale.apply_all(features)));
+        let rows = (0..features.row_count()).collect();
+        let searcher = Searcher::new(scale.apply_all(features));
         Self { scale, searcher, rows, ranks, labels }
     }
 
@@ -82,7 +83,8 @@ impl Electorate {
         sample: Option<&TrainingSet>,
         neighborhoods: &[Vec<Hit>],
     ) -> Voter {
-        let (k, algorithms) = (usable_k(method, k, self.rows.len()), self.labels.column_count());
+        let k = usable_k(method, k, self.rows.len());
+        let algorithms = self.labels.column_count();
         let mut totals = Baseline::empty(algorithms, 1.0);
         (0..self.rows.len() as u32).for_each(|member| totals.add(self.outcomes(member)));
         let distances =

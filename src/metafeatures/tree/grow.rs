@@ -57,7 +57,8 @@ impl Grower<'_> {
         let counted = || splits.iter().filter(|split| self.sets_the_bar[split.test.attribute]);
         counted().next()?;
         let average = counted().map(|split| split.gain).sum::<f64>() / counted().count() as f64;
-        let (mut best, mut best_ratio) = (None, 0.0);
+        let mut best = None;
+        let mut best_ratio = 0.0;
         for split in &splits {
             if split.gain >= average - 1e-3 && split.gain_ratio() > best_ratio + TOLERANCE {
                 (best, best_ratio) = (Some(split.test), split.gain_ratio());

@@ -61,7 +61,8 @@ impl Shape {
     fn of(tree: &Node, sample: &Sample) -> Self {
         let mut shape =
             Self { nodes: Vec::new(), leaves: Vec::new(), tests: vec![0.0; sample.attributes.len()] };
-        let (mut level, mut nodes) = (vec![tree], 1);
+        let mut level = vec![tree];
+        let mut nodes = 1;
         while nodes > 0 {
             let tests: Vec<_> = level.iter().filter_map(|node| node.test).collect();
             tests.iter().for_each(|test| shape.tests[test.attribute] += 1.0);
@@ -74,7 +75,8 @@ impl Shape {
     }
 
     fn measures(&self) -> [Value; 15] {
-        let (height, leaves) = (self.nodes.len() as f64, self.leaves.iter().sum::<f64>());
+        let height = self.nodes.len() as f64;
+        let leaves = self.leaves.iter().sum::<f64>();
         let over_leaves = |term: &dyn Fn(f64) -> f64| {
             self.leaves.iter().enumerate().map(|(depth, count)| count * term(depth as f64)).sum::<f64>()
                 / leaves

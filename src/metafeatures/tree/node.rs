@@ -80,7 +80,9 @@ pub(super) fn divide(
     test: Test,
     cases: &[Case],
 ) -> impl Iterator<Item = (u32, Vec<Case>)> + use<> {
-    let (mut branches, mut unknown, mut total) = (BTreeMap::<u32, Vec<Case>>::new(), Vec::new(), 0.0);
+    let mut branches = BTreeMap::<u32, Vec<Case>>::new();
+    let mut unknown = Vec::new();
+    let mut total = 0.0;
     for &case in cases {
         match test.branch(sample, case.row as usize) {
             Some(branch) => {

@@ -69,7 +69,8 @@ fn upper_limit(weight: f64, errors: f64) -> f64 {
     if errors + 0.5 >= weight {
         return weight.max(errors);
     }
-    let (corrected, square) = (errors + 0.5, DEVIATE * DEVIATE);
+    let corrected = errors + 0.5;
+    let square = DEVIATE * DEVIATE;
     let spread = DEVIATE * (corrected * (1.0 - corrected / weight) + square / 4.0).sqrt();
     weight * (corrected + square / 2.0 + spread) / (weight + square)
 }

@@ -102,7 +102,8 @@ impl<'a> Splitter<'a> {
 
     fn by_level(&self, cells: &[Cell], classes: usize) -> Option<Parts> {
         let mut parts = Parts { threshold: None, branch_terms: 0.0, class_terms: 0.0, candidates: 1 };
-        let (mut by_class, mut large_branches) = (vec![0.0; classes], 0);
+        let mut by_class = vec![0.0; classes];
+        let mut large_branches = 0;
         for branch in cells.chunk_by(|a, b| a.level == b.level) {
             branch.iter().for_each(|cell| by_class[cell.class as usize] += cell.weight);
             let mut weight = 0.0;
@@ -125,8 +126,10 @@ impl<'a> Splitter<'a> {
         // Each class's weight below the threshold, and its part of `class_terms`.
         let mut moved: Vec<(f64, f64)> = by_class.iter().map(|&weight| (0.0, self.term(weight))).collect();
         let mut class_terms: f64 = moved.iter().map(|class| class.1).sum();
-        let (mut below, mut candidates) = (0.0, 0);
-        let (mut lowest_entropy, mut best) = (f64::INFINITY, None);
+        let mut below = 0.0;
+        let mut candidates = 0;
+        let mut lowest_entropy = f64::INFINITY;
+        let mut best = None;
         let mut levels = cells.chunk_by(|a, b| a.level == b.level).peekable();
         while let (Some(level), Some(next)) = (levels.next(), levels.peek()) {
             for cell in level {

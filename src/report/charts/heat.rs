@@ -19,7 +19,8 @@ pub(crate) fn heat_map(rows: &[(&str, Vec<f64>)], axis_title: &str) -> Markup {
     let mut paths = vec![String::new(); SHADES + 1];
     let mut parts = Vec::new();
     for (row, (name, cells)) in rows.iter().enumerate() {
-        let (y, mut column) = (row_height * row as f64 + (row_height / 2.0).floor(), 0);
+        let y = row_height * row as f64 + (row_height / 2.0).floor();
+        let mut column = 0;
         for run in cells.chunk_by(|&a, &b| shade(a) == shade(b)) {
             paths[shade(run[0])] += &format!("M{} {y}H{}", edge(column), edge(column + run.len()));
             column += run.len();

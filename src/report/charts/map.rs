@@ -88,7 +88,8 @@ fn frame(variances: [f64; 2]) -> Markup {
 fn chooser(algorithms: &[MapAlgorithm]) -> Markup {
     let option = |algorithm: &MapAlgorithm| {
         let letters: String = algorithm.labels.iter().copied().map(class_of).collect();
-        let (name, share) = (clip(algorithm.name, TOOLTIP_ROOM), percent(algorithm.share));
+        let name = clip(algorithm.name, TOOLTIP_ROOM);
+        let share = percent(algorithm.share);
         tag("option").set("data-labels", letters).text(format!("{name} (appropriate on {share})"))
     };
     tag("label")

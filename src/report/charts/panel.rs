@@ -116,7 +116,8 @@ pub(crate) fn bars(description: &str, axis_title: &str, shares: &[f64], mean: f6
     let mut parts =
         vec![value_grid(&y), label(left.midpoint(RIGHT), HEIGHT - 8.0, "middle").text(axis_title)];
     for (count, &share) in (1..).zip(shares).filter(|(_, share)| **share > 0.0) {
-        let (edge, top) = (x(f64::from(count)) - 0.42 * width, y.place(share));
+        let edge = x(f64::from(count)) - 0.42 * width;
+        let top = y.place(share);
         let bar =
             tag("rect").at([("x", edge), ("y", top), ("width", 0.84 * width), ("height", BOTTOM - top)]);
         parts.push(bar.class("bar").with([tooltip(format!("{count}: {}", percent(share)))]));

@@ -76,7 +76,8 @@ fn neighbours_that_no_feature_chose_are_pointed_out() {
 
 #[test]
 fn filters_apply_before_the_k_are_chosen_and_ranks_are_derived_again() {
-    let (snapshot, nearest) = (line().snapshot().unwrap(), with(Method::Knn).k(1));
+    let snapshot = line().snapshot().unwrap();
+    let nearest = with(Method::Knn).k(1);
     let answer = |options: Options| snapshot.rank(&size(0.0), &options).unwrap().answers.remove(0);
     assert_eq!(answer(nearest.clone().filter("shape.size>1")).neighbors[0].problem, "d");
     assert_eq!(answer(nearest.clone().algorithms(["v", "w"])).candidates[0].score, Some(1.0));
@@ -86,7 +87,8 @@ fn filters_apply_before_the_k_are_chosen_and_ranks_are_derived_again() {
 
 #[test]
 fn bad_queries_say_what_to_do() {
-    let (snapshot, knn) = (line().snapshot().unwrap(), with(Method::Knn));
+    let snapshot = line().snapshot().unwrap();
+    let knn = with(Method::Knn);
     refused(snapshot.rank(&size(1.0), &knn.clone().k(0)), "k is 0");
     refused(snapshot.rank(&at(0.0, 0.0), &knn), "shares no feature");
     refused(snapshot.rank(&size(1.0), &knn.clone().algorithms(["u"])), "only one algorithm");
@@ -117,7 +119,8 @@ fn watch(path: &std::path::Path, options: Options) -> (bool, whichalgo::Advice) 
 #[test]
 fn a_saved_model_is_used_until_stale_and_then_only_knowingly() {
     let folder = tempfile::tempdir().unwrap();
-    let (path, options) = (folder.path().join("store"), with(Method::Art).meta_rules(MetaRules::Pmr));
+    let path = folder.path().join("store");
+    let options = with(Method::Art).meta_rules(MetaRules::Pmr);
     let database = Database::create(&path).unwrap();
     fill(&database, 0..60).unwrap();
     let (trained, fresh) = watch(&path, options.clone());
@@ -133,7 +136,8 @@ fn a_saved_model_is_used_until_stale_and_then_only_knowingly() {
                 .and_then(|()| tx.add_run(&Run::new("p00001", "newcomer").metric("accuracy", 0.5)))
         })
         .unwrap();
-    let (retrained, stale) = (watch(&path, options.clone()).1, watch(&path, options.allow_stale(true)).1);
+    let retrained = watch(&path, options.clone()).1;
+    let stale = watch(&path, options.allow_stale(true)).1;
     noticed(&retrained.notices, "stale, so it was trained again");
     noticed(&stale.notices, "stale by 1 write");
     let scores = |advice: &whichalgo::Advice| {
@@ -146,8 +150,8 @@ fn a_saved_model_is_used_until_stale_and_then_only_knowingly() {
 #[test]
 fn the_built_in_models_are_what_training_gives() {
     for name in Database::builtin_names() {
-        let (bundled, copy) =
-            (Database::builtin(name).unwrap().snapshot().unwrap(), Database::in_memory().unwrap());
+        let bundled = Database::builtin(name).unwrap().snapshot().unwrap();
+        let copy = Database::in_memory().unwrap();
         assert!(
             csv(&bundled.info().unwrap()).contains("saved model,\"auto")
                 || csv(&bundled.info().unwrap()).contains("\"saved model\",\"auto")

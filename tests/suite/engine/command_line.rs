@@ -45,7 +45,8 @@ fn the_first_command_needs_no_set_up() {
 
 #[test]
 fn every_command_has_an_example_and_completions() {
-    let (here, help) = (local(""), succeed(&local(""), "--help"));
+    let here = local("");
+    let help = succeed(&local(""), "--help");
     let listed =
         help.lines().skip_while(|line| *line != "Commands:").skip(1).take_while(|line| !line.is_empty());
     let names: Vec<&str> = listed
@@ -67,7 +68,8 @@ fn every_command_has_an_example_and_completions() {
 #[test]
 fn bad_input_and_bad_usage_differ_and_change_nothing() {
     let folder = folder_with_store();
-    let (folder, runs) = (folder.path(), "export --store store --table runs --format csv");
+    let folder = folder.path();
+    let runs = "export --store store --table runs --format csv";
     let before = succeed(folder, runs);
     std::fs::write(folder.join("twice.csv"), "problem,algorithm,accuracy\np,a,0.5\np,b,0.5\np,a,0.6\n")
         .unwrap();

@@ -36,11 +36,14 @@ fn right_or_damaged(path: &Path, bytes: &[u8], right: &str) -> bool {
 #[test]
 fn flipped_bits_never_give_a_wrong_answer() {
     let folder = tempfile::tempdir().unwrap();
-    let (path, mut random) = (folder.path().join("store"), random(1));
-    let (bytes, right) = (store_bytes(&path, 200), everything(&path).unwrap());
+    let path = folder.path().join("store");
+    let mut random = random(1);
+    let bytes = store_bytes(&path, 200);
+    let right = everything(&path).unwrap();
     let mut noticed = 0;
     for flip in 0..1000 {
-        let (mut flipped, reach) = (bytes.clone(), if flip % 25 == 0 { 400 } else { bytes.len() });
+        let mut flipped = bytes.clone();
+        let reach = if flip % 25 == 0 { 400 } else { bytes.len() };
         flipped[random.random_range(0..reach)] ^= 1 << random.random_range(0..8);
         noticed += usize::from(right_or_damaged(&path, &flipped, &right));
     }
@@ -51,7 +54,8 @@ fn flipped_bits_never_give_a_wrong_answer() {
 fn a_truncated_file_never_gives_a_wrong_answer() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("store");
-    let (bytes, right) = (store_bytes(&path, 200), everything(&path).unwrap());
+    let bytes = store_bytes(&path, 200);
+    let right = everything(&path).unwrap();
     for length in [0, 5, 19, 300, bytes.len() - 1].into_iter().chain((512..bytes.len()).step_by(4100)) {
         right_or_damaged(&path, &bytes[..length], &right);
     }
@@ -66,7 +70,8 @@ fn check_names_the_damaged_problems_and_the_rest_is_saved() {
     let place = bytes.windows(record.len()).position(|window| window == record).unwrap();
     bytes[place + 3] ^= 1;
     std::fs::write(&path, bytes).unwrap();
-    let (database, rescued) = (Database::open(&path).unwrap(), Database::in_memory().unwrap());
+    let database = Database::open(&path).unwrap();
+    let rescued = Database::in_memory().unwrap();
     let checkup = database.check(&Control::new()).unwrap();
     assert!(
         !checkup.is_sound()
@@ -116,7 +121,8 @@ fn a_missing_record_is_noticed_and_derived_data_can_be_rebuilt() {
         refused(contents(&database), "damaged");
         assert!(!database.check(&Control::new()).unwrap().is_sound(), "{table}");
     }
-    let (database, mut targets) = (planted(5), Vec::new());
+    let database = planted(5);
+    let mut targets = Vec::new();
     database
         .write(|tx| {
             ["p00000", "p00001"].iter().try_for_each(|name| {

@@ -27,15 +27,16 @@ fn rows_where(table: &Table, conditions: &[(&str, &str)], columns: &[&str]) -> V
 
 /// Tight groups of uneven size, with duplicates, runs never made, and problems on which one algorithm ran.
 fn clustered() -> (Database, Vec<(String, String, Queries)>) {
-    let (database, mut random, mut problems) = (Database::in_memory().unwrap(), random(3), Vec::new());
+    let database = Database::in_memory().unwrap();
+    let mut random = random(3);
+    let mut problems = Vec::new();
     database
         .write(|tx| {
             for number in 0..60u32 {
-                let (name, group) = (format!("p{number:02}"), number.isqrt());
-                let (x, y) = (
-                    f64::from(group) + f64::from(random.random_range(0..4)) / 10.0,
-                    f64::from(random.random_range(0..3)) / 10.0,
-                );
+                let name = format!("p{number:02}");
+                let group = number.isqrt();
+                let x = f64::from(group) + f64::from(random.random_range(0..4)) / 10.0;
+                let y = f64::from(random.random_range(0..3)) / 10.0;
                 tx.add_problem(
                     &Problem::new(&name).group(&format!("g{group}")).feature("x", x).feature("y", y),
                 )?;
@@ -67,8 +68,8 @@ fn one_search_equals_real_refits() {
         Method::LabelPowerset,
         Method::Cluster,
     ];
-    let (snapshot, columns) =
-        (database.snapshot().unwrap(), ["algorithm", "probability", "recommended", "pick"]);
+    let snapshot = database.snapshot().unwrap();
+    let columns = ["algorithm", "probability", "recommended", "pick"];
     for protocol in [Protocol::Loo, Protocol::Groups] {
         let held_out = evaluate(&database, Experiment::new().methods(methods).ks([2, 5]).protocol(protocol))
             .predictions();
@@ -101,7 +102,8 @@ fn one_search_equals_real_refits() {
 /// Whether turning one problem's outcomes upside down changes what is predicted for it.
 fn leaks(predict: impl Fn(&Database, &str) -> Vec<String>) -> bool {
     [4, 17].into_iter().any(|victim| {
-        let (flipped, name) = (Database::in_memory().unwrap(), format!("p{victim:05}"));
+        let flipped = Database::in_memory().unwrap();
+        let name = format!("p{victim:05}");
         flipped.write(|tx| (0..33).try_for_each(|number| add_planted(tx, number, number == victim))).unwrap();
         let honest = predict(&planted(33), &name);
         assert!(!honest.is_empty());

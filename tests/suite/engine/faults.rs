@@ -128,9 +128,11 @@ fn step(database: &Database, number: usize) -> Result<()> {
 fn rehearse() -> (Vec<u8>, Vec<String>, Vec<Change>, Vec<usize>) {
     let disk = Disk::holding(Vec::new());
     fill(&on_disk(disk.clone()).unwrap(), 0..20).unwrap();
-    let (start, disk) = (disk.bytes(), Disk::holding(disk.bytes()));
+    let start = disk.bytes();
+    let disk = Disk::holding(disk.bytes());
     let database = on_disk(disk.clone()).unwrap();
-    let (mut states, mut ends) = (vec![contents(&database).unwrap()], Vec::new());
+    let mut states = vec![contents(&database).unwrap()];
+    let mut ends = Vec::new();
     for number in 0..STEPS {
         step(&database, number).unwrap();
         states.push(contents(&database).unwrap());
@@ -157,10 +159,9 @@ fn assert_fails_cleanly(
     fail_at: Option<usize>,
     capacity: Option<usize>,
 ) -> usize {
-    let (disk, when) = (
-        Arc::new(Disk(Mutex::new(State { bytes: start.to_vec(), log: Vec::new(), fail_at, capacity }))),
-        format!("{fail_at:?} {capacity:?}"),
-    );
+    let disk =
+        Arc::new(Disk(Mutex::new(State { bytes: start.to_vec(), log: Vec::new(), fail_at, capacity })));
+    let when = format!("{fail_at:?} {capacity:?}");
     let mut done = 0;
     let result = on_disk(disk.clone())
         .and_then(|database| (0..STEPS).try_for_each(|number| step(&database, number).map(|()| done += 1)));
@@ -198,7 +199,8 @@ fn the_disk_may_fill() {
 
 /// Of the changes since the last sync, any may be lost, and a write may reach only some of its sectors.
 fn cut_power(bytes: &mut Vec<u8>, unsynced: &[Change], random: &mut Random) {
-    let (mut changes, survival) = (unsynced.to_vec(), random.random::<f64>());
+    let mut changes = unsynced.to_vec();
+    let survival = random.random::<f64>();
     changes.shuffle(random);
     for change in &changes {
         match change {
@@ -206,8 +208,8 @@ fn cut_power(bytes: &mut Vec<u8>, unsynced: &[Change], random: &mut Random) {
                 for sector in (offset / SECTOR..(offset + data.len()).div_ceil(SECTOR))
                     .filter(|_| random.random_bool(0.5))
                 {
-                    let (from, to) =
-                        ((sector * SECTOR).max(*offset), ((sector + 1) * SECTOR).min(offset + data.len()));
+                    let from = (sector * SECTOR).max(*offset);
+                    let to = ((sector + 1) * SECTOR).min(offset + data.len());
                     apply(bytes, &Change::Write(from, data[from - offset..to - offset].to_vec()));
                 }
             }
@@ -219,7 +221,8 @@ fn cut_power(bytes: &mut Vec<u8>, unsynced: &[Change], random: &mut Random) {
 
 #[test]
 fn the_power_may_be_cut() {
-    let ((mut durable, states, log, ends), mut random) = (rehearse(), random(5));
+    let (mut durable, states, log, ends) = rehearse();
+    let mut random = random(5);
     let mut position = 0;
     for unsynced in log.split_inclusive(|change| matches!(change, Change::Sync)) {
         position += unsynced.len();

@@ -34,8 +34,8 @@ fn copy_of_format_1() -> tempfile::TempDir {
 /// Later releases may add columns, so each row need only start as it did.
 #[test]
 fn a_store_of_format_1_answers_as_it_did() {
-    let (folder, transcript) =
-        (copy_of_format_1(), std::fs::read_to_string(local(FORMAT_1).join("answers.txt")).unwrap());
+    let folder = copy_of_format_1();
+    let transcript = std::fs::read_to_string(local(FORMAT_1).join("answers.txt")).unwrap();
     let exchanges: Vec<&str> = transcript.split("$ whichalgo ").skip(1).collect();
     assert!(exchanges.len() > 10);
     for exchange in exchanges {
@@ -65,8 +65,10 @@ fn hex(bytes: &[u8]) -> String {
 
 #[test]
 fn records_have_their_golden_bytes() {
-    let (folder, small, large, mut listing) =
-        (copy_of_format_1(), Database::in_memory().unwrap(), Database::in_memory().unwrap(), String::new());
+    let folder = copy_of_format_1();
+    let small = Database::in_memory().unwrap();
+    let large = Database::in_memory().unwrap();
+    let mut listing = String::new();
     small.write(|tx| tx.merge(&Database::open(folder.path().join("store.whichalgo"))?.snapshot()?)).unwrap();
     small.fit(&with(Method::MlKnn).k(2)).unwrap();
     for numbers in [0..10_001, 10_001..10_002] {
@@ -132,7 +134,8 @@ fn record_layouts_are_as_the_schema_says() {
 #[test]
 fn exports_and_dumps_have_the_schemas_listed() {
     use whichalgo::arrow_array::RecordBatchReader;
-    let (folder, mut listing) = (copy_of_format_1(), String::new());
+    let folder = copy_of_format_1();
+    let mut listing = String::new();
     let snapshot = Database::open(folder.path().join("store.whichalgo")).unwrap().snapshot().unwrap();
     let mut list = |name: String, schema: &whichalgo::arrow_schema::Schema| {
         writeln!(listing, "{name}").unwrap();

@@ -29,8 +29,9 @@ pub fn advising_methods() -> impl Iterator<Item = Method> {
 
 /// Adds a problem on which the best algorithm follows the feature `x`, or with `flipped` runs against it.
 pub fn add_planted(tx: &mut Transaction<'_>, number: usize, flipped: bool) -> Result<()> {
-    let (mut random, name, group) =
-        (random(number as u64), format!("p{number:05}"), format!("g{}", number / 3));
+    let mut random = random(number as u64);
+    let name = format!("p{number:05}");
+    let group = format!("g{}", number / 3);
     let (x, y): (f64, f64) = (random.random(), random.random());
     tx.add_problem(
         &Problem::new(&name).group(&group).fold(number as u32 % 3).feature("x", x).feature("y", y),
@@ -70,7 +71,8 @@ pub fn export(snapshot: &Snapshot, table: StoreTable, options: &Options) -> Tabl
 
 /// All that the user stored, as text.
 pub fn contents(database: &Database) -> Result<String> {
-    let (snapshot, options) = (database.snapshot()?, Options::new());
+    let snapshot = database.snapshot()?;
+    let options = Options::new();
     let tables = [StoreTable::Problems, StoreTable::Features, StoreTable::Runs, StoreTable::Labels];
     tables.iter().map(|&table| Ok(csv(&snapshot.export(table, &options)?.to_table()?))).collect()
 }

@@ -108,13 +108,11 @@ fn a_time_weight_needs_runtimes_and_a_metric_to_maximise() {
 #[test]
 fn given_labels_and_ranks_override_until_cleared() {
     let database = case("one-score-per-algorithm.csv");
-    let (derived, problem) = (
-        table(&database, StoreTable::Labels),
-        export(&database.snapshot().unwrap(), StoreTable::Problems, &Options::new())
-            .texts("problem")
-            .unwrap()
-            .remove(0),
-    );
+    let derived = table(&database, StoreTable::Labels);
+    let problem = export(&database.snapshot().unwrap(), StoreTable::Problems, &Options::new())
+        .texts("problem")
+        .unwrap()
+        .remove(0);
     let given = [
         Problem::new(&problem).label("knn", true).label("tree", false),
         Problem::new("ranked").rank("bayes", 1.0).rank("knn", 1.0).rank("tree", 9.0),

@@ -14,7 +14,8 @@ const FEATURES: [&str; 12] = ["a", "b", "c", "d", "e", "f", "g", "h", "i", "j", 
 
 /// Near one of 100 centres. Every tenth lies exactly on its centre, and the first two span the scale.
 fn features(number: usize) -> Vec<f64> {
-    let (mut centre, mut noise) = (random(number as u64 % 100), random(1000 + number as u64));
+    let mut centre = random(number as u64 % 100);
+    let mut noise = random(1000 + number as u64);
     let spread = if (number / 100).is_multiple_of(10) { 0.0 } else { 0.05 };
     FEATURES
         .iter()
@@ -29,7 +30,8 @@ fn features(number: usize) -> Vec<f64> {
 }
 
 fn add(tx: &mut Transaction<'_>, number: usize) -> Result<()> {
-    let (name, mut random) = (format!("p{number}"), random(number as u64));
+    let name = format!("p{number}");
+    let mut random = random(number as u64);
     tx.add_problem(&Problem::new(&name).features(FEATURES.into_iter().zip(features(number))))?;
     let ran = if number % 7 == 3 { 1 } else { 3 + usize::from(number.is_multiple_of(50)) };
     ALGORITHMS
@@ -84,15 +86,16 @@ fn assert_exact(database: &Database, stored: &[usize], queries: &Queries) {
 #[test]
 fn the_index_is_exact_and_follows_writes_without_a_rebuild() {
     let folder = tempfile::tempdir().unwrap();
-    let (database, mut stored) =
-        (Database::create(folder.path().join("store")).unwrap(), Vec::from_iter(0..50_000));
+    let database = Database::create(folder.path().join("store")).unwrap();
+    let mut stored = Vec::from_iter(0..50_000);
     database.write(|tx| stored.iter().try_for_each(|&number| add(tx, number))).unwrap();
     database.fit(&with(Method::MlKnn)).unwrap();
     let mut queries = Queries::new(FEATURES).unwrap();
     (50_095..50_300).step_by(5).for_each(|number| queries.push("new", &features(number)).unwrap());
 
     for round in 0..3 {
-        let (added, removed) = (50_090 + 10 * round..50_100 + 10 * round, [10_095 + round, 31_100 + round]);
+        let added = 50_090 + 10 * round..50_100 + 10 * round;
+        let removed = [10_095 + round, 31_100 + round];
         database.write(|tx| added.clone().try_for_each(|number| add(tx, number))).unwrap();
         database
             .write(|tx| removed.iter().try_for_each(|number| tx.remove_problem(&format!("p{number}"))))
@@ -157,7 +160,8 @@ fn grid() -> Queries {
 
 #[test]
 fn part_of_a_large_store_advises_as_a_small_store_of_that_part() {
-    let (large, small) = (spanned(0..10_100).snapshot().unwrap(), spanned(0..150).snapshot().unwrap());
+    let large = spanned(0..10_100).snapshot().unwrap();
+    let small = spanned(0..150).snapshot().unwrap();
     for method in advising_methods() {
         for options in [with(method), with(method).algorithms(["bayes", "knn", "tree"]).families(["x"])] {
             let evidence = |advice: Result<whichalgo::Advice>| {
@@ -175,7 +179,8 @@ fn part_of_a_large_store_advises_as_a_small_store_of_that_part() {
 
 #[test]
 fn a_selector_of_a_large_store_picks_what_a_query_does() {
-    let (snapshot, queries) = (spanned(0..10_100).snapshot().unwrap(), grid());
+    let snapshot = spanned(0..10_100).snapshot().unwrap();
+    let queries = grid();
     for method in ["mlknn", "knn", "br", "lp", "single-label", "cluster", "baseline"] {
         for scaling in [Scaling::MinMax, Scaling::Quantile] {
             let options = with(method.parse().unwrap()).scaling(scaling);

@@ -14,7 +14,8 @@ fn sound_advice(database: &Database, queries: &Queries, options: &Options) -> Ad
     let snapshot = database.snapshot().unwrap();
     let advice = snapshot.recommend(queries, options).unwrap_or_else(|error| panic!("{options:?}: {error}"));
     for answer in &advice.answers {
-        let (candidates, count) = (&answer.candidates, snapshot.algorithms().len());
+        let candidates = &answer.candidates;
+        let count = snapshot.algorithms().len();
         assert_eq!(
             candidates.iter().map(|candidate| candidate.rank).sum::<f64>(),
             (count * (count + 1)) as f64 / 2.0,
@@ -84,7 +85,8 @@ fn batches_threads_order_saving_and_selectors_change_nothing() {
     let mut batch = Queries::new(["y", "x"]).unwrap();
     (0..20).for_each(|step| batch.push("new", &[0.3, f64::from(step) / 19.0]).unwrap());
     for options in all_options() {
-        let (database, reversed) = (planted(40), Database::in_memory().unwrap());
+        let database = planted(40);
+        let reversed = Database::in_memory().unwrap();
         (0..4).rev().for_each(|part| fill(&reversed, (part * 10..part * 10 + 10).rev()).unwrap());
         let in_pool = |threads, database: &Database| {
             rayon::ThreadPoolBuilder::new()

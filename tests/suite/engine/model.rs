@@ -45,8 +45,8 @@ impl Batch {
                 f64::from(random.random_range(0..4)),
             );
             for _ in 0..random.random_range(0..4) {
-                let (algorithm, version) =
-                    (model.some_name(random, "a", 4), *["", "", "", "2"].choose(random).unwrap());
+                let algorithm = model.some_name(random, "a", 4);
+                let version = *["", "", "", "2"].choose(random).unwrap();
                 (0..*[1, 6].choose(random).unwrap()).for_each(|fold| {
                     _ = batch.runs.insert(
                         (problem.clone(), algorithm.clone(), version, fold, 0),
@@ -90,7 +90,8 @@ impl Model {
 
     /// Whether the batch is accepted.
     fn add(&mut self, batch: &Batch, rule: OnConflict) -> bool {
-        let (ingest, size) = (self.last_ingest + 1, self.runs.len() + self.features.len());
+        let ingest = self.last_ingest + 1;
+        let size = self.runs.len() + self.features.len();
         let mut conflict = false;
         let mut admits = |old: Option<&f64>, new: f64| {
             conflict |=
@@ -103,7 +104,8 @@ impl Model {
             }
         }
         for (key, &score) in &batch.runs {
-            let (stored, mut key) = (latest(&self.runs), key.clone());
+            let stored = latest(&self.runs);
+            let mut key = key.clone();
             if rule == OnConflict::Append && stored.contains_key(&key) {
                 key.4 = stored
                     .keys()
@@ -146,8 +148,8 @@ impl Model {
             self.runs.iter().map(|(_, key, _)| ((&key.0, &key.1), key.2)).collect();
         let mut runs = latest(&self.runs);
         runs.retain(|key, _| versions[&(&key.0, &key.1)] == key.2 && !self.retired.contains(&key.1));
-        let (database, batch) =
-            (Database::in_memory().unwrap(), Batch { runs, features: latest(&self.features) });
+        let database = Database::in_memory().unwrap();
+        let batch = Batch { runs, features: latest(&self.features) };
         database
             .write(|tx| {
                 self.names()
@@ -164,14 +166,14 @@ impl Model {
 
 /// Makes one random write to both, and checks that they agree on whether it is accepted.
 fn step(database: &Database, model: &mut Model, random: &mut Random, number: usize) {
-    let (mut next, rule) = (model.clone(), *OnConflict::ALL.choose(random).unwrap());
-    let (problem, algorithm, options) = (
-        model.some_name(random, "p", 9),
-        model.some_name(random, "a", 4),
-        WriteOptions::new().on_conflict(rule),
-    );
+    let mut next = model.clone();
+    let rule = *OnConflict::ALL.choose(random).unwrap();
+    let problem = model.some_name(random, "p", 9);
+    let algorithm = model.some_name(random, "a", 4);
+    let options = WriteOptions::new().on_conflict(rule);
     let name = if random.random_bool(0.6) { problem } else { algorithm.clone() };
-    let (is_problem, exists) = (name.contains('p'), model.names().contains(&name));
+    let is_problem = name.contains('p');
+    let exists = model.names().contains(&name);
     let (accepted, result) = match random.random_range(0..12) {
         0 => {
             next.runs.retain(|(_, key, _)| key.0 != name && key.1 != name);
@@ -207,7 +209,8 @@ fn step(database: &Database, model: &mut Model, random: &mut Random, number: usi
             (model.ingests.contains(&ingest), database.write(|tx| tx.remove_ingest(ingest)))
         }
         4 => {
-            let (batch, other) = (Batch::random(random, model), Database::in_memory().unwrap());
+            let batch = Batch::random(random, model);
+            let other = Database::in_memory().unwrap();
             other.write(|tx| batch.add_to(tx, String::clone)).unwrap();
             (next.add(&batch, rule), database.write_with(&options, |tx| tx.merge(&other.snapshot()?)))
         }
@@ -227,8 +230,8 @@ fn step(database: &Database, model: &mut Model, random: &mut Random, number: usi
 }
 
 fn answers(database: &Database) -> Vec<Option<String>> {
-    let (snapshot, new) =
-        (database.snapshot().unwrap(), Queries::one("new", [("x", 1.2), ("y", 0.7), ("z", 2.1)]).unwrap());
+    let snapshot = database.snapshot().unwrap();
+    let new = Queries::one("new", [("x", 1.2), ("y", 0.7), ("z", 2.1)]).unwrap();
     let tables = [StoreTable::Features, StoreTable::Summary]
         .map(|table| Some(csv(&export(&snapshot, table, &Options::new()))));
     let advice = [Method::Baseline, Method::MlKnn, Method::Knn].map(|method| {
@@ -255,8 +258,9 @@ fn assert_same_runs(database: &Database, model: &Model) {
 #[test]
 fn any_sequence_of_writes_equals_a_store_built_in_one_go() {
     for seed in 0..short_or_full(12, 150) as u64 {
-        let (mut database, mut model, mut random) =
-            (Database::in_memory().unwrap(), Model::default(), random(seed));
+        let mut database = Database::in_memory().unwrap();
+        let mut model = Model::default();
+        let mut random = random(seed);
         for number in 0..50 {
             step(&database, &mut model, &mut random, number);
             assert_same_runs(&database, &model);

@@ -78,9 +78,10 @@ fn state(folder: &Path) -> Option<String> {
 #[test]
 fn a_killed_job_leaves_all_of_its_write_or_none() {
     let folder = tempfile::tempdir().unwrap();
-    let (folder, mut random) = (folder.path(), random(9));
-    let (first, second) =
-        (write_inputs(folder, "first", 0..1500), write_inputs(folder, "second", 1500..3000));
+    let folder = folder.path();
+    let mut random = random(9);
+    let first = write_inputs(folder, "first", 0..1500);
+    let second = write_inputs(folder, "second", 1500..3000);
     succeed(folder, &format!("ingest --store other {}", write_inputs(folder, "third", 3000..4500)));
     let jobs = [
         format!("ingest {first}"),
@@ -89,11 +90,16 @@ fn a_killed_job_leaves_all_of_its_write_or_none() {
         "remove --ingest 1".into(),
         "compact".into(),
     ];
-    let (store, mut interrupted) = (folder.join("store"), 0);
+    let store = folder.join("store");
+    let mut interrupted = 0;
     for job in jobs.map(|job| format!("{job} --store store")) {
-        let (bytes, before, started) = (std::fs::read(&store).ok(), state(folder), Instant::now());
+        let bytes = std::fs::read(&store).ok();
+        let before = state(folder);
+        let started = Instant::now();
         succeed(folder, &job);
-        let (usual, after, finished) = (started.elapsed(), state(folder), std::fs::read(&store).unwrap());
+        let usual = started.elapsed();
+        let after = state(folder);
+        let finished = std::fs::read(&store).unwrap();
         for round in 0..short_or_full(4, 50) {
             _ = std::fs::remove_file(&store);
             bytes.iter().for_each(|bytes| std::fs::write(&store, bytes).unwrap());

@@ -40,27 +40,24 @@ fn weka13_gives_the_expected_labels_ranks_and_evaluation() {
     let weighted = |weight: f64| Options::new().objective(Objective::new().time_weight(weight));
     for weight in [0.0, 0.001, 0.01, 0.1] {
         for table in [StoreTable::Labels, StoreTable::Ranks] {
-            let (found, expected) = (
-                cells(&export(&snapshot, table, &weighted(weight))),
-                cells(&read(&format!("data/weka13/expected/{table}-{weight}.csv"))),
-            );
+            let found = cells(&export(&snapshot, table, &weighted(weight)));
+            let expected = cells(&read(&format!("data/weka13/expected/{table}-{weight}.csv")));
             let wrong: Vec<_> =
                 expected.iter().filter(|(key, value)| found.get(key) != Some(value)).take(5).collect();
             assert!(wrong.is_empty() && found.len() == expected.len(), "{table} at {weight}: {wrong:?}");
         }
     }
     let expected = read("data/weka13/expected/evaluation.csv");
-    let (protocols, methods) = (expected.texts("protocol").unwrap(), expected.texts("method").unwrap());
+    let protocols = expected.texts("protocol").unwrap();
+    let methods = expected.texts("method").unwrap();
     for (row, weight) in expected.numbers("time_weight").unwrap().into_iter().enumerate() {
         let experiment = Experiment::new()
             .methods([methods[row].parse().unwrap()])
             .protocol(protocols[row].parse().unwrap());
         let evaluation = snapshot.evaluate(&experiment, &weighted(weight)).unwrap();
         for &measure in &Measure::ALL[..7] {
-            let (found, wanted) = (
-                evaluation.scores.last().unwrap().get(measure).unwrap().value,
-                expected.numbers(measure.name()).unwrap()[row],
-            );
+            let found = evaluation.scores.last().unwrap().get(measure).unwrap().value;
+            let wanted = expected.numbers(measure.name()).unwrap()[row];
             assert!(
                 wanted.is_nan() || (found - wanted).abs() < 0.003,
                 "row {row}, {measure}: {found}, not {wanted}"
@@ -78,11 +75,10 @@ fn mlknn_gives_the_expected_probabilities_on_emotions() {
             .labels(shared("data/emotions/labels.csv")),
     );
     let queries = Queries::read(shared("data/emotions/test-features.csv"), &ReadOptions::new()).unwrap();
-    let (expected, advice) = (
-        cells(&read("data/emotions/expected-probabilities-k10.csv")),
-        snapshot.recommend(&queries, &with(Method::MlKnn).k(10)).unwrap(),
-    );
-    let (mut found, mut wanted) = (Vec::new(), Vec::new());
+    let expected = cells(&read("data/emotions/expected-probabilities-k10.csv"));
+    let advice = snapshot.recommend(&queries, &with(Method::MlKnn).k(10)).unwrap();
+    let mut found = Vec::new();
+    let mut wanted = Vec::new();
     for answer in advice.answers {
         found.extend(answer.candidates.iter().map(|candidate| candidate.probability.unwrap()));
         wanted.extend(

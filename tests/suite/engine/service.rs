@@ -49,20 +49,16 @@ fn a_selector_outlives_its_store_and_checks_its_input() {
 
 #[test]
 fn from_an_empty_store_a_selector_learns_from_its_own_requests() {
-    let (database, settings) = (
-        Database::in_memory().unwrap(),
-        SelectorOptions::new().features(["size"]).candidates(["small", "large"]).explore(0.3),
-    );
+    let database = Database::in_memory().unwrap();
+    let settings = SelectorOptions::new().features(["size"]).candidates(["small", "large"]).explore(0.3);
     let seconds = |solver: &str, size: f64| 1.0 + 10.0 * if solver == "small" { size } else { 1.0 - size };
     for round in 0..4 {
         let selector = database.snapshot().unwrap().selector(&settings, &Options::new()).unwrap();
         database
             .write_with(&WriteOptions::new().on_conflict(OnConflict::Append), |tx| {
                 (0..100).try_for_each(|step| {
-                    let (name, size) = (
-                        format!("request-{round}-{step}"),
-                        f64::from(step) / 100.0 + f64::from(round) / 400.0,
-                    );
+                    let name = format!("request-{round}-{step}");
+                    let size = f64::from(step) / 100.0 + f64::from(round) / 400.0;
                     let choice = selector.pick(&[size])?;
                     tx.add_problem(&Problem::new(&name).feature("size", size))?;
                     tx.add_run(

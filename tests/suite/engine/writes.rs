@@ -18,7 +18,8 @@ fn column(database: &Database, name: &str, options: &Options) -> Vec<f64> {
 #[test]
 fn a_failed_or_cancelled_or_dry_write_stores_nothing() {
     let database = planted(5);
-    let (before, cancelled) = (contents(&database).unwrap(), Control::new());
+    let before = contents(&database).unwrap();
+    let cancelled = Control::new();
     cancelled.cancel();
     refused(
         database
@@ -70,7 +71,8 @@ fn the_same_data_twice_changes_nothing() {
 
 #[test]
 fn many_problems_written_at_once_leave_those_between_them_alone() {
-    let (at_once, singly) = (planted(300), planted(300));
+    let at_once = planted(300);
+    let singly = planted(300);
     let add = |tx: &mut whichalgo::Transaction<'_>, (round, number): (usize, usize)| {
         tx.add_problem(&Problem::new(&format!("p{number:05}")).feature(&format!("z{round}"), number as f64))
     };
@@ -91,8 +93,8 @@ fn a_snapshot_is_not_disturbed_and_a_reader_cannot_write() {
     let folder = tempfile::tempdir().unwrap();
     let database = Database::create(folder.path().join("store")).unwrap();
     fill(&database, 0..5).unwrap();
-    let (snapshot, reader) =
-        (database.snapshot().unwrap(), Database::open_read_only(folder.path().join("store")).unwrap());
+    let snapshot = database.snapshot().unwrap();
+    let reader = Database::open_read_only(folder.path().join("store")).unwrap();
     fill(&database, 5..9).unwrap();
     let rows =
         std::thread::spawn(move || export(&snapshot, StoreTable::Features, &Options::new()).row_count());
@@ -116,8 +118,8 @@ fn a_further_metric_joins_stored_runs_and_can_be_taken_back_alone() {
 
 #[test]
 fn a_batch_id_makes_a_retry_harmless() {
-    let (database, options) =
-        (Database::in_memory().unwrap(), WriteOptions::new().on_conflict(OnConflict::Append));
+    let database = Database::in_memory().unwrap();
+    let options = WriteOptions::new().on_conflict(OnConflict::Append);
     for batch in ["monday", "monday", "tuesday"] {
         database.write_with(&options.clone().batch(batch), |tx| tx.add_run(&scored(0.5))).unwrap();
     }
@@ -170,8 +172,8 @@ fn twins_are_pointed_out() {
 
 #[test]
 fn exports_and_dumps_come_back_the_same_with_awkward_names() {
-    let (database, names) =
-        (Database::in_memory().unwrap(), ["007", "1e5", "NA", "=1+1", "a,b", "<b>\"x\"", "'q"]);
+    let database = Database::in_memory().unwrap();
+    let names = ["007", "1e5", "NA", "=1+1", "a,b", "<b>\"x\"", "'q"];
     database
         .write_with(&WriteOptions::new().tag("machine", "arm").batch("b1"), |tx| {
             tx.set_direction("score", Direction::Minimize)?;
@@ -196,9 +198,11 @@ fn exports_and_dumps_come_back_the_same_with_awkward_names() {
             Ok(())
         })
         .unwrap();
-    let (folder, snapshot) = (tempfile::tempdir().unwrap(), database.snapshot().unwrap());
+    let folder = tempfile::tempdir().unwrap();
+    let snapshot = database.snapshot().unwrap();
     for ending in ["csv", "parquet", "arrow"] {
-        let (copy, options) = (Database::in_memory().unwrap(), Options::new());
+        let copy = Database::in_memory().unwrap();
+        let options = Options::new();
         let saved = |table: StoreTable| {
             let path = folder.path().join(format!("{table}.{ending}"));
             snapshot.export(table, &options).unwrap().save(&path).unwrap();
@@ -212,7 +216,8 @@ fn exports_and_dumps_come_back_the_same_with_awkward_names() {
             .unwrap();
         assert_eq!(contents(&copy).unwrap(), contents(&database).unwrap(), "{ending}");
     }
-    let (restored, dump) = (Database::in_memory().unwrap(), folder.path().join("dump"));
+    let restored = Database::in_memory().unwrap();
+    let dump = folder.path().join("dump");
     snapshot.dump(&dump, &Control::new()).unwrap();
     restored.write(|tx| tx.restore(&dump)).unwrap();
     assert_eq!(contents(&restored).unwrap(), contents(&database).unwrap());
@@ -253,7 +258,8 @@ fn a_direction_follows_the_words_of_a_name_and_doubtful_input_is_pointed_out() {
 
 #[test]
 fn a_merge_follows_renames_and_an_undo_counts_what_comes_back() {
-    let (database, renamed) = (planted(3), planted(4));
+    let database = planted(3);
+    let renamed = planted(4);
     renamed
         .write(|tx| tx.rename_algorithm("tree", "cart").and_then(|()| tx.rename_problem("p00000", "first")))
         .unwrap();
