@@ -10,7 +10,7 @@ use crate::control::Control;
 use crate::error::{Error, Result, bail};
 use crate::files::save_batches;
 use crate::snapshot::Snapshot;
-use crate::store::{Catalog, Facts, IngestRecord, ProblemRecord, Role, Shelf, Stored};
+use crate::store::{Catalog, Facts, IngestRecord, ProblemRecord, Role, Stored, TableId};
 use crate::table::{Columns, Table};
 use crate::targets::Roster;
 
@@ -138,11 +138,11 @@ impl Snapshot {
         std::fs::create_dir_all(folder).map_err(failed)?;
         let drafts = tempfile::Builder::new().prefix(".whichalgo-").tempdir_in(folder).map_err(failed)?;
         let features = Roster::new(&catalog.features, catalog.features.in_use());
-        let ingests: Vec<(u32, IngestRecord)> = self.shelves().all(Shelf::Ingests)?;
+        let ingests: Vec<(u32, IngestRecord)> = self.tables().all(TableId::Ingests)?;
         let save = |file: &str, (schema, batches): (_, Batches<'_>)| {
             save_batches(&drafts.path().join(file), schema, batches.map(|batch| Ok(batch?.0)))
         };
-        let with_runs = |id, record| Stored::with_runs(self.shelves(), id, record).map(Some);
+        let with_runs = |id, record| Stored::with_runs(self.tables(), id, record).map(Some);
         save(
             FILES[0],
             self.stream(control, |_, record| Ok(Some(record)), |records| problems(records, &features))?,

@@ -18,7 +18,7 @@ use crate::error::Result;
 use crate::files::{Format, save_batches, write_batches};
 use crate::options::Options;
 use crate::snapshot::{Frame, Known, Remarks, Snapshot};
-use crate::store::{ProblemRecord, Shelf, Stored};
+use crate::store::{ProblemRecord, Stored, TableId};
 use crate::table::{Columns, Table};
 
 choice! {
@@ -138,7 +138,7 @@ impl Snapshot {
             StoreTable::Labels => self.stream_known(control, own, rows::labels)?,
             StoreTable::Ranks => self.stream_known(control, own, rows::ranks)?,
             StoreTable::Summary => self.stream_known(control, own, rows::summary)?,
-            StoreTable::Ingests => whole(rows::ingests(&self.shelves().all(Shelf::Ingests)?)),
+            StoreTable::Ingests => whole(rows::ingests(&self.tables().all(TableId::Ingests)?)),
             StoreTable::Algorithms => whole(rows::algorithms(catalog)),
         };
         Ok(Export { schema: batches.0, batches: batches.1, goal: frame.goal.clone() })

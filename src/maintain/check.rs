@@ -7,7 +7,7 @@ use crate::database::Database;
 use crate::error::{ErrorKind, Result, counted};
 use crate::neighbors::Index;
 use crate::snapshot::{SavedModel, Snapshot, Trained};
-use crate::store::{Catalog, IngestRecord, ProblemRecord, Shelf, Stored, StoredIndex, decode};
+use crate::store::{Catalog, IngestRecord, ProblemRecord, Stored, StoredIndex, TableId, decode};
 use crate::table::{Columns, Table};
 use crate::targets::{Roster, is_ranked};
 use crate::write::WriteOptions;
@@ -80,7 +80,7 @@ impl<'a> Rescue<'a> {
     ) -> Result<Vec<String>> {
         let mut names = BTreeMap::new();
         let listed = self.attempt(|snapshot| {
-            snapshot.shelves().scan(Shelf::Names, &[], &mut |name, bytes| {
+            snapshot.tables().scan(TableId::Names, &[], &mut |name, bytes| {
                 if let (id, false) = decode::<(u32, bool)>(bytes)? {
                     names.insert(id, String::from_utf8_lossy(name).into_owned());
                 }
@@ -94,12 +94,12 @@ impl<'a> Rescue<'a> {
             let mut name = names.remove(&id);
             let read = self.attempt(|snapshot| {
                 let Some(record) =
-                    snapshot.shelves().get::<ProblemRecord>(Shelf::Problems, &id.to_be_bytes())?
+                    snapshot.tables().get::<ProblemRecord>(TableId::Problems, &id.to_be_bytes())?
                 else {
                     return Ok(None);
                 };
                 name = Some(record.name.clone());
-                Stored::with_runs(snapshot.shelves(), id, record).map(Some)
+                Stored::with_runs(snapshot.tables(), id, record).map(Some)
             })?;
             match read {
                 Ok(Some(stored)) => visit(self, id, stored)?,
@@ -122,34 +122,34 @@ fn derived_fault(
     stored: &Stored,
     footprint: &Footprint,
 ) -> Result<Option<String>> {
-    let shelves = snapshot.shelves();
+    let tables = snapshot.tables();
     let name = &stored.record.name;
     let is_named = stored
         .record
         .aliases
         .iter()
         .chain([name])
-        .map(|name| ProblemRecord::find(shelves, name))
+        .map(|name| ProblemRecord::find(tables, name))
         .collect::<Result<Vec<_>>>()?
         .iter()
         .all(|found| *found == Some(id));
     let is_listed = footprint.fingerprint.map_or(Ok(true), |fingerprint| {
-        shelves.bytes(Shelf::Twins, &twin_key(fingerprint, id)).map(|found| found.is_some())
+        tables.bytes(TableId::Twins, &twin_key(fingerprint, id)).map(|found| found.is_some())
     })?;
-    let targets = shelves.bytes(Shelf::Targets, &id.to_be_bytes())?;
+    let targets = tables.bytes(TableId::Targets, &id.to_be_bytes())?;
     let agree = targets.is_none_or(|targets| derivation.agrees(&targets, &stored.runs));
     Ok((!(is_named && is_listed && agree))
         .then(|| format!("what is derived from {name:?} does not agree with it")))
 }
 
 fn index_fault(snapshot: &Snapshot) -> Result<Option<String>> {
-    let shelves = snapshot.shelves();
+    let tables = snapshot.tables();
     let catalog = snapshot.catalog();
     if catalog.index_revision.is_none() {
         return Ok(None);
     }
-    let StoredIndex { head, ranked, index } = StoredIndex::load(shelves)?;
-    let touched = BTreeMap::<u32, u64>::from_iter(shelves.all(Shelf::Touched)?);
+    let StoredIndex { head, ranked, index } = StoredIndex::load(tables)?;
+    let touched = BTreeMap::<u32, u64>::from_iter(tables.all(TableId::Touched)?);
     let features = Roster::new(&catalog.features, head.features);
     let algorithms = Roster::new(&catalog.algorithms, catalog.active_algorithms());
     let slots = index.slots_by_item();
@@ -162,10 +162,10 @@ fn index_fault(snapshot: &Snapshot) -> Result<Option<String>> {
         let agrees = touched.contains_key(&id)
             || is_placed
                 && ranked.get(id as usize)
-                    == Some(&is_ranked(&record.runs(shelves, id)?, &facts, &algorithms));
+                    == Some(&is_ranked(&record.runs(tables, id)?, &facts, &algorithms));
         Ok((!agrees).then(|| format!("the index does not agree with {:?}", record.name)))
     };
-    ProblemRecord::map_all(shelves, catalog, disagrees, |faults| {
+    ProblemRecord::map_all(tables, catalog, disagrees, |faults| {
         fault = fault.take().or(faults.into_iter().flatten().next());
         Ok(())
     })?;
@@ -173,9 +173,9 @@ fn index_fault(snapshot: &Snapshot) -> Result<Option<String>> {
 }
 
 fn model_fault(snapshot: &Snapshot) -> Result<Option<String>> {
-    snapshot.shelves().scan(Shelf::Models, &[], &mut |key, bytes| {
+    snapshot.tables().scan(TableId::Models, &[], &mut |key, bytes| {
         if decode::<SavedModel>(bytes)?.is_current(snapshot) {
-            snapshot.shelves().blob::<Trained>(Shelf::ModelBytes, &String::from_utf8_lossy(key))?;
+            snapshot.tables().blob::<Trained>(TableId::ModelBytes, &String::from_utf8_lossy(key))?;
         }
         Ok(true)
     })?;
@@ -194,7 +194,7 @@ impl Database {
         checkup.note("file", rescue.attempt(|_| verified)?.err());
         checkup.note(
             "ingests",
-            rescue.attempt(|snapshot| snapshot.shelves().all::<IngestRecord>(Shelf::Ingests))?.err(),
+            rescue.attempt(|snapshot| snapshot.tables().all::<IngestRecord>(TableId::Ingests))?.err(),
         );
         let catalog = rescue.snapshot.catalog().clone();
         let derivation = Derivation::current(&catalog);
@@ -231,31 +231,31 @@ impl Database {
     pub fn rebuild(&self, options: &WriteOptions) -> Result<()> {
         self.forget_learned();
         self.transact(&options.patience(), |mut writer| {
-            let stored = Catalog::load(writer.shelves())?;
+            let stored = Catalog::load(writer.tables())?;
             let mut entries = Vec::new();
             let mut catalog = stored.uncounted();
-            let shelves = writer.shelves();
+            let tables = writer.tables();
             let read = |id, record: ProblemRecord| {
-                let stored = Stored::with_runs(shelves, id, record)?;
+                let stored = Stored::with_runs(tables, id, record)?;
                 Ok((id, Footprint::of(&stored), stored.record.name, stored.record.aliases))
             };
-            ProblemRecord::map_all(shelves, &stored, read, |batch| {
+            ProblemRecord::map_all(tables, &stored, read, |batch| {
                 for (id, footprint, name, aliases) in batch {
                     footprint.enter(&mut catalog, 1);
                     entries.push((id, footprint.fingerprint, name, aliases));
                 }
                 options.control.check()
             })?;
-            [Shelf::Names, Shelf::Twins, Shelf::Models, Shelf::ModelBytes]
+            [TableId::Names, TableId::Twins, TableId::Models, TableId::ModelBytes]
                 .into_iter()
-                .try_for_each(|shelf| writer.clear(shelf))?;
+                .try_for_each(|table| writer.clear(table))?;
             for (id, fingerprint, name, aliases) in entries {
-                writer.put(Shelf::Names, name.as_bytes(), &(id, false))?;
+                writer.put(TableId::Names, name.as_bytes(), &(id, false))?;
                 aliases
                     .iter()
-                    .try_for_each(|alias| writer.put(Shelf::Names, alias.as_bytes(), &(id, true)))?;
+                    .try_for_each(|alias| writer.put(TableId::Names, alias.as_bytes(), &(id, true)))?;
                 fingerprint.map_or(Ok(()), |fingerprint| {
-                    writer.put_bytes(Shelf::Twins, &twin_key(fingerprint, id), &[])
+                    writer.put_bytes(TableId::Twins, &twin_key(fingerprint, id), &[])
                 })?;
             }
             catalog.revision += 1;
@@ -279,7 +279,7 @@ impl Database {
                 })
             };
             let record = rescue
-                .attempt(|snapshot| snapshot.shelves().get(Shelf::Ingests, &id.to_be_bytes()))?
+                .attempt(|snapshot| snapshot.tables().get(TableId::Ingests, &id.to_be_bytes()))?
                 .unwrap_or_else(|_| unreadable());
             ingests.extend(record.map(|record| (id, record)));
         }

@@ -2,7 +2,7 @@
 
 use crate::error::Result;
 use crate::snapshot::{SavedModel, Snapshot};
-use crate::store::{FORMAT_VERSION, Shelf, decode};
+use crate::store::{FORMAT_VERSION, TableId, decode};
 use crate::table::{Columns, Table};
 use crate::targets::Objective;
 use crate::write::upkeep::allowed_writes;
@@ -11,7 +11,7 @@ impl Snapshot {
     /// What the store holds, as rows of `item` and `value`.
     pub fn info(&self) -> Result<Table> {
         let catalog = self.catalog();
-        let shelves = self.shelves();
+        let tables = self.tables();
         let direction = |id: u32| {
             format!(
                 "{} ({})",
@@ -22,7 +22,7 @@ impl Snapshot {
         let scale = match catalog.index_revision {
             None => "follows every write".into(),
             Some(revision) => {
-                let written = shelves.count(Shelf::Touched)?;
+                let written = tables.count(TableId::Touched)?;
                 let allowed = allowed_writes(catalog);
                 format!(
                     "kept since revision {revision}, with {written} problems written since; renewed above {allowed}, by a new feature, or by `compact`"
@@ -38,7 +38,7 @@ impl Snapshot {
             ("features", catalog.features.in_use().len().to_string()),
             ("runs", catalog.run_count.to_string()),
             ("problems with given labels or ranks", catalog.given_count.to_string()),
-            ("ingests", shelves.count(Shelf::Ingests)?.to_string()),
+            ("ingests", tables.count(TableId::Ingests)?.to_string()),
             ("metrics", catalog.metrics.in_use().into_iter().map(direction).collect::<Vec<_>>().join(", ")),
             (
                 "extractor version",
@@ -54,7 +54,7 @@ impl Snapshot {
                     .map_or_else(|error| error.to_string(), |goal| goal.to_string()),
             ));
         }
-        shelves.scan(Shelf::Models, &[], &mut |key, bytes| {
+        tables.scan(TableId::Models, &[], &mut |key, bytes| {
             let saved = decode::<SavedModel>(bytes)?;
             let key = String::from_utf8_lossy(key);
             rows.push((

@@ -10,7 +10,7 @@ use crate::error::Result;
 use crate::learn::{Method, Recipe};
 use crate::options::Options;
 use crate::snapshot::SavedModel;
-use crate::store::{Catalog, Shelf};
+use crate::store::{Catalog, TableId};
 use crate::table::{Columns, Table};
 use crate::write::{WriteOptions, upkeep};
 
@@ -50,10 +50,10 @@ impl Database {
     /// Removes every saved model.
     pub fn remove_models(&self, options: &WriteOptions) -> Result<usize> {
         self.transact(&options.patience(), |mut writer| {
-            let count = writer.shelves().count(Shelf::Models)?;
+            let count = writer.tables().count(TableId::Models)?;
             writer
-                .clear(Shelf::Models)
-                .and_then(|()| writer.clear(Shelf::ModelBytes))
+                .clear(TableId::Models)
+                .and_then(|()| writer.clear(TableId::ModelBytes))
                 .map(|()| (count, count > 0 && !options.dry_run))
         })
     }
@@ -63,8 +63,8 @@ impl Database {
     /// It waits until no snapshot is alive in any process, and readers wait for it.
     pub fn compact(&self, options: &WriteOptions) -> Result<()> {
         self.transact(&options.patience(), |mut writer| {
-            let mut catalog = Catalog::load(writer.shelves())?;
-            let is_due = writer.shelves().count(Shelf::Touched)? > 0;
+            let mut catalog = Catalog::load(writer.tables())?;
+            let is_due = writer.tables().count(TableId::Touched)? > 0;
             if is_due {
                 catalog.revision += 1;
                 upkeep::update_index(&mut writer, &mut catalog, &[], true, &options.control)?;

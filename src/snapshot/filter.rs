@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::error::{Result, bail, list_names};
-use crate::store::{Catalog, Facts, IngestRecord, ProblemRecord, RunLog, Shelf, Shelves};
+use crate::store::{Catalog, Facts, IngestRecord, ProblemRecord, RunLog, TableId, Tables};
 
 /// Longer operators first, each with the orderings that satisfy it.
 const OPERATORS: [(&str, &[Ordering]); 7] = [
@@ -112,8 +112,8 @@ impl Condition {
 }
 
 impl Filter {
-    pub fn parse(conditions: &[String], catalog: &Catalog, shelves: &dyn Shelves) -> Result<Self> {
-        let ingests = if conditions.is_empty() { Vec::new() } else { shelves.all(Shelf::Ingests)? };
+    pub fn parse(conditions: &[String], catalog: &Catalog, tables: &dyn Tables) -> Result<Self> {
+        let ingests = if conditions.is_empty() { Vec::new() } else { tables.all(TableId::Ingests)? };
         conditions
             .iter()
             .map(|text| Condition::parse(text, catalog, &ingests))

@@ -9,7 +9,7 @@ use crate::learn::Outcomes;
 use crate::neighbors::Scaling;
 use crate::options::Scope;
 use crate::stats::ranks::stretch;
-use crate::store::{Catalog, ProblemRecord, RunLog, Shelf};
+use crate::store::{Catalog, ProblemRecord, RunLog, TableId};
 use crate::targets::{Derived, Goal, Objective, Roster, Targets};
 
 pub(crate) struct Frame {
@@ -181,7 +181,7 @@ impl Frame {
                 && features.ids == catalog.features.in_use(),
             uses_stored_targets: sees_all
                 && Objective::new().resolve(catalog).is_ok_and(|default| default == goal),
-            filter: Filter::parse(filters, catalog, snapshot.shelves())?,
+            filter: Filter::parse(filters, catalog, snapshot.tables())?,
             goal,
             algorithms,
             features,
@@ -226,7 +226,7 @@ impl Frame {
 
     /// A problem's runs that pass the filter, or nothing where the problem does not.
     pub fn runs(&self, snapshot: &Snapshot, id: u32, record: &ProblemRecord) -> Result<Option<RunLog>> {
-        let runs = record.runs(snapshot.shelves(), id)?;
+        let runs = record.runs(snapshot.tables(), id)?;
         Ok(if self.filter.is_empty() { Some(runs) } else { self.filter.apply(record, &record.facts(), runs) })
     }
 
@@ -249,7 +249,7 @@ impl Frame {
 
     pub fn known(&self, snapshot: &Snapshot, id: u32, record: &ProblemRecord) -> Result<Option<Known>> {
         let stored = (self.uses_stored_targets && record.has_runs)
-            .then(|| snapshot.shelves().get(Shelf::Targets, &id.to_be_bytes()));
+            .then(|| snapshot.tables().get(TableId::Targets, &id.to_be_bytes()));
         let derived = match stored.transpose()?.flatten() {
             Some(derived) => derived,
             None => {

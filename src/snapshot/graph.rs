@@ -108,7 +108,7 @@ impl Graph {
 
     fn relink(&mut self, ids: &[u32], snapshot: &Snapshot, frame: &Frame, live: &Live) -> Result<()> {
         let read = |&id: &u32| {
-            let record = ProblemRecord::load(snapshot.shelves(), id)?;
+            let record = ProblemRecord::load(snapshot.tables(), id)?;
             Ok((live.point(&record), frame.known(snapshot, id, &record)?))
         };
         let problems: Vec<_> = ids.par_iter().with_min_len(16).map(read).collect::<Result<_>>()?;

@@ -10,7 +10,7 @@ use super::{Frame, Snapshot};
 use crate::control::Control;
 use crate::error::Result;
 use crate::neighbors::{Hit, Index, distance};
-use crate::store::{Member, ProblemRecord, Shelf, StoredIndex};
+use crate::store::{Member, ProblemRecord, StoredIndex, TableId};
 use crate::targets::{Roster, is_ranked};
 
 /// A problem written since the index was built.
@@ -39,10 +39,10 @@ pub(crate) struct Live {
 
 impl Live {
     pub(super) fn load(snapshot: &Snapshot, earlier: Option<&Self>) -> Result<Self> {
-        let shelves = snapshot.shelves();
+        let tables = snapshot.tables();
         let catalog = snapshot.catalog();
         let base = earlier
-            .map_or_else(|| StoredIndex::load(shelves).map(Arc::new), |earlier| Ok(earlier.base.clone()))?;
+            .map_or_else(|| StoredIndex::load(tables).map(Arc::new), |earlier| Ok(earlier.base.clone()))?;
         let features = Roster::new(&catalog.features, base.head.features.clone());
         let algorithms = Roster::new(&catalog.algorithms, catalog.active_algorithms());
         let read_before: HashMap<(u32, u64), &Arc<Newcomer>> = earlier
@@ -55,15 +55,15 @@ impl Live {
                 return Ok(newcomer.clone());
             }
             let mut newcomer = Newcomer { id, revision, point: None, ranked: false };
-            if let Some(record) = shelves.get::<ProblemRecord>(Shelf::Problems, &id.to_be_bytes())? {
+            if let Some(record) = tables.get::<ProblemRecord>(TableId::Problems, &id.to_be_bytes())? {
                 let facts = record.facts();
                 newcomer.point = Some(base.head.scale.apply(&features.feature_row(&facts)));
-                newcomer.ranked = is_ranked(&record.runs(shelves, id)?, &facts, &algorithms);
+                newcomer.ranked = is_ranked(&record.runs(tables, id)?, &facts, &algorithms);
             }
             Ok(Arc::new(newcomer))
         };
-        let newcomers: Vec<Arc<Newcomer>> = shelves
-            .all(Shelf::Touched)?
+        let newcomers: Vec<Arc<Newcomer>> = tables
+            .all(TableId::Touched)?
             .into_par_iter()
             .with_min_len(4096)
             .map(read)
@@ -128,7 +128,7 @@ impl Live {
         let in_tail = self.tail.shortlists(queries, k, &|at, item| skip(at, self.tail_ids[item as usize]));
         let refine = |((query, base), tail): ((&&[f64], Vec<u32>), Vec<u32>)| {
             let measure = |id: u32| {
-                let record = ProblemRecord::load(snapshot.shelves(), id)?;
+                let record = ProblemRecord::load(snapshot.tables(), id)?;
                 Ok((Hit { row: id, distance: distance(query, &self.point(&record)) }, record))
             };
             let ids = base.into_iter().chain(tail.into_iter().map(|item| self.tail_ids[item as usize]));

@@ -24,7 +24,7 @@ use crate::learn::Recipe;
 use crate::learn::baseline::Baseline;
 use crate::learn::next::Portfolio;
 use crate::options::Scope;
-use crate::store::{Catalog, Reader, Shelves, StoreFile};
+use crate::store::{Catalog, Reader, StoreFile, Tables};
 
 /// All that is worth keeping for one revision of a store.
 pub(crate) struct Learned {
@@ -132,7 +132,7 @@ impl Snapshot {
         &self.learned.catalog
     }
 
-    pub(crate) fn shelves(&self) -> &dyn Shelves {
+    pub(crate) fn tables(&self) -> &dyn Tables {
         self.reader.as_ref()
     }
 

@@ -11,7 +11,7 @@ use crate::store::{IndexHead, ProblemRecord};
 
 impl Snapshot {
     pub(super) fn problem_ids(&self) -> Result<Vec<u32>> {
-        ProblemRecord::ids_by_name(self.shelves(), self.catalog())
+        ProblemRecord::ids_by_name(self.tables(), self.catalog())
     }
 
     /// Maps every problem in parallel, and yields the results in batches.
@@ -29,7 +29,7 @@ impl Snapshot {
         control: &'a Control,
         map: impl Fn(u32, ProblemRecord) -> Result<Option<T>> + Sync + 'a,
     ) -> impl Iterator<Item = Result<Vec<T>>> + 'a {
-        let shelves = self.shelves();
+        let tables = self.tables();
         let catalog = self.catalog();
         let cells = catalog.run_count as usize / self.problem_count().max(1)
             + catalog.features.id_limit()
@@ -41,7 +41,7 @@ impl Snapshot {
             let mapped: Vec<_> = ids
                 .par_iter()
                 .with_min_len(16)
-                .map(|&id| map(id, ProblemRecord::load(shelves, id)?))
+                .map(|&id| map(id, ProblemRecord::load(tables, id)?))
                 .collect();
             stage.advance(ids.len())?;
             mapped.into_iter().filter_map(Result::transpose).collect()
@@ -90,7 +90,7 @@ impl Snapshot {
     /// `at_hand` spares a pass if it has every problem's features.
     pub(super) fn scale(&self, frame: &Frame, at_hand: Option<&Matrix>, control: &Control) -> Result<Scale> {
         if self.catalog().index_revision.is_some() && frame.scaling == Scaling::MinMax {
-            let IndexHead { scale, features, .. } = IndexHead::load(self.shelves())?;
+            let IndexHead { scale, features, .. } = IndexHead::load(self.tables())?;
             let is_used = |column: &usize| frame.features.column(features[*column]).is_some();
             return Ok(scale.select((0..features.len()).filter(is_used)));
         }

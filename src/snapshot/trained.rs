@@ -12,7 +12,7 @@ use crate::error::{Result, counted};
 use crate::learn::voting::Voter;
 use crate::learn::{Model, Recipe};
 use crate::options::Options;
-use crate::store::{Shelf, Writer, encode};
+use crate::store::{TableId, Writer, encode};
 
 /// Raise this when any model's layout or meaning changes; models saved before are then trained again.
 const MODEL_VERSION: u32 = 1;
@@ -82,8 +82,8 @@ impl SavedModel {
         };
         let key = Self::key(recipe, frame);
         let bytes = encode(trained);
-        writer.put(Shelf::Models, key.as_bytes(), &saved)?;
-        writer.put_blob(Shelf::ModelBytes, &key, &bytes).map(|()| bytes.len())
+        writer.put(TableId::Models, key.as_bytes(), &saved)?;
+        writer.put_blob(TableId::ModelBytes, &key, &bytes).map(|()| bytes.len())
     }
 }
 
@@ -125,13 +125,13 @@ impl Snapshot {
     ) -> Result<Trained> {
         let key = SavedModel::key(recipe, frame);
         let started = Instant::now();
-        let saved: Option<SavedModel> = self.shelves().get(Shelf::Models, key.as_bytes())?;
+        let saved: Option<SavedModel> = self.tables().get(TableId::Models, key.as_bytes())?;
         let earlier =
             self.learned.earlier_graphs.iter().find(|((key, own), _)| own == recipe && *key == frame.key);
         let start = match (earlier.filter(|_| frame.fits_stored_index), &saved) {
             (Some((_, graph)), _) => Some(graph.clone()),
             (None, Some(saved)) if saved.fits(frame) && saved.is_current(self) => {
-                match self.shelves().blob(Shelf::ModelBytes, &key) {
+                match self.tables().blob(TableId::ModelBytes, &key) {
                     Ok(graph @ Trained::Graph(_)) if saved.revision != self.revision() => {
                         Some(Arc::new(graph))
                     }
@@ -172,8 +172,8 @@ impl Snapshot {
         }
         let key = SavedModel::key(recipe, frame);
         let Some(saved) = self
-            .shelves()
-            .get::<SavedModel>(Shelf::Models, key.as_bytes())?
+            .tables()
+            .get::<SavedModel>(TableId::Models, key.as_bytes())?
             .filter(|saved| !saved.is_current(self))
         else {
             return Ok(None);
@@ -188,7 +188,7 @@ impl Snapshot {
         notices.push(format!(
             "this uses the saved {recipe} model, which is stale by {behind}; `fit` saves a new one"
         ));
-        let load = || self.shelves().blob(Shelf::ModelBytes, &key);
+        let load = || self.tables().blob(TableId::ModelBytes, &key);
         Ok(Some((
             narrowed,
             self.learned.trained.get_or_make((format!("{key} at {}", saved.revision), *recipe), load)?,

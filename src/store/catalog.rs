@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Shelf, Shelves, Writer, damaged};
+use super::{TableId, Tables, Writer, damaged};
 use crate::error::Result;
 
 /// Gives names the small numbers that records use. A number is never given twice.
@@ -110,19 +110,19 @@ pub(crate) struct Catalog {
     /// How many problems have given labels or ranks.
     pub given_count: u64,
     pub objective: StoredObjective,
-    /// Describes what the `targets` shelf was derived for.
+    /// Describes what the `targets` table was derived for.
     pub targets_key: String,
     /// The revision at which the stored index was built, where the store is large enough to have one.
     pub index_revision: Option<u64>,
 }
 
 impl Catalog {
-    pub fn load(shelves: &dyn Shelves) -> Result<Self> {
-        shelves.get(Shelf::Catalog, b"catalog")?.ok_or_else(|| damaged("its catalog has gone missing"))
+    pub fn load(tables: &dyn Tables) -> Result<Self> {
+        tables.get(TableId::Catalog, b"catalog")?.ok_or_else(|| damaged("its catalog has gone missing"))
     }
 
     pub fn save(&self, writer: &mut Writer<'_>) -> Result<()> {
-        writer.put(Shelf::Catalog, b"catalog", self)
+        writer.put(TableId::Catalog, b"catalog", self)
     }
 
     /// The algorithms that may be recommended, in the order of their names.

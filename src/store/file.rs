@@ -9,7 +9,7 @@ use redb::backends::{FileBackend, InMemoryBackend};
 use redb::{CompactionMode, ConcurrencyMode, ReadableDatabase, StorageBackend};
 
 use super::pages::{CheckedPages, LockPatience, check_preamble};
-use super::shelves::{Reader, Writer, guarded, translate};
+use super::tables::{Reader, Writer, guarded, translate};
 use super::{Catalog, damaged};
 use crate::control::Control;
 use crate::error::{Error, ErrorKind, Result, bail};

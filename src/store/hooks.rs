@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Shelf, StoreFile};
+use super::{StoreFile, TableId};
 use crate::{Database, Result, Snapshot, WriteOptions};
 
 /// A store on storage of the test's making, which commits as a file does.
@@ -12,8 +12,8 @@ pub fn on_disk(disk: Arc<dyn redb::StorageBackend>) -> Result<Database> {
 
 /// Calls `visit` with the table, key and value of every record.
 pub fn raw_records(snapshot: &Snapshot, mut visit: impl FnMut(&str, &[u8], &[u8])) -> Result<()> {
-    Shelf::ALL.iter().try_for_each(|&(shelf, table)| {
-        snapshot.shelves().scan(shelf, &[], &mut |key, value| {
+    TableId::ALL.iter().try_for_each(|&(id, table)| {
+        snapshot.tables().scan(id, &[], &mut |key, value| {
             visit(table, key, value);
             Ok(true)
         })
@@ -24,9 +24,9 @@ pub fn raw_records(snapshot: &Snapshot, mut visit: impl FnMut(&str, &[u8], &[u8]
 pub fn drop_record(database: &Database, table: &str, key: &[u8], instead: Option<&[u8]>) -> Result<()> {
     database.forget_learned();
     database.transact(&WriteOptions::new().patience(), |mut writer| {
-        for &(shelf, _) in Shelf::ALL.iter().filter(|shelf| shelf.1 == table) {
-            writer.delete(shelf, key)?;
-            instead.map_or(Ok(()), |bytes| writer.put_bytes(shelf, key, bytes))?;
+        for &(id, _) in TableId::ALL.iter().filter(|(_, name)| *name == table) {
+            writer.delete(id, key)?;
+            instead.map_or(Ok(()), |bytes| writer.put_bytes(id, key, bytes))?;
         }
         Ok(((), true))
     })

@@ -7,7 +7,7 @@ use foldhash::quality::FixedState;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::{BLOB_CHUNK, Catalog, Facts, ProblemRecord, Shelf, Shelves, Writer, damaged, encode};
+use super::{BLOB_CHUNK, Catalog, Facts, ProblemRecord, TableId, Tables, Writer, damaged, encode};
 use crate::error::Result;
 use crate::matrix::Matrix;
 use crate::neighbors::{Index, Layout, Scale, Searcher};
@@ -25,8 +25,8 @@ pub(crate) struct IndexHead {
 }
 
 impl IndexHead {
-    pub fn load(shelves: &dyn Shelves) -> Result<Self> {
-        shelves.blob(Shelf::Index, "head")
+    pub fn load(tables: &dyn Tables) -> Result<Self> {
+        tables.blob(TableId::Index, "head")
     }
 }
 
@@ -76,11 +76,11 @@ impl StoredIndex {
         }
     }
 
-    pub fn load(shelves: &dyn Shelves) -> Result<Self> {
-        let (layout, ranked): (Layout, Vec<bool>) = shelves.blob(Shelf::Index, "layout")?;
+    pub fn load(tables: &dyn Tables) -> Result<Self> {
+        let (layout, ranked): (Layout, Vec<bool>) = tables.blob(TableId::Index, "layout")?;
         let mut points = vec![0.0; layout.slot_count() * layout.width];
         points.par_chunks_mut(FLOATS_PER_CHUNK).enumerate().try_for_each(|(chunk, floats)| {
-            let bytes = shelves.chunk(Shelf::Index, "points", chunk)?;
+            let bytes = tables.chunk(TableId::Index, "points", chunk)?;
             if bytes.len() != size_of_val(floats) {
                 return Err(damaged("the index does not fit its layout"));
             }
@@ -90,16 +90,16 @@ impl StoredIndex {
                 .for_each(|(float, bytes)| *float = f32::from_le_bytes(*bytes));
             Ok(())
         })?;
-        Ok(Self { head: IndexHead::load(shelves)?, ranked, index: Index::new(layout, points) })
+        Ok(Self { head: IndexHead::load(tables)?, ranked, index: Index::new(layout, points) })
     }
 
     pub fn save(&self, writer: &mut Writer<'_>) -> Result<()> {
-        writer.clear(Shelf::Index)?;
-        writer.put_blob(Shelf::Index, "head", &encode(&self.head))?;
-        writer.put_blob(Shelf::Index, "layout", &encode(&(&self.index.layout, &self.ranked)))?;
+        writer.clear(TableId::Index)?;
+        writer.put_blob(TableId::Index, "head", &encode(&self.head))?;
+        writer.put_blob(TableId::Index, "layout", &encode(&(&self.index.layout, &self.ranked)))?;
         self.index.points.chunks(FLOATS_PER_CHUNK).enumerate().try_for_each(|(chunk, floats)| {
             let bytes: Vec<[u8; 4]> = floats.iter().map(|float| float.to_le_bytes()).collect();
-            writer.put_chunk(Shelf::Index, "points", chunk, bytes.as_flattened())
+            writer.put_chunk(TableId::Index, "points", chunk, bytes.as_flattened())
         })
     }
 }

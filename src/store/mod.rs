@@ -10,8 +10,8 @@ mod index;
 mod pages;
 mod problem;
 mod runs;
-mod shelves;
 mod spelling;
+mod tables;
 
 pub(crate) use catalog::{Catalog, IngestRecord, Names};
 pub(crate) use file::{Patience, StoreFile};
@@ -19,7 +19,7 @@ pub(crate) use index::{IndexHead, Member, StoredIndex};
 pub(crate) use pages::FORMAT_VERSION;
 pub(crate) use problem::{Cells, Facts, ProblemRecord, Stored};
 pub(crate) use runs::{Role, RunKey, RunLog, RunNotes, RunRow};
-pub(crate) use shelves::{BLOB_CHUNK, Reader, Shelf, Shelves, Writer, decode, encode, id_in};
+pub(crate) use tables::{BLOB_CHUNK, Reader, TableId, Tables, Writer, decode, encode, id_in};
 
 use crate::error::{Error, ErrorKind};
 

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::{Catalog, RunLog, Shelf, Shelves, damaged, decode, id_in};
+use super::{Catalog, RunLog, TableId, Tables, damaged, decode, id_in};
 use crate::error::Result;
 
 /// Feature values by feature number. Numbers come in long runs, so only the runs are stored.
@@ -119,8 +119,8 @@ pub(crate) struct ProblemRecord {
 }
 
 impl ProblemRecord {
-    pub fn load(shelves: &dyn Shelves, id: u32) -> Result<Self> {
-        shelves.get(Shelf::Problems, &id.to_be_bytes())?.ok_or_else(|| damaged("a problem has gone missing"))
+    pub fn load(tables: &dyn Tables, id: u32) -> Result<Self> {
+        tables.get(TableId::Problems, &id.to_be_bytes())?.ok_or_else(|| damaged("a problem has gone missing"))
     }
 
     /// All layers as one.
@@ -134,17 +134,17 @@ impl ProblemRecord {
         }
     }
 
-    pub fn runs(&self, shelves: &dyn Shelves, id: u32) -> Result<RunLog> {
+    pub fn runs(&self, tables: &dyn Tables, id: u32) -> Result<RunLog> {
         if !self.has_runs {
             return Ok(RunLog::default());
         }
         let missing = || damaged(format_args!("the runs of {:?} have gone missing", self.name));
-        shelves.get(Shelf::Runs, &id.to_be_bytes())?.ok_or_else(missing)
+        tables.get(TableId::Runs, &id.to_be_bytes())?.ok_or_else(missing)
     }
 
     /// Maps every problem in parallel, and hands the results over in order of id, a batch at a time.
     pub fn map_all<T: Send>(
-        shelves: &dyn Shelves,
+        tables: &dyn Tables,
         catalog: &Catalog,
         map: impl Fn(u32, Self) -> Result<T> + Sync,
         mut take: impl FnMut(Vec<T>) -> Result<()>,
@@ -154,7 +154,7 @@ impl ProblemRecord {
         let mut seen = 0;
         loop {
             let mut batch = Vec::new();
-            shelves.scan(Shelf::Problems, &start.to_be_bytes(), &mut |key, bytes| {
+            tables.scan(TableId::Problems, &start.to_be_bytes(), &mut |key, bytes| {
                 batch.push((id_in(key)?, bytes.to_vec()));
                 Ok(batch.len() < BATCH)
             })?;
@@ -168,9 +168,9 @@ impl ProblemRecord {
     }
 
     /// Every problem's id, in the order of the names.
-    pub fn ids_by_name(shelves: &dyn Shelves, catalog: &Catalog) -> Result<Vec<u32>> {
+    pub fn ids_by_name(tables: &dyn Tables, catalog: &Catalog) -> Result<Vec<u32>> {
         let mut ids = Vec::new();
-        shelves.scan(Shelf::Names, &[], &mut |_, bytes| {
+        tables.scan(TableId::Names, &[], &mut |_, bytes| {
             if let (id, false) = decode::<(u32, bool)>(bytes)? {
                 ids.push(id);
             }
@@ -184,8 +184,8 @@ impl ProblemRecord {
     }
 
     /// The problem that has, or once had, this name.
-    pub fn find(shelves: &dyn Shelves, name: &str) -> Result<Option<u32>> {
-        Ok(shelves.get::<(u32, bool)>(Shelf::Names, name.as_bytes())?.map(|(id, _is_alias)| id))
+    pub fn find(tables: &dyn Tables, name: &str) -> Result<Option<u32>> {
+        Ok(tables.get::<(u32, bool)>(TableId::Names, name.as_bytes())?.map(|(id, _is_alias)| id))
     }
 }
 
@@ -197,13 +197,13 @@ pub(crate) struct Stored {
 }
 
 impl Stored {
-    pub fn load(shelves: &dyn Shelves, id: u32) -> Result<Self> {
-        Self::with_runs(shelves, id, ProblemRecord::load(shelves, id)?)
+    pub fn load(tables: &dyn Tables, id: u32) -> Result<Self> {
+        Self::with_runs(tables, id, ProblemRecord::load(tables, id)?)
     }
 
     /// For a record that has been read already.
-    pub fn with_runs(shelves: &dyn Shelves, id: u32, record: ProblemRecord) -> Result<Self> {
-        Ok(Self { runs: record.runs(shelves, id)?, record })
+    pub fn with_runs(tables: &dyn Tables, id: u32, record: ProblemRecord) -> Result<Self> {
+        Ok(Self { runs: record.runs(tables, id)?, record })
     }
 
     pub fn is_empty(&self) -> bool {

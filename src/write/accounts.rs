@@ -1,4 +1,4 @@
-//! Writes changed problems, and keeps the catalog's counts and the derived shelves true.
+//! Writes changed problems, and keeps the catalog's counts and the derived tables true.
 
 use std::collections::BTreeSet;
 
@@ -8,9 +8,9 @@ use super::Transaction;
 use super::twins::twin_key;
 use super::upkeep::{self, Derivation};
 use crate::error::Result;
-use crate::store::{Catalog, Shelf, Stored, encode};
+use crate::store::{Catalog, Stored, TableId, encode};
 
-/// What a problem contributes to the catalog and to the shelf of twins.
+/// What a problem contributes to the catalog and to the table of twins.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Footprint {
     pub(super) exists: bool,
@@ -86,7 +86,7 @@ pub(super) enum Runs {
     Changed,
 }
 
-/// A problem's records, ready for their shelves.
+/// A problem's records, ready for their tables.
 struct Encoded {
     id: u32,
     record: Option<Vec<u8>>,
@@ -121,7 +121,7 @@ pub(super) struct Accounts {
     /// Whether the stored targets were derived for more than one objective.
     pub targets_mixed: bool,
     pub touched: Vec<u32>,
-    /// By problem: the fingerprint that awaits the shelf of twins, and whether its features are new.
+    /// By problem: the fingerprint that awaits the table of twins, and whether its features are new.
     pub fingerprints: foldhash::HashMap<u32, (u32, bool)>,
 }
 
@@ -151,7 +151,7 @@ impl Transaction<'_> {
             self.forget_outdated(rewrite, after)?;
         }
         self.changes.problems.added += names.len();
-        self.writer.put_all(Shelf::Names, names)?;
+        self.writer.put_all(TableId::Names, names)?;
         let derivation = Derivation::current(&self.catalog);
         if derivation.key != self.catalog.targets_key {
             let at_hand = rewrites.iter_mut().filter(|rewrite| rewrite.runs != Runs::Unread);
@@ -159,7 +159,7 @@ impl Transaction<'_> {
             let derived_anew = rewrites.iter().filter(|rewrite| rewrite.runs == Runs::Changed).count();
             self.accounts.targets_mixed |= self.catalog.problem_count as usize > derived_anew;
             self.catalog.targets_key.clone_from(&derivation.key);
-            self.writer.clear(Shelf::Targets)?;
+            self.writer.clear(TableId::Targets)?;
         }
         let prepare = |(rewrite, after): (Rewrite, Footprint)| {
             (after.runs > rewrite.before.runs, rewrite.encode(after.exists, &derivation))
@@ -169,19 +169,20 @@ impl Transaction<'_> {
 
     /// Each problem comes with whether it gained runs.
     fn shelve(&mut self, problems: Vec<(bool, Encoded)>) -> Result<()> {
-        let mut shelves = [Shelf::Problems, Shelf::Runs, Shelf::Targets].map(|shelf| (shelf, Vec::new()));
+        let mut tables =
+            [TableId::Problems, TableId::Runs, TableId::Targets].map(|table| (table, Vec::new()));
         for (grew, Encoded { id, record, runs, targets, untested }) in problems {
             if untested && grew {
                 self.accounts.remarks.untested.insert(id);
             } else if runs.is_some() {
                 self.accounts.remarks.untested.remove(&id);
             }
-            for ((_, records), bytes) in shelves.iter_mut().zip([record, runs, targets]) {
+            for ((_, records), bytes) in tables.iter_mut().zip([record, runs, targets]) {
                 records.extend(bytes.map(|bytes| (id.to_be_bytes(), bytes)));
             }
             self.accounts.touched.push(id);
         }
-        shelves.into_iter().try_for_each(|(shelf, records)| self.writer.put_all(shelf, records))
+        tables.into_iter().try_for_each(|(table, records)| self.writer.put_all(table, records))
     }
 
     /// Deletes the records that no longer hold for one problem, and notes its new fingerprint.
@@ -194,21 +195,21 @@ impl Transaction<'_> {
         let key = id.to_be_bytes();
         if before.exists && !after.exists {
             for name in record.aliases.iter().chain([&record.name]) {
-                self.writer.delete(Shelf::Names, name.as_bytes())?;
+                self.writer.delete(TableId::Names, name.as_bytes())?;
                 self.problem_ids.remove(name);
             }
-            self.writer.delete(Shelf::Problems, &key)?;
+            self.writer.delete(TableId::Problems, &key)?;
             self.changes.problems.removed += 1;
         }
         if *runs == Runs::Changed && before.runs > 0 {
-            self.writer.delete(Shelf::Targets, &key)?;
+            self.writer.delete(TableId::Targets, &key)?;
             if !record.has_runs {
-                self.writer.delete(Shelf::Runs, &key)?;
+                self.writer.delete(TableId::Runs, &key)?;
             }
         }
         if before.fingerprint != after.fingerprint {
             if let Some(old) = before.fingerprint {
-                self.writer.delete(Shelf::Twins, &twin_key(old, *id))?;
+                self.writer.delete(TableId::Twins, &twin_key(old, *id))?;
             }
             let was_new = self.accounts.fingerprints.remove(id).is_some_and(|(_, is_new)| is_new);
             let is_new = was_new || before.fingerprint.is_none() && !self.verbatim;

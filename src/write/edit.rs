@@ -5,7 +5,7 @@ use super::accounts::{Footprint, Rewrite, Runs};
 use super::runs::check_algorithm_name;
 use super::transaction::check_name;
 use crate::error::{Error, Result, bail, list_names};
-use crate::store::{IngestRecord, ProblemRecord, RunLog, Shelf, Stored};
+use crate::store::{IngestRecord, ProblemRecord, RunLog, Stored, TableId};
 
 impl Transaction<'_> {
     /// Removes a problem with all its runs and facts. This cannot be taken back.
@@ -36,7 +36,7 @@ impl Transaction<'_> {
     pub fn remove_ingest(&mut self, ingest: u64) -> Result<()> {
         self.flush()?;
         let id = u32::try_from(ingest).unwrap_or(0);
-        let Some(record) = self.writer.shelves().get::<IngestRecord>(Shelf::Ingests, &id.to_be_bytes())?
+        let Some(record) = self.writer.tables().get::<IngestRecord>(TableId::Ingests, &id.to_be_bytes())?
         else {
             bail!("the store has no ingest {ingest}; `export --table ingests` lists them");
         };
@@ -48,8 +48,8 @@ impl Transaction<'_> {
             (layers, rows) != (stored.record.layers.len(), stored.runs.rows.len())
         })?;
         self.accounts.wrote = true;
-        record.batch.map_or(Ok(()), |batch| self.writer.delete(Shelf::Batches, batch.as_bytes()))?;
-        self.writer.delete(Shelf::Ingests, &id.to_be_bytes())
+        record.batch.map_or(Ok(()), |batch| self.writer.delete(TableId::Batches, batch.as_bytes()))?;
+        self.writer.delete(TableId::Ingests, &id.to_be_bytes())
     }
 
     /// Removes the given labels of one problem, or of all, so that those derived from runs count again.
@@ -83,16 +83,16 @@ impl Transaction<'_> {
     pub fn rename_problem(&mut self, old: &str, new: &str) -> Result<()> {
         let id = self.stored_problem(old)?;
         check_name("problem", new)?;
-        let record = ProblemRecord::load(self.writer.shelves(), id)?;
+        let record = ProblemRecord::load(self.writer.tables(), id)?;
         if record.name == new
-            || ProblemRecord::find(self.writer.shelves(), new)?.is_some_and(|owner| owner != id)
+            || ProblemRecord::find(self.writer.tables(), new)?.is_some_and(|owner| owner != id)
         {
             bail!(
                 "the name {new:?} is in use by a problem already; choose another, or remove that problem first"
             );
         }
-        self.writer.put(Shelf::Names, record.name.as_bytes(), &(id, true))?;
-        self.writer.put(Shelf::Names, new.as_bytes(), &(id, false))?;
+        self.writer.put(TableId::Names, record.name.as_bytes(), &(id, true))?;
+        self.writer.put(TableId::Names, new.as_bytes(), &(id, false))?;
         self.changes.problems.replaced += 1;
         self.edit_one(id, |Stored { record, .. }| {
             record.aliases.retain(|alias| alias != new);
@@ -142,12 +142,12 @@ impl Transaction<'_> {
     /// Gives a stored problem a further name, unless that is in use.
     pub(crate) fn add_problem_alias(&mut self, alias: &str, name: &str) -> Result<()> {
         self.flush()?;
-        let shelves = self.writer.shelves();
-        let (Some(id), None) = (ProblemRecord::find(shelves, name)?, ProblemRecord::find(shelves, alias)?)
+        let tables = self.writer.tables();
+        let (Some(id), None) = (ProblemRecord::find(tables, name)?, ProblemRecord::find(tables, alias)?)
         else {
             return Ok(());
         };
-        self.writer.put(Shelf::Names, alias.as_bytes(), &(id, true))?;
+        self.writer.put(TableId::Names, alias.as_bytes(), &(id, true))?;
         self.edit_one(id, |stored| stored.record.aliases.push(alias.into()))
     }
 
@@ -156,7 +156,7 @@ impl Transaction<'_> {
         let missing = || {
             Error::input(format!("the store has no problem {name:?}; `export --table problems` lists them"))
         };
-        ProblemRecord::find(self.writer.shelves(), name)?.ok_or_else(missing)
+        ProblemRecord::find(self.writer.tables(), name)?.ok_or_else(missing)
     }
 
     fn stored_algorithm(&mut self, name: &str) -> Result<u32> {
@@ -173,7 +173,7 @@ impl Transaction<'_> {
 
     fn edit_one(&mut self, id: u32, edit: impl FnOnce(&mut Stored)) -> Result<()> {
         self.all_or_nothing(|this| {
-            let mut stored = Stored::load(this.writer.shelves(), id)?;
+            let mut stored = Stored::load(this.writer.tables(), id)?;
             let before = Footprint::of(&stored);
             let facts = stored.record.facts().into_owned();
             let shadowed = stored.runs.rows.len() - before.runs;
@@ -201,11 +201,11 @@ impl Transaction<'_> {
     /// Applies an edit to every problem for which it returns true.
     fn edit_all(&mut self, edit: impl Fn(&mut Stored) -> bool + Sync) -> Result<()> {
         self.flush()?;
-        let shelves = self.writer.shelves();
+        let tables = self.writer.tables();
         let mut affected = Vec::new();
         let stage = self.control().stage("searching the store", self.catalog.problem_count as usize);
-        let try_edit = |id, record| Ok(edit(&mut Stored::with_runs(shelves, id, record)?).then_some(id));
-        ProblemRecord::map_all(shelves, &self.catalog, try_edit, |batch| {
+        let try_edit = |id, record| Ok(edit(&mut Stored::with_runs(tables, id, record)?).then_some(id));
+        ProblemRecord::map_all(tables, &self.catalog, try_edit, |batch| {
             stage.advance(batch.len())?;
             affected.extend(batch.into_iter().flatten());
             Ok(())

@@ -82,7 +82,7 @@ impl Transaction<'_> {
     fn merge_batch(&mut self, batch: Vec<Arrivals<'_>>, scores: &[(u32, f64)]) -> Result<()> {
         let rule = if self.verbatim { OnConflict::Replace } else { self.options.on_conflict };
         let merger = RunMerger { catalog: &self.catalog, rule, verbatim: self.verbatim, scores };
-        let shelves = self.writer.shelves();
+        let tables = self.writer.tables();
         let new_problems = &self.new_problems;
         let merge = |(id, facts, runs): Arrivals<'_>| -> Result<(Rewrite, Merged), (Error, Place)> {
             let is_about_algorithms =
@@ -91,8 +91,8 @@ impl Transaction<'_> {
                 Some(name) => {
                     (false, Ok(without_runs(ProblemRecord { name: name.clone(), ..Default::default() })))
                 }
-                None if is_about_algorithms => (false, Stored::load(shelves, id)),
-                None => (true, ProblemRecord::load(shelves, id).map(without_runs)),
+                None if is_about_algorithms => (false, Stored::load(tables, id)),
+                None => (true, ProblemRecord::load(tables, id).map(without_runs)),
             };
             let mut stored = stored.map_err(|error| (error, Place::default()))?;
             let mut before = Footprint::of(&stored);

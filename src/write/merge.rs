@@ -6,7 +6,7 @@ use super::Transaction;
 use crate::error::{Error, ErrorKind, Result};
 use crate::facts::{Direction, Problem, Run};
 use crate::snapshot::Snapshot;
-use crate::store::{Catalog, Facts, IngestRecord, ProblemRecord, RunLog, Shelf, Stored};
+use crate::store::{Catalog, Facts, IngestRecord, ProblemRecord, RunLog, Stored, TableId};
 
 fn problem_of<'a>(name: &'a str, facts: &'a Facts, catalog: &'a Catalog) -> Problem<'a> {
     let algorithm = |id: u32| catalog.algorithms.name(id);
@@ -58,13 +58,13 @@ impl Transaction<'_> {
     /// yet becomes a whole copy, with the same ingest ids and the same default objective.
     pub fn merge(&mut self, other: &Snapshot) -> Result<()> {
         self.all_or_nothing(|this| {
-            let shelves = other.shelves();
+            let tables = other.tables();
             let catalog = other.catalog();
-            let numbers = this.adopt(catalog, shelves.all(Shelf::Ingests)?)?;
+            let numbers = this.adopt(catalog, tables.all(TableId::Ingests)?)?;
             let stage = this.control().stage("merging", catalog.problem_count as usize);
             let mut aliases = Vec::new();
-            let load = |id, record| Stored::with_runs(shelves, id, record);
-            ProblemRecord::map_all(shelves, catalog, load, |batch| {
+            let load = |id, record| Stored::with_runs(tables, id, record);
+            ProblemRecord::map_all(tables, catalog, load, |batch| {
                 stage.advance(batch.len())?;
                 batch.iter().try_for_each(|stored| this.copy_problem(stored, catalog, &numbers, &mut aliases))
             })?;
@@ -118,7 +118,7 @@ impl Transaction<'_> {
             let seen = record
                 .batch
                 .as_ref()
-                .map(|batch| self.writer.shelves().bytes(Shelf::Batches, batch.as_bytes()))
+                .map(|batch| self.writer.tables().bytes(TableId::Batches, batch.as_bytes()))
                 .transpose()?;
             if seen.flatten().is_none() {
                 let number =
@@ -146,7 +146,7 @@ impl Transaction<'_> {
         for known in record.aliases.iter().chain([&record.name]) {
             if !self.verbatim
                 && !record.aliases.is_empty()
-                && ProblemRecord::find(self.writer.shelves(), known)?.is_some()
+                && ProblemRecord::find(self.writer.tables(), known)?.is_some()
             {
                 name = known;
             }

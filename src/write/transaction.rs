@@ -11,7 +11,7 @@ use super::{Changes, WriteOptions};
 use crate::control::Control;
 use crate::error::{Error, Result, bail, counted, list_names};
 use crate::facts::Direction;
-use crate::store::{Catalog, IngestRecord, ProblemRecord, Shelf, Writer};
+use crate::store::{Catalog, IngestRecord, ProblemRecord, TableId, Writer};
 use crate::targets::{Derived, Objective, RUNTIME, Roster};
 
 /// The longest name, in bytes.
@@ -91,9 +91,9 @@ impl<'t> Transaction<'t> {
         options: &'t WriteOptions,
         work: impl FnOnce(&mut Transaction<'_>) -> Result<()>,
     ) -> Result<(Changes, bool)> {
-        let catalog = Catalog::load(writer.shelves())?;
+        let catalog = Catalog::load(writer.tables())?;
         if let Some(batch) = &options.batch
-            && let Some(ingest) = writer.shelves().get::<u32>(Shelf::Batches, batch.as_bytes())?
+            && let Some(ingest) = writer.tables().get::<u32>(TableId::Batches, batch.as_bytes())?
         {
             let notices =
                 vec![format!("batch {batch:?} is stored already, as ingest {ingest}; nothing was added")];
@@ -213,7 +213,7 @@ impl<'t> Transaction<'t> {
         let stored = if self.catalog.problem_count == 0 {
             None
         } else {
-            ProblemRecord::find(self.writer.shelves(), name)?
+            ProblemRecord::find(self.writer.tables(), name)?
         };
         let id = stored.unwrap_or_else(|| {
             self.new_problems.insert(self.catalog.next_problem, name.into());
@@ -277,14 +277,14 @@ impl<'t> Transaction<'t> {
         if goal.time_weight == 0.0 {
             return Ok(());
         }
-        let shelves = self.writer.shelves();
+        let tables = self.writer.tables();
         let roster = Roster::new(&self.catalog.algorithms, self.catalog.active_algorithms());
         let derive = |id, record: ProblemRecord| {
-            Derived::from_runs(&record.runs(shelves, id)?, &goal, &roster)
+            Derived::from_runs(&record.runs(tables, id)?, &goal, &roster)
                 .map(drop)
                 .map_err(|error| error.at(format_args!("problem {:?}", record.name)))
         };
-        ProblemRecord::map_all(shelves, &self.catalog, derive, |_| self.control().check())
+        ProblemRecord::map_all(tables, &self.catalog, derive, |_| self.control().check())
     }
 
     fn record_ingests(&mut self) -> Result<()> {
@@ -296,9 +296,9 @@ impl<'t> Transaction<'t> {
                 if record.source.is_empty() {
                     record.source.clone_from(&read);
                 }
-                self.writer.put(Shelf::Ingests, &id.to_be_bytes(), &record)?;
+                self.writer.put(TableId::Ingests, &id.to_be_bytes(), &record)?;
                 if let Some(batch) = &record.batch {
-                    self.writer.put(Shelf::Batches, batch.as_bytes(), &id)?;
+                    self.writer.put(TableId::Batches, batch.as_bytes(), &id)?;
                 }
                 self.catalog.last_ingest = self.catalog.last_ingest.max(id);
                 self.changes.ingest = Some(id.into());

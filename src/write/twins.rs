@@ -2,7 +2,7 @@
 
 use super::Transaction;
 use crate::error::Result;
-use crate::store::{ProblemRecord, Shelf, id_in};
+use crate::store::{ProblemRecord, TableId, id_in};
 
 pub(crate) fn twin_key(fingerprint: u32, id: u32) -> [u8; 8] {
     (u64::from(fingerprint) << 32 | u64::from(id)).to_be_bytes()
@@ -15,7 +15,7 @@ impl Transaction<'_> {
         let mut waiting: Vec<(u32, u32, bool)> =
             waiting.into_iter().map(|(id, (fingerprint, is_new))| (fingerprint, id, is_new)).collect();
         waiting.sort_unstable();
-        let had_any = self.writer.shelves().count(Shelf::Twins)? > 0;
+        let had_any = self.writer.tables().count(TableId::Twins)? > 0;
         for alike in waiting.chunk_by(|a, b| a.0 == b.0) {
             let is_wanted = had_any && alike.iter().any(|&(_, _, is_new)| is_new);
             let stored = is_wanted.then(|| self.first_with(alike[0].0)).transpose()?.flatten();
@@ -26,12 +26,12 @@ impl Transaction<'_> {
         }
         self.accounts.remarks.twins.sort_unstable();
         let keys = waiting.into_iter().map(|(fingerprint, id, _)| (twin_key(fingerprint, id), Vec::new()));
-        self.writer.put_all(Shelf::Twins, keys.collect())
+        self.writer.put_all(TableId::Twins, keys.collect())
     }
 
     fn first_with(&self, fingerprint: u32) -> Result<Option<u32>> {
         let mut first = None;
-        self.writer.shelves().scan(Shelf::Twins, &twin_key(fingerprint, 0), &mut |key, _| {
+        self.writer.tables().scan(TableId::Twins, &twin_key(fingerprint, 0), &mut |key, _| {
             first = key.starts_with(&fingerprint.to_be_bytes()).then(|| id_in(key)).transpose()?;
             Ok(false)
         })?;
@@ -39,9 +39,9 @@ impl Transaction<'_> {
     }
 
     fn note_if_twins(&mut self, id: u32, first: u32) -> Result<()> {
-        let shelves = self.writer.shelves();
-        let own = ProblemRecord::load(shelves, id)?;
-        let other = ProblemRecord::load(shelves, first)?;
+        let tables = self.writer.tables();
+        let own = ProblemRecord::load(tables, id)?;
+        let other = ProblemRecord::load(tables, first)?;
         if own.facts().features.known().eq(other.facts().features.known()) {
             self.accounts.remarks.twins.push((own.name, other.name));
         }

@@ -7,7 +7,7 @@ use crate::error::Result;
 use crate::matrix::Matrix;
 use crate::neighbors::{Scale, Scaling};
 use crate::store::{
-    Catalog, Facts, IndexHead, Member, ProblemRecord, RunLog, RunRow, Shelf, Shelves, StoredIndex, Writer,
+    Catalog, Facts, IndexHead, Member, ProblemRecord, RunLog, RunRow, StoredIndex, TableId, Tables, Writer,
     decode, encode,
 };
 use crate::targets::{Derived, Goal, Objective, Roster, is_ranked};
@@ -83,20 +83,20 @@ pub(crate) fn rederive_targets(
     control: &Control,
 ) -> Result<()> {
     let derivation = Derivation::current(catalog);
-    let shelves = writer.shelves();
+    let tables = writer.tables();
     let stage = control.stage("deriving labels", catalog.problem_count as usize);
     let mut targets = Vec::new();
     let derive = |id: u32, record: ProblemRecord| {
-        Ok(derivation.derive(&record.runs(shelves, id)?).0.map(|bytes| (id.to_be_bytes(), bytes)))
+        Ok(derivation.derive(&record.runs(tables, id)?).0.map(|bytes| (id.to_be_bytes(), bytes)))
     };
-    ProblemRecord::map_all(shelves, catalog, derive, |batch| {
+    ProblemRecord::map_all(tables, catalog, derive, |batch| {
         stage.advance(batch.len())?;
         targets.extend(batch.into_iter().flatten());
         Ok(())
     })?;
-    writer.clear(Shelf::Targets)?;
+    writer.clear(TableId::Targets)?;
     catalog.targets_key = derivation.key;
-    writer.put_all(Shelf::Targets, targets)
+    writer.put_all(TableId::Targets, targets)
 }
 
 /// Notes the problems that a write touched, or builds the index anew where that is due or `forced`.
@@ -109,8 +109,8 @@ pub(crate) fn update_index(
 ) -> Result<()> {
     if catalog.problem_count <= SMALL_STORE {
         if catalog.index_revision.take().is_some() {
-            writer.clear(Shelf::Index)?;
-            writer.clear(Shelf::Touched)?;
+            writer.clear(TableId::Index)?;
+            writer.clear(TableId::Touched)?;
         }
         return Ok(());
     }
@@ -120,25 +120,27 @@ pub(crate) fn update_index(
     touched.sort_unstable();
     touched.dedup();
     if !forced && catalog.index_revision.is_some() && touched.len() <= allowed {
-        let head = IndexHead::load(writer.shelves())?;
-        touched.iter().try_for_each(|id| writer.put(Shelf::Touched, &id.to_be_bytes(), &catalog.revision))?;
-        if writer.shelves().count(Shelf::Touched)? <= allowed
+        let head = IndexHead::load(writer.tables())?;
+        touched
+            .iter()
+            .try_for_each(|id| writer.put(TableId::Touched, &id.to_be_bytes(), &catalog.revision))?;
+        if writer.tables().count(TableId::Touched)? <= allowed
             && head.features == features
             && head.retired == catalog.retired
         {
             return Ok(());
         }
     }
-    let index = build_index(writer.shelves(), catalog, control)?;
-    writer.clear(Shelf::Touched)?;
+    let index = build_index(writer.tables(), catalog, control)?;
+    writer.clear(TableId::Touched)?;
     catalog.index_revision = Some(catalog.revision);
     index.save(writer)
 }
 
-fn build_index(shelves: &dyn Shelves, catalog: &Catalog, control: &Control) -> Result<StoredIndex> {
+fn build_index(tables: &dyn Tables, catalog: &Catalog, control: &Control) -> Result<StoredIndex> {
     let features = Roster::new(&catalog.features, catalog.features.in_use());
     let algorithms = Roster::new(&catalog.algorithms, catalog.active_algorithms());
-    let ids = ProblemRecord::ids_by_name(shelves, catalog)?;
+    let ids = ProblemRecord::ids_by_name(tables, catalog)?;
     let mut row_of = vec![0; catalog.next_problem as usize];
     ids.iter().enumerate().for_each(|(row, &id)| row_of[id as usize] = row);
     let mut values = Matrix::filled(ids.len(), features.len(), 0.0);
@@ -146,11 +148,11 @@ fn build_index(shelves: &dyn Shelves, catalog: &Catalog, control: &Control) -> R
     let read = |id, record: ProblemRecord| {
         let facts = record.facts();
         let member =
-            Member::new(id, &record, &facts, is_ranked(&record.runs(shelves, id)?, &facts, &algorithms));
+            Member::new(id, &record, &facts, is_ranked(&record.runs(tables, id)?, &facts, &algorithms));
         Ok((row_of[id as usize], member, features.feature_row(&facts)))
     };
     let stage = control.stage("indexing", ids.len());
-    ProblemRecord::map_all(shelves, catalog, read, |batch| {
+    ProblemRecord::map_all(tables, catalog, read, |batch| {
         stage.advance(batch.len())?;
         for (row, member, own) in batch {
             values.row_mut(row).copy_from_slice(&own);

@@ -18,7 +18,7 @@ pub(crate) const BLOB_CHUNK: usize = 64_000;
 
 /// A redb table. Those from `Targets` on are derived, and can be rebuilt from the others.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Shelf {
+pub(crate) enum TableId {
     Catalog,
     Names,
     Problems,
@@ -33,7 +33,7 @@ pub(crate) enum Shelf {
     ModelBytes,
 }
 
-impl Shelf {
+impl TableId {
     pub const ALL: [(Self, &'static str); 12] = [
         (Self::Catalog, "catalog"),
         (Self::Names, "names"),
@@ -102,39 +102,39 @@ fn chunk_key(blob: &str, chunk: usize) -> Vec<u8> {
 }
 
 /// Reading, in a snapshot or inside a write.
-pub(crate) trait Shelves: Sync {
-    fn bytes(&self, shelf: Shelf, key: &[u8]) -> Result<Option<Vec<u8>>>;
+pub(crate) trait Tables: Sync {
+    fn bytes(&self, table: TableId, key: &[u8]) -> Result<Option<Vec<u8>>>;
 
     /// Visits keys from `start` on, in order, while `visit` returns true.
-    fn scan(&self, shelf: Shelf, start: &[u8], visit: Visit<'_>) -> Result<()>;
+    fn scan(&self, table: TableId, start: &[u8], visit: Visit<'_>) -> Result<()>;
 
-    fn count(&self, shelf: Shelf) -> Result<usize>;
+    fn count(&self, table: TableId) -> Result<usize>;
 }
 
-impl dyn Shelves + '_ {
-    pub fn get<T: DeserializeOwned>(&self, shelf: Shelf, key: &[u8]) -> Result<Option<T>> {
-        self.bytes(shelf, key)?.map(|bytes| decode(&bytes)).transpose()
+impl dyn Tables + '_ {
+    pub fn get<T: DeserializeOwned>(&self, table: TableId, key: &[u8]) -> Result<Option<T>> {
+        self.bytes(table, key)?.map(|bytes| decode(&bytes)).transpose()
     }
 
-    /// Every record of a shelf whose keys are ids.
-    pub fn all<T: DeserializeOwned>(&self, shelf: Shelf) -> Result<Vec<(u32, T)>> {
+    /// Every record of a table whose keys are ids.
+    pub fn all<T: DeserializeOwned>(&self, table: TableId) -> Result<Vec<(u32, T)>> {
         let mut records = Vec::new();
-        self.scan(shelf, &[], &mut |key, bytes| {
+        self.scan(table, &[], &mut |key, bytes| {
             records.push((id_in(key)?, decode(bytes)?));
             Ok(true)
         })?;
         Ok(records)
     }
 
-    pub fn chunk(&self, shelf: Shelf, blob: &str, chunk: usize) -> Result<Vec<u8>> {
-        self.bytes(shelf, &chunk_key(blob, chunk))?.ok_or_else(|| damaged("derived data has gone missing"))
+    pub fn chunk(&self, table: TableId, blob: &str, chunk: usize) -> Result<Vec<u8>> {
+        self.bytes(table, &chunk_key(blob, chunk))?.ok_or_else(|| damaged("derived data has gone missing"))
     }
 
     /// A record of any size. Its last chunk is the first short one.
-    pub fn blob<T: DeserializeOwned>(&self, shelf: Shelf, blob: &str) -> Result<T> {
+    pub fn blob<T: DeserializeOwned>(&self, table: TableId, blob: &str) -> Result<T> {
         let mut bytes = Vec::new();
         for chunk in 0.. {
-            bytes.extend(self.chunk(shelf, blob, chunk)?);
+            bytes.extend(self.chunk(table, blob, chunk)?);
             if bytes.len() < (chunk + 1) * BLOB_CHUNK {
                 break;
             }
@@ -143,16 +143,16 @@ impl dyn Shelves + '_ {
     }
 }
 
-pub(crate) struct Tables<T>(Vec<T>);
-pub(crate) type Reader = Tables<redb::ReadOnlyTable<Bytes, Bytes>>;
+pub(crate) struct OpenTables<T>(Vec<T>);
+pub(crate) type Reader = OpenTables<redb::ReadOnlyTable<Bytes, Bytes>>;
 
-impl<T: ReadableTable<Bytes, Bytes> + ReadableTableMetadata + Sync> Shelves for Tables<T> {
-    fn bytes(&self, shelf: Shelf, key: &[u8]) -> Result<Option<Vec<u8>>> {
-        guarded(|| self.0[shelf as usize].get(key).map(|found| found.map(|bytes| bytes.value().to_vec())))
+impl<T: ReadableTable<Bytes, Bytes> + ReadableTableMetadata + Sync> Tables for OpenTables<T> {
+    fn bytes(&self, table: TableId, key: &[u8]) -> Result<Option<Vec<u8>>> {
+        guarded(|| self.0[table as usize].get(key).map(|found| found.map(|bytes| bytes.value().to_vec())))
     }
 
-    fn scan(&self, shelf: Shelf, start: &[u8], visit: Visit<'_>) -> Result<()> {
-        let mut entries = guarded(|| self.0[shelf as usize].range(start..))?;
+    fn scan(&self, table: TableId, start: &[u8], visit: Visit<'_>) -> Result<()> {
+        let mut entries = guarded(|| self.0[table as usize].range(start..))?;
         while let Some((key, bytes)) = guarded(|| entries.next().transpose())? {
             if !visit(key.value(), bytes.value())? {
                 break;
@@ -161,43 +161,43 @@ impl<T: ReadableTable<Bytes, Bytes> + ReadableTableMetadata + Sync> Shelves for 
         Ok(())
     }
 
-    fn count(&self, shelf: Shelf) -> Result<usize> {
-        guarded(|| self.0[shelf as usize].len()).map(|count| count as usize)
+    fn count(&self, table: TableId) -> Result<usize> {
+        guarded(|| self.0[table as usize].len()).map(|count| count as usize)
     }
 }
 
 impl Reader {
     pub(super) fn new(transaction: &redb::ReadTransaction) -> Result<Self> {
         let open = |&(_, name)| guarded(|| transaction.open_table(TableDefinition::new(name)));
-        Shelf::ALL.iter().map(open).collect::<Result<_>>().map(Self)
+        TableId::ALL.iter().map(open).collect::<Result<_>>().map(Self)
     }
 }
 
 pub(crate) struct Writer<'t> {
-    tables: Tables<redb::Table<'t, Bytes, Bytes>>,
+    tables: OpenTables<redb::Table<'t, Bytes, Bytes>>,
     transaction: &'t redb::WriteTransaction,
 }
 
 impl<'t> Writer<'t> {
     pub(super) fn new(transaction: &'t redb::WriteTransaction) -> Result<Self> {
         let open = |&(_, name)| guarded(|| transaction.open_table(TableDefinition::new(name)));
-        Ok(Self { tables: Tables(Shelf::ALL.iter().map(open).collect::<Result<_>>()?), transaction })
+        Ok(Self { tables: OpenTables(TableId::ALL.iter().map(open).collect::<Result<_>>()?), transaction })
     }
 
-    pub fn shelves(&self) -> &dyn Shelves {
+    pub fn tables(&self) -> &dyn Tables {
         &self.tables
     }
 
-    pub fn put_bytes(&mut self, shelf: Shelf, key: &[u8], bytes: &[u8]) -> Result<()> {
-        guarded(|| self.tables.0[shelf as usize].insert(key, bytes).map(drop))
+    pub fn put_bytes(&mut self, table: TableId, key: &[u8], bytes: &[u8]) -> Result<()> {
+        guarded(|| self.tables.0[table as usize].insert(key, bytes).map(drop))
     }
 
-    pub fn put(&mut self, shelf: Shelf, key: &[u8], record: &impl Serialize) -> Result<()> {
-        self.put_bytes(shelf, key, &encode(record))
+    pub fn put(&mut self, table: TableId, key: &[u8], record: &impl Serialize) -> Result<()> {
+        self.put_bytes(table, key, &encode(record))
     }
 
     /// Puts many records, whose keys differ. Where no other key lies among them, whole pages are written at once.
-    pub fn put_all<K: AsRef<[u8]>>(&mut self, shelf: Shelf, mut records: Vec<(K, Vec<u8>)>) -> Result<()> {
+    pub fn put_all<K: AsRef<[u8]>>(&mut self, table: TableId, mut records: Vec<(K, Vec<u8>)>) -> Result<()> {
         const WORTH_A_CURSOR: usize = 64;
         records.sort_unstable_by(|a, b| a.0.as_ref().cmp(b.0.as_ref()));
         let mut keys = records.iter().map(|record| record.0.as_ref());
@@ -206,15 +206,15 @@ impl<'t> Writer<'t> {
         };
         let mut is_undivided = records.len() >= WORTH_A_CURSOR;
         if is_undivided {
-            self.shelves().scan(shelf, first, &mut |stored, _| {
+            self.tables().scan(table, first, &mut |stored, _| {
                 is_undivided = stored > last || keys.find(|key| *key >= stored) == Some(stored);
                 Ok(is_undivided && stored < last)
             })?;
         }
         if !is_undivided {
-            return records.iter().try_for_each(|(key, bytes)| self.put_bytes(shelf, key.as_ref(), bytes));
+            return records.iter().try_for_each(|(key, bytes)| self.put_bytes(table, key.as_ref(), bytes));
         }
-        let table = &mut self.tables.0[shelf as usize];
+        let table = &mut self.tables.0[table as usize];
         guarded(|| -> Result<(), redb::Error> {
             table.retain_in(first..=last, |_, _| false)?;
             let mut cursor = table.lower_bound_mut(Bound::Included(first))?;
@@ -225,33 +225,33 @@ impl<'t> Writer<'t> {
         })
     }
 
-    pub fn delete(&mut self, shelf: Shelf, key: &[u8]) -> Result<()> {
-        guarded(|| self.tables.0[shelf as usize].remove(key).map(drop))
+    pub fn delete(&mut self, table: TableId, key: &[u8]) -> Result<()> {
+        guarded(|| self.tables.0[table as usize].remove(key).map(drop))
     }
 
-    pub fn clear(&mut self, shelf: Shelf) -> Result<()> {
-        let definition = TableDefinition::<Bytes, Bytes>::new(Shelf::ALL[shelf as usize].1);
-        drop(self.tables.0.remove(shelf as usize));
+    pub fn clear(&mut self, table: TableId) -> Result<()> {
+        let definition = TableDefinition::<Bytes, Bytes>::new(TableId::ALL[table as usize].1);
+        drop(self.tables.0.remove(table as usize));
         guarded(|| self.transaction.delete_table(definition))?;
-        self.tables.0.insert(shelf as usize, guarded(|| self.transaction.open_table(definition))?);
+        self.tables.0.insert(table as usize, guarded(|| self.transaction.open_table(definition))?);
         Ok(())
     }
 
-    pub fn put_chunk(&mut self, shelf: Shelf, blob: &str, chunk: usize, bytes: &[u8]) -> Result<()> {
-        self.put_bytes(shelf, &chunk_key(blob, chunk), bytes)
+    pub fn put_chunk(&mut self, table: TableId, blob: &str, chunk: usize, bytes: &[u8]) -> Result<()> {
+        self.put_bytes(table, &chunk_key(blob, chunk), bytes)
     }
 
-    pub fn put_blob(&mut self, shelf: Shelf, blob: &str, bytes: &[u8]) -> Result<()> {
-        self.delete_blob(shelf, blob)?;
+    pub fn put_blob(&mut self, table: TableId, blob: &str, bytes: &[u8]) -> Result<()> {
+        self.delete_blob(table, blob)?;
         (0..=bytes.len() / BLOB_CHUNK).try_for_each(|chunk| {
             let rest = &bytes[chunk * BLOB_CHUNK..];
-            self.put_chunk(shelf, blob, chunk, &rest[..rest.len().min(BLOB_CHUNK)])
+            self.put_chunk(table, blob, chunk, &rest[..rest.len().min(BLOB_CHUNK)])
         })
     }
 
-    pub fn delete_blob(&mut self, shelf: Shelf, blob: &str) -> Result<()> {
+    pub fn delete_blob(&mut self, table: TableId, blob: &str) -> Result<()> {
         let first = chunk_key(blob, 0);
         let last = chunk_key(blob, u32::MAX as usize);
-        guarded(|| self.tables.0[shelf as usize].retain_in(first.as_slice()..=last.as_slice(), |_, _| false))
+        guarded(|| self.tables.0[table as usize].retain_in(first.as_slice()..=last.as_slice(), |_, _| false))
     }
 }
