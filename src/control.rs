@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use crate::error::{Error, ErrorKind, Result};
+use crate::message::{Notice, NoticeKind};
 
 /// How far one stage of long work has come.
 #[derive(Clone, Copy, Debug)]
@@ -19,7 +20,7 @@ pub struct Progress<'a> {
 }
 
 type ProgressCallback = dyn Fn(Progress<'_>) + Send + Sync;
-type WarningCallback = dyn Fn(&str) + Send + Sync;
+type WarningCallback = dyn Fn(&Notice) + Send + Sync;
 
 /// Watches and stops long work. Clones share one cancellation flag.
 ///
@@ -51,7 +52,13 @@ impl Control {
 
     /// Calls `callback` before work that will take long, with the faster way where there is one.
     #[must_use]
-    pub fn on_slow_work(mut self, callback: impl Fn(&str) + Send + Sync + 'static) -> Self {
+    pub fn on_slow_work(self, callback: impl Fn(&str) + Send + Sync + 'static) -> Self {
+        self.on_notice(move |notice| callback(notice.text()))
+    }
+
+    /// As [`on_slow_work`](Self::on_slow_work), and in its place, giving the whole notice.
+    #[must_use]
+    pub fn on_notice(mut self, callback: impl Fn(&Notice) + Send + Sync + 'static) -> Self {
         self.warning = Some(Arc::new(callback));
         self
     }
@@ -72,7 +79,7 @@ impl Control {
 
     pub(crate) fn warn_slow(&self, message: &str) {
         if let Some(warning) = &self.warning {
-            warning(message);
+            warning(&Notice::new(NoticeKind::SlowWork, message));
         }
     }
 

@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use crate::error::{Error, ErrorKind, Result};
 use crate::facts::Run;
+use crate::message::{Field, command};
 use crate::snapshot::{Learned, Snapshot};
 use crate::store::{Patience, StoreFile, Writer};
 use crate::write::{Changes, OnConflict, Transaction, WriteOptions};
@@ -52,11 +53,14 @@ impl Database {
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
         if !path.is_file() {
-            let message =
-                format!("there is no store at {}; check the path, or make one with `ingest`", path.display());
-            return Err(Error::new(ErrorKind::Io, message));
+            let message = format!(
+                "there is no store at {}; check the path, or make one with {}",
+                path.display(),
+                command("ingest")
+            );
+            return Err(Error::new(ErrorKind::Io, message).about(Field::File, path.display()));
         }
-        Ok(Self::new(StoreFile::open(path).map_err(|error| error.at(path.display()))?, false))
+        Ok(Self::new(StoreFile::open(path).map_err(|error| error.in_file(path.display()))?, false))
     }
 
     /// Opens an existing store for reading alone. It needs no permission to write, except to recover after a crash.
@@ -131,7 +135,7 @@ impl Database {
         let is_about_store = matches!(error.kind(), ErrorKind::Damaged | ErrorKind::Busy)
             || error.to_string().starts_with("cannot use the store");
         match self.path() {
-            Some(path) if is_about_store => error.at(path.display()),
+            Some(path) if is_about_store => error.in_file(path.display()),
             _ => error,
         }
     }

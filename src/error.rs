@@ -3,6 +3,8 @@
 use std::fmt;
 use std::path::Path;
 
+use crate::message::{Field, Message, Remedy, Wording};
+
 /// The result of every fallible call in this crate.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -35,17 +37,27 @@ pub enum ErrorKind {
 }
 
 /// A failure, worded for the person who can mend it: where it is, and what to do.
+///
+/// ```
+/// use whichalgo::{Database, ErrorKind, Field};
+///
+/// let error = Database::open("no-such.whichalgo").unwrap_err();
+/// assert_eq!(error.kind(), ErrorKind::Io);
+/// assert_eq!(error.field(Field::File), Some("no-such.whichalgo"));
+/// assert_eq!(error.remedies()[0].command.as_deref(), Some("ingest"));
+/// ```
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Error {
     kind: ErrorKind,
-    message: String,
+    /// Boxed to keep every `Result` small.
+    message: Box<Message>,
 }
 
 impl Error {
     /// An error of the caller's own, for instance to abandon a transaction.
     pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into() }
+        Self { kind, message: Box::new(Message::new(message.into())) }
     }
 
     /// The kind of failure.
@@ -53,33 +65,80 @@ impl Error {
         self.kind
     }
 
+    /// The first file, column, problem or other thing of this sort that it is about.
+    pub fn field(&self, field: Field) -> Option<&str> {
+        self.message.field(field)
+    }
+
+    /// All that it is about. A field may come several times.
+    pub fn fields(&self) -> impl Iterator<Item = (Field, &str)> {
+        self.message.fields()
+    }
+
+    /// The settings and commands that its text points to.
+    pub fn remedies(&self) -> Vec<Remedy> {
+        self.message.remedies()
+    }
+
+    /// The same error, with its remedies spelled a front end's way.
+    #[must_use]
+    pub fn worded(mut self, wording: Wording) -> Self {
+        self.message.reword(wording);
+        self
+    }
+
     pub(crate) fn input(message: impl Into<String>) -> Self {
         Self::new(ErrorKind::Input, message)
     }
 
     pub(crate) fn io(action: &str, path: &Path, cause: impl fmt::Display) -> Self {
-        Self::new(ErrorKind::Io, format!("cannot {action} {}: {cause}", path.display()))
+        let path = path.display();
+        Self::new(ErrorKind::Io, format!("cannot {action} {path}: {cause}")).about(Field::File, path)
+    }
+
+    pub(crate) fn about(mut self, field: Field, value: impl fmt::Display) -> Self {
+        self.message.add_field(field, value);
+        self
     }
 
     /// Puts the place in front, as in `runs.csv, line 7: ...`.
-    pub(crate) fn at(self, place: impl fmt::Display) -> Self {
-        match self.kind {
-            ErrorKind::Cancelled => self,
-            kind => Self::new(kind, format!("{place}: {}", self.message)),
+    pub(crate) fn at(mut self, place: impl fmt::Display) -> Self {
+        if self.kind != ErrorKind::Cancelled {
+            self.message.add_place(place);
         }
+        self
+    }
+
+    /// Puts the file in front, and keeps it as a field.
+    pub(crate) fn in_file(self, file: impl fmt::Display) -> Self {
+        self.at(&file).about(Field::File, file)
+    }
+
+    /// Puts the problem in front, and keeps it as a field.
+    pub(crate) fn on_problem(self, problem: &str) -> Self {
+        self.at(format_args!("problem {problem:?}")).about(Field::Problem, problem)
+    }
+
+    /// The text to put inside another message. Unlike `to_string`, it leaves the remedies to be worded later.
+    pub(crate) fn quoted(&self) -> &str {
+        self.message.template()
     }
 }
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.message)
+        f.write_str(self.message.text())
     }
 }
 
 impl std::error::Error for Error {}
 
-/// Returns an input error with a formatted message.
+/// Returns an input error with a formatted message. Its fields may go first: `bail!([Column: name], "...")`.
 macro_rules! bail {
+    ([$($field:ident: $value:expr),+], $($message:tt)*) => {
+        return Err($crate::error::Error::input(format!($($message)*))
+            $(.about($crate::message::Field::$field, &$value))+)
+    };
     ($($message:tt)*) => {
         return Err($crate::error::Error::input(format!($($message)*)))
     };

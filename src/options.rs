@@ -5,6 +5,7 @@ use crate::control::Control;
 use crate::error::{Error, Result, bail};
 use crate::learn::rules::MetaRules;
 use crate::learn::{Method, Recipe, Settings};
+use crate::message::setting;
 use crate::neighbors::Scaling;
 use crate::targets::Objective;
 
@@ -154,7 +155,10 @@ impl Options {
 
     pub(crate) fn recipe(&self, method: Method, meta_rules: MetaRules, k: Option<usize>) -> Result<Recipe> {
         if let Some(trees) = self.trees.filter(|trees| !(1..=MOST_TREES).contains(trees)) {
-            bail!("a forest of {trees} trees cannot be grown; give --trees from 1 to {MOST_TREES}");
+            bail!(
+                "a forest of {trees} trees cannot be grown; give {} from 1 to {MOST_TREES}",
+                setting("trees")
+            );
         }
         Ok(Recipe::new(method, meta_rules, Settings { seed: self.seed, k, trees: self.trees }))
     }

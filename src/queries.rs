@@ -1,6 +1,7 @@
 //! The new problems that advice is asked for.
 
 use crate::error::{Result, bail};
+use crate::message::{Notice, Notices};
 
 /// The meta-features of one or more new problems.
 ///
@@ -20,7 +21,7 @@ pub struct Queries {
     pub(crate) problems: Vec<String>,
     pub(crate) values: Vec<f64>,
     pub(crate) extractor_version: Option<u32>,
-    pub(crate) notices: Vec<String>,
+    pub(crate) notices: Notices,
 }
 
 impl Queries {
@@ -44,8 +45,7 @@ impl Queries {
 
     /// Adds a problem, with one value per feature name.
     pub fn push(&mut self, problem: &str, values: &[f64]) -> Result<()> {
-        check_values(&self.features, values)
-            .map_err(|error| error.at(format_args!("problem {problem:?}")))?;
+        check_values(&self.features, values).map_err(|error| error.on_problem(problem))?;
         self.problems.push(problem.into());
         self.values.extend_from_slice(values);
         Ok(())
@@ -63,7 +63,12 @@ impl Queries {
 
     /// What reading or extracting the features had to say.
     pub fn notices(&self) -> &[String] {
-        &self.notices
+        self.notices.texts()
+    }
+
+    /// The same notices, each with its kind and fields.
+    pub fn notice_details(&self) -> &[Notice] {
+        self.notices.details()
     }
 
     pub(crate) fn row(&self, row: usize) -> &[f64] {

@@ -12,6 +12,7 @@ use arrow_array::{
 use arrow_schema::{ArrowError, DataType, Field, Schema, SchemaRef, TimeUnit};
 
 use crate::error::{Error, Result, bail, list_names};
+use crate::message::{Notice, Notices};
 
 /// Named columns of equal length, with the notices that came up while they were made.
 ///
@@ -22,7 +23,7 @@ use crate::error::{Error, Result, bail, list_names};
 pub struct Table {
     pub(crate) schema: SchemaRef,
     pub(crate) batches: Vec<RecordBatch>,
-    pub(crate) notices: Vec<String>,
+    pub(crate) notices: Notices,
 }
 
 impl Table {
@@ -33,7 +34,7 @@ impl Table {
         if batches.iter().any(|batch| batch.schema().fields() != schema.fields()) {
             bail!("the Arrow batches differ in their columns; give batches of one schema");
         }
-        Ok(Self { schema, batches, notices: Vec::new() })
+        Ok(Self { schema, batches, notices: Notices::default() })
     }
 
     /// Collects an Arrow C stream.
@@ -77,7 +78,12 @@ impl Table {
 
     /// What a reader of this table should know.
     pub fn notices(&self) -> &[String] {
-        &self.notices
+        self.notices.texts()
+    }
+
+    /// The same notices, each with its kind and fields.
+    pub fn notice_details(&self) -> &[Notice] {
+        self.notices.details()
     }
 
     fn cast(&self, column: &str, to: &DataType) -> Result<Vec<ArrayRef>> {
@@ -160,8 +166,8 @@ impl Columns {
             .expect("every column is built from the same rows")
     }
 
-    pub fn table(self, notices: Vec<String>) -> Table {
+    pub fn table(self, notices: Vec<Notice>) -> Table {
         let batch = self.batch();
-        Table { schema: batch.schema(), batches: vec![batch], notices }
+        Table { schema: batch.schema(), batches: vec![batch], notices: notices.into() }
     }
 }

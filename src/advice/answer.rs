@@ -1,5 +1,6 @@
 //! What a query answers with.
 
+use crate::message::Notice;
 /// The answers to one query, one per problem.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -12,6 +13,8 @@ pub struct Advice {
     pub importances: Vec<(String, f64)>,
     /// What the reader should know.
     pub notices: Vec<String>,
+    /// The same notices, each with its kind and fields.
+    pub notice_details: Vec<Notice>,
     pub(crate) question: Question,
 }
 

@@ -10,6 +10,7 @@ use crate::files::{ReadOptions, Source};
 use crate::learn::Method;
 use crate::learn::next::Portfolio;
 use crate::learn::rules::MetaRules;
+use crate::message::{Notice, Notices, notice};
 use crate::options::Options;
 use crate::queries::Queries;
 use crate::snapshot::{Frame, Snapshot};
@@ -48,7 +49,7 @@ pub struct Trials {
     tried: BTreeMap<String, Vec<Tried>>,
     steps: Option<usize>,
     budget: Option<f64>,
-    notices: Vec<String>,
+    notices: Vec<Notice>,
 }
 
 impl Trials {
@@ -105,6 +106,8 @@ pub struct Plan {
     pub steps: Vec<Step>,
     /// What the reader should know.
     pub notices: Vec<String>,
+    /// The same notices, each with its kind and fields.
+    pub notice_details: Vec<Notice>,
 }
 
 /// One trial to make.
@@ -132,7 +135,7 @@ impl Plan {
                 "expected_seconds",
                 self.steps.iter().map(|step| step.expected_seconds.unwrap_or(f64::NAN)),
             )
-            .table(self.notices.clone())
+            .table(self.notice_details.clone())
     }
 }
 
@@ -201,7 +204,7 @@ impl Snapshot {
             Portfolio::fit(&view.training, &recipe.settings, control)
         })?;
         let mut notices =
-            [queries.map_or(&[][..], Queries::notices), &trials.notices, &frame.notices].concat();
+            [queries.map_or(&[][..], Queries::notice_details), &trials.notices, &frame.notices].concat();
         notices.extend(self.sampling_notice(&frame, &recipe, control)?);
         let mut problems: Vec<(&str, Option<Vec<f64>>)> = queries
             .iter()
@@ -214,7 +217,7 @@ impl Snapshot {
             (problems.as_slice(), Vec::from_iter(tried.clone()).as_slice())
             && name != other
         {
-            notices.push(format!("the trials on {other:?} are taken to be on {name:?}"));
+            notices.push(notice!(Method, "the trials on {other:?} are taken to be on {name:?}"));
             tried = BTreeMap::from([(*name, *only)]);
         }
         let named: foldhash::HashSet<&str> = problems.iter().map(|problem| problem.0).collect();
@@ -238,7 +241,8 @@ impl Snapshot {
             )?;
             let planned = portfolio.plan(features.as_deref(), &values, count, trials.budget);
             if planned.is_empty() {
-                notices.push(format!(
+                notices.push(notice!(
+                    Budget,
                     "for {problem:?} no algorithm is left that is untried and fits the budget"
                 ));
             }
@@ -254,11 +258,12 @@ impl Snapshot {
         if !unknown.is_empty() {
             unknown.sort();
             unknown.dedup();
-            notices.push(format!(
+            notices.push(notice!(
+                Method,
                 "trials of algorithms that the store does not know count for nothing: {}",
                 list_names(unknown)
             ));
         }
-        Ok(Plan { steps, notices })
+        Ok(Plan { steps, notices: Notices::texts_of(&notices), notice_details: notices })
     }
 }

@@ -11,6 +11,7 @@ use super::{Advice, Answer, Candidate, Expected, FiredRule, Neighbor, Outcome};
 use crate::error::{Result, bail, counted, list_names};
 use crate::learn::voting::{Ballot, Voter, usable_k};
 use crate::learn::{Method, Model, Prediction, Recipe};
+use crate::message::{Field, Notice, Notices, notice};
 use crate::options::Options;
 use crate::queries::Queries;
 use crate::snapshot::{Frame, Snapshot, Trained};
@@ -104,7 +105,8 @@ impl Snapshot {
         let problems = finder.problem_count();
         let k = options.k.map_or(Ok(SHOWN), |k| k.among(|| Ok(problems)))?;
         if options.k.is_some() && k > problems {
-            advice.notices.push(format!(
+            advice.notice_details.push(notice!(
+                Fallback,
                 "k was lowered from {k} to {problems}, since there are only {}",
                 counted(problems, "problem")
             ));
@@ -131,7 +133,7 @@ impl Snapshot {
         }
         let mut advice = self.empty_advice(queries, &asked, question)?;
         let recipe = self.recipe(&asked, options)?;
-        let notices = &mut advice.notices;
+        let notices = &mut advice.notice_details;
         let (frame, stale) =
             self.stale_model(&asked, &recipe, options, Some(&queries.features), notices)?.unzip();
         let frame = frame.unwrap_or(asked);
@@ -190,11 +192,11 @@ impl Snapshot {
         if queries.problems.is_empty() {
             bail!("the query has no problems; give at least one row of features");
         }
-        let mut notices = [queries.notices.as_slice(), &frame.notices].concat();
+        let mut notices = [queries.notice_details(), &frame.notices].concat();
         if let Some(version) = queries.extractor_version
             && let Some(stored) = self.catalog().extractors.keys().find(|&&stored| stored != version)
         {
-            notices.push(format!("the query's features are from version {version} of the extractor and stored ones from version {stored}, so they may not be comparable; ingest the datasets again with --on-conflict replace"));
+            notices.push(notice!(ExtractorVersion, "the query's features are from version {version} of the extractor and stored ones from version {stored}, so they may not be comparable; ingest the datasets again with --on-conflict replace"));
         }
         let blank: Vec<&str> = queries
             .rows()
@@ -204,17 +206,28 @@ impl Snapshot {
             .map(|row| row.0)
             .collect();
         if !blank.is_empty() {
-            notices.push(format!(
-                "no feature value is known for {}, so the answer is that for a typical stored problem",
-                list_names(blank)
-            ));
+            notices.push(
+                notice!(
+                    MissingFeatures,
+                    "no feature value is known for {}, so the answer is that for a typical stored problem",
+                    list_names(&blank)
+                )
+                .about_each(Field::Problem, blank),
+            );
         }
         let metric = if frame.goal.time_weight > 0.0 {
             format!("time-adjusted {} ratio", frame.goal.name)
         } else {
             frame.goal.name.clone()
         };
-        Ok(Advice { answers: Vec::new(), metric, importances: Vec::new(), notices, question })
+        Ok(Advice {
+            answers: Vec::new(),
+            metric,
+            importances: Vec::new(),
+            notices: Vec::new(),
+            notice_details: notices,
+            question,
+        })
     }
 
     fn explain(
@@ -227,18 +240,19 @@ impl Snapshot {
         options: &Options,
     ) -> Result<()> {
         match finder {
-            Some(Finder::InMemory(view)) => advice.notices.extend_from_slice(&view.notices),
+            Some(Finder::InMemory(view)) => advice.notice_details.extend_from_slice(&view.notices),
             _ if self.catalog().given_count > 0 && self.catalog().run_count > 0 => {
-                advice.notices.push("given labels or ranks override those that the objective gives; `remove --labels --ranks` clears them".into());
+                advice.notice_details.push(notice!(Overridden, "given labels or ranks override those that the objective gives; `remove --labels --ranks` clears them"));
             }
             _ => {}
         }
-        advice.notices.extend(self.sampling_notice(frame, recipe, &options.control)?);
+        advice.notice_details.extend(self.sampling_notice(frame, recipe, &options.control)?);
         if let Some(k) = recipe.settings.k {
             let ranked = self.ranked_count(frame, &options.control)?;
             let usable = usable_k(recipe.method, k, ranked);
             if usable < k {
-                advice.notices.push(format!(
+                advice.notice_details.push(notice!(
+                    Fallback,
                     "k was lowered from {k} to {usable}, since the store has only {} to compare with",
                     counted(ranked, "problem")
                 ));
@@ -246,7 +260,7 @@ impl Snapshot {
         }
         if let Predictor::Model(model) = predictor {
             let (notices, shares) = model.explanation();
-            advice.notices.extend(notices);
+            advice.notice_details.extend(notices);
             advice.importances = frame
                 .features
                 .names
@@ -304,13 +318,14 @@ impl Snapshot {
             }
             stage.advance(batch.len())?;
         }
-        advice.notices.extend(doubts(&advice.answers, &has_featureless, finder));
+        advice.notice_details.extend(doubts(&advice.answers, &has_featureless, finder));
+        advice.notices = Notices::texts_of(&advice.notice_details);
         Ok(())
     }
 }
 
 /// Reasons to distrust the neighbours.
-fn doubts(answers: &[Answer], has_featureless: &[bool], finder: Option<&Finder>) -> Vec<String> {
+fn doubts(answers: &[Answer], has_featureless: &[bool], finder: Option<&Finder>) -> Vec<Notice> {
     let named = |holds: &dyn Fn(usize) -> bool| -> Vec<&str> {
         (0..answers.len()).filter(|&at| holds(at)).map(|at| answers[at].problem.as_str()).collect()
     };
@@ -319,19 +334,20 @@ fn doubts(answers: &[Answer], has_featureless: &[bool], finder: Option<&Finder>)
     let mut notices = Vec::new();
     if !strangers.is_empty() {
         let verb = if strangers.len() == 1 { "is" } else { "are" };
-        notices.push(format!(
+        notices.push(notice!(
+            Unfamiliar,
             "{} {verb} unlike anything in the store, so treat the answer as a guess",
             list_names(strangers)
         ));
     }
     if !misled.is_empty() {
-        notices.push(format!(
-            "some neighbours of {} have none of the query's features, and so count as typical problems; add their features, or leave them out with --where",
+        notices.push(notice!(
+            MissingFeatures, "some neighbours of {} have none of the query's features, and so count as typical problems; add their features, or leave them out with --where",
             list_names(misled)
         ));
     }
     if finder.is_some_and(|finder| finder.scale().ignores_all()) {
-        notices.push("none of the query's features varies in the store, so the neighbours are just the first by name; give other features, or use --method baseline".into());
+        notices.push(notice!(MissingFeatures, "none of the query's features varies in the store, so the neighbours are just the first by name; give other features, or use --method baseline"));
     }
     notices
 }

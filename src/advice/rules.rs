@@ -5,6 +5,7 @@ use std::sync::Arc;
 use crate::error::{Result, bail, list_names};
 use crate::learn::hierarchy::Contrast;
 use crate::learn::rules::{MetaRules, Rule, RuleBook, best_of};
+use crate::message::{Notice, notice};
 use crate::options::Options;
 use crate::snapshot::{Frame, Snapshot, View};
 use crate::stats::summary::column_means;
@@ -95,7 +96,7 @@ impl View {
         frame: &Frame,
         about: &[&str],
         options: &Options,
-    ) -> Result<(RuleBook, Vec<String>)> {
+    ) -> Result<(RuleBook, Vec<Notice>)> {
         if frame.features.len() == 0 {
             bail!("rules are about features, and the store has none; add them with `ingest --features`");
         }
@@ -112,7 +113,8 @@ impl View {
         match warning {
             Some(warning) if is_chosen => options.control.warn_slow(&warning),
             Some(_) => {
-                notices.push(format!(
+                notices.push(notice!(
+                    Method,
                     "these are the rules of hmr-hc; --meta-rules pmr learns all {} rule sets",
                     pairs.len()
                 ));
@@ -122,9 +124,12 @@ impl View {
         }
         let book = RuleBook::for_pairs(&self.training, &pairs, options.seed, &options.control)?;
         if pairs.is_empty() {
-            notices.push("the tree of algorithms does not contrast this pair; --meta-rules pmr does".into());
+            notices.push(notice!(
+                Method,
+                "the tree of algorithms does not contrast this pair; --meta-rules pmr does"
+            ));
         } else if book.rules().is_empty() {
-            notices.push("no rule was found: the features do not tell when one algorithm beats another, or the problems are too few".into());
+            notices.push(notice!(LittleEvidence, "no rule was found: the features do not tell when one algorithm beats another, or the problems are too few"));
         }
         Ok((book, notices))
     }

@@ -8,6 +8,7 @@ use rand::RngExt;
 use crate::choice::setters;
 use crate::error::{Result, bail};
 use crate::learn::Method;
+use crate::message::{Notice, Notices};
 use crate::options::Options;
 use crate::queries::check_values;
 use crate::random::seeded;
@@ -77,7 +78,7 @@ pub struct Selector {
     seed: u64,
     revision: u64,
     requests: AtomicU64,
-    notices: Vec<String>,
+    notices: Notices,
 }
 
 impl Snapshot {
@@ -152,7 +153,7 @@ impl Snapshot {
             seed: settings.seed,
             revision: self.revision(),
             requests: AtomicU64::new(0),
-            notices,
+            notices: notices.into(),
         })
     }
 }
@@ -198,7 +199,12 @@ impl Selector {
 
     /// What came up while it was made.
     pub fn notices(&self) -> &[String] {
-        &self.notices
+        self.notices.texts()
+    }
+
+    /// The same notices, each with its kind and fields.
+    pub fn notice_details(&self) -> &[Notice] {
+        self.notices.details()
     }
 }
 

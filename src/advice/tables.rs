@@ -12,12 +12,12 @@ impl Advice {
         } else {
             self.candidate_columns()
         };
-        columns.table(self.notices.clone())
+        columns.table(self.notice_details.clone())
     }
 
     /// The neighbours behind the answers: `problem, neighbor, distance`.
     pub fn neighbor_table(&self) -> Table {
-        self.neighbor_columns().table(self.notices.clone())
+        self.neighbor_columns().table(self.notice_details.clone())
     }
 
     /// How every algorithm did on every neighbour: `problem, neighbor, distance, algorithm, value, rank, appropriate`.
@@ -44,7 +44,7 @@ impl Advice {
             .number("value", cells().map(|cell| cell.3.value))
             .number("rank", cells().map(|cell| cell.3.rank))
             .flag("appropriate", cells().map(|cell| cell.3.appropriate == Some(true)))
-            .table(self.notices.clone())
+            .table(self.notice_details.clone())
     }
 
     fn neighbor_columns(&self) -> Columns {

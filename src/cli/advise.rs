@@ -8,6 +8,7 @@ use super::flags::{MethodFlags, ScopeFlags, maybe};
 use super::glance;
 use super::read_flags::{DatasetFlags, ReadFlags, feature_options};
 use super::session::{Output, Session, usage};
+use crate::message::notice;
 use crate::{Advice, Dataset, Family, NeighborCount, Options, Queries, Result, Snapshot, Trials};
 
 /// The new problem: a dataset, or a table of features.
@@ -84,12 +85,12 @@ impl AdviceFlags {
             output.notices.extend(
                 glance::fired_rules(answer)
                     .iter()
-                    .map(|rule| format!("rule fired for {:?}: {rule}", answer.problem)),
+                    .map(|rule| notice!(Method, "rule fired for {:?}: {rule}", answer.problem)),
             );
         }
         output.notices.extend(
             glance::decisive_features(advice)
-                .map(|features| format!("the features that mattered most: {features}")),
+                .map(|features| notice!(Method, "the features that mattered most: {features}")),
         );
         output
     }
@@ -110,7 +111,7 @@ impl Recommend {
         let advice = self.flags.advise(session, Snapshot::recommend)?;
         if session.is_glanced_at() && !self.flags.evidence && advice.answers.len() <= glance::MOST_PROBLEMS {
             return Ok(Output {
-                notices: advice.notices.clone(),
+                notices: advice.notice_details.clone(),
                 ..Output::text(glance::recommendation(&advice))
             });
         }

@@ -5,17 +5,19 @@ use clap::Args;
 use super::flags::{ScopeFlags, one_of};
 use super::session::{Output, Session, usage};
 use crate::error::{counted, list_names};
+use crate::message::{Notice, notice};
 use crate::{Database, Result, Snapshot, StoreTable};
 
 /// The store, or with `skip_damaged` what can be read of it, and a notice that names the rest.
-fn readable(session: &Session<'_>, skip_damaged: bool) -> Result<(Snapshot, Option<String>)> {
+fn readable(session: &Session<'_>, skip_damaged: bool) -> Result<(Snapshot, Option<Notice>)> {
     if !skip_damaged {
         return Ok((session.database()?.snapshot()?, None));
     }
     let rescued = Database::in_memory()?;
     let lost = session.database()?.salvage(&rescued, &session.write_options())?;
-    let notice = (!lost.is_empty())
-        .then(|| format!("left out {}: {}", counted(lost.len(), "damaged problem"), list_names(&lost)));
+    let notice = (!lost.is_empty()).then(|| {
+        notice!(Damage, "left out {}: {}", counted(lost.len(), "damaged problem"), list_names(&lost))
+    });
     Ok((rescued.snapshot()?, notice))
 }
 
@@ -42,9 +44,9 @@ impl Export {
         let export = snapshot.export(self.table, &options)?;
         let written = |notices| Output { notices, ..Output::default() };
         let mut output = match (&session.common.out, session.common.format.format()) {
-            (Some(out), _) => written(export.save(out)?),
+            (Some(out), _) => written(export.save_with_details(out)?),
             (None, Some(format)) if session.prints => {
-                written(export.write(std::io::stdout().lock(), format)?)
+                written(export.write_with_details(std::io::stdout().lock(), format)?)
             }
             _ => export.to_table()?.into(),
         };

@@ -8,6 +8,7 @@ use super::flags::{MethodFlags, ScopeFlags};
 use super::ingest::WriteFlags;
 use super::session::{Output, Session, open_named};
 use crate::error::counted;
+use crate::message::notice;
 use crate::table::Columns;
 use crate::{Database, Error, ErrorKind, Result};
 
@@ -166,9 +167,11 @@ impl Remove {
             self.algorithm.iter().try_for_each(|name| tx.remove_algorithm(name))
         })?;
         if self.models {
-            changes
-                .notices
-                .push(format!("{} removed", counted(database.remove_models(&options)?, "saved model")));
+            changes.notice_details.push(notice!(
+                Method,
+                "{} removed",
+                counted(database.remove_models(&options)?, "saved model")
+            ));
         }
         Ok(changes.to_table().into())
     }
@@ -225,7 +228,8 @@ impl Check {
         let mut output = Output::from(checkup.to_table());
         if let Some(path) = &self.salvage {
             let lost = database.salvage(&Database::create(path)?, &session.write_options())?;
-            output.notices.push(format!(
+            output.notices.push(notice!(
+                Method,
                 "{} holds all but {}",
                 path.display(),
                 counted(lost.len(), "damaged problem")

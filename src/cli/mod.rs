@@ -12,6 +12,7 @@ mod maintain;
 mod read_flags;
 mod session;
 mod terminal;
+mod wording;
 
 use std::ffi::OsString;
 
@@ -198,7 +199,9 @@ pub fn call(arguments: impl IntoIterator<Item = impl Into<OsString>>, context: &
             .unwrap_or_default();
         Error::new(ErrorKind::Usage, cause.trim_start_matches("error: ").trim())
     })?;
-    execute(&arguments, context, false).map(Output::into_table)
+    execute(&arguments, context, false)
+        .map(Output::into_table)
+        .map_err(|error| error.worded(wording::as_flags))
 }
 
 /// Every command with its flags and their values, one per line, for the listing that guards the interface.

@@ -6,6 +6,8 @@ use std::time::Duration;
 use clap::{Args, ValueEnum};
 
 use super::Context;
+use super::wording::as_flags;
+use crate::message::Notice;
 use crate::table::Columns;
 use crate::{
     Changes, Control, Database, Error, ErrorKind, Format, Result, Source, Table, Transaction, WriteOptions,
@@ -70,7 +72,7 @@ pub(super) struct Output {
     pub table: Option<Table>,
     /// What a person is shown in place of the plain table. It is safe to print.
     pub glance: Option<String>,
-    pub notices: Vec<String>,
+    pub notices: Vec<Notice>,
     /// Why the command should end with a failure after showing its table.
     pub failure: Option<Error>,
 }
@@ -82,13 +84,14 @@ impl Output {
 
     pub fn into_table(self) -> Table {
         let table = self.table.unwrap_or_else(|| Columns::new().text("text", self.glance).table(Vec::new()));
-        Table { notices: self.notices, ..table }
+        let notices: Vec<Notice> = self.notices.into_iter().map(|notice| notice.worded(as_flags)).collect();
+        Table { notices: notices.into(), ..table }
     }
 }
 
 impl From<Table> for Output {
     fn from(table: Table) -> Self {
-        Self { notices: table.notices().to_vec(), table: Some(table), ..Self::default() }
+        Self { notices: table.notice_details().to_vec(), table: Some(table), ..Self::default() }
     }
 }
 

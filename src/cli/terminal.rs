@@ -12,6 +12,7 @@ use comfy_table::{CellAlignment, presets};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 
 use super::session::{Common, Output};
+use super::wording::as_flags;
 use crate::table::arrow_error;
 use crate::{Control, Error, ErrorKind, Progress, Result, Table};
 
@@ -130,9 +131,9 @@ impl Terminal {
         let drawer = self.clone();
         let ender = self.clone();
         if !self.quiet {
-            control = control.on_slow_work(move |warning| {
+            control = control.on_notice(move |notice| {
                 warner.clear();
-                say("note", warning);
+                say("note", notice.clone().worded(as_flags).text());
             });
         }
         if !self.quiet && std::io::stderr().is_terminal() {
@@ -189,7 +190,7 @@ impl Terminal {
                 INTERRUPTED
             }
             kind => {
-                say("error", &error.to_string());
+                say("error", &error.worded(as_flags).to_string());
                 if kind == ErrorKind::Usage { 2 } else { 1 }
             }
         }
@@ -206,7 +207,11 @@ impl Terminal {
             (Some(table), None, None) => render(table).and_then(|text| show(&text)),
             (None, _, None) => Ok(()),
         };
-        output.notices.iter().filter(|_| !self.quiet).for_each(|notice| say("note", notice));
+        output
+            .notices
+            .iter()
+            .filter(|_| !self.quiet)
+            .for_each(|notice| say("note", notice.clone().worded(as_flags).text()));
         output.failure.map_or(shown, Err::<(), Error>)
     }
 }

@@ -13,6 +13,7 @@ use super::{Dataset, DatasetOptions, Source, inspect, source};
 use crate::control::Control;
 use crate::error::{Error, Result};
 use crate::files::{self, Kind, ReadOptions, Rows, limits};
+use crate::message::notice;
 
 impl Dataset {
     /// Reads CSV, TSV, ARFF, Parquet, Arrow IPC or xlsx, with or without gzip. The problem is named after the file.
@@ -36,7 +37,7 @@ impl Dataset {
     ) -> Result<Self> {
         let source = source.into();
         let columns = Source::read(&source, read, options, &Control::new())?;
-        columns.dataset(&source.stem(), options).map_err(|error| error.at(source))
+        columns.dataset(&source.stem(), options).map_err(|error| error.in_file(source))
     }
 
     /// Writes the attributes and then the target, as `.arff` or in a [`Format`](crate::Format).
@@ -97,7 +98,7 @@ impl Source {
         control: &Control,
     ) -> Result<Arc<Self>> {
         let mut rows = Rows::open_dataset(source, read)?;
-        let at_source = |error: Error| error.at(source);
+        let at_source = |error: Error| error.in_file(source);
         let named = name_columns(&mut rows);
         declare_kinds(&mut rows, read)?;
         let names: Vec<&str> = named.iter().map(|&column| rows.header[column].as_str()).collect();
@@ -136,9 +137,7 @@ impl Source {
             columns.push(column);
         }
         // A dataset's notices are shown under its name.
-        let prefix = format!("{}: ", rows.name);
-        let about_file =
-            rows.notices.iter().map(|notice| notice.strip_prefix(&prefix).unwrap_or(notice).to_owned());
+        let about_file = rows.notices.iter().map(|notice| notice.clone().without_place(&rows.name));
         Self::new(count, columns, free_text, about_file.chain(notices).collect()).map_err(at_source)
     }
 }
@@ -149,7 +148,10 @@ fn name_columns(rows: &mut Rows) -> Vec<usize> {
         |&column: &usize| rows.is_unnamed(column) && (column == 0 || rows.header[column].starts_with("__"));
     let (labels, named): (Vec<usize>, Vec<usize>) = (0..rows.header.len()).partition(is_label);
     if !labels.is_empty() {
-        rows.notice("left out an unnamed column, as the labels of the rows; name it to keep it");
+        rows.notice(notice!(
+            LeftOut,
+            "left out an unnamed column, as the labels of the rows; name it to keep it"
+        ));
     }
     for (name, number) in rows.header.iter_mut().zip(1..).filter(|(name, _)| name.is_empty()) {
         *name = format!("column {number}");

@@ -5,6 +5,7 @@ use foldhash::HashMap;
 use super::column::{Cells, MISSING, Nominal, count_codes};
 use crate::error::{Result, counted};
 use crate::files::{Block, Kind, Rows, excerpt, iso_seconds, limits, name_key, numbers};
+use crate::message::{Notice, notice};
 
 /// Numbers keep their spelling, in case they are names, until a column has this many different ones.
 const MOST_SPELLED: usize = 256;
@@ -56,7 +57,7 @@ impl Gatherer {
         } else {
             limits::reserve(&mut self.codes, block.len())
         };
-        room.map_err(|error| error.at(&rows.name))?;
+        room.map_err(|error| error.in_file(&rows.name))?;
         if self.kind == Kind::Number {
             self.numbers.extend(rows.numbers_or(block, self.column, iso_seconds)?);
             return Ok(());
@@ -109,7 +110,7 @@ impl Gatherer {
         }
     }
 
-    pub fn finish(mut self, rows: &Rows, notices: &mut Vec<String>) -> Result<Cells> {
+    pub fn finish(mut self, rows: &Rows, notices: &mut Vec<Notice>) -> Result<Cells> {
         let (numbers, words) = self.count_cells();
         if self.kind == Kind::Undeclared && self.is_numeric(numbers, words) {
             if !self.many {
@@ -119,7 +120,8 @@ impl Gatherer {
         } else if self.kind != Kind::Number {
             let name = &rows.header[self.column];
             if let Some(word) = self.word_spellings().next().filter(|_| numbers > 3 * words) {
-                notices.push(format!(
+                notices.push(notice!(
+                    Reading,
                     "the column {name:?} is read as nominal, since among its numbers it has {} in {} {}; \
                      --missing names a word that means missing",
                     excerpt(&word.text),
@@ -130,7 +132,8 @@ impl Gatherer {
             let undeclared = self.kind == Kind::Undeclared;
             let nominal = self.into_nominal(rows, notices);
             if let Some((first, second)) = undeclared.then(|| look_alikes(&nominal.names)).flatten() {
-                notices.push(format!(
+                notices.push(notice!(
+                    Reading,
                     "the column {name:?} has both {first:?} and {second:?}, which count as two values"
                 ));
             }
@@ -169,13 +172,14 @@ impl Gatherer {
         self.spellings.iter().filter(|spelling| spelling.number.is_none())
     }
 
-    fn report_slips(&self, rows: &Rows, notices: &mut Vec<String>) -> Result<()> {
+    fn report_slips(&self, rows: &Rows, notices: &mut Vec<Notice>) -> Result<()> {
         let name = &rows.header[self.column];
         if let Some(slip) = self.word_spellings().find(|slip| numbers::is_number(&slip.text)) {
             return Err(rows.not_a_number(slip.first_place, self.column, &slip.text));
         }
         if let Some(first) = self.word_spellings().next() {
-            notices.push(format!(
+            notices.push(notice!(
+                Reading,
                 "the column {name:?} is numeric, and {} with text in it, as {} in {} {}, read as missing; \
                  --nominal {name:?} reads all its values as names",
                 counted(self.words.len(), "cell"),
@@ -187,7 +191,7 @@ impl Gatherer {
         Ok(())
     }
 
-    fn into_nominal(mut self, rows: &Rows, notices: &mut Vec<String>) -> Nominal {
+    fn into_nominal(mut self, rows: &Rows, notices: &mut Vec<Notice>) -> Nominal {
         if self.many {
             let numbers = std::mem::take(&mut self.numbers);
             self.codes = numbers
@@ -205,7 +209,8 @@ impl Gatherer {
         let keeps_na = rows.missing.0.is_none() && names.iter().all(is_region);
         if names.contains(&"NA") && rows.missing.0.is_none() {
             let (name, reading) = (&rows.header[self.column], if keeps_na { "a name" } else { "missing" });
-            notices.push(format!(
+            notices.push(notice!(
+                Reading,
                 "NA in the column {name:?} is read as {reading}; --missing lists the words that mean missing"
             ));
         }

@@ -18,6 +18,7 @@ pub use options::{DatasetOptions, Task};
 pub(crate) use source::Source;
 
 use crate::error::{Result, bail};
+use crate::message::{Notice, Notices};
 use crate::table::{Columns, Table};
 
 /// A table of examples, whose [`features`](Self::features) describe it as a problem. Clones share the cells.
@@ -41,7 +42,7 @@ pub struct Dataset {
     attributes: Vec<Arc<Column>>,
     target: Option<Arc<Column>>,
     task: Option<Task>,
-    pub(crate) notices: Vec<String>,
+    pub(crate) notices: Notices,
 }
 
 impl Dataset {
@@ -167,7 +168,12 @@ impl Dataset {
 
     /// What was left out or looks wrong.
     pub fn notices(&self) -> &[String] {
-        &self.notices
+        self.notices.texts()
+    }
+
+    /// The same notices, each with its kind and fields.
+    pub fn notice_details(&self) -> &[Notice] {
+        self.notices.details()
     }
 
     pub(crate) fn attributes(&self) -> impl ExactSizeIterator<Item = &Column> + Clone {

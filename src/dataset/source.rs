@@ -9,6 +9,7 @@ use super::column::{Cells, Column};
 use super::options::{DatasetOptions, TargetChoice, Task};
 use super::{Dataset, arrow, inspect};
 use crate::error::{Result, bail, counted, list_names};
+use crate::message::{Notice, notice};
 use crate::table::Table;
 
 #[derive(Debug)]
@@ -17,7 +18,7 @@ pub(crate) struct Source {
     columns: Vec<Arc<Column>>,
     /// The positions of the columns that are never attributes.
     free_text: Vec<usize>,
-    notices: Vec<String>,
+    notices: Vec<Notice>,
 }
 
 impl Source {
@@ -41,14 +42,14 @@ impl Source {
                 && column.nominal().is_some_and(inspect::is_free_text)
         };
         let free_text = columns.iter().filter(is_free_text).map(|column| column.position).collect();
-        Self::new(table.row_count(), columns, free_text, table.notices.clone())
+        Self::new(table.row_count(), columns, free_text, table.notice_details().to_vec())
     }
 
     pub(super) fn new(
         rows: usize,
         mut columns: Vec<Column>,
         free_text: Vec<usize>,
-        mut notices: Vec<String>,
+        mut notices: Vec<Notice>,
     ) -> Result<Arc<Self>> {
         if rows == 0 {
             bail!("the dataset has no rows; give at least one row of values");
@@ -119,7 +120,11 @@ impl Source {
 
         let mut notices = self.notices.clone();
         if rows.len() < self.rows {
-            notices.push(format!("left out {} without a target", counted(self.rows - rows.len(), "row")));
+            notices.push(notice!(
+                LeftOut,
+                "left out {} without a target",
+                counted(self.rows - rows.len(), "row")
+            ));
         }
         let text: Vec<&str> = text.iter().map(|column| column.name.as_str()).collect();
         notices.extend(about_columns(&text, "is", "are", "free text, which is left out"));
@@ -133,7 +138,7 @@ impl Source {
             attributes,
             target: target.map(select),
             task: None,
-            notices,
+            notices: notices.into(),
         }
     }
 }
@@ -157,8 +162,8 @@ impl Dataset {
                 );
             }
             self.notices.push(match forced {
-                Some(_) => "this is a regression problem, so the features that need classes are missing".into(),
-                None => format!(
+                Some(_) => notice!(Task, "this is a regression problem, so the features that need classes are missing"),
+                None => notice!(Task,
                     "the target {name:?} is numeric with many values, so this is a regression problem and the \
                      features that need classes are missing; --task classification reads the values as classes"
                 ),
@@ -174,8 +179,10 @@ impl Dataset {
             );
         }
         if inspect::is_identifier(target) {
-            self.notices
-                .push(format!("the target {name:?} looks like an identifier; --target names another"));
+            self.notices.push(notice!(
+                Suspicious,
+                "the target {name:?} looks like an identifier; --target names another"
+            ));
         }
         Ok(())
     }
@@ -228,7 +235,7 @@ fn names_where<'a>(columns: &[&'a Arc<Column>], test: impl Fn(&Column) -> bool) 
 fn about_attributes(
     identifiers: &[&str],
     attributes: &[&Arc<Column>],
-) -> impl Iterator<Item = String> + use<> {
+) -> impl Iterator<Item = Notice> + use<> {
     let with_values = |count: usize| names_where(attributes, |column| column.variety() == count);
     let kept = |what: &str| format!("{what}; kept, unless --drop names it");
     [
@@ -240,10 +247,10 @@ fn about_attributes(
     .flatten()
 }
 
-fn about_columns(names: &[&str], singular: &str, plural: &str, rest: &str) -> Option<String> {
+fn about_columns(names: &[&str], singular: &str, plural: &str, rest: &str) -> Option<Notice> {
     match names {
         [] => None,
-        [name] => Some(format!("the column {name:?} {singular} {rest}")),
-        _ => Some(format!("the columns {} {plural} {rest}", list_names(names))),
+        [name] => Some(notice!(Suspicious, "the column {name:?} {singular} {rest}")),
+        _ => Some(notice!(Suspicious, "the columns {} {plural} {rest}", list_names(names))),
     }
 }

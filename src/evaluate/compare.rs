@@ -3,6 +3,7 @@
 use super::{Evaluation, Measure, Score};
 use crate::error::{Result, bail};
 use crate::learn::Method;
+use crate::message::notice;
 use crate::stats::friedman::holm;
 use crate::stats::wilcoxon::{Alternative, signed_rank};
 use crate::table::{Columns, Table};
@@ -44,8 +45,8 @@ impl Evaluation {
         let differences: Vec<_> =
             rows.iter().filter_map(|row| row.own.minus(row.other, row.measure)).collect();
         let unit = if self.protocol.keeps_groups() { "group" } else { "problem" };
-        let mut notices = self.notices.clone();
-        notices.push(format!("the unit of the tests is the {unit}, and p_value has Holm's correction over all {} comparisons; --measure makes fewer", rows.len()));
+        let mut notices = self.notice_details.clone();
+        notices.push(notice!(Method, "the unit of the tests is the {unit}, and p_value has Holm's correction over all {} comparisons; --measure makes fewer", rows.len()));
         Ok(Columns::new()
             .text("method", rows.iter().map(|row| self.label(row.own)))
             .text("against", rows.iter().map(|row| self.label(row.other)))

@@ -8,6 +8,7 @@ use crate::error::{Result, bail, counted};
 use crate::learn::rules::MetaRules;
 use crate::learn::voting::usable_k;
 use crate::learn::{Method, Recipe};
+use crate::message::{Notice, notice};
 use crate::options::{NeighborCount, Options};
 use crate::snapshot::{Frame, Snapshot, View};
 
@@ -135,10 +136,10 @@ impl Snapshot {
         let mut notices = view.notices.clone();
         if experiment.protocol.is_none() {
             let whole = if by_group { ", which holds out whole groups" } else { "" };
-            notices.push(format!("the protocol is {protocol}{whole}; --protocol chooses another"));
+            notices.push(notice!(Method, "the protocol is {protocol}{whole}; --protocol chooses another"));
         }
         if splits.iter().any(|split| split.divides_a_group(&view.training.groups, &sizes)) {
-            notices.push(format!("these figures are optimistic: {protocol} trains on problems of a held-out problem's own group; --protocol groups or group-kfold shows what a new dataset gets"));
+            notices.push(notice!(Optimistic, "these figures are optimistic: {protocol} trains on problems of a held-out problem's own group; --protocol groups or group-kfold shows what a new dataset gets"));
         }
         notices.extend(lowered_ks(&recipes, &view, &splits, ranked));
         let trial = Trial {
@@ -176,14 +177,15 @@ fn check_costs(experiment: &Experiment, frame: &Frame, view: &View) -> Result<()
     Ok(())
 }
 
-fn lowered_ks(recipes: &[Recipe], view: &View, splits: &[Split], ranked: usize) -> Vec<String> {
+fn lowered_ks(recipes: &[Recipe], view: &View, splits: &[Split], ranked: usize) -> Vec<Notice> {
     let is_ranked = |row: &&usize| view.training.is_ranked(**row);
     let fewest =
         ranked - splits.iter().map(|split| split.rows.iter().filter(is_ranked).count()).max().unwrap_or(0);
     let notice = |recipe: &Recipe| {
         let usable = usable_k(recipe.method, recipe.settings.k?, fewest);
         (usable < recipe.settings.k?).then(|| {
-            format!(
+            notice!(
+                Fallback,
                 "for {recipe}, k was lowered to {usable} where the training part has only {}",
                 counted(fewest, "problem")
             )

@@ -8,6 +8,7 @@ use super::measures::Tally;
 use super::{Measure, Protocol};
 use crate::learn::rules::MetaRules;
 use crate::learn::{Method, Recipe};
+use crate::message::{Notice, Notices, notice};
 use crate::snapshot::{Frame, View};
 use crate::stats::summary::{quantile, sorted_known, standard_deviation};
 
@@ -98,6 +99,8 @@ pub struct Evaluation {
     pub scores: Vec<Score>,
     /// What the reader should know, with the verdict on each method.
     pub notices: Vec<String>,
+    /// The same notices, each with its kind and fields.
+    pub notice_details: Vec<Notice>,
     pub(super) view: Arc<View>,
     pub(super) frame: Arc<Frame>,
     pub(super) scored_rows: Vec<usize>,
@@ -111,9 +114,17 @@ impl Evaluation {
         sheets: Vec<Sheet>,
         scored_rows: Vec<usize>,
         seed: u64,
-        notices: Vec<String>,
+        notices: Vec<Notice>,
     ) -> Self {
-        let mut evaluation = Self { protocol, scores: Vec::new(), notices, view, frame, scored_rows };
+        let mut evaluation = Self {
+            protocol,
+            scores: Vec::new(),
+            notices: Vec::new(),
+            notice_details: notices,
+            view,
+            frame,
+            scored_rows,
+        };
         let groups: Vec<Vec<Tally>> = sheets.iter().map(|sheet| evaluation.by_unit(sheet, true)).collect();
         let drawn = groups.iter().zip(bootstrap(&groups, seed));
         for ((recipe, sheet), (groups, resampled)) in recipes.iter().zip(sheets).zip(drawn) {
@@ -128,7 +139,8 @@ impl Evaluation {
                 resampled,
             });
         }
-        evaluation.notices.extend(evaluation.verdicts());
+        evaluation.notice_details.extend(evaluation.verdicts());
+        evaluation.notices = Notices::texts_of(&evaluation.notice_details);
         evaluation
     }
 
@@ -166,12 +178,12 @@ impl Evaluation {
         format!("{}{rules}{k}", score.method)
     }
 
-    fn verdicts(&self) -> Vec<String> {
+    fn verdicts(&self) -> Vec<Notice> {
         let mut verdicts = Vec::new();
         for score in &self.scores {
             let known = score.total.value(Measure::KnownPicks);
             if known < KNOWN_ENOUGH {
-                verdicts.push(format!("regret is withheld for {}: only {:.0}% of its picks have a known outcome, and those need not be typical", self.label(score), 100.0 * known));
+                verdicts.push(notice!(LittleEvidence, "regret is withheld for {}: only {:.0}% of its picks have a known outcome, and those need not be typical", self.label(score), 100.0 * known));
             }
         }
         for score in self.scores.iter().skip(1) {
@@ -195,11 +207,14 @@ impl Evaluation {
             };
             verdicts.extend(match (self.label(score), named(true), named(false)) {
                 (_, won, lost) if won.is_empty() && lost.is_empty() => None,
-                (label, won, lost) if lost.is_empty() => Some(format!("{label} beats baseline on {won}")),
-                (label, won, lost) if won.is_empty() => {
-                    Some(format!("{label} does not beat baseline beyond noise on any of {lost}"))
+                (label, won, lost) if lost.is_empty() => {
+                    Some(notice!(Verdict, "{label} beats baseline on {won}"))
                 }
-                (label, won, lost) => Some(format!(
+                (label, won, lost) if won.is_empty() => {
+                    Some(notice!(Verdict, "{label} does not beat baseline beyond noise on any of {lost}"))
+                }
+                (label, won, lost) => Some(notice!(
+                    Verdict,
                     "{label} beats baseline on {won}, but does not beat baseline beyond noise on {lost}"
                 )),
             });

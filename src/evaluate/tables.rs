@@ -54,7 +54,7 @@ impl Evaluation {
                 columns = add(columns, figures, "_sd", |figure| figure.spread);
             }
         }
-        columns.table(self.notices.clone())
+        columns.table(self.notice_details.clone())
     }
 
     /// Every held-out answer: `method, k, split, problem, algorithm, probability, recommended, rank, pick,

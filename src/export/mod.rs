@@ -16,6 +16,7 @@ use crate::choice::choice;
 use crate::control::Control;
 use crate::error::Result;
 use crate::files::{Format, save_batches, write_batches};
+use crate::message::{Notice, Notices};
 use crate::options::Options;
 use crate::snapshot::{Frame, Known, Remarks, Snapshot};
 use crate::store::{ProblemRecord, Stored, TableId};
@@ -61,23 +62,33 @@ impl Export<'_> {
         let schema = self.schema.clone();
         let mut batches = Vec::new();
         let notices = self.drain(|_, stream| stream.collect::<Result<_>>().map(|all| batches = all))?;
-        Ok(Table { schema, batches, notices })
+        Ok(Table { schema, batches, notices: notices.into() })
     }
 
     /// Writes it in a format, and gives the notices.
     pub fn write(self, writer: impl Write, format: Format) -> Result<Vec<String>> {
+        Ok(Notices::texts_of(&self.write_with_details(writer, format)?))
+    }
+
+    /// As [`write`](Self::write), giving each notice with its kind and fields.
+    pub fn write_with_details(self, writer: impl Write, format: Format) -> Result<Vec<Notice>> {
         self.drain(|schema, batches| write_batches(writer, format, schema, batches))
     }
 
     /// Saves it in the format that the path's ending names, and gives the notices. A file is replaced only by a whole one.
     pub fn save(self, path: impl AsRef<Path>) -> Result<Vec<String>> {
+        Ok(Notices::texts_of(&self.save_with_details(path)?))
+    }
+
+    /// As [`save`](Self::save), giving each notice with its kind and fields.
+    pub fn save_with_details(self, path: impl AsRef<Path>) -> Result<Vec<Notice>> {
         self.drain(|schema, batches| save_batches(path.as_ref(), schema, batches))
     }
 
     fn drain(
         self,
         take: impl FnOnce(SchemaRef, &mut dyn Iterator<Item = Result<RecordBatch>>) -> Result<()>,
-    ) -> Result<Vec<String>> {
+    ) -> Result<Vec<Notice>> {
         let mut remarks = Remarks::default();
         let mut note = |(batch, own): (RecordBatch, Remarks)| {
             remarks.join(own);

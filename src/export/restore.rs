@@ -50,8 +50,10 @@ impl Cursor {
     fn advance(&mut self) -> Result<()> {
         self.row += 1;
         if self.batch.as_ref().is_none_or(|batch| self.row >= batch.num_rows()) {
-            (self.batch, self.row) =
-                (self.batches.next().transpose().map_err(|error| arrow_error(error).at(&self.name))?, 0);
+            (self.batch, self.row) = (
+                self.batches.next().transpose().map_err(|error| arrow_error(error).in_file(&self.name))?,
+                0,
+            );
         }
         Ok(())
     }

@@ -59,7 +59,8 @@ pub(super) fn read_attributes(lines: &mut Lines) -> Result<Vec<Attribute>> {
             }
         }
     }
-    Err(Error::input("there is no @data line, so the file seems cut short; copy it again").at(&lines.name))
+    Err(Error::input("there is no @data line, so the file seems cut short; copy it again")
+        .in_file(&lines.name))
 }
 
 fn read_attribute(declaration: String, lines: &mut Lines) -> Result<Attribute> {

@@ -51,7 +51,7 @@ impl Rows {
         }
         let texts = match cells.data_type() {
             DataType::Struct(_) | DataType::Map(..) => {
-                printed(cells).map_err(|error| arrow_error(error).at(&self.name))?
+                printed(cells).map_err(|error| arrow_error(error).in_file(&self.name))?
             }
             _ => self.cast(cells, column, &DataType::Utf8)?.as_string::<i32>().clone(),
         };

@@ -24,7 +24,7 @@ use crate::error::{Error, Result, bail};
 impl Opener<'_> {
     pub(super) fn open_binary(&self, binary: Binary, file: File) -> Result<Rows> {
         let name = &self.name;
-        let at_name = |error: Error| error.at(name);
+        let at_name = |error: Error| error.in_file(name);
         match binary {
             Binary::Workbook => workbook::open(self, file),
             Binary::Parquet => {

@@ -8,6 +8,7 @@ use super::numbers::{self, MissingWords, is_number};
 use super::options::DecimalMark;
 use super::rows::{Chunk, Rows, block_is_full, name_key};
 use crate::error::{Error, Result, counted};
+use crate::message::{Notice, notice};
 
 /// The header is looked for among this many rows.
 const TOP_ROWS: usize = 40;
@@ -38,7 +39,7 @@ pub(super) struct Page {
     /// The positions of the columns that have a name or a value.
     pub kept: Vec<usize>,
     header: Vec<String>,
-    notices: Vec<String>,
+    notices: Vec<Notice>,
 }
 
 impl Page {
@@ -108,7 +109,7 @@ impl Page {
                 }
                 _ => "it is empty; give a table with a header and rows".into(),
             };
-            return Err(self.failure.take().unwrap_or_else(|| Error::input(message).at(&self.name)));
+            return Err(self.failure.take().unwrap_or_else(|| Error::input(message).in_file(&self.name)));
         };
         match header {
             Header::At(0) => return Ok(numbered_columns(first)),
@@ -118,7 +119,8 @@ impl Page {
         if matches!(header, Header::Optional) && is_data(self.ahead.make_contiguous()) {
             let unit = self.unit;
             let place = self.ahead[0].place;
-            self.notices.push(format!(
+            self.notices.push(notice!(
+                Reading,
                 "{unit} {place} looks like data, so the columns are named 1, 2 and so on; \
                  --header-row {place} makes it the header"
             ));
@@ -134,8 +136,8 @@ impl Page {
             self.ahead.drain(..titles);
             let unit = self.unit;
             let place = self.ahead[0].place;
-            self.notices.push(format!(
-                "the table starts at {unit} {place}, and what is above is skipped; --header-row names another {unit}"
+            self.notices.push(notice!(
+                LeftOut, "the table starts at {unit} {place}, and what is above is skipped; --header-row names another {unit}"
             ));
         }
     }
@@ -158,8 +160,11 @@ impl Page {
         {
             let place = last.place;
             let what = if is_mean { "mean" } else { "total" };
-            self.notices
-                .push(format!("{} {place} is the {what} of the rows above, and is skipped", self.unit));
+            self.notices.push(notice!(
+                LeftOut,
+                "{} {place} is the {what} of the rows above, and is skipped",
+                self.unit
+            ));
             self.ahead.pop_back();
         }
     }

@@ -33,7 +33,7 @@ impl Text {
         rest.by_ref()
             .take(SAMPLE_BYTES)
             .read_to_end(&mut sample)
-            .map_err(|error| read_error(error).at(name))?;
+            .map_err(|error| read_error(error).in_file(name))?;
         let marked = Encoding::for_bom(first_bytes).is_some_and(|(encoding, _)| encoding != UTF_8);
         Ok(Self { name: name.into(), sample, rest: Box::new(rest), transcoded: marked || encoding.is_some() })
     }

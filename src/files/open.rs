@@ -78,7 +78,7 @@ impl<'a> Opener<'a> {
 
     fn open_file(&self, path: &Path) -> Result<Rows> {
         if path.is_dir() {
-            return Err(Error::input("it is a folder; name a file in it").at(&self.name));
+            return Err(Error::input("it is a folder; name a file in it").in_file(&self.name));
         }
         let mut file = File::open(path).map_err(|error| Error::io("read", path, error))?;
         if path.is_file() {
@@ -97,7 +97,7 @@ impl<'a> Opener<'a> {
         if first_bytes.starts_with(GZIP) {
             if unpacked {
                 return Err(
-                    Error::input("gzip inside gzip is beyond the limit; unpack it once").at(&self.name)
+                    Error::input("gzip inside gzip is beyond the limit; unpack it once").in_file(&self.name)
                 );
             }
             let decoder = flate2::read::MultiGzDecoder::new(Counted { inner: bytes, count: 0 });
@@ -111,7 +111,7 @@ impl<'a> Opener<'a> {
             return self.open_binary(binary, copy);
         }
         if let Some(message) = unread_format(&first_bytes) {
-            return Err(Error::input(message).at(&self.name));
+            return Err(Error::input(message).in_file(&self.name));
         }
         self.open_text(Text::decode(&self.name, bytes, &first_bytes, self.options.encoding.as_deref())?)
     }
@@ -133,7 +133,7 @@ impl<'a> Opener<'a> {
 
     #[cfg(not(feature = "formats"))]
     fn open_binary(&self, _: Binary, _: File) -> Result<Rows> {
-        Err(super::needs_formats("reading Parquet, Arrow IPC or xlsx").at(&self.name))
+        Err(super::needs_formats("reading Parquet, Arrow IPC or xlsx").in_file(&self.name))
     }
 
     fn first_bytes(&self, reader: &mut impl Read) -> Result<Vec<u8>> {
@@ -143,7 +143,7 @@ impl<'a> Opener<'a> {
     }
 
     fn failed(&self, error: io::Error) -> Error {
-        read_error(error).at(&self.name)
+        read_error(error).in_file(&self.name)
     }
 }
 

@@ -10,6 +10,7 @@ use super::rows::{Kind, Rows, name_key};
 use super::source::Source;
 use super::{limits, numbers};
 use crate::error::Result;
+use crate::message::notice;
 use crate::queries::Queries;
 use crate::table::{Columns, Table, arrow_error};
 
@@ -54,7 +55,7 @@ impl Table {
         while let Some(block) = rows.next_block()? {
             count += block.len();
             limits::check_cells(rows.length.unwrap_or(count), rows.header.len())
-                .map_err(|error| error.at(&rows.name))?;
+                .map_err(|error| error.in_file(&rows.name))?;
             blocks.push(block);
         }
         if let Some(schema) = rows.schema {
@@ -63,7 +64,7 @@ impl Table {
                 RecordBatch::try_new_with_options(schema.clone(), block.columns, &length).map_err(arrow_error)
             };
             let batches = blocks.into_iter().map(batch).collect::<Result<_>>()?;
-            return Ok(Self { schema, batches, notices: rows.notices });
+            return Ok(Self { schema, batches, notices: rows.notices.into() });
         }
         let columns = (0..rows.header.len())
             .try_fold(Columns::new(), |columns, column| add_typed(columns, &rows, &blocks, column))?;
@@ -100,7 +101,7 @@ fn problem_column(rows: &mut Rows) -> Result<Option<usize>> {
     });
     let found = PROBLEM_COLUMNS.iter().find_map(|name| rows.find(name)).or_else(|| labels.find(holds_words));
     if let Some(column) = found.filter(|&column| name_key(&rows.header[column]) != "problem") {
-        rows.notice(format!("the problems' names are taken from column {:?}", rows.header[column]));
+        rows.notice(notice!(Reading, "the problems' names are taken from column {:?}", rows.header[column]));
     }
     Ok(found)
 }
@@ -116,7 +117,7 @@ fn feature_columns(rows: &mut Rows, problem: Option<usize>) -> Result<Vec<usize>
     let (remarks, features): (Vec<usize>, Vec<usize>) = others.partition(is_remark);
     if !remarks.is_empty() {
         let names = crate::error::list_names(remarks.iter().map(|&column| &rows.header[column]));
-        rows.notice(format!("left out, for holding text and no numbers: {names}"));
+        rows.notice(notice!(LeftOut, "left out, for holding text and no numbers: {names}"));
     }
     Ok(features)
 }
@@ -178,7 +179,7 @@ impl Queries {
                 .map(|&column| rows.finite_numbers(&block, column))
                 .collect::<Result<Vec<_>>>()?;
             limits::reserve(&mut queries.values, block.len() * numbers.len())
-                .map_err(|error| error.at(&rows.name))?;
+                .map_err(|error| error.in_file(&rows.name))?;
             for row in 0..block.len() {
                 let numbered = || format!("{}:{}", source.stem(), seen.len() + 1);
                 let name = names.as_ref().map_or_else(numbered, |names| names.value(row).into());
@@ -193,7 +194,7 @@ impl Queries {
         if queries.problems.is_empty() {
             return Err(rows.error("it has no rows; give one row of features per problem"));
         }
-        queries.notices = rows.notices;
+        queries.notices = rows.notices.into();
         Ok(queries)
     }
 }

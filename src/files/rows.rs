@@ -11,6 +11,7 @@ use super::limits;
 use super::numbers::{Evidence, MissingWords};
 use super::options::{DecimalMark, ReadOptions};
 use crate::error::{Error, Result, list_names};
+use crate::message::{Notice, notice};
 
 /// Rows are read in blocks of at most this many rows, cells and bytes of text.
 const BLOCK_ROWS: usize = 8192;
@@ -63,7 +64,7 @@ pub(crate) struct Rows {
     pub header: Vec<String>,
     pub kinds: Vec<Kind>,
     pub missing: MissingWords,
-    pub notices: Vec<String>,
+    pub notices: Vec<Notice>,
     /// Whether the format declares its columns, as ARFF and Arrow do.
     pub(super) typed: bool,
     /// The Arrow types, if the source has its own.
@@ -101,7 +102,7 @@ impl Rows {
         schema: Arc<Schema>,
         batches: impl Iterator<Item = Result<RecordBatch>> + Send + 'static,
     ) -> Result<Self> {
-        limits::check_columns(schema.fields().len()).map_err(|error| error.at(name))?;
+        limits::check_columns(schema.fields().len()).map_err(|error| error.in_file(name))?;
         let step = rows_per_block(schema.fields().len());
         let source = name.to_owned();
         let mut next_row = 1;
@@ -112,7 +113,7 @@ impl Rows {
                         .step_by(step)
                         .map(move |start| Ok(batch.slice(start, step.min(batch.num_rows() - start)))),
                 ),
-                Err(error) => Box::new(std::iter::once(Err(error.at(&source)))),
+                Err(error) => Box::new(std::iter::once(Err(error.in_file(&source)))),
             }
         });
         let chunks = slices.map(move |slice: Result<RecordBatch>| {
@@ -178,8 +179,8 @@ impl Rows {
     fn assumed_mark(&mut self, column: usize, evidence: Evidence) -> Option<DecimalMark> {
         match (self.convention, evidence.doubtful_comma) {
             (Convention::Continental, _) | (Convention::Neutral, true) => return None,
-            (Convention::English, true) => self.notice(format!(
-                "commas in column {:?} are read as thousands separators; --decimal comma reads them as decimal marks",
+            (Convention::English, true) => self.notice(notice!(
+                Reading, "commas in column {:?} are read as thousands separators; --decimal comma reads them as decimal marks",
                 self.header[column]
             )),
             (_, false) => {}
@@ -221,11 +222,11 @@ impl Rows {
     }
 
     pub fn error(&self, message: impl Into<String>) -> Error {
-        Error::input(message).at(&self.name)
+        Error::input(message).in_file(&self.name)
     }
 
-    pub fn notice(&mut self, message: impl std::fmt::Display) {
-        self.notices.push(format!("{}: {message}", self.name));
+    pub fn notice(&mut self, notice: Notice) {
+        self.notices.push(notice.in_file(&self.name));
     }
 }
 

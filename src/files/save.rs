@@ -22,8 +22,9 @@ pub(crate) fn save_batches(
 pub(crate) fn replace_file(path: &Path, write: impl FnOnce(&mut File) -> Result<()>) -> Result<()> {
     let failed = |error: std::io::Error| Error::io("write", path, error);
     let fill = |file: &mut File| {
-        write(file)
-            .map_err(|error| if error.kind() == ErrorKind::Io { error.at(path.display()) } else { error })
+        write(file).map_err(
+            |error| if error.kind() == ErrorKind::Io { error.in_file(path.display()) } else { error },
+        )
     };
     let existing = fs::metadata(path).ok();
     if existing.as_ref().is_some_and(|existing| !existing.is_file()) {

@@ -15,14 +15,19 @@ use super::open::Opener;
 use super::options::DecimalMark;
 use super::rows::Rows;
 use crate::error::{Error, Result, bail, list_names};
+use crate::message::notice;
 
 type Workbook = Xlsx<BufReader<File>>;
 
 pub(super) fn open(opener: &Opener<'_>, file: File) -> Result<Rows> {
     let (sheet, others) =
-        choose_sheet(file, opener.options.sheet.as_deref()).map_err(|error| error.at(&opener.name))?;
-    let notice =
-        format!("read the sheet {:?}, not {}; --sheet names another", sheet.name, list_names(&others));
+        choose_sheet(file, opener.options.sheet.as_deref()).map_err(|error| error.in_file(&opener.name))?;
+    let notice = notice!(
+        Reading,
+        "read the sheet {:?}, not {}; --sheet names another",
+        sheet.name,
+        list_names(&others)
+    );
     let fractional = sheet.fractional.clone();
     let page = Page::open(&opener.name, "row", Box::new(sheet), opener.header)?;
     // A stored number has no decimal mark to detect.

@@ -9,6 +9,7 @@ use super::{each_block, with_rows};
 use crate::error::{Result, bail, list_names};
 use crate::facts::{Problem, Run};
 use crate::files::{ReadOptions, Rows};
+use crate::message::notice;
 use crate::targets::RUNTIME;
 use crate::write::Transaction;
 
@@ -143,7 +144,7 @@ fn means(
     })?;
     if !infinite.is_empty() {
         let names = list_names(infinite.iter().map(|&column| &rows.header[column]));
-        rows.notice(format!("infinite values of {names} count as unknown"));
+        rows.notice(notice!(Reading, "infinite values of {names} count as unknown"));
     }
     let mean = |sums: Vec<(f64, f64)>| sums.into_iter().map(|(sum, count)| sum / count).collect();
     Ok(sums.into_iter().map(|(name, (place, sums))| (name, (place, mean(sums)))).collect())

@@ -6,6 +6,7 @@ use super::Inputs;
 use super::datasets::Outcome;
 use crate::dataset::Dataset;
 use crate::error::{Error, Result, bail};
+use crate::message::notice;
 use crate::table::{Columns, Table};
 
 /// `problem`, `group`, `file` and `target`.
@@ -55,7 +56,10 @@ impl Inputs {
             })?;
         let rows: Vec<Row> = done.into_iter().filter_map(|(_, rows)| rows).flatten().collect();
         if rows.is_empty() {
-            notices.push("there is no datasetoid, as no attribute is nominal with two or more values".into());
+            notices.push(notice!(
+                Reading,
+                "there is no datasetoid, as no attribute is nominal with two or more values"
+            ));
         }
         let names = ["problem", "group", "file", "target"].into_iter().enumerate();
         let add =

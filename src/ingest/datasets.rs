@@ -11,6 +11,7 @@ use crate::dataset::{self, Dataset};
 use crate::error::{Error, ErrorKind, Result, bail, counted};
 use crate::facts::Problem;
 use crate::files::{Rows, Source};
+use crate::message::{Notice, notice};
 use crate::metafeatures::MetaFeatures;
 use crate::table::Table;
 use crate::write::Transaction;
@@ -66,7 +67,7 @@ pub(super) fn add_problems_and_datasets(transaction: &mut Transaction<'_>, input
     let Outcome { done, notices } = inputs.extract(control)?;
     notices.into_iter().for_each(|notice| transaction.notice(notice));
     let about_datasets = done.iter().flat_map(|(entry, features)| {
-        features.iter().flat_map(MetaFeatures::notices).map(|notice| format!("{}: {notice}", entry.name))
+        features.iter().flat_map(MetaFeatures::notice_details).map(|notice| notice.clone().at(&entry.name))
     });
     shortened(about_datasets.collect()).into_iter().for_each(|notice| transaction.notice(notice));
     let mut current = None;
@@ -87,11 +88,13 @@ pub(super) fn add_problems_and_datasets(transaction: &mut Transaction<'_>, input
     Ok(())
 }
 
-fn shortened(mut notices: Vec<String>) -> Vec<String> {
+fn shortened(mut notices: Vec<Notice>) -> Vec<Notice> {
     if notices.len() > MOST_NOTICES + 1 {
         let rest = counted(notices.split_off(MOST_NOTICES).len(), "more notice");
-        notices
-            .push(format!("{rest} about datasets; `whichalgo features` on one dataset shows all of its own"));
+        notices.push(notice!(
+            Reading,
+            "{rest} about datasets; `whichalgo features` on one dataset shows all of its own"
+        ));
     }
     notices
 }
@@ -99,7 +102,7 @@ fn shortened(mut notices: Vec<String>) -> Vec<String> {
 /// What work on the datasets gave, in the order of the entries. An entry without a file has no value.
 pub(super) struct Outcome<T> {
     pub done: Vec<(Entry, Option<T>)>,
-    pub notices: Vec<String>,
+    pub notices: Vec<Notice>,
 }
 
 impl Inputs {
@@ -124,8 +127,9 @@ impl Inputs {
         let Outcome { done, mut notices } = self.extract(&self.feature_options.control)?;
         let features: Vec<MetaFeatures> = done.into_iter().filter_map(|(_, features)| features).collect();
         let table = tabulate(&features);
-        notices.extend(if features.len() > 1 { shortened(table.notices) } else { table.notices });
-        Ok(Table { notices, ..table })
+        let about_datasets = table.notice_details().to_vec();
+        notices.extend(if features.len() > 1 { shortened(about_datasets) } else { about_datasets });
+        Ok(Table { notices: notices.into(), ..table })
     }
 
     pub(super) fn check_has_datasets(&self) -> Result<()> {
@@ -165,7 +169,10 @@ impl Inputs {
                 let value = read.clone().and_then(|(source, columns)| {
                     let options = self.dataset_options.clone();
                     let options = entry.target.iter().fold(options, |options, target| options.target(target));
-                    work(entry, columns.dataset(&entry.name, &options).map_err(|error| error.at(source))?)
+                    work(
+                        entry,
+                        columns.dataset(&entry.name, &options).map_err(|error| error.in_file(source))?,
+                    )
                 });
                 (position, stage.advance(1).and(value))
             };
@@ -188,15 +195,15 @@ impl Inputs {
     }
 
     /// Fails with every error, or turns them into notices.
-    fn judge(&self, errors: Vec<Error>, good: usize) -> Result<Vec<String>> {
+    fn judge(&self, errors: Vec<Error>, good: usize) -> Result<Vec<Notice>> {
         let mut seen = foldhash::HashSet::default();
-        let messages: Vec<String> =
-            errors.iter().map(Error::to_string).filter(|text| seen.insert(text.clone())).collect();
+        let messages: Vec<&str> =
+            errors.iter().map(Error::quoted).filter(|text| seen.insert(*text)).collect();
         match &errors[..] {
             [] => Ok(Vec::new()),
             [only] if good == 0 => Err(only.clone()),
             _ if self.skip_bad_files && good > 0 => {
-                Ok(messages.iter().map(|message| format!("skipped {message}")).collect())
+                Ok(messages.iter().map(|message| notice!(LeftOut, "skipped {message}")).collect())
             }
             _ => {
                 let count = counted(errors.len(), "dataset");
@@ -220,7 +227,7 @@ impl Inputs {
         Ok((source, columns))
     }
 
-    fn entries(&self, control: &Control, notices: &mut Vec<String>) -> Result<Vec<Entry>> {
+    fn entries(&self, control: &Control, notices: &mut Vec<Notice>) -> Result<Vec<Entry>> {
         let mut entries = match &self.datasets {
             Some(folder) if !folder.is_dir() => {
                 bail!("{} is not a folder; check --datasets", folder.display())
@@ -250,7 +257,7 @@ impl Inputs {
         Ok(entries)
     }
 
-    fn listed(&self, control: &Control, notices: &mut Vec<String>) -> Result<Vec<Entry>> {
+    fn listed(&self, control: &Control, notices: &mut Vec<Notice>) -> Result<Vec<Entry>> {
         let mut entries = Vec::new();
         for (table, source) in self.problems.iter().enumerate() {
             let mut rows = Rows::open(source, &self.read_options)?;

@@ -8,6 +8,7 @@ use super::plan::{Plan, RowMetric, Slot, UNNAMED_METRIC};
 use crate::error::{Result, list_names};
 use crate::facts::Direction;
 use crate::files::{Source, name_key};
+use crate::message::notice;
 
 pub(super) fn recognise(picker: &mut Picker<'_>, source: &Source, inputs: &Inputs) -> Result<Option<Plan>> {
     let has_all = |names: &[&str]| names.iter().all(|name| picker.has(name));
@@ -39,7 +40,7 @@ pub(super) fn recognise(picker: &mut Picker<'_>, source: &Source, inputs: &Input
         }];
     }
     let summary = describe(&plan, picker);
-    picker.rows.notice(format!("recognised {tool}: {summary}"));
+    picker.rows.notice(notice!(Reading, "recognised {tool}: {summary}"));
     Ok(Some(plan))
 }
 

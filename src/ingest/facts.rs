@@ -9,6 +9,7 @@ use crate::control::Control;
 use crate::error::{Error, Result, list_names};
 use crate::facts::Problem;
 use crate::files::Rows;
+use crate::message::notice;
 use crate::write::Transaction;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -48,7 +49,7 @@ pub(super) fn add_wide(
     };
     picker.check_numbers(&columns, what)?;
     if columns.is_empty() {
-        rows.notice(format!("it has no column for {what}"));
+        rows.notice(notice!(Reading, "it has no column for {what}"));
     }
     adopt_spelling(columns.iter_mut().map(|column| &mut column.0), stored, rows);
     let mut seen = Seen::default();
@@ -148,7 +149,10 @@ pub(super) fn read_problems(
     let unknown = picker.named(unknown.collect());
     if !unknown.is_empty() {
         let names = list_names(unknown.iter().map(|column| &column.0));
-        rows.notice(format!("left out the unknown columns {names}; name one tag.KEY to keep it as a tag"));
+        rows.notice(notice!(
+            LeftOut,
+            "left out the unknown columns {names}; name one tag.KEY to keep it as a tag"
+        ));
     }
     let mut seen = Seen::default();
     each_block(rows, control, |rows, block| {

@@ -20,6 +20,7 @@ pub(crate) use results::read_results;
 
 use crate::error::{Result, bail};
 use crate::files::{Block, Rows, Source};
+use crate::message::notice;
 use crate::store::Names;
 use crate::write::Transaction;
 use facts::Wide;
@@ -43,7 +44,7 @@ fn add_each(transaction: &mut Transaction<'_>, inputs: &Inputs) -> Result<()> {
     inputs.aslib.iter().try_for_each(|folder| aslib::add(transaction, folder, &inputs.read_options))?;
     #[cfg(not(feature = "formats"))]
     if let Some(folder) = inputs.aslib.first() {
-        return Err(crate::files::needs_formats("reading ASlib").at(folder.display()));
+        return Err(crate::files::needs_formats("reading ASlib").in_file(folder.display()));
     }
     let mut add_all =
         |sources: &[Source], add: &dyn Fn(&mut Transaction<'_>, &mut Rows, &Source) -> Result<()>| {
@@ -71,7 +72,7 @@ fn with_rows<T>(
     let mut rows = Rows::open(source, options)?;
     rows.check_distinct_names()?;
     if rows.peek()?.is_none() {
-        rows.notice("it has a header, but no rows");
+        rows.notice(notice!(Reading, "it has a header, but no rows"));
     }
     transaction.begin_source(&rows.name, rows.unit);
     let value = read(transaction, &mut rows)?;
@@ -100,7 +101,8 @@ fn adopt_spelling<'a>(names: impl IntoIterator<Item = &'a mut String>, stored: &
         stored.respell(names.iter().map(|name| name.as_str())).into_iter().map(Into::into).collect();
     if let Some((name, spelling)) = names.iter().zip(&spellings).find(|(name, spelling)| **name != *spelling)
     {
-        rows.notice(format!(
+        rows.notice(notice!(
+            Reading,
             "columns are matched to stored names of another spelling, as {name:?} to {spelling:?}"
         ));
     }

@@ -5,6 +5,7 @@ use super::{Inputs, exports};
 use crate::error::{Result, counted};
 use crate::facts::Direction;
 use crate::files::{Source, name_key};
+use crate::message::notice;
 
 /// The name of a metric that neither the table nor the user names.
 pub(super) const UNNAMED_METRIC: &str = "value";
@@ -144,7 +145,8 @@ impl Plan {
         }
         let metric = inputs.metric_name.as_deref().unwrap_or(UNNAMED_METRIC);
         let count = counted(algorithms.len(), "algorithm");
-        picker.rows.notice(format!(
+        picker.rows.notice(notice!(
+            Reading,
             "recognised a wide table of problems by {count}, whose cells are the metric {metric:?}"
         ));
         let slot = |(name, column)| Slot {

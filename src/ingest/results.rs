@@ -10,6 +10,7 @@ use crate::control::Control;
 use crate::error::Result;
 use crate::facts::Run;
 use crate::files::{Block, ReadOptions, Rows, Source};
+use crate::message::{Notice, notice};
 use crate::targets::RUNTIME;
 use crate::write::Transaction;
 
@@ -71,7 +72,8 @@ fn skip_undirected(plan: &mut Plan, transaction: &Transaction<'_>, rows: &mut Ro
         plan.slots[0].metrics.iter().cloned().partition(|metric| is_wanted(&metric.0));
     if !wanted.is_empty() && !others.is_empty() {
         let names = crate::error::list_names(others.iter().map(|metric| &metric.0));
-        rows.notice(format!(
+        rows.notice(notice!(
+            LeftOut,
             "left out {names}, of unknown direction; --maximize=NAME or --minimize=NAME keeps one"
         ));
         plan.slots[0].metrics = wanted;
@@ -83,7 +85,7 @@ pub(crate) fn read_results(
     source: impl Into<Source>,
     options: &ReadOptions,
     each: &mut dyn FnMut(&Run<'_>) -> Result<()>,
-) -> Result<Vec<String>> {
+) -> Result<Vec<Notice>> {
     let source = source.into();
     let inputs = Inputs::new();
     let mut rows = Rows::open(&source, options)?;
@@ -124,10 +126,11 @@ fn stream(rows: &mut Rows, plan: &Plan, control: &Control, sink: &mut Sink<'_>) 
         Ok(())
     })?;
     if unfinished > 0 {
-        rows.notice(format!("left out {}", crate::error::counted(unfinished, "unfinished trial")));
+        rows.notice(notice!(LeftOut, "left out {}", crate::error::counted(unfinished, "unfinished trial")));
     }
     if let (false, Some(status)) = (succeeded, failure) {
-        rows.notice(format!(
+        rows.notice(notice!(
+            Reading,
             "every run counts as failed, since no status is \"ok\"; the first is {status:?}"
         ));
     }

@@ -51,7 +51,7 @@ impl Scenario {
         let text = String::from_utf8_lossy(&bytes);
         let located = |line: Option<u64>, message: &str| match line {
             Some(line) => Error::input(format!("{}, line {line}: {message}", path.display())),
-            None => Error::input(message).at(path.display()),
+            None => Error::input(message).in_file(path.display()),
         };
         let description: Description = serde_saphyr::from_str(&text).map_err(|error| {
             let cause = error.without_snippet().to_string();

@@ -8,6 +8,7 @@ use super::results::Sink;
 use crate::error::{Result, bail, counted};
 use crate::facts::Run;
 use crate::files::{Block, Rows, excerpt, iso_seconds};
+use crate::message::notice;
 
 /// Problem, algorithm, version, repetition and fold.
 type Key = (String, String, Option<String>, u32, u32);
@@ -75,7 +76,8 @@ impl Trials {
             }
         }
         if let repeats @ 1.. = self.trials.len() - self.by_key.len() {
-            rows.notice(format!(
+            rows.notice(notice!(
+                Reading,
                 "{} of a configuration became repetitions",
                 counted(repeats, "repeated trial")
             ));

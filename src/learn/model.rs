@@ -12,6 +12,7 @@ use super::{Learner, Prediction, Settings, TrainingSet};
 use crate::choice::choice;
 use crate::control::Control;
 use crate::error::{Result, bail};
+use crate::message::{Notice, notice};
 
 choice! {
     /// A way to turn stored results into advice.
@@ -165,12 +166,13 @@ impl Model {
     }
 
     /// What the user should know, and each feature's share in the decisions where the method can tell.
-    pub fn explanation(&self) -> (Vec<String>, Option<Vec<f64>>) {
+    pub fn explanation(&self) -> (Vec<Notice>, Option<Vec<f64>>) {
+        let as_notices = |texts: Vec<String>| texts.iter().map(|text| notice!(Method, "{text}")).collect();
         match &self.core {
             Core::Baseline(_) | Core::Neighbors(_) => (Vec::new(), None),
-            Core::Art(model) => (model.notices(), model.importances()),
-            Core::Pairwise(model) => (model.notices(), model.importances()),
-            Core::Auto(model) => (model.notices(), model.importances()),
+            Core::Art(model) => (as_notices(model.notices()), model.importances()),
+            Core::Pairwise(model) => (as_notices(model.notices()), model.importances()),
+            Core::Auto(model) => (as_notices(model.notices()), model.importances()),
         }
     }
 

@@ -8,6 +8,7 @@ pub use check::Checkup;
 use crate::database::Database;
 use crate::error::Result;
 use crate::learn::{Method, Recipe};
+use crate::message::notice;
 use crate::options::Options;
 use crate::snapshot::SavedModel;
 use crate::store::{Catalog, TableId};
@@ -39,7 +40,10 @@ impl Database {
             })?;
         let mut notices = models[0].notices();
         if self.snapshot()?.revision() != snapshot.revision() {
-            notices.push("the store changed during training, so the saved model is stale already".into());
+            notices.push(notice!(
+                StaleModel,
+                "the store changed during training, so the saved model is stale already"
+            ));
         }
         let columns = Columns::new()
             .text("model", recipes.iter().map(Recipe::to_string))

@@ -2,6 +2,7 @@
 
 use super::{EXTRACTOR_VERSION, Value};
 use crate::error::{Result, bail};
+use crate::message::{Field, Notice, Notices};
 use crate::queries::Queries;
 use crate::table::{Columns, Table};
 
@@ -22,7 +23,7 @@ use crate::table::{Columns, Table};
 pub struct MetaFeatures {
     pub(super) problem: String,
     pub(super) values: Vec<(String, Value)>,
-    pub(super) notices: Vec<String>,
+    pub(super) notices: Notices,
 }
 
 impl MetaFeatures {
@@ -48,7 +49,12 @@ impl MetaFeatures {
 
     /// What was left out of the dataset or looks wrong in it.
     pub fn notices(&self) -> &[String] {
-        &self.notices
+        self.notices.texts()
+    }
+
+    /// The same notices, each with its kind and fields.
+    pub fn notice_details(&self) -> &[Notice] {
+        self.notices.details()
     }
 
     /// One row per problem: `problem`, then a column for each feature that any of them has.
@@ -102,7 +108,7 @@ impl Queries {
             )?;
         }
         queries.extractor_version = Some(EXTRACTOR_VERSION);
-        queries.notices = notices(problems);
+        queries.notices = notices(problems).into();
         Ok(queries)
     }
 }
@@ -117,8 +123,10 @@ fn feature_names(problems: &[MetaFeatures]) -> Vec<&str> {
         .collect()
 }
 
-fn notices(problems: &[MetaFeatures]) -> Vec<String> {
-    let each =
-        problems.iter().flat_map(|problem| problem.notices.iter().map(move |notice| (problem, notice)));
-    each.map(|(problem, notice)| format!("{}: {notice}", problem.problem)).collect()
+fn notices(problems: &[MetaFeatures]) -> Vec<Notice> {
+    let each = problems
+        .iter()
+        .flat_map(|problem| problem.notice_details().iter().map(move |notice| (problem, notice)));
+    each.map(|(problem, notice)| notice.clone().at(&problem.problem).about(Field::Problem, &problem.problem))
+        .collect()
 }

@@ -5,6 +5,7 @@ use super::page::{note, number, percent, section, table};
 use super::{NAME_ROOM, Subject};
 use crate::advice::{Advice, Answer, Candidate, Neighbor};
 use crate::error::{Result, counted};
+use crate::message::notice;
 use crate::queries::Queries;
 
 const PROBLEMS_SHOWN: usize = 10;
@@ -24,7 +25,8 @@ impl Asked {
         first.values.truncate(PROBLEMS_SHOWN * first.features.len());
         let mut advice = subject.snapshot.recommend(&first, subject.options)?;
         if count > PROBLEMS_SHOWN {
-            advice.notices.push(format!(
+            advice.notice_details.push(notice!(
+                Method,
                 "the report shows the first {PROBLEMS_SHOWN} of {count} new problems; `recommend` answers all"
             ));
         }

@@ -18,6 +18,7 @@ use self::page::{note, percent, section, table};
 use crate::error::{Error, ErrorKind, Result, bail, counted};
 use crate::files::replace_file;
 use crate::learn::Method;
+use crate::message::{Notice, NoticeKind, Notices};
 use crate::options::Options;
 use crate::queries::Queries;
 use crate::snapshot::{Frame, Snapshot, View};
@@ -38,6 +39,8 @@ pub struct Page {
     pub verdict: String,
     /// What the reader should know.
     pub notices: Vec<String>,
+    /// The same notices, each with its kind and fields.
+    pub notice_details: Vec<Notice>,
 }
 
 impl Page {
@@ -90,24 +93,27 @@ impl Snapshot {
         let asked = queries.map(|queries| answers::Asked::new(&subject, queries)).transpose()?;
         let (verdict, first) = verdict::verdict(&subject)?;
         let mut notices = subject.view.notices.clone();
-        for notice in asked.iter().flat_map(|asked| &asked.advice.notices) {
+        for notice in asked.iter().flat_map(|asked| &asked.advice.notice_details) {
             if !notices.contains(notice) {
                 notices.push(notice.clone());
             }
         }
-        let sections = [
-            Some(first),
-            asked.as_ref().map(answers::Asked::section),
-            Some(pictures::map(&subject, asked.as_ref())),
-            Some(pictures::heat_map(&subject)),
-            Some(pictures::critical_difference(&subject)),
-            Some(section("curve", "How many neighbours should vote", or_reason(curve::curve(&subject))?)),
-            Some(section("rules", "The strongest rules", or_reason(rules(&subject))?)),
-            // How long training took is no finding, and would make two runs' pages differ.
-            page::notices(notices.iter().filter(|notice| !notice.contains("`fit`"))),
-        ];
+        let sections =
+            [
+                Some(first),
+                asked.as_ref().map(answers::Asked::section),
+                Some(pictures::map(&subject, asked.as_ref())),
+                Some(pictures::heat_map(&subject)),
+                Some(pictures::critical_difference(&subject)),
+                Some(section("curve", "How many neighbours should vote", or_reason(curve::curve(&subject))?)),
+                Some(section("rules", "The strongest rules", or_reason(rules(&subject))?)),
+                // How long training took is no finding, and would make two runs' pages differ.
+                page::notices(notices.iter().filter(|notice| {
+                    !matches!(notice.kind(), NoticeKind::SlowWork | NoticeKind::StaleModel)
+                })),
+            ];
         let html = page::document("Which algorithm?", &subject.summary(), sections.into_iter().flatten());
-        Ok(Page { html, verdict, notices })
+        Ok(Page { html, verdict, notices: Notices::texts_of(&notices), notice_details: notices })
     }
 }
 

@@ -4,6 +4,7 @@ use std::fmt::Display;
 
 use super::markup::{Markup, tag};
 use crate::evaluate::Measure;
+use crate::message::Notice;
 
 /// The browser itself refuses anything from outside the file.
 const POLICY: &str =
@@ -36,8 +37,8 @@ pub(crate) fn note(content: impl Display) -> Markup {
 }
 
 /// What the user should know, if anything.
-pub(crate) fn notices<'a>(notices: impl IntoIterator<Item = &'a String>) -> Option<Markup> {
-    let items: Vec<Markup> = notices.into_iter().map(|notice| tag("li").text(notice)).collect();
+pub(crate) fn notices<'a>(notices: impl IntoIterator<Item = &'a Notice>) -> Option<Markup> {
+    let items: Vec<Markup> = notices.into_iter().map(|notice| tag("li").text(notice.text())).collect();
     (!items.is_empty()).then(|| section("notices", "Notices", [tag("ul").class("note").with(items)]))
 }
 

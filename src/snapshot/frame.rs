@@ -6,6 +6,7 @@ use super::Snapshot;
 use super::filter::Filter;
 use crate::error::{Result, bail, counted, list_names};
 use crate::learn::Outcomes;
+use crate::message::{Notice, NoticeKind, notice};
 use crate::neighbors::Scaling;
 use crate::options::Scope;
 use crate::stats::ranks::stretch;
@@ -25,7 +26,7 @@ pub(crate) struct Frame {
     offered_at: Vec<usize>,
     /// Whether the query offers fewer features than a saved model of its scope has.
     pub lacks_features: bool,
-    pub notices: Vec<String>,
+    pub notices: Vec<Notice>,
     pub fits_stored_index: bool,
     filter: Filter,
     uses_stored_targets: bool,
@@ -70,17 +71,17 @@ impl Remarks {
         self.unscored += other.unscored;
     }
 
-    pub fn notices(&self, goal: &Goal) -> Vec<String> {
+    pub fn notices(&self, goal: &Goal) -> Vec<Notice> {
         let within = format!("{}%", (goal.tolerance * 1e8).round() / 1e6);
         let all = [
-            (self.unscored, format!("some runs have no {:?} and so count as failures; --where and --algorithms can leave them out", goal.name)),
-            (self.untested, format!("fewer than 5 shared blocks allow no test, so algorithms within {within} of the best value are appropriate")),
-            (self.fell_back, "normality or equal variance fails, so Friedman and Holm take the place of ANOVA".into()),
-            (self.overridden, "given labels or ranks override those that the objective gives; `remove --labels --ranks` clears them".into()),
+            (self.unscored, NoticeKind::FailedRuns, format!("some runs have no {:?} and so count as failures; --where and --algorithms can leave them out", goal.name)),
+            (self.untested, NoticeKind::LittleEvidence, format!("fewer than 5 shared blocks allow no test, so algorithms within {within} of the best value are appropriate")),
+            (self.fell_back, NoticeKind::Fallback, "normality or equal variance fails, so Friedman and Holm take the place of ANOVA".into()),
+            (self.overridden, NoticeKind::Overridden, "given labels or ranks override those that the objective gives; `remove --labels --ranks` clears them".into()),
         ];
         all.into_iter()
             .filter(|remark| remark.0 > 0)
-            .map(|(count, text)| format!("on {}, {text}", counted(count, "problem")))
+            .map(|(count, kind, text)| Notice::new(kind, format!("on {}, {text}", counted(count, "problem"))))
             .collect()
     }
 }
@@ -145,14 +146,16 @@ impl Frame {
             features.retain(|id| position(id).is_some());
             offered_at = features.iter().filter_map(position).collect();
             if !absent.is_empty() && !offered.is_empty() {
-                notices.push(format!(
+                notices.push(notice!(
+                    MissingFeatures,
                     "{} of the store, absent from the query, will count for nothing: {}",
                     counted(absent.len(), "feature"),
                     list_names(absent)
                 ));
             }
             if !unknown.is_empty() {
-                notices.push(format!(
+                notices.push(notice!(
+                    UnknownFeatures,
                     "{} of the query, unknown to the store, will count for nothing: {}",
                     counted(unknown.len(), "feature"),
                     list_names(unknown)
@@ -255,7 +258,7 @@ impl Frame {
             None => {
                 let Some(runs) = self.runs(snapshot, id, record)? else { return Ok(None) };
                 Derived::from_runs(&runs, &self.goal, &self.algorithms)
-                    .map_err(|error| error.at(format_args!("problem {:?}", record.name)))?
+                    .map_err(|error| error.on_problem(&record.name))?
             }
         };
         let mut targets = Targets::new(&derived, &record.facts(), &self.goal, &self.algorithms);

@@ -11,6 +11,7 @@ use crate::control::Control;
 use crate::error::{Result, counted};
 use crate::learn::voting::Voter;
 use crate::learn::{Model, Recipe};
+use crate::message::{Notice, notice};
 use crate::options::Options;
 use crate::store::{TableId, Writer, encode};
 
@@ -27,7 +28,7 @@ pub(crate) enum Trained {
 }
 
 impl Trained {
-    pub fn notices(&self) -> Vec<String> {
+    pub fn notices(&self) -> Vec<Notice> {
         if let Self::Model(model) = self { model.explanation().0 } else { Vec::new() }
     }
 }
@@ -107,7 +108,7 @@ impl Snapshot {
         frame: &Frame,
         recipe: &Recipe,
         control: &Control,
-        notices: &mut Vec<String>,
+        notices: &mut Vec<Notice>,
     ) -> Result<Arc<Trained>> {
         if let Some(found) = self.learned.trained.find(|(key, own)| own == recipe && *key == frame.key) {
             return Ok(found);
@@ -121,7 +122,7 @@ impl Snapshot {
         frame: &Frame,
         recipe: &Recipe,
         control: &Control,
-        notices: &mut Vec<String>,
+        notices: &mut Vec<Notice>,
     ) -> Result<Trained> {
         let key = SavedModel::key(recipe, frame);
         let started = Instant::now();
@@ -145,15 +146,18 @@ impl Snapshot {
         let trained = self.train(frame, recipe, start.as_deref(), control)?;
         if let Some(saved) = saved.filter(|saved| !saved.is_current(self) && recipe.plain_k().is_none()) {
             let or_go_on = if saved.fits(frame) { ", and --allow-stale uses the old" } else { "" };
-            notices.push(format!("the saved {recipe} model is stale, so it was trained again in memory; `fit` saves a new one{or_go_on}"));
+            notices.push(notice!(StaleModel, "the saved {recipe} model is stale, so it was trained again in memory; `fit` saves a new one{or_go_on}"));
         } else if started.elapsed() > SLOW {
             let remedy = if frame.lacks_features {
                 "a model that `fit` saves serves only queries that have all its features"
             } else {
                 "`fit` saves a model, so that later queries need not train"
             };
-            notices
-                .push(format!("training {recipe} took {:.1} s; {remedy}", started.elapsed().as_secs_f64()));
+            notices.push(notice!(
+                SlowWork,
+                "training {recipe} took {:.1} s; {remedy}",
+                started.elapsed().as_secs_f64()
+            ));
         }
         Ok(trained)
     }
@@ -165,7 +169,7 @@ impl Snapshot {
         recipe: &Recipe,
         options: &Options,
         offered: Option<&[String]>,
-        notices: &mut Vec<String>,
+        notices: &mut Vec<Notice>,
     ) -> Result<Option<(Arc<Frame>, Arc<Trained>)>> {
         if !options.allow_stale || recipe.plain_k().is_some() {
             return Ok(None);
@@ -185,7 +189,8 @@ impl Snapshot {
             return Ok(None);
         };
         let behind = counted((self.revision() - saved.revision) as usize, "write");
-        notices.push(format!(
+        notices.push(notice!(
+            StaleModel,
             "this uses the saved {recipe} model, which is stale by {behind}; `fit` saves a new one"
         ));
         let load = || self.tables().blob(TableId::ModelBytes, &key);

@@ -11,6 +11,7 @@ use crate::learn::baseline::Sums;
 use crate::learn::voting::{AlgorithmDistances, Ballot, Electorate, NeighborModel, Voter};
 use crate::learn::{Method, Model, Recipe};
 use crate::matrix::Matrix;
+use crate::message::Notice;
 use crate::store::ProblemRecord;
 
 /// What a training sample of a large store may take: 250,000 problems of 80 features and 20 algorithms.
@@ -126,7 +127,7 @@ impl Snapshot {
         frame: &Frame,
         recipe: &Recipe,
         control: &Control,
-    ) -> Result<Option<String>> {
+    ) -> Result<Option<Notice>> {
         let reads_all = recipe.method == Method::Baseline
             || recipe.plain_k().is_some() && recipe.method != Method::Cluster;
         if reads_all || self.problem_count() <= sample_size(frame) {

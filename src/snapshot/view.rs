@@ -12,6 +12,7 @@ use crate::error::Result;
 use crate::learn::TrainingSet;
 use crate::learn::voting::Electorate;
 use crate::matrix::Matrix;
+use crate::message::{Notice, notice};
 use crate::neighbors::Searcher;
 use crate::store::ProblemRecord;
 
@@ -31,7 +32,7 @@ pub(crate) struct View {
     pub failures: Matrix<f32>,
     /// Whether some problems share a group.
     pub has_groups: bool,
-    pub notices: Vec<String>,
+    pub notices: Vec<Notice>,
     electorate: Memo<(), Electorate>,
     everyone: Memo<(), Searcher>,
     usual_distance: Memo<(), f64>,
@@ -64,8 +65,8 @@ fn read(snapshot: &Snapshot, frame: &Frame, id: u32, record: &ProblemRecord) -> 
     }))
 }
 
-pub(super) fn sampling_notice(step: usize) -> Option<String> {
-    (step > 1).then(|| format!("training reads one problem in {step}, to bound its memory"))
+pub(super) fn sampling_notice(step: usize) -> Option<Notice> {
+    (step > 1).then(|| notice!(Sampled, "training reads one problem in {step}, to bound its memory"))
 }
 
 impl View {

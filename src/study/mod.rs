@@ -8,6 +8,7 @@ mod tables;
 use self::contest::{Contest, Record, Rival};
 use crate::choice::choice;
 use crate::evaluate::{Measure, Protocol};
+use crate::message::Notice;
 
 /// The paper's number of neighbours.
 const K: usize = 5;
@@ -36,6 +37,8 @@ choice! {
 pub struct Study {
     /// What the reader should know.
     pub notices: Vec<String>,
+    /// The same notices, each with its kind and fields.
+    pub notice_details: Vec<Notice>,
     subtitle: String,
     families: Vec<String>,
     ks: Vec<usize>,

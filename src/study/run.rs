@@ -7,6 +7,7 @@ use crate::error::{ErrorKind, Result};
 use crate::evaluate::{Evaluation, Experiment, Protocol};
 use crate::learn::Method;
 use crate::learn::rules::MetaRules;
+use crate::message::{Notice, Notices, notice};
 use crate::metafeatures::Family;
 use crate::options::Options;
 use crate::report::Subject;
@@ -48,7 +49,7 @@ impl Snapshot {
         let mut protocols = vec![Protocol::Loo];
         if sample.has_groups && subject.group_count() > 1 {
             protocols.push(Protocol::Groups);
-            notices.push("the figures under loo are optimistic, since it trains on problems of a held-out problem's own group".into());
+            notices.push(notice!(Optimistic, "the figures under loo are optimistic, since it trains on problems of a held-out problem's own group"));
         }
         let objectives = self.objectives(options, limit, &mut notices)?;
         let largest_k = (sample.training.ranked_rows().len() / 3).max(K);
@@ -64,18 +65,27 @@ impl Snapshot {
         }
         settings.sort_by_key(|setting| setting.protocol);
         let families = families.iter().map(|family| family.unwrap_or(ALL_FEATURES).to_owned()).collect();
-        Ok(Study { notices, subtitle: subject.summary(), families, ks, protocols, objectives, settings })
+        Ok(Study {
+            notices: Notices::texts_of(&notices),
+            notice_details: notices,
+            subtitle: subject.summary(),
+            families,
+            ks,
+            protocols,
+            objectives,
+            settings,
+        })
     }
 
     /// The labels at each time weight that the store's runs allow.
-    fn objectives(&self, options: &Options, limit: usize, notices: &mut Vec<String>) -> Result<Vec<Labels>> {
+    fn objectives(&self, options: &Options, limit: usize, notices: &mut Vec<Notice>) -> Result<Vec<Labels>> {
         let mut objectives = Vec::new();
         for time_weight in TIME_WEIGHTS.into_iter().filter(|&weight| weight == 0.0 || self.run_count() > 0) {
             let frame = self.frame(&at_weight(options, time_weight).scope, None);
             match frame.and_then(|frame| self.sampled_view(&frame, limit, &options.control)) {
                 Ok(view) => objectives.push(Labels::count(time_weight, &view)),
                 Err(error) if error.kind() == ErrorKind::Input => {
-                    notices.push(format!("the objectives with a time weight are left out: {error}"));
+                    notices.push(notice!(LeftOut, "the objectives with a time weight are left out: {error}"));
                     break;
                 }
                 Err(error) => return Err(error),

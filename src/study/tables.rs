@@ -3,6 +3,7 @@
 use std::cmp::Ordering;
 
 use super::{Contest, MEASURES, Record, Setting, Study, StudyTable};
+use crate::message::notice;
 use crate::table::{Columns, Table};
 
 impl Study {
@@ -14,7 +15,9 @@ impl Study {
             StudyTable::Appropriate => self.appropriate_columns(),
             StudyTable::Sweep => self.sweep_columns(),
         };
-        columns.table(self.notices.iter().cloned().chain([self.verdict()]).collect())
+        columns.table(
+            self.notice_details.iter().cloned().chain([notice!(Verdict, "{}", self.verdict())]).collect(),
+        )
     }
 
     fn contests(&self) -> impl Iterator<Item = (&Setting, &Contest)> + Clone {

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::arr::adjusted_ratios;
 use super::{FailureScore, Goal, LabelTest, Roster};
 use crate::error::{Result, bail};
+use crate::message::setting;
 use crate::stats::friedman::Friedman;
 use crate::stats::parametric::dunnett_against;
 use crate::stats::ranks::{average_ranks, rank_by_key, round_for_ranking};
@@ -67,7 +68,8 @@ fn trials(log: &RunLog, goal: &Goal, roster: &Roster) -> Result<Vec<Trial>> {
             let lack = if score < 0.0 { "a negative score" } else { "no runtime" };
             let algorithm = &roster.names[column];
             bail!(
-                "a time weight needs runtimes and scores of 0 or more, but a run of {algorithm:?} has {lack}; use --time-weight 0"
+                "a time weight needs runtimes and scores of 0 or more, but a run of {algorithm:?} has {lack}; use {}",
+                setting("time_weight").to(0)
             );
         }
         trials.push(Trial {

@@ -1,5 +1,6 @@
 //! What a write did.
 
+use crate::message::Notice;
 use crate::table::{Columns, Table};
 
 /// What happened to the things of one kind.
@@ -49,6 +50,8 @@ pub struct Changes {
     pub details: Counts,
     /// What the writer should know.
     pub notices: Vec<String>,
+    /// The same notices, each with its kind and fields.
+    pub notice_details: Vec<Notice>,
 }
 
 impl Changes {
@@ -79,6 +82,6 @@ impl Changes {
             .count("unchanged", column(|counts| counts.unchanged))
             .count("removed", column(|counts| counts.removed))
             .optional_count("ingest", kinds.iter().map(|_| self.ingest.map(|id| id as usize)))
-            .table(self.notices.clone())
+            .table(self.notice_details.clone())
     }
 }

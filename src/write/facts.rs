@@ -34,7 +34,7 @@ impl Transaction<'_> {
         let checked =
             self.number_facts(problem).and_then(|facts| Ok((self.problem_id(problem.name)?, facts)));
         let (id, facts) = checked.map_err(|error| match self.place.source {
-            0 => error.at(format_args!("problem {:?}", problem.name)),
+            0 => error.on_problem(&problem.name),
             _ => self.located(error, self.place),
         })?;
         self.pending_facts.cells += 40 + facts.features.len() + 4 * facts.algorithms().count();

@@ -9,6 +9,7 @@ use super::transaction::{Place, check_name, check_number};
 use super::{OnConflict, Transaction};
 use crate::error::{Error, ErrorKind, Result, bail};
 use crate::facts::{Direction, Run};
+use crate::message::notice;
 use crate::store::{Catalog, Role, RunKey, RunLog, RunNotes, RunRow, Stored};
 use crate::targets::RUNTIME;
 
@@ -89,7 +90,8 @@ impl Transaction<'_> {
         if let Some(status) =
             failure.filter(|status| self.catalog.words.id(status).is_none() && !reads_as_failure(status))
         {
-            self.notice(format!(
+            self.notice(notice!(
+                Suspicious,
                 "the status {status:?} counts as a failure, as does every status but \"ok\""
             ));
         }

@@ -11,6 +11,7 @@ use super::{Changes, WriteOptions};
 use crate::control::Control;
 use crate::error::{Error, Result, bail, counted, list_names};
 use crate::facts::Direction;
+use crate::message::{Notice, Notices, notice};
 use crate::store::{Catalog, IngestRecord, ProblemRecord, TableId, Writer};
 use crate::targets::{Derived, Objective, RUNTIME, Roster};
 
@@ -95,9 +96,18 @@ impl<'t> Transaction<'t> {
         if let Some(batch) = &options.batch
             && let Some(ingest) = writer.tables().get::<u32>(TableId::Batches, batch.as_bytes())?
         {
-            let notices =
-                vec![format!("batch {batch:?} is stored already, as ingest {ingest}; nothing was added")];
-            return Ok((Changes { notices, ..Changes::default() }, false));
+            let notices = vec![notice!(
+                NothingStored,
+                "batch {batch:?} is stored already, as ingest {ingest}; nothing was added"
+            )];
+            return Ok((
+                Changes {
+                    notices: Notices::texts_of(&notices),
+                    notice_details: notices,
+                    ..Changes::default()
+                },
+                false,
+            ));
         }
         check_number("the cutoff", options.cutoff.unwrap_or(0.0), 0.0..=f64::MAX)?;
         options.tags.keys().try_for_each(|key| check_name("tag", key))?;
@@ -150,7 +160,8 @@ impl<'t> Transaction<'t> {
             maximized.remove(&metric)
         };
         if changed && self.stored_catalog.metrics.uses(metric) > 0 {
-            self.notice(format!(
+            self.notice(notice!(
+                Suspicious,
                 "the stored metric {:?} is now to {direction}",
                 self.catalog.metrics.name(metric)
             ));
@@ -187,9 +198,10 @@ impl<'t> Transaction<'t> {
         self.place.number = number;
     }
 
-    pub(crate) fn notice(&mut self, notice: String) {
-        if !self.changes.notices.contains(&notice) {
-            self.changes.notices.push(notice);
+    pub(crate) fn notice(&mut self, notice: Notice) {
+        if !self.changes.notice_details.contains(&notice) {
+            self.changes.notices.push(notice.to_string());
+            self.changes.notice_details.push(notice);
         }
     }
 
@@ -199,7 +211,7 @@ impl<'t> Transaction<'t> {
 
     pub(super) fn located(&self, error: Error, place: Place) -> Error {
         match place.source.checked_sub(1).map(|source| &self.sources[source as usize]) {
-            Some((name, _)) if place.number == 0 => error.at(name),
+            Some((name, _)) if place.number == 0 => error.in_file(name),
             Some((name, unit)) => error.at(format_args!("{name}, {unit} {}", place.number)),
             None => error,
         }
@@ -258,7 +270,7 @@ impl<'t> Transaction<'t> {
         self.control().check()?;
         if self.options.dry_run {
             self.changes.ingest = None;
-            self.notice("this was a dry run: nothing was stored".into());
+            self.notice(notice!(NothingStored, "this was a dry run: nothing was stored"));
         }
         Ok((self.changes, changed && !self.options.dry_run))
     }
@@ -282,7 +294,7 @@ impl<'t> Transaction<'t> {
         let derive = |id, record: ProblemRecord| {
             Derived::from_runs(&record.runs(tables, id)?, &goal, &roster)
                 .map(drop)
-                .map_err(|error| error.at(format_args!("problem {:?}", record.name)))
+                .map_err(|error| error.on_problem(&record.name))
         };
         ProblemRecord::map_all(tables, &self.catalog, derive, |_| self.control().check())
     }
@@ -317,23 +329,24 @@ impl<'t> Transaction<'t> {
         if let Some((new, old)) = accounts.twins.first() {
             let count = counted(accounts.twins.len(), "problem");
             let names = list_names(accounts.twins.iter().map(|twin| &twin.0));
-            self.notice(format!(
-                "{count} ({names}) came with exactly the features of another, as {new:?} has those of {old:?}; such twins \
+            self.notice(notice!(
+                Suspicious, "{count} ({names}) came with exactly the features of another, as {new:?} has those of {old:?}; such twins \
                  flatter a held-out figure, so give them one group, or `rename` the old problem instead"
             ));
         }
         if !accounts.untested.is_empty() {
             let problems = counted(accounts.untested.len(), "problem");
-            self.notice(format!("on {problems} some algorithms share fewer than 5 blocks, which allows no test; there those within the tolerance of the best value are appropriate"));
+            self.notice(notice!(LittleEvidence, "on {problems} some algorithms share fewer than 5 blocks, which allows no test; there those within the tolerance of the best value are appropriate"));
         }
         if accounts.kept > 0 {
-            self.notice(format!(
+            self.notice(notice!(
+                Suspicious,
                 "kept {} that differed from the new ones",
                 counted(accounts.kept, "stored value")
             ));
         }
         if self.catalog.extractors.len() > 1 && self.catalog.extractors != self.stored_catalog.extractors {
-            self.notice("the store now holds features from several versions of the extractor, which may not be comparable; ingest the older datasets again with --on-conflict replace".into());
+            self.notice(notice!(ExtractorVersion, "the store now holds features from several versions of the extractor, which may not be comparable; ingest the older datasets again with --on-conflict replace"));
         }
     }
 }
