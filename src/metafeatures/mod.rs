@@ -122,7 +122,13 @@ impl Dataset {
             }));
             stage.advance(1)?;
         }
-        Ok(MetaFeatures { problem: self.name().into(), values, notices: self.notices.clone() })
+        Ok(MetaFeatures {
+            problem: self.name().into(),
+            target: self.target().map(Into::into),
+            task: self.task(),
+            values,
+            notices: self.notices.clone(),
+        })
     }
 }
 

@@ -1,6 +1,7 @@
 //! Extracted meta-features, and the tables and queries made of them.
 
 use super::{EXTRACTOR_VERSION, Value};
+use crate::dataset::Task;
 use crate::error::{Result, bail};
 use crate::message::{Field, Notice, Notices};
 use crate::queries::Queries;
@@ -22,6 +23,8 @@ use crate::table::{Columns, Table};
 #[non_exhaustive]
 pub struct MetaFeatures {
     pub(super) problem: String,
+    pub(super) target: Option<String>,
+    pub(super) task: Option<Task>,
     pub(super) values: Vec<(String, Value)>,
     pub(super) notices: Notices,
 }
@@ -30,6 +33,16 @@ impl MetaFeatures {
     /// The name of the dataset.
     pub fn problem(&self) -> &str {
         &self.problem
+    }
+
+    /// The name of the dataset's target column, if it has one.
+    pub fn target(&self) -> Option<&str> {
+        self.target.as_deref()
+    }
+
+    /// How the target was read, if there is one.
+    pub fn task(&self) -> Option<Task> {
+        self.task
     }
 
     /// Each feature's name and value, which is NaN where it is missing.
