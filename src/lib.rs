@@ -60,7 +60,7 @@ pub use control::{Control, Progress};
 pub use database::Database;
 pub use dataset::{Dataset, DatasetOptions, Task};
 pub use error::{Error, ErrorKind, Result};
-pub use evaluate::{Evaluation, Experiment, Measure, Measured, Protocol, Score};
+pub use evaluate::{Evaluation, Experiment, Measure, Measured, Protocol, Score, Verdict};
 pub use export::{Export, StoreTable};
 pub use facts::{Direction, Problem, Run};
 pub use files::{DecimalMark, Format, ReadOptions, Source};

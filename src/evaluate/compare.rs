@@ -1,17 +1,23 @@
 //! Tests the differences between methods.
 
-use super::{Evaluation, Measure, Score};
+use super::{Evaluation, Measure, Measured, Score};
 use crate::error::{Result, bail};
 use crate::learn::Method;
-use crate::message::notice;
+use crate::message::{Notice, notice, setting};
 use crate::stats::friedman::holm;
 use crate::stats::wilcoxon::{Alternative, signed_rank};
 use crate::table::{Columns, Table};
+
+const USUAL_MEASURES: [Measure; 5] =
+    [Measure::HammingLoss, Measure::FMeasure, Measure::Spearman, Measure::Kendall, Measure::Regret];
+const MEASURES_OF_TRIALS: [Measure; 3] = [Measure::RegretAt3, Measure::RegretAt5, Measure::RegretAt10];
 
 struct Comparison<'a> {
     own: &'a Score,
     other: &'a Score,
     measure: Measure,
+    difference: Measured,
+    /// Uncorrected; NaN with too few independent groups.
     p_value: f64,
     units: usize,
 }
@@ -21,74 +27,85 @@ impl Evaluation {
     /// given, for `hamming_loss`, `f_measure`, `spearman`, `kendall` and the regrets.
     ///
     /// The unit is the group under a group protocol, and the problem otherwise. `difference` is `method`
-    /// minus `against`, and `p_value` has Holm's correction over all the rows.
+    /// minus `against`, and `p_value` has Holm's correction over all the rows. It is empty with too few
+    /// independent groups.
     pub fn compare(&self, measures: &[Measure]) -> Result<Table> {
-        if let Some(pooled) =
-            measures.iter().find(|measure| matches!(measure, Measure::GapClosed | Measure::CalibrationError))
-        {
-            bail!("{pooled} has no value per problem to test; compare regret or hamming_loss instead");
+        if let Some(pooled) = measures.iter().find(|measure| !measure.is_per_problem()) {
+            bail!([Value: pooled], "{pooled} has no value per problem to test; compare regret or hamming_loss instead");
         }
         if self.scores.len() < 2 {
-            bail!("there is nothing to compare baseline with; name another method with --method");
+            bail!(
+                "there is nothing to compare baseline with; name another method with {}",
+                setting("method")
+            );
         }
-        let mut usual = vec![
-            Measure::HammingLoss,
-            Measure::FMeasure,
-            Measure::Spearman,
-            Measure::Kendall,
-            Measure::Regret,
-        ];
-        if self.scores.iter().any(|score| score.method == Method::Next) {
-            usual.extend([Measure::RegretAt3, Measure::RegretAt5, Measure::RegretAt10]);
+        let rows = self.comparisons(&self.measures_to_compare(measures));
+        if let Some(unknown) = measures.iter().find(|&&asked| rows.iter().all(|row| row.measure != asked)) {
+            bail!([Value: unknown], "no two of these methods have a figure for {unknown}; choose another {}", setting("measure"));
         }
-        let rows = self.comparisons(if measures.is_empty() { &usual } else { measures });
-        let differences: Vec<_> =
-            rows.iter().filter_map(|row| row.own.minus(row.other, row.measure)).collect();
-        let unit = if self.protocol.keeps_groups() { "group" } else { "problem" };
+        let p_values: Vec<f64> = rows.iter().map(|row| row.p_value).collect();
         let mut notices = self.notice_details.clone();
-        notices.push(notice!(Method, "the unit of the tests is the {unit}, and p_value has Holm's correction over all {} comparisons; --measure makes fewer", rows.len()));
+        notices.push(self.notice_of_tests(rows.len()));
         Ok(Columns::new()
             .text("method", rows.iter().map(|row| self.label(row.own)))
             .text("against", rows.iter().map(|row| self.label(row.other)))
             .text("measure", rows.iter().map(|row| row.measure.name()))
-            .number("difference", differences.iter().map(|difference| difference.value))
-            .number("p_value", holm(&rows.iter().map(|row| row.p_value).collect::<Vec<_>>()))
-            .number("p_uncorrected", rows.iter().map(|row| row.p_value))
-            .number("difference_low", differences.iter().map(|difference| difference.low))
-            .number("difference_high", differences.iter().map(|difference| difference.high))
+            .number("difference", rows.iter().map(|row| row.difference.value))
+            .number("p_value", holm(&p_values))
+            .number("p_uncorrected", p_values)
+            .number("difference_low", rows.iter().map(|row| row.difference.low))
+            .number("difference_high", rows.iter().map(|row| row.difference.high))
             .count("units", rows.iter().map(|row| row.units))
             .table(notices))
     }
 
+    fn notice_of_tests(&self, count: usize) -> Notice {
+        notice!(
+            Method,
+            "the unit of the tests is the {}, and p_value has Holm's correction over all {count} comparisons; \
+             {} makes fewer",
+            self.protocol.unit().name(),
+            setting("measure")
+        )
+    }
+
+    fn measures_to_compare(&self, asked: &[Measure]) -> Vec<Measure> {
+        let mut measures = Vec::new();
+        for &measure in if asked.is_empty() { &USUAL_MEASURES[..] } else { asked } {
+            if !measures.contains(&measure) {
+                measures.push(measure);
+            }
+        }
+        if asked.is_empty() && self.scores.iter().any(|score| score.method == Method::Next) {
+            measures.extend(MEASURES_OF_TRIALS);
+        }
+        measures
+    }
+
     fn comparisons(&self, measures: &[Measure]) -> Vec<Comparison<'_>> {
+        // The baseline goes last, so that it is always the one that a method is set against.
         let scores: Vec<&Score> = self.scores.iter().skip(1).chain(self.scores.first()).collect();
-        let by_measure = |score: &&Score| {
-            measures
-                .iter()
-                .map(|&measure| self.values_by_unit(score, measure, self.protocol.keeps_groups()))
-                .collect()
-        };
-        let (values, mut rows): (Vec<Vec<Vec<f64>>>, _) =
-            (scores.iter().map(by_measure).collect(), Vec::new());
-        for (first, &own) in scores.iter().enumerate() {
-            for (second, &other) in scores.iter().enumerate().skip(first + 1) {
-                for (at, &measure) in
-                    measures.iter().enumerate().filter(|(_, measure)| own.minus(other, **measure).is_some())
-                {
-                    let differences =
-                        values[first][at].iter().zip(&values[second][at]).map(|(own, other)| own - other);
-                    let differences: Vec<f64> =
-                        differences.filter(|difference| !difference.is_nan()).collect();
-                    rows.push(Comparison {
-                        own,
-                        other,
-                        measure,
-                        p_value: signed_rank(&differences, Alternative::TwoSided),
-                        units: differences.len(),
-                    });
-                }
+        let mut rows = Vec::new();
+        for (position, own) in scores.iter().enumerate() {
+            for other in &scores[position + 1..] {
+                rows.extend(measures.iter().filter_map(|&measure| self.comparison(own, other, measure)));
             }
         }
         rows
+    }
+
+    fn comparison<'a>(&self, own: &'a Score, other: &'a Score, measure: Measure) -> Option<Comparison<'a>> {
+        let difference = own.minus(other, measure)?;
+        let unit = self.protocol.unit();
+        let differences = own.differences(other, [measure; 2], unit);
+        let mut p_value = signed_rank(&differences, Alternative::TwoSided);
+        let is_ahead = measure.sign() * difference.value > 0.0;
+        if other.method == Method::Baseline && is_ahead {
+            p_value = (2.0 * own.p_better_in_hindsight(measure, unit)).clamp(p_value, 1.0);
+        }
+        if !difference.has_interval() {
+            p_value = f64::NAN;
+        }
+        Some(Comparison { own, other, measure, difference, p_value, units: differences.len() })
     }
 }

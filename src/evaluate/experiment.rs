@@ -1,6 +1,7 @@
 //! What to evaluate, and how.
 
 use super::held_out::Trial;
+use super::results::ScoredGroups;
 use super::splits::{FOLDS, Split};
 use super::{Evaluation, Protocol};
 use crate::choice::setters;
@@ -147,6 +148,7 @@ impl Snapshot {
             experiment,
             protocol,
             scaling: frame.scaling,
+            failure_score: frame.goal.failure_score,
             splits: &splits,
             recipes: &recipes,
             control,
@@ -157,8 +159,9 @@ impl Snapshot {
         if scored.is_empty() {
             bail!("no held-out problem has results to be judged by; add them with `ingest --results`");
         }
-        let sheets = trial.run()?;
-        Ok(Evaluation::new(protocol, (view, frame), &recipes, sheets, scored, options.seed, notices))
+        let scores = trial.run()?;
+        let groups = ScoredGroups::new(scored.iter().map(|&row| view.training.groups[row]));
+        Ok(Evaluation::new(protocol, view, frame, scores, groups, notices))
     }
 }
 

@@ -1,12 +1,16 @@
 //! Runs every recipe on every split.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::measures::{TRIALS, Tally, Truth};
+use super::measures::MOST_TRIALS;
 use super::one_search::{OneSearch, totals_of_the_others};
+use super::sample::Sample;
+use super::score::{HeldOutAnswer, Score};
 use super::splits::{Protocol, Split};
+use super::sums::{FeatureCharge, HeldOutProblem, MeasureSums};
 use super::{Experiment, refit};
 use crate::control::Control;
 use crate::error::Result;
@@ -15,6 +19,7 @@ use crate::learn::next::Portfolio;
 use crate::learn::{Method, Prediction, Recipe, TrainingSet};
 use crate::neighbors::Scaling;
 use crate::snapshot::View;
+use crate::targets::FailureScore;
 
 const SPLITS_AT_ONCE: usize = 256;
 /// Above this many cells, training parts are copied one at a time.
@@ -22,12 +27,12 @@ const CELLS_TO_COPY_FREELY: usize = 2_000_000;
 
 /// What one recipe scored.
 #[derive(Clone, Default)]
-pub(super) struct Sheet {
-    pub by_problem: Vec<Tally>,
+struct Sheet {
+    pub by_problem: Vec<MeasureSums>,
     /// Empty where each split is one problem or group.
-    pub by_split: Vec<Tally>,
-    /// The split's number, the row, and its prediction; kept only on request.
-    pub predictions: Vec<(usize, usize, Prediction)>,
+    pub by_split: Vec<MeasureSums>,
+    /// Kept only on request.
+    pub answers: Vec<HeldOutAnswer>,
 }
 
 pub(super) struct Trial<'a> {
@@ -35,6 +40,7 @@ pub(super) struct Trial<'a> {
     pub experiment: &'a Experiment,
     pub protocol: Protocol,
     pub scaling: Scaling,
+    pub failure_score: FailureScore,
     pub splits: &'a [Split],
     /// The baseline comes first.
     pub recipes: &'a [Recipe],
@@ -42,7 +48,7 @@ pub(super) struct Trial<'a> {
 }
 
 /// For each recipe and row, the score and the prediction.
-type Scored = Vec<Vec<(Tally, Option<Prediction>)>>;
+type Scored = Vec<Vec<(MeasureSums, Option<Prediction>)>>;
 
 impl Trial<'_> {
     /// The rows of a split about which something is known.
@@ -54,7 +60,7 @@ impl Trial<'_> {
         split.rows.iter().copied().filter(is_known).collect()
     }
 
-    pub fn run(&self) -> Result<Vec<Sheet>> {
+    pub fn run(&self) -> Result<Vec<Score>> {
         let training = &self.view.training;
         let mut recipes = self.recipes.to_vec();
         if recipes.iter().any(|recipe| recipe.method.only_ranks()) && !recipes.contains(&Recipe::sizer()) {
@@ -79,7 +85,7 @@ impl Trial<'_> {
         let stage = self.control.stage("holding out", self.splits.len());
         let quiet = self.control.quiet();
         let empty =
-            Sheet { by_problem: vec![Tally::default(); training.problem_count()], ..Sheet::default() };
+            Sheet { by_problem: vec![MeasureSums::default(); training.problem_count()], ..Sheet::default() };
         let mut sheets = vec![empty; self.recipes.len()];
         for (block, (splits, outside)) in
             self.splits.chunks(SPLITS_AT_ONCE).zip(self.totals_outside_blocks()).enumerate()
@@ -105,19 +111,54 @@ impl Trial<'_> {
                     .for_each(|((_, (split, _)), scored)| self.enter(&mut sheets, split, scored));
             }
         }
-        Ok(sheets)
+        Ok(self.scores(sheets))
+    }
+
+    fn scores(&self, sheets: Vec<Sheet>) -> Vec<Score> {
+        let groups: Arc<[u32]> = self.view.training.groups.as_slice().into();
+        let hindsight_baseline = Arc::new(Sample::new(self.score_baseline_in_hindsight(), groups.clone()));
+        let score = |(recipe, sheet): (&Recipe, Sheet)| Score {
+            method: recipe.method,
+            k: recipe.settings.k,
+            meta_rules: recipe.meta_rules,
+            sample: Sample::new(sheet.by_problem, groups.clone()),
+            by_split: sheet.by_split,
+            answers: sheet.answers,
+            hindsight_baseline: hindsight_baseline.clone(),
+        };
+        self.recipes.iter().zip(sheets).map(score).collect()
+    }
+
+    /// The baseline of all problems, scored on each as often as that is held out.
+    fn score_baseline_in_hindsight(&self) -> Vec<MeasureSums> {
+        let training = &self.view.training;
+        let prediction = Baseline::of(training, 0..training.problem_count()).prediction();
+        let mut times_held_out = vec![0; training.problem_count()];
+        self.splits.iter().flat_map(|split| &split.rows).for_each(|&row| times_held_out[row] += 1);
+        let score = |(row, times): (usize, usize)| {
+            let problem = self.truth(row, prediction.pick, Method::Baseline);
+            let once = MeasureSums::of_prediction(&prediction, &problem);
+            let mut sums = MeasureSums::default();
+            (0..times).for_each(|_| sums.add(&once));
+            sums
+        };
+        times_held_out.into_par_iter().enumerate().map(score).collect()
     }
 
     fn enter(&self, sheets: &mut [Sheet], split: &Split, scored: Scored) {
         let rows = self.scored_rows(split);
         for (sheet, scored) in sheets.iter_mut().zip(scored) {
             if !self.protocol.leaves_one_out() {
-                sheet.by_split.push(Tally::default());
+                sheet.by_split.push(MeasureSums::default());
             }
             for (&row, (tally, prediction)) in rows.iter().zip(scored) {
                 sheet.by_problem[row].add(&tally);
                 sheet.by_split.last_mut().into_iter().for_each(|total| total.add(&tally));
-                sheet.predictions.extend(prediction.map(|prediction| (split.number, row, prediction)));
+                sheet.answers.extend(prediction.map(|prediction| HeldOutAnswer {
+                    split: split.number,
+                    row,
+                    prediction,
+                }));
             }
         }
     }
@@ -205,7 +246,7 @@ impl Trial<'_> {
                     prediction.recommend_top(sizes[at]);
                 }
                 (
-                    Tally::of_prediction(&prediction, &truth(rows[at])),
+                    MeasureSums::of_prediction(&prediction, &truth(rows[at])),
                     self.experiment.keep_predictions.then_some(prediction),
                 )
             };
@@ -214,15 +255,22 @@ impl Trial<'_> {
         self.recipes.iter().zip(predictions).map(score).collect()
     }
 
-    fn truth(&self, row: usize, single_best: usize, method: Method) -> Truth<'_> {
+    fn truth(&self, row: usize, single_best: usize, method: Method) -> HeldOutProblem<'_> {
         let problem = &self.view.problems[row];
         let charged = self.experiment.charge_feature_costs && method != Method::Baseline;
-        Truth {
+        HeldOutProblem {
             outcomes: self.view.training.outcomes(row),
             failures: self.view.failures.row(row),
             cost_sign: self.view.training.cost_sign(),
             single_best,
-            charge: problem.feature_cost.filter(|_| charged).map(|seconds| (seconds, problem.cutoff)),
+            feature_charge: problem.feature_cost.filter(|_| charged).map(|seconds| FeatureCharge {
+                seconds,
+                cutoff: problem.cutoff,
+                timeout_value: match self.failure_score {
+                    FailureScore::Value(score) => score,
+                    _ => 10.0 * problem.cutoff.unwrap_or(f64::NAN),
+                },
+            }),
         }
     }
 
@@ -232,15 +280,15 @@ impl Trial<'_> {
         recipe: &Recipe,
         training: &TrainingSet,
         rows: &[usize],
-        truth: impl Fn(usize) -> Truth<'t> + Sync,
+        truth: impl Fn(usize) -> HeldOutProblem<'t> + Sync,
         control: &Control,
-    ) -> Result<Vec<(Tally, Option<Prediction>)>> {
+    ) -> Result<Vec<(MeasureSums, Option<Prediction>)>> {
         let portfolio = Portfolio::fit(training, &recipe.settings, control)?;
         let play = |&row: &usize| {
             let truth = truth(row);
             let mut known = Vec::new();
             let features = Some(self.view.training.features.row(row)).filter(|features| !features.is_empty());
-            while known.len() < TRIALS[TRIALS.len() - 1].1
+            while known.len() < MOST_TRIALS
                 && let Some(step) = portfolio.plan(features, &known, 1, None).first()
             {
                 known.push((step.algorithm, truth.outcomes.values[step.algorithm]));
@@ -251,7 +299,7 @@ impl Trial<'_> {
             let mut prediction = Prediction::lowest_first(steps);
             prediction.recommend_top(order.len());
             (
-                Tally::of_trials(prediction.pick, &order, &truth),
+                MeasureSums::of_trials(prediction.pick, &order, &truth),
                 self.experiment.keep_predictions.then_some(prediction),
             )
         };

@@ -1,8 +1,8 @@
-//! Scores one prediction. Scores are kept as sums, so that any set of problems can be totalled.
+//! The measures of held-out advice.
+
+use std::ops::RangeInclusive;
 
 use crate::choice::choice;
-use crate::learn::{Outcomes, Prediction};
-use crate::stats::ranks::{correlations, position_of_lowest};
 
 choice! {
     /// A measure of held-out advice. Each skips the cells that are unknown.
@@ -54,165 +54,57 @@ choice! {
     }
 }
 
-pub(super) const TRIALS: [(Measure, usize); 4] =
-    [(Measure::RegretAt1, 1), (Measure::RegretAt3, 3), (Measure::RegretAt5, 5), (Measure::RegretAt10, 10)];
-const BINS: usize = 10;
+/// The most trials that any measure looks at.
+pub(super) const MOST_TRIALS: usize = 10;
 
 impl Measure {
     /// Multiplying a difference by this makes more better; 0 for a measure that judges no method.
     pub(crate) fn sign(self) -> f64 {
-        use Measure::*;
         match self {
-            HammingLoss | Regret | CalibrationError | FailedPicks | RegretAt1 | RegretAt3 | RegretAt5
-            | RegretAt10 => -1.0,
-            KnownPicks | Value | SingleBest | VirtualBest => 0.0,
+            Self::HammingLoss | Self::CalibrationError | Self::FailedPicks => -1.0,
+            Self::KnownPicks | Self::Value | Self::SingleBest | Self::VirtualBest => 0.0,
+            _ if self.is_regret() => -1.0,
             _ => 1.0,
         }
     }
 
+    /// After how many trials it is taken, for a measure of a series of trials.
+    pub(super) fn trials(self) -> Option<usize> {
+        match self {
+            Self::RegretAt1 => Some(1),
+            Self::RegretAt3 => Some(3),
+            Self::RegretAt5 => Some(5),
+            Self::RegretAt10 => Some(MOST_TRIALS),
+            _ => None,
+        }
+    }
+
+    fn is_regret(self) -> bool {
+        self == Self::Regret || self.trials().is_some()
+    }
+
+    /// Whether it needs the outcome of the pick, which may never have been run.
     pub(super) fn rests_on_picks(self) -> bool {
-        matches!(self, Self::Regret | Self::GapClosed | Self::Value) || self.is_of_trials()
+        self.is_regret() || matches!(self, Self::GapClosed | Self::Value)
     }
 
-    pub(super) fn is_of_trials(self) -> bool {
-        TRIALS.iter().any(|trial| trial.0 == self)
-    }
-}
-
-/// A numerator and a denominator per measure, and each calibration bin's excess of probability.
-#[derive(Clone, Debug, Default)]
-#[repr(align(64))]
-pub(super) struct Tally {
-    ratios: [[f64; 2]; Measure::ALL.len()],
-    bins: [f64; BINS],
-}
-
-/// What a held-out problem really did.
-pub(super) struct Truth<'a> {
-    pub outcomes: Outcomes<'a>,
-    pub failures: &'a [f32],
-    pub cost_sign: f64,
-    /// The pick of the training part's baseline.
-    pub single_best: usize,
-    /// Seconds that the features cost, and the cutoff that they count against.
-    pub charge: Option<(f64, Option<f64>)>,
-}
-
-impl Tally {
-    pub fn add(&mut self, other: &Self) {
-        self.add_times(other, 1.0);
+    pub(super) fn is_in_metric_units(self) -> bool {
+        self.is_regret() || matches!(self, Self::Value | Self::SingleBest | Self::VirtualBest)
     }
 
-    #[inline(always)]
-    pub fn add_times(&mut self, other: &Self, times: f64) {
-        for (own, other) in self.ratios.as_flattened_mut().iter_mut().zip(other.ratios.as_flattened()) {
-            *own += times * other;
-        }
-        for (own, other) in self.bins.iter_mut().zip(&other.bins) {
-            *own += times * other;
-        }
+    /// Whether it is a mean over problems, and not a figure of all of them together.
+    pub(super) fn is_per_problem(self) -> bool {
+        !matches!(self, Self::GapClosed | Self::CalibrationError)
     }
 
-    /// NaN where nothing was scored.
-    pub fn value(&self, measure: Measure) -> f64 {
-        let [above, below] = self.ratios[measure as usize];
-        match measure {
-            _ if below == 0.0 => f64::NAN,
-            Measure::GapClosed => 1.0 - above / below,
-            Measure::CalibrationError => self.bins.iter().map(|excess| excess.abs()).sum::<f64>() / below,
-            _ => above / below,
+    /// The values that it can take.
+    pub(super) fn range(self) -> RangeInclusive<f64> {
+        match self {
+            Self::Spearman | Self::Kendall => -1.0..=1.0,
+            Self::GapClosed => f64::MIN..=1.0,
+            _ if self.is_regret() => 0.0..=f64::MAX,
+            _ if self.is_in_metric_units() => f64::MIN..=f64::MAX,
+            _ => 0.0..=1.0,
         }
-    }
-
-    fn set(&mut self, measure: Measure, value: f64) {
-        if !value.is_nan() {
-            self.ratios[measure as usize] = [value, 1.0];
-        }
-    }
-
-    pub fn of_prediction(prediction: &Prediction, truth: &Truth<'_>) -> Self {
-        let mut tally = Self::of_trials(prediction.pick, &prediction.order(), truth);
-        let [spearman, kendall] = correlations(truth.outcomes.ranks, &prediction.ranks);
-        tally.set(Measure::Spearman, spearman);
-        tally.set(Measure::Kendall, kendall);
-        if let Some(recommended) = &prediction.recommended {
-            tally.score_set(recommended, truth.outcomes);
-        }
-        for (probability, label) in prediction.probabilities.iter().flatten().zip(truth.outcomes.labels) {
-            if let Some(label) = label.filter(|_| !probability.is_nan()) {
-                tally.bins[((probability * BINS as f64) as usize).min(BINS - 1)] +=
-                    probability - f64::from(label);
-                tally.ratios[Measure::CalibrationError as usize][1] += 1.0;
-            }
-        }
-        tally
-    }
-
-    fn score_set(&mut self, recommended: &[bool], truth: Outcomes<'_>) {
-        let cells =
-            || truth.labels.iter().zip(recommended).filter_map(|(label, &chosen)| Some(((*label)?, chosen)));
-        let count = |test: fn(&(bool, bool)) -> bool| cells().filter(test).count() as f64;
-        let known = count(|_| true);
-        let appropriate = count(|cell| cell.0);
-        let chosen = count(|cell| cell.1);
-        let both = count(|cell| cell.0 && cell.1);
-        if known == 0.0 {
-            return;
-        }
-        let ratio = |above: f64, below: f64| if below == 0.0 { 0.0 } else { above / below };
-        self.set(Measure::HammingLoss, (appropriate + chosen - 2.0 * both) / known);
-        self.set(Measure::Precision, ratio(both, chosen));
-        self.set(Measure::Recall, ratio(both, appropriate));
-        self.set(Measure::FMeasure, ratio(2.0 * both, appropriate + chosen));
-        self.set(Measure::Accuracy, ratio(both, appropriate + chosen - both));
-        self.set(Measure::HitRatio, f64::from(both > 0.0));
-        self.set(
-            Measure::BestHitRatio,
-            position_of_lowest(truth.ranks.iter().copied())
-                .map_or(f64::NAN, |best| f64::from(recommended[best])),
-        );
-    }
-
-    /// Scores a pick, and the algorithms in the order in which they would be tried.
-    pub fn of_trials(pick: usize, order: &[usize], truth: &Truth<'_>) -> Self {
-        let mut tally = Self::default();
-        let sign = truth.cost_sign;
-        let values = truth.outcomes.values;
-        let lowest_cost = |algorithms: &mut dyn Iterator<Item = usize>| {
-            algorithms.map(|at| sign * values[at]).fold(f64::NAN, f64::min)
-        };
-        let best = lowest_cost(&mut (0..values.len()));
-        if best.is_nan() {
-            return tally;
-        }
-        let mut value = values[pick];
-        let mut failed = f64::from(truth.failures[pick]);
-        match truth.charge {
-            Some((seconds, Some(cutoff))) if failed < 1.0 && value.min(cutoff) + seconds > cutoff => {
-                (value, failed) = (10.0 * cutoff, 1.0)
-            }
-            Some((seconds, _)) if failed < 1.0 => value += seconds,
-            _ => {}
-        }
-        tally.set(Measure::KnownPicks, f64::from(!value.is_nan()));
-        tally.set(Measure::FailedPicks, failed);
-        tally.set(Measure::Solved, 1.0 - failed);
-        // Where one algorithm ran, it is trivially the best, and would pass for a pick without regret.
-        if values.iter().filter(|value| !value.is_nan()).count() < 2 {
-            return tally;
-        }
-        let regret = sign * value - best;
-        let single_regret = sign * values[truth.single_best] - best;
-        tally.set(Measure::Regret, regret);
-        tally.set(Measure::Value, value);
-        tally.set(Measure::SingleBest, values[truth.single_best]);
-        tally.set(Measure::VirtualBest, sign * best);
-        if !(regret + single_regret).is_nan() {
-            tally.ratios[Measure::GapClosed as usize] = [regret, single_regret];
-        }
-        for (measure, trials) in TRIALS {
-            tally.set(measure, lowest_cost(&mut order.iter().copied().take(trials)) - best);
-        }
-        tally
     }
 }

@@ -1,6 +1,5 @@
 //! How good the advice is: hold problems out, predict them, and score the predictions.
 
-mod bootstrap;
 mod compare;
 mod experiment;
 mod held_out;
@@ -8,10 +7,18 @@ mod measures;
 mod one_search;
 mod refit;
 mod results;
+mod sample;
+mod score;
 mod splits;
+mod sums;
 mod tables;
+pub(crate) mod verdict;
 
 pub use experiment::Experiment;
 pub use measures::Measure;
-pub use results::{Evaluation, Measured, Score};
+pub use results::Evaluation;
+#[cfg(feature = "report")]
+pub(crate) use sample::Unit;
+pub use score::{Measured, Score};
 pub use splits::Protocol;
+pub use verdict::Verdict;

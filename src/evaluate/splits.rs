@@ -4,8 +4,10 @@ use std::collections::BTreeMap;
 
 use rand::seq::SliceRandom;
 
+use super::sample::Unit;
 use crate::choice::choice;
 use crate::error::{Result, bail, counted};
+use crate::message::{command, setting};
 use crate::random::seeded;
 use crate::snapshot::View;
 
@@ -29,6 +31,7 @@ choice! {
 
 pub(super) const FOLDS: usize = 10;
 const HOLDOUT_SPLITS: usize = 30;
+const MOST_SPLITS: usize = 10_000;
 const TRAINING_SHARE: f64 = 0.66;
 
 /// The rows held out, in order, and the number that the split goes by.
@@ -37,21 +40,35 @@ pub(super) struct Split {
     pub rows: Vec<usize>,
 }
 
+/// One split for each key. A row without a key is in none.
 fn by_key(keys: impl Iterator<Item = Option<u32>>) -> Vec<Split> {
-    let mut splits = BTreeMap::<u32, Vec<usize>>::new();
-    keys.enumerate()
-        .for_each(|(row, key)| key.into_iter().for_each(|key| splits.entry(key).or_default().push(row)));
-    splits.into_iter().map(|(key, rows)| Split { number: key as usize, rows }).collect()
+    let mut rows_by_key = BTreeMap::<u32, Vec<usize>>::new();
+    for (row, key) in keys.enumerate() {
+        if let Some(key) = key {
+            rows_by_key.entry(key).or_default().push(row);
+        }
+    }
+    rows_by_key.into_iter().map(|(key, rows)| Split { number: key as usize, rows }).collect()
 }
 
 impl Protocol {
+    /// What is held out whole.
+    pub(crate) fn unit(self) -> Unit {
+        if matches!(self, Self::Groups | Self::GroupKfold) { Unit::Group } else { Unit::Problem }
+    }
+
     pub(crate) fn keeps_groups(self) -> bool {
-        matches!(self, Self::Groups | Self::GroupKfold)
+        self.unit() == Unit::Group
     }
 
     /// Whether it makes one split per problem or group, at the whole store's scale.
     pub(super) fn leaves_one_out(self) -> bool {
         matches!(self, Self::Loo | Self::Groups)
+    }
+
+    /// Whether the number of its splits can be chosen.
+    pub(super) fn takes_a_count(self) -> bool {
+        matches!(self, Self::Kfold | Self::GroupKfold | Self::Holdout)
     }
 
     pub(super) fn splits(self, view: &View, count: Option<usize>, seed: u64) -> Result<Vec<Split>> {
@@ -61,44 +78,51 @@ impl Protocol {
             Self::Folds => by_key(view.problems.iter().map(|problem| problem.fold)),
             _ => (0..problems).map(|row| Split { number: row, rows: vec![row] }).collect(),
         };
-        let folds = count.unwrap_or(FOLDS);
-        let noun = if self.keeps_groups() { "group" } else { "problem" };
-        let too_few = |needed: usize, remedy: &str| {
-            if units.len() < needed {
-                bail!(
-                    "{self} needs at least {needed} {noun}s, and the store has {}; {remedy}",
-                    counted(units.len(), noun)
-                );
-            }
-            Ok(())
-        };
-        match self {
-            _ if count
-                .is_some_and(|count| count < 2 - usize::from(self == Self::Holdout) || count > 10_000) =>
-            {
-                bail!("{folds} splits cannot be made; give --splits from 2 to 10000")
-            }
-            Self::Folds if units.iter().all(|fold| fold.rows.len() == problems) => {
-                bail!(
-                    "the problems have no folds to hold out; give them a `fold` column with `ingest --problems`, or use --protocol kfold"
-                )
-            }
-            Self::Folds => Ok(units),
-            Self::Loo => too_few(2, "add more").map(|()| units),
-            Self::Groups => too_few(2, "add more, or use --protocol loo").map(|()| units),
-            Self::Kfold => {
-                too_few(folds, "use --protocol loo, or fewer --splits").map(|()| deal(units, folds, seed))
-            }
-            Self::GroupKfold => {
-                too_few(folds, "use --protocol groups, or fewer --splits").map(|()| deal(units, folds, seed))
-            }
-            Self::Holdout => {
-                too_few(3, "add more, or use --protocol loo")?;
-                Ok((0..count.unwrap_or(HOLDOUT_SPLITS))
-                    .map(|number| hold_out(problems, number, seed))
-                    .collect())
-            }
+        let count = count.unwrap_or(if self == Self::Holdout { HOLDOUT_SPLITS } else { FOLDS });
+        self.check_count(count)?;
+        if self == Self::Folds && units.iter().all(|fold| fold.rows.len() == problems) {
+            bail!(
+                "the problems have no folds to hold out; give them a `fold` column with {}, or use {}",
+                command("ingest").with("problems"),
+                setting("protocol").to(Self::Kfold)
+            );
         }
+        self.check_units(units.len(), count)?;
+        Ok(match self {
+            Self::Folds | Self::Loo | Self::Groups => units,
+            Self::Kfold | Self::GroupKfold => deal(units, count, seed),
+            Self::Holdout => (0..count).map(|number| hold_out(problems, number, seed)).collect(),
+        })
+    }
+
+    fn check_count(self, count: usize) -> Result<()> {
+        let fewest = if self == Self::Holdout { 1 } else { 2 };
+        if !(fewest..=MOST_SPLITS).contains(&count) {
+            let splits = setting("splits");
+            bail!([Value: count], "{count} splits cannot be made; give {splits} from {fewest} to {MOST_SPLITS}");
+        }
+        Ok(())
+    }
+
+    /// Requires enough problems or groups for `count` splits.
+    fn check_units(self, units: usize, count: usize) -> Result<()> {
+        let instead = |protocol: Self| setting("protocol").to(protocol);
+        let (needed, remedy) = match self {
+            Self::Folds => return Ok(()),
+            Self::Loo => (2, "add more".into()),
+            Self::Groups => (2, format!("add more, or use {}", instead(Self::Loo))),
+            Self::Holdout => (3, format!("add more, or use {}", instead(Self::Loo))),
+            Self::Kfold => (count, format!("use {}, or fewer {}", instead(Self::Loo), setting("splits"))),
+            Self::GroupKfold => {
+                (count, format!("use {}, or fewer {}", instead(Self::Groups), setting("splits")))
+            }
+        };
+        if units < needed {
+            let noun = self.unit().name();
+            let found = counted(units, noun);
+            bail!([Count: units], "{self} needs at least {needed} {noun}s, and the store has {found}; {remedy}");
+        }
+        Ok(())
     }
 }
 

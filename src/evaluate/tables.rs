@@ -1,8 +1,39 @@
 //! An evaluation as tables.
 
-use super::{Evaluation, Measure, Measured, Protocol};
+use super::score::HeldOutAnswer;
+use super::{Evaluation, Measure, Measured, Protocol, Score};
 use crate::learn::Method;
 use crate::table::{Columns, Table};
+
+/// One measure, for each score.
+struct MeasureColumn {
+    measure: Measure,
+    figures: Vec<Option<Measured>>,
+}
+
+impl MeasureColumn {
+    fn add_to(&self, columns: Columns, suffix: &str, part: fn(Measured) -> Option<f64>) -> Columns {
+        let cells = self.figures.iter().map(|figure| figure.and_then(part));
+        columns.number(&format!("{}{suffix}", self.measure), cells)
+    }
+}
+
+/// What one held-out answer says of one algorithm.
+struct PredictionRow<'a> {
+    score: &'a Score,
+    answer: &'a HeldOutAnswer,
+    algorithm: usize,
+}
+
+impl PredictionRow<'_> {
+    fn probability(&self) -> Option<f64> {
+        self.answer.prediction.probabilities.as_ref().map(|all| all[self.algorithm])
+    }
+
+    fn is_recommended(&self) -> bool {
+        self.answer.prediction.recommended.as_ref().is_some_and(|all| all[self.algorithm])
+    }
+}
 
 impl Evaluation {
     /// The measures that the table has columns for.
@@ -12,7 +43,7 @@ impl Evaluation {
             Measure::Value | Measure::SingleBest | Measure::VirtualBest | Measure::Solved => {
                 self.protocol == Protocol::Folds
             }
-            _ => plans_trials || !measure.is_of_trials(),
+            _ => plans_trials || measure.trials().is_none(),
         };
         Measure::ALL.iter().copied().filter(applies).collect()
     }
@@ -20,38 +51,27 @@ impl Evaluation {
     /// One row per score: `method, k, problems`, the measures, `meta_rules, protocol`, and then each
     /// measure's `_low` and `_high`, and its `_sd` over the splits where there are several.
     pub fn to_table(&self) -> Table {
-        let scores = || self.scores.iter();
-        let figures: Vec<(Measure, Vec<Option<Measured>>)> = self
-            .measures()
-            .into_iter()
-            .map(|measure| (measure, scores().map(|score| score.get(measure)).collect()))
-            .collect();
-        let add = |columns: Columns,
-                   (measure, figures): &(Measure, Vec<Option<Measured>>),
-                   suffix: &str,
-                   part: fn(Measured) -> Option<f64>| {
-            columns.number(
-                &format!("{measure}{suffix}"),
-                figures.iter().map(|figure| figure.and_then(part).unwrap_or(f64::NAN)),
-            )
+        let scores = &self.scores;
+        let column = |measure: Measure| MeasureColumn {
+            measure,
+            figures: scores.iter().map(|score| score.get(measure)).collect(),
         };
+        let measures: Vec<MeasureColumn> = self.measures().into_iter().map(column).collect();
         let mut columns = Columns::new()
-            .text("method", scores().map(|score| score.method.name()))
-            .optional_count("k", scores().map(|score| score.k))
-            .count("problems", scores().map(|_| self.problem_count()));
-        columns = figures
-            .iter()
-            .fold(columns, |columns, figures| add(columns, figures, "", |figure| Some(figure.value)));
+            .text("method", scores.iter().map(|score| score.method.name()))
+            .optional_count("k", scores.iter().map(|score| score.k))
+            .count("problems", scores.iter().map(|_| self.problem_count()));
+        for measure in &measures {
+            columns = measure.add_to(columns, "", |figure| Some(figure.value));
+        }
         columns = columns
-            .text("meta_rules", scores().map(|score| score.meta_rules.name()))
-            .text("protocol", scores().map(|_| self.protocol.name()));
-        for figures in &figures {
-            columns =
-                add(add(columns, figures, "_low", |figure| Some(figure.low)), figures, "_high", |figure| {
-                    Some(figure.high)
-                });
+            .text("meta_rules", scores.iter().map(|score| score.meta_rules.name()))
+            .text("protocol", scores.iter().map(|_| self.protocol.name()));
+        for measure in &measures {
+            columns = measure.add_to(columns, "_low", |figure| Some(figure.low));
+            columns = measure.add_to(columns, "_high", |figure| Some(figure.high));
             if !self.protocol.leaves_one_out() {
-                columns = add(columns, figures, "_sd", |figure| figure.spread);
+                columns = measure.add_to(columns, "_sd", |figure| figure.spread);
             }
         }
         columns.table(self.notice_details.clone())
@@ -60,32 +80,24 @@ impl Evaluation {
     /// Every held-out answer: `method, k, split, problem, algorithm, probability, recommended, rank, pick,
     /// meta_rules`. It has no rows unless the experiment kept its predictions.
     pub fn predictions(&self) -> Table {
-        let answers = self
-            .scores
-            .iter()
-            .flat_map(|score| score.sheet.predictions.iter().map(move |answer| (score, answer)));
-        let rows: Vec<_> = answers
-            .flat_map(|(score, (split, row, prediction))| {
-                prediction.order().into_iter().map(move |at| (score, *split, *row, prediction, at))
-            })
-            .collect();
+        let mut rows = Vec::new();
+        for score in &self.scores {
+            for answer in &score.answers {
+                let order = answer.prediction.order();
+                rows.extend(order.into_iter().map(|algorithm| PredictionRow { score, answer, algorithm }));
+            }
+        }
         Columns::new()
-            .text("method", rows.iter().map(|row| row.0.method.name()))
-            .optional_count("k", rows.iter().map(|row| row.0.k))
-            .count("split", rows.iter().map(|row| row.1))
-            .text("problem", rows.iter().map(|row| &self.view.problems[row.2].name))
-            .text("algorithm", rows.iter().map(|row| &self.frame.algorithms.names[row.4]))
-            .number(
-                "probability",
-                rows.iter().map(|row| row.3.probabilities.as_ref().map_or(f64::NAN, |all| all[row.4])),
-            )
-            .flag(
-                "recommended",
-                rows.iter().map(|row| row.3.recommended.as_ref().is_some_and(|all| all[row.4])),
-            )
-            .number("rank", rows.iter().map(|row| row.3.ranks[row.4]))
-            .flag("pick", rows.iter().map(|row| row.3.pick == row.4))
-            .text("meta_rules", rows.iter().map(|row| row.0.meta_rules.name()))
+            .text("method", rows.iter().map(|row| row.score.method.name()))
+            .optional_count("k", rows.iter().map(|row| row.score.k))
+            .count("split", rows.iter().map(|row| row.answer.split))
+            .text("problem", rows.iter().map(|row| &self.view.problems[row.answer.row].name))
+            .text("algorithm", rows.iter().map(|row| &self.frame.algorithms.names[row.algorithm]))
+            .number("probability", rows.iter().map(PredictionRow::probability))
+            .flag("recommended", rows.iter().map(PredictionRow::is_recommended))
+            .number("rank", rows.iter().map(|row| row.answer.prediction.ranks[row.algorithm]))
+            .flag("pick", rows.iter().map(|row| row.answer.prediction.pick == row.algorithm))
+            .text("meta_rules", rows.iter().map(|row| row.score.meta_rules.name()))
             .table(Vec::new())
     }
 }

@@ -1,18 +1,14 @@
 //! Does the advice beat the baseline, by how much, and how surely?
 
-use std::cmp::Ordering;
-
 use super::Subject;
 use super::markup::{Markup, tag, text};
 use super::page::{number, percent, section, table, title_of};
-use crate::error::{ErrorKind, Result, counted};
-use crate::evaluate::{Evaluation, Experiment, Measure, Measured};
+use crate::error::{ErrorKind, Result};
+use crate::evaluate::{Evaluation, Experiment, Measure, Measured, Verdict};
 use crate::learn::rules::MetaRules;
 
 /// The most problems that are held out and trained on.
 const JUDGED: usize = 10_000;
-/// Below this many groups a bootstrap understates the noise.
-const ENOUGH_GROUPS: usize = 10;
 
 /// The three kinds of advice, and the measure that decides each.
 const KINDS: [(&str, Measure); 3] =
@@ -48,18 +44,15 @@ fn gain(evaluation: &Evaluation, measure: Measure) -> Option<Measured> {
     evaluation.scores[1].minus(&evaluation.scores[0], measure)
 }
 
-/// `Greater` where the method is better than the baseline beyond noise, and `Less` where it is worse.
-fn standing(evaluation: &Evaluation, measure: Measure) -> Option<Ordering> {
-    let gain = gain(evaluation, measure)?;
-    Some(match [gain.low, gain.high].map(|end| end * measure.sign()) {
-        [a, b] if a > 0.0 && b > 0.0 => Ordering::Greater,
-        [a, b] if a < 0.0 && b < 0.0 => Ordering::Less,
-        _ => Ordering::Equal,
-    })
+fn standing(evaluation: &Evaluation, measure: Measure) -> Option<Verdict> {
+    evaluation.verdict(&evaluation.scores[1], measure)
 }
 
 fn headline(evaluation: &Evaluation) -> String {
-    let kinds = |wanted: Ordering| {
+    if let Some(reason) = evaluation.lack_of_groups() {
+        return format!("There is no verdict on advice from this store: {reason}");
+    }
+    let kinds = |wanted: Verdict| {
         let matching = KINDS.iter().filter(|(_, measure)| standing(evaluation, *measure) == Some(wanted));
         match matching.map(|(kind, _)| *kind).collect::<Vec<_>>().as_slice() {
             [] => None,
@@ -67,7 +60,10 @@ fn headline(evaluation: &Evaluation) -> String {
             [most @ .., last] => Some(format!("{} and {last}", most.join(", "))),
         }
     };
-    let finding = match (kinds(Ordering::Greater), kinds(Ordering::Equal), kinds(Ordering::Less)) {
+    let finding = match (kinds(Verdict::Better), kinds(Verdict::WithinNoise), kinds(Verdict::Worse)) {
+        (None, None, None) => {
+            return "There is no verdict on advice from this store: too little is known".into();
+        }
         (None, _, None) => "does not beat the baseline beyond noise".into(),
         (None, _, Some(lost)) => format!("does not beat the baseline, and its {lost} are worse"),
         (Some(won), _, Some(lost)) => format!("beats the baseline in its {won}, but its {lost} are worse"),
@@ -92,16 +88,11 @@ fn method(subject: &Subject, evaluation: &Evaluation) -> Markup {
     let resampled = if subject.view.has_groups { "groups" } else { "problems" };
     let mut sentences = format!(
         "The baseline uses no features: it advises what usually wins. Both it and {}{k}{rules} were tried on {}, \
-         and never trained on the {unit} at hand ({protocol}). Intervals are 95%, from a bootstrap over {resampled}.",
+         and never trained on the {unit} at hand ({protocol}). Intervals are 95%, from a jackknife over {resampled}. \
+         The readings allow for three being made, so an interval may just miss 0 and still be within noise.",
         score.method,
         subject.share_of_problems(evaluation.problem_count()),
     );
-    if subject.group_count() < ENOUGH_GROUPS {
-        sentences += &format!(
-            " With only {}, they are too narrow to be trusted.",
-            counted(subject.group_count(), "group")
-        );
-    }
     if subject.view.has_groups && unit == "problem" {
         sentences +=
             " The figures are optimistic, since problems of a held-out problem's own group were trained on.";
@@ -110,7 +101,11 @@ fn method(subject: &Subject, evaluation: &Evaluation) -> Markup {
 }
 
 fn interval(figure: Measured, show: fn(f64) -> String) -> String {
-    format!("{} to {}", show(figure.low), show(figure.high))
+    if figure.has_interval() {
+        format!("{} to {}", show(figure.low), show(figure.high))
+    } else {
+        String::new()
+    }
 }
 
 fn signed(value: f64) -> String {
@@ -141,9 +136,11 @@ fn figures(evaluation: &Evaluation) -> Markup {
         };
         let gain = gain(evaluation, measure);
         let reading = match standing(evaluation, measure) {
-            Some(Ordering::Greater) => tag("b").text("▲ better"),
-            Some(Ordering::Less) => tag("b").text("▼ worse"),
-            Some(Ordering::Equal) => text("within noise"),
+            Some(Verdict::Better) => tag("b").text("▲ better"),
+            Some(Verdict::Worse) => tag("b").text("▼ worse"),
+            Some(Verdict::WithinNoise) => text("within noise"),
+            Some(Verdict::TooFewGroups) => text("no verdict"),
+            None if gain.is_some() => Markup::default(),
             None => text("too little known"),
         };
         vec![

@@ -46,11 +46,11 @@ impl Friedman {
     }
 }
 
-/// Holm-adjusted p-values, in the order given.
+/// Holm-adjusted p-values, in the order given. NaN stands for no test, and stays.
 pub(crate) fn holm(p_values: &[f64]) -> Vec<f64> {
-    let mut order: Vec<usize> = (0..p_values.len()).collect();
+    let mut order: Vec<usize> = (0..p_values.len()).filter(|&at| !p_values[at].is_nan()).collect();
     order.sort_by(|&a, &b| p_values[a].total_cmp(&p_values[b]));
-    let mut adjusted = vec![0.0; p_values.len()];
+    let mut adjusted = vec![f64::NAN; p_values.len()];
     let mut highest = 0.0f64;
     for (step, &position) in order.iter().enumerate() {
         highest = highest.max(p_values[position] * (order.len() - step) as f64).min(1.0);

@@ -3,7 +3,7 @@
 use statrs::distribution::{ContinuousCDF, FisherSnedecor};
 
 use super::normality::{normal_tail, shapiro_wilk};
-use super::summary::{mean, quantile, sorted_known};
+use super::summary::{magnitude, mean, quantile, sorted_known};
 
 /// Each sample's two-sided p-value against the reference, where higher values are better.
 ///
@@ -15,23 +15,27 @@ pub(crate) fn dunnett_against(samples: &[&[f64]], reference: usize, level: f64) 
     if samples.len() < 2 || !samples.iter().all(usable) {
         return None;
     }
-    let anova = Anova::of(samples);
+    // No test here depends on the unit, and in this one no square overflows.
+    let unit = magnitude(samples.iter().flat_map(|sample| sample.iter().copied()));
+    let in_unit = |sample: &&[f64]| sample.iter().map(|value| value / unit).collect();
+    let samples: Vec<Vec<f64>> = samples.iter().map(in_unit).collect();
+    let anova = Anova::of(&samples);
     let residuals = samples
         .iter()
         .zip(&anova.means)
         .flat_map(|(sample, centre)| sample.iter().map(move |value| value - centre));
-    if !(levene(samples) >= level && shapiro_wilk(residuals) >= level) {
+    if !(levene(&samples) >= level && shapiro_wilk(residuals) >= level) {
         return None;
     }
     Some(if anova.p_value() < level { anova.dunnett(reference) } else { vec![1.0; samples.len()] })
 }
 
-fn levene(samples: &[&[f64]]) -> f64 {
-    let deviations = |sample: &&[f64]| {
+fn levene(samples: &[impl AsRef<[f64]>]) -> f64 {
+    let deviations = |sample: &[f64]| {
         let median = quantile(&sorted_known(sample.iter().copied()), 0.5);
         sample.iter().map(|value| (value - median).abs()).collect::<Vec<_>>()
     };
-    Anova::of(&samples.iter().map(deviations).collect::<Vec<_>>()).p_value()
+    Anova::of(&samples.iter().map(AsRef::as_ref).map(deviations).collect::<Vec<_>>()).p_value()
 }
 
 /// One-way analysis of variance. Dunnett's test needs its parts, which statrs does not give.

@@ -3,14 +3,12 @@
 use std::cmp::Ordering;
 
 use super::MEASURES;
-use crate::evaluate::{Evaluation, Measure, Protocol};
+use crate::evaluate::{Evaluation, Measure};
 use crate::learn::Method;
 use crate::stats::summary::mean;
 use crate::stats::wilcoxon::{Alternative, signed_rank};
 
 const LEVEL: f64 = 0.05;
-/// Means over a group that differ by less were only summed in another order.
-const ROUNDING: f64 = 1e-12;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Rival {
@@ -69,20 +67,16 @@ pub(super) struct Test {
 
 impl Test {
     pub fn new(evaluation: &Evaluation, rival: Rival, measure: Measure) -> Self {
-        let by_group = evaluation.protocol == Protocol::Groups;
-        let figures = |method: Method, measure: Measure| {
-            let score = evaluation
-                .scores
-                .iter()
-                .find(|score| score.method == method)
-                .expect("every rival is evaluated");
-            (score.value(measure), evaluation.values_by_unit(score, measure, by_group))
+        let score = |method: Method| {
+            evaluation.scores.iter().find(|score| score.method == method).expect("every rival is evaluated")
         };
-        let (own, own_units) = figures(Method::MlKnn, measure);
-        let (other, other_units) =
-            figures(rival.method(), if rival == Rival::SingleBest { Measure::BestHitRatio } else { measure });
-        let gains = own_units.iter().zip(other_units).map(|(own, other)| measure.sign() * (own - other));
-        let gains: Vec<f64> = gains.map(|gain| if gain.abs() < ROUNDING { 0.0 } else { gain }).collect();
+        let other_measure = if rival == Rival::SingleBest { Measure::BestHitRatio } else { measure };
+        let own = score(Method::MlKnn).value(measure);
+        let other = score(rival.method()).value(other_measure);
+        let unit = evaluation.protocol.unit();
+        let differences =
+            score(Method::MlKnn).differences(score(rival.method()), [measure, other_measure], unit);
+        let gains: Vec<f64> = differences.iter().map(|difference| measure.sign() * difference).collect();
         let [p_better, p_worse] =
             [Alternative::Greater, Alternative::Less].map(|side| signed_rank(&gains, side));
         Self { own, other, p_better, p_worse }

@@ -23,4 +23,5 @@ mod spreadsheets;
 #[cfg(feature = "report")]
 mod study;
 mod support;
+mod verdicts;
 mod writers;

@@ -131,8 +131,9 @@ fn a_store_with_little_to_show_still_gets_a_page() {
     for (snapshot, finding) in [
         (tiny(1, Some(1.0)), "cannot be judged"),
         (tiny(5, None), "cannot be judged"),
-        (tiny(5, Some(1.0)), "does not beat"),
-        (planted(2, 2, plain), "Advice from this store"),
+        (tiny(5, Some(1.0)), "no verdict"),
+        (tiny(8, Some(1.0)), "does not beat"),
+        (planted(2, 2, plain), "no verdict"),
     ] {
         let page = snapshot.report(None, &Options::new()).unwrap();
         assert!(page.verdict.contains(finding), "{}", page.verdict);

@@ -1,0 +1,160 @@
+//! One method's measures, with their intervals.
+
+use std::sync::Arc;
+
+use super::Measure;
+use super::sample::{Sample, Unit};
+use super::sums::{MeasureSums, in_own_units};
+use crate::learn::rules::MetaRules;
+use crate::learn::{Method, Prediction};
+use crate::stats::jackknife::{Estimate, Ratio};
+use crate::stats::summary::standard_deviation;
+use crate::stats::wilcoxon::{Alternative, signed_rank};
+
+/// Where fewer picks than this have a known outcome, regret says more about what was run than about the method.
+const KNOWN_ENOUGH: f64 = 0.5;
+
+/// A figure with its 95% interval, from a jackknife over groups.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Measured {
+    /// The figure on all held-out problems.
+    pub value: f64,
+    /// The interval's lower end. NaN with fewer than six independent groups.
+    pub low: f64,
+    /// The interval's upper end. NaN likewise.
+    pub high: f64,
+    /// The standard deviation over the splits, under a protocol with folds or repeated splits.
+    pub spread: Option<f64>,
+}
+
+impl Measured {
+    fn new(estimate: Estimate, measure: Measure) -> Option<Self> {
+        let margin = estimate.margin();
+        (!estimate.value.is_nan()).then(|| Self {
+            value: in_own_units(measure, estimate.value),
+            low: in_own_units(measure, estimate.value - margin),
+            high: in_own_units(measure, estimate.value + margin),
+            spread: None,
+        })
+    }
+
+    /// Whether there were enough independent groups for an interval.
+    pub fn has_interval(&self) -> bool {
+        !self.low.is_nan()
+    }
+
+    /// Stretches the interval over another's, or to 0 where that has none.
+    fn covering(self, other: Option<Self>) -> Self {
+        match other.filter(Self::has_interval) {
+            _ if !self.has_interval() => self,
+            Some(other) => Self { low: self.low.min(other.low), high: self.high.max(other.high), ..self },
+            None => Self { low: self.low.min(0.0), high: self.high.max(0.0), ..self },
+        }
+    }
+}
+
+/// An answer for a held-out problem.
+#[derive(Clone)]
+pub(super) struct HeldOutAnswer {
+    /// The number of the split.
+    pub split: usize,
+    /// The problem's row.
+    pub row: usize,
+    pub prediction: Prediction,
+}
+
+/// How one method, with one k and one kind of rules, did.
+#[derive(Clone)]
+#[non_exhaustive]
+pub struct Score {
+    /// The method.
+    pub method: Method,
+    /// The neighbours that voted, for a method that has any.
+    pub k: Option<usize>,
+    /// The meta-rules that it used.
+    pub meta_rules: MetaRules,
+    pub(super) sample: Sample,
+    /// Empty where each split is one problem or group.
+    pub(super) by_split: Vec<MeasureSums>,
+    /// Kept only on request.
+    pub(super) answers: Vec<HeldOutAnswer>,
+    /// The baseline, had it been trained on the held-out problems too.
+    ///
+    /// Where algorithms are nearly tied, holding a problem out tips the baseline towards whichever loses on it,
+    /// so that even a coin seems to beat it. A win over the baseline must therefore hold against this one too.
+    pub(super) hindsight_baseline: Arc<Sample>,
+}
+
+impl Score {
+    /// A measure, unless it does not apply to the method or is withheld.
+    pub fn get(&self, measure: Measure) -> Option<Measured> {
+        if self.withholds(measure) {
+            return None;
+        }
+        let mut figure = Measured::new(self.sample.estimate(measure), measure)?;
+        if measure == Measure::GapClosed && self.method != Method::Baseline {
+            let in_hindsight = self.sample.gap_closed_against(&self.hindsight_baseline);
+            figure = figure.covering(Measured::new(in_hindsight, measure));
+        }
+        let range = measure.range();
+        let by_split: Vec<f64> = self.by_split.iter().map(|sums| sums.value(measure)).collect();
+        Some(Measured {
+            value: self.value(measure),
+            low: figure.low.clamp(range.start().min(figure.value), *range.end()),
+            high: figure.high.clamp(*range.start(), range.end().max(figure.value)),
+            spread: Some(standard_deviation(&by_split)).filter(|spread| !spread.is_nan()),
+        })
+    }
+
+    /// This score minus another of the same evaluation, on the problems where both are known, with the interval
+    /// of that paired difference.
+    pub fn minus(&self, other: &Self, measure: Measure) -> Option<Measured> {
+        let difference = Measured::new(self.estimate_minus(other, measure)?, measure)?;
+        let in_hindsight = match (self.method, other.method) {
+            (Method::Baseline, Method::Baseline) => return Some(difference),
+            (Method::Baseline, _) => self.hindsight_baseline.minus(&other.sample, measure),
+            (_, Method::Baseline) => self.sample.minus(&self.hindsight_baseline, measure),
+            _ => return Some(difference),
+        };
+        Some(difference.covering(Measured::new(in_hindsight, measure)))
+    }
+
+    pub(super) fn estimate_minus(&self, other: &Self, measure: Measure) -> Option<Estimate> {
+        let estimate = self.sample.minus(&other.sample, measure);
+        let is_withheld = self.withholds(measure) || other.withholds(measure);
+        (!is_withheld && !estimate.value.is_nan()).then_some(estimate)
+    }
+
+    /// NaN where [`get`](Self::get) gives nothing.
+    pub(crate) fn value(&self, measure: Measure) -> f64 {
+        if self.withholds(measure) { f64::NAN } else { self.sample.total.value(measure) }
+    }
+
+    pub(super) fn withholds(&self, measure: Measure) -> bool {
+        measure.rests_on_picks() && self.sample.total.value(Measure::KnownPicks) < KNOWN_ENOUGH
+    }
+
+    /// This score's first measure minus the other's second, in each unit that knows both. Only their signs and
+    /// order are meant.
+    pub(crate) fn differences(&self, other: &Self, measures: [Measure; 2], unit: Unit) -> Vec<f64> {
+        known_values(self.sample.differences(&other.sample, measures, unit))
+    }
+
+    /// Wilcoxon's one-sided p-value for being better than the baseline in hindsight.
+    pub(crate) fn p_better_in_hindsight(&self, measure: Measure, unit: Unit) -> f64 {
+        let differences = known_values(self.sample.differences(&self.hindsight_baseline, [measure; 2], unit));
+        let side = if measure.sign() < 0.0 { Alternative::Less } else { Alternative::Greater };
+        signed_rank(&differences, side)
+    }
+}
+
+fn known_values(ratios: Vec<Ratio>) -> Vec<f64> {
+    ratios.into_iter().map(Ratio::value).filter(|value| !value.is_nan()).collect()
+}
+
+impl std::fmt::Debug for Score {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Score").field("method", &self.method).field("k", &self.k).finish_non_exhaustive()
+    }
+}
