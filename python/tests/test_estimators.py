@@ -96,6 +96,25 @@ def test_bad_input_says_what_to_do(messy):
         model.fit(X.assign(pairs=[[1, 2]] * len(X)), y)
 
 
+def test_class_weight_goes_by_the_users_own_classes():
+    random = np.random.RandomState(0)
+    X, y = random.normal(size=(300, 2)), random.choice([1, 2, 5], 300)
+    weights = {1: 30.0, 5: 2.0}
+    ours = whichalgo.estimator("logistic_regression").set_params(model__classifier__class_weight=weights)
+    expected = make_pipeline(StandardScaler(), LogisticRegression(class_weight=weights)).fit(X, y)
+    np.testing.assert_allclose(ours.fit(X, y).predict_proba(X), expected.predict_proba(X), atol=1e-5)
+    with pytest.raises(whichalgo.InputError, match="class_weight names 0"):
+        ours.set_params(model__classifier__class_weight={0: 3.0}).fit(X, y)
+
+
+@pytest.mark.parametrize("name", ["random_forest", "linear"])
+@pytest.mark.parametrize("decimals", [0, 2])
+def test_a_classifier_refuses_prices(name, decimals):
+    random = np.random.RandomState(0)
+    with pytest.raises(whichalgo.InputError, match=r"continuous.*use a regressor"):
+        whichalgo.estimator(name).fit(random.rand(500, 2), np.round(1e5 * random.rand(500), decimals))
+
+
 def test_a_missing_package_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "lightgbm", None)
     with pytest.raises(whichalgo.MissingPackageError, match="pip install lightgbm"):

@@ -1,6 +1,7 @@
 """The steps of the pipelines that `estimator` builds."""
 
 from collections import Counter
+from collections.abc import Mapping
 from typing import Any, Self
 
 import numpy as np
@@ -12,8 +13,10 @@ from sklearn.discriminant_analysis import QuadraticDiscriminantAnalysis
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
+from ._columns import aligned, as_numbers, is_nominal
 from ._errors import InputError
-from ._frames import as_table, as_target, check_lengths, decoded
+from ._frames import as_table, decoded
+from ._targets import Classes
 
 Matrix = NDArray[np.float64]
 
@@ -41,7 +44,7 @@ class Encoder(TransformerMixin, BaseEstimator):
         self.categories_ = {
             position: self._categories(table.column(position))
             for position, field in enumerate(table.schema)
-            if _is_nominal(field)
+            if is_nominal(field.type)
         }
         self.empty_: set[int] = set()
         numbers = self._numbers(table)
@@ -56,7 +59,7 @@ class Encoder(TransformerMixin, BaseEstimator):
 
     def transform(self, X: Any) -> Matrix:
         check_is_fitted(self)
-        table = self._aligned(as_table(X))
+        table = aligned(as_table(X), self.columns_)
         numbers = self._numbers(table)
         if self.impute:
             numbers = np.where(np.isnan(numbers), self.medians_, numbers)
@@ -65,24 +68,12 @@ class Encoder(TransformerMixin, BaseEstimator):
         coded = [self._coded(table.column(position), known) for position, known in self.categories_.items()]
         return np.column_stack([numbers, *coded])
 
-    def _aligned(self, table: pa.Table) -> pa.Table:
-        """The columns in the order of training: by name where the names are there, else by position."""
-        if table.column_names == self.columns_:
-            return table
-        if set(self.columns_) <= set(table.column_names):
-            return table.select(self.columns_)
-        unnamed = [f"x{position}" for position in range(table.num_columns)]
-        if table.num_columns == len(self.columns_) and unnamed in (table.column_names, self.columns_):
-            return table
-        absent = [name for name in self.columns_ if name not in table.column_names]
-        raise InputError(f"X lacks the columns {absent[:8]}; pass the columns that the model was fitted on")
-
     def _numbers(self, table: pa.Table) -> Matrix:
         positions = [position for position in range(table.num_columns) if position not in self.categories_]
         numbers = np.zeros((table.num_rows, len(positions)), order="F")
         for slot, position in enumerate(positions):
             if slot not in self.empty_:
-                numbers[:, slot] = _as_numbers(self.columns_[position], table.column(position))
+                numbers[:, slot] = as_numbers(self.columns_[position], table.column(position))
         numbers[np.isinf(numbers)] = np.nan
         return numbers
 
@@ -102,38 +93,6 @@ class Encoder(TransformerMixin, BaseEstimator):
         return columns
 
 
-def _is_nominal(field: pa.Field) -> bool:
-    kinds = pa.types
-    tests = (
-        kinds.is_dictionary,
-        kinds.is_string,
-        kinds.is_large_string,
-        kinds.is_string_view,
-        kinds.is_boolean,
-    )
-    return any(test(field.type) for test in tests)
-
-
-def _as_numbers(name: str, column: pa.ChunkedArray) -> Any:
-    try:
-        if pa.types.is_temporal(column.type):
-            return _seconds(column)
-        if column.type != pa.float64():
-            column = column.cast(pa.float64(), safe=False)
-    except pa.ArrowException as cause:
-        raise InputError(
-            f"column {name!r} has the unsupported type {column.type} where numbers are expected; "
-            "convert it to numbers or to text, or drop it"
-        ) from cause
-    return column.to_numpy()
-
-
-def _seconds(column: pa.ChunkedArray) -> Any:
-    ticks = column.cast(pa.int32() if column.type.bit_width == 32 else pa.int64())
-    unit: Any = getattr(column.type, "unit", "D" if column.type == pa.date32() else "ms")
-    return ticks.to_numpy() * (np.timedelta64(1, unit) / np.timedelta64(1, "s"))
-
-
 def _classifier_has(method: str) -> Any:
     return available_if(lambda self: hasattr(self.classifier, method))
 
@@ -145,13 +104,25 @@ class NamedClasses(ClassifierMixin, BaseEstimator):
         self.classifier = classifier
 
     def fit(self, X: Matrix, y: Any) -> Self:
-        target = as_target(y)
-        check_lengths(len(X), len(target))
-        self.classes_, codes = np.unique(target.drop_null().to_numpy(), return_inverse=True)
-        if len(self.classes_) < 2:
-            raise InputError("y has fewer than two classes; pass rows of at least two")
-        self.classifier_ = clone(self.classifier).fit(X[target.is_valid().to_numpy()], codes)
+        classes = Classes.of(y, len(X))
+        self.classes_ = classes.names
+        classifier = clone(self.classifier)
+        weights = classifier.get_params().get("class_weight")
+        if isinstance(weights, Mapping):
+            classifier.set_params(class_weight=self._by_code(weights))
+        self.classifier_ = classifier.fit(X[classes.is_known], classes.codes[classes.is_known])
         return self
+
+    def _by_code(self, weights: Mapping[Any, float]) -> dict[int, float]:
+        """The classifier sees codes, and the user names classes."""
+        names = self.classes_.tolist()
+        unknown = [name for name in weights if name not in names]
+        # As in scikit-learn, a class may be absent from a fold so long as all that are there have a weight.
+        if unknown and not all(name in weights for name in names):
+            raise InputError(
+                f"class_weight names {unknown[0]!r}, which is no class of y; use some of {names[:8]}"
+            )
+        return {code: weights.get(name, 1.0) for code, name in enumerate(names)}
 
     def predict(self, X: Matrix) -> Any:
         check_is_fitted(self)
