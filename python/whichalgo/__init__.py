@@ -17,7 +17,7 @@ from ._errors import (
     MissingPackageError,
     StoreError,
 )
-from ._estimators import ESTIMATORS, estimator
+from ._estimators import ESTIMATORS, configurations, estimator
 from ._native import VERSION
 
 __version__ = VERSION
@@ -34,6 +34,7 @@ __all__ = [
     "StoreError",
     "Table",
     "benchmark",
+    "configurations",
     "estimator",
     "features",
     "load",

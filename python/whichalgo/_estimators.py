@@ -1,4 +1,4 @@
-"""The classifiers of the `builtin:sklearn` knowledge base."""
+"""The estimators that the built-in knowledge bases measured, by name."""
 
 import importlib
 from dataclasses import dataclass, field
@@ -69,26 +69,63 @@ _RECIPES = {
 }
 
 ESTIMATORS: tuple[str, ...] = tuple(_RECIPES)
-"""The names that `estimator` takes."""
+"""The names of the 15 untuned classifiers of `builtin:sklearn`."""
+
+
+def configurations(task: str) -> tuple[str, ...]:
+    """The names that `estimator` takes for "classification" or for "regression"."""
+    from ._models.configurations import CLASSIFICATION, REGRESSION
+
+    return (*CLASSIFICATION, *ESTIMATORS) if check_task(task) == "classification" else tuple(REGRESSION)
+
+
+def check_task(task: str) -> str:
+    if task not in ("classification", "regression"):
+        raise InputError(f"there is no task {task!r}; choose classification or regression")
+    return task
 
 
 def estimator(name: str, *, seed: int = 0) -> "Pipeline":
-    """An unfitted scikit-learn pipeline, the one that `builtin:sklearn` measured under this name.
+    """An unfitted scikit-learn pipeline, the one that a built-in knowledge base measured under this name.
 
     It takes pandas, polars, Arrow or NumPy data with categories and gaps, and classes of any type.
-    The classifier's own settings are under `model__classifier__`.
+    A regressor's name ends in `_regressor`. For a name in `ESTIMATORS`, the classifier's own settings
+    are under `model__classifier__`.
     """
     # scikit-learn takes a second to import, which a plain recommendation should not pay.
     from sklearn.pipeline import Pipeline
 
+    from ._models.configurations import CLASSIFICATION, REGRESSION
+    from ._models.encoder import TableEncoder
+    from ._models.steps import ConfiguredClassifier, ConfiguredRegressor
+
+    names = sorted([*_RECIPES, *CLASSIFICATION, *REGRESSION])
+    if not isinstance(name, str) or name not in names:
+        raise InputError(f"no estimator is named {name!r}; choose one of {', '.join(names)}")
+    require(package_of(name), f"the estimator {name!r}")
+    if name in _RECIPES:
+        return Pipeline(_untuned_steps(_RECIPES[name], seed))
+    if name in CLASSIFICATION:
+        return Pipeline(
+            [("encoder", TableEncoder()), ("model", ConfiguredClassifier(CLASSIFICATION[name], seed))]
+        )
+    return Pipeline([("encoder", TableEncoder()), ("model", ConfiguredRegressor(REGRESSION[name], seed))])
+
+
+def package_of(name: str) -> str:
+    """The package that the estimator of this name needs."""
+    from ._models.configurations import CLASSIFICATION, REGRESSION
+
+    if name in _RECIPES:
+        return _RECIPES[name].classifier.partition(".")[0]
+    return (CLASSIFICATION | REGRESSION)[name].package
+
+
+def _untuned_steps(recipe: _Recipe, seed: int) -> list[tuple[str, Any]]:
     from ._steps import Encoder, NamedClasses
 
-    if not isinstance(name, str) or name not in _RECIPES:
-        raise InputError(f"no estimator is named {name!r}; choose one of {', '.join(ESTIMATORS)}")
-    recipe = _RECIPES[name]
     module, _, kind = recipe.classifier.rpartition(".")
-    require(module.partition(".")[0], f"the estimator {name!r}")
     classifier = getattr(importlib.import_module(module), kind)(**recipe.settings)
     if "random_state" in classifier.get_params():
         classifier.set_params(random_state=seed)
-    return Pipeline([("encoder", Encoder(**recipe.encoding)), ("model", NamedClasses(classifier))])
+    return [("encoder", Encoder(**recipe.encoding)), ("model", NamedClasses(classifier))]

@@ -1,11 +1,47 @@
 """Seeded, stratified choices of rows. Unlike scikit-learn's, they take classes of any size."""
 
+from collections.abc import Iterable
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ._errors import InputError
+
 Rows = NDArray[np.intp]
+
+
+@dataclass(frozen=True)
+class Split:
+    train: Rows
+    test: Rows
+
+    @classmethod
+    def holding_out(cls, is_held_out: NDArray[np.bool_]) -> "Split":
+        return cls(np.flatnonzero(~is_held_out), np.flatnonzero(is_held_out))
+
+
+def given_splits(cv: Any, X: Any, y: NDArray[Any], groups: Any = None) -> list[Split]:
+    """The splits of a scikit-learn splitter, or of a list of (train, test) pairs of row numbers or masks."""
+    if isinstance(cv, str) or not (hasattr(cv, "split") or isinstance(cv, Iterable)):
+        raise InputError(f"cv is {cv!r}; give a number of folds, a splitter or a list of (train, test) rows")
+    rows = np.arange(len(y))
+    try:
+        pairs = cv.split(X, y, groups) if hasattr(cv, "split") else cv
+        splits = [Split(rows[np.asarray(train)], rows[np.asarray(test)]) for train, test in pairs]
+    except (IndexError, TypeError, ValueError) as cause:
+        raise InputError(f"cv does not fit these {len(y)} rows: {cause}") from cause
+    if not splits or not all(len(split.train) and len(split.test) for split in splits):
+        raise InputError("cv gives no split, or one with an empty part; pass a splitter or a list of splits")
+    return splits
+
+
+def strata(target: NDArray[Any], is_quantity: bool) -> NDArray[Any]:
+    """What to keep in proportion: the classes, or the tenths of a quantity."""
+    if not is_quantity:
+        return target
+    return np.searchsorted(np.quantile(target, np.linspace(0.1, 0.9, 9)), target)
 
 
 def sample(classes: NDArray[Any], size: int | None, seed: int) -> Rows:

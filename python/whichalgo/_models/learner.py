@@ -1,0 +1,102 @@
+"""What every learner takes and gives."""
+
+import importlib
+import math
+import time
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Protocol, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+
+@dataclass(frozen=True)
+class Columns:
+    """A table as numbers: a category is its code, and a gap among numbers is NaN."""
+
+    values: Array
+    levels: Array
+    """For each column its number of categories, or 0 if it holds numbers."""
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    @property
+    def categorical(self) -> list[int]:
+        return [int(column) for column in np.flatnonzero(self.levels)]
+
+
+@dataclass(frozen=True)
+class Sample(Columns):
+    """Rows with their targets: class codes from 0, or numbers."""
+
+    target: Array
+    classes: int
+    """The number of classes, or 0 for regression."""
+    weights: Array | None = None
+
+    def take(self, rows: Array) -> Self:
+        weights = None if self.weights is None else self.weights[rows]
+        return replace(self, values=self.values[rows], target=self.target[rows], weights=weights)
+
+    def indicators(self) -> Array:
+        """The target as a matrix: a 0/1 column for each class, or the one column of numbers."""
+        return np.eye(self.classes)[self.target] if self.classes else self.target[:, None]
+
+
+@dataclass(frozen=True)
+class Resources:
+    """What a fit may use. A learner that works in rounds ends with its best one when the time is up."""
+
+    seed: int = 0
+    threads: int = 1
+    deadline: float = math.inf
+
+    def is_time_up(self) -> bool:
+        return time.monotonic() > self.deadline
+
+
+class Model(Protocol):
+    def predict(self, values: Array) -> Array:
+        """A row of class probabilities, or a row of one number, for each row of values."""
+
+
+class Learner(ABC):
+    """A way to fit a model. Every class occurs in its training rows, and numeric targets are standardised."""
+
+    package: ClassVar[str] = "sklearn"
+    uses_validation: ClassVar[bool] = False
+    """Whether it needs validation rows, to stop early or to choose a penalty."""
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # A worker imports the package when it loads the learner, not on the clock of the first fit.
+        importlib.import_module(self.package)
+        self.__dict__.update(state)
+
+    @abstractmethod
+    def fit(self, train: Sample, validation: Sample, resources: Resources) -> Model:
+        """`validation` may be empty unless the learner uses it."""
+
+
+def both_classes(positive: Array) -> Array:
+    """Rows of probabilities, from a library that gives one column where there are two classes."""
+    return np.column_stack([1 - positive, positive]) if positive.ndim == 1 else positive
+
+
+def predictions_of(model: Any, X: Any) -> Array:
+    """What a scikit-learn estimator predicts, in the shape of `Model.predict`."""
+    if hasattr(model, "predict_proba"):
+        return np.asarray(model.predict_proba(X))
+    return np.asarray(model.predict(X)).reshape(-1, 1)
+
+
+def training_loss(predictions: Array, sample: Sample) -> float:
+    """The loss that learners minimise: log loss, or squared error."""
+    if sample.classes:
+        losses = -np.log(np.maximum(predictions[np.arange(len(sample)), sample.target], 1e-15))
+    else:
+        losses = (predictions[:, 0] - sample.target) ** 2
+    return float(np.average(losses, weights=sample.weights))
