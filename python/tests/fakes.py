@@ -17,6 +17,11 @@ class Constant:
         return np.full(len(X), self.answer)
 
 
+class Halves(Constant):
+    def predict(self, X):
+        return np.full(len(X), 0.5)
+
+
 class Raises(Constant):
     def fit(self, X, y):
         print("noise on standard output", flush=True)

@@ -7,8 +7,9 @@ import polars as pl
 import pytest
 from conftest import CASES, CHURN, posix, run_script
 from distributed import Client, LocalCluster
-from sklearn.datasets import load_iris, load_wine
-from sklearn.model_selection import PredefinedSplit, cross_validate
+from sklearn.datasets import load_diabetes, load_iris, load_wine
+from sklearn.linear_model import Ridge
+from sklearn.model_selection import KFold, PredefinedSplit, StratifiedKFold, cross_validate
 from sklearn.naive_bayes import GaussianNB
 
 import whichalgo
@@ -36,6 +37,38 @@ def test_scores_are_those_of_scikit_learns_cross_validation(store, capsys):
         expected = cross_validate(GaussianNB(), *WINE, cv=split, scoring=["accuracy", "balanced_accuracy"])
         np.testing.assert_allclose(found.accuracy, expected["test_accuracy"])
         np.testing.assert_allclose(found.balanced_accuracy, expected["test_balanced_accuracy"])
+
+
+def test_a_regressor_gets_the_metrics_of_regression(store):
+    X, y = load_diabetes(return_X_y=True)
+    whichalgo.benchmark({"diabetes": (X, y)}, [Ridge()], store=store, cv=KFold(3), quiet=True)
+    runs = store.export("runs").to_pandas()
+    scoring = ["neg_root_mean_squared_error", "neg_mean_absolute_error", "r2"]
+    expected = cross_validate(Ridge(), X, y, cv=KFold(3), scoring=scoring)
+    assert "accuracy" not in runs
+    np.testing.assert_allclose(runs.rmse, -expected["test_neg_root_mean_squared_error"])
+    np.testing.assert_allclose(runs.mae, -expected["test_neg_mean_absolute_error"])
+    np.testing.assert_allclose(runs.r2, expected["test_r2"])
+
+
+def test_predictions_that_are_no_classes_are_a_failure(store):
+    runs = whichalgo.benchmark({"iris": IRIS}, [fakes.Halves()], store=store, folds=2, quiet=True)
+    assert runs["status"] == ["crash"] * 2 and "task='regression'" in runs["reason"][0]
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+def test_scoring_agrees_with_scikit_learn(store, classes):
+    X, y = WINE[0][:, 2:4].round(), WINE[1] % classes
+    theirs = {"log_loss": "neg_log_loss", "roc_auc": "roc_auc_ovr", "f1_macro": "f1_macro"}
+    if classes == 2:
+        theirs["average_precision"] = "average_precision"
+    cv = StratifiedKFold(3)
+    runs = whichalgo.benchmark({"wine": (X, y)}, GaussianNB(), store=store, cv=cv, scoring=list(theirs))
+    expected = cross_validate(GaussianNB(), X, y, cv=cv, scoring=theirs)
+    for name in theirs:
+        np.testing.assert_allclose(runs[name], np.abs(expected[f"test_{name}"]))
+    with pytest.raises(whichalgo.ConflictError, match="without 'accuracy'"):
+        whichalgo.benchmark({"wine": (X, y)}, GaussianNB(), store=store, cv=cv, scoring="accuracy")
 
 
 def test_folds_and_samples_are_stratified():
@@ -138,6 +171,10 @@ def test_a_dask_cluster_finishes_although_a_worker_is_killed(tmp_path):
         ({"iris": IRIS}, {"class": GaussianNB}, {}, "is no classifier"),
         ({"iris": IRIS}, ["lda"], {"folds": 1}, "at least 2"),
         ({"iris": IRIS}, ["lda"], {"time_limit": 0}, "positive number of seconds"),
+        ({"iris": IRIS}, ["lda", Ridge()], {}, "run one for each task"),
+        ({"iris": IRIS}, ["lda"], {"scoring": "rmse"}, "no metric for classification"),
+        ({"iris": IRIS}, ["lda"], {"cv": KFold(3), "folds": 4}, "one or the other"),
+        ({"iris": IRIS}, ["lda"], {"cv": [([0, 1], [999])]}, "does not fit these 150 rows"),
         ({}, ["lda"], {}, "nothing to run"),
     ],
 )

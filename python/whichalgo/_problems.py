@@ -2,6 +2,7 @@
 
 import importlib.util
 import pathlib
+import zlib
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -14,16 +15,20 @@ from . import _splits
 from ._errors import InputError
 from ._frames import as_table, as_target, check_lengths, is_path, take
 from ._shortcuts import load
+from ._targets import as_quantities, check_classes
 
 
 @dataclass(frozen=True)
 class Design:
-    """How rows are chosen and held out."""
+    """The task, and how rows are chosen and held out."""
 
+    task: str
     folds: int
     repetitions: int
     max_rows: int | None
     seed: int
+    cv: Any = None
+    """Splits to use in place of seeded folds: the same for every dataset, or by its name."""
 
     def __post_init__(self) -> None:
         least = {"folds": 2, "repetitions": 1, "max_rows": self.folds, "seed": 0}
@@ -36,17 +41,18 @@ class Design:
 
 
 @dataclass(frozen=True)
+class Block:
+    repetition: int
+    fold: int
+
+
+@dataclass(frozen=True)
 class Problem:
     X: Any
     y: Any
-    design: Design
-
-    def held_out(self, repetition: int, fold: int) -> Any:
-        return _splits.deal(self.y, self.design.folds, self.design.seed, repetition) == fold
-
-    def summary(self) -> str:
-        """What runs must have in common for their blocks to be compared."""
-        return f"rows={len(self.y)} folds={self.design.folds} seed={self.design.seed}"
+    splits: dict[Block, _splits.Split]
+    summary: str
+    """What runs must have in common for their blocks to be compared."""
 
 
 def by_name(datasets: Any) -> dict[str, Any]:
@@ -66,16 +72,48 @@ def named(names: list[str], values: list[Any], what: str) -> dict[str, Any]:
 
 def prepare(name: str, source: Any, design: Design) -> Problem:
     try:
-        X, y = _separate(source)
-        target = as_target(y)
-        check_lengths(as_table(X).num_rows, len(target))
-        classes = target.drop_null().to_numpy()
-        sampled = _splits.sample(classes, design.max_rows, design.seed)
-        _check(classes[sampled], design)
+        return _prepare(source, design, _cv_of(name, design.cv))
     except InputError as error:
         raise InputError(f"{name}: {error}") from error
-    known = np.flatnonzero(target.is_valid().to_numpy())
-    return Problem(take(X, known[sampled]), classes[sampled], design)
+
+
+def _cv_of(name: str, cv: Any) -> Any:
+    if isinstance(cv, Mapping) and name not in cv:
+        raise InputError("cv has no splits for it; give some under each dataset's name")
+    return cv[name] if isinstance(cv, Mapping) else cv
+
+
+def _prepare(source: Any, design: Design, cv: Any) -> Problem:
+    X, y = _separate(source)
+    is_regression = design.task == "regression"
+    target = as_target(as_quantities(y) if is_regression else y)
+    check_lengths(as_table(X).num_rows, len(target))
+    known = target.drop_null().to_numpy()
+    sampled = _splits.sample(_splits.strata(known, is_regression), design.max_rows, design.seed)
+    y = known[sampled]
+    if not is_regression:
+        _check_classes(y)
+    X = take(X, np.flatnonzero(target.is_valid().to_numpy())[sampled])
+    if cv is None:
+        summary = f"rows={len(y)} folds={design.folds} seed={design.seed}"
+        return Problem(X, y, _seeded_folds(_splits.strata(y, is_regression), design), summary)
+    if len(y) < len(target) and not hasattr(cv, "split"):
+        raise InputError("cv numbers its rows, but some are left out; drop those first, or pass a splitter")
+    splits = _splits.given_splits(cv, X, y)
+    digest = zlib.crc32(repr([(split.train.tolist(), split.test.tolist()) for split in splits]).encode())
+    blocks = {Block(0, fold): split for fold, split in enumerate(splits)}
+    return Problem(X, y, blocks, f"rows={len(y)} splits={digest:08x}")
+
+
+def _seeded_folds(strata: Any, design: Design) -> dict[Block, _splits.Split]:
+    if len(strata) < design.folds:
+        raise InputError(f"its {len(strata)} rows cannot fill {design.folds} folds; lower folds=")
+    splits = {}
+    for repetition in range(design.repetitions):
+        fold_of = _splits.deal(strata, design.folds, design.seed, repetition)
+        for fold in range(design.folds):
+            splits[Block(repetition, fold)] = _splits.Split.holding_out(fold_of == fold)
+    return splits
 
 
 def _separate(source: Any) -> tuple[Any, Any]:
@@ -97,10 +135,7 @@ def _for_any_estimator(table: pa.Table) -> Any:
     return table.to_pandas() if importlib.util.find_spec("pandas") else table
 
 
-def _check(classes: Any, design: Design) -> None:
+def _check_classes(classes: Any) -> None:
     if classes.dtype.kind == "f" and (classes != np.round(classes)).any():
-        raise InputError("its target holds fractions, and benchmark() scores classifiers; pass classes")
-    if len(np.unique(classes)) < 2:
-        raise InputError("its target has fewer than two classes; pass rows of at least two")
-    if len(classes) < design.folds:
-        raise InputError(f"its {len(classes)} rows cannot fill {design.folds} folds; lower folds=")
+        raise InputError("its target holds fractions, and this benchmark scores classifiers; pass regressors")
+    check_classes(classes)

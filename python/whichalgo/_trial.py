@@ -1,68 +1,67 @@
-"""The child process that fits and scores, one trial after another, for `_runner`."""
+"""One run of `benchmark`: an estimator fitted and scored on one block, in a worker."""
 
-import os
 import pickle
-import queue
-import sys
-import threading
 import time
-import warnings
-from typing import Any, BinaryIO
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
+from . import _worker
+from ._errors import InputError
 from ._frames import take
+from ._splits import Split
 
 
-def serve() -> None:
-    """Answers each request twice: once when it is loaded and the clock may start, then with the result."""
-    requests = os.fdopen(os.dup(0), "rb")
-    answers = os.fdopen(os.dup(1), "wb")
-    # What an estimator prints must not mix with the answers.
-    os.dup2(2, 1)
-    warnings.simplefilter("ignore")
-    waiting: queue.SimpleQueue[Any] = queue.SimpleQueue()
-    threading.Thread(target=_listen, args=(requests, waiting), daemon=True).start()
-    while True:
-        sys.path[:], data, estimator, held_out = waiting.get()
-        try:
-            loaded = (*pickle.loads(data), pickle.loads(estimator))
-        except Exception as error:
-            _send(answers, _describe(error))
-            continue
-        _send(answers, None)
-        _send(answers, _attempt(*loaded, held_out=held_out))
+@dataclass(frozen=True)
+class Trial:
+    """`data`, `estimator` and `scoring` are pickled once for all their trials."""
+
+    key: dict[str, Any]
+    data: bytes
+    estimator: bytes
+    scoring: bytes
+    split: Split
+    time_limit: float | None
 
 
-def _listen(requests: BinaryIO, waiting: queue.SimpleQueue[Any]) -> None:
+def run(trial: Trial) -> dict[str, Any]:
+    """The trial's row of results. A failure is a result too."""
+    worker = _worker.borrow()
     try:
-        while True:
-            waiting.put(pickle.load(requests))
+        _load_in(worker, trial)
+        result = worker.run(_fit_and_score, time_limit=trial.time_limit)
+    except _worker.JobFailed as failure:
+        result = {"status": failure.status, "runtime": failure.seconds, "reason": failure.reason}
     finally:
-        # The parent has gone, perhaps killed: do not fit on for nobody.
-        os._exit(0)
+        _worker.give_back(worker)
+    return {**trial.key, "cutoff": trial.time_limit, **result}
 
 
-def _send(answers: BinaryIO, answer: object) -> None:
-    pickle.dump(answer, answers)
-    answers.flush()
-
-
-def _describe(error: BaseException) -> str:
-    return f"{type(error).__name__}: {error}"
-
-
-def _attempt(X: Any, y: Any, model: Any, *, held_out: Any) -> dict[str, Any]:
-    train, test = np.flatnonzero(~held_out), np.flatnonzero(held_out)
-    X_train, X_test = take(X, train), take(X, test)
-    start = time.process_time()
+def _load_in(worker: _worker.Worker, trial: Trial) -> None:
+    """A job of its own, so that imports count towards neither the time limit nor the runtime."""
     try:
-        model.fit(X_train, y[train])
-        right = np.asarray(model.predict(X_test)).reshape(len(test)) == y[test]
-    except Exception as error:
-        status = "memout" if isinstance(error, MemoryError) else "crash"
-        return {"status": status, "runtime": time.process_time() - start, "reason": _describe(error)}
+        worker.run(_load, trial)
+    except _worker.JobFailed as failure:
+        raise InputError(
+            f"a worker cannot load {trial.key['algorithm']!r} and {trial.key['problem']!r} "
+            f"({failure.reason}); install the same packages on every worker"
+        ) from None
+
+
+def _load(kept: dict[str, Any], trial: Trial) -> None:
+    X, y = pickle.loads(trial.data)
+    kept["model"] = pickle.loads(trial.estimator)
+    kept["scoring"] = pickle.loads(trial.scoring)
+    kept["classes"] = np.unique(y)
+    kept["train"] = (take(X, trial.split.train), y[trial.split.train])
+    kept["test"] = (take(X, trial.split.test), y[trial.split.test])
+
+
+def _fit_and_score(kept: dict[str, Any]) -> dict[str, Any]:
+    start = time.process_time()
+    kept["model"].fit(*kept["train"])
+    scores = kept["scoring"].score(kept["model"], *kept["test"], kept["classes"])
     runtime = time.process_time() - start
-    recalls = [right[y[test] == name].mean() for name in np.unique(y[test])]
-    scores = {"accuracy": float(right.mean()), "balanced_accuracy": float(np.mean(recalls))}
+    kept.clear()
     return {"status": "ok", "runtime": runtime, **scores}
