@@ -7,7 +7,7 @@ use pyo3::types::PyCapsule;
 use whichalgo::Table;
 use whichalgo::arrow_array::ffi_stream::FFI_ArrowArrayStream;
 
-use crate::work::exception;
+use crate::messages::exception;
 
 const CAPSULE_NAME: &CStr = c"arrow_array_stream";
 

@@ -4,92 +4,111 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use pyo3::import_exception;
 use pyo3::prelude::*;
-use whichalgo::{Control, ErrorKind};
+use whichalgo::{Control, Notice, Progress};
+
+use crate::messages::{self, exception};
+use crate::pools::Pool;
 
 const POLL: Duration = Duration::from_millis(50);
 
-import_exception!(whichalgo._errors, BusyError);
-import_exception!(whichalgo._errors, ConflictError);
-import_exception!(whichalgo._errors, DamagedError);
-import_exception!(whichalgo._errors, Error);
-import_exception!(whichalgo._errors, FileError);
-import_exception!(whichalgo._errors, InputError);
-import_exception!(whichalgo._errors, StoreError);
-
-pub fn exception(error: whichalgo::Error) -> PyErr {
-    let message = error.to_string();
-    match error.kind() {
-        ErrorKind::Input | ErrorKind::Usage => InputError::new_err(message),
-        ErrorKind::Conflict => ConflictError::new_err(message),
-        ErrorKind::NotAStore | ErrorKind::NewerFormat | ErrorKind::ReadOnly => StoreError::new_err(message),
-        ErrorKind::Damaged => DamagedError::new_err(message),
-        ErrorKind::Busy => BusyError::new_err(message),
-        ErrorKind::Io => FileError::new_err(message),
-        _ => Error::new_err(message),
-    }
+struct Stage {
+    name: String,
+    done: u64,
+    total: u64,
 }
 
 /// What the work has reported since the last look. Workers only leave it here, so none waits for the GIL.
 #[derive(Default)]
-struct News {
-    progress: Option<(String, u64, u64)>,
-    warnings: Vec<String>,
+struct Reports {
+    stage: Option<Stage>,
+    notices: Vec<Notice>,
 }
 
-#[derive(Clone, Default)]
-struct Mailbox(Arc<Mutex<News>>);
+fn lock(reports: &Mutex<Reports>) -> MutexGuard<'_, Reports> {
+    reports.lock().unwrap_or_else(PoisonError::into_inner)
+}
 
-impl Mailbox {
-    fn lock(&self) -> MutexGuard<'_, News> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
+/// One piece of work: its threads, and the control that it reports to.
+#[derive(Default)]
+pub struct Worker {
+    /// 0 is one per core.
+    threads: usize,
+    control: Control,
+    reports: Arc<Mutex<Reports>>,
+    /// Made on the first report, so that quick work pays nothing for it.
+    progress_bar: Option<Py<PyAny>>,
+}
 
-    fn control(&self) -> Control {
-        let steps = self.clone();
-        let warnings = self.clone();
-        Control::new()
-            .on_progress(move |now| steps.lock().progress = Some((now.stage.into(), now.done, now.total)))
-            .on_slow_work(move |warning| warnings.lock().warnings.push(warning.into()))
-    }
-
-    fn relay(&self, py: Python<'_>, watcher: Option<&Py<PyAny>>) -> PyResult<()> {
-        py.check_signals()?;
-        let news = std::mem::take(&mut *self.lock());
-        let Some(watcher) = watcher else { return Ok(()) };
-        for warning in news.warnings {
-            watcher.call_method1(py, "warn", (warning,))?;
+impl Worker {
+    pub fn new(threads: usize, quiet: bool) -> Self {
+        let mut worker = Self { threads, ..Self::default() };
+        if !quiet {
+            let for_progress = worker.reports.clone();
+            let for_notices = worker.reports.clone();
+            let on_progress = move |Progress { stage, done, total, .. }: Progress<'_>| {
+                lock(&for_progress).stage = Some(Stage { name: stage.into(), done, total });
+            };
+            let on_notice = move |notice: &Notice| lock(&for_notices).notices.push(notice.clone());
+            worker.control = Control::new().on_progress(on_progress).on_notice(on_notice);
         }
-        news.progress.map_or(Ok(()), |progress| watcher.call_method1(py, "advance", progress).map(drop))
+        worker
     }
-}
 
-/// After an interruption, waits until the work has let go of the store.
-pub fn interruptibly<T: Send>(
-    py: Python<'_>,
-    watcher: Option<Py<PyAny>>,
-    work: impl FnOnce(Control) -> whichalgo::Result<T> + Send,
-) -> PyResult<T> {
-    // A pool per call, because the threads of a lasting one would not survive `os.fork`.
-    let pool = rayon::ThreadPoolBuilder::new().build().map_err(|error| Error::new_err(error.to_string()))?;
-    let mailbox = Mailbox::default();
-    let control = mailbox.control();
-    py.detach(|| {
-        pool.in_place_scope(|scope| {
-            let (sender, receiver) = mpsc::channel();
-            let workers_control = control.clone();
-            scope.spawn(move |_| drop(sender.send(work(workers_control))));
-            loop {
-                match receiver.recv_timeout(POLL) {
-                    Ok(result) => return result.map_err(exception),
-                    Err(RecvTimeoutError::Disconnected) => return Err(Error::new_err("the work panicked")),
-                    Err(RecvTimeoutError::Timeout) => {
-                        Python::attach(|py| mailbox.relay(py, watcher.as_ref()))
-                            .inspect_err(|_| control.cancel())?;
-                    }
+    pub fn control(&self) -> Control {
+        self.control.clone()
+    }
+
+    /// After an interruption, waits until the work has let go of the store.
+    pub fn run<T: Send>(
+        self,
+        py: Python<'_>,
+        work: impl FnOnce() -> whichalgo::Result<T> + Send,
+    ) -> PyResult<T> {
+        let mut result = None;
+        self.run_boxed(py, Box::new(|| result = Some(work())))?;
+        result.expect("work that does not finish panics").map_err(exception)
+    }
+
+    /// Not generic, so that rayon's machinery is compiled once.
+    fn run_boxed(mut self, py: Python<'_>, work: Box<dyn FnOnce() + Send + '_>) -> PyResult<()> {
+        let pool = Pool::take(py, self.threads)?;
+        let watched = py.detach(|| {
+            pool.threads.in_place_scope(|scope| {
+                let (running, finished) = mpsc::channel::<()>();
+                scope.spawn(move |_| {
+                    work();
+                    drop(running);
+                });
+                while finished.recv_timeout(POLL) == Err(RecvTimeoutError::Timeout) {
+                    Python::attach(|py| self.relay(py)).inspect_err(|_| self.control.cancel())?;
                 }
-            }
-        })
-    })
+                Ok(())
+            })
+        });
+        pool.put_back(py);
+        if let Some(bar) = &self.progress_bar {
+            bar.call_method0(py, "close")?;
+        }
+        watched
+    }
+
+    fn relay(&mut self, py: Python<'_>) -> PyResult<()> {
+        py.check_signals()?;
+        let Reports { stage, notices } = std::mem::take(&mut *lock(&self.reports));
+        if stage.is_none() && notices.is_empty() {
+            return Ok(());
+        }
+        let bar = match &mut self.progress_bar {
+            Some(bar) => bar,
+            none => none.insert(py.import("whichalgo._progress")?.call_method0("ProgressBar")?.unbind()),
+        };
+        for notice in messages::notices(py, &notices)? {
+            bar.call_method1(py, "warn", (notice,))?;
+        }
+        if let Some(Stage { name, done, total }) = stage {
+            bar.call_method1(py, "advance", (name, done, total))?;
+        }
+        Ok(())
+    }
 }

@@ -94,7 +94,7 @@ def test_bad_data_says_what_to_do(spoil, message, messy):
 def test_bad_keywords_and_paths_are_errors(tmp_path):
     with pytest.raises(whichalgo.InputError, match="mlknn"):
         whichalgo.recommend(CHURN, method="magic")
-    with pytest.raises(whichalgo.InputError, match="--metod"):
+    with pytest.raises(whichalgo.InputError, match="no keyword metod=; did you mean method="):
         whichalgo.recommend(CHURN, metod="knn")
     with pytest.raises(whichalgo.Error, match=r"absent\.csv"):
         whichalgo.recommend(tmp_path / "absent.csv")

@@ -2,6 +2,7 @@
 
 import inspect
 import os
+import pydoc
 import re
 import typing
 
@@ -10,29 +11,51 @@ from conftest import ROOT, run_command
 import whichalgo
 
 LISTING = ROOT / "schema/python-api.txt"
+LIBRARY_METHODS = {"close", "record", "selector", "snapshot", "transaction"}
+PYTHON_KEYWORDS = {"X", "y", "name", "n", "other"}
 
 
 def parameters(function):
-    """Each parameter by name, with the keywords that `**options` stands for."""
-    found = {}
-    for name, parameter in inspect.signature(function).parameters.items():
-        if parameter.kind == parameter.VAR_KEYWORD:
-            (options,) = typing.get_args(parameter.annotation)
-            for keyword, kind in sorted(typing.get_type_hints(options).items()):
-                found[keyword] = inspect.Parameter(keyword, parameter.KEYWORD_ONLY, annotation=kind)
-        elif name != "self":
-            found[name] = parameter
-    return found
+    return {name: value for name, value in inspect.signature(function).parameters.items() if name != "self"}
+
+
+def members(cls):
+    """What a class has, with what it inherits from this package's private classes."""
+    own = [cls, *(base for base in cls.__mro__[1:] if base.__name__[0] == "_")]
+    return {name: inspect.getattr_static(cls, name) for name in sorted(set().union(*map(vars, own)))}
+
+
+def public_functions():
+    for name in whichalgo.__all__:
+        thing = getattr(whichalgo, name)
+        if inspect.isfunction(thing):
+            yield name, thing
+        elif isinstance(thing, type):
+            for member, value in members(thing).items():
+                if member[0] != "_" and inspect.isfunction(value):
+                    yield f"{name}.{member}", value
 
 
 def test_every_command_and_flag_has_its_method_and_keyword():
     listed = run_command("--help").stdout.split("Commands:")[1].split("\n\n")[0]
     commands = set(re.findall(r"^  (\w+)", listed, re.MULTILINE)) - {"help", "completions"}
-    assert commands == {name for name in vars(whichalgo.Database) if name[0] != "_"} - {"close"}
+    assert commands == {name for name in dir(whichalgo.Database) if name[0] != "_"} - LIBRARY_METHODS
+    differences = {}
     for command in sorted(commands):
         flags = re.findall(r"^  (?:-\w, |    )--([\w-]+)", run_command(command, "-h").stdout, re.MULTILINE)
-        keywords = set(parameters(getattr(whichalgo.Database, command))) - {"X", "y", "name", "n", "other"}
-        assert keywords == {flag.replace("-", "_") for flag in flags} - {"help", "store", "format"}, command
+        flags = {flag.replace("-", "_") for flag in flags} - {"help", "store", "format"}
+        keywords = set(parameters(getattr(whichalgo.Database, command)))
+        differences[command] = (keywords ^ flags) - PYTHON_KEYWORDS
+    assert {command: names for command, names in differences.items() if names} == {}
+
+
+def test_help_shows_every_keyword_and_says_what_it_does():
+    for name, function in public_functions():
+        assert function.__doc__, name
+        kinds = {parameter.kind for parameter in parameters(function).values()}
+        assert inspect.Parameter.VAR_KEYWORD not in kinds, name
+    shown = pydoc.render_doc(whichalgo.Database.ingest, renderer=pydoc.plaintext)
+    assert "dry_run: bool = False" in shown and "Say what would change, and store nothing." in shown
 
 
 def shape(kind):
@@ -45,11 +68,16 @@ def shape(kind):
     return name + (f"[{', '.join(map(shape, typing.get_args(kind)))}]" if typing.get_args(kind) else "")
 
 
+def is_ours(value):
+    return inspect.isfunction(value) and value.__module__.startswith("whichalgo")
+
+
 def describe(name, thing):
     if isinstance(thing, type):
-        yield f"class {name}({', '.join(base.__name__ for base in thing.__bases__)})"
-        for member, value in sorted(vars(thing).items()):
-            if member[0] != "_" or (member.endswith("_") and inspect.isfunction(value)):
+        bases = [base.__name__ for base in thing.__bases__ if base.__name__[0] != "_"]
+        yield f"class {name}({', '.join(bases) or 'object'})"
+        for member, value in members(thing).items():
+            if member[0] != "_" or (member.endswith("_") and is_ours(value)):
                 yield from describe(f"{name}.{member}", value)
     elif isinstance(thing, property):
         yield f"{name}: {shape(inspect.signature(thing.fget).return_annotation)}"
@@ -59,6 +87,8 @@ def describe(name, thing):
             default = "" if parameter.default is parameter.empty else f" = {parameter.default!r}"
             star = "*" if parameter.kind == parameter.KEYWORD_ONLY else ""
             yield f"    {star}{key}: {shape(parameter.annotation)}{default}"
+    elif inspect.isdatadescriptor(thing):
+        yield name
     else:
         yield f"{name} = {thing!r}"
 

@@ -2,6 +2,7 @@
 
 import subprocess
 import sysconfig
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from conftest import CHURN, posix, run_command, run_script
@@ -57,6 +58,70 @@ def test_it_works_after_a_fork_and_without_the_optional_packages():
     """
     done = run_script(script, CHURN)
     assert done.stdout == "0 600\n", done.stderr
+
+
+@posix
+def test_every_write_that_a_forked_child_is_told_of_is_stored(tmp_path):
+    script = """
+        import multiprocessing, sys, whichalgo
+        database = whichalgo.open(sys.argv[1])
+        def write(number):
+            database.ingest(results=[{"problem": f"p{number}", "algorithm": "a", "accuracy": 0.5}])
+            return f"p{number}"
+        acknowledged = [write(0)]
+        with multiprocessing.get_context("fork").Pool(4) as pool:
+            children = pool.map_async(write, range(1, 41), chunksize=1)
+            acknowledged += map(write, range(41, 50))
+            acknowledged += children.get()
+        for handle in (database, whichalgo.open(sys.argv[1])):
+            print(sorted(handle.export("runs")["problem"]) == sorted(acknowledged), len(acknowledged))
+    """
+    done = run_script(script, tmp_path / "lab.whichalgo")
+    assert done.stdout == "True 50\n" * 2, done.stderr
+
+
+@posix
+def test_a_forked_server_picks_and_records_while_its_parent_holds_a_snapshot(tmp_path):
+    script = """
+        import os, sys, whichalgo
+        database = whichalgo.open(sys.argv[1])
+        database.record("before", "a", runtime=1)
+        snapshot = database.snapshot()
+        selector = database.selector(features=[], candidates=["b"])
+        if os.fork() == 0:
+            database.record("child", selector.pick([]).algorithm, runtime=2)
+            sys.exit()
+        status = os.wait()[1]
+        database.record("after", "a", runtime=3)
+        print(status, snapshot.export("runs")["problem"], database.export("runs")["problem"])
+    """
+    done = run_script(script, tmp_path / "lab.whichalgo")
+    assert done.stdout == "0 ['before'] ['after', 'before', 'child']\n", done.stderr
+
+
+def test_the_threads_last_from_call_to_call():
+    script = """
+        import psutil, whichalgo
+        database = whichalgo.open(":memory:")
+        def threads_after_a_call():
+            database.info()
+            return {thread.id for thread in psutil.Process().threads()}
+        before = threads_after_a_call()
+        print(all(threads_after_a_call() == before for _ in range(20)))
+    """
+    done = run_script(script)
+    assert done.stdout == "True\n", done.stderr
+
+
+def test_more_writers_than_cores_take_turns(lab):
+    def write(number):
+        runs = [{"problem": f"new-{number}-{at}", "algorithm": "tree", "accuracy": 0.5} for at in range(20)]
+        lab.ingest(results=runs, threads=2)
+
+    before = len(lab.export("runs"))
+    with ThreadPoolExecutor(8) as threads:
+        list(threads.map(write, range(24)))
+    assert len(lab.export("runs")) == before + 24 * 20
 
 
 def test_the_command_is_installed_and_gives_its_exit_status():

@@ -18,12 +18,14 @@ from ._errors import (
     StoreError,
 )
 from ._estimators import ESTIMATORS, configurations, estimator
+from ._messages import Notice
 from ._native import VERSION
 
 __version__ = VERSION
 __all__ = [
     "ESTIMATORS",
     "BusyError",
+    "Choice",
     "ConflictError",
     "DamagedError",
     "Database",
@@ -31,8 +33,12 @@ __all__ = [
     "FileError",
     "InputError",
     "MissingPackageError",
+    "Notice",
+    "Selector",
+    "Snapshot",
     "StoreError",
     "Table",
+    "Transaction",
     "benchmark",
     "configurations",
     "estimator",
@@ -46,13 +52,19 @@ __all__ = [
 if TYPE_CHECKING:
     from ._benchmark import benchmark
     from ._database import Database, open
+    from ._reader import Snapshot
+    from ._selector import Choice, Selector
     from ._shortcuts import features, load, rank, recommend
     from ._table import Table
+    from ._transaction import Transaction
 else:
     # These load on first use, so that the `whichalgo` command starts without NumPy and pyarrow.
     _MODULES = {
         "benchmark": "._benchmark",
+        "Snapshot": "._reader",
         "Table": "._table",
+        "Transaction": "._transaction",
+        **dict.fromkeys(["Choice", "Selector"], "._selector"),
         **dict.fromkeys(["Database", "open"], "._database"),
         **dict.fromkeys(["features", "load", "rank", "recommend"], "._shortcuts"),
     }

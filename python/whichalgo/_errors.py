@@ -1,39 +1,86 @@
 """The exceptions of the package."""
 
 import importlib
+from collections.abc import Iterable
 from types import ModuleType
 
+from ._messages import _Details
 
-class Error(Exception):
-    """The base of every exception that whichalgo raises."""
+
+class Error(_Details, Exception):
+    """The base of every exception that whichalgo raises. Beside its text it has a `kind` and `fields`."""
+
+    kind = "other"
 
 
 class InputError(Error, ValueError):
     """Data or settings that cannot be used as given."""
 
+    kind = "input"
+
+
+class UnknownKeywordError(InputError, TypeError):
+    """A keyword that the function does not have, which Python's own functions raise `TypeError` for."""
+
+    kind = "usage"
+
 
 class ConflictError(InputError):
     """A value that differs from the stored one; `on_conflict` settles it."""
+
+    kind = "conflict"
 
 
 class StoreError(Error):
     """A file that is no store, was written by a later release, or is open read-only."""
 
+    kind = "store"
+
 
 class DamagedError(StoreError):
     """The store's bytes are not those that were written."""
+
+    kind = "damaged"
 
 
 class BusyError(StoreError):
     """Another writer kept the store for longer than this one waits."""
 
+    kind = "busy"
+
 
 class FileError(Error, OSError):
     """The operating system refused a read or a write."""
 
+    kind = "io"
+
 
 class MissingPackageError(Error, ImportError):
     """An optional package is not installed."""
+
+    kind = "missing_package"
+
+
+_CLASSES: dict[str, type[Error]] = {
+    "input": InputError,
+    "usage": InputError,
+    "conflict": ConflictError,
+    "not_a_store": StoreError,
+    "newer_format": StoreError,
+    "read_only": StoreError,
+    "closed": StoreError,
+    "damaged": DamagedError,
+    "busy": BusyError,
+    "io": FileError,
+}
+
+
+def of_kind(kind: str, text: str, fields: Iterable[tuple[str, str]] = ()) -> Error:
+    """The exception for one of the library's kinds of error."""
+    error = _CLASSES.get(kind, Error)(text)
+    error.kind = kind
+    error._fields = tuple(fields)
+    return error
 
 
 def require(package: str, purpose: str) -> ModuleType:

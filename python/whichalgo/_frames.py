@@ -2,19 +2,20 @@
 
 import os
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from ._errors import InputError
+from ._errors import InputError, of_kind
 
 
 def as_table(data: Any) -> pa.Table:
     """Any table or matrix. A matrix's columns are named x0, x1 and so on."""
     if isinstance(data, pa.Table):
-        return data
+        return _with_plain_columns(data)
     if is_path(data):
         raise InputError(f"expected data, found the path {data!r}; whichalgo.load() reads it as X and y")
     if is_pandas(data, "DataFrame") or isinstance(data, Mapping):
@@ -91,7 +92,7 @@ def is_path(data: Any) -> bool:
 
 
 def is_pandas(data: Any, kind: str) -> bool:
-    return "pandas" in sys.modules and isinstance(data, getattr(sys.modules["pandas"], kind))
+    return "pandas" in sys.modules and isinstance(data, attrgetter(kind)(sys.modules["pandas"]))
 
 
 def _plain(kind: pa.DataType) -> pa.DataType:
@@ -107,9 +108,15 @@ def _as_matrix(data: Any) -> Any:
 
 def _from_stream(data: Any) -> pa.Table:
     try:
-        return pa.table(data)
+        return _with_plain_columns(pa.table(data))
     except (pa.ArrowException, TypeError) as cause:
         raise InputError(f"{type(data).__name__} is not a table of named columns: {cause}") from cause
+
+
+def _with_plain_columns(table: pa.Table) -> pa.Table:
+    if pa.bool8() not in table.schema.types:
+        return table
+    return pa.table([_without_extension(column) for column in table.columns], names=table.column_names)
 
 
 def _from_columns(named: list[tuple[str, Any]]) -> pa.Table:
@@ -120,16 +127,51 @@ def _from_columns(named: list[tuple[str, Any]]) -> pa.Table:
 
 
 def _as_column(name: str, cells: Any) -> pa.ChunkedArray:
-    if is_pandas(cells, "Series") and cells.dtype == "category" and cells.cat.categories.dtype.kind == "O":
-        # Such categories may be any objects, as the intervals of `pandas.cut` are.
-        cells = cells.cat.rename_categories(str)
+    if isinstance(cells, str | bytes | Set | Mapping):
+        message = f"column {name!r} is a {type(cells).__name__}; give a list with one value per row"
+        raise of_kind("input", message, [("column", name)])
     try:
-        if hasattr(cells, "__arrow_c_stream__") and not is_pandas(cells, "Series"):
-            return pa.chunked_array(cells)
-        column = cells if isinstance(cells, pa.Array) else pa.array(cells, from_pandas=True)
-    except (pa.ArrowException, TypeError, OverflowError) as cause:
-        raise InputError(
+        if isinstance(cells, np.ndarray):
+            cells = _native_numbers(cells)
+        elif is_pandas(getattr(cells, "array", cells), "api.extensions.ExtensionArray"):
+            cells = _plain_series(sys.modules["pandas"].Series(cells, copy=False))
+        elif hasattr(cells, "__arrow_c_stream__"):
+            cells = pa.chunked_array(cells)
+        if not isinstance(cells, pa.Array | pa.ChunkedArray):
+            cells = pa.array(cells, from_pandas=True)
+    except (pa.ArrowException, TypeError, ValueError, OverflowError) as cause:
+        message = (
             f"column {name!r} has an unsupported type, or mixes types ({cause}); "
             "convert it to numbers or to text, or drop it"
-        ) from cause
-    return column if isinstance(column, pa.ChunkedArray) else pa.chunked_array([column])
+        )
+        raise of_kind("input", message, [("column", name)]) from cause
+    return _without_extension(cells if isinstance(cells, pa.ChunkedArray) else pa.chunked_array([cells]))
+
+
+def _native_numbers(cells: Any) -> Any:
+    """Arrow has no foreign byte order, and no float of more than eight bytes."""
+    if cells.dtype.kind == "f" and cells.dtype.itemsize > 8:
+        return cells.astype(np.float64)
+    return cells if cells.dtype.isnative else cells.astype(cells.dtype.newbyteorder("="))
+
+
+def _plain_series(series: Any) -> Any:
+    """The same values without the types that only pandas has."""
+    pandas = sys.modules["pandas"]
+    if isinstance(series.dtype, pandas.SparseDtype):
+        series = series.sparse.to_dense()
+    if isinstance(series.dtype, pandas.PeriodDtype):
+        return series.dt.to_timestamp()
+    if isinstance(series.dtype, pandas.IntervalDtype):
+        series = series.astype("category")
+    if series.dtype == "category" and series.cat.categories.dtype.kind == "O":
+        # Such categories may be any objects, as the intervals of `pandas.cut` are.
+        return series.cat.rename_categories(str)
+    if isinstance(series.dtype, np.dtype) and series.dtype.kind in "fiu":
+        return _native_numbers(series.to_numpy())
+    return series
+
+
+def _without_extension(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """The library sees only the storage of an extension type, which for booleans is numbers."""
+    return column.cast(pa.bool_()) if column.type == pa.bool8() else column

@@ -1,8 +1,8 @@
-"""The command line's flags as typed keywords. `whichalgo COMMAND --help` describes each."""
+"""The keywords that functions share, each with its type and the line that `help()` shows."""
 
 from collections.abc import Mapping, Sequence
 from os import PathLike
-from typing import Any, Literal, TypeAlias, TypedDict
+from typing import Annotated, Any, Literal, TypeAlias, TypedDict
 
 Path: TypeAlias = str | PathLike[str]
 Data: TypeAlias = Any
@@ -10,182 +10,267 @@ Data: TypeAlias = Any
 Names: TypeAlias = str | Sequence[str]
 Count: TypeAlias = int | str
 """A number of neighbours, or a share such as "10%"."""
+Pairs: TypeAlias = Mapping[str, str] | Names
 
 
-class Running(TypedDict, total=False):
-    seed: int
-    threads: int
-    wait: float
-    quiet: bool
+class Seeded(TypedDict, total=False):
+    seed: Annotated[int, "The seed of all that is random; 0 by default."]
 
 
-class Common(Running, total=False):
-    out: Path
+class Threaded(TypedDict, total=False):
+    threads: Annotated[int, "Threads to use; one per core by default."]
+    quiet: Annotated[bool, "Show no progress."]
 
 
-class Reading(Common, total=False):
-    encoding: str
-    separator: str
-    decimal: str
-    sheet: str
-    header_row: int
-    missing: Names
-    target: str
-    no_target: bool
-    task: Literal["classification", "regression"]
-    classification: bool
-    regression: bool
-    drop: Names
-    nominal: Names
-    numeric: Names
+class Waiting(Threaded, total=False):
+    wait: Annotated[float, "Seconds that a write waits for other writers; 60 by default."]
 
 
-class Objective(Common, total=False):
-    metric: str
-    maximize: bool | Names
-    minimize: bool | Names
-    time_weight: float
-    failure_score: float | Literal["par10", "worst"]
-    test: str
-    level: float
-    tolerance: float
-
-
-class Scope(Objective, total=False):
-    algorithms: Names
-    families: Names
-    where: Names
-    scale: Literal["minmax", "quantile", "standard", "none"]
-
-
-class Fit(Scope, total=False):
-    method: str
-    k: Count
-    meta_rules: str
-    trees: int
-
-
-class Query(Scope, Reading, total=False):
-    features: Data
-    name: str
-
-
-class Advise(Query, Fit, total=False):
-    evidence: bool
-    allow_stale: bool
-
-
-class Neighbors(Query, total=False):
-    method: str
-    k: Count
-
-
-class Next(Query, total=False):
-    known: Data
-    n: int
-    steps: int
-    budget: float
-
-
-class Datasets(Reading, total=False):
-    name: str
-    problems: Data
-    datasets: Path
-    skip_bad_files: bool
-
-
-class Features(Datasets, total=False):
-    families: Names
-    explain: bool
-
-
-class Datasetoids(Datasets, total=False):
-    write: Path
-    write_as: str
-
-
-class Write(Common, total=False):
-    on_conflict: Literal["error", "keep", "replace", "append"]
-    tag: Mapping[str, str] | Names
-    dry_run: bool
-
-
-class Ingest(Write, Objective, Reading, total=False):
-    results: Data
-    features: Data
-    labels: Data
-    ranks: Data
-    problems: Data
-    disagreement: Data
-    datasets: Path
-    dataset: Path | Sequence[Path] | Mapping[str, Data]
-    aslib: Path | Sequence[Path]
-    dump: Path
-    column: Mapping[str, str] | Names
-    problem: str
-    families: Names
-    skip_bad_files: bool
-    cutoff: float
-    batch: str
-    source: str
-
-
-class Evaluate(Scope, total=False):
-    method: Names
-    k: Count | Sequence[Count]
-    meta_rules: Names
-    protocol: Literal["loo", "groups", "kfold", "group-kfold", "folds", "holdout"]
-    splits: int
-    trees: int
-    predictions: Path
-    charge_feature_costs: bool
-
-
-class Compare(Evaluate, total=False):
-    measure: Names
-
-
-class Rules(Scope, total=False):
-    meta_rules: str
-    algorithm: Names
-    tree: bool
-
-
-class Report(Query, Fit, total=False):
+class Running(Seeded, Waiting, total=False):
     pass
 
 
-class Study(Scope, total=False):
-    table: str
+class Common(Running, total=False):
+    out: Annotated[Path, "A file to write the answer to, in the format of its ending."]
 
 
-class Export(Scope, total=False):
-    skip_damaged: bool
+class Files(TypedDict, total=False):
+    encoding: Annotated[str, 'The encoding of text without a byte-order mark, such as "windows-1252".']
+    separator: Annotated[str, "The character between cells; detected by default."]
+    decimal: Annotated[str, 'The decimal mark, "point" or "comma"; detected by default.']
+    sheet: Annotated[str, "The sheet of a workbook."]
+    header_row: Annotated[int, "The line that holds the column names, or 0 for none; detected by default."]
+    missing: Annotated[Names, "The words that mean a missing value, in place of the usual ones."]
+
+
+class Load(Files, total=False):
+    task: Annotated[
+        Literal["classification", "regression"],
+        "Read the target as classes or as numbers, whatever its values suggest.",
+    ]
+    drop: Annotated[Names, "Columns of a dataset to leave out."]
+    nominal: Annotated[Names, "Columns whose values are names, even where they look like numbers."]
+    numeric: Annotated[Names, "Columns whose values are numbers, even with leading zeros."]
+
+
+class Reading(Load, total=False):
+    target: Annotated[str, "The target column; the last by default."]
+    no_target: Annotated[bool, "The dataset has no target."]
+    classification: Annotated[bool, 'The same as task="classification".']
+    regression: Annotated[bool, 'The same as task="regression".']
+
+
+class Objective(TypedDict, total=False):
+    metric: Annotated[str, 'The metric to judge by, or "runtime"; the store\'s own by default.']
+    maximize: Annotated[bool | Names, "Higher is better; given a name, for that metric."]
+    minimize: Annotated[bool | Names, "Lower is better; given a name, for that metric."]
+    time_weight: Annotated[float, "The share of the score that is worth a tenfold speed-up, such as 0.1."]
+    failure_score: Annotated[float | Literal["par10", "worst"], "What a failed run counts as."]
+    test: Annotated[str, 'The test that says which algorithms tie for best: "friedman" or "anova".']
+    level: Annotated[float, "That test's level of significance; 0.05 by default."]
+    tolerance: Annotated[float, "Without a test, the share within which a value ties; 0.01 by default."]
+
+
+class Scope(Objective, total=False):
+    algorithms: Annotated[Names, "Only these algorithms."]
+    families: Annotated[Names, 'Only the features of these families, such as ["statistical", "tree"].']
+    where: Annotated[
+        Names | Mapping[str, Names],
+        'Only the problems that meet conditions on tags, groups or features, such as "rows>=1000".\n'
+        'A dictionary, such as {"machine": ["arm", "x86"]}, takes its values exactly as they are.',
+    ]
+    scale: Annotated[
+        Literal["minmax", "quantile", "standard", "none"], 'How features are scaled; "minmax" by default.'
+    ]
+
+
+class Method(TypedDict, total=False):
+    method: Annotated[str, 'The method, such as "knn", "mlknn" or "pairwise"; "auto" by default.']
+    k: Annotated[Count, 'Neighbours: a number, or a share such as "10%"; 15 for knn, else 5.']
+    meta_rules: Annotated[str, 'Learn rules about pairs of algorithms: "pmr", "hmr-hc" or "hmr-bkm".']
+    trees: Annotated[int, "Trees per forest."]
+
+
+class Stale(TypedDict, total=False):
+    allow_stale: Annotated[bool, "Use a saved model even though the store has changed since."]
+
+
+class Named(TypedDict, total=False):
+    name: Annotated[str, "The problem's name in the answer, where X is data in memory."]
+
+
+class Fit(Common, Scope, Method, total=False):
+    pass
+
+
+class Query(Common, Scope, Reading, Named, total=False):
+    features: Annotated[Data, "In place of X, a table: problem, then a column per meta-feature."]
+
+
+class Advise(Query, Method, Stale, total=False):
+    evidence: Annotated[bool, "Give the evidence instead: how each algorithm did on each neighbour."]
+
+
+class Neighbors(Query, total=False):
+    method: Annotated[str, "List the neighbours that this method votes with."]
+    k: Annotated[Count, 'How many: a number, or a share such as "10%"; 5 by default.']
+
+
+class Next(Query, total=False):
+    known: Annotated[Data, "A results table of the trials made so far."]
+    n: Annotated[int, "How many trials to plan; 5 by default."]
+    steps: Annotated[int, "The same as n."]
+    budget: Annotated[float, "The seconds that the planned trials may take together."]
+
+
+class Selector(Seeded, Threaded, Scope, Method, Stale, total=False):
+    features: Annotated[Sequence[str], "The features that pick() takes, in order; the store's by default."]
+    candidates: Annotated[Names, "Algorithms to explore beside the stored ones, such as a new solver."]
+    explore: Annotated[float, "The share of requests, from 0 to 1, that get an algorithm at random."]
+
+
+class Folder(Reading, total=False):
+    problems: Annotated[Data, "A table: problem, and any of group, fold, file, target and tag.KEY."]
+    datasets: Annotated[Path, "The folder that holds the problems' files."]
+    skip_bad_files: Annotated[bool, "Leave out the datasets that cannot be read, instead of failing."]
+
+
+class Extraction(Folder, total=False):
+    families: Annotated[Names, 'Extract only these families, such as ["statistical", "tree"].']
+
+
+class Features(Common, Extraction, Named, total=False):
+    explain: Annotated[bool, "One row per feature, with the reason for each missing value."]
+
+
+class Datasetoids(Common, Folder, Named, total=False):
+    write: Annotated[Path, "A folder to write each of them to."]
+    write_as: Annotated[str, 'The format of those files; "arff" by default.']
+
+
+class Tagged(TypedDict, total=False):
+    on_conflict: Annotated[
+        Literal["error", "keep", "replace", "append"],
+        'What to do with a value that differs from the stored one; "error" by default.',
+    ]
+    tag: Annotated[Pairs, "Tags of this write, by which where= can choose its runs."]
+    dry_run: Annotated[bool, "Say what would change, and store nothing."]
+
+
+class Merge(Common, Tagged, total=False):
+    pass
+
+
+class Write(Waiting, Tagged, total=False):
+    cutoff: Annotated[float, "The cutoff, in seconds, of runs that state none."]
+    batch: Annotated[str, "An id for this write. Making it again does nothing, so a retry is harmless."]
+    source: Annotated[str, "What the list of ingests names as the source."]
+
+
+class Inputs(Seeded, Extraction, total=False):
+    results: Annotated[Data, "Runs: problem, algorithm and a column per metric; a wide table; an export."]
+    features: Annotated[Data, "A table: problem, then a column per meta-feature."]
+    labels: Annotated[Data, "A table: problem, then a column of 0 and 1 per algorithm."]
+    ranks: Annotated[Data, "A table: problem, then a column of ranks per algorithm."]
+    disagreement: Annotated[Data, "A table: problem, algorithm_a, algorithm_b, disagreement."]
+    dataset: Annotated[
+        Path | Sequence[Path] | Mapping[str, Data],
+        'Datasets to store the meta-features of: files, or data by name, as in {"iris": (X, y)}.',
+    ]
+    aslib: Annotated[Path | Sequence[Path], "A scenario of the Algorithm Selection Library."]
+    column: Annotated[Pairs, 'What columns hold, such as {"algorithm": "solver"}.']
+    problem: Annotated[str, "The problem of results that name none."]
+
+
+class Ingest(Common, Write, Objective, Inputs, total=False):
+    dump: Annotated[Path, "A folder that dump() wrote."]
+
+
+class Run(TypedDict, total=False):
+    repetition: Annotated[int, "The repetition; 0 by default."]
+    fold: Annotated[int, "The fold; 0 by default."]
+    runtime: Annotated[float, "The seconds that it took."]
+    cutoff: Annotated[float, "The seconds that it was allowed."]
+    status: Annotated[str, '"ok", or another word for a failure, such as "timeout" or "crash".']
+    version: Annotated[str, "The algorithm's version. On each problem the one stored last counts."]
+    choice_probability: Annotated[float, "The probability with which a selector chose this algorithm."]
+
+
+class Problem(TypedDict, total=False):
+    group: Annotated[str, "Problems from one source share a group, and are held out together."]
+    fold: Annotated[int, 'The fold that protocol="folds" holds it out in.']
+    feature_cost: Annotated[float, "The seconds that computing its features took."]
+    tags: Annotated[Mapping[str, str], "Tags to filter by."]
+    labels: Annotated[Mapping[str, bool], "Whether each algorithm is appropriate, overriding the runs."]
+    ranks: Annotated[Mapping[str, float], "Each algorithm's rank, 1 being best, overriding the runs."]
+
+
+class Evaluate(Common, Scope, total=False):
+    method: Annotated[Names, 'The methods; "mlknn" and "knn" by default. "baseline" is always a row.']
+    k: Annotated[Count | Sequence[Count], 'Numbers of neighbours, or shares such as "10%".']
+    meta_rules: Annotated[Names, "Kinds of meta-rules, each tried with every method."]
+    protocol: Annotated[
+        Literal["loo", "groups", "kfold", "group-kfold", "folds", "holdout"],
+        "How problems are held out; by whole groups where the store has them.",
+    ]
+    splits: Annotated[int, "Folds of kfold and group-kfold (10), or splits of holdout (30)."]
+    trees: Annotated[int, "Trees per forest."]
+    predictions: Annotated[Path, "A file to write every held-out answer to."]
+    charge_feature_costs: Annotated[bool, "Add the time that features cost to the runtime of each pick."]
+
+
+class Compare(Evaluate, total=False):
+    measure: Annotated[Names, 'The measures to test, such as ["spearman", "regret"].']
+
+
+class Rules(Common, Scope, total=False):
+    meta_rules: Annotated[str, 'Which pairs get rules: "pmr", "hmr-hc" or "hmr-bkm".']
+    algorithm: Annotated[Names, "Only the rules about this algorithm, or about this pair."]
+    tree: Annotated[bool, "Give the tree of algorithms that rank alike instead."]
+
+
+class Report(Query, Method, total=False):
+    pass
+
+
+class Study(Common, Scope, total=False):
+    table: Annotated[str, '"summary", the default, "tests", "appropriate" or "sweep". A page has them all.']
 
 
 class Dump(Running, total=False):
-    skip_damaged: bool
+    skip_damaged: Annotated[bool, "Leave out the problems that are damaged, instead of failing."]
 
 
-class Rename(Common, total=False):
-    problem: str
-    algorithm: str
+class Export(Common, Dump, Scope, total=False):
+    pass
+
+
+class Renamed(TypedDict, total=False):
+    problem: Annotated[str, "The problem's present name."]
+    algorithm: Annotated[str, "The algorithm's present name."]
+
+
+class Rename(Common, Renamed, total=False):
+    pass
 
 
 class Retire(Common, total=False):
-    undo: bool
+    undo: Annotated[bool, "Bring it back."]
 
 
-class Remove(Common, total=False):
-    problem: Names
-    algorithm: Names
-    ingest: int | Sequence[int]
-    labels: bool
-    ranks: bool
-    models: bool
-    dry_run: bool
+class Removed(TypedDict, total=False):
+    problem: Annotated[Names, "Problems, with all their runs; with labels or ranks, only those of them."]
+    algorithm: Annotated[Names, "Algorithms, with all their runs."]
+    ingest: Annotated[int | Sequence[int], "What these ingests added; the values they replaced come back."]
+    labels: Annotated[bool, "The given labels."]
+    ranks: Annotated[bool, "The given ranks."]
+
+
+class Remove(Common, Removed, total=False):
+    models: Annotated[bool, "The saved models."]
+    dry_run: Annotated[bool, "Say what would change, and remove nothing."]
 
 
 class Check(Common, total=False):
-    rebuild: bool
-    salvage: Path
+    rebuild: Annotated[bool, "First build all derived data again, and drop saved models."]
+    salvage: Annotated[Path, "A new store to copy every problem that can be read into."]

@@ -6,7 +6,9 @@ from typing import TYPE_CHECKING, Any, cast
 
 import pyarrow as pa
 
+from . import _native
 from ._errors import InputError, require
+from ._messages import Notice
 
 if TYPE_CHECKING:
     import pandas
@@ -23,10 +25,12 @@ class Table:
 
     def __init__(self, data: Any, notices: Iterable[str] = ()) -> None:
         self._arrow = pa.table(data)
-        self._notices = list(notices)
+        self._notices = [text if isinstance(text, Notice) else Notice(text) for text in notices]
+        self._metric: str | None = None
+        self._page: str | None = None
 
     @property
-    def notices(self) -> list[str]:
+    def notices(self) -> list[Notice]:
         """What a reader of this table should know. The command line prints these on standard error."""
         return list(self._notices)
 
@@ -107,6 +111,13 @@ class Table:
                 f"this is advice for {problems} problems; filter its rows by the column {flag!r}"
             )
         return [name for name, marked in zip(self["algorithm"], marks, strict=True) if marked]
+
+
+def from_native(answer: _native.Answer) -> Table:
+    table = Table(answer, answer.notices)
+    table._metric = answer.metric
+    table._page = answer.html
+    return table
 
 
 def _text(cell: object) -> str:

@@ -1,0 +1,77 @@
+//! What a call gives back.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use pyo3::prelude::*;
+use pyo3::types::PyCapsule;
+use whichalgo::arrow_array::{ArrayRef, RecordBatch, RecordBatchIterator, RecordBatchReader, StringArray};
+use whichalgo::{Error, ErrorKind, Notice, Page, Result, Table};
+
+use crate::{messages, stream};
+
+/// A table with its notices, and what a notebook needs to show it.
+#[pyclass(frozen, module = "whichalgo._native")]
+pub struct Answer {
+    pub table: Table,
+    pub notices: Vec<Notice>,
+    /// What the expected values of advice measure.
+    #[pyo3(get)]
+    pub metric: Option<String>,
+    /// The whole page of a report or a study.
+    #[pyo3(get)]
+    pub html: Option<String>,
+}
+
+impl Answer {
+    /// One row, or none, of the given columns.
+    pub fn from_columns(columns: Vec<(&str, ArrayRef)>, notices: Vec<Notice>) -> Result<Self> {
+        let batch = RecordBatch::try_from_iter(columns)
+            .map_err(|cause| Error::new(ErrorKind::Input, cause.to_string()))?;
+        let schema = batch.schema();
+        let table = Table::from_arrow(RecordBatchIterator::new([Ok(batch)], schema))?;
+        Ok(Self { notices, ..table.into() })
+    }
+
+    /// The answer to an empty selection: the same columns.
+    pub fn without_rows(self) -> Result<Self> {
+        let schema = self.table.to_arrow().schema();
+        Ok(Table::from_arrow(RecordBatchIterator::new([], schema))?.into())
+    }
+
+    /// Saves the page if there is a file for it.
+    pub fn from_page(page: Page, file: Option<&Path>) -> Result<Self> {
+        if let Some(file) = file {
+            page.save(file)?;
+        }
+        let file = StringArray::from(vec![file.map(|file| file.display().to_string())]);
+        let verdict = StringArray::from(vec![page.verdict]);
+        let columns: Vec<(&str, ArrayRef)> = vec![("file", Arc::new(file)), ("verdict", Arc::new(verdict))];
+        Ok(Self { html: Some(page.html), ..Self::from_columns(columns, page.notice_details)? })
+    }
+}
+
+impl From<Table> for Answer {
+    fn from(table: Table) -> Self {
+        Self { notices: table.notice_details().to_vec(), table, metric: None, html: None }
+    }
+}
+
+#[pymethods]
+impl Answer {
+    #[getter]
+    fn notices<'py>(&self, py: Python<'py>) -> PyResult<Vec<Bound<'py, PyAny>>> {
+        messages::notices(py, &self.notices)
+    }
+
+    /// The protocol lets a producer ignore the schema that is asked for.
+    #[pyo3(signature = (requested_schema=None))]
+    fn __arrow_c_stream__<'py>(
+        &self,
+        py: Python<'py>,
+        requested_schema: Option<Bound<'py, PyAny>>,
+    ) -> PyResult<Bound<'py, PyCapsule>> {
+        drop(requested_schema);
+        stream::export(py, &self.table)
+    }
+}

@@ -1,0 +1,106 @@
+//! What every call has: its keywords, its threads, and a place for its answer.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use pyo3::prelude::*;
+use pyo3::types::PyDict;
+use whichalgo::{Control, Error, ErrorKind, Format, Result, WriteOptions};
+
+use crate::answer::Answer;
+use crate::keywords::{Builder, Keywords};
+use crate::messages::{exception, misuse};
+use crate::store::Store;
+use crate::work::Worker;
+
+const MOST_THREADS: usize = 4096;
+
+pub struct Call<'py> {
+    pub keywords: Keywords<'py>,
+    pub seed: u64,
+    pub wait: Option<Duration>,
+    outputs: Vec<PathBuf>,
+    worker: Worker,
+}
+
+impl<'py> Call<'py> {
+    pub fn new(keywords: Bound<'py, PyDict>) -> PyResult<Self> {
+        let mut keywords = Keywords::new(keywords);
+        let threads: Option<usize> = keywords.one("threads")?;
+        if let Some(threads) = threads.filter(|threads| !(1..=MOST_THREADS).contains(threads)) {
+            return Err(misuse(format!("threads= takes 1 to {MOST_THREADS}, not {threads}")));
+        }
+        let wait = keywords.one("wait")?.map(Duration::try_from_secs_f64).transpose();
+        Ok(Self {
+            wait: wait.map_err(|_| misuse("wait= takes a number of seconds, 0 or more"))?,
+            seed: keywords.one("seed")?.unwrap_or(0),
+            worker: Worker::new(threads.unwrap_or(0), keywords.flag("quiet")?),
+            outputs: Vec::new(),
+            keywords,
+        })
+    }
+
+    pub fn on(store: &Store, keywords: Bound<'py, PyDict>) -> PyResult<Self> {
+        let mut call = Self::new(keywords)?;
+        call.keywords.inputs.extend(store.path().map(PathBuf::from));
+        Ok(call)
+    }
+
+    pub fn control(&self) -> Control {
+        self.worker.control()
+    }
+
+    pub fn write_options(&self) -> WriteOptions {
+        WriteOptions::new().control(self.control()).with(self.wait, WriteOptions::wait)
+    }
+
+    /// A file or folder that the call will write.
+    pub fn output(&mut self, name: &str) -> PyResult<Option<PathBuf>> {
+        let path: Option<PathBuf> = self.keywords.one(name)?;
+        self.outputs.extend(path.clone());
+        Ok(path)
+    }
+
+    /// A file for a table. A bad ending is refused before any work is done.
+    pub fn table_output(&mut self, name: &str) -> PyResult<Option<PathBuf>> {
+        let path = self.output(name)?;
+        path.iter().try_for_each(|path| Format::from_path(path).map(drop)).map_err(exception)?;
+        Ok(path)
+    }
+
+    pub fn run<T: Send>(self, work: impl FnOnce() -> Result<T> + Send) -> PyResult<T> {
+        self.keywords.finish()?;
+        check_outputs(&self.outputs, &self.keywords.inputs).map_err(exception)?;
+        self.worker.run(self.keywords.py(), work)
+    }
+
+    /// Runs the work, and saves its table where `out=` says.
+    pub fn answer(mut self, work: impl FnOnce() -> Result<Answer> + Send) -> PyResult<Answer> {
+        let out = self.table_output("out")?;
+        self.run(|| {
+            let answer = work()?;
+            out.iter().try_for_each(|out| answer.table.save(out))?;
+            Ok(answer)
+        })
+    }
+}
+
+fn check_outputs(outputs: &[PathBuf], inputs: &[PathBuf]) -> Result<()> {
+    for (position, output) in outputs.iter().enumerate() {
+        if inputs.iter().chain(&outputs[..position]).any(|other| overwrites(output, other)) {
+            let message = format!(
+                "writing {} would overwrite the store, an input or another output; name another file",
+                output.display()
+            );
+            return Err(Error::new(ErrorKind::Input, message));
+        }
+    }
+    Ok(())
+}
+
+fn overwrites(output: &Path, input: &Path) -> bool {
+    match (output.canonicalize(), input.canonicalize()) {
+        (Ok(output), Ok(input)) => output.starts_with(input) && !output.is_dir(),
+        _ => std::path::absolute(output).ok() == std::path::absolute(input).ok(),
+    }
+}

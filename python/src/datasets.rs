@@ -1,0 +1,127 @@
+//! Reading files and datasets, and their meta-features.
+
+use pyo3::prelude::*;
+use pyo3::types::PyDict;
+use whichalgo::{Dataset, DatasetOptions, Family, FeatureOptions, Inputs, ReadOptions, Task};
+
+use crate::answer::Answer;
+use crate::call::Call;
+use crate::keywords::{Builder, Keywords};
+use crate::messages::misuse;
+use crate::store::Store;
+
+pub fn read_options(keywords: &mut Keywords<'_>) -> PyResult<ReadOptions> {
+    let encoding: Option<String> = keywords.one("encoding")?;
+    let sheet: Option<String> = keywords.one("sheet")?;
+    Ok(ReadOptions::new()
+        .with(encoding.as_deref(), ReadOptions::encoding)
+        .with(keywords.one("separator")?.map(separator).transpose()?, ReadOptions::separator)
+        .with(keywords.choice("decimal")?, ReadOptions::decimal)
+        .with(sheet.as_deref(), ReadOptions::sheet)
+        .with(keywords.one("header_row")?, ReadOptions::header_row)
+        .with(keywords.names("missing")?, ReadOptions::missing))
+}
+
+fn separator(text: String) -> PyResult<char> {
+    match text.as_str() {
+        "tab" | "\\t" => Ok('\t'),
+        _ => text.parse().map_err(|_| misuse(format!("separator= takes one character, not {text:?}"))),
+    }
+}
+
+/// How a call reads its datasets.
+pub struct DatasetSettings {
+    pub read: ReadOptions,
+    pub dataset: DatasetOptions,
+    pub features: FeatureOptions,
+}
+
+impl DatasetSettings {
+    /// `read` is how the call reads its other tables.
+    pub fn take(call: &mut Call<'_>, read: ReadOptions) -> PyResult<Self> {
+        let features = FeatureOptions::new().seed(call.seed).control(call.control());
+        let keywords = &mut call.keywords;
+        let read = read
+            .with(keywords.names("nominal")?, ReadOptions::nominal)
+            .with(keywords.names("numeric")?, ReadOptions::numeric);
+        let target: Option<String> = keywords.one("target")?;
+        let task = task(keywords)?;
+        let mut dataset = DatasetOptions::new()
+            .with(keywords.names("drop")?, DatasetOptions::drop)
+            .with(target.as_deref(), DatasetOptions::target)
+            .with(task, DatasetOptions::task);
+        if keywords.flag("no_target")? {
+            if target.is_some() || task.is_some() {
+                return Err(misuse("no_target=True contradicts a target or a task; give one of them"));
+            }
+            dataset = dataset.no_target();
+        }
+        Ok(Self { read, dataset, features })
+    }
+}
+
+/// `classification=True` and `regression=True` stand for `task=`.
+pub fn task(keywords: &mut Keywords<'_>) -> PyResult<Option<Task>> {
+    let mut task = keywords.choice("task")?;
+    for named in [Task::Classification, Task::Regression] {
+        if keywords.flag(named.name())? && task.replace(named).is_some_and(|other| other != named) {
+            return Err(misuse(format!("{named}=True contradicts the other task that is given; give one")));
+        }
+    }
+    Ok(task)
+}
+
+/// The problems and datasets of a call. The keywords about datasets are taken only where there are any.
+pub fn dataset_inputs(call: &mut Call<'_>) -> PyResult<Inputs> {
+    let read = read_options(&mut call.keywords)?;
+    let datasets = call.keywords.sources("dataset")?;
+    let folder = call.keywords.input_path("datasets")?;
+    let inputs = call.keywords.sources("problems")?.into_iter().fold(Inputs::new(), Inputs::problems);
+    if datasets.is_empty() && folder.is_none() {
+        return Ok(inputs.read_options(read));
+    }
+    let settings = DatasetSettings::take(call, read)?;
+    let families: Option<Vec<Family>> = call.keywords.choices("families")?;
+    let inputs = datasets.into_iter().fold(inputs, Inputs::dataset);
+    Ok(inputs
+        .with(folder, Inputs::datasets)
+        .read_options(settings.read)
+        .dataset_options(settings.dataset)
+        .feature_options(settings.features.with(families.as_deref(), FeatureOptions::families))
+        .skip_bad_files(call.keywords.flag("skip_bad_files")?))
+}
+
+#[pyfunction]
+#[pyo3(signature = (store, keywords))]
+pub fn features(store: Option<&Store>, keywords: Bound<'_, PyDict>) -> PyResult<Answer> {
+    let mut call = match store {
+        Some(store) => Call::on(store, keywords)?,
+        None => Call::new(keywords)?,
+    };
+    let inputs = dataset_inputs(&mut call)?;
+    let explain = call.keywords.flag("explain")?;
+    call.answer(|| {
+        if explain { inputs.explain_features() } else { inputs.extract_features() }.map(Answer::from)
+    })
+}
+
+#[pyfunction]
+pub fn datasetoids(store: &Store, keywords: Bound<'_, PyDict>) -> PyResult<Answer> {
+    let mut call = Call::on(store, keywords)?;
+    let inputs = dataset_inputs(&mut call)?;
+    let Some(folder) = call.output("write")? else {
+        return call.answer(|| inputs.datasetoids().map(Answer::from));
+    };
+    let ending: String = call.keywords.one("write_as")?.unwrap_or("arff".into());
+    call.answer(|| inputs.save_datasetoids(folder, &ending).map(Answer::from))
+}
+
+/// A dataset's attributes, and then its target.
+#[pyfunction]
+pub fn load(keywords: Bound<'_, PyDict>) -> PyResult<Answer> {
+    let mut call = Call::new(keywords)?;
+    let path: std::path::PathBuf = call.keywords.required("path")?;
+    let read = read_options(&mut call.keywords)?;
+    let settings = DatasetSettings::take(&mut call, read)?;
+    call.run(|| Ok(Dataset::read(path, &settings.read, &settings.dataset)?.to_table().into()))
+}

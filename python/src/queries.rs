@@ -1,0 +1,220 @@
+//! Advice, and the evaluations and pages that judge it.
+
+use std::path::{Path, PathBuf};
+
+use pyo3::prelude::*;
+use pyo3::types::PyDict;
+use whichalgo::{
+    Advice, Dataset, Evaluation, Experiment, Family, Measure, Method, NeighborCount, Options, Queries,
+    ReadOptions, Result, Snapshot, Source, StudyTable, Trials,
+};
+
+use crate::answer::Answer;
+use crate::call::Call;
+use crate::datasets::{DatasetSettings, read_options};
+use crate::keywords::Builder;
+use crate::messages::misuse;
+use crate::options::Scope;
+use crate::store::Store;
+
+/// The problems that advice is asked for.
+pub enum NewProblems {
+    Features(Source, ReadOptions),
+    Dataset(Source, DatasetSettings),
+}
+
+impl NewProblems {
+    pub fn take(call: &mut Call<'_>, read: ReadOptions) -> PyResult<Option<Self>> {
+        match (call.keywords.source("dataset")?, call.keywords.source("features")?) {
+            (Some(_), Some(_)) => Err(misuse("X and features= both describe the problem; give one of them")),
+            (Some(dataset), None) => Ok(Some(Self::Dataset(dataset, DatasetSettings::take(call, read)?))),
+            (None, Some(features)) => Ok(Some(Self::Features(features, read))),
+            (None, None) => Ok(None),
+        }
+    }
+
+    fn required(call: &mut Call<'_>) -> PyResult<Self> {
+        let read = read_options(&mut call.keywords)?;
+        Self::take(call, read)?
+            .ok_or_else(|| misuse("give a dataset as X, or its meta-features as features="))
+    }
+
+    pub fn queries(self, snapshot: &Snapshot) -> Result<Queries> {
+        match self {
+            Self::Features(source, read) => Queries::read(source, &read),
+            Self::Dataset(source, settings) => {
+                let dataset = Dataset::read(source, &settings.read, &settings.dataset)?;
+                let stored = snapshot.feature_names();
+                let is_stored =
+                    |family: &Family| stored.iter().any(|name| name.split('.').next() == Some(family.name()));
+                let families: Vec<Family> = Family::ALL.iter().copied().filter(is_stored).collect();
+                let families = if families.is_empty() { Family::ALL } else { &families };
+                Queries::from_features(&[dataset.features(&settings.features.families(families))?])
+            }
+        }
+    }
+}
+
+type Question = fn(&Snapshot, &Queries, &Options) -> Result<Advice>;
+
+fn advise(store: &Store, keywords: Bound<'_, PyDict>, ask: Question) -> PyResult<Answer> {
+    let mut call = Call::on(store, keywords)?;
+    let problems = NewProblems::required(&mut call)?;
+    let scope = Scope::take(&mut call)?.with_method(&mut call)?.with_staleness(&mut call)?;
+    let evidence = call.keywords.flag("evidence")?;
+    call.answer(|| {
+        let snapshot = store.snapshot()?;
+        let advice = ask(&snapshot, &problems.queries(&snapshot)?, &scope.options(&snapshot))?;
+        let table = if evidence { advice.evidence_table() } else { advice.to_table() };
+        Ok(Answer { metric: Some(advice.metric), ..table.into() })
+    })
+}
+
+#[pyfunction]
+pub fn recommend(store: &Store, keywords: Bound<'_, PyDict>) -> PyResult<Answer> {
+    advise(store, keywords, Snapshot::recommend)
+}
+
+#[pyfunction]
+pub fn rank(store: &Store, keywords: Bound<'_, PyDict>) -> PyResult<Answer> {
+    advise(store, keywords, Snapshot::rank)
+}
+
+#[pyfunction]
+pub fn neighbors(store: &Store, keywords: Bound<'_, PyDict>) -> PyResult<Answer> {
+    let mut call = Call::on(store, keywords)?;
+    let problems = NewProblems::required(&mut call)?;
+    let method: Option<Method> = call.keywords.choice("method")?;
+    let scope = Scope::take(&mut call)?.with_method(&mut call)?;
+    call.answer(|| {
+        let snapshot = store.snapshot()?;
+        let queries = problems.queries(&snapshot)?;
+        let options = scope.options(&snapshot);
+        let advice = match method {
+            Some(method) => snapshot.rank(&queries, &options.method(method))?,
+            None => snapshot.neighbors(&queries, &options)?,
+        };
+        Ok(advice.neighbor_table().into())
+    })
+}
+
+#[pyfunction]
+pub fn next(store: &Store, keywords: Bound<'_, PyDict>) -> PyResult<Answer> {
+    let mut call = Call::on(store, keywords)?;
+    let read = read_options(&mut call.keywords)?;
+    let problems = NewProblems::take(&mut call, read.clone())?;
+    let known = call.keywords.sources("known")?;
+    let steps = match call.keywords.one("n")? {
+        Some(steps) => Some(steps),
+        None => call.keywords.one("steps")?,
+    };
+    let trials = Trials::new().with(steps, Trials::steps).with(call.keywords.one("budget")?, Trials::budget);
+    let scope = Scope::take(&mut call)?;
+    call.answer(|| {
+        let snapshot = store.snapshot()?;
+        let trials = known.into_iter().try_fold(trials, |trials, source| trials.read(source, &read))?;
+        let queries = problems.map(|problems| problems.queries(&snapshot)).transpose()?;
+        Ok(snapshot.next(queries.as_ref(), &trials, &scope.options(&snapshot))?.to_table().into())
+    })
+}
+
+/// What `evaluate` and `compare` share.
+struct EvaluationSettings {
+    experiment: Experiment,
+    scope: Scope,
+    predictions: Option<PathBuf>,
+}
+
+impl EvaluationSettings {
+    fn take(call: &mut Call<'_>) -> PyResult<Self> {
+        let predictions = call.table_output("predictions")?;
+        let keywords = &mut call.keywords;
+        let experiment = Experiment::new()
+            .methods(keywords.choices("method")?.unwrap_or(vec![Method::MlKnn, Method::Knn]))
+            .with(keywords.some_choices::<NeighborCount>("k")?, Experiment::ks)
+            .with(keywords.some_choices("meta_rules")?, Experiment::meta_rules)
+            .with(keywords.choice("protocol")?, Experiment::protocol)
+            .with(keywords.one("splits")?, Experiment::splits)
+            .charge_feature_costs(keywords.flag("charge_feature_costs")?)
+            .keep_predictions(predictions.is_some());
+        Ok(Self { experiment, scope: Scope::take(call)?.with_method(call)?, predictions })
+    }
+
+    fn evaluate(self, store: &Store) -> Result<Evaluation> {
+        let snapshot = store.snapshot()?;
+        let evaluation = snapshot.evaluate(&self.experiment, &self.scope.options(&snapshot))?;
+        self.predictions.iter().try_for_each(|path| evaluation.predictions().save(path))?;
+        Ok(evaluation)
+    }
+}
+
+#[pyfunction]
+pub fn evaluate(store: &Store, keywords: Bound<'_, PyDict>) -> PyResult<Answer> {
+    let mut call = Call::on(store, keywords)?;
+    let settings = EvaluationSettings::take(&mut call)?;
+    call.answer(|| Ok(settings.evaluate(store)?.to_table().into()))
+}
+
+#[pyfunction]
+pub fn compare(store: &Store, keywords: Bound<'_, PyDict>) -> PyResult<Answer> {
+    let mut call = Call::on(store, keywords)?;
+    let measures: Vec<Measure> = call.keywords.some_choices("measure")?.unwrap_or_default();
+    let settings = EvaluationSettings::take(&mut call)?;
+    call.answer(|| settings.evaluate(store)?.compare(&measures).map(Answer::from))
+}
+
+#[pyfunction]
+pub fn rules(store: &Store, keywords: Bound<'_, PyDict>) -> PyResult<Answer> {
+    let mut call = Call::on(store, keywords)?;
+    let tree = call.keywords.flag("tree")?;
+    let about: Option<Vec<String>> = if tree { None } else { call.keywords.many("algorithm")? };
+    let scope = Scope::take(&mut call)?.with_method(&mut call)?;
+    call.answer(|| {
+        let snapshot = store.snapshot()?;
+        let options = scope.options(&snapshot);
+        if tree {
+            return snapshot.algorithm_tree(&options).map(Answer::from);
+        }
+        let names: Vec<&str> = about.iter().flatten().map(String::as_str).collect();
+        let rules = Answer::from(snapshot.rules(&names, &options)?);
+        if about.is_some() && names.is_empty() { rules.without_rows() } else { Ok(rules) }
+    })
+}
+
+fn is_page(file: &Path) -> bool {
+    let ending = file.extension().unwrap_or_default();
+    ending.eq_ignore_ascii_case("html") || ending.eq_ignore_ascii_case("htm")
+}
+
+#[pyfunction]
+pub fn report(store: &Store, keywords: Bound<'_, PyDict>) -> PyResult<Answer> {
+    let mut call = Call::on(store, keywords)?;
+    let file = call.output("out")?;
+    if file.as_deref().is_some_and(|file| !is_page(file)) {
+        return Err(misuse("a report is a page; give out= a name that ends in .html"));
+    }
+    let read = read_options(&mut call.keywords)?;
+    let problems = NewProblems::take(&mut call, read)?;
+    let scope = Scope::take(&mut call)?.with_method(&mut call)?;
+    call.run(|| {
+        let snapshot = store.snapshot()?;
+        let queries = problems.map(|problems| problems.queries(&snapshot)).transpose()?;
+        Answer::from_page(snapshot.report(queries.as_ref(), &scope.options(&snapshot))?, file.as_deref())
+    })
+}
+
+#[pyfunction]
+pub fn study(store: &Store, keywords: Bound<'_, PyDict>) -> PyResult<Answer> {
+    let mut call = Call::on(store, keywords)?;
+    let scope = Scope::take(&mut call)?;
+    let study = || {
+        let snapshot = store.snapshot()?;
+        snapshot.study(&scope.options(&snapshot))
+    };
+    if call.keywords.peek::<PathBuf>("out")?.is_some_and(|out| is_page(&out)) {
+        let file = call.output("out")?;
+        return call.run(|| Answer::from_page(study()?.page(), file.as_deref()));
+    }
+    let table: StudyTable = call.keywords.choice("table")?.unwrap_or_default();
+    call.answer(|| Ok(study()?.table(table).into()))
+}

@@ -1,0 +1,68 @@
+//! Picks per request, in a service.
+
+use pyo3::prelude::*;
+use pyo3::types::{PyDict, PySet, PyString};
+use whichalgo::SelectorOptions;
+
+use crate::call::Call;
+use crate::keywords::{Builder, Keyword};
+use crate::messages::{self, exception, misuse};
+use crate::options::Scope;
+use crate::store::Store;
+
+#[pyclass(frozen, module = "whichalgo._native")]
+pub struct Selector(whichalgo::Selector);
+
+/// Numbers, with NaN for `None`.
+pub fn feature_values(features: &Bound<'_, PyAny>) -> PyResult<Vec<f64>> {
+    let refuse = |found: &Bound<'_, PyAny>| {
+        misuse(format!("expected one number per feature, found {found:?}; give None for an unknown one"))
+    };
+    let number = |item: PyResult<Bound<'_, PyAny>>| {
+        let item = item?;
+        f64::from_value(&item).ok_or_else(|| refuse(&item))
+    };
+    if features.is_instance_of::<PyString>() || features.is_instance_of::<PySet>() {
+        return Err(refuse(features));
+    }
+    features.try_iter().map_err(|_| refuse(features))?.map(number).collect()
+}
+
+#[pymethods]
+impl Selector {
+    #[new]
+    fn new(store: &Store, keywords: Bound<'_, PyDict>) -> PyResult<Self> {
+        let mut call = Call::on(store, keywords)?;
+        let settings = SelectorOptions::new()
+            .seed(call.seed)
+            .with(call.keywords.many::<String>("features")?, SelectorOptions::features)
+            .with(call.keywords.many::<String>("candidates")?, SelectorOptions::candidates)
+            .with(call.keywords.one("explore")?, SelectorOptions::explore);
+        let scope = Scope::take(&mut call)?.with_method(&mut call)?.with_staleness(&mut call)?;
+        call.run(|| {
+            let snapshot = store.snapshot()?;
+            snapshot.selector(&settings, &scope.options(&snapshot)).map(Self)
+        })
+    }
+
+    /// Runs on the calling thread and keeps the GIL: handing either over costs more than a pick.
+    fn pick(&self, features: &Bound<'_, PyAny>) -> PyResult<(&str, f64, bool)> {
+        let choice = self.0.pick(&feature_values(features)?).map_err(exception)?;
+        Ok((choice.algorithm, choice.probability, choice.explored))
+    }
+
+    #[getter]
+    fn feature_names(&self) -> Vec<String> {
+        self.0.feature_names().to_vec()
+    }
+
+    #[getter]
+    fn revision(&self) -> u64 {
+        self.0.revision()
+    }
+
+    #[getter]
+    fn notices<'py>(&self, py: Python<'py>) -> PyResult<Vec<Bound<'py, PyAny>>> {
+        messages::notices(py, self.0.notice_details())
+    }
+}

@@ -1,0 +1,149 @@
+"""The questions that a database and a snapshot both answer."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, Self, Unpack
+
+from . import _native, _options
+from ._errors import of_kind
+from ._options import Data, Path
+from ._selector import Selector
+from ._signatures import with_keywords
+from ._sources import with_sources
+from ._table import Table, from_native
+
+
+class _Reader:
+    _handle: _native.Store | None
+
+    def close(self) -> None:
+        """Lets go of the file. Every write is durable already."""
+        self._handle = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    @with_keywords
+    def recommend(self, X: Data = None, y: Data = None, **options: Unpack[_options.Advise]) -> Table:
+        """Which algorithms to try on a dataset, or on each row of `features=`: all of them, best first.
+
+        `y` is the target or the name of its column; without it, the last column of `X` is the target.
+        """
+        return self._call(_native.recommend, with_sources(options, X, y))
+
+    @with_keywords
+    def rank(self, X: Data = None, y: Data = None, **options: Unpack[_options.Advise]) -> Table:
+        """The algorithms in order, for a dataset or for each row of `features=`."""
+        return self._call(_native.rank, with_sources(options, X, y))
+
+    @with_keywords
+    def neighbors(self, X: Data = None, y: Data = None, **options: Unpack[_options.Neighbors]) -> Table:
+        """The stored problems most like a new one."""
+        return self._call(_native.neighbors, with_sources(options, X, y))
+
+    @with_keywords
+    def next(self, X: Data = None, y: Data = None, **options: Unpack[_options.Next]) -> Table:
+        """A plan of `n` trials that complement each other and the `known` results. `X` is optional."""
+        return self._call(_native.next, with_sources(options, X, y))
+
+    @with_keywords
+    def selector(self, **options: Unpack[_options.Selector]) -> Selector:
+        """Trains a selector for a service, or loads the model that `fit` saved.
+
+        With `candidates` it works on a store that knows nothing yet, by choosing among them at random.
+        """
+        return Selector(_native.Selector(self._store, dict(options)))
+
+    @with_keywords
+    def evaluate(self, **options: Unpack[_options.Evaluate]) -> Table:
+        """How good the advice is on stored problems that it was not trained on."""
+        return self._call(_native.evaluate, options)
+
+    @with_keywords
+    def compare(self, **options: Unpack[_options.Compare]) -> Table:
+        """Whether methods differ, by Wilcoxon's signed-rank test with Holm's correction."""
+        return self._call(_native.compare, options)
+
+    @with_keywords
+    def rules(self, **options: Unpack[_options.Rules]) -> Table:
+        """When one algorithm beats another, in the features' own units."""
+        return self._call(_native.rules, options)
+
+    @with_keywords
+    def report(self, X: Data = None, y: Data = None, **options: Unpack[_options.Report]) -> Table:
+        """Draws the store, and the advice for a dataset if one is given, as an HTML page.
+
+        A notebook shows the page, and `out=` saves it.
+        """
+        return self._call(_native.report, with_sources(options, X, y))
+
+    @with_keywords
+    def study(self, **options: Unpack[_options.Study]) -> Table:
+        """Runs the experiment of Wang et al. (2014) on the store. An `out=` that ends in .html draws it."""
+        return self._call(_native.study, options)
+
+    @with_keywords
+    def info(self, **options: Unpack[_options.Common]) -> Table:
+        """What the store holds."""
+        return self._call(_native.info, options)
+
+    @with_keywords
+    def export(self, table: str, **options: Unpack[_options.Export]) -> Table:
+        """One of the store's tables, such as "runs", "features" or "summary".
+
+        With `out=` the rows stream to that file instead.
+        """
+        return self._call(_native.export, {"table": table, **options})
+
+    @with_keywords
+    def dump(self, out: Path, **options: Unpack[_options.Dump]) -> Table:
+        """Writes all that was stored as Parquet files in a folder, which `ingest(dump=...)` restores."""
+        return self._call(_native.dump, {"out": out, **options})
+
+    @property
+    def _store(self) -> _native.Store:
+        if self._handle is None:
+            raise of_kind("closed", f"this {type(self).__name__.lower()} is closed; open it again")
+        return self._handle
+
+    def _call(
+        self, function: Callable[[_native.Store, dict[str, Any]], _native.Answer], options: Mapping[str, Any]
+    ) -> Table:
+        return from_native(function(self._store, dict(options)))
+
+
+class Snapshot(_Reader):
+    """A store as it was at one moment; see `Database.snapshot`. Threads may share it.
+
+    Later writes do not change its answers. Close it when done: `compact` waits for open snapshots.
+    """
+
+    def __init__(self, handle: _native.Store) -> None:
+        self._handle = handle
+
+    @property
+    def revision(self) -> int:
+        """A number that grows with every write that changes the store."""
+        return self._store.revision()
+
+    @property
+    def problem_count(self) -> int:
+        """The number of problems."""
+        return self._store.problem_count()
+
+    @property
+    def run_count(self) -> int:
+        """The number of runs."""
+        return self._store.run_count()
+
+    @property
+    def algorithms(self) -> list[str]:
+        """The names of the algorithms, in order."""
+        return self._store.algorithms()
+
+    @property
+    def feature_names(self) -> list[str]:
+        """The names of the features, in order."""
+        return self._store.feature_names()

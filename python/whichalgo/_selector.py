@@ -1,0 +1,68 @@
+"""Picks per request, in a service."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple, TypeAlias
+
+from . import _native
+from ._errors import of_kind
+from ._messages import Notice
+
+Features: TypeAlias = Iterable[float | None] | Mapping[str, float | None]
+
+
+class Choice(NamedTuple):
+    """One request's algorithm."""
+
+    algorithm: str
+    probability: float
+    """The probability that it had of being chosen, to store as the run's `choice_probability`."""
+    explored: bool
+    """Whether it was drawn at random."""
+
+
+class Selector:
+    """A trained picker that never trains, locks or touches the disk; see `Database.selector`.
+
+    Threads and forked processes may share it. To follow new results, make another and swap it in.
+    """
+
+    def __init__(self, native: _native.Selector) -> None:
+        self._native = native
+        self._unknown = dict.fromkeys(native.feature_names)
+
+    def pick(self, features: Features) -> Choice:
+        """The algorithm for one request.
+
+        `features` are numbers in the order of `feature_names`, or a dictionary or pandas series by name.
+        `None`, NaN and a name that is left out are unknown.
+        """
+        return Choice(*self._native.pick(in_order(features, self._unknown)))
+
+    @property
+    def feature_names(self) -> list[str]:
+        """The features that `pick` takes, in order."""
+        return list(self._unknown)
+
+    @property
+    def revision(self) -> int:
+        """The revision of the store that it was made from."""
+        return self._native.revision
+
+    @property
+    def notices(self) -> list[Notice]:
+        """What came up while it was made."""
+        return self._native.notices
+
+
+def in_order(features: Any, unknown: dict[str, Any]) -> Iterable[float | None]:
+    """The values of the features in the order of `unknown`, which maps each name to `None`."""
+    if not hasattr(features, "items"):
+        values: Iterable[float | None] = features.tolist() if hasattr(features, "tolist") else features
+        return values
+    named = unknown.copy()
+    named.update(features.items())
+    if len(named) > len(unknown):
+        stranger = list(named)[len(unknown)]
+        message = f"there is no feature {stranger!r}; feature_names lists those that it takes"
+        raise of_kind("input", message, [("feature", str(stranger))])
+    return named.values()
