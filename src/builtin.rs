@@ -6,21 +6,27 @@ use crate::database::Database;
 use crate::error::{Error, ErrorKind, Result, bail, list_names};
 use crate::store::StoreFile;
 
-/// Gzipped stores that `tools/build-builtin` makes. The first is the default.
-const BUNDLED: &[(&str, &[u8])] = &[
-    ("sklearn", include_bytes!("../data/sklearn.whichalgo.gz")),
-    ("weka13", include_bytes!("../data/weka13.whichalgo.gz")),
+/// A gzipped store that `tools/build-builtin` makes.
+struct Bundled {
+    name: &'static str,
+    packed: &'static [u8],
+}
+
+/// The first is the default.
+const BUNDLED: &[Bundled] = &[
+    Bundled { name: "sklearn", packed: include_bytes!("../data/sklearn.whichalgo.gz") },
+    Bundled { name: "weka13", packed: include_bytes!("../data/weka13.whichalgo.gz") },
 ];
 
 impl Database {
     /// The names of the built-in knowledge bases. The first is the one that commands use when no store is named.
     pub fn builtin_names() -> impl Iterator<Item = &'static str> {
-        BUNDLED.iter().map(|bundled| bundled.0)
+        BUNDLED.iter().map(|bundled| bundled.name)
     }
 
     /// Opens a built-in knowledge base, for reading alone. To add to one, [`merge`](crate::Transaction::merge) it into a store.
     pub fn builtin(name: &str) -> Result<Self> {
-        let Some((_, packed)) = BUNDLED.iter().find(|bundled| bundled.0 == name) else {
+        let Some(Bundled { packed, .. }) = BUNDLED.iter().find(|bundled| bundled.name == name) else {
             bail!(
                 "there is no built-in knowledge base {name:?}; choose one of {}",
                 list_names(Self::builtin_names())

@@ -18,6 +18,7 @@
 //! | `cli` (default) | both of those, and the command line |
 
 mod advice;
+mod api;
 mod builtin;
 mod choice;
 #[cfg(feature = "cli")]
@@ -44,6 +45,7 @@ mod random;
 mod report;
 mod simd;
 mod snapshot;
+mod sparse;
 mod stats;
 mod store;
 #[cfg(feature = "report")]

@@ -4,7 +4,7 @@ use crate::choice::setters;
 use crate::control::Control;
 use crate::error::{Error, Result, bail};
 use crate::learn::rules::MetaRules;
-use crate::learn::{Method, Recipe, Settings};
+use crate::learn::{Method, ModelSpec, Settings};
 use crate::message::setting;
 use crate::neighbors::Scaling;
 use crate::targets::Objective;
@@ -58,10 +58,24 @@ impl std::str::FromStr for NeighborCount {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Scope {
     pub objective: Objective,
+    pub task: Option<String>,
+    /// Empty is all, unless `empty_selection` says otherwise. So is `families`.
     pub algorithms: Vec<String>,
     pub families: Vec<String>,
+    /// The setting that was given an empty list, if one was.
+    pub empty_selection: Option<&'static str>,
     pub filters: Vec<String>,
     pub scaling: Scaling,
+}
+
+impl Scope {
+    fn note_selection(&mut self, setting: &'static str, is_empty: bool) {
+        if is_empty {
+            self.empty_selection = Some(setting);
+        } else if self.empty_selection == Some(setting) {
+            self.empty_selection = None;
+        }
+    }
 }
 
 /// Settings of a query. The defaults suit most uses.
@@ -85,6 +99,7 @@ pub struct Options {
     pub(crate) trees: Option<usize>,
     pub(crate) seed: u64,
     pub(crate) allow_stale: bool,
+    pub(crate) strict: bool,
     pub(crate) control: Control,
 }
 
@@ -111,6 +126,9 @@ impl Options {
         seed: u64 => |seed| seed;
         /// Goes on with a saved model even though the store has changed since, and says so in a notice.
         allow_stale: bool => |allow| allow;
+        /// Refuses a setting that would have no effect on the call, as the command line does. Without this, one
+        /// `Options` can serve several calls and methods.
+        strict: bool => |strict| strict;
         /// Progress and cancellation.
         control: Control => |control| control;
     }
@@ -129,10 +147,18 @@ impl Options {
         self
     }
 
-    /// Only these algorithms. Labels and ranks are derived again among them.
+    /// Only the problems of this task, such as `regression`. Queries from a dataset bring their own.
+    #[must_use]
+    pub fn task(mut self, task: &str) -> Self {
+        self.scope.task = Some(task.into());
+        self
+    }
+
+    /// Only these algorithms, so an empty list leaves none. Labels and ranks are derived again among them.
     #[must_use]
     pub fn algorithms<S: Into<String>>(mut self, names: impl IntoIterator<Item = S>) -> Self {
         self.scope.algorithms = sorted(names);
+        self.scope.note_selection("algorithms", self.scope.algorithms.is_empty());
         self
     }
 
@@ -140,6 +166,7 @@ impl Options {
     #[must_use]
     pub fn families<S: Into<String>>(mut self, names: impl IntoIterator<Item = S>) -> Self {
         self.scope.families = sorted(names);
+        self.scope.note_selection("families", self.scope.families.is_empty());
         self
     }
 
@@ -147,19 +174,66 @@ impl Options {
     ///
     /// The left side is a tag, a feature, `group`, `fold` or `problem`. Several conditions must all hold.
     /// A condition on an ingest's tag also leaves out the runs of other ingests.
+    ///
+    /// After `=` or `!=`, commas separate values, unless the store has the whole text as one. Double quotes
+    /// make a value exact: `cpu="Xeon, 2 GHz","M1"`.
     #[must_use]
     pub fn filter(mut self, condition: &str) -> Self {
         self.scope.filters = sorted(self.scope.filters.into_iter().chain([condition.into()]));
         self
     }
 
-    pub(crate) fn recipe(&self, method: Method, meta_rules: MetaRules, k: Option<usize>) -> Result<Recipe> {
+    /// Only the problems whose tag, feature, `group`, `fold` or `problem` is exactly one of these values.
+    #[must_use]
+    pub fn filter_any<S: AsRef<str>>(self, key: &str, values: impl IntoIterator<Item = S>) -> Self {
+        let quoted = |value: S| format!("\"{}\"", value.as_ref().replace('"', "\"\""));
+        let values: Vec<String> = values.into_iter().map(quoted).collect();
+        let mut options = self.filter(&format!("{key}={}", values.join(",")));
+        if values.is_empty() {
+            options.scope.empty_selection = Some("where");
+        }
+        options
+    }
+
+    /// Under [`strict`](Self::strict), refuses a setting that is made although `subject` ignores it.
+    pub(crate) fn refuse_unused(
+        &self,
+        name: &str,
+        is_set: bool,
+        subject: impl std::fmt::Display,
+    ) -> Result<()> {
+        if self.strict && is_set {
+            bail!("{} has no effect on {subject}; leave it out", setting(name));
+        }
+        Ok(())
+    }
+
+    /// The same for the settings that decide labels, where `subject` uses only values and ranks.
+    pub(crate) fn refuse_label_settings(&self, subject: &str) -> Result<()> {
+        self.scope.objective.label_setting().map_or(Ok(()), |name| self.refuse_unused(name, true, subject))
+    }
+
+    pub(crate) fn recipe(
+        &self,
+        method: Method,
+        meta_rules: MetaRules,
+        k: Option<usize>,
+    ) -> Result<ModelSpec> {
+        self.model_spec(method, meta_rules, k)
+    }
+
+    pub(crate) fn model_spec(
+        &self,
+        method: Method,
+        meta_rules: MetaRules,
+        k: Option<usize>,
+    ) -> Result<ModelSpec> {
         if let Some(trees) = self.trees.filter(|trees| !(1..=MOST_TREES).contains(trees)) {
             bail!(
                 "a forest of {trees} trees cannot be grown; give {} from 1 to {MOST_TREES}",
                 setting("trees")
             );
         }
-        Ok(Recipe::new(method, meta_rules, Settings { seed: self.seed, k, trees: self.trees }))
+        Ok(ModelSpec::new(method, meta_rules, Settings { seed: self.seed, k, trees: self.trees }))
     }
 }

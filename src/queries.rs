@@ -20,6 +20,9 @@ pub struct Queries {
     pub(crate) features: Vec<String>,
     pub(crate) problems: Vec<String>,
     pub(crate) values: Vec<f64>,
+    pub(crate) task: Option<String>,
+    /// The target column, where the problem is one dataset.
+    pub(crate) target: Option<String>,
     pub(crate) extractor_version: Option<u32>,
     pub(crate) notices: Notices,
 }
@@ -30,7 +33,7 @@ impl Queries {
         let features: Vec<String> = features.into_iter().map(Into::into).collect();
         let mut seen = foldhash::HashSet::default();
         if let Some(twice) = features.iter().find(|name| !seen.insert(name.as_str())) {
-            bail!("the feature {twice:?} is named twice; give each feature once");
+            bail!([Feature: twice], "the feature {twice:?} is named twice; give each feature once");
         }
         Ok(Self { features, ..Self::default() })
     }
@@ -49,6 +52,18 @@ impl Queries {
         self.problems.push(problem.into());
         self.values.extend_from_slice(values);
         Ok(())
+    }
+
+    /// Says what task the problems have, such as `regression`. Advice draws only on stored problems of that task.
+    #[must_use]
+    pub fn with_task(mut self, task: &str) -> Self {
+        self.task = Some(task.into());
+        self
+    }
+
+    /// The problems' task, where it is known.
+    pub fn task(&self) -> Option<&str> {
+        self.task.as_deref()
     }
 
     /// The names of the features.
@@ -86,7 +101,8 @@ pub(crate) fn check_values(features: &[String], values: &[f64]) -> Result<()> {
         );
     }
     if let Some(column) = values.iter().position(|value| value.is_infinite()) {
-        bail!("the feature {:?} is infinite; give a finite number, or NaN for unknown", features[column]);
+        let name = &features[column];
+        bail!([Feature: name], "the feature {name:?} is infinite; give a finite number, or NaN for unknown");
     }
     Ok(())
 }

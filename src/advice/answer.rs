@@ -1,6 +1,11 @@
 //! What a query answers with.
 
-use crate::message::Notice;
+use std::sync::Arc;
+
+use crate::message::{Notice, Notices};
+use crate::queries::Queries;
+use crate::snapshot::ResolvedScope;
+
 /// The answers to one query, one per problem.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -9,13 +14,47 @@ pub struct Advice {
     pub answers: Vec<Answer>,
     /// What the values measure, in words: the metric, or its ratio adjusted for time.
     pub metric: String,
-    /// The features that the model relies on, with their shares, the largest first. Forests alone can tell.
+    /// The task that the advice is for, where the query or the store names one.
+    pub task: Option<String>,
+    /// The target column, where the query is one dataset.
+    pub target: Option<String>,
+    /// The features that the model relies on across all stored problems, not for these in particular, with their
+    /// shares, the largest first. Forests alone can tell.
     pub importances: Vec<(String, f64)>,
     /// What the reader should know.
     pub notices: Vec<String>,
     /// The same notices, each with its kind and fields.
     pub notice_details: Vec<Notice>,
     pub(crate) question: Question,
+    pub(crate) scope: Arc<ResolvedScope>,
+}
+
+impl Advice {
+    pub(super) fn new(
+        question: Question,
+        scope: &Arc<ResolvedScope>,
+        queries: &Queries,
+        answers: Vec<Answer>,
+        notices: Vec<Notice>,
+    ) -> Self {
+        let goal = &scope.goal;
+        let metric = if goal.time_weight > 0.0 {
+            format!("time-adjusted {} ratio", goal.name)
+        } else {
+            goal.name.clone()
+        };
+        Self {
+            answers,
+            metric,
+            task: scope.task.clone(),
+            target: queries.target.clone(),
+            importances: Vec::new(),
+            notices: Notices::texts_of(&notices),
+            notice_details: notices,
+            question,
+            scope: scope.clone(),
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -50,6 +89,13 @@ impl Answer {
     /// The algorithms worth trying, best first.
     pub fn recommended(&self) -> impl Iterator<Item = &Candidate> {
         self.candidates.iter().filter(|candidate| candidate.recommended)
+    }
+
+    /// The rules that hold, the one of highest confidence first.
+    pub fn surest_rules(&self) -> Vec<&FiredRule> {
+        let mut rules: Vec<&FiredRule> = self.rules.iter().collect();
+        rules.sort_by(|a, b| b.confidence.total_cmp(&a.confidence));
+        rules
     }
 }
 
@@ -93,7 +139,7 @@ pub struct Neighbor {
     pub problem: String,
     /// The Euclidean distance between the scaled features.
     pub distance: f64,
-    /// How each algorithm did there, in the order of the answer's candidates.
+    /// How each algorithm did there, in the order of the answer's candidates, or without any, of the names.
     pub outcomes: Vec<Outcome>,
 }
 

@@ -1,18 +1,21 @@
 //! Picks per request, in a service.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use rand::RngExt;
 
+use super::Request;
 use crate::choice::setters;
 use crate::error::{Result, bail};
 use crate::learn::Method;
 use crate::message::{Notice, Notices};
 use crate::options::Options;
-use crate::queries::check_values;
+use crate::queries::{Queries, check_values};
 use crate::random::seeded;
-use crate::snapshot::{Frame, Snapshot, Trained};
+use crate::snapshot::{ResolvedScope, Snapshot, Trained, models, train_standalone};
+use crate::store::Catalog;
 
 /// Settings of a [`Selector`].
 #[derive(Clone, Debug, Default)]
@@ -73,7 +76,8 @@ pub struct Selector {
     features: Vec<String>,
     /// The model's algorithms first, then those that can only be explored.
     algorithms: Vec<String>,
-    model: Option<(Arc<Frame>, Arc<Trained>)>,
+    /// `None` where there is nothing to learn from, or nothing to choose.
+    model: Option<SelectorModel>,
     explore: f64,
     seed: u64,
     revision: u64,
@@ -81,110 +85,117 @@ pub struct Selector {
     notices: Notices,
 }
 
-impl Snapshot {
-    /// Trains a selector, or loads the model that `fit` saved.
-    ///
-    /// With candidates it works on a store that knows nothing yet, by choosing among them at random.
-    pub fn selector(&self, settings: &SelectorOptions, options: &Options) -> Result<Selector> {
+/// A model, with the scope that puts a request's features in its order.
+struct SelectorModel {
+    scope: Arc<ResolvedScope>,
+    trained: Arc<Trained>,
+}
+
+impl SelectorModel {
+    fn train(
+        snapshot: &Snapshot,
+        queries: &Queries,
+        options: &Options,
+        notices: &mut Vec<Notice>,
+    ) -> Result<Self> {
+        let request = Request::resolve(snapshot, Some(queries), options)?;
+        // A selector keeps no snapshot, so a voting method needs its own copy of the problems.
+        let trained = match request.spec.plain_k() {
+            Some(_) => Arc::new(train_standalone(snapshot, &request.scope, &request.spec, &options.control)?),
+            None => request.train(notices)?,
+        };
+        if let Some(model) = trained.model() {
+            model.warm();
+        }
+        notices.extend(trained.notices());
+        Ok(Self { scope: request.model_scope().clone(), trained })
+    }
+
+    fn pick(&self, features: &[f64]) -> Option<usize> {
+        Some(self.trained.model()?.pick(&self.scope.align(features)))
+    }
+}
+
+/// Whether a store that is still filling up lacks what the method needs.
+fn is_too_empty(snapshot: &Snapshot, scope: &ResolvedScope, options: &Options) -> Result<bool> {
+    let needs_comparisons = !options.method.capabilities().learns_from_lone_runs;
+    Ok(snapshot.catalog().features.in_use().is_empty()
+        || (needs_comparisons && models::ranked_count(snapshot, scope, &options.control)? == 0))
+}
+
+/// The algorithms beside the model's that may be drawn: those of the scope, and the candidates that are new.
+fn further_algorithms(
+    catalog: &Catalog,
+    scope: &ResolvedScope,
+    candidates: &[String],
+    of_model: &[String],
+) -> BTreeSet<String> {
+    let is_new =
+        |name: &&String| catalog.algorithms.id(name).is_none_or(|id| catalog.algorithms.uses(id) == 0);
+    let mut names: BTreeSet<String> =
+        scope.algorithms.names.iter().chain(candidates.iter().filter(is_new)).cloned().collect();
+    for name in of_model {
+        names.remove(name);
+    }
+    names
+}
+
+impl Selector {
+    pub(crate) fn new(snapshot: &Snapshot, settings: &SelectorOptions, options: &Options) -> Result<Self> {
         if !(0.0..=1.0).contains(&settings.explore) {
             bail!("the rate of exploration is {}; give a share from 0 to 1", settings.explore);
         }
-        let catalog = self.catalog();
-        let control = &options.control;
-        let features = settings
-            .features
-            .clone()
-            .unwrap_or_else(|| self.feature_names().into_iter().map(Into::into).collect());
-        let (features, asked) =
-            (crate::Queries::new(features.clone())?.features, self.frame(&options.scope, Some(&features))?);
-        let mut notices = asked.notices.clone();
-        let mut model = None;
-        let may_start_cold = !settings.candidates.is_empty();
-        if asked.algorithms.len() > 1 || asked.algorithms.len() == 0 && !may_start_cold {
-            asked.require_choice(catalog)?;
-            let mut options = options.clone();
-            if may_start_cold
-                && (catalog.features.in_use().is_empty()
-                    || options.method != Method::Auto && self.ranked_count(&asked, control)? == 0)
-            {
-                options.method = Method::Baseline;
-            }
-            if options.method != Method::Baseline {
-                asked.require_features(catalog)?;
-            }
-            let recipe = self.recipe(&asked, &options)?;
-            notices.extend(self.sampling_notice(&asked, &recipe, control)?);
-            model =
-                Some(match self.stale_model(&asked, &recipe, &options, Some(&features), &mut notices)? {
-                    Some(stale) => stale,
-                    None if recipe.plain_k().is_some() => {
-                        (asked.clone(), Arc::new(Trained::Model(self.train_model(&asked, &recipe, control)?)))
-                    }
-                    None => (asked.clone(), self.trained(&asked, &recipe, control, &mut notices)?),
-                });
-        }
-        let mut algorithms = model.as_ref().map_or(Vec::new(), |(frame, _)| frame.algorithms.names.clone());
-        let current = |name: &String| {
-            catalog.algorithms.id(name).map_or(Some(name.clone()), |id| {
-                asked.algorithms.column(id).map(|_| catalog.algorithms.name(id).into())
-            })
+        let queries = match &settings.features {
+            Some(names) => Queries::new(names)?,
+            None => Queries::new(snapshot.feature_names())?,
         };
-        let further: std::collections::BTreeSet<String> = asked
-            .algorithms
-            .names
-            .iter()
-            .chain(&settings.candidates)
-            .filter_map(current)
-            .filter(|name| !algorithms.contains(name))
-            .collect();
-        algorithms.extend(further);
+        let scope = snapshot.resolve(&options.scope, Some(&queries.features))?;
+        let mut notices = scope.notices.clone();
+
+        let may_start_empty = !settings.candidates.is_empty();
+        let model = match scope.algorithms.len() {
+            1 => None,
+            0 if may_start_empty => None,
+            _ if may_start_empty && is_too_empty(snapshot, &scope, options)? => {
+                let baseline = options.clone().method(Method::Baseline).strict(false);
+                Some(SelectorModel::train(snapshot, &queries, &baseline, &mut notices)?)
+            }
+            _ => Some(SelectorModel::train(snapshot, &queries, options, &mut notices)?),
+        };
+        let mut algorithms = model.as_ref().map_or(Vec::new(), |model| model.scope.algorithms.names.clone());
+        algorithms.extend(further_algorithms(snapshot.catalog(), &scope, &settings.candidates, &algorithms));
         if algorithms.is_empty() {
             bail!("every algorithm is retired; bring one back, or give a new candidate");
         }
-        if let Some(Trained::Model(model)) = model.as_ref().map(|model| model.1.as_ref()) {
-            model.warm();
-            notices.extend(model.explanation().0);
-        }
-        Ok(Selector {
-            features,
+        Ok(Self {
+            features: queries.features,
             algorithms,
             model,
             explore: settings.explore,
             seed: settings.seed,
-            revision: self.revision(),
+            revision: snapshot.revision(),
             requests: AtomicU64::new(0),
             notices: notices.into(),
         })
     }
-}
 
-impl Selector {
     /// The algorithm for one request. `features` follow [`feature_names`](Self::feature_names); NaN is unknown.
     pub fn pick(&self, features: &[f64]) -> Result<Choice<'_>> {
         check_values(&self.features, features)?;
-        let best = match &self.model {
-            Some((frame, trained)) if let Trained::Model(model) = trained.as_ref() => {
-                Some(model.pick(&frame.align(features)))
-            }
-            _ => None,
-        };
+        let best = self.model.as_ref().and_then(|model| model.pick(features));
         let rate = if best.is_some() { self.explore } else { 1.0 };
-        let count = self.algorithms.len();
-        let draw = || {
-            let mut random = seeded(
-                self.seed ^ self.revision.rotate_left(32),
-                self.requests.fetch_add(1, Ordering::Relaxed),
-            );
-            random.random_bool(rate).then(|| random.random_range(0..count as u32) as usize)
-        };
-        let drawn = if rate > 0.0 { draw() } else { None };
+        let drawn = if rate > 0.0 { self.draw(rate) } else { None };
         let chosen = drawn.or(best).unwrap_or(0);
-        let probability = rate / count as f64 + if Some(chosen) == best { 1.0 - rate } else { 0.0 };
-        Ok(Choice {
-            algorithm: &self.algorithms[chosen],
-            probability: probability.min(1.0),
-            explored: drawn.is_some(),
-        })
+        let as_best = if Some(chosen) == best { 1.0 - rate } else { 0.0 };
+        let probability = (rate / self.algorithms.len() as f64 + as_best).min(1.0);
+        Ok(Choice { algorithm: &self.algorithms[chosen], probability, explored: drawn.is_some() })
+    }
+
+    /// With probability `rate`, an algorithm at random.
+    fn draw(&self, rate: f64) -> Option<usize> {
+        let request = self.requests.fetch_add(1, Ordering::Relaxed);
+        let mut random = seeded(self.seed ^ self.revision.rotate_left(32), request);
+        random.random_bool(rate).then(|| random.random_range(0..self.algorithms.len() as u32) as usize)
     }
 
     /// The features that [`pick`](Self::pick) takes, in order.

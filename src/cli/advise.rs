@@ -2,14 +2,16 @@
 
 use std::path::PathBuf;
 
-use clap::Args;
+use clap::{ArgGroup, Args};
 
-use super::flags::{MethodFlags, ScopeFlags, maybe};
+use super::flags::{MethodFlags, ScopeFlags, maybe, one_of};
 use super::glance;
-use super::read_flags::{DatasetFlags, ReadFlags, feature_options};
+use super::read_flags::ReadFlags;
 use super::session::{Output, Session, usage};
-use crate::message::notice;
-use crate::{Advice, Dataset, Family, NeighborCount, Options, Queries, Result, Snapshot, Trials};
+use crate::{
+    Advice, Dataset, DatasetOptions, Method, NeighborCount, Options, Queries, ReadOptions, Result, Snapshot,
+    Task, Trials,
+};
 
 /// The new problem: a dataset, or a table of features.
 #[derive(Args)]
@@ -18,35 +20,88 @@ pub(super) struct QueryFlags {
     #[arg(value_name = "DATASET")]
     file: Option<PathBuf>,
     /// In place of a dataset: problem, then a column per meta-feature
-    #[arg(long, value_name = "FILE", conflicts_with = "file")]
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["file", "target", "no_target", "drop", "nominal", "numeric"])]
     features: Option<PathBuf>,
     #[command(flatten)]
-    dataset: DatasetFlags,
+    columns: ColumnFlags,
     #[command(flatten)]
     read: ReadFlags,
 }
 
-impl QueryFlags {
-    /// Extracts only the families that the store can compare.
-    pub fn queries(&self, session: &Session<'_>, snapshot: &Snapshot) -> Result<Option<Queries>> {
-        if let Some(features) = &self.features {
-            return Queries::read(session.source(features)?, &self.read.options()).map(Some);
-        }
-        let Some(file) = &self.file else { return Ok(None) };
-        let dataset = Dataset::read(session.source(file)?, &self.read.options(), &self.dataset.options())?;
-        let stored = snapshot.feature_names();
-        let is_stored =
-            |family: &Family| stored.iter().any(|name| name.split('.').next() == Some(family.name()));
-        let families: Vec<Family> = Family::ALL.iter().copied().filter(is_stored).collect();
-        Queries::from_features(&[dataset.features(&feature_options(&families, session))?]).map(Some)
+#[derive(Args)]
+#[command(next_help_heading = "Datasets")]
+struct ColumnFlags {
+    /// The target column [default: the last]
+    #[arg(long, value_name = "COLUMN", requires = "file")]
+    target: Option<String>,
+    /// The table has no target
+    #[arg(long, requires = "file", conflicts_with_all = ["target", "task"])]
+    no_target: bool,
+    /// The same as --task classification
+    #[arg(long, conflicts_with_all = ["task", "no_target", "regression"])]
+    classification: bool,
+    /// The same as --task regression
+    #[arg(long, conflicts_with_all = ["task", "no_target"])]
+    regression: bool,
+    /// Leave these columns out
+    #[arg(long, value_name = "COLUMN,COLUMN", value_delimiter = ',', requires = "file")]
+    drop: Vec<String>,
+}
+
+impl ColumnFlags {
+    fn task(&self) -> Option<Task> {
+        self.classification.then_some(Task::Classification).or(self.regression.then_some(Task::Regression))
     }
 
-    fn ask(&self, session: &Session<'_>, scope: &ScopeFlags) -> Result<(Snapshot, Queries, Options)> {
-        let missing = || usage("name a dataset, or a table of meta-features with --features FILE");
-        self.file.as_ref().or(self.features.as_ref()).ok_or_else(missing)?;
-        let snapshot = session.database()?.snapshot()?;
+    fn options(&self, named_task: Option<&str>) -> Result<DatasetOptions> {
+        let task = named_task.map(str::parse).transpose()?.or(self.task());
+        let options = maybe(DatasetOptions::new(), self.target.as_deref(), DatasetOptions::target);
+        let options = maybe(options, task, DatasetOptions::task).drop(&self.drop);
+        Ok(if self.no_target { options.no_target() } else { options })
+    }
+}
+
+impl QueryFlags {
+    /// The scope's options, with the task that these flags name.
+    pub fn options(&self, session: &Session<'_>, snapshot: &Snapshot, scope: &ScopeFlags) -> Result<Options> {
         let options = scope.options(session, &snapshot.algorithms())?;
-        let queries = self.queries(session, &snapshot)?.ok_or_else(missing)?;
+        Ok(maybe(options, self.columns.task().map(Task::name), Options::task))
+    }
+
+    pub fn queries(
+        &self,
+        session: &Session<'_>,
+        snapshot: &Snapshot,
+        scope: &ScopeFlags,
+    ) -> Result<Option<Queries>> {
+        self.read_queries(session, snapshot, scope, &self.read.options())
+    }
+
+    fn read_queries(
+        &self,
+        session: &Session<'_>,
+        snapshot: &Snapshot,
+        scope: &ScopeFlags,
+        reading: &ReadOptions,
+    ) -> Result<Option<Queries>> {
+        if let Some(features) = &self.features {
+            return Queries::read(session.source(features)?, reading).map(Some);
+        }
+        let Some(file) = &self.file else { return Ok(None) };
+        let dataset =
+            Dataset::read(session.source(file)?, reading, &self.columns.options(scope.task.as_deref())?)?;
+        snapshot.queries(&dataset, &self.options(session, snapshot, scope)?).map(Some)
+    }
+
+    /// For the commands that need a new problem.
+    fn require(&self, session: &Session<'_>, scope: &ScopeFlags) -> Result<(Snapshot, Queries, Options)> {
+        let missing = || usage("name a dataset, or a table of meta-features with --features FILE");
+        if self.file.is_none() && self.features.is_none() {
+            return Err(missing());
+        }
+        let snapshot = session.database()?.snapshot()?;
+        let options = self.options(session, &snapshot, scope)?;
+        let queries = self.queries(session, &snapshot, scope)?.ok_or_else(missing)?;
         Ok((snapshot, queries, options))
     }
 }
@@ -68,30 +123,17 @@ struct AdviceFlags {
 }
 
 impl AdviceFlags {
-    fn advise(
-        &self,
-        session: &Session<'_>,
-        ask: fn(&Snapshot, &Queries, &Options) -> Result<Advice>,
-    ) -> Result<Advice> {
-        let (snapshot, queries, options) = self.query.ask(session, &self.scope)?;
-        ask(&snapshot, &queries, &self.method.apply(options).allow_stale(self.allow_stale))
+    fn with_method(&self, options: Options) -> Options {
+        self.method.apply(options).allow_stale(self.allow_stale)
     }
 
-    /// What has no column goes into the notices.
-    fn output(&self, advice: &Advice) -> Output {
+    fn table(&self, advice: &Advice) -> Output {
         let mut output =
             Output::from(if self.evidence { advice.evidence_table() } else { advice.to_table() });
-        for answer in advice.answers.iter().take(glance::MOST_PROBLEMS) {
-            output.notices.extend(
-                glance::fired_rules(answer)
-                    .iter()
-                    .map(|rule| notice!(Method, "rule fired for {:?}: {rule}", answer.problem)),
-            );
+        output.notices.extend(advice.explanation());
+        if !self.evidence {
+            output.notices.extend(self.method.unseen_k_notice());
         }
-        output.notices.extend(
-            glance::decisive_features(advice)
-                .map(|features| notice!(Method, "the features that mattered most: {features}")),
-        );
         output
     }
 }
@@ -108,14 +150,14 @@ pub(super) struct Recommend {
 
 impl Recommend {
     pub fn run(&self, session: &Session<'_>) -> Result<Output> {
-        let advice = self.flags.advise(session, Snapshot::recommend)?;
-        if session.is_glanced_at() && !self.flags.evidence && advice.answers.len() <= glance::MOST_PROBLEMS {
-            return Ok(Output {
-                notices: advice.notice_details.clone(),
-                ..Output::text(glance::recommendation(&advice))
-            });
+        let flags = &self.flags;
+        let (snapshot, queries, options) = flags.query.require(session, &flags.scope)?;
+        let advice = snapshot.recommend(&queries, &flags.with_method(options))?;
+        if session.is_glanced_at() && !flags.evidence && advice.answers.len() <= glance::MOST_PROBLEMS {
+            let text = glance::recommendation(&advice, flags.method.k.is_some());
+            return Ok(Output { notices: advice.notice_details, ..Output::text(text) });
         }
-        Ok(self.flags.output(&advice))
+        Ok(flags.table(&advice))
     }
 }
 
@@ -129,11 +171,13 @@ pub(super) struct Rank {
 
 impl Rank {
     pub fn run(&self, session: &Session<'_>) -> Result<Output> {
-        Ok(self.flags.output(&self.flags.advise(session, Snapshot::rank)?))
+        let flags = &self.flags;
+        let (snapshot, queries, options) = flags.query.require(session, &flags.scope)?;
+        Ok(flags.table(&snapshot.rank(&queries, &flags.with_method(options))?))
     }
 }
 
-/// List the stored problems most like a new one
+/// List the stored problems most like a new one; with an objective or --algorithms, also what did best on each
 #[derive(Args)]
 #[command(after_help = "Example:\n  whichalgo neighbors my-data.csv --target churn -k 10")]
 pub(super) struct Neighbors {
@@ -141,8 +185,8 @@ pub(super) struct Neighbors {
     #[arg(short, long = "k", value_name = "K")]
     k: Option<NeighborCount>,
     /// List the neighbours that this method votes with: its usual k, and only problems with results
-    #[arg(long, value_parser = super::flags::one_of(crate::Method::ALL, crate::Method::name))]
-    method: Option<crate::Method>,
+    #[arg(long, value_parser = one_of(Method::ALL, Method::name))]
+    method: Option<Method>,
     #[command(flatten)]
     query: QueryFlags,
     #[command(flatten)]
@@ -151,20 +195,22 @@ pub(super) struct Neighbors {
 
 impl Neighbors {
     pub fn run(&self, session: &Session<'_>) -> Result<Output> {
-        let (snapshot, queries, options) = self.query.ask(session, &self.scope)?;
+        let (snapshot, queries, options) = self.query.require(session, &self.scope)?;
         let options = maybe(options, self.k, Options::k);
-        Ok(match self.method {
-            Some(method) => snapshot.rank(&queries, &options.method(method))?.neighbor_table(),
-            None => snapshot.neighbors(&queries, &options)?.to_table(),
-        }
-        .into())
+        let advice = match self.method {
+            Some(method) => snapshot.rank(&queries, &options.method(method))?,
+            None => snapshot.neighbors(&queries, &options)?,
+        };
+        Ok(advice.neighbor_table().into())
     }
 }
 
 /// Plan a few trials that complement each other and the results so far
 #[derive(Args)]
 #[command(
-    after_help = "Examples:\n  whichalgo next -n 3\n  whichalgo next my-data.csv --target churn --known tried.csv --budget 60"
+    after_help = "Examples:\n  whichalgo next -n 3\n  whichalgo next my-data.csv --target churn --known tried.csv --budget 60",
+    group = ArgGroup::new("input").args(["file", "features", "known"]).multiple(true),
+    mut_args = reading_needs_an_input
 )]
 pub(super) struct Next {
     /// A results table of the trials made so far
@@ -182,17 +228,25 @@ pub(super) struct Next {
     scope: ScopeFlags,
 }
 
+fn reading_needs_an_input(flag: clap::Arg) -> clap::Arg {
+    match (flag.get_id().as_str(), flag.get_help_heading()) {
+        ("nominal" | "numeric", _) => flag.requires("file"),
+        (_, Some("Reading files")) => flag.requires("input"),
+        _ => flag,
+    }
+}
+
 impl Next {
     pub fn run(&self, session: &Session<'_>) -> Result<Output> {
         let snapshot = session.database()?.snapshot()?;
-        let mut trials = maybe(maybe(Trials::new(), self.steps, Trials::steps), self.budget, Trials::budget);
+        let reading = self.query.read.options();
+        let mut trials = maybe(Trials::new(), self.steps, Trials::steps);
+        trials = maybe(trials, self.budget, Trials::budget);
         if let Some(known) = &self.known {
-            trials = trials.read(session.source(known)?, &self.query.read.options())?;
+            trials = trials.read(session.source(known)?, &reading)?;
         }
-        let options = self.scope.options(session, &snapshot.algorithms())?;
-        Ok(snapshot
-            .next(self.query.queries(session, &snapshot)?.as_ref(), &trials, &options)?
-            .to_table()
-            .into())
+        let options = self.query.options(session, &snapshot, &self.scope)?;
+        let queries = self.query.read_queries(session, &snapshot, &self.scope, &reading)?;
+        Ok(snapshot.next(queries.as_ref(), &trials, &options)?.to_table().into())
     }
 }

@@ -95,8 +95,8 @@ impl Report {
         let file = page_file(session)
             .ok_or_else(|| usage("a report is a page; name its file with --out FILE.html"))?;
         let snapshot = session.database()?.snapshot()?;
-        let options = self.method.apply(self.scope.options(session, &snapshot.algorithms())?);
-        save(snapshot.report(self.query.queries(session, &snapshot)?.as_ref(), &options)?, file)
+        let options = self.method.apply(self.query.options(session, &snapshot, &self.scope)?);
+        save(snapshot.report(self.query.queries(session, &snapshot, &self.scope)?.as_ref(), &options)?, file)
     }
 }
 

@@ -3,9 +3,10 @@
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
-use super::session::Session;
+use super::session::{Session, usage};
 use crate::{
-    Direction, FailureScore, LabelTest, MetaRules, Method, NeighborCount, Objective, Options, Scaling,
+    Direction, FailureScore, LabelTest, MetaRules, Method, NeighborCount, Notice, NoticeKind, Objective,
+    Options, Scaling,
 };
 
 /// Parses one of a choice's names, and lists them in the help.
@@ -59,7 +60,7 @@ impl ObjectiveFlags {
     /// Each direction given, with the metric that it names, if any.
     pub fn directions(&self) -> crate::Result<Vec<(Option<&str>, Direction)>> {
         if self.maximize.iter().any(|name| self.minimize.contains(name)) {
-            return Err(super::session::usage(
+            return Err(usage(
                 "--maximize and --minimize contradict each other; give one, or name each one's metric with =",
             ));
         }
@@ -73,6 +74,21 @@ impl ObjectiveFlags {
                 (Some(name.as_str()).filter(|name| !name.is_empty()).or(self.metric.as_deref()), direction)
             })
             .collect())
+    }
+
+    /// A query judges by one metric, so it takes one direction.
+    fn for_query(&self) -> crate::Result<Objective> {
+        let mut directions = self.directions()?;
+        directions.dedup();
+        match directions[..] {
+            [] => Ok(self.objective()),
+            [(metric, direction)] if self.metric.is_none() || metric == self.metric.as_deref() => {
+                Ok(maybe(self.objective(), metric, Objective::metric).direction(direction))
+            }
+            _ => Err(usage(
+                "a query judges by one metric; give --maximize or --minimize once, for that metric",
+            )),
+        }
     }
 
     /// All but the direction.
@@ -89,13 +105,16 @@ impl ObjectiveFlags {
 #[derive(Args)]
 #[command(next_help_heading = "What of the store is used")]
 pub(super) struct ScopeFlags {
+    /// Only the problems of this task, such as regression; a dataset's target is then read that way
+    #[arg(long, value_name = "NAME")]
+    pub task: Option<String>,
     /// Only these algorithms
     #[arg(long, value_name = "A,B")]
     algorithms: Vec<String>,
     /// Only the features of these families, such as statistical,tree
     #[arg(long, value_name = "F,G", value_delimiter = ',')]
     pub families: Vec<String>,
-    /// Only problems that meet a condition on a tag, group or feature, such as machine=arm or 'rows>=1000'
+    /// Only problems that meet a condition on a tag, group or feature, such as machine=arm,x86 or 'rows>=1000'; double quotes make a value exact
     #[arg(long = "where", value_name = "CONDITION")]
     conditions: Vec<String>,
     /// How features are scaled
@@ -108,25 +127,25 @@ pub(super) struct ScopeFlags {
 impl ScopeFlags {
     /// `known` tells a name that has a comma from a list of names.
     pub fn options(&self, session: &Session<'_>, known: &[&str]) -> crate::Result<Options> {
-        let mut objective = self.objective.objective();
-        for (metric, direction) in self.objective.directions()? {
-            objective = maybe(objective, metric, Objective::metric).direction(direction);
-        }
-        let algorithms = self.algorithms.iter().flat_map(|list| {
-            if known.contains(&list.as_str()) { vec![list.as_str()] } else { list.split(',').collect() }
-        });
-        let options = Options::new()
-            .objective(objective)
-            .algorithms(algorithms)
-            .families(&self.families)
-            .scaling(self.scale);
-        Ok(self
-            .conditions
-            .iter()
-            .fold(options, |options, condition| options.filter(condition))
+        let mut options = Options::new()
+            .objective(self.objective.for_query()?)
+            .scaling(self.scale)
             .seed(session.common.seed)
-            .control(session.control()))
+            .control(session.control())
+            .strict(true);
+        options = maybe(options, self.task.as_deref(), Options::task);
+        if !self.algorithms.is_empty() {
+            options = options.algorithms(self.algorithms.iter().flat_map(|list| split_names(list, known)));
+        }
+        if !self.families.is_empty() {
+            options = options.families(&self.families);
+        }
+        Ok(self.conditions.iter().fold(options, |options, condition| options.filter(condition)))
     }
+}
+
+fn split_names<'a>(list: &'a str, known: &[&str]) -> Vec<&'a str> {
+    if known.contains(&list) { vec![list] } else { list.split(',').collect() }
 }
 
 #[derive(Args)]
@@ -137,7 +156,7 @@ pub(super) struct MethodFlags {
     method: Method,
     /// Neighbours: a number, or a share such as 10% [default: 15 for knn, else 5]
     #[arg(short, long = "k", value_name = "K")]
-    k: Option<NeighborCount>,
+    pub k: Option<NeighborCount>,
     /// Learn rules about pairs of algorithms as further features
     #[arg(long, default_value = "none", value_parser = one_of(MetaRules::ALL, MetaRules::name))]
     meta_rules: MetaRules,
@@ -148,10 +167,14 @@ pub(super) struct MethodFlags {
 
 impl MethodFlags {
     pub fn apply(&self, options: Options) -> Options {
-        maybe(
-            maybe(options.method(self.method).meta_rules(self.meta_rules), self.k, Options::k),
-            self.trees,
-            Options::trees,
-        )
+        let options = options.method(self.method).meta_rules(self.meta_rules);
+        let options = maybe(options, self.k, Options::k);
+        maybe(options, self.trees, Options::trees)
+    }
+
+    /// For a table without the neighbours, in which nothing of `auto`'s depends on them.
+    pub fn unseen_k_notice(&self) -> Option<Notice> {
+        let text = "for auto, -k sets only how many neighbours --evidence shows";
+        (self.k.is_some() && self.method == Method::Auto).then(|| Notice::new(NoticeKind::Method, text))
     }
 }

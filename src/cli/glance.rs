@@ -3,130 +3,114 @@
 use std::fmt::Write;
 
 use super::terminal::{grid, plain, short};
-use crate::{Advice, Answer, Candidate, Evaluation, Measure, MetaRules, Score};
+use crate::{Advice, Answer, Candidate, Evaluation, Expected, Measure, MetaRules, Neighbor, Score};
 
-const SHOWN: usize = 5;
 /// Beyond this, a table serves better than prose.
 pub(super) const MOST_PROBLEMS: usize = 3;
+const MOST_NEIGHBORS: usize = 5;
+const MOST_RULES: usize = 10;
 
-fn header(columns: &[(&str, bool)]) -> Vec<(String, bool)> {
-    columns.iter().map(|&(name, is_number)| (name.into(), is_number)).collect()
-}
-
-fn some_of(names: Vec<&str>, most: usize) -> String {
-    let rest = names.len().saturating_sub(most);
-    plain(&names[..names.len() - rest].join(", "))
-        + &if rest > 0 { format!(" and {rest} more") } else { String::new() }
-}
-
-fn candidates(answer: &Answer, metric: &str) -> String {
-    let row = |candidate: &Candidate| {
-        vec![
-            candidate.algorithm.clone(),
-            candidate.probability.map(|probability| format!("{probability:.2}")).unwrap_or_default(),
-            if candidate.pick {
-                "pick"
-            } else if candidate.recommended {
-                "yes"
-            } else {
-                ""
-            }
-            .into(),
-            candidate
-                .expected
-                .map(|expected| {
-                    format!("{} ({} to {})", short(expected.mean), short(expected.low), short(expected.high))
-                })
-                .unwrap_or_default(),
-        ]
-    };
-    let expected = format!("expected {metric} (80% range)");
-    grid(
-        &header(&[("algorithm", false), ("probability", true), ("recommended", false), (&expected, false)]),
-        answer.candidates.iter().map(row),
-    )
-}
-
-fn neighbors(answer: &Answer) -> String {
-    let row = |neighbor: &crate::Neighbor| {
-        let best = neighbor.outcomes.iter().filter_map(|outcome| outcome.rank).fold(f64::NAN, f64::min);
-        let winners = answer
-            .candidates
-            .iter()
-            .zip(&neighbor.outcomes)
-            .filter(|(_, outcome)| outcome.rank == Some(best));
-        vec![
-            neighbor.problem.clone(),
-            short(neighbor.distance),
-            some_of(winners.map(|(candidate, _)| candidate.algorithm.as_str()).collect(), 2),
-        ]
-    };
-    grid(
-        &header(&[("most similar problems", false), ("distance", true), ("best there", false)]),
-        answer.neighbors.iter().take(SHOWN).map(row),
-    )
-}
-
-/// The meta-rules that hold, the surest first.
-pub(super) fn fired_rules(answer: &Answer) -> Vec<String> {
-    let mut rules: Vec<_> = answer.rules.iter().collect();
-    rules.sort_by(|a, b| b.confidence.total_cmp(&a.confidence));
-    let sentence = |rule: &&crate::FiredRule| {
-        format!("{} beats {} when {} (confidence {:.2})", rule.better, rule.worse, rule.rule, rule.confidence)
-    };
-    let rest = rules.len().saturating_sub(2 * SHOWN);
-    rules
-        .iter()
-        .take(2 * SHOWN)
-        .map(sentence)
-        .chain((rest > 0).then(|| format!("and {rest} more; `rules` lists them all")))
-        .collect()
-}
-
-pub(super) fn decisive_features(advice: &Advice) -> Option<String> {
-    let names: Vec<String> = advice
-        .importances
-        .iter()
-        .take(3)
-        .map(|(name, share)| format!("{name} ({:.0}%)", 100.0 * share))
-        .collect();
-    (!names.is_empty()).then(|| names.join(", "))
-}
-
-pub(super) fn recommendation(advice: &Advice) -> String {
+/// With `all_neighbors`, however many there are.
+pub(super) fn recommendation(advice: &Advice, all_neighbors: bool) -> String {
     let mut text = String::new();
     for answer in &advice.answers {
-        let pick = answer.pick().map_or("", |pick| &pick.algorithm);
-        let others: Vec<&str> = answer
-            .recommended()
-            .filter(|candidate| !candidate.pick)
-            .map(|candidate| candidate.algorithm.as_str())
-            .collect();
-        let then = if others.is_empty() {
-            String::new()
-        } else {
-            format!(" Also worth trying: {}.", some_of(others, 3))
-        };
-        _ = writeln!(text, "For {}, try {} first.{then}", plain(&answer.problem), plain(pick));
+        _ = writeln!(text, "{}", headline(advice, answer));
         if answer.unfamiliar {
             text += "Warning: it is unlike anything in the store, so treat this as a guess.\n";
         }
         _ = write!(text, "\n{}\n", candidates(answer, &advice.metric));
         if !answer.neighbors.is_empty() {
-            _ = writeln!(text, "{}", neighbors(answer));
+            let most = if all_neighbors { usize::MAX } else { MOST_NEIGHBORS };
+            _ = writeln!(text, "{}", neighbors(answer, most));
         }
         if !answer.rules.is_empty() {
-            _ = writeln!(
-                text,
-                "Rules that fired:\n{}",
-                fired_rules(answer).iter().map(|rule| format!("  {}\n", plain(rule))).collect::<String>()
-            );
+            _ = writeln!(text, "Rules that fired:\n{}", fired_rules(answer));
         }
     }
-    match decisive_features(advice) {
-        Some(features) => text + &format!("Features that mattered most: {}\n", plain(&features)),
+    match advice.main_features() {
+        Some(features) => {
+            text + &format!("Across all stored problems, the model relies most on: {}\n", plain(&features))
+        }
         None => text.trim_end().to_owned() + "\n",
     }
+}
+
+fn headline(advice: &Advice, answer: &Answer) -> String {
+    let pick = answer.pick().map_or("", |pick| &pick.algorithm);
+    let mut line = format!("For {}, try {} first.", plain(&answer.problem), plain(pick));
+    let others = answer.recommended().filter(|candidate| !candidate.pick);
+    let others: Vec<&str> = others.map(|candidate| candidate.algorithm.as_str()).collect();
+    if !others.is_empty() {
+        _ = write!(line, " Also worth trying: {}.", some_of(&others, 3));
+    }
+    if let Some(task) = &advice.task {
+        let target = advice.target.as_ref().map(|target| format!(", with the target {}", plain(target)));
+        _ = write!(line, "\nThe task is {}{}.", plain(task), target.unwrap_or_default());
+    }
+    line
+}
+
+fn text_column(name: &str) -> (String, bool) {
+    (name.into(), false)
+}
+
+fn number_column(name: &str) -> (String, bool) {
+    (name.into(), true)
+}
+
+fn some_of(names: &[&str], most: usize) -> String {
+    let shown = plain(&names[..names.len().min(most)].join(", "));
+    if names.len() > most { format!("{shown} and {} more", names.len() - most) } else { shown }
+}
+
+fn candidates(answer: &Answer, metric: &str) -> String {
+    let header = [
+        text_column("algorithm"),
+        number_column("probability"),
+        text_column("recommended"),
+        text_column(&format!("expected {metric} (80% range)")),
+    ];
+    grid(&header, answer.candidates.iter().map(candidate_row))
+}
+
+fn candidate_row(candidate: &Candidate) -> Vec<String> {
+    let recommended = match (candidate.pick, candidate.recommended) {
+        (true, _) => "pick",
+        (false, true) => "yes",
+        (false, false) => "",
+    };
+    let range =
+        |Expected { mean, low, high, .. }| format!("{} ({} to {})", short(mean), short(low), short(high));
+    vec![
+        candidate.algorithm.clone(),
+        candidate.probability.map(|probability| format!("{probability:.2}")).unwrap_or_default(),
+        recommended.into(),
+        candidate.expected.map(range).unwrap_or_default(),
+    ]
+}
+
+fn neighbors(answer: &Answer, most: usize) -> String {
+    let header = [text_column("most similar problems"), number_column("distance"), text_column("best there")];
+    grid(&header, answer.neighbors.iter().take(most).map(|neighbor| neighbor_row(answer, neighbor)))
+}
+
+fn neighbor_row(answer: &Answer, neighbor: &Neighbor) -> Vec<String> {
+    let first = neighbor.outcomes.iter().filter_map(|outcome| outcome.rank).fold(f64::NAN, f64::min);
+    let best =
+        answer.candidates.iter().zip(&neighbor.outcomes).filter(|(_, outcome)| outcome.rank == Some(first));
+    let best: Vec<&str> = best.map(|(candidate, _)| candidate.algorithm.as_str()).collect();
+    vec![neighbor.problem.clone(), short(neighbor.distance), some_of(&best, 2)]
+}
+
+fn fired_rules(answer: &Answer) -> String {
+    let mut text = String::new();
+    for rule in answer.surest_rules().iter().take(MOST_RULES) {
+        _ = writeln!(text, "  {}", plain(&rule.to_string()));
+    }
+    if answer.rules.len() > MOST_RULES {
+        _ = writeln!(text, "  and {} more; `rules` lists them all", answer.rules.len() - MOST_RULES);
+    }
+    text
 }
 
 /// Measures down the side where the methods are few; otherwise methods down the side, with the main measures.

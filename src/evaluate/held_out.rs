@@ -1,23 +1,23 @@
 //! Runs every recipe on every split.
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use rayon::prelude::*;
 
+use super::Experiment;
 use super::measures::MOST_TRIALS;
 use super::one_search::{OneSearch, totals_of_the_others};
 use super::sample::Sample;
 use super::score::{HeldOutAnswer, Score};
 use super::splits::{Protocol, Split};
 use super::sums::{FeatureCharge, HeldOutProblem, MeasureSums};
-use super::{Experiment, refit};
 use crate::control::Control;
 use crate::error::Result;
-use crate::learn::baseline::Baseline;
-use crate::learn::next::Portfolio;
-use crate::learn::{Method, Prediction, Recipe, TrainingSet};
-use crate::neighbors::Scaling;
+use crate::learn::next::Planner;
+use crate::learn::{
+    Baseline, CommonGround, Method, ModelSpec, Output, Prediction, Totals, TrainingSet, predict_all,
+};
+use crate::neighbors::{Scale, Scaling};
 use crate::snapshot::View;
 use crate::targets::FailureScore;
 
@@ -43,7 +43,7 @@ pub(super) struct Trial<'a> {
     pub failure_score: FailureScore,
     pub splits: &'a [Split],
     /// The baseline comes first.
-    pub recipes: &'a [Recipe],
+    pub recipes: &'a [ModelSpec],
     pub control: &'a Control,
 }
 
@@ -55,7 +55,7 @@ impl Trial<'_> {
     pub fn scored_rows(&self, split: &Split) -> Vec<usize> {
         let is_known = |&row: &usize| {
             let outcomes = self.view.training.outcomes(row);
-            outcomes.labels.iter().any(Option::is_some) || outcomes.values.iter().any(|value| !value.is_nan())
+            outcomes.labels.known().next().is_some() || outcomes.values.known().next().is_some()
         };
         split.rows.iter().copied().filter(is_known).collect()
     }
@@ -63,12 +63,14 @@ impl Trial<'_> {
     pub fn run(&self) -> Result<Vec<Score>> {
         let training = &self.view.training;
         let mut recipes = self.recipes.to_vec();
-        if recipes.iter().any(|recipe| recipe.method.only_ranks()) && !recipes.contains(&Recipe::sizer()) {
-            recipes.push(Recipe::sizer());
+        if recipes.iter().any(|recipe| recipe.method.only_ranks())
+            && !recipes.contains(&ModelSpec::for_set_size())
+        {
+            recipes.push(ModelSpec::for_set_size());
         }
         let votes = self.protocol.leaves_one_out() && recipes.iter().any(|recipe| recipe.plain_k().is_some());
         let search = if votes {
-            OneSearch::new(training, self.view.electorate()?, self.splits, &recipes, self.control)?
+            OneSearch::new(training, self.view.neighbor_set(), self.splits, &recipes, self.control)?
         } else {
             None
         };
@@ -83,6 +85,7 @@ impl Trial<'_> {
             SPLITS_AT_ONCE
         };
         let stage = self.control.stage("holding out", self.splits.len());
+        let common_ground = CommonGround::new(training);
         let quiet = self.control.quiet();
         let empty =
             Sheet { by_problem: vec![MeasureSums::default(); training.problem_count()], ..Sheet::default() };
@@ -90,15 +93,21 @@ impl Trial<'_> {
         for (block, (splits, outside)) in
             self.splits.chunks(SPLITS_AT_ONCE).zip(self.totals_outside_blocks()).enumerate()
         {
-            let work: Vec<(usize, (&Split, Baseline))> = (block * SPLITS_AT_ONCE..)
+            let work: Vec<(usize, (&Split, Totals))> = (block * SPLITS_AT_ONCE..)
                 .zip(splits.iter().zip(self.training_totals(splits, outside)))
                 .collect();
             for work in work.chunks(at_once) {
                 // The first split speaks for all where a method warns that it will be slow.
-                let score = |(position, (split, totals)): &(usize, (&Split, Baseline))| {
+                let score = |(position, (split, totals)): &(usize, (&Split, Totals))| {
                     let control = if *position == 0 { &self.control.without_progress() } else { &quiet };
-                    let scored =
-                        self.score_split(&recipes, search.as_ref(), (*position, split), totals, control)?;
+                    let scored = self.score_split(
+                        &recipes,
+                        search.as_ref(),
+                        (*position, split),
+                        totals,
+                        &common_ground,
+                        control,
+                    )?;
                     stage.advance(1).map(|()| scored)
                 };
                 let scored: Vec<Scored> = work
@@ -117,7 +126,7 @@ impl Trial<'_> {
     fn scores(&self, sheets: Vec<Sheet>) -> Vec<Score> {
         let groups: Arc<[u32]> = self.view.training.groups.as_slice().into();
         let hindsight_baseline = Arc::new(Sample::new(self.score_baseline_in_hindsight(), groups.clone()));
-        let score = |(recipe, sheet): (&Recipe, Sheet)| Score {
+        let score = |(recipe, sheet): (&ModelSpec, Sheet)| Score {
             method: recipe.method,
             k: recipe.settings.k,
             meta_rules: recipe.meta_rules,
@@ -132,7 +141,7 @@ impl Trial<'_> {
     /// The baseline of all problems, scored on each as often as that is held out.
     fn score_baseline_in_hindsight(&self) -> Vec<MeasureSums> {
         let training = &self.view.training;
-        let prediction = Baseline::of(training, 0..training.problem_count()).prediction();
+        let prediction = Baseline::of(training).prediction();
         let mut times_held_out = vec![0; training.problem_count()];
         self.splits.iter().flat_map(|split| &split.rows).for_each(|&row| times_held_out[row] += 1);
         let score = |(row, times): (usize, usize)| {
@@ -163,11 +172,11 @@ impl Trial<'_> {
         }
     }
 
-    fn totals_outside_blocks(&self) -> Vec<Baseline> {
+    fn totals_outside_blocks(&self) -> Vec<Totals> {
         let training = &self.view.training;
-        let empty = Baseline::of(&self.view.training, []);
+        let empty = Totals::of(&self.view.training, []);
         let total = |splits: &[Split]| {
-            Baseline::of(training, splits.iter().flat_map(|split| split.rows.iter().copied()))
+            Totals::of(training, splits.iter().flat_map(|split| split.rows.iter().copied()))
         };
         totals_of_the_others(
             &self.splits.par_chunks(SPLITS_AT_ONCE).map(total).collect::<Vec<_>>(),
@@ -176,67 +185,63 @@ impl Trial<'_> {
         )
     }
 
-    fn training_totals(&self, splits: &[Split], outside: Baseline) -> Vec<Baseline> {
+    fn training_totals(&self, splits: &[Split], outside: Totals) -> Vec<Totals> {
         let training = &self.view.training;
         if !self.protocol.leaves_one_out() {
             return splits
                 .par_iter()
-                .map(|split| Baseline::of(training, split.training_rows(training.problem_count())))
+                .map(|split| Totals::of(training, split.training_rows(training.problem_count())))
                 .collect();
         }
-        let parts: Vec<Baseline> =
-            splits.iter().map(|split| Baseline::of(training, split.rows.iter().copied())).collect();
-        totals_of_the_others(&parts, &outside, &Baseline::of(training, []))
+        let parts: Vec<Totals> =
+            splits.iter().map(|split| Totals::of(training, split.rows.iter().copied())).collect();
+        totals_of_the_others(&parts, &outside, &Totals::of(training, []))
     }
 
     fn score_split(
         &self,
-        recipes: &[Recipe],
+        recipes: &[ModelSpec],
         search: Option<&OneSearch<'_>>,
         (position, split): (usize, &Split),
-        totals: &Baseline,
+        totals: &Totals,
+        common_ground: &CommonGround<'_>,
         control: &Control,
     ) -> Result<Scored> {
         let all = &self.view.training;
         let rows = self.scored_rows(split);
-        let baseline = totals.prediction();
+        let single_best = || common_ground.single_best_without(&split.rows);
+        let baseline = Baseline::from_totals(totals, all.cost_sign(), single_best).prediction();
         if rows.is_empty() {
             return Ok(vec![Vec::new(); self.recipes.len()]);
         }
-        let without_refit = |recipe: &Recipe| match (recipe.plain_k(), search) {
-            _ if recipe.method == Method::Baseline => Some(vec![baseline.clone(); rows.len()]),
+        let without_refit = |recipe: &ModelSpec| match (recipe.plain_k(), search) {
+            _ if recipe.method == Method::Baseline => Some(Ok(vec![baseline.clone(); rows.len()])),
             (Some(k), Some(search)) => {
                 Some(search.predict((recipe.method, k), position, split, &rows, totals))
             }
             _ => None,
         };
-        let mut predictions: Vec<Option<Vec<Prediction>>> = recipes.iter().map(without_refit).collect();
+        let mut predictions: Vec<Option<Vec<Prediction>>> =
+            recipes.iter().map(|recipe| without_refit(recipe).transpose()).collect::<Result<_>>()?;
         let rescale = (!self.protocol.leaves_one_out()).then_some(self.scaling);
-        let part = predictions.iter().any(Option::is_none).then(|| refit::training_part(all, split, rescale));
+        let part = predictions.iter().any(Option::is_none).then(|| training_part(all, split, rescale));
         if let Some(part) = &part {
             let features: Vec<&[f64]> = rows.iter().map(|&row| all.features.row(row)).collect();
-            for meta_rules in recipes.iter().map(|recipe| recipe.meta_rules).collect::<BTreeSet<_>>() {
-                let is_due = |&at: &usize| {
-                    predictions[at].is_none()
-                        && recipes[at].meta_rules == meta_rules
-                        && recipes[at].method != Method::Next
-                };
-                let due: Vec<usize> = (0..recipes.len()).filter(is_due).collect();
-                let made = refit::predict(
-                    &due.iter().map(|&at| recipes[at]).collect::<Vec<_>>(),
-                    part,
-                    &features,
-                    control,
-                )?;
-                due.into_iter().zip(made).for_each(|(at, made)| predictions[at] = Some(made));
+            let is_due = |&at: &usize| {
+                predictions[at].is_none() && recipes[at].method.capabilities().output != Output::Plan
+            };
+            let due: Vec<usize> = (0..recipes.len()).filter(is_due).collect();
+            let specs: Vec<ModelSpec> = due.iter().map(|&at| recipes[at]).collect();
+            for (at, made) in due.into_iter().zip(predict_all(&specs, part, &features, control)?) {
+                predictions[at] = Some(made);
             }
         }
         let sizer = recipes
             .iter()
-            .position(|recipe| *recipe == Recipe::sizer())
+            .position(|recipe| *recipe == ModelSpec::for_set_size())
             .and_then(|at| predictions[at].as_ref());
         let sizes: Vec<usize> = sizer.into_iter().flatten().map(Prediction::set_size).collect();
-        let score = |(recipe, predictions): (&Recipe, Option<Vec<Prediction>>)| {
+        let score = |(recipe, predictions): (&ModelSpec, Option<Vec<Prediction>>)| {
             let truth = |row: usize| self.truth(row, baseline.pick, recipe.method);
             let Some(predictions) = predictions else {
                 return self.score_trials(recipe, part.as_ref().unwrap_or(all), &rows, truth, control);
@@ -277,24 +282,18 @@ impl Trial<'_> {
     /// Plays `next`: each trial is chosen knowing the results of those before it.
     fn score_trials<'t>(
         &self,
-        recipe: &Recipe,
+        recipe: &ModelSpec,
         training: &TrainingSet,
         rows: &[usize],
         truth: impl Fn(usize) -> HeldOutProblem<'t> + Sync,
         control: &Control,
     ) -> Result<Vec<(MeasureSums, Option<Prediction>)>> {
-        let portfolio = Portfolio::fit(training, &recipe.settings, control)?;
+        let planner = Planner::fit(training, &recipe.settings, control)?;
         let play = |&row: &usize| {
             let truth = truth(row);
-            let mut known = Vec::new();
             let features = Some(self.view.training.features.row(row)).filter(|features| !features.is_empty());
-            while known.len() < MOST_TRIALS
-                && let Some(step) = portfolio.plan(features, &known, 1, None).first()
-            {
-                known.push((step.algorithm, truth.outcomes.values[step.algorithm]));
-            }
-            let (order, mut steps): (Vec<usize>, _) =
-                (known.iter().map(|trial| trial.0).collect(), vec![f64::NAN; training.algorithm_count()]);
+            let order = planner.replay(features, truth.outcomes.values, truth.failures, MOST_TRIALS);
+            let mut steps = vec![f64::NAN; training.algorithm_count()];
             order.iter().enumerate().for_each(|(step, &algorithm)| steps[algorithm] = step as f64);
             let mut prediction = Prediction::lowest_first(steps);
             prediction.recommend_top(order.len());
@@ -305,4 +304,13 @@ impl Trial<'_> {
         };
         Ok(rows.par_iter().map(play).collect())
     }
+}
+
+/// The training part, at its own scale where `rescale` names one.
+fn training_part(all: &TrainingSet, split: &Split, rescale: Option<Scaling>) -> TrainingSet {
+    let mut part = all.subset(&split.training_rows(all.problem_count()));
+    if let Some(scaling) = rescale {
+        part.scale = Arc::new(Scale::fit(scaling, &part.features));
+    }
+    part
 }

@@ -5,7 +5,6 @@ mod experiment;
 mod held_out;
 mod measures;
 mod one_search;
-mod refit;
 mod results;
 mod sample;
 mod score;

@@ -3,20 +3,18 @@
 //! Unlike a learner, this sees the held-out outcomes, and must take them out again itself. The tests
 //! hold it to real refits.
 
-use std::sync::Arc;
-
 use super::splits::Split;
 use crate::control::Control;
 use crate::error::Result;
-use crate::learn::baseline::Baseline;
-use crate::learn::voting::{AlgorithmDistances, Ballot, Electorate, LabelCounts, Voter};
-use crate::learn::{Method, Prediction, Recipe, TrainingSet};
+use crate::learn::voting::{LabelCounts, NeighborSet, VoteSource, Voter, algorithm_distances};
+use crate::learn::{Method, ModelSpec, Prediction, Totals, TrainingSet};
+use crate::matrix::Matrix;
 use crate::neighbors::Hit;
 
 pub(super) struct OneSearch<'a> {
     training: &'a TrainingSet,
-    electorate: Arc<Electorate>,
-    /// By row: the member of the electorate that it is, if any.
+    neighbor_set: &'a NeighborSet,
+    /// By row: the member of the neighbor_set that it is, if any.
     members: Vec<Option<u32>>,
     /// By member: the position of the split that holds it out.
     split_of: Vec<usize>,
@@ -32,15 +30,15 @@ impl<'a> OneSearch<'a> {
     /// Nothing where some training part is so small that k would have to shrink.
     pub fn new(
         training: &'a TrainingSet,
-        electorate: Arc<Electorate>,
+        neighbor_set: &'a NeighborSet,
         splits: &[Split],
-        recipes: &[Recipe],
+        recipes: &[ModelSpec],
         control: &Control,
     ) -> Result<Option<Self>> {
-        let Some(k) = recipes.iter().filter_map(Recipe::plain_k).max() else { return Ok(None) };
-        let size = electorate.rows.len();
+        let Some(k) = recipes.iter().filter_map(ModelSpec::plain_k).max() else { return Ok(None) };
+        let size = neighbor_set.rows.len();
         let mut members = vec![None; training.problem_count()];
-        electorate.rows.iter().zip(0..).for_each(|(&row, member)| members[row] = Some(member));
+        neighbor_set.rows.iter().zip(0..).for_each(|(&row, member)| members[row] = Some(member));
         let mut split_of = vec![0; size];
         let mut largest = 0;
         for (position, split) in splits.iter().enumerate() {
@@ -50,7 +48,7 @@ impl<'a> OneSearch<'a> {
         if size - largest <= k {
             return Ok(None);
         }
-        let lists = long_enough_lists(&electorate, &split_of, k, largest, control)?;
+        let lists = long_enough_lists(neighbor_set, &split_of, k, largest, control)?;
         let mut reverse = vec![Vec::new(); size];
         for (list, member) in lists.iter().zip(0..) {
             list.iter()
@@ -61,17 +59,21 @@ impl<'a> OneSearch<'a> {
         let count_all = |k| {
             let mut counts = LabelCounts::new(k, training.algorithm_count());
             lists.iter().zip(0..).for_each(|(list, own)| {
-                counts.count(electorate.labels(own), list.iter().map(|&other| electorate.labels(other)), 1)
+                counts.count(
+                    neighbor_set.labels(own),
+                    list.iter().map(|&other| neighbor_set.labels(other)),
+                    1,
+                )
             });
             (k, counts)
         };
         let counts = recipes
             .iter()
-            .filter(|recipe| recipe.method == Method::MlKnn)
-            .filter_map(Recipe::plain_k)
+            .filter(|recipe| recipe.method.capabilities().trains_on_neighbors)
+            .filter_map(ModelSpec::plain_k)
             .map(count_all)
             .collect();
-        Ok(Some(Self { training, electorate, members, split_of, lists, reverse, counts }))
+        Ok(Some(Self { training, neighbor_set, members, split_of, lists, reverse, counts }))
     }
 
     fn outside(&self, member: u32, position: usize) -> impl Iterator<Item = u32> + Clone {
@@ -85,7 +87,7 @@ impl<'a> OneSearch<'a> {
     fn counts_without(&self, k: usize, position: usize, split: &Split) -> LabelCounts {
         let found = self.counts.iter().find(|counts| counts.0 == k);
         let mut counts = found.expect("counted for every k of MLkNN").1.clone();
-        let labels = |member: u32| self.electorate.labels(member);
+        let labels = |member: u32| self.neighbor_set.labels(member);
         let held: Vec<u32> = split.rows.iter().filter_map(|&row| self.members[row]).collect();
         let bereft = held.iter().flat_map(|&member| &self.reverse[member as usize]);
         let mut bereft: Vec<u32> = bereft
@@ -110,36 +112,54 @@ impl<'a> OneSearch<'a> {
         position: usize,
         split: &Split,
         rows: &[usize],
-        totals: &Baseline,
-    ) -> Vec<Prediction> {
-        let distances =
-            || AlgorithmDistances::new(self.training, &split.training_rows(self.training.problem_count()));
-        let ballot = Ballot::new(method, totals, || self.counts_without(k, position, split), distances);
-        let voter = Voter { k, algorithms: self.training.algorithm_count(), ballot };
+        totals: &Totals,
+    ) -> Result<Vec<Prediction>> {
+        let voter = Voter::fit(method, k, &mut TrainingPart { search: self, position, split })?;
+        let outcomes = |member: u32| self.neighbor_set.outcomes(member);
         let predict = |&row: &usize| match self.members[row] {
-            Some(member) => self.electorate.vote(&voter, self.outside(member, position)),
+            Some(member) => voter.vote(self.outside(member, position).map(outcomes), totals),
             None => {
                 let point = self.training.scale.apply(self.training.features.row(row));
-                let hits = self
-                    .electorate
-                    .searcher
-                    .nearest(&point, k, |other| self.split_of[other as usize] == position);
-                self.electorate.vote(&voter, hits.iter().map(|hit| hit.row))
+                let is_held_out = |other: u32| self.split_of[other as usize] == position;
+                let hits = self.neighbor_set.searcher.nearest(&point, k, is_held_out);
+                voter.vote(hits.iter().map(|hit| outcomes(hit.row)), totals)
             }
         };
-        rows.iter().map(predict).collect()
+        Ok(rows.iter().map(predict).collect())
+    }
+}
+
+/// All but one split, as the source that a voting rule is trained from.
+struct TrainingPart<'a> {
+    search: &'a OneSearch<'a>,
+    position: usize,
+    split: &'a Split,
+}
+
+impl VoteSource for TrainingPart<'_> {
+    fn algorithm_count(&self) -> usize {
+        self.search.training.algorithm_count()
+    }
+
+    fn label_counts(&mut self, k: usize) -> Result<LabelCounts> {
+        Ok(self.search.counts_without(k, self.position, self.split))
+    }
+
+    fn algorithm_distances(&mut self) -> Result<Matrix> {
+        let all = self.search.training;
+        algorithm_distances(all, &self.split.training_rows(all.problem_count()))
     }
 }
 
 /// Among 2k neighbours at most one split can have more than k. Where one does, k more come from outside it.
 fn long_enough_lists(
-    electorate: &Electorate,
+    neighbor_set: &NeighborSet,
     split_of: &[usize],
     k: usize,
     largest: usize,
     control: &Control,
 ) -> Result<Vec<Vec<u32>>> {
-    let mut lists = electorate.neighborhoods(k + largest.min(k), control)?;
+    let mut lists = neighbor_set.neighborhoods(k + largest.min(k), control)?;
     let crowding = |hits: &Vec<Hit>| {
         let mut splits: Vec<usize> = hits.iter().map(|hit| split_of[hit.row as usize]).collect();
         splits.sort_unstable();
@@ -148,7 +168,7 @@ fn long_enough_lists(
     let crowded: Vec<Option<usize>> = lists.iter().map(crowding).collect();
     let again: Vec<usize> = (0..lists.len()).filter(|&member| crowded[member].is_some()).collect();
     let skip = |own: usize, other: usize| own == other || Some(split_of[other]) == crowded[own];
-    let further = electorate.searcher.nearest_to_rows(
+    let further = neighbor_set.searcher.nearest_to_rows(
         &again,
         k,
         skip,
@@ -165,11 +185,7 @@ fn long_enough_lists(
 /// For each part, the total of all the others and of `outside`.
 ///
 /// Nothing is subtracted, so not even a rounding error of a held-out problem reaches its own baseline.
-pub(super) fn totals_of_the_others(
-    parts: &[Baseline],
-    outside: &Baseline,
-    empty: &Baseline,
-) -> Vec<Baseline> {
+pub(super) fn totals_of_the_others(parts: &[Totals], outside: &Totals, empty: &Totals) -> Vec<Totals> {
     let mut totals = Vec::with_capacity(parts.len());
     let mut before = outside.clone();
     let mut after = empty.clone();

@@ -2,6 +2,7 @@
 
 use super::Measure;
 use crate::learn::{Outcomes, Prediction};
+use crate::sparse::SparseRow;
 use crate::stats::jackknife::Ratio;
 use crate::stats::ranks::{correlations, position_of_lowest};
 use crate::stats::summary::{HEADROOM, without_headroom};
@@ -21,7 +22,7 @@ pub(super) struct MeasureSums {
 pub(super) struct HeldOutProblem<'a> {
     pub outcomes: Outcomes<'a>,
     /// For each algorithm, the share of its runs that failed.
-    pub failures: &'a [f32],
+    pub failures: SparseRow<'a, f32>,
     /// Multiplying a value by this makes lower better.
     pub cost_sign: f64,
     /// The pick of the training part's baseline.
@@ -66,12 +67,12 @@ impl HeldOutProblem<'_> {
     }
 
     fn lowest_cost(&self) -> f64 {
-        self.outcomes.values.iter().map(|&value| self.cost(value)).fold(f64::NAN, f64::min)
+        self.outcomes.values.cells().iter().map(|&value| self.cost(value)).fold(f64::NAN, f64::min)
     }
 
     /// Where one algorithm ran, it is trivially the best, and would pass for a pick without regret.
     fn offers_a_choice(&self) -> bool {
-        self.outcomes.values.iter().filter(|value| !value.is_nan()).count() > 1
+        self.outcomes.values.cells().iter().filter(|value| !value.is_nan()).count() > 1
     }
 }
 
@@ -125,14 +126,17 @@ impl MeasureSums {
 
     pub fn of_prediction(prediction: &Prediction, problem: &HeldOutProblem<'_>) -> Self {
         let mut sums = Self::of_trials(prediction.pick, &prediction.order(), problem);
-        let [spearman, kendall] = correlations(problem.outcomes.ranks, &prediction.ranks);
+        let true_ranks = problem.outcomes.ranks;
+        let predicted_ranks: Vec<f64> =
+            true_ranks.entries().map(|(algorithm, _)| prediction.ranks[algorithm]).collect();
+        let [spearman, kendall] = correlations(true_ranks.cells(), &predicted_ranks);
         sums.set(Measure::Spearman, spearman);
         sums.set(Measure::Kendall, kendall);
         if let Some(recommended) = &prediction.recommended {
             sums.score_set(recommended, problem.outcomes);
         }
         if let Some(probabilities) = &prediction.probabilities {
-            sums.score_probabilities(probabilities, problem.outcomes.labels);
+            sums.score_probabilities(probabilities, &problem.outcomes.labels.to_dense());
         }
         sums
     }
@@ -192,8 +196,8 @@ impl MeasureSums {
         let mut appropriate = 0.0;
         let mut chosen = 0.0;
         let mut both = 0.0;
-        for (label, &is_chosen) in outcomes.labels.iter().zip(recommended) {
-            let Some(is_appropriate) = *label else { continue };
+        for (algorithm, is_appropriate) in outcomes.labels.known() {
+            let is_chosen = recommended[algorithm];
             known += 1.0;
             appropriate += f64::from(is_appropriate);
             chosen += f64::from(is_chosen);
@@ -209,7 +213,7 @@ impl MeasureSums {
         self.set(Measure::FMeasure, share(2.0 * both, appropriate + chosen));
         self.set(Measure::Accuracy, share(both, appropriate + chosen - both));
         self.set(Measure::HitRatio, f64::from(both > 0.0));
-        if let Some(best) = position_of_lowest(outcomes.ranks.iter().copied()) {
+        if let Some(best) = position_of_lowest(outcomes.ranks.to_dense()) {
             self.set(Measure::BestHitRatio, f64::from(recommended[best]));
         }
     }

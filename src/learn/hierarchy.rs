@@ -3,35 +3,59 @@
 use rand::RngExt;
 use rayon::prelude::*;
 
+use crate::error::{Result, bail};
 use crate::matrix::Matrix;
+use crate::message::setting;
 use crate::random::{Random, seeded};
+use crate::sparse::Sparse;
 use crate::stats::ranks::position_of_lowest;
+
+/// A table of distances between more algorithms than this would take gigabytes.
+const MOST_ALGORITHMS: usize = 10_000;
+
+/// Refuses work on every pair of algorithms where they are too many.
+pub(crate) fn require_few_algorithms(count: usize) -> Result<()> {
+    if count > MOST_ALGORITHMS {
+        bail!(
+            [Count: count],
+            "clusters and meta-rules compare every pair of algorithms, and take at most {MOST_ALGORITHMS}, \
+             not {count}; name fewer with {}",
+            setting("algorithms")
+        );
+    }
+    Ok(())
+}
 
 /// Euclidean distances between the algorithms' rank columns.
 ///
 /// A pair is compared on the problems that know both, scaled up to all ranked problems. A pair that shares
 /// none is as far apart as the farthest that does.
-pub(crate) fn rank_distances(ranks: &Matrix) -> Matrix {
+pub(crate) fn rank_distances(ranks: &Sparse<f64>) -> Matrix {
     let count = ranks.column_count();
-    let ranked = ranks.rows().filter(|row| row.iter().any(|rank| !rank.is_nan())).count() as f64;
-    let from = |algorithm: usize| {
-        let mut squares = vec![0.0; count];
-        let mut shared = vec![0.0; count];
-        for row in ranks.rows() {
-            for ((sum, shared), rank) in squares.iter_mut().zip(&mut shared).zip(row) {
-                let gap = rank - row[algorithm];
-                *sum += if gap.is_nan() { 0.0 } else { gap * gap };
-                *shared += if gap.is_nan() { 0.0 } else { 1.0 };
-            }
-        }
-        let scaled = squares.iter().zip(shared).map(|(sum, shared)| (sum * (ranked / shared)).sqrt());
-        let mut distances: Vec<f64> = scaled.collect();
-        distances[algorithm] = 0.0;
-        distances
-    };
-    let mut distances = Matrix::from_rows(count, (0..count).into_par_iter().map(from).collect::<Vec<_>>());
+    let ranked = ranks.rows().filter(|row| row.known().next().is_some()).count() as f64;
+    let rows: Vec<Vec<f64>> =
+        (0..count).into_par_iter().map(|algorithm| distances_from(algorithm, ranks, ranked)).collect();
+    let mut distances = Matrix::from_rows(count, rows);
     let farthest = distances.cells().iter().copied().fold(0.0, f64::max);
-    distances.cells_mut().iter_mut().filter(|cell| cell.is_nan()).for_each(|cell| *cell = farthest);
+    for unknown in distances.cells_mut().iter_mut().filter(|cell| cell.is_nan()) {
+        *unknown = farthest;
+    }
+    distances
+}
+
+fn distances_from(algorithm: usize, ranks: &Sparse<f64>, ranked_problems: f64) -> Vec<f64> {
+    let mut squares = vec![0.0; ranks.column_count()];
+    let mut shared = vec![0.0; ranks.column_count()];
+    for row in ranks.rows().filter(|row| !row[algorithm].is_nan()) {
+        let own = row[algorithm];
+        for (other, rank) in row.known() {
+            squares[other] += (rank - own) * (rank - own);
+            shared[other] += 1.0;
+        }
+    }
+    let scaled = squares.iter().zip(shared).map(|(sum, shared)| (sum * (ranked_problems / shared)).sqrt());
+    let mut distances: Vec<f64> = scaled.collect();
+    distances[algorithm] = 0.0;
     distances
 }
 
@@ -146,6 +170,10 @@ fn squared_sum(distances: &Matrix, from: usize, to: &[usize]) -> f64 {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    fn rank_distances(ranks: &Matrix) -> Matrix {
+        super::rank_distances(&Sparse::from_dense(ranks))
+    }
 
     #[test]
     fn the_tree_equals_scipy() {

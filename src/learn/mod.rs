@@ -1,42 +1,42 @@
 //! The methods. A learner sees a training set and never the store, so it cannot leak.
+//!
+//! [`methods`] lists them. A [`ModelSpec`] says what to train, [`Model::fit`] trains it, and
+//! [`Model::predict`] answers for one problem.
 
-pub(crate) mod art;
-pub(crate) mod auto;
-pub(crate) mod baseline;
+mod common_ground;
 mod forest;
 pub(crate) mod hierarchy;
+mod methods;
 mod model;
 pub(crate) mod next;
-pub(crate) mod pairwise;
 mod prediction;
 pub(crate) mod rules;
+mod spec;
+mod totals;
 mod training;
 pub(crate) mod voting;
 
-pub use model::Method;
-pub(crate) use model::{Model, Recipe};
+pub(crate) use common_ground::CommonGround;
+pub use methods::Method;
+pub(crate) use methods::baseline::Baseline;
+pub(crate) use model::{Model, predict_all};
 pub(crate) use prediction::{Estimate, Prediction};
-pub(crate) use training::{Outcomes, TrainingSet};
+pub(crate) use spec::ModelSpec as Recipe;
+pub(crate) use spec::{Capabilities, FeatureUse, ModelSpec, Output, Settings};
+pub(crate) use totals::Totals;
+pub(crate) use training::{Disagreement, Outcomes, TrainingSet};
 
 use crate::control::Control;
 use crate::error::Result;
+use crate::message::Notice;
 
-/// What the user can set. Each learner reads the settings that concern it.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(crate) struct Settings {
-    pub seed: u64,
-    /// Neighbours, at least 1; `None` is the method's default.
-    pub k: Option<usize>,
-    /// Trees per forest, at least 1; `None` is the method's default.
-    pub trees: Option<usize>,
-}
-
-/// A trained model. It owns all that it needs, so that it can be saved and can outlive its snapshot.
-pub(crate) trait Learner:
-    Sized + Send + Sync + serde::Serialize + serde::de::DeserializeOwned
-{
+/// A method that trains a model of its own. The model owns all that it needs, so that it can be saved (derive
+/// `Serialize` and `Deserialize`) and can outlive its snapshot.
+pub(crate) trait Learner: Send + Sync {
     /// Trains on at least one problem and one algorithm; any cell, row or column may be unknown.
-    fn fit(training: &TrainingSet, settings: &Settings, control: &Control) -> Result<Self>;
+    fn fit(training: &TrainingSet, settings: &Settings, control: &Control) -> Result<Self>
+    where
+        Self: Sized;
 
     /// Answers for raw feature values, in the training set's column order, NaN where missing.
     fn predict(&self, features: &[f64]) -> Prediction;
@@ -47,11 +47,11 @@ pub(crate) trait Learner:
     }
 
     /// What the user should know about this model.
-    fn notices(&self) -> Vec<String> {
+    fn notices(&self) -> Vec<Notice> {
         Vec::new()
     }
 
-    /// Each feature's share in the model's decisions, where the method can tell.
+    /// Each feature's share in the model's decisions over all problems, where the method can tell.
     fn importances(&self) -> Option<Vec<f64>> {
         None
     }

@@ -60,6 +60,10 @@ impl Prediction {
         self.recommended = Some(recommended);
     }
 
+    pub fn recommend_where(&mut self, is_recommended: impl Fn(usize) -> bool) {
+        self.recommended = Some((0..self.ranks.len()).map(is_recommended).collect());
+    }
+
     pub fn set_size(&self) -> usize {
         self.recommended.iter().flatten().filter(|&&recommended| recommended).count()
     }

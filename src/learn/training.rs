@@ -4,10 +4,13 @@ use std::sync::Arc;
 
 use crate::matrix::Matrix;
 use crate::neighbors::Scale;
+use crate::sparse::{Sparse, SparseRow};
+use crate::stats::summary::HEADROOM;
 
 /// Problems by row, features and algorithms by column, each in the order of their names.
 ///
-/// A problem on which fewer than two algorithms ran has values, but neither ranks nor labels.
+/// The four tables of outcomes have the same cells: one wherever something is known of an algorithm on a
+/// problem. A problem on which fewer than two algorithms ran has values, but neither ranks nor labels.
 #[derive(Clone, Debug)]
 pub(crate) struct TrainingSet {
     /// In their own units; NaN is missing.
@@ -16,25 +19,46 @@ pub(crate) struct TrainingSet {
     pub scale: Arc<Scale>,
     /// Problems of one source share a number. The numbers need not be consecutive.
     pub groups: Vec<u32>,
-    /// In the objective's units, with failures at the failure score; NaN is never run.
-    pub values: Matrix,
+    /// In the objective's units, with failures at the failure score.
+    pub values: Sparse<f64>,
     /// Whether higher values are better.
     pub maximize: bool,
-    /// 1 is best, stretched to 1..m where only some algorithms are known; NaN is unknown.
-    pub ranks: Matrix,
-    pub labels: Matrix<Option<bool>>,
-    /// Mean seconds per run; NaN is unknown.
-    pub runtimes: Matrix,
-    /// For each problem, the stored `(algorithm, algorithm, share of predictions that differ)`.
-    pub disagreements: Vec<Vec<(u32, u32, f64)>>,
+    /// 1 is best, stretched to 1..m where only some algorithms are known.
+    pub ranks: Sparse<f64>,
+    pub labels: Sparse<Option<bool>>,
+    /// Mean seconds per run.
+    pub runtimes: Sparse<f64>,
+    /// By problem.
+    pub disagreements: Vec<Vec<Disagreement>>,
+}
+
+/// How often two algorithms' predictions differ on one problem.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Disagreement {
+    pub algorithms: [u32; 2],
+    pub share: f64,
 }
 
 /// One problem's row of a training set.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Outcomes<'a> {
-    pub values: &'a [f64],
-    pub ranks: &'a [f64],
-    pub labels: &'a [Option<bool>],
+    pub values: SparseRow<'a, f64>,
+    pub ranks: SparseRow<'a, f64>,
+    pub labels: SparseRow<'a, Option<bool>>,
+}
+
+impl Outcomes<'_> {
+    /// Those of a problem of which nothing is known.
+    pub fn unknown() -> Self {
+        Self { values: SparseRow::dense(&[]), ranks: SparseRow::dense(&[]), labels: SparseRow::dense(&[]) }
+    }
+}
+
+/// What to multiply values by so that no sum or difference of them overflows: 1, except near 1e308.
+///
+/// It is a power of two, so no digit is lost.
+fn safe_scale(values: &[f64]) -> f64 {
+    if values.iter().any(|value| value.abs() > 1e280) { HEADROOM } else { 1.0 }
 }
 
 impl TrainingSet {
@@ -55,9 +79,14 @@ impl TrainingSet {
         if self.maximize { -1.0 } else { 1.0 }
     }
 
+    /// Multiplying a value by this makes lower better, and makes it safe to sum. It reads every value.
+    pub fn cost_factor(&self) -> f64 {
+        self.cost_sign() * safe_scale(self.values.cells())
+    }
+
     /// Whether a row has ranks and labels.
     pub fn is_ranked(&self, row: usize) -> bool {
-        self.labels.row(row).iter().any(Option::is_some)
+        self.labels.row(row).cells().iter().any(Option::is_some)
     }
 
     pub fn ranked_rows(&self) -> Vec<usize> {
@@ -79,35 +108,37 @@ impl TrainingSet {
         }
     }
 
+    /// About how much memory it takes.
+    pub fn bytes(&self) -> usize {
+        let outcomes = self.values.bytes() + self.ranks.bytes() + self.labels.bytes() + self.runtimes.bytes();
+        let disagreements: usize = self.disagreements.iter().map(|pairs| size_of_val(&**pairs)).sum();
+        size_of_val(self.features.cells()) + outcomes + disagreements
+    }
+
     /// A training set for tests, in which each problem is its own group and first place is appropriate.
     #[cfg(test)]
     pub fn from_values(features: Matrix, values: Matrix, maximize: bool) -> Self {
-        use crate::stats::ranks::{average_ranks, stretch};
+        use crate::stats::ranks::average_ranks;
         let problems = values.row_count();
-        let algorithms = values.column_count();
         let rank_row = |row: &[f64]| {
-            let mut ranks =
-                average_ranks(&row.iter().map(|&v| if maximize { -v } else { v }).collect::<Vec<_>>());
-            if ranks.iter().filter(|rank| !rank.is_nan()).count() < 2 {
-                ranks.fill(f64::NAN);
-            }
-            stretch(&mut ranks);
-            ranks
+            let costs: Vec<f64> = row.iter().map(|&value| if maximize { -value } else { value }).collect();
+            let known = costs.iter().filter(|cost| !cost.is_nan()).count() as f64;
+            let stretched = |rank: f64| 1.0 + (rank - 1.0) * (row.len() - 1) as f64 / (known - 1.0);
+            average_ranks(&costs).into_iter().map(stretched).collect::<Vec<f64>>()
         };
-        let ranks = Matrix::from_rows(algorithms, values.rows().map(rank_row));
-        let label_row = |row: &[f64]| {
-            let best = row.iter().copied().fold(f64::NAN, f64::min);
-            row.iter().map(|&rank| (!rank.is_nan()).then_some(rank == best)).collect::<Vec<_>>()
-        };
+        let dense_ranks = Matrix::from_rows(values.column_count(), values.rows().map(rank_row));
+        let best_rank = |row: usize| dense_ranks.row(row).iter().copied().fold(f64::NAN, f64::min);
+        let values = Sparse::from_dense(&values);
+        let ranks = values.map(|row, algorithm, _| dense_ranks.row(row)[algorithm]);
         Self {
             scale: Arc::new(Scale::fit(crate::neighbors::Scaling::MinMax, &features)),
             features,
             groups: (0..problems as u32).collect(),
-            values,
             maximize,
-            labels: Matrix::from_rows(algorithms, ranks.rows().map(label_row)),
+            labels: ranks.map(|row, _, rank| (!rank.is_nan()).then_some(rank == best_rank(row))),
             ranks,
-            runtimes: Matrix::filled(problems, algorithms, f64::NAN),
+            runtimes: values.map(|_, _, _| f64::NAN),
+            values,
             disagreements: vec![Vec::new(); problems],
         }
     }

@@ -46,7 +46,7 @@ impl Database {
             ));
         }
         let columns = Columns::new()
-            .text("model", recipes.iter().map(Recipe::to_string))
+            .text("model", recipes.iter().map(Recipe::key))
             .text("objective", recipes.iter().map(|_| &frame.request));
         Ok(columns.count("bytes", sizes).table(notices))
     }

@@ -120,6 +120,14 @@ impl Queries {
                 &names.iter().map(|name| problem.number(name)).collect::<Vec<_>>(),
             )?;
         }
+        let mut tasks = problems.iter().filter_map(MetaFeatures::task);
+        queries.task = tasks.next().map(|task| task.name().into());
+        if tasks.any(|task| Some(task.name()) != queries.task()) {
+            bail!("the datasets are for both classification and regression; ask about each task apart");
+        }
+        if let [only] = problems {
+            queries.target = only.target.clone();
+        }
         queries.extractor_version = Some(EXTRACTOR_VERSION);
         queries.notices = notices(problems).into();
         Ok(queries)

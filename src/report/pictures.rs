@@ -34,7 +34,7 @@ fn best_first(mean_ranks: &[f64]) -> Vec<usize> {
 impl Subject<'_> {
     fn best_algorithms(&self, most: usize) -> Vec<usize> {
         let ranks = &self.view.training.ranks;
-        best_first(&column_means(ranks.column_count(), ranks.rows())).into_iter().take(most).collect()
+        best_first(&ranks.column_means()).into_iter().take(most).collect()
     }
 
     /// A sentence to add where some algorithms are left out.
@@ -121,7 +121,7 @@ pub(super) fn critical_difference(subject: &Subject) -> Markup {
     // Problems of one group are not independent evidence, so each group counts once.
     let mut rows = training.ranked_rows();
     rows.sort_by_key(|&row| training.groups[row]);
-    let group_means = |rows: &[usize]| column_means(width, rows.iter().map(|&row| training.ranks.row(row)));
+    let group_means = |rows: &[usize]| training.ranks.select_rows(rows).column_means();
     let groups: Vec<Vec<f64>> =
         rows.chunk_by(|&a, &b| training.groups[a] == training.groups[b]).map(group_means).collect();
     let means = column_means(width, groups.iter().map(Vec::as_slice));

@@ -3,120 +3,240 @@
 use std::cmp::Ordering;
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::error::{Result, bail, list_names};
-use crate::store::{Catalog, Facts, IngestRecord, ProblemRecord, RunLog, TableId, Tables};
+use super::Snapshot;
+use crate::control::Control;
+use crate::error::{Error, Result, bail, list_names};
+use crate::message::Field;
+use crate::store::{Catalog, Facts, IngestRecord, ProblemRecord, RunLog, TableId};
 
-/// Longer operators first, each with the orderings that satisfy it.
-const OPERATORS: [(&str, &[Ordering]); 7] = [
-    ("==", &[Ordering::Equal]),
-    ("!=", &[Ordering::Less, Ordering::Greater]),
-    ("<=", &[Ordering::Less, Ordering::Equal]),
-    (">=", &[Ordering::Greater, Ordering::Equal]),
-    ("=", &[Ordering::Equal]),
-    ("<", &[Ordering::Less]),
-    (">", &[Ordering::Greater]),
+#[derive(Clone, Copy)]
+enum Operator {
+    Equal,
+    NotEqual,
+    /// With the orderings that satisfy it.
+    Order(&'static [Ordering]),
+}
+
+/// The longer ones first.
+const OPERATORS: [(&str, Operator); 7] = [
+    ("==", Operator::Equal),
+    ("!=", Operator::NotEqual),
+    ("<=", Operator::Order(&[Ordering::Less, Ordering::Equal])),
+    (">=", Operator::Order(&[Ordering::Greater, Ordering::Equal])),
+    ("=", Operator::Equal),
+    ("<", Operator::Order(&[Ordering::Less])),
+    (">", Operator::Order(&[Ordering::Greater])),
 ];
 
+/// The left side of a condition.
 enum Subject {
     Problem,
     Group,
     Fold,
     Feature(u32),
-    /// Its number among the problems' tags, and its value for each ingest that has it.
-    Tag(Option<u32>, BTreeMap<u32, String>),
+    Tag {
+        /// Its number among the problems' tags.
+        id: Option<u32>,
+        /// Its value for each ingest that has it.
+        by_ingest: BTreeMap<u32, String>,
+    },
+}
+
+impl Subject {
+    fn named(key: &str, catalog: &Catalog, ingests: &[(u32, IngestRecord)]) -> Option<Self> {
+        match key {
+            "problem" => Some(Self::Problem),
+            "group" => Some(Self::Group),
+            "fold" => Some(Self::Fold),
+            _ => (catalog.features.id(key).map(Self::Feature))
+                .or_else(|| Self::tag(key, catalog, ingests))
+                .or_else(|| Self::tag(key.strip_prefix("tag.")?, catalog, ingests)),
+        }
+    }
+
+    fn tag(key: &str, catalog: &Catalog, ingests: &[(u32, IngestRecord)]) -> Option<Self> {
+        let by_ingest: BTreeMap<u32, String> =
+            ingests.iter().filter_map(|(id, ingest)| Some((*id, ingest.tags.get(key)?.clone()))).collect();
+        let id = catalog.problem_tags.id(key);
+        (id.is_some() || !by_ingest.is_empty()).then_some(Self::Tag { id, by_ingest })
+    }
+
+    fn is_number(&self) -> bool {
+        matches!(self, Self::Feature(_) | Self::Fold)
+    }
+
+    /// The problem's own text, where the subject is one.
+    fn text_of<'a>(&self, record: &'a ProblemRecord, facts: &'a Facts) -> Option<&'a str> {
+        match self {
+            Self::Problem => Some(&record.name),
+            Self::Group => Some(facts.group_of(record)),
+            Self::Tag { id, .. } => facts.tags.get(id.as_ref()?).map(String::as_str),
+            Self::Fold | Self::Feature(_) => None,
+        }
+    }
+
+    fn has_value(&self, value: &str, snapshot: &Snapshot) -> Result<bool> {
+        match self {
+            Self::Tag { by_ingest, .. } if by_ingest.values().any(|own| own == value) => return Ok(true),
+            Self::Tag { id: None, .. } | Self::Fold | Self::Feature(_) => return Ok(false),
+            _ => {}
+        }
+        let has_it = |_, record: ProblemRecord| {
+            Ok((self.text_of(&record, &record.facts()) == Some(value)).then_some(()))
+        };
+        for batch in snapshot.batches(&Control::new(), has_it)? {
+            if !batch?.is_empty() {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
 }
 
 struct Condition {
     subject: Subject,
-    accepted: &'static [Ordering],
-    text: String,
-    number: Option<f64>,
+    operator: Operator,
+    /// The right side. An order has one value; equality has any number, of which one must hold.
+    values: Vec<String>,
+    /// Those of the values that are numbers.
+    numbers: Vec<f64>,
 }
 
-#[derive(Default)]
-pub(crate) struct Filter(Vec<Condition>);
-
 impl Condition {
-    fn parse(text: &str, catalog: &Catalog, ingests: &[(u32, IngestRecord)]) -> Result<Self> {
-        let subject = |key: &str| {
-            let tag = |key: &str| {
-                let values: BTreeMap<u32, String> = ingests
-                    .iter()
-                    .filter_map(|(id, ingest)| Some((*id, ingest.tags.get(key)?.clone())))
-                    .collect();
-                let own = catalog.problem_tags.id(key);
-                (own.is_some() || !values.is_empty()).then_some(Subject::Tag(own, values))
-            };
-            match key {
-                "problem" => Some(Subject::Problem),
-                "group" => Some(Subject::Group),
-                "fold" => Some(Subject::Fold),
-                _ => catalog
-                    .features
-                    .id(key)
-                    .map(Subject::Feature)
-                    .or_else(|| tag(key))
-                    .or_else(|| tag(key.strip_prefix("tag.")?)),
-            }
-        };
+    fn parse(text: &str, snapshot: &Snapshot, ingests: &[(u32, IngestRecord)]) -> Result<Self> {
         // A name may hold an operator itself, so each place is tried.
-        let splits = text.char_indices().filter_map(|(at, _)| {
-            let (operator, accepted) =
-                OPERATORS.iter().find(|(operator, _)| text[at..].starts_with(operator))?;
-            Some((text[..at].trim(), *accepted, text[at + operator.len()..].trim()))
-        });
-        let Some((subject, accepted, value)) =
-            splits.clone().find_map(|(key, accepted, value)| Some((subject(key)?, accepted, value)))
-        else {
-            let Some((key, ..)) = splits.clone().next() else {
-                bail!("the condition {text:?} compares nothing; write it like machine=arm or rows>=1000");
+        let mut first_key = None;
+        for (at, _) in text.char_indices() {
+            let Some((symbol, operator)) =
+                OPERATORS.iter().find(|(symbol, _)| text[at..].starts_with(symbol))
+            else {
+                continue;
             };
-            let tags: BTreeSet<&str> = ingests
-                .iter()
-                .flat_map(|(_, ingest)| ingest.tags.keys().map(String::as_str))
-                .chain(catalog.problem_tags.names_in_use())
-                .collect();
-            bail!(
-                "the store has no tag or feature {key:?}; use group, fold, problem, a feature, or one of its tags: {}",
-                list_names(tags)
-            );
-        };
-        let number = value.parse().ok().filter(|number: &f64| !number.is_nan());
-        if matches!(subject, Subject::Feature(_) | Subject::Fold) && number.is_none() {
-            bail!("the condition {text:?} needs a number on its right");
+            let key = text[..at].trim();
+            if let Some(subject) = Subject::named(key, snapshot.catalog(), ingests) {
+                let condition = Self::new(subject, *operator, text[at + symbol.len()..].trim(), snapshot)?;
+                if condition.subject.is_number() && condition.numbers.len() < condition.values.len() {
+                    bail!([Value: text], "the condition {text:?} needs a number on its right");
+                }
+                return Ok(condition);
+            }
+            first_key.get_or_insert(key);
         }
-        Ok(Self { subject, accepted, text: value.into(), number })
+        match first_key {
+            Some(key) => Err(unknown_key(key, snapshot.catalog(), ingests)),
+            None => bail!(
+                [Value: text],
+                "the condition {text:?} compares nothing; write it like machine=arm or rows>=1000"
+            ),
+        }
     }
 
-    fn is_negation(&self) -> bool {
-        self.accepted == OPERATORS[1].1
+    fn new(subject: Subject, operator: Operator, right: &str, snapshot: &Snapshot) -> Result<Self> {
+        let is_one_value = matches!(operator, Operator::Order(_))
+            || !right.contains([',', '"'])
+            || (!right.starts_with('"') && subject.has_value(right, snapshot)?);
+        let values = if is_one_value { vec![right.to_owned()] } else { split_values(right) };
+        let numbers =
+            values.iter().filter_map(|value| value.parse().ok()).filter(|number: &f64| !number.is_nan());
+        Ok(Self { subject, operator, numbers: numbers.collect(), values })
     }
 
     fn holds_for_number(&self, value: Option<f64>) -> bool {
-        let ordering = value.and_then(|value| value.partial_cmp(&self.number?));
-        ordering.map_or(self.is_negation(), |ordering| self.accepted.contains(&ordering))
+        let is_listed = || value.is_some_and(|value| self.numbers.contains(&value));
+        match self.operator {
+            Operator::Equal => is_listed(),
+            Operator::NotEqual => !is_listed(),
+            Operator::Order(accepted) => {
+                let ordering = value.and_then(|value| value.partial_cmp(self.numbers.first()?));
+                ordering.is_some_and(|ordering| accepted.contains(&ordering))
+            }
+        }
     }
 
-    /// Equality is of the text, so that `007` is not `7`; a list with commas stands for any of its items.
+    /// Equality is of the text, so that `007` is not `7`.
     fn holds_for_text(&self, value: Option<&str>) -> bool {
-        let Some(value) = value else { return self.is_negation() };
-        if self.is_negation() || self.accepted == [Ordering::Equal] {
-            return (self.text == value || self.text.split(',').any(|item| item.trim() == value))
-                != self.is_negation();
+        let is_listed = || self.values.iter().any(|listed| Some(listed.as_str()) == value);
+        match (self.operator, value) {
+            (Operator::Equal, _) => is_listed(),
+            (Operator::NotEqual, _) => !is_listed(),
+            (Operator::Order(_), None) => false,
+            (Operator::Order(accepted), Some(value)) => match value.parse() {
+                Ok(number) if !self.numbers.is_empty() => self.holds_for_number(Some(number)),
+                _ => accepted.contains(&value.cmp(&self.values[0])),
+            },
         }
-        match (value.parse(), self.number) {
-            (Ok(number), Some(_)) => self.holds_for_number(Some(number)),
-            _ => self.accepted.contains(&value.cmp(&self.text)),
+    }
+
+    /// The runs that count, or nothing where the problem is left out.
+    fn apply(&self, record: &ProblemRecord, facts: &Facts, runs: RunLog) -> Option<RunLog> {
+        let holds = match (&self.subject, self.subject.text_of(record, facts)) {
+            (Subject::Fold, _) => self.holds_for_number(facts.fold.map(f64::from)),
+            (Subject::Feature(wanted), _) => self.holds_for_number(
+                facts.features.iter().find_map(|(id, value)| (id == *wanted).then_some(value)),
+            ),
+            (Subject::Tag { by_ingest, .. }, None) => return self.apply_to_ingests(by_ingest, record, runs),
+            (_, text) => self.holds_for_text(text),
+        };
+        holds.then_some(runs)
+    }
+
+    fn apply_to_ingests(
+        &self,
+        tags: &BTreeMap<u32, String>,
+        record: &ProblemRecord,
+        runs: RunLog,
+    ) -> Option<RunLog> {
+        // The tag of an ingest that only described the problem stands for the problem.
+        let ingests = record.layers.iter().rev().map(|layer| layer.ingest);
+        let mut describing = ingests.filter(|&ingest| runs.rows.iter().all(|row| row.ingest != ingest));
+        let inherited = describing.find_map(|ingest| tags.get(&ingest));
+        let holds = |tag: Option<&String>| self.holds_for_text(tag.or(inherited).map(String::as_str));
+        if runs.rows.is_empty() {
+            return holds(None).then_some(runs);
+        }
+        Some(runs.filter(|row| holds(tags.get(&row.ingest)))).filter(|runs| !runs.rows.is_empty())
+    }
+}
+
+fn unknown_key(key: &str, catalog: &Catalog, ingests: &[(u32, IngestRecord)]) -> Error {
+    let of_ingests = ingests.iter().flat_map(|(_, ingest)| ingest.tags.keys().map(String::as_str));
+    let tags: BTreeSet<&str> = of_ingests.chain(catalog.problem_tags.names_in_use()).collect();
+    let message = format!(
+        "the store has no tag or feature {key:?}; use group, fold, problem, a feature, or one of its tags: {}",
+        list_names(tags)
+    );
+    Error::input(message).about(Field::Value, key)
+}
+
+/// Splits at commas. A value in double quotes is exact, and has two quotes for each of its own, as in CSV.
+fn split_values(mut list: &str) -> Vec<String> {
+    let mut values = Vec::new();
+    loop {
+        let mut ends = list.match_indices(',').map(|(at, _)| at).chain([list.len()]);
+        let is_quoted = list.trim_start().starts_with('"');
+        let is_outside_quotes =
+            |&end: &usize| !is_quoted || list[..end].matches('"').count().is_multiple_of(2);
+        let end = ends.find(is_outside_quotes).unwrap_or(list.len());
+        let value = list[..end].trim();
+        let inside_quotes = value.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
+        values.push(inside_quotes.map_or_else(|| value.to_owned(), |inside| inside.replace("\"\"", "\"")));
+        match list.get(end + 1..) {
+            Some(rest) => list = rest,
+            None => return values,
         }
     }
 }
 
+/// Conditions that must all hold.
+pub(super) struct Filter(Vec<Condition>);
+
 impl Filter {
-    pub fn parse(conditions: &[String], catalog: &Catalog, tables: &dyn Tables) -> Result<Self> {
-        let ingests = if conditions.is_empty() { Vec::new() } else { tables.all(TableId::Ingests)? };
+    pub fn parse(conditions: &[String], snapshot: &Snapshot) -> Result<Self> {
+        let ingests =
+            if conditions.is_empty() { Vec::new() } else { snapshot.tables().all(TableId::Ingests)? };
         conditions
             .iter()
-            .map(|text| Condition::parse(text, catalog, &ingests))
+            .map(|text| Condition::parse(text, snapshot, &ingests))
             .collect::<Result<_>>()
             .map(Self)
     }
@@ -126,37 +246,7 @@ impl Filter {
     }
 
     /// The runs that count, or nothing where the problem is left out.
-    pub fn apply(&self, record: &ProblemRecord, facts: &Facts, mut runs: RunLog) -> Option<RunLog> {
-        for condition in &self.0 {
-            let holds = match &condition.subject {
-                Subject::Problem => condition.holds_for_text(Some(&record.name)),
-                Subject::Group => condition.holds_for_text(Some(facts.group_of(record))),
-                Subject::Fold => condition.holds_for_number(facts.fold.map(f64::from)),
-                Subject::Feature(id) => condition
-                    .holds_for_number(facts.features.iter().find(|cell| cell.0 == *id).map(|cell| cell.1)),
-                Subject::Tag(key, by_ingest) => match key.and_then(|key| facts.tags.get(&key)) {
-                    Some(own) => condition.holds_for_text(Some(own)),
-                    None => {
-                        // The tag of an ingest that only described the problem stands for the problem.
-                        let described = record
-                            .layers
-                            .iter()
-                            .rev()
-                            .filter(|layer| runs.rows.iter().all(|row| row.ingest != layer.ingest));
-                        let inherited = described.filter_map(|layer| by_ingest.get(&layer.ingest)).next();
-                        let holds = |tag: Option<&String>| {
-                            condition.holds_for_text(tag.or(inherited).map(String::as_str))
-                        };
-                        let had_runs = !runs.rows.is_empty();
-                        runs = runs.filter(|row| holds(by_ingest.get(&row.ingest)));
-                        if had_runs { !runs.rows.is_empty() } else { holds(None) }
-                    }
-                },
-            };
-            if !holds {
-                return None;
-            }
-        }
-        Some(runs)
+    pub fn apply(&self, record: &ProblemRecord, facts: &Facts, runs: RunLog) -> Option<RunLog> {
+        self.0.iter().try_fold(runs, |runs, condition| condition.apply(record, facts, runs))
     }
 }

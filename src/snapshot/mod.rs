@@ -1,102 +1,64 @@
-//! A store at one moment, and what queries have learned about it.
+//! A store at one moment, as a query sees it.
+//!
+//! [`ResolvedScope`] fixes the task, objective, algorithms, features and problems. A small store is then read whole
+//! into a [`ProblemSet`]; a large one is searched through a [`SearchIndex`]. [`models`] gets a trained model.
+//! All of these are kept in the [`Cache`]. What a snapshot can be asked is in `api.rs`.
 
+mod cache;
 mod filter;
-mod frame;
 mod graph;
-mod live;
-mod memo;
+mod index;
+pub(crate) mod models;
+mod problems;
 mod reading;
-mod trained;
+mod saved;
+mod scope;
+mod scored;
+mod selection;
+mod task;
 mod training;
-mod view;
 
 use std::sync::Arc;
 
-pub(crate) use frame::{Frame, Known, Remarks};
-pub(crate) use live::Live;
-pub(crate) use trained::{SavedModel, Trained};
-pub(crate) use view::View;
+pub(crate) use cache::{Cache, Cache as Learned};
+pub(crate) use index::{IndexHit, SearchIndex};
+pub(crate) use models::{Predictor, Trained};
+pub(crate) use problems::{ProblemSet, ProblemSet as View};
+pub(crate) use reading::totals;
+pub(crate) use saved::SavedModel;
+pub(crate) use scope::{ResolvedScope, ResolvedScope as Frame};
+pub(crate) use scored::{LabelCaveats, LabelCaveats as Remarks, ScoredProblem, ScoredProblem as Known};
+pub(crate) use task::several_tasks;
+pub(crate) use training::train_standalone;
 
-use self::memo::Memo;
 use crate::control::Control;
 use crate::error::Result;
-use crate::learn::Recipe;
-use crate::learn::baseline::Baseline;
-use crate::learn::next::Portfolio;
 use crate::options::Scope;
-use crate::store::{Catalog, Reader, StoreFile, Tables};
-
-/// All that is worth keeping for one revision of a store.
-pub(crate) struct Learned {
-    catalog: Catalog,
-    frames: Memo<(Scope, Option<Vec<String>>), Frame>,
-    views: Memo<(String, usize), View>,
-    totals: Memo<String, Baseline>,
-    trained: Memo<(String, Recipe), Trained>,
-    pub(crate) portfolios: Memo<(String, Recipe), Portfolio>,
-    live: Memo<(), Live>,
-    /// For the frames that the stored index does not fit.
-    own_indexes: Memo<String, Live>,
-    /// What earlier revisions of a large store learned, to be brought up to date instead of built anew.
-    earlier_live: Option<Arc<Live>>,
-    earlier_graphs: Vec<((String, Recipe), Arc<Trained>)>,
-}
-
-impl Learned {
-    fn after(earlier: Option<&Self>, catalog: Catalog) -> Self {
-        let earlier = earlier.filter(|earlier| {
-            catalog.index_revision.is_some()
-                && earlier.catalog.index_revision == catalog.index_revision
-                && earlier.catalog.revision < catalog.revision
-        });
-        let graphs = |earlier: &Self| {
-            let own = earlier
-                .trained
-                .entries()
-                .into_iter()
-                .filter(|(_, trained)| matches!(**trained, Trained::Graph(_)));
-            Some(own.collect::<Vec<_>>())
-                .filter(|own| !own.is_empty())
-                .unwrap_or_else(|| earlier.earlier_graphs.clone())
-        };
-        Self {
-            earlier_live: earlier
-                .and_then(|earlier| earlier.live.find(|()| true).or_else(|| earlier.earlier_live.clone())),
-            earlier_graphs: earlier.map(graphs).unwrap_or_default(),
-            catalog,
-            frames: Memo::default(),
-            views: Memo::default(),
-            totals: Memo::default(),
-            trained: Memo::default(),
-            portfolios: Memo::default(),
-            live: Memo::default(),
-            own_indexes: Memo::default(),
-        }
-    }
-}
+use crate::store::{Catalog, ProblemRecord, Reader, StoreFile, Tables};
 
 /// A store at one moment. It is cheap to take and to clone, and later writes do not disturb it.
 ///
-/// Queries never write. What one learns is kept for the next, also across snapshots of an unchanged store.
-/// While a snapshot lives, the file cannot reuse the pages that it sees and `compact` waits, so a long-lived
-/// program should hold a [`Selector`](crate::Selector) or take snapshots as it needs them.
+/// Queries never write. What one learns is kept for the next, also across snapshots of an unchanged store, up to
+/// about 512 MB. While a snapshot lives, the file cannot reuse the pages that it sees and `compact` waits, so a
+/// long-lived program should hold a [`Selector`](crate::Selector) or take snapshots as it needs them.
 #[derive(Clone)]
 #[non_exhaustive]
 pub struct Snapshot {
     reader: Arc<Reader>,
     /// Keeps the store open for the reader, should the last handle go first.
     _file: Arc<StoreFile>,
-    pub(crate) learned: Arc<Learned>,
+    pub(crate) cache: Arc<Cache>,
 }
 
+/// Access to the stored data, for the rest of the crate.
 impl Snapshot {
-    pub(crate) fn new(file: Arc<StoreFile>, reader: Reader, earlier: Option<&Arc<Learned>>) -> Result<Self> {
+    pub(crate) fn new(file: Arc<StoreFile>, reader: Reader, earlier: Option<&Arc<Cache>>) -> Result<Self> {
         let catalog = Catalog::load(&reader)?;
-        let learned = match earlier {
+        let cache = match earlier {
             Some(earlier) if earlier.catalog == catalog => earlier.clone(),
-            _ => Arc::new(Learned::after(earlier.map(AsRef::as_ref), catalog)),
+            _ => Arc::new(Cache::new(catalog, earlier.map(AsRef::as_ref))),
         };
-        Ok(Self { reader: Arc::new(reader), _file: file, learned })
+        Ok(Self { reader: Arc::new(reader), _file: file, cache })
     }
 
     /// A number that rises with every write that changes the stored data.
@@ -124,59 +86,76 @@ impl Snapshot {
         self.catalog().features.names_in_use()
     }
 
-    pub(crate) fn learned(&self) -> Arc<Learned> {
-        self.learned.clone()
+    pub(crate) fn learned(&self) -> Arc<Cache> {
+        self.cache.clone()
     }
 
     pub(crate) fn catalog(&self) -> &Catalog {
-        &self.learned.catalog
+        &self.cache.catalog
     }
 
     pub(crate) fn tables(&self) -> &dyn Tables {
         self.reader.as_ref()
     }
 
-    /// Resolves a scope. With `offered`, only the features that a query has count.
-    pub(crate) fn frame(&self, scope: &Scope, offered: Option<&[String]>) -> Result<Arc<Frame>> {
-        if let Some(frame) =
-            self.learned.frames.find(|(own, names)| own == scope && names.as_deref() == offered)
-        {
-            return Ok(frame);
-        }
-        let key = (scope.clone(), offered.map(<[String]>::to_vec));
-        self.learned.frames.get_or_make(key, || Frame::new(self, scope, offered))
+    /// Resolves a scope to learn from, which has one task. With `offered`, only those features count.
+    pub(crate) fn resolve(&self, scope: &Scope, offered: Option<&[String]>) -> Result<Arc<ResolvedScope>> {
+        scope::resolve(self, scope, offered, task::IfUnnamed::ChooseOne)
     }
 
-    /// All of a frame in memory.
-    pub(crate) fn view(&self, frame: &Frame, control: &Control) -> Result<Arc<View>> {
-        self.sampled_view(frame, usize::MAX, control)
+    /// Resolves a scope to list, which has every task unless it names one.
+    pub(crate) fn resolve_all_tasks(&self, scope: &Scope) -> Result<Arc<ResolvedScope>> {
+        scope::resolve(self, scope, None, task::IfUnnamed::TakeAll)
     }
 
-    /// The same, with at most about `most` problems, evenly spread over the names.
-    pub(crate) fn sampled_view(&self, frame: &Frame, most: usize, control: &Control) -> Result<Arc<View>> {
-        let most = most.min(self.problem_count()).max(1);
-        self.learned.views.get_or_make((frame.key.clone(), most), || View::load(self, frame, most, control))
+    pub(crate) fn frame(&self, scope: &Scope, offered: Option<&[String]>) -> Result<Arc<ResolvedScope>> {
+        self.resolve(scope, offered)
     }
 
-    /// The baseline of a frame, without holding its problems in memory.
-    pub(crate) fn totals(&self, frame: &Frame, control: &Control) -> Result<Arc<Baseline>> {
-        self.learned.totals.get_or_make(frame.key.clone(), || {
-            let mut totals = Baseline::empty(frame.algorithms.len(), frame.goal.cost_sign());
-            for batch in self.batches(control, |id, record| frame.known(self, id, &record))? {
-                batch?.iter().for_each(|known| totals.add(known.outcomes()));
-            }
-            Ok(totals)
-        })
+    pub(crate) fn view(&self, scope: &ResolvedScope, control: &Control) -> Result<Arc<ProblemSet>> {
+        self.problems(scope, control)
     }
 
-    /// An index for a large store: the stored one where it fits the frame, or else one made now.
-    pub(crate) fn live(&self, frame: &Frame, control: &Control) -> Result<Option<Arc<Live>>> {
-        let Learned { catalog, live, own_indexes, earlier_live, .. } = self.learned.as_ref();
-        if frame.fits_stored_index {
-            return live.get_or_make((), || Live::load(self, earlier_live.as_deref())).map(Some);
-        }
-        let build = |_| own_indexes.get_or_make(frame.key.clone(), || Live::build(self, frame, control));
-        catalog.index_revision.map(build).transpose()
+    pub(crate) fn sampled_view(
+        &self,
+        scope: &ResolvedScope,
+        most: usize,
+        control: &Control,
+    ) -> Result<Arc<ProblemSet>> {
+        self.sample_of_problems(scope, most, control)
+    }
+
+    /// All of a scope's problems in memory.
+    pub(crate) fn problems(&self, scope: &ResolvedScope, control: &Control) -> Result<Arc<ProblemSet>> {
+        problems::load(self, scope, usize::MAX, control)
+    }
+
+    /// The same, but at most about `most` of them, evenly spread over the names.
+    pub(crate) fn sample_of_problems(
+        &self,
+        scope: &ResolvedScope,
+        most: usize,
+        control: &Control,
+    ) -> Result<Arc<ProblemSet>> {
+        problems::load(self, scope, most, control)
+    }
+
+    /// The index to search a large store by; nothing for a small one.
+    pub(crate) fn search_index(
+        &self,
+        scope: &ResolvedScope,
+        control: &Control,
+    ) -> Result<Option<Arc<SearchIndex>>> {
+        index::for_scope(self, scope, control)
+    }
+
+    /// Maps every problem in parallel, in the order of the names, and yields the results in batches.
+    pub(crate) fn batches<'a, T: Send>(
+        &'a self,
+        control: &'a Control,
+        map: impl Fn(u32, ProblemRecord) -> Result<Option<T>> + Sync + 'a,
+    ) -> Result<impl Iterator<Item = Result<Vec<T>>> + 'a> {
+        Ok(reading::batches(self, reading::problem_ids(self)?, control, map))
     }
 }
 

@@ -1,150 +1,180 @@
 //! Trains a model on a snapshot, holding no more of a large store than the method needs.
 
+use std::cell::Cell;
 use std::sync::Arc;
 
-use super::graph::Graph;
-use super::view::sampling_notice;
-use super::{Frame, Snapshot, Trained, View};
+use super::graph::NeighborGraph;
+use super::reading::{gather, problem_ids, scale, totals};
+use super::{Predictor, ProblemSet, ResolvedScope, SearchIndex, Snapshot, Trained};
 use crate::control::Control;
 use crate::error::{Result, bail};
-use crate::learn::baseline::Sums;
-use crate::learn::voting::{AlgorithmDistances, Ballot, Electorate, NeighborModel, Voter};
-use crate::learn::{Method, Model, Recipe};
+use crate::learn::voting::{LabelCounts, NeighborModel, NeighborSet, VoteSource, Voter, algorithm_distances};
+use crate::learn::{Baseline, CommonGround, Method, Model, ModelSpec};
 use crate::matrix::Matrix;
-use crate::message::Notice;
+use crate::message::setting;
+use crate::sparse::Sparse;
 use crate::store::ProblemRecord;
 
 /// What a training sample of a large store may take: 250,000 problems of 80 features and 20 algorithms.
 const SAMPLE_BYTES: usize = 360_000_000;
 const SMALLEST_SAMPLE: usize = 10_000;
 
-fn sample_size(frame: &Frame) -> usize {
-    let bytes_per_problem = 160 + 8 * frame.features.len() + 32 * frame.algorithms.len();
-    (SAMPLE_BYTES / bytes_per_problem).max(SMALLEST_SAMPLE)
+/// All of a scope's problems, or an even sample where they would take too much memory.
+pub(super) fn training_sample(
+    snapshot: &Snapshot,
+    scope: &ResolvedScope,
+    control: &Control,
+) -> Result<Arc<ProblemSet>> {
+    let mut results_per_problem = scope.algorithms.len();
+    if snapshot.catalog().given_count == 0 {
+        results_per_problem =
+            results_per_problem.min(snapshot.run_count().div_ceil(snapshot.problem_count().max(1)));
+    }
+    let bytes_per_problem = 160 + 8 * scope.features.len() + 32 * results_per_problem;
+    snapshot.sample_of_problems(scope, (SAMPLE_BYTES / bytes_per_problem).max(SMALLEST_SAMPLE), control)
 }
 
-impl Snapshot {
-    /// `start` is an earlier revision's model, which MLkNN brings up to date.
-    pub(super) fn train(
-        &self,
-        frame: &Frame,
-        recipe: &Recipe,
-        start: Option<&Trained>,
-        control: &Control,
-    ) -> Result<Trained> {
-        let method = recipe.method;
-        let algorithms = frame.algorithms.len();
-        let Some(k) = recipe.plain_k() else {
-            return self.train_model(frame, recipe, control).map(Trained::Model);
-        };
-        let Some(live) = self.live(frame, control)? else {
-            let view = self.view(frame, control)?;
-            let electorate = view.electorate()?;
-            require_ranked(method, electorate.rows.len())?;
-            return electorate.fit(method, k, Some(&view.training), control).map(Trained::Voter);
-        };
-        let ballot = match method {
-            _ if live.ranked_count <= k => {
-                return Ok(Trained::Voter(self.neighbor_model(frame, method, k, control)?.voter));
-            }
-            Method::MlKnn => {
-                // Only the stored index knows what was written since.
-                let earlier = match start {
-                    Some(Trained::Graph(graph)) if frame.fits_stored_index => Some(graph),
-                    _ => None,
-                };
-                return Graph::update(earlier, k, self, frame, &live, control).map(Trained::Graph);
-            }
-            // The whole store's ranks are read only if some algorithm is unknown to all of a query's neighbours.
-            Method::Knn => Ballot::MeanRank(Sums::new(algorithms)),
-            Method::Cluster => Ballot::BestCluster(
-                AlgorithmDistances::of_all(&self.training_view(frame, control)?.training).clusters(),
-            ),
-            Method::SingleLabel => Ballot::BestAlgorithm,
-            Method::BinaryRelevance => Ballot::EachLabel(self.totals(frame, control)?.labels.clone()),
-            _ => Ballot::LabelSet(self.totals(frame, control)?.labels.clone()),
-        };
-        Ok(Trained::Voter(Voter { k, algorithms, ballot }))
-    }
+/// `earlier_graph` is from an earlier revision, and is brought up to date if the method needs one.
+pub(super) fn train(
+    snapshot: &Snapshot,
+    scope: &ResolvedScope,
+    spec: &ModelSpec,
+    earlier_graph: Option<&NeighborGraph>,
+    control: &Control,
+) -> Result<Trained> {
+    let trainer = Trainer { snapshot, scope, spec, control, sampling_step: Cell::new(1) };
+    let predictor = match spec.plain_k() {
+        Some(k) => trainer.voter(k, earlier_graph)?,
+        None => Predictor::Model(trainer.model()?),
+    };
+    Ok(Trained { predictor, sampling_step: trainer.sampling_step.get() })
+}
 
-    /// A model that needs no snapshot to answer.
-    pub(crate) fn train_model(&self, frame: &Frame, recipe: &Recipe, control: &Control) -> Result<Model> {
-        match (self.catalog().index_revision, recipe.method, recipe.plain_k()) {
-            (Some(_), Method::Baseline, _) => {
-                Ok(Model::from_baseline((*self.totals(frame, control)?).clone()))
-            }
-            (Some(_), method, Some(k)) => {
-                self.neighbor_model(frame, method, k, control).map(Model::from_neighbors)
-            }
-            _ => {
-                let view = self.training_view(frame, control)?;
-                require_ranked(recipe.method, view.training.ranked_rows().len())?;
-                Model::fit(recipe, &view.training, control)
-            }
+/// As [`train`], but always a model that needs no snapshot to answer.
+pub(crate) fn train_standalone(
+    snapshot: &Snapshot,
+    scope: &ResolvedScope,
+    spec: &ModelSpec,
+    control: &Control,
+) -> Result<Trained> {
+    let trainer = Trainer { snapshot, scope, spec, control, sampling_step: Cell::new(1) };
+    let predictor = Predictor::Model(trainer.model()?);
+    Ok(Trained { predictor, sampling_step: trainer.sampling_step.get() })
+}
+
+struct Trainer<'a> {
+    snapshot: &'a Snapshot,
+    scope: &'a ResolvedScope,
+    spec: &'a ModelSpec,
+    control: &'a Control,
+    /// That of the training sample, once it has been read.
+    sampling_step: Cell<usize>,
+}
+
+impl Trainer<'_> {
+    fn model(&self) -> Result<Model> {
+        let is_large = self.snapshot.catalog().index_revision.is_some();
+        if is_large && self.spec.method == Method::Baseline {
+            return self.streamed_baseline().map(Model::from);
         }
+        if is_large && self.spec.plain_k().is_some() {
+            return self.streamed_neighbor_model().map(Model::from);
+        }
+        let sample = self.sample()?;
+        self.require_ranked(sample.training.ranked_rows().len())?;
+        Model::fit(self.spec, &sample.training, self.control)
     }
 
-    /// Reads the voters straight into the model, so that their features are held only once.
-    fn neighbor_model(
-        &self,
-        frame: &Frame,
-        method: Method,
-        k: usize,
-        control: &Control,
-    ) -> Result<NeighborModel> {
-        let scale = self.scale(frame, None, control)?;
-        let mut ranks = Vec::new();
-        let mut labels = Vec::new();
-        let read = |id, record: &ProblemRecord| {
-            Ok(frame.known(self, id, record)?.filter(|known| known.targets.is_ranked()))
+    fn voter(&self, k: usize, earlier_graph: Option<&NeighborGraph>) -> Result<Predictor> {
+        let Some(index) = self.snapshot.search_index(self.scope, self.control)? else {
+            let problems = self.snapshot.problems(self.scope, self.control)?;
+            let neighbors = problems.neighbor_set();
+            self.require_ranked(neighbors.rows.len())?;
+            let voter = neighbors.fit(self.spec, &problems.training, self.control)?;
+            return Ok(Predictor::Voter { voter, graph: None });
         };
-        let features = self.gather(frame, self.problem_ids()?, control, read, |known| {
-            ranks.extend(known.stretched);
-            labels.extend(known.targets.labels);
+        if index.ranked_count <= k {
+            return Ok(Predictor::Voter { voter: self.streamed_neighbor_model()?.voter, graph: None });
+        }
+        // Only the stored index knows what was written since.
+        let earlier_graph = earlier_graph.filter(|_| self.scope.fits_stored_index);
+        let mut source = IndexedSource { trainer: self, index: &index, earlier_graph, graph: None };
+        let voter = Voter::fit(self.spec.method, k, &mut source)?;
+        Ok(Predictor::Voter { voter, graph: source.graph })
+    }
+
+    fn streamed_baseline(&self) -> Result<Baseline> {
+        let totals = totals(self.snapshot, self.scope, self.control)?;
+        let sample = totals.has_gaps().then(|| self.sample()).transpose()?;
+        let on_common_ground = || CommonGround::new(&sample.as_ref()?.training).single_best();
+        Ok(Baseline::from_totals(&totals, self.scope.goal.cost_sign(), on_common_ground))
+    }
+
+    /// Reads the ranked problems straight into the model, so that their features are held only once.
+    fn streamed_neighbor_model(&self) -> Result<NeighborModel> {
+        let Self { snapshot, scope, control, .. } = *self;
+        let scale = scale(snapshot, scope, None, control)?;
+        let mut ranks = Sparse::new(scope.algorithms.len());
+        let mut labels = Sparse::new(scope.algorithms.len());
+        let if_ranked = |id, record: &ProblemRecord| {
+            Ok(scope.score(snapshot, id, record)?.filter(|problem| problem.targets.is_ranked()))
+        };
+        let features = gather(snapshot, scope, problem_ids(snapshot)?, control, if_ranked, |problem| {
+            ranks.push(problem.outcomes().ranks);
+            labels.push(problem.outcomes().labels);
         })?;
-        let count = features.row_count();
-        let width = frame.algorithms.len();
-        require_ranked(method, count)?;
-        let electorate = Electorate::of(
-            scale,
-            features,
-            Matrix::new(count, width, ranks),
-            Matrix::new(count, width, labels),
-        );
-        let sample = (method == Method::Cluster).then(|| self.training_view(frame, control)).transpose()?;
-        let voter = electorate.fit(method, k, sample.as_ref().map(|view| &view.training), control)?;
-        Ok(NeighborModel { electorate, voter })
+        self.require_ranked(features.row_count())?;
+        let neighbors = NeighborSet::from_parts(scale, features, ranks, labels);
+        let voter = neighbors.fit_with(self.spec, &|| self.algorithm_distances(), control)?;
+        Ok(NeighborModel { neighbors, voter })
     }
 
-    /// All of a frame, or an even sample where that would take too much memory.
-    pub(crate) fn training_view(&self, frame: &Frame, control: &Control) -> Result<Arc<View>> {
-        self.sampled_view(frame, sample_size(frame), control)
+    fn sample(&self) -> Result<Arc<ProblemSet>> {
+        let sample = training_sample(self.snapshot, self.scope, self.control)?;
+        self.sampling_step.set(sample.sampling_step);
+        Ok(sample)
     }
 
-    /// Says so if the recipe learns from a sample.
-    pub(crate) fn sampling_notice(
-        &self,
-        frame: &Frame,
-        recipe: &Recipe,
-        control: &Control,
-    ) -> Result<Option<Notice>> {
-        let reads_all = recipe.method == Method::Baseline
-            || recipe.plain_k().is_some() && recipe.method != Method::Cluster;
-        if reads_all || self.problem_count() <= sample_size(frame) {
-            return Ok(None);
+    fn algorithm_distances(&self) -> Result<Matrix> {
+        let sample = self.sample()?;
+        algorithm_distances(&sample.training, &Vec::from_iter(0..sample.problems.len()))
+    }
+
+    fn require_ranked(&self, ranked: usize) -> Result<()> {
+        let method = self.spec.method;
+        if ranked == 0 && !method.capabilities().learns_from_lone_runs {
+            bail!(
+                [Method: method],
+                "no stored problem has results of two or more algorithms, which {method} needs; add some, \
+                 or use {}",
+                setting("method").to(Method::Auto)
+            );
         }
-        let own = frame.has_filter().then(|| self.live(frame, control)).transpose()?.flatten();
-        Ok(sampling_notice(
-            own.map_or(self.problem_count(), |live| live.problem_count).div_ceil(sample_size(frame)),
-        ))
+        Ok(())
     }
 }
 
-fn require_ranked(method: Method, ranked: usize) -> Result<()> {
-    if ranked == 0 && !matches!(method, Method::Auto | Method::Baseline | Method::Next) {
-        bail!(
-            "no stored problem has results of two or more algorithms, which {method} needs; add some, or use --method auto"
-        );
+/// A large store as the source that a voting rule is trained from.
+struct IndexedSource<'a> {
+    trainer: &'a Trainer<'a>,
+    index: &'a SearchIndex,
+    earlier_graph: Option<&'a NeighborGraph>,
+    /// Made if the rule asks for label counts.
+    graph: Option<NeighborGraph>,
+}
+
+impl VoteSource for IndexedSource<'_> {
+    fn algorithm_count(&self) -> usize {
+        self.trainer.scope.algorithms.len()
     }
-    Ok(())
+
+    fn label_counts(&mut self, k: usize) -> Result<LabelCounts> {
+        let Trainer { snapshot, scope, control, .. } = *self.trainer;
+        let graph = NeighborGraph::update(self.earlier_graph, k, snapshot, scope, self.index, control)?;
+        Ok(self.graph.insert(graph).counts.clone())
+    }
+
+    fn algorithm_distances(&mut self) -> Result<Matrix> {
+        self.trainer.algorithm_distances()
+    }
 }

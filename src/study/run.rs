@@ -119,8 +119,11 @@ fn families<'a>(subject: &Subject<'a>) -> Vec<Option<&'a str>> {
 impl Labels {
     fn count(time_weight: f64, view: &View) -> Self {
         let mut problems = vec![0; view.training.algorithm_count()];
-        let counts =
-            view.training.labels.rows().map(|row| row.iter().filter(|label| **label == Some(true)).count());
+        let counts = view
+            .training
+            .labels
+            .rows()
+            .map(|row| row.cells().iter().filter(|label| **label == Some(true)).count());
         counts.filter(|&count| count > 0).for_each(|count| problems[count - 1] += 1);
         Self { time_weight, problems }
     }
@@ -152,7 +155,8 @@ impl Runner<'_> {
         let (mut contests, mut sweeps): (Vec<Contest>, _) =
             (rivals.flat_map(contests_of).collect(), Vec::new());
         for &family in self.families {
-            let options = at_weight(options, time_weight).families(family).control(options.control.quiet());
+            let mut options = at_weight(options, time_weight).control(options.control.quiet());
+            options.scope.families = family.into_iter().map(Into::into).collect();
             let evaluation = self.snapshot.evaluate(&at_k, &options)?;
             for contest in &mut contests {
                 contest.by_family.push(Test::new(&evaluation, contest.rival, contest.measure));

@@ -2,29 +2,45 @@
 
 const FLOOR: f64 = 1e-6;
 
+#[derive(Clone, Copy)]
+struct Performance {
+    position: usize,
+    score: f64,
+    log_seconds: f64,
+}
+
 /// Each algorithm's mean ARR against the others. A NaN score is left out, and gets NaN.
 pub(super) fn adjusted_ratios(scores: &[f64], seconds: &[f64], time_weight: f64) -> Vec<f64> {
-    let known = (0..scores.len()).filter(|&position| !scores[position].is_nan());
-    let present: Vec<(usize, f64, f64)> =
-        known.map(|at| (at, scores[at].max(FLOOR), libm::log10(seconds[at].max(FLOOR)))).collect();
+    let performance = |position: usize| Performance {
+        position,
+        score: scores[position].max(FLOOR),
+        log_seconds: libm::log10(seconds[position].max(FLOOR)),
+    };
+    let all: Vec<Performance> =
+        (0..scores.len()).filter(|&at| !scores[at].is_nan()).map(performance).collect();
     let mut ratios = vec![f64::NAN; scores.len()];
-    for &(position, score, log_time) in &present {
-        // The ratio against itself is exactly 1. Summing it too gives equal algorithms equal sums.
-        let against = |&(_, other, other_log_time): &(usize, f64, f64)| {
-            score / other / (1.0 + time_weight * (log_time - other_log_time)).max(0.01)
-        };
-        let total: f64 = present.iter().map(against).sum();
-        ratios[position] = match present.len() {
-            1 => 1.0,
-            count if total > 1.001 => (total - 1.0) / (count - 1) as f64,
-            // Subtracting 1 would cancel most digits.
-            count => {
-                present.iter().filter(|other| other.0 != position).map(against).sum::<f64>()
-                    / (count - 1) as f64
-            }
-        };
+    for own in &all {
+        // A ratio beyond the largest number is that number.
+        ratios[own.position] = mean_ratio(own, &all, time_weight).min(f64::MAX);
     }
     ratios
+}
+
+fn mean_ratio(own: &Performance, all: &[Performance], time_weight: f64) -> f64 {
+    if all.len() == 1 {
+        return 1.0;
+    }
+    let against = |other: &Performance| {
+        own.score / other.score / (1.0 + time_weight * (own.log_seconds - other.log_seconds)).max(0.01)
+    };
+    let others = (all.len() - 1) as f64;
+    // The ratio against itself is exactly 1. Summing it too gives equal algorithms equal sums.
+    let total: f64 = all.iter().map(against).sum();
+    if total > 1.001 && total.is_finite() {
+        return (total - 1.0) / others;
+    }
+    // Subtracting 1 would cancel most digits, or the sum has overflowed.
+    all.iter().filter(|other| other.position != own.position).map(|other| against(other) / others).sum()
 }
 
 #[cfg(test)]

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::arr::adjusted_ratios;
-use super::{FailureScore, Goal, LabelTest, Roster};
+use super::{ColumnIndex, FailureScore, Goal, LabelTest};
 use crate::error::{Result, bail};
 use crate::message::setting;
 use crate::stats::friedman::Friedman;
@@ -43,7 +43,7 @@ pub(crate) struct Derived {
 }
 
 #[derive(Clone, Copy)]
-struct Trial {
+struct ScoredRun {
     column: u32,
     block: (u32, u32),
     /// NaN where the run failed.
@@ -52,11 +52,11 @@ struct Trial {
     cutoff: Option<f64>,
 }
 
-fn trials(log: &RunLog, goal: &Goal, roster: &Roster) -> Result<Vec<Trial>> {
+fn scored_runs(log: &RunLog, goal: &Goal, algorithms: &ColumnIndex) -> Result<Vec<ScoredRun>> {
     let log = log.effective();
-    let mut trials = Vec::with_capacity(log.rows.len());
+    let mut runs = Vec::with_capacity(log.rows.len());
     for (position, (row, current)) in log.rows.iter().zip(log.is_current()).enumerate() {
-        let Some(column) = roster.column(row.algorithm).filter(|_| current) else { continue };
+        let Some(column) = algorithms.column(row.algorithm).filter(|_| current) else { continue };
         let notes = row.notes();
         let seconds = row.runtime.unwrap_or(f64::NAN);
         let score = match (notes.failure, goal.metric) {
@@ -66,13 +66,13 @@ fn trials(log: &RunLog, goal: &Goal, roster: &Roster) -> Result<Vec<Trial>> {
         };
         if goal.time_weight > 0.0 && (score < 0.0 || !score.is_nan() && seconds.is_nan()) {
             let lack = if score < 0.0 { "a negative score" } else { "no runtime" };
-            let algorithm = &roster.names[column];
+            let algorithm = &algorithms.names[column];
             bail!(
                 "a time weight needs runtimes and scores of 0 or more, but a run of {algorithm:?} has {lack}; use {}",
                 setting("time_weight").to(0)
             );
         }
-        trials.push(Trial {
+        runs.push(ScoredRun {
             column: column as u32,
             block: (row.repetition, row.fold),
             score,
@@ -80,30 +80,34 @@ fn trials(log: &RunLog, goal: &Goal, roster: &Roster) -> Result<Vec<Trial>> {
             cutoff: notes.cutoff,
         });
     }
-    trials.sort_unstable_by_key(|trial| (trial.column, trial.block));
-    Ok(trials)
+    runs.sort_unstable_by_key(|run| (run.column, run.block));
+    Ok(runs)
 }
 
-fn summarise(trials: &[Trial], goal: &Goal, worst: f64, roster: &Roster) -> Standing {
-    let counted = |trial: &Trial| match (goal.failure_score, trial.cutoff) {
-        _ if !trial.score.is_nan() => trial.score,
+fn summarise(runs: &[ScoredRun], goal: &Goal, worst: f64, algorithms: &ColumnIndex) -> Standing {
+    let counted = |run: &ScoredRun| match (goal.failure_score, run.cutoff) {
+        _ if !run.score.is_nan() => run.score,
         (FailureScore::Value(score), _) => score,
-        (FailureScore::Par10, Some(cutoff)) => 10.0 * cutoff,
+        (FailureScore::Par10, Some(cutoff)) => (10.0 * cutoff).min(f64::MAX),
         _ => worst,
     };
     Standing {
-        algorithm: roster.ids[trials[0].column as usize],
-        value: mean(trials.iter().map(counted)).clamp(f64::MIN, f64::MAX),
+        algorithm: algorithms.ids[runs[0].column as usize],
+        value: mean(runs.iter().map(counted)).clamp(f64::MIN, f64::MAX),
         rank: f64::NAN,
         appropriate: None,
-        runtime: mean(trials.iter().map(|trial| trial.seconds)),
-        runs: trials.len() as u32,
-        failures: trials.iter().filter(|trial| trial.score.is_nan()).count() as u32,
+        runtime: mean(runs.iter().map(|run| run.seconds)),
+        runs: runs.len() as u32,
+        failures: runs.iter().filter(|run| run.score.is_nan()).count() as u32,
         tested: None,
     }
 }
 
 impl Standing {
+    pub fn failed_share(&self) -> f64 {
+        f64::from(self.failures) / f64::from(self.runs)
+    }
+
     fn always_failed(&self) -> bool {
         self.failures == self.runs
     }
@@ -115,13 +119,13 @@ impl Standing {
 }
 
 impl Derived {
-    pub fn from_runs(log: &RunLog, goal: &Goal, roster: &Roster) -> Result<Self> {
-        let trials = trials(log, goal, roster)?;
-        let by_algorithm: Vec<&[Trial]> = trials.chunk_by(|a, b| a.column == b.column).collect();
+    pub fn from_runs(log: &RunLog, goal: &Goal, algorithms: &ColumnIndex) -> Result<Self> {
+        let runs = scored_runs(log, goal, algorithms)?;
+        let by_algorithm: Vec<&[ScoredRun]> = runs.chunk_by(|a, b| a.column == b.column).collect();
         let sign = goal.cost_sign();
-        let worst = sign * trials.iter().map(|trial| sign * trial.score).fold(f64::NAN, f64::max);
-        let standings = by_algorithm.iter().map(|trials| summarise(trials, goal, worst, roster)).collect();
-        let cutoff = trials.iter().filter_map(|trial| trial.cutoff).reduce(f64::max);
+        let worst = sign * runs.iter().map(|run| sign * run.score).fold(f64::NAN, f64::max);
+        let standings = by_algorithm.iter().map(|runs| summarise(runs, goal, worst, algorithms)).collect();
+        let cutoff = runs.iter().filter_map(|run| run.cutoff).reduce(f64::max);
         let mut derived = Self { standings, cutoff, ..Self::default() };
         if goal.time_weight > 0.0 {
             derived.weigh_time(goal.time_weight);
@@ -154,20 +158,22 @@ impl Derived {
     }
 
     fn rank_and_label_by_value(&mut self, goal: &Goal) {
-        let key = |standing: &Standing| {
-            (standing.cost(goal), if standing.always_failed() { 0 } else { standing.failures })
-        };
-        let keyed: Vec<((f64, u32), usize)> = self.standings.iter().map(key).zip(0..).collect();
-        let best = keyed.iter().map(|((cost, _), _)| *cost).fold(f64::INFINITY, f64::min);
+        let costs: Vec<f64> = self.standings.iter().map(|standing| standing.cost(goal)).collect();
+        let best = costs.iter().copied().fold(f64::INFINITY, f64::min);
         let within = round_for_ranking(best + goal.tolerance * best.abs());
-        for (standing, ((cost, _), _)) in self.standings.iter_mut().zip(&keyed) {
-            standing.appropriate = Some(*cost <= within);
+        // Equal values are ordered by fewer failures.
+        let failures = self
+            .standings
+            .iter()
+            .map(|standing| if standing.always_failed() { 0 } else { standing.failures });
+        let ranks = rank_by_key(costs.len(), costs.iter().copied().zip(failures).zip(0..).collect());
+        for (position, standing) in self.standings.iter_mut().enumerate() {
+            standing.appropriate = Some(costs[position] <= within);
+            standing.rank = ranks[position];
         }
-        let ranks = rank_by_key(keyed.len(), keyed);
-        self.standings.iter_mut().zip(ranks).for_each(|(standing, rank)| standing.rank = rank);
     }
 
-    fn label_by_test(&mut self, by_algorithm: &[&[Trial]], goal: &Goal) {
+    fn label_by_test(&mut self, by_algorithm: &[&[ScoredRun]], goal: &Goal) {
         let tested: Vec<usize> =
             (0..by_algorithm.len()).filter(|&at| by_algorithm[at].len() >= TESTABLE).collect();
         let blocks = shared_blocks(&tested.iter().map(|&at| by_algorithm[at]).collect::<Vec<_>>(), goal);
@@ -184,22 +190,21 @@ impl Derived {
         let p_values = parametric.unwrap_or_else(|| friedman.against(reference));
         for ((&at, p_value), &mean_rank) in tested.iter().zip(p_values).zip(&friedman.mean_ranks) {
             let worse = differ && p_value < goal.level;
-            (self.standings[at].appropriate, self.standings[at].tested) =
-                (Some(!worse), Some((mean_rank, p_value)));
+            self.standings[at].appropriate = Some(!worse);
+            self.standings[at].tested = Some((mean_rank, p_value));
         }
         self.friedman = Some((friedman.statistic, friedman.p_value));
     }
 }
 
 /// For each block that all these algorithms share, their costs; infinite where a run failed.
-fn shared_blocks(algorithms: &[&[Trial]], goal: &Goal) -> Vec<Vec<f64>> {
+fn shared_blocks(algorithms: &[&[ScoredRun]], goal: &Goal) -> Vec<Vec<f64>> {
     let costs_in = |block| {
-        let find =
-            |trials: &&[Trial]| Some(trials[trials.binary_search_by_key(&block, |trial| trial.block).ok()?]);
-        let trials: Vec<Trial> = algorithms.iter().map(find).collect::<Option<_>>()?;
-        let mut scores: Vec<f64> = trials.iter().map(|trial| trial.score).collect();
+        let find = |runs: &&[ScoredRun]| Some(runs[runs.binary_search_by_key(&block, |run| run.block).ok()?]);
+        let runs: Vec<ScoredRun> = algorithms.iter().map(find).collect::<Option<_>>()?;
+        let mut scores: Vec<f64> = runs.iter().map(|run| run.score).collect();
         if goal.time_weight > 0.0 {
-            let seconds: Vec<f64> = trials.iter().map(|trial| trial.seconds).collect();
+            let seconds: Vec<f64> = runs.iter().map(|run| run.seconds).collect();
             scores = adjusted_ratios(&scores, &seconds, goal.time_weight);
         }
         Some(
@@ -213,7 +218,7 @@ fn shared_blocks(algorithms: &[&[Trial]], goal: &Goal) -> Vec<Vec<f64>> {
         .first()
         .into_iter()
         .flat_map(|first| first.iter())
-        .filter_map(|trial| costs_in(trial.block))
+        .filter_map(|run| costs_in(run.block))
         .collect()
 }
 
@@ -222,7 +227,10 @@ fn dunnett(blocks: &[Vec<f64>], reference: usize, level: f64) -> Option<Vec<f64>
     if blocks.iter().flatten().any(|cost| cost.is_infinite()) {
         return None;
     }
+    // The test does not depend on the unit, and the squares of huge scores would overflow.
+    let largest = blocks.iter().flatten().map(|cost| cost.abs()).fold(0.0, f64::max);
+    let unit = if largest > 1e100 { largest } else { 1.0 };
     let samples: Vec<Vec<f64>> =
-        (0..blocks[0].len()).map(|at| blocks.iter().map(|costs| -costs[at]).collect()).collect();
+        (0..blocks[0].len()).map(|at| blocks.iter().map(|costs| -costs[at] / unit).collect()).collect();
     dunnett_against(&samples.iter().map(Vec::as_slice).collect::<Vec<_>>(), reference, level)
 }

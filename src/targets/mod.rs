@@ -1,77 +1,40 @@
 //! Runs, and what the user gave, become the values, ranks and labels that methods learn from.
 
 mod arr;
+mod columns;
 mod derive;
 mod objective;
 
+pub(crate) use columns::{ColumnIndex, ColumnIndex as Roster};
 pub(crate) use derive::{Derived, Standing};
 pub use objective::{FailureScore, LabelTest, Objective};
 pub(crate) use objective::{Goal, RUNTIME};
 
+use crate::sparse::SparseVec;
 use crate::stats::ranks::average_ranks;
-use crate::store::{Facts, Names, RunLog};
-
-/// Some of a catalog's names as the columns of a matrix, in the order of the names.
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Roster {
-    pub ids: Vec<u32>,
-    pub names: Vec<String>,
-    columns: Vec<Option<u32>>,
-}
-
-impl Roster {
-    pub fn new(all: &Names, ids: Vec<u32>) -> Self {
-        let mut columns = vec![None; all.id_limit()];
-        for (column, &id) in ids.iter().enumerate() {
-            columns[id as usize] = Some(column as u32);
-        }
-        Self { names: ids.iter().map(|&id| all.name(id).into()).collect(), ids, columns }
-    }
-
-    pub fn len(&self) -> usize {
-        self.ids.len()
-    }
-
-    pub fn column(&self, id: u32) -> Option<usize> {
-        self.columns.get(id as usize).copied().flatten().map(|column| column as usize)
-    }
-
-    /// For a roster of features: one problem's values, NaN where it has none.
-    pub fn feature_row(&self, facts: &Facts) -> Vec<f64> {
-        self.spread(facts.features.iter(), f64::NAN)
-    }
-
-    /// One cell per column; `unknown` where `cells` has none.
-    pub fn spread<T: Clone>(&self, cells: impl IntoIterator<Item = (u32, T)>, unknown: T) -> Vec<T> {
-        let mut row = vec![unknown; self.len()];
-        for (id, cell) in cells {
-            if let Some(column) = self.column(id) {
-                row[column] = cell;
-            }
-        }
-        row
-    }
-}
+use crate::store::{Facts, RunLog};
 
 /// Whether a problem has labels, which is the same under every objective.
-pub(crate) fn is_ranked(runs: &RunLog, given: &Facts, roster: &Roster) -> bool {
-    let counts = |id: &u32| roster.column(*id).is_some();
+pub(crate) fn is_ranked(runs: &RunLog, given: &Facts, algorithms: &ColumnIndex) -> bool {
+    let counts = |id: &u32| algorithms.column(*id).is_some();
     let mut ran = runs.rows.iter().map(|row| row.algorithm).filter(counts);
     ran.next().is_some_and(|first| ran.any(|other| other != first))
         || given.labels.keys().any(counts)
         || given.ranks.keys().filter(|id| counts(id)).count() > 1
 }
 
-/// One problem's outcome for each algorithm of a roster. NaN and `None` are unknown.
+/// One problem's outcomes, by the algorithms' columns. NaN and `None` are unknown.
+///
+/// All the vectors have the same cells: one for each algorithm that ran, or has a given label or rank.
 #[derive(Clone, Debug)]
 pub(crate) struct Targets {
-    pub values: Vec<f64>,
+    pub values: SparseVec<f64>,
     /// Among the algorithms that this problem knows; not yet stretched.
-    pub ranks: Vec<f64>,
-    pub labels: Vec<Option<bool>>,
-    pub runtimes: Vec<f64>,
+    pub ranks: SparseVec<f64>,
+    pub labels: SparseVec<Option<bool>>,
+    pub runtimes: SparseVec<f64>,
     /// The share of runs that failed.
-    pub failures: Vec<f64>,
+    pub failures: SparseVec<f32>,
     /// Whether some label rests on the tolerance, for want of a test.
     pub untested: bool,
     /// Whether ANOVA was asked for and its assumptions failed.
@@ -82,64 +45,116 @@ pub(crate) struct Targets {
     pub unscored: bool,
 }
 
+/// The columns in which one problem has a cell.
+struct CellLayout<'a> {
+    algorithms: &'a ColumnIndex,
+    columns: Vec<u32>,
+}
+
+impl<'a> CellLayout<'a> {
+    fn new(derived: &Derived, given: &Facts, algorithms: &'a ColumnIndex) -> Self {
+        let ran = derived.standings.iter().map(|standing| standing.algorithm);
+        let ids = ran.chain(given.labels.keys().copied()).chain(given.ranks.keys().copied());
+        let mut columns: Vec<u32> = ids.filter_map(|id| Some(algorithms.column(id)? as u32)).collect();
+        columns.sort_unstable();
+        columns.dedup();
+        Self { algorithms, columns }
+    }
+
+    /// From `(algorithm id, cell)`; `unknown` where there is none.
+    fn fill<T: Copy>(&self, cells: impl Iterator<Item = (u32, T)>, unknown: T) -> SparseVec<T> {
+        let is_complete = self.columns.len() == self.algorithms.len();
+        let mut filled = vec![unknown; self.columns.len()];
+        for (id, cell) in cells {
+            let Some(column) = self.algorithms.column(id) else { continue };
+            let position =
+                if is_complete { column } else { self.columns.partition_point(|&at| at < column as u32) };
+            filled[position] = cell;
+        }
+        SparseVec::new(self.algorithms.len(), &self.columns, filled)
+    }
+}
+
 impl Targets {
-    pub fn new(derived: &Derived, given: &Facts, goal: &Goal, roster: &Roster) -> Self {
+    pub fn new(derived: &Derived, given: &Facts, goal: &Goal, algorithms: &ColumnIndex) -> Self {
+        let layout = CellLayout::new(derived, given, algorithms);
         let standings = || derived.standings.iter();
-        let numbers =
-            |get: fn(&Standing) -> f64| roster.spread(standings().map(|s| (s.algorithm, get(s))), f64::NAN);
+        let numbers = |get: fn(&Standing) -> f64| {
+            layout.fill(standings().map(|standing| (standing.algorithm, get(standing))), f64::NAN)
+        };
+        let failed_shares = standings().map(|standing| (standing.algorithm, standing.failed_share() as f32));
         let mut targets = Self {
             values: numbers(|standing| standing.value),
             ranks: numbers(|standing| standing.rank),
-            labels: roster
-                .spread(standings().map(|standing| (standing.algorithm, standing.appropriate)), None),
+            labels: layout.fill(standings().map(|standing| (standing.algorithm, standing.appropriate)), None),
             runtimes: numbers(|standing| standing.runtime),
-            failures: numbers(|standing| f64::from(standing.failures) / f64::from(standing.runs)),
+            failures: layout.fill(failed_shares, f32::NAN),
             untested: derived.lacks_a_test(),
             fell_back: goal.test == LabelTest::Anova && derived.friedman.is_some() && !derived.parametric,
             overridden: false,
             unscored: false,
         };
         if given.has_given() {
-            targets.apply_given(given, roster);
+            let ranks = layout.fill(given.ranks.iter().map(|(&id, &rank)| (id, rank)), f64::NAN);
+            let labels = layout.fill(given.labels.iter().map(|(&id, &label)| (id, Some(label))), None);
+            targets.apply_given(ranks.as_row().cells(), labels.as_row().cells());
             if derived.standings.is_empty() {
-                targets.values = targets.ranks.iter().map(|rank| goal.cost_sign() * rank).collect();
+                for (value, rank) in targets.values.cells_mut().iter_mut().zip(targets.ranks.as_row().cells())
+                {
+                    *value = goal.cost_sign() * rank;
+                }
             }
         }
         targets
     }
 
-    fn apply_given(&mut self, given: &Facts, roster: &Roster) {
+    /// Both slices have one entry per cell.
+    fn apply_given(&mut self, given_ranks: &[f64], given_labels: &[Option<bool>]) {
         let was_derived = self.is_ranked();
-        let ranking = |keys: Vec<f64>| {
-            (keys.iter().filter(|key| !key.is_nan()).count() > 1).then(|| average_ranks(&keys))
-        };
-        let ranks = ranking(roster.spread(given.ranks.iter().map(|(&id, &rank)| (id, rank)), f64::NAN));
-        let labels = roster.spread(given.labels.iter().map(|(&id, &label)| (id, Some(label))), None);
-        let has_labels = labels.iter().any(Option::is_some);
+        let has_labels = given_labels.iter().any(Option::is_some);
+        let mut ranks = ranks_of(given_ranks);
         self.overridden = was_derived && (has_labels || ranks.is_some());
-        if has_labels {
-            self.labels.iter_mut().zip(&labels).for_each(|(label, given)| *label = given.or(*label));
+        for (label, given) in self.labels.cells_mut().iter_mut().zip(given_labels) {
+            *label = given.or(*label);
         }
-        match ranks {
-            Some(ranks) => {
-                if !has_labels && !was_derived {
-                    let first = ranks.iter().copied().fold(f64::NAN, f64::min);
-                    self.labels =
-                        ranks.iter().map(|&rank| (!rank.is_nan()).then_some(rank == first)).collect();
+        match &ranks {
+            _ if was_derived => {}
+            Some(ranks) if !has_labels => {
+                let first = ranks.iter().copied().fold(f64::NAN, f64::min);
+                for (label, &rank) in self.labels.cells_mut().iter_mut().zip(ranks) {
+                    *label = (!rank.is_nan()).then_some(rank == first);
                 }
-                self.ranks = ranks;
             }
-            None if !was_derived => {
-                let places =
-                    labels.iter().map(|label| label.map_or(f64::NAN, |first| if first { 1.0 } else { 2.0 }));
-                self.ranks = ranking(places.collect()).unwrap_or_else(|| vec![f64::NAN; labels.len()]);
+            Some(_) => {}
+            None => {
+                let place = |label: &Option<bool>| label.map_or(f64::NAN, |first| f64::from(!first));
+                ranks = ranks_of(&given_labels.iter().map(place).collect::<Vec<_>>());
             }
-            None => {}
+        }
+        if let Some(ranks) = ranks {
+            self.ranks.cells_mut().copy_from_slice(&ranks);
         }
     }
 
     /// Whether the problem has labels, and so can be a neighbour in a method that votes.
     pub fn is_ranked(&self) -> bool {
-        self.labels.iter().any(Option::is_some)
+        self.labels.as_row().cells().iter().any(Option::is_some)
     }
+
+    /// The ranks of a problem that knows j of the m algorithms, stretched from 1..j to 1..m.
+    pub fn stretched_ranks(&self, algorithm_count: usize) -> SparseVec<f64> {
+        let known = self.ranks.as_row().known().count();
+        let mut ranks = self.ranks.clone();
+        if 1 < known && known < algorithm_count {
+            for rank in ranks.cells_mut() {
+                *rank = 1.0 + (*rank - 1.0) * (algorithm_count - 1) as f64 / (known - 1) as f64;
+            }
+        }
+        ranks
+    }
+}
+
+/// Nothing where fewer than two keys are known.
+fn ranks_of(keys: &[f64]) -> Option<Vec<f64>> {
+    (keys.iter().filter(|key| !key.is_nan()).count() > 1).then(|| average_ranks(keys))
 }

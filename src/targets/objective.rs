@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use crate::choice::{choice, setters};
 use crate::error::{Error, Result, bail, list_names};
 use crate::facts::Direction;
+use crate::message::setting;
 use crate::store::Catalog;
 
 choice! {
@@ -94,6 +95,16 @@ impl Objective {
         tolerance: f64 => |share| Some(share);
     }
 
+    /// The first setting that is made and decides labels alone, not values or ranks.
+    pub(crate) fn label_setting(&self) -> Option<&'static str> {
+        let all = [
+            ("test", self.test.is_some()),
+            ("level", self.level.is_some()),
+            ("tolerance", self.tolerance.is_some()),
+        ];
+        all.into_iter().find_map(|(name, is_set)| is_set.then_some(name))
+    }
+
     /// What is set, as the store keeps it. The direction is kept with the metric instead.
     pub(crate) fn settings(&self) -> BTreeMap<String, String> {
         fn text(value: Option<impl ToString>) -> Option<String> {
@@ -122,7 +133,7 @@ impl Objective {
         let metric = metrics.id(&name);
         if metric.is_none() && name != RUNTIME {
             let known = list_names(metrics.names_in_use().into_iter().chain([RUNTIME]));
-            bail!("the store has no metric {name:?}; choose one of {known}");
+            bail!([Metric: name], "the store has no metric {name:?}; choose one of {known}");
         }
         // A stored time weight or failure score makes sense only for the metric that it was chosen for.
         let inherits = name == default;
@@ -173,8 +184,11 @@ impl Goal {
         }
         if self.time_weight > 0.0 && !self.maximize {
             bail!(
-                "a time weight needs a metric to maximise, and {:?} is minimised; choose another --metric, or --time-weight 0",
-                self.name
+                [Metric: self.name],
+                "a time weight needs a metric to maximise, and {:?} is minimised; choose another {}, or {}",
+                self.name,
+                setting("metric"),
+                setting("time_weight").to(0)
             );
         }
         if !(self.level > 0.0 && self.level < 1.0) {

@@ -36,7 +36,7 @@ pub(crate) struct Shape {
 
 /// What a tree learns from.
 #[derive(Clone, Copy)]
-pub(crate) struct Task<'a> {
+pub(crate) struct TreeSpec<'a> {
     /// One row per column, as `Bins::fit` gives them.
     pub codes: &'a Matrix<u16>,
     /// One row per problem; NaN is unknown, and counts as the mean of its node.
@@ -60,7 +60,7 @@ struct Split {
     gain: f32,
 }
 
-impl Task<'_> {
+impl TreeSpec<'_> {
     /// Grows a tree on `rows`, in which a problem may come more than once.
     pub fn grow(&self, mut rows: Vec<u32>, random: &mut Random) -> Grown {
         let mut splitter = Splitter::new(*self, rows.len());
@@ -89,7 +89,7 @@ impl Task<'_> {
 
 /// Finds splits, with buffers that all nodes of a tree share.
 struct Splitter<'a> {
-    task: Task<'a>,
+    task: TreeSpec<'a>,
     columns: Vec<usize>,
     /// Blocks per row.
     width: usize,
@@ -101,7 +101,7 @@ struct Splitter<'a> {
 }
 
 impl<'a> Splitter<'a> {
-    fn new(task: Task<'a>, rows: usize) -> Self {
+    fn new(task: TreeSpec<'a>, rows: usize) -> Self {
         let width = (task.targets.column_count() + 1).div_ceil(LANES);
         Self {
             task,

@@ -3,21 +3,18 @@
 mod bins;
 mod grow;
 mod median;
-mod sparse;
 #[cfg(test)]
 mod tests;
 mod tree;
-mod weigher;
+mod weights;
 
 use rand::RngExt;
 
 pub(crate) use bins::Bins;
-pub(crate) use grow::{Cut, Grown, Shape, Task};
-pub(crate) use sparse::Sparse;
+pub(crate) use grow::{Cut, Grown, Shape, TreeSpec};
 pub(crate) use tree::{Leaves, Tree};
-pub(crate) use weigher::{MOST_ROWS, MOST_TARGETS, Planted, Planting, Weigher, Weights, pooled};
+pub(crate) use weights::{ForestSpec, GrownForest, MOST_ROWS, MOST_TARGETS, WeightForest, Weights, pooled};
 
-use crate::matrix::Matrix;
 use crate::random::Random;
 
 /// `count` draws from `rows`, with replacement.
@@ -40,12 +37,6 @@ pub(crate) fn sample<T: Ord>(mut rows: Vec<T>, count: usize, random: &mut Random
         rows.sort_unstable();
     }
     rows
-}
-
-/// The same cells in single precision.
-pub(crate) fn narrowed(matrix: &Matrix) -> Matrix<f32> {
-    let cells = matrix.cells().iter().map(|&cell| cell as f32).collect();
-    Matrix::new(matrix.row_count(), matrix.column_count(), cells)
 }
 
 /// Adds one tree's gains to those of its forest.

@@ -2,17 +2,24 @@ use rand::RngExt;
 
 use super::*;
 use crate::control::Control;
-use crate::learn::art::Art;
-use crate::learn::pairwise::Pairwise;
+use crate::learn::methods::art::Art;
+use crate::learn::methods::pairwise::Pairwise;
 use crate::learn::{Learner, Settings, TrainingSet};
+use crate::matrix::Matrix;
 use crate::random::seeded;
+use crate::sparse::Sparse;
 
 const NAN: f64 = f64::NAN;
 
 fn grow(features: &Matrix, targets: &Matrix, weights: Option<&[f32]>, leaf_rows: usize) -> (Bins, Grown) {
     let (bins, codes) = Bins::fit(features);
     let shape = Shape { cut: Cut::Median, tries: usize::MAX, leaf_rows };
-    let task = Task { codes: &codes, targets: &narrowed(targets), weights, shape };
+    let task = TreeSpec {
+        codes: &codes,
+        targets: &Sparse::from_dense(targets).map(|_, _, cell| cell as f32).to_dense(),
+        weights,
+        shape,
+    };
     (bins, task.grow((0..features.row_count() as u32).collect(), &mut seeded(0, 0)))
 }
 
@@ -79,8 +86,9 @@ fn each_row_is_routed_to_its_own_leaf() {
 fn held_out_weights_avoid_the_whole_group() {
     let (rows, groups): (Vec<usize>, Vec<u32>) = (0..60).map(|row| (row, row as u32 / 6)).unzip();
     let (bins, codes) = Bins::fit(&Matrix::new(60, 1, (0..60).map(f64::from).collect()));
-    let targets = Sparse::gather(&rows, 50, |row, algorithm| Some((row * algorithm % 7) as f64)).centred();
-    let planting = Planting {
+    let cells = |&row: &usize| (0..50).map(|algorithm| (row * algorithm % 7) as f64).collect::<Vec<_>>();
+    let targets = Sparse::from_dense(&Matrix::from_rows(50, rows.iter().map(cells))).centred();
+    let spec = ForestSpec {
         codes: &codes,
         targets: &targets,
         groups: &groups,
@@ -89,14 +97,14 @@ fn held_out_weights_avoid_the_whole_group() {
         leaf_rows: 2,
         seed: 0,
     };
-    let planted = planting.grow(&Control::new().stage("", 0)).unwrap();
+    let planted = spec.grow(&Control::new().stage("", 0)).unwrap();
     for row in rows {
         let codes = bins.encode(&[row as f64]);
         let own_group =
             |weights: Weights| weights.iter().any(|&(other, _)| groups[other as usize] == groups[row]);
         let held_out = planted.held_out_weights(&codes, groups[row]);
         assert!((held_out.iter().map(|(_, weight)| weight).sum::<f32>() - 1.0).abs() < 1e-5);
-        assert!(!own_group(held_out) && own_group(planted.weigher.weights(&codes)));
+        assert!(!own_group(held_out) && own_group(planted.forest.weights(&codes)));
     }
 }
 

@@ -4,88 +4,106 @@
 //! of its trials. Each step takes the algorithm that most improves on each stored problem's own best among
 //! those tried, so near-copies of a tried algorithm gain nothing.
 
-mod likeness;
+mod regrets;
+mod similarity;
 #[cfg(test)]
 mod tests;
 
-use self::likeness::Likeness;
-use super::forest::{Sparse, narrowed, sample};
-use super::{Settings, TrainingSet};
+use self::regrets::Regrets;
+use self::similarity::Similarity;
+use super::forest::sample;
+use super::{CommonGround, Settings, Totals, TrainingSet};
 use crate::control::Control;
 use crate::error::Result;
-use crate::matrix::Matrix;
 use crate::random::seeded;
-use crate::stats::summary::{column_means, mean};
+use crate::sparse::{Sparse, SparseRow};
+use crate::stats::summary::mean;
 
-/// A larger store is sampled, since each step reads every cell.
-const MOST_CELLS: usize = 2_000_000;
+/// A larger store is sampled, since each step reads every result.
+const MOST_RESULTS: usize = 2_000_000;
 const MOST_PROBLEMS: usize = 10_000;
 /// A budget is shared among at most this many coming steps, however many are asked for.
 const PLANNED_AHEAD: usize = 5;
 
+/// How an algorithm did on the new problem.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct TrialResult {
+    pub algorithm: usize,
+    /// In the objective's units; `None` where the trial gave no result.
+    pub value: Option<f64>,
+}
+
+impl TrialResult {
+    /// A trial whose every run failed gave no result, whatever score the objective counts for it.
+    pub fn new(algorithm: usize, value: f64, failed_share: f64) -> Self {
+        let always_failed = failed_share >= 1.0;
+        Self { algorithm, value: (!always_failed && !value.is_nan()).then_some(value) }
+    }
+}
+
 /// One trial of a plan.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Step {
+pub(crate) struct PlannedTrial {
     pub algorithm: usize,
     /// NaN where no runtime is known.
     pub expected_seconds: f64,
 }
 
+/// Plans trials, for `next` and for its evaluation alike.
 #[derive(Debug)]
-pub(crate) struct Portfolio {
-    likeness: Likeness,
-    /// Each algorithm's distance from the problem's best. An unknown cell holds a cautious guess.
-    regrets: Matrix<f32>,
-    runtimes: Matrix<f32>,
+pub(crate) struct Planner {
+    similarity: Similarity,
+    regrets: Regrets,
+    runtimes: Sparse<f64>,
     mean_runtimes: Vec<f64>,
-    /// Over all problems, those with a lone run included; NaN for an algorithm that never ran.
+    /// On common ground, or else from lone runs; NaN for an algorithm that never ran.
     mean_costs: Vec<f64>,
-    cost_sign: f64,
 }
 
-impl Portfolio {
+impl Planner {
     pub fn fit(training: &TrainingSet, settings: &Settings, control: &Control) -> Result<Self> {
         control.check()?;
-        let algorithms = training.algorithm_count();
-        let cost_sign = training.cost_sign();
-        let most = (MOST_CELLS / algorithms.max(1)).clamp(500, MOST_PROBLEMS);
-        let problems = sample(training.ranked_rows(), most, &mut seeded(settings.seed, 0));
-        let costs = Sparse::gather(&problems, algorithms, |problem, algorithm| {
-            Some(cost_sign * training.values.row(problem)[algorithm]).filter(|cost| cost.is_finite())
-        });
-        let means = column_means(algorithms, training.values.rows());
-        let mean_costs: Vec<f64> = means.iter().map(|value| cost_sign * value).collect();
+        let ranked = training.ranked_rows();
+        let results: usize = ranked.iter().map(|&row| training.values.row(row).cells().len()).sum();
+        let results_per_problem = (results / ranked.len().max(1)).max(1);
+        let most = (MOST_RESULTS / results_per_problem).clamp(500, MOST_PROBLEMS);
+        let rows = sample(ranked, most, &mut seeded(settings.seed, 0));
+
+        let cost_factor = training.cost_factor();
+        let mut costs = Sparse::new(training.algorithm_count());
+        for &row in &rows {
+            let values = training.values.row(row).known();
+            costs.push_entries(values.map(|(algorithm, value)| (algorithm, cost_factor * value)));
+        }
         Ok(Self {
-            likeness: Likeness::fit(training, &problems, &costs, settings, control)?,
-            regrets: regrets(&costs),
-            runtimes: narrowed(&training.runtimes.select_rows(&problems)),
-            mean_runtimes: column_means(algorithms, training.runtimes.rows()),
-            mean_costs,
-            cost_sign,
+            similarity: Similarity::fit(training, &rows, &costs, settings, control)?,
+            regrets: Regrets::new(&costs),
+            runtimes: training.runtimes.select_rows(&rows),
+            mean_runtimes: training.runtimes.column_means(),
+            mean_costs: mean_costs(training),
         })
     }
 
     /// Up to `steps` trials, none of them in `known`, whose expected seconds together fit in the budget.
     ///
-    /// `known` holds `(algorithm, value in the objective's units)`, with NaN for a failed trial. An
-    /// algorithm whose runtime is unknown counts as taking the mean time of the others.
+    /// An algorithm whose runtime is unknown counts as taking the mean time of the others.
     pub fn plan(
         &self,
         features: Option<&[f64]>,
-        known: &[(usize, f64)],
+        known: &[TrialResult],
         steps: usize,
         budget_seconds: Option<f64>,
-    ) -> Vec<Step> {
-        let trials: Vec<(usize, f64)> =
-            known.iter().map(|&(tried, value)| (tried, self.cost_sign * value)).collect();
-        let weights = self.likeness.weights(features, &trials);
+    ) -> Vec<PlannedTrial> {
+        let weights = self.similarity.weights(features, known);
         let seconds = self.expected_seconds(&weights);
         let usual = mean(seconds.iter().copied()).max(0.0);
         let prices: Vec<f64> =
             seconds.iter().map(|&seconds| if seconds.is_nan() { usual } else { seconds }).collect();
 
-        let mut search = Search::new(self, &weights);
-        trials.iter().for_each(|&(algorithm, cost)| search.mark_tried(algorithm, !cost.is_nan()));
+        let mut search = GreedySearch::new(self, &weights);
+        for trial in known {
+            search.mark_tried(trial.algorithm, trial.value.is_some());
+        }
         let mut plan = Vec::new();
         let mut left = budget_seconds.unwrap_or(f64::INFINITY);
         while plan.len() < steps {
@@ -93,99 +111,112 @@ impl Portfolio {
             let Some(algorithm) = search.best(&prices, left, fair_price) else { break };
             left -= prices[algorithm];
             search.mark_tried(algorithm, true);
-            plan.push(Step { algorithm, expected_seconds: seconds[algorithm] });
+            plan.push(PlannedTrial { algorithm, expected_seconds: seconds[algorithm] });
         }
         plan
     }
 
+    /// The algorithms that a user would try on a problem with these outcomes, asking again after each trial.
+    pub fn replay(
+        &self,
+        features: Option<&[f64]>,
+        values: SparseRow<'_, f64>,
+        failed_shares: SparseRow<'_, f32>,
+        steps: usize,
+    ) -> Vec<usize> {
+        let mut known = Vec::new();
+        while known.len() < steps
+            && let Some(&PlannedTrial { algorithm, .. }) = self.plan(features, &known, 1, None).first()
+        {
+            known.push(TrialResult::new(algorithm, values[algorithm], failed_shares[algorithm].into()));
+        }
+        known.iter().map(|trial| trial.algorithm).collect()
+    }
+
+    pub fn knows_runtimes(&self) -> bool {
+        self.mean_runtimes.iter().any(|seconds| !seconds.is_nan())
+    }
+
+    /// About how much memory it takes.
+    pub fn bytes(&self) -> usize {
+        let by_algorithm = size_of_val(&*self.mean_runtimes) + size_of_val(&*self.mean_costs);
+        self.similarity.bytes() + self.regrets.bytes() + self.runtimes.bytes() + by_algorithm
+    }
+
     fn expected_seconds(&self, weights: &[f32]) -> Vec<f64> {
-        let mut sums = vec![0.0f32; self.mean_runtimes.len()];
-        let mut known = sums.clone();
+        let mut sums = vec![0.0; self.mean_runtimes.len()];
+        let mut known_weights = sums.clone();
         for (runtimes, &weight) in self.runtimes.rows().zip(weights) {
-            for ((sum, known), runtime) in sums.iter_mut().zip(&mut known).zip(runtimes) {
-                *sum += if runtime.is_nan() { 0.0 } else { weight * runtime };
-                *known += if runtime.is_nan() { 0.0 } else { weight };
+            for (algorithm, seconds) in runtimes.known() {
+                sums[algorithm] += f64::from(weight) * seconds;
+                known_weights[algorithm] += f64::from(weight);
             }
         }
-        let means = sums.into_iter().zip(known).zip(&self.mean_runtimes);
-        means
-            .map(|((sum, known), &overall)| if known > 0.0 { f64::from(sum / known) } else { overall })
-            .collect()
+        let mut seconds = self.mean_runtimes.clone();
+        for algorithm in (0..seconds.len()).filter(|&algorithm| known_weights[algorithm] > 0.0) {
+            seconds[algorithm] = (sums[algorithm] / known_weights[algorithm]).min(f64::MAX);
+        }
+        seconds
     }
 }
 
+fn mean_costs(training: &TrainingSet) -> Vec<f64> {
+    let compared = CommonGround::new(training).mean_values();
+    let lone_rows =
+        (0..training.problem_count()).filter(|&row| training.values.row(row).known().count() == 1);
+    let lone = Totals::of(training, lone_rows).mean_values();
+    let cost =
+        |(compared, lone): (f64, f64)| training.cost_sign() * if compared.is_nan() { lone } else { compared };
+    compared.into_iter().zip(lone).map(cost).collect()
+}
+
 /// The state of one plan.
-struct Search<'a> {
-    portfolio: &'a Portfolio,
+struct GreedySearch<'a> {
+    planner: &'a Planner,
     weights: &'a [f32],
     tried: Vec<bool>,
     /// Each stored problem's least regret among the algorithms tried; its greatest before any is.
     reached: Vec<f32>,
     /// What each algorithm would gain as the first trial.
-    merits: Vec<f32>,
+    first_gains: Vec<f32>,
 }
 
-impl<'a> Search<'a> {
-    fn new(portfolio: &'a Portfolio, weights: &'a [f32]) -> Self {
-        let reached = portfolio.regrets.rows().map(|row| row.iter().copied().fold(0.0, f32::max)).collect();
-        let tried = vec![false; portfolio.mean_costs.len()];
-        let search = Self { portfolio, weights, tried, reached, merits: Vec::new() };
-        Self { merits: search.gains(), ..search }
+/// Orders the candidates for a trial, field by field. The greatest is taken.
+#[derive(PartialEq, PartialOrd)]
+struct Priority {
+    has_run: bool,
+    gain_for_price: f64,
+    first_gain: f32,
+    negated_cost: f64,
+}
+
+impl<'a> GreedySearch<'a> {
+    fn new(planner: &'a Planner, weights: &'a [f32]) -> Self {
+        let reached = planner.regrets.worst.clone();
+        let first_gains = planner.regrets.gains(&reached, weights);
+        Self { planner, weights, tried: vec![false; first_gains.len()], reached, first_gains }
     }
 
     /// A failed trial gave no result to fall back on, so the algorithms like it are still worth trying.
     fn mark_tried(&mut self, algorithm: usize, succeeded: bool) {
         self.tried[algorithm] = true;
         if succeeded {
-            let regrets = self.portfolio.regrets.column(algorithm);
-            self.reached.iter_mut().zip(regrets).for_each(|(reached, regret)| *reached = reached.min(regret));
+            for (row, reached) in self.reached.iter_mut().enumerate() {
+                *reached = reached.min(self.planner.regrets.get(row, algorithm));
+            }
         }
-    }
-
-    fn gains(&self) -> Vec<f32> {
-        let mut gains = vec![0.0; self.tried.len()];
-        for ((regrets, reached), weight) in self.portfolio.regrets.rows().zip(&self.reached).zip(self.weights)
-        {
-            gains
-                .iter_mut()
-                .zip(regrets)
-                .for_each(|(gain, regret)| *gain += weight * (reached - regret).max(0.0));
-        }
-        gains
     }
 
     /// The greatest gain among what is affordable; a price above the fair one lowers a gain in proportion.
-    /// Ties go to the better algorithm on its own, and one that never ran comes last.
     fn best(&self, prices: &[f64], left: f64, fair_price: f64) -> Option<usize> {
-        let gains = self.gains();
-        let key = |algorithm: usize| {
-            let cost = self.portfolio.mean_costs[algorithm];
-            let dearness = (prices[algorithm] / fair_price).max(1.0);
-            (!cost.is_nan(), f64::from(gains[algorithm]) / dearness, self.merits[algorithm], -cost)
+        let gains = self.planner.regrets.gains(&self.reached, self.weights);
+        let priority = |algorithm: usize| Priority {
+            has_run: !self.planner.mean_costs[algorithm].is_nan(),
+            gain_for_price: f64::from(gains[algorithm]) / (prices[algorithm] / fair_price).max(1.0),
+            first_gain: self.first_gains[algorithm],
+            negated_cost: -self.planner.mean_costs[algorithm],
         };
         let open = (0..prices.len()).filter(|&algorithm| !self.tried[algorithm] && prices[algorithm] <= left);
-        open.reduce(|best, algorithm| if key(algorithm) > key(best) { algorithm } else { best })
+        open.reduce(|best, algorithm| if priority(algorithm) > priority(best) { algorithm } else { best })
     }
-}
-
-/// Regrets in a common unit, with the problems of widest spread toned down so that they do not decide alone.
-fn regrets(costs: &Sparse<f64>) -> Matrix<f32> {
-    let rows = 0..costs.row_count();
-    let best: Vec<f64> =
-        rows.clone().map(|row| costs.row(row).map(|cell| cell.1).fold(f64::NAN, f64::min)).collect();
-    let regrets = costs.map(|row, _, cost| cost - best[row]);
-    let spreads: Vec<f64> =
-        rows.clone().map(|row| mean(regrets.row(row).map(|cell| cell.1)).max(0.0)).collect();
-    let unit = mean(spreads.iter().copied()).max(f64::MIN_POSITIVE);
-    // An unknown cell is guessed from how the algorithm usually does, in spreads of the problem.
-    let habit = |cells: Vec<f64>| (cells.iter().sum::<f64>() + 1.0) / (cells.len() + 1) as f64;
-    let relative = regrets.map(|row, _, regret| if spreads[row] > 0.0 { regret / spreads[row] } else { 1.0 });
-    let habits: Vec<f64> = relative.columns().into_iter().map(habit).collect();
-    let filled = |row: usize| -> Vec<f32> {
-        let mut cells: Vec<f64> = habits.iter().map(|habit| habit * spreads[row]).collect();
-        regrets.row(row).for_each(|(algorithm, regret)| cells[algorithm] = regret);
-        let damping = (spreads[row] / unit + 0.3).sqrt();
-        cells.into_iter().map(|regret| (regret / unit / damping) as f32).collect()
-    };
-    Matrix::from_rows(costs.algorithm_count(), rows.map(filled))
 }

@@ -1,4 +1,5 @@
 use super::*;
+use crate::matrix::Matrix;
 
 const NAN: f64 = f64::NAN;
 
@@ -15,11 +16,15 @@ fn accuracies() -> TrainingSet {
     TrainingSet::from_values(features, Matrix::from_rows(6, (0..120).map(|row| kinds[kind(row)])), true)
 }
 
-fn fit(training: &TrainingSet) -> Portfolio {
-    Portfolio::fit(training, &Settings::default(), &Control::new()).unwrap()
+fn fit(training: &TrainingSet) -> Planner {
+    Planner::fit(training, &Settings::default(), &Control::new()).unwrap()
 }
 
-fn algorithms(plan: &[Step]) -> Vec<usize> {
+fn results(known: &[(usize, f64)]) -> Vec<TrialResult> {
+    known.iter().map(|&(algorithm, value)| TrialResult::new(algorithm, value, 0.0)).collect()
+}
+
+fn algorithms(plan: &[PlannedTrial]) -> Vec<usize> {
     plan.iter().map(|step| step.algorithm).collect()
 }
 
@@ -30,17 +35,18 @@ fn complements_come_before_a_near_copy_and_the_unknown_last() {
 
 #[test]
 fn trials_and_features_each_steer_the_plan() {
-    let portfolio = fit(&accuracies());
-    let next = |features, known: &[(usize, f64)]| portfolio.plan(features, known, 1, None)[0].algorithm;
+    let planner = fit(&accuracies());
+    let next =
+        |features, known: &[(usize, f64)]| planner.plan(features, &results(known), 1, None)[0].algorithm;
     assert_eq!([0.8, 0.7, 0.6].map(|accuracy| next(None, &[(0, accuracy)])), [2, 3, 4]);
     assert_eq!(next(None, &[(0, 0.7), (2, NAN)]), 3);
-    assert_eq!(algorithms(&portfolio.plan(Some(&[2.0]), &[], 2, None)), [0, 4]);
+    assert_eq!(algorithms(&planner.plan(Some(&[2.0]), &[], 2, None)), [0, 4]);
 }
 
 #[test]
 fn a_plan_keeps_to_its_budget_and_favours_what_is_cheap() {
     let mut training = accuracies();
-    training.runtimes = Matrix::from_rows(6, [[90.0, 2.0, 5.0, 5.0, 200.0, NAN]; 120]);
+    training.runtimes = training.values.map(|_, algorithm, _| [90.0, 2.0, 5.0, 5.0, 200.0][algorithm]);
     let plan = fit(&training).plan(None, &[], 6, Some(100.0));
     assert_eq!(algorithms(&plan)[..3], [1, 2, 3]);
     assert!(!algorithms(&plan).contains(&0) && (plan[0].expected_seconds - 2.0).abs() < 1e-3);
@@ -50,14 +56,28 @@ fn a_plan_keeps_to_its_budget_and_favours_what_is_cheap() {
 #[test]
 fn lone_runs_order_the_algorithms_by_their_means() {
     let values = Matrix::from_rows(3, [[3.0, NAN, NAN], [NAN, 1.0, NAN], [NAN, NAN, 2.0]]);
-    let portfolio = fit(&TrainingSet::from_values(Matrix::filled(3, 0, 0.0), values, false));
-    assert_eq!(algorithms(&portfolio.plan(None, &[], 3, None)), [1, 2, 0]);
-    assert_eq!(algorithms(&portfolio.plan(Some(&[]), &[(1, NAN)], 3, None)), [2, 0]);
+    let planner = fit(&TrainingSet::from_values(Matrix::filled(3, 0, 0.0), values, false));
+    assert_eq!(algorithms(&planner.plan(None, &[], 3, None)), [1, 2, 0]);
+    assert_eq!(algorithms(&planner.plan(Some(&[]), &results(&[(1, NAN)]), 3, None)), [2, 0]);
 }
 
 #[test]
 fn one_problem_gives_its_own_order() {
     let training =
         TrainingSet::from_values(Matrix::filled(1, 1, 0.0), Matrix::from_rows(3, [[2.0, 3.0, 1.0]]), false);
-    assert_eq!(algorithms(&fit(&training).plan(Some(&[NAN]), &[(2, 5.0)], 3, None)), [0, 1]);
+    assert_eq!(algorithms(&fit(&training).plan(Some(&[NAN]), &results(&[(2, 5.0)]), 3, None)), [0, 1]);
+}
+
+#[test]
+fn the_gains_on_missing_cells_equal_a_plain_sum_over_the_guesses() {
+    use rand::RngExt;
+    let mut random = seeded(3, 0);
+    let cells = (0..40 * 9).map(|_| if random.random_bool(0.5) { random.random() } else { NAN }).collect();
+    let regrets = Regrets::new(&Sparse::from_dense(&Matrix::new(40, 9, cells)));
+    let weights: Vec<f32> = (0..40).map(|_| random.random()).collect();
+    let reached: Vec<f32> = (0..40).map(|row| regrets.get(row, 4)).collect();
+    for (algorithm, gain) in regrets.gains(&reached, &weights).into_iter().enumerate() {
+        let on_row = |row: usize| weights[row] * (reached[row] - regrets.get(row, algorithm)).max(0.0);
+        assert!((gain - (0..40).map(on_row).sum::<f32>()).abs() < 1e-4, "algorithm {algorithm}");
+    }
 }

@@ -9,6 +9,7 @@ mod ripper;
 mod rows;
 mod sorted;
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use rayon::prelude::*;
@@ -18,14 +19,16 @@ use self::condition::Condition;
 use self::rows::Rows;
 use self::sorted::SortedFeatures;
 use super::TrainingSet;
-use super::hierarchy::{Contrast, bisecting_k_means, complete_linkage, rank_distances};
+use super::hierarchy::{
+    Contrast, bisecting_k_means, complete_linkage, rank_distances, require_few_algorithms,
+};
 use crate::choice::choice;
 use crate::control::Control;
 use crate::error::Result;
 use crate::matrix::Matrix;
 use crate::random::seeded;
+use crate::sparse::Sparse;
 use crate::stats::ranks::position_of_lowest;
-use crate::stats::summary::column_means;
 
 choice! {
     /// Which pairs of algorithms get rules about when one beats the other.
@@ -48,7 +51,7 @@ const MANY_RULE_SETS: usize = 400;
 
 impl MetaRules {
     /// The tree of algorithms, for the hierarchical kinds.
-    pub(crate) fn tree(self, ranks: &Matrix, seed: u64) -> Option<Vec<Contrast>> {
+    pub(crate) fn tree(self, ranks: &Sparse<f64>, seed: u64) -> Option<Vec<Contrast>> {
         match self {
             Self::None | Self::Pmr => None,
             Self::HmrHc => Some(complete_linkage(&rank_distances(ranks))),
@@ -57,14 +60,14 @@ impl MetaRules {
     }
 
     /// The pairs that get a rule set, each with its earlier algorithm first.
-    pub(crate) fn pairs(self, ranks: &Matrix, seed: u64) -> Vec<[usize; 2]> {
+    pub(crate) fn pairs(self, ranks: &Sparse<f64>, seed: u64) -> Vec<[usize; 2]> {
         let count = ranks.column_count();
         if self == Self::Pmr {
             return (0..count)
                 .flat_map(|first| (first + 1..count).map(move |second| [first, second]))
                 .collect();
         }
-        let means = column_means(count, ranks.rows());
+        let means = ranks.column_means();
         let pair = |contrast: &Contrast| {
             let [a, b] = contrast.sides.each_ref().map(|side| best_of(side, &means));
             [a.min(b), a.max(b)]
@@ -131,6 +134,10 @@ pub(crate) struct RuleBook {
 
 impl RuleBook {
     pub fn learn(training: &TrainingSet, kind: MetaRules, seed: u64, control: &Control) -> Result<Self> {
+        if kind == MetaRules::None {
+            return Ok(Self::default());
+        }
+        require_few_algorithms(training.algorithm_count())?;
         let pairs = kind.pairs(&training.ranks, seed);
         if let Some(warning) = kind.warning(pairs.len(), training.algorithm_count()) {
             control.warn_slow(&warning);
@@ -175,20 +182,31 @@ impl RuleBook {
         self.rules.iter().map(|rule| f64::from(rule.fires(features))).collect()
     }
 
+    /// The features, and then one more for each rule.
+    pub fn augment_row<'a>(&self, features: &'a [f64]) -> Cow<'a, [f64]> {
+        if self.rules.is_empty() {
+            return Cow::Borrowed(features);
+        }
+        Cow::Owned([features, &self.fire(features)].concat())
+    }
+
     /// The training set with one more feature for each rule.
-    pub fn augment(&self, training: &TrainingSet) -> TrainingSet {
-        let rows = training.features.rows().map(|row| [row, &self.fire(row)].concat());
-        TrainingSet {
+    pub fn augment<'a>(&self, training: &'a TrainingSet) -> Cow<'a, TrainingSet> {
+        if self.rules.is_empty() {
+            return Cow::Borrowed(training);
+        }
+        let rows = training.features.rows().map(|row| self.augment_row(row));
+        Cow::Owned(TrainingSet {
             features: Matrix::from_rows(training.features.column_count() + self.rules.len(), rows),
             scale: Arc::new(training.scale.with_indicators(self.rules.len())),
             ..training.clone()
-        }
+        })
     }
 }
 
 fn learn_pair(
     features: &SortedFeatures,
-    ranks: &Matrix,
+    ranks: &Sparse<f64>,
     [first, second]: [usize; 2],
     seed: u64,
     control: &Control,
@@ -240,13 +258,13 @@ mod tests {
             (1, 0, 36, 0.2, 1.0)
         );
         assert_eq!([41.0, 40.0, f64::NAN].map(|size| book.fire(&[size])[0]), [1.0, 0.0, 0.0]);
-        let augmented = book.augment(&training());
+        let augmented = book.augment(&training()).into_owned();
         assert_eq!(augmented.scale.apply(augmented.features.row(199)), [1.0, 1.0]);
     }
 
     #[test]
     fn a_contrast_is_between_the_best_of_each_side() {
-        let ranks = Matrix::from_rows(4, [[2.0, 1.0, 3.0, 4.0], [4.0, 3.0, 1.0, 2.0]]);
+        let ranks = Sparse::from_dense(&Matrix::from_rows(4, [[2.0, 1.0, 3.0, 4.0], [4.0, 3.0, 1.0, 2.0]]));
         for kind in [MetaRules::HmrHc, MetaRules::HmrBkm] {
             let mut pairs = kind.pairs(&ranks, 0);
             pairs.sort_unstable();

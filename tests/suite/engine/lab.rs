@@ -24,7 +24,7 @@ pub fn short_or_full(short: usize, full: usize) -> usize {
 }
 
 pub fn advising_methods() -> impl Iterator<Item = Method> {
-    Method::ALL.iter().copied().filter(|method| *method != Method::Next)
+    Method::ALL.iter().copied().filter(|method| !matches!(method, Method::Next | Method::Schedule))
 }
 
 /// Adds a problem on which the best algorithm follows the feature `x`, or with `flipped` runs against it.

@@ -1,0 +1,43 @@
+//! `neighbors`.
+
+use super::explain::{self, SHOWN_NEIGHBORS};
+use super::request::{query_notices, scope_with_task};
+use super::search::{NeighborSearch, Query, Wanted};
+use super::{Advice, Answer, Question};
+use crate::error::{Result, counted};
+use crate::learn::rules::MetaRules;
+use crate::message::notice;
+use crate::options::Options;
+use crate::queries::Queries;
+use crate::snapshot::Snapshot;
+
+pub(crate) fn neighbors(snapshot: &Snapshot, queries: &Queries, options: &Options) -> Result<Advice> {
+    options.refuse_unused("trees", options.trees.is_some(), "neighbours")?;
+    options.refuse_unused("meta_rules", options.meta_rules != MetaRules::None, "neighbours")?;
+    let asked = scope_with_task(options, queries.task())?;
+    let scope = snapshot.resolve(&asked, Some(&queries.features))?;
+    scope.require_features(snapshot.catalog())?;
+    let mut notices = query_notices(snapshot, &scope, queries)?;
+
+    let wanted = if scope.sets_what_is_best { Wanted::AllWithOutcomes } else { Wanted::AllByName };
+    let search = NeighborSearch::new(snapshot, &scope, wanted, &options.control)?;
+    let problems = search.problem_count();
+    let k = options.k.map_or(Ok(SHOWN_NEIGHBORS), |k| k.among(|| Ok(problems)))?;
+    if options.k.is_some() && k > problems {
+        let only = counted(problems, "problem");
+        notices.push(notice!(Fallback, "k was lowered from {k} to {problems}, since there are only {only}"));
+    }
+    let algorithms = if scope.sets_what_is_best { (0..scope.algorithms.len()).collect() } else { Vec::new() };
+    let answers = search.answer_each(queries, k, &mut notices, |query| Ok(answer(query, &algorithms)))?;
+    Ok(Advice::new(Question::Neighbors, &scope, queries, answers, notices))
+}
+
+fn answer(query: &Query<'_>, algorithms: &[usize]) -> Answer {
+    Answer {
+        problem: query.name.into(),
+        candidates: Vec::new(),
+        neighbors: query.neighbors.iter().map(|stored| explain::neighbor(stored, algorithms)).collect(),
+        rules: Vec::new(),
+        unfamiliar: query.is_unfamiliar,
+    }
+}

@@ -1,0 +1,58 @@
+//! The third step to an answer: from a query and its neighbours to a prediction.
+
+use std::sync::Arc;
+
+use super::search::{Query, StoredNeighbor};
+use super::{Question, Request};
+use crate::error::Result;
+use crate::learn::{Prediction, Totals};
+use crate::message::Notice;
+use crate::snapshot::{Predictor, Trained, totals};
+
+/// The trained models that one request predicts with.
+pub(super) struct Predictors<'a> {
+    request: &'a Request<'a>,
+    pub method: Arc<Trained>,
+    /// Says how many algorithms a method that only ranks recommends. Without it, that is the pick alone.
+    set_size: Option<Arc<Trained>>,
+}
+
+impl<'a> Predictors<'a> {
+    pub fn train(request: &'a Request<'a>, question: Question, notices: &mut Vec<Notice>) -> Result<Self> {
+        let method = request.train(notices)?;
+        let set_size = if question == Question::Recommend { request.train_set_size(notices)? } else { None };
+        Ok(Self { request, method, set_size })
+    }
+
+    /// How many neighbours a query must come with.
+    pub fn neighbors_needed(&self) -> usize {
+        let voters = [&self.method].into_iter().chain(&self.set_size).filter_map(|trained| trained.voter());
+        voters.map(|voter| voter.k).max().unwrap_or(0)
+    }
+
+    pub fn predict(&self, query: &Query<'_>) -> Result<Prediction> {
+        let mut prediction = self.predict_with(&self.method, query)?;
+        if prediction.recommended.is_none() {
+            let size = match &self.set_size {
+                Some(model) => self.predict_with(model, query)?.set_size(),
+                None => 1,
+            };
+            prediction.recommend_top(size);
+        }
+        Ok(prediction)
+    }
+
+    fn predict_with(&self, trained: &Trained, query: &Query<'_>) -> Result<Prediction> {
+        let voter = match &trained.predictor {
+            Predictor::Model(model) => return Ok(model.predict(query.features)),
+            Predictor::Voter { voter, .. } => voter,
+        };
+        let neighbors = || query.neighbors.iter().map(StoredNeighbor::outcomes);
+        if !voter.needs_totals(neighbors()) {
+            return Ok(voter.vote(neighbors(), &Totals::default()));
+        }
+        let request = self.request;
+        let totals = totals(request.snapshot, request.model_scope(), &request.options.control.quiet())?;
+        Ok(voter.vote(neighbors(), &totals))
+    }
+}

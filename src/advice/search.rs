@@ -1,0 +1,279 @@
+//! Finds the stored problems nearest to each query, in memory or through a large store's index.
+
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use super::Answer;
+use crate::control::Control;
+use crate::error::{Result, list_names};
+use crate::learn::Outcomes;
+use crate::message::{Field, Notice, notice, setting};
+use crate::neighbors::{Hit, Scale};
+use crate::queries::Queries;
+use crate::snapshot::{
+    IndexHit, LabelCaveats, ProblemSet, ResolvedScope, ScoredProblem, SearchIndex, Snapshot,
+};
+
+const QUERIES_AT_ONCE: usize = 4096;
+/// In a small store the search is the lesser cost, so each thread takes a few queries through every step.
+const QUERIES_PER_THREAD: usize = 64;
+
+/// Which problems may be neighbours, and what is read of them.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Wanted {
+    /// Those with labels, or all where there is none.
+    Voters,
+    AllWithOutcomes,
+    AllByName,
+}
+
+/// A stored problem near a query.
+pub(super) struct StoredNeighbor<'a> {
+    pub distance: f64,
+    /// Whether it has no feature value, and so is near only by way of the medians.
+    lacks_features: bool,
+    data: NeighborData<'a>,
+}
+
+enum NeighborData<'a> {
+    InMemory { problems: &'a ProblemSet, row: usize },
+    Read(Box<ScoredProblem>),
+    NameAlone(String),
+}
+
+impl StoredNeighbor<'_> {
+    pub fn name(&self) -> &str {
+        match &self.data {
+            NeighborData::InMemory { problems, row } => &problems.problems[*row].name,
+            NeighborData::Read(problem) => &problem.name,
+            NeighborData::NameAlone(name) => name,
+        }
+    }
+
+    pub fn outcomes(&self) -> Outcomes<'_> {
+        match &self.data {
+            NeighborData::InMemory { problems, row } => problems.training.outcomes(*row),
+            NeighborData::Read(problem) => problem.outcomes(),
+            NeighborData::NameAlone(_) => Outcomes::unknown(),
+        }
+    }
+}
+
+/// One new problem, ready to be answered.
+pub(super) struct Query<'a> {
+    pub name: &'a str,
+    /// In the order of the scope's features.
+    pub features: &'a [f64],
+    /// Nearest first.
+    pub neighbors: &'a [StoredNeighbor<'a>],
+    pub is_unfamiliar: bool,
+}
+
+struct Answered {
+    answer: Answer,
+    has_neighbor_without_features: bool,
+}
+
+enum Source {
+    InMemory(Arc<ProblemSet>),
+    Indexed(Arc<SearchIndex>),
+}
+
+pub(super) struct NeighborSearch<'a> {
+    snapshot: &'a Snapshot,
+    scope: &'a ResolvedScope,
+    wanted: Wanted,
+    control: &'a Control,
+    /// `None` in a scope without features, where no problem has neighbours.
+    source: Option<Source>,
+}
+
+impl<'a> NeighborSearch<'a> {
+    pub fn new(
+        snapshot: &'a Snapshot,
+        scope: &'a ResolvedScope,
+        wanted: Wanted,
+        control: &'a Control,
+    ) -> Result<Self> {
+        let source = if scope.features.len() == 0 {
+            None
+        } else if let Some(index) = snapshot.search_index(scope, control)? {
+            Some(Source::Indexed(index))
+        } else {
+            Some(Source::InMemory(snapshot.problems(scope, control)?))
+        };
+        Ok(Self { snapshot, scope, wanted, control, source })
+    }
+
+    pub fn problem_count(&self) -> usize {
+        match &self.source {
+            Some(Source::InMemory(problems)) => problems.problems.len(),
+            Some(Source::Indexed(index)) => index.problem_count,
+            None => 0,
+        }
+    }
+
+    /// How many problems can vote.
+    pub fn ranked_count(&self) -> usize {
+        match &self.source {
+            Some(Source::InMemory(problems)) => problems.neighbor_set().rows.len(),
+            Some(Source::Indexed(index)) => index.ranked_count,
+            None => 0,
+        }
+    }
+
+    /// What is known about the stored problems' labels without reading more of them.
+    pub fn label_notices(&self) -> Vec<Notice> {
+        let catalog = self.snapshot.catalog();
+        match &self.source {
+            Some(Source::InMemory(problems)) => problems.notices.clone(),
+            _ if catalog.given_count > 0 && catalog.run_count > 0 => {
+                vec![LabelCaveats::overridden_notice("")]
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    /// Finds each query's k neighbours, has `answer` answer it, and adds any reason to distrust the neighbours.
+    pub fn answer_each(
+        &self,
+        queries: &Queries,
+        k: usize,
+        notices: &mut Vec<Notice>,
+        answer: impl Fn(&Query<'_>) -> Result<Answer> + Sync,
+    ) -> Result<Vec<Answer>> {
+        let (usual_distance, per_thread) = match &self.source {
+            Some(Source::InMemory(problems)) => (problems.usual_distance(), QUERIES_PER_THREAD),
+            Some(Source::Indexed(index)) => (index.base.head.usual_distance, QUERIES_AT_ONCE),
+            None => (f64::NAN, QUERIES_AT_ONCE),
+        };
+        let stage = self.control.stage("answering", queries.problems.len());
+        let mut answered = Vec::with_capacity(queries.problems.len());
+        for batch in Vec::from_iter(0..queries.problems.len()).chunks(QUERIES_AT_ONCE) {
+            let answer_rows = |rows| self.answer_rows(queries, rows, k, usual_distance, &answer);
+            let parts: Vec<_> = batch.par_chunks(per_thread).map(answer_rows).collect::<Result<_>>()?;
+            answered.extend(parts.into_iter().flatten());
+            stage.advance(batch.len())?;
+        }
+        notices.extend(self.doubts(&answered));
+        Ok(answered.into_iter().map(|answered| answered.answer).collect())
+    }
+
+    fn answer_rows(
+        &self,
+        queries: &Queries,
+        rows: &[usize],
+        k: usize,
+        usual_distance: f64,
+        answer: &(dyn Fn(&Query<'_>) -> Result<Answer> + Sync),
+    ) -> Result<Vec<Answered>> {
+        let features: Vec<Vec<f64>> = rows.iter().map(|&row| self.scope.align(queries.row(row))).collect();
+        let found = self.nearest_each(&features, k.min(self.problem_count()))?;
+        let answer_one = |position: usize| {
+            let neighbors = &found[position];
+            let is_unfamiliar = neighbors.first().is_some_and(|nearest| nearest.distance > usual_distance);
+            let name = &queries.problems[rows[position]];
+            let answer = answer(&Query { name, features: &features[position], neighbors, is_unfamiliar })?;
+            let has_neighbor_without_features = neighbors.iter().any(|neighbor| neighbor.lacks_features);
+            Ok(Answered { answer, has_neighbor_without_features })
+        };
+        (0..rows.len()).into_par_iter().with_min_len(8).map(answer_one).collect()
+    }
+
+    fn nearest_each(&self, features: &[Vec<f64>], k: usize) -> Result<Vec<Vec<StoredNeighbor<'_>>>> {
+        let Some(source) = &self.source else { return Ok(features.iter().map(|_| Vec::new()).collect()) };
+        let scaled: Vec<Vec<f64>> = features.iter().map(|row| source.scale().apply(row)).collect();
+        let points: Vec<&[f64]> = scaled.iter().map(Vec::as_slice).collect();
+        let only_ranked = self.wanted == Wanted::Voters && self.ranked_count() > 0;
+        match source {
+            Source::InMemory(problems) => Ok(nearest_in_memory(problems, &points, k, only_ranked)),
+            Source::Indexed(index) => {
+                let skip = |_, id: u32| only_ranked && !index.ranked[id as usize];
+                let found = index.nearest_each(self.snapshot, &points, k, skip)?;
+                let read_all = |hits: Vec<IndexHit>| hits.into_iter().map(|hit| self.read(hit)).collect();
+                found.into_par_iter().with_min_len(8).map(read_all).collect()
+            }
+        }
+    }
+
+    fn read(&self, IndexHit { id, distance, record }: IndexHit) -> Result<StoredNeighbor<'_>> {
+        let lacks_features =
+            record.facts().features.known().all(|(id, _)| self.scope.features.column(id).is_none());
+        let scored = match self.wanted {
+            Wanted::AllByName => None,
+            Wanted::Voters | Wanted::AllWithOutcomes => self.scope.score(self.snapshot, id, &record)?,
+        };
+        let data =
+            scored.map_or(NeighborData::NameAlone(record.name), |scored| NeighborData::Read(scored.into()));
+        Ok(StoredNeighbor { distance, lacks_features, data })
+    }
+
+    fn doubts(&self, answered: &[Answered]) -> Vec<Notice> {
+        let names_where = |holds: fn(&Answered) -> bool| -> Vec<&str> {
+            answered.iter().filter(|one| holds(one)).map(|one| one.answer.problem.as_str()).collect()
+        };
+        let mut notices = Vec::new();
+        let unfamiliar = names_where(|one| one.answer.unfamiliar);
+        if !unfamiliar.is_empty() {
+            let verb = if unfamiliar.len() == 1 { "is" } else { "are" };
+            let notice = notice!(
+                Unfamiliar,
+                "{} {verb} unlike anything in the store, so treat the answer as a guess",
+                list_names(&unfamiliar)
+            );
+            notices.push(notice.about_each(Field::Problem, unfamiliar));
+        }
+        let misled = names_where(|one| one.has_neighbor_without_features);
+        if !misled.is_empty() {
+            let notice = notice!(
+                MissingFeatures,
+                "some neighbours of {} have none of the query's features, and so count as typical \
+                 problems; add their features, or leave them out with {}",
+                list_names(&misled),
+                setting("where")
+            );
+            notices.push(notice.about_each(Field::Problem, misled));
+        }
+        if self.source.as_ref().is_some_and(|source| source.scale().ignores_all()) {
+            notices.push(notice!(
+                MissingFeatures,
+                "none of the query's features varies in the store, so the neighbours are just the first \
+                 by name; give other features, or use {}",
+                setting("method").to("baseline")
+            ));
+        }
+        notices
+    }
+}
+
+impl Source {
+    fn scale(&self) -> &Scale {
+        match self {
+            Self::InMemory(problems) => &problems.training.scale,
+            Self::Indexed(index) => &index.base.head.scale,
+        }
+    }
+}
+
+fn nearest_in_memory<'a>(
+    problems: &'a ProblemSet,
+    points: &[&[f64]],
+    k: usize,
+    only_ranked: bool,
+) -> Vec<Vec<StoredNeighbor<'a>>> {
+    let ranked = problems.neighbor_set();
+    let searches_ranked = only_ranked || ranked.rows.len() == problems.problems.len();
+    let searcher = if searches_ranked { &ranked.searcher } else { problems.searcher_of_all() };
+    let neighbor = |hit: &Hit| {
+        let row = if searches_ranked { ranked.rows[hit.row as usize] } else { hit.row as usize };
+        let lacks_features = problems.training.features.row(row).iter().all(|value| value.is_nan());
+        StoredNeighbor {
+            distance: hit.distance,
+            lacks_features,
+            data: NeighborData::InMemory { problems, row },
+        }
+    };
+    let found = searcher.nearest_each(points, k, |_, _| false);
+    found.iter().map(|hits| hits.iter().map(neighbor).collect()).collect()
+}

@@ -1,0 +1,136 @@
+//! The trials that were made on new problems.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::choice::setters;
+use crate::error::{Result, bail};
+use crate::facts::Run;
+use crate::files::{ReadOptions, Source};
+use crate::learn::next::TrialResult;
+use crate::message::{Notice, setting};
+use crate::snapshot::ResolvedScope;
+use crate::store::{Catalog, RunLog, RunNotes, RunRow};
+use crate::targets::{Derived, Goal, RUNTIME, Standing};
+
+/// One run of a trial.
+#[derive(Clone, Debug)]
+pub(super) struct TrialRun {
+    algorithm: String,
+    metrics: BTreeMap<String, f64>,
+    runtime: Option<f64>,
+    cutoff: Option<f64>,
+    failed: bool,
+}
+
+/// The trials made so far on new problems, and how many more to plan.
+///
+/// ```
+/// use whichalgo::{Database, Options, Run, Trials};
+///
+/// let snapshot = Database::builtin("weka13")?.snapshot()?;
+/// let first = snapshot.next(None, &Trials::new().steps(1), &Options::new())?.steps.remove(0);
+/// let known = Trials::new().known(&Run::new("mine", &first.algorithm).metric("accuracy", 0.71));
+/// let plan = snapshot.next(None, &known, &Options::new())?;
+/// assert!(plan.steps.iter().all(|step| step.algorithm != first.algorithm));
+/// # Ok::<(), whichalgo::Error>(())
+/// ```
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Trials {
+    pub(super) by_problem: BTreeMap<String, Vec<TrialRun>>,
+    pub(super) steps: Option<usize>,
+    pub(super) budget: Option<f64>,
+    pub(super) notices: Vec<Notice>,
+}
+
+impl Trials {
+    /// Nothing tried yet.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    setters! {
+        /// How many trials to plan: 5 by default, or as many as a budget allows.
+        steps: usize => |count| Some(count);
+        /// The seconds that the planned trials are expected to take together, at most.
+        budget: f64 => |seconds| Some(seconds);
+    }
+
+    /// Adds the result of a trial.
+    #[must_use]
+    pub fn known(mut self, run: &Run<'_>) -> Self {
+        self.add(run);
+        self
+    }
+
+    /// Adds the trials in a results table.
+    pub fn read(mut self, source: impl Into<Source>, options: &ReadOptions) -> Result<Self> {
+        let notices = crate::ingest::read_results(source, options, &mut |run| {
+            self.add(run);
+            Ok(())
+        })?;
+        self.notices.extend(notices);
+        Ok(self)
+    }
+
+    fn add(&mut self, run: &Run<'_>) {
+        let metrics: BTreeMap<String, f64> =
+            run.metrics.iter().map(|&(name, value)| (name.into(), value)).collect();
+        self.by_problem.entry(run.problem.into()).or_default().push(TrialRun {
+            algorithm: run.algorithm.into(),
+            runtime: metrics.get(RUNTIME).copied().or(run.runtime),
+            metrics,
+            cutoff: run.cutoff,
+            failed: run.failure().is_some(),
+        });
+    }
+}
+
+impl TrialRun {
+    /// Only a failed run may lack its score.
+    fn score(&self, goal: &Goal) -> Result<Option<f64>> {
+        let score = if goal.metric.is_none() { self.runtime } else { self.metrics.get(&goal.name).copied() };
+        if score.map_or(!self.failed, f64::is_infinite) {
+            bail!(
+                [Algorithm: self.algorithm, Metric: goal.name],
+                "the trial of {:?} has no finite {:?}, which the store judges by; give that column, or \
+                 choose another {}",
+                self.algorithm,
+                goal.name,
+                setting("metric")
+            );
+        }
+        Ok(score)
+    }
+}
+
+/// Each tried algorithm's result, by the rules that hold for stored runs.
+///
+/// `unknown` gets the names of those that the store does not have.
+pub(super) fn results_of<'a>(
+    runs: &'a [TrialRun],
+    scope: &ResolvedScope,
+    catalog: &Catalog,
+    unknown: &mut BTreeSet<&'a str>,
+) -> Result<Vec<TrialResult>> {
+    let mut log = RunLog::default();
+    for (run, repetition) in runs.iter().zip(0..) {
+        let Some(algorithm) = catalog.algorithms.id(&run.algorithm) else {
+            unknown.insert(&run.algorithm);
+            continue;
+        };
+        let notes = RunNotes { failure: run.failed.then_some(0), cutoff: run.cutoff, ..RunNotes::default() };
+        let row =
+            RunRow { algorithm, repetition, runtime: run.runtime, notes: Some(notes), ..RunRow::default() };
+        log.push(row, scope.goal.metric.zip(run.score(&scope.goal)?));
+    }
+    let result = |standing: &Standing| {
+        let algorithm = scope.algorithms.column(standing.algorithm)?;
+        Some(TrialResult::new(algorithm, standing.value, standing.failed_share()))
+    };
+    Ok(Derived::from_runs(&log, &scope.goal, &scope.algorithms)?
+        .standings
+        .iter()
+        .filter_map(result)
+        .collect())
+}

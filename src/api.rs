@@ -1,0 +1,105 @@
+//! All that a [`Snapshot`] can be asked. Each method calls the function of the folder that does the work.
+
+use crate::advice::{self, Advice, Plan, Question, Selector, SelectorOptions, Trials};
+use crate::dataset::Dataset;
+use crate::error::Result;
+use crate::options::Options;
+use crate::queries::Queries;
+use crate::snapshot::Snapshot;
+use crate::table::Table;
+
+impl Snapshot {
+    /// Which algorithms to try on each problem, with the evidence.
+    ///
+    /// ```
+    /// use whichalgo::{Database, Method, Options, Problem, Queries, Run};
+    ///
+    /// let database = Database::in_memory()?;
+    /// database.write(|tx| {
+    ///     for (name, rows, tree, bayes) in [("small", 100.0, 0.7, 0.8), ("large", 9000.0, 0.9, 0.8)] {
+    ///         tx.add_problem(&Problem::new(name).feature("rows", rows))?;
+    ///         tx.add_run(&Run::new(name, "tree").metric("accuracy", tree))?;
+    ///         tx.add_run(&Run::new(name, "bayes").metric("accuracy", bayes))?;
+    ///     }
+    ///     Ok(())
+    /// })?;
+    /// let new = Queries::one("new", [("rows", 8000.0)])?;
+    /// let advice = database.snapshot()?.recommend(&new, &Options::new().method(Method::Knn).k(1))?;
+    /// assert_eq!(advice.answers[0].candidates[0].algorithm, "tree");
+    /// assert_eq!(advice.answers[0].neighbors[0].problem, "large");
+    /// # Ok::<(), whichalgo::Error>(())
+    /// ```
+    pub fn recommend(&self, queries: &Queries, options: &Options) -> Result<Advice> {
+        advice::advise(self, queries, options, Question::Recommend)
+    }
+
+    /// The algorithms in order for each problem. For a method that only ranks it is cheaper than
+    /// [`recommend`](Self::recommend), which needs MLkNN to decide how many to recommend.
+    pub fn rank(&self, queries: &Queries, options: &Options) -> Result<Advice> {
+        advice::advise(self, queries, options, Question::Rank)
+    }
+
+    /// The stored problems most like each new one: 5 unless `options` sets k, with or without results.
+    ///
+    /// Where the options set an objective or algorithms, each neighbour also says which did best there.
+    pub fn neighbors(&self, queries: &Queries, options: &Options) -> Result<Advice> {
+        advice::neighbors(self, queries, options)
+    }
+
+    /// The query for a dataset: its task, and those families of its meta-features that the store has too.
+    ///
+    /// A task that the store knows nothing of is refused before any feature is extracted.
+    pub fn queries(&self, dataset: &Dataset, options: &Options) -> Result<Queries> {
+        advice::queries_for(self, dataset, options)
+    }
+
+    /// Plans trials that complement each other and those made so far. Features help, but are not needed.
+    pub fn next(&self, queries: Option<&Queries>, trials: &Trials, options: &Options) -> Result<Plan> {
+        advice::next(self, queries, trials, options)
+    }
+
+    /// Trains a selector, or loads the model that `fit` saved.
+    ///
+    /// With candidates it works on a store that knows nothing yet, by choosing among them at random.
+    pub fn selector(&self, settings: &SelectorOptions, options: &Options) -> Result<Selector> {
+        Selector::new(self, settings, options)
+    }
+
+    /// The conditions under which one algorithm beats another, strongest first.
+    ///
+    /// `about` keeps the rules about one algorithm, or about a pair; leave it empty for all. Unless the options
+    /// name a kind of [`MetaRules`], it is `pmr`, or `hmr-hc` where that would be more than 400 rule sets.
+    ///
+    /// The columns are `better, worse, rule, support, confidence, ties, base_rate, problems`. Of the problems
+    /// that know both algorithms, `support` is the share that meet the rule and `problems` their number.
+    /// `better` wins on a share `confidence` of these, against `base_rate` of all, and ties on a share `ties`.
+    ///
+    /// ```
+    /// use whichalgo::{Database, Options, Problem};
+    ///
+    /// let database = Database::in_memory()?;
+    /// database.write(|tx| {
+    ///     (1..=60).try_for_each(|size| {
+    ///         let (name, [smo, tree]) = (size.to_string(), if size > 40 { [1.0, 2.0] } else { [2.0, 1.0] });
+    ///         tx.add_problem(&Problem::new(&name).feature("size", size.into()).rank("smo", smo).rank("tree", tree))
+    ///     })
+    /// })?;
+    /// let rules = database.snapshot()?.rules(&["smo"], &Options::new())?;
+    /// assert_eq!(rules.texts("better")?, ["smo"]);
+    /// assert!(rules.texts("rule")?[0].starts_with("size > 4"));
+    /// # Ok::<(), whichalgo::Error>(())
+    /// ```
+    pub fn rules(&self, about: &[&str], options: &Options) -> Result<Table> {
+        advice::rules(self, about, options)
+    }
+
+    /// The tree of algorithms that rank alike, one row for each node, parents first.
+    ///
+    /// It is built by complete linkage, or by bisecting k-means under [`MetaRules::HmrBkm`]. The columns are
+    /// `tree` (the drawing), `node, parent, algorithm` (at a leaf), `distance` (the largest between two rank
+    /// columns below the node) and `mean_rank` (the best below it). An inner node is drawn as the pair that
+    /// its rules are about.
+    pub fn algorithm_tree(&self, options: &Options) -> Result<Table> {
+        advice::algorithm_tree(self, options)
+    }
+}

@@ -1,0 +1,212 @@
+//! Searches a large store without holding it: its stored index, corrected by the problems written since.
+
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use rayon::prelude::*;
+
+use super::cache::{Cached, Key};
+use super::reading::{gather, problem_ids, require_some, scale};
+use super::{ResolvedScope, Snapshot};
+use crate::control::Control;
+use crate::error::Result;
+use crate::neighbors::{Index, distance};
+use crate::store::{Member, ProblemRecord, StoredIndex, TableId};
+use crate::targets::{ColumnIndex, is_ranked};
+
+/// A problem written since the index was built.
+pub(crate) struct WrittenProblem {
+    pub id: u32,
+    revision: u64,
+    /// Scaled; nothing where the problem was removed.
+    pub point: Option<Vec<f64>>,
+    pub is_ranked: bool,
+}
+
+/// A problem that a search found.
+pub(crate) struct IndexHit {
+    pub id: u32,
+    pub distance: f64,
+    pub record: ProblemRecord,
+}
+
+pub(crate) struct SearchIndex {
+    pub base: Arc<StoredIndex>,
+    features: ColumnIndex,
+    written: Vec<Arc<WrittenProblem>>,
+    /// The points of the written problems that still exist, and their ids.
+    tail: Index,
+    tail_ids: Vec<u32>,
+    /// By id: whether the base is out of date about the problem.
+    outdated: Vec<bool>,
+    /// By id: whether the problem exists and has labels.
+    pub ranked: Vec<bool>,
+    pub ranked_count: usize,
+    /// How many problems can be found.
+    pub problem_count: usize,
+}
+
+impl Cached for SearchIndex {
+    fn bytes(&self) -> usize {
+        size_of_val(&*self.base.index.points) + 48 * self.ranked.len()
+    }
+}
+
+/// The stored index where it fits the scope, or else one made now. A small store has none.
+pub(super) fn for_scope(
+    snapshot: &Snapshot,
+    scope: &ResolvedScope,
+    control: &Control,
+) -> Result<Option<Arc<SearchIndex>>> {
+    let cache = &snapshot.cache;
+    if cache.catalog.index_revision.is_none() {
+        return Ok(None);
+    }
+    if !scope.fits_stored_index {
+        let key = Key::Index { scope: scope.key.clone() };
+        return cache.values.get_or_make(key, || SearchIndex::build(snapshot, scope, control)).map(Some);
+    }
+    if cache.stored_index.get().is_none() {
+        let loaded = Arc::new(SearchIndex::load(snapshot, cache.earlier_index.as_deref())?);
+        cache.stored_index.get_or_init(|| loaded);
+    }
+    Ok(cache.stored_index.get().cloned())
+}
+
+impl SearchIndex {
+    fn load(snapshot: &Snapshot, earlier: Option<&Self>) -> Result<Self> {
+        let catalog = snapshot.catalog();
+        let base = match earlier {
+            Some(earlier) => earlier.base.clone(),
+            None => Arc::new(StoredIndex::load(snapshot.tables())?),
+        };
+        let features = ColumnIndex::new(&catalog.features, base.head.features.clone());
+        let algorithms = ColumnIndex::new(&catalog.algorithms, catalog.active_algorithms());
+        let read_before: HashMap<u32, &Arc<WrittenProblem>> = earlier
+            .iter()
+            .flat_map(|earlier| &earlier.written)
+            .map(|problem| (problem.id, problem))
+            .collect();
+        let read = |(id, revision): (u32, u64)| match read_before.get(&id) {
+            Some(&problem) if problem.revision == revision => Ok(problem.clone()),
+            _ => WrittenProblem::read(snapshot, id, revision, &base, &features, &algorithms).map(Arc::new),
+        };
+        let writes = snapshot.tables().all(TableId::Touched)?;
+        let written = writes.into_par_iter().with_min_len(4096).map(read).collect::<Result<_>>()?;
+        Ok(Self::new(base, features, written, snapshot))
+    }
+
+    /// An index of its own for a scope with a filter, another scale, or fewer features or algorithms.
+    fn build(snapshot: &Snapshot, scope: &ResolvedScope, control: &Control) -> Result<Self> {
+        let scale = scale(snapshot, scope, None, control)?;
+        let mut members = Vec::new();
+        let read = |id, record: &ProblemRecord| {
+            let facts = record.facts();
+            let member = |runs| Member::new(id, record, &facts, is_ranked(&runs, &facts, &scope.algorithms));
+            Ok(scope.runs(snapshot, id, record)?.map(member))
+        };
+        let values =
+            gather(snapshot, scope, problem_ids(snapshot)?, control, read, |member| members.push(member))?;
+        require_some(members.len())?;
+        let base =
+            StoredIndex::build(snapshot.catalog(), &members, scope.features.ids.clone(), values, scale);
+        let index = Self::new(Arc::new(base), scope.features.clone(), Vec::new(), snapshot);
+        Ok(Self { problem_count: members.len(), ..index })
+    }
+
+    fn new(
+        base: Arc<StoredIndex>,
+        features: ColumnIndex,
+        written: Vec<Arc<WrittenProblem>>,
+        snapshot: &Snapshot,
+    ) -> Self {
+        let mut outdated = vec![false; snapshot.catalog().next_problem as usize];
+        let mut ranked = base.ranked.clone();
+        ranked.resize(outdated.len(), false);
+        for problem in &written {
+            outdated[problem.id as usize] = true;
+            ranked[problem.id as usize] = problem.is_ranked;
+        }
+        let (tail_ids, points): (Vec<u32>, Vec<&[f64]>) =
+            written.iter().filter_map(|problem| Some((problem.id, problem.point.as_deref()?))).unzip();
+        let tail = Index::plain(features.len(), &points);
+        let ranked_count = ranked.iter().filter(|&&ranked| ranked).count();
+        let problem_count = snapshot.problem_count();
+        Self { base, features, written, tail, tail_ids, outdated, ranked, ranked_count, problem_count }
+    }
+
+    pub fn point(&self, record: &ProblemRecord) -> Vec<f64> {
+        self.base.head.scale.apply(&self.features.feature_row(&record.facts()))
+    }
+
+    /// The k nearest problems to each scaled query, leaving out those for which `skip(query, id)` holds.
+    pub fn nearest_each(
+        &self,
+        snapshot: &Snapshot,
+        queries: &[&[f64]],
+        k: usize,
+        skip: impl Fn(usize, u32) -> bool + Sync,
+    ) -> Result<Vec<Vec<IndexHit>>> {
+        let skip_in_base = |query, id: u32| self.outdated[id as usize] || skip(query, id);
+        let mut candidates = self.base.index.shortlists(queries, k, &skip_in_base);
+        let in_tail =
+            self.tail.shortlists(queries, k, &|query, item| skip(query, self.tail_ids[item as usize]));
+        for (ids, items) in candidates.iter_mut().zip(in_tail) {
+            ids.extend(items.into_iter().map(|item| self.tail_ids[item as usize]));
+        }
+        let searches = queries.par_iter().zip(candidates).with_min_len(8);
+        searches.map(|(query, ids)| self.nearest_among(snapshot, query, ids, k)).collect()
+    }
+
+    /// The index only filters. The order comes from exact distances and names.
+    fn nearest_among(
+        &self,
+        snapshot: &Snapshot,
+        query: &[f64],
+        ids: Vec<u32>,
+        k: usize,
+    ) -> Result<Vec<IndexHit>> {
+        let mut hits = Vec::with_capacity(ids.len());
+        for id in ids {
+            let record = ProblemRecord::load(snapshot.tables(), id)?;
+            hits.push(IndexHit { id, distance: distance(query, &self.point(&record)), record });
+        }
+        hits.sort_unstable_by(|a, b| {
+            a.distance.total_cmp(&b.distance).then_with(|| a.record.name.cmp(&b.record.name))
+        });
+        hits.truncate(k);
+        Ok(hits)
+    }
+
+    pub fn written_after(&self, revision: u64) -> impl Iterator<Item = &WrittenProblem> {
+        self.written.iter().map(Arc::as_ref).filter(move |problem| problem.revision > revision)
+    }
+
+    /// Every problem that may lie within its own `radius` of a point.
+    pub fn reaching(&self, point: &[f64], radius: impl Fn(u32) -> f64) -> Vec<u32> {
+        let in_tail = self.tail.reaching(point, |item| radius(self.tail_ids[item as usize]));
+        let mut found = self.base.index.reaching(point, &radius);
+        found.extend(in_tail.into_iter().map(|item| self.tail_ids[item as usize]));
+        found
+    }
+}
+
+impl WrittenProblem {
+    fn read(
+        snapshot: &Snapshot,
+        id: u32,
+        revision: u64,
+        base: &StoredIndex,
+        features: &ColumnIndex,
+        algorithms: &ColumnIndex,
+    ) -> Result<Self> {
+        let tables = snapshot.tables();
+        let Some(record) = tables.get::<ProblemRecord>(TableId::Problems, &id.to_be_bytes())? else {
+            return Ok(Self { id, revision, point: None, is_ranked: false });
+        };
+        let facts = record.facts();
+        let point = base.head.scale.apply(&features.feature_row(&facts));
+        let is_ranked = is_ranked(&record.runs(tables, id)?, &facts, algorithms);
+        Ok(Self { id, revision, point: Some(point), is_ranked })
+    }
+}

@@ -1,0 +1,204 @@
+//! A scope's problems in memory, in the order of their names.
+
+use std::sync::{Arc, OnceLock};
+
+use foldhash::HashMap;
+
+use super::cache::{Cached, Key, get_or_race};
+use super::reading::{gather, problem_ids, require_some, scale};
+use super::{LabelCaveats, ResolvedScope, ScoredProblem, Snapshot};
+use crate::control::Control;
+use crate::error::Result;
+use crate::learn::voting::NeighborSet;
+use crate::learn::{Disagreement, TrainingSet};
+use crate::message::{Notice, notice};
+use crate::neighbors::Searcher;
+use crate::sparse::Sparse;
+use crate::store::ProblemRecord;
+
+/// What evaluation needs to know of a problem, and a learner must not.
+#[derive(Clone, Debug)]
+pub(crate) struct ProblemDetails {
+    pub name: String,
+    pub fold: Option<u32>,
+    pub feature_cost: Option<f64>,
+    pub cutoff: Option<f64>,
+}
+
+pub(crate) struct ProblemSet {
+    pub training: TrainingSet,
+    pub problems: Vec<ProblemDetails>,
+    /// The share of runs that failed, by problem and algorithm.
+    pub failures: Sparse<f32>,
+    /// Whether some problems share a group.
+    pub has_groups: bool,
+    /// It holds one problem in this many.
+    pub sampling_step: usize,
+    pub notices: Vec<Notice>,
+    ranked: OnceLock<NeighborSet>,
+    all: OnceLock<Searcher>,
+    usual_distance: OnceLock<f64>,
+}
+
+impl Cached for ProblemSet {
+    fn bytes(&self) -> usize {
+        // The searchers that may be built later copy most of the training set.
+        2 * self.training.bytes() + self.failures.bytes() + 2 * size_of_val(&*self.problems)
+    }
+}
+
+/// At most about `most` of a scope's problems, evenly spread over the names.
+pub(super) fn load(
+    snapshot: &Snapshot,
+    scope: &ResolvedScope,
+    most: usize,
+    control: &Control,
+) -> Result<Arc<ProblemSet>> {
+    let most = most.min(snapshot.problem_count()).max(1);
+    let key = Key::Problems { scope: scope.key.clone(), most };
+    snapshot.cache.values.get_or_make(key, || ProblemSet::read(snapshot, scope, most, control))
+}
+
+pub(super) fn sampling_notice(step: usize) -> Option<Notice> {
+    (step > 1).then(|| notice!(Sampled, "training reads one problem in {step}, to bound its memory"))
+}
+
+impl ProblemSet {
+    fn read(snapshot: &Snapshot, scope: &ResolvedScope, most: usize, control: &Control) -> Result<Self> {
+        let candidates = if snapshot.problem_count() > most && scope.has_filter() {
+            let if_admitted = |id, record| Ok(scope.admits(snapshot, id, &record)?.then_some(id));
+            snapshot.batches(control, if_admitted)?.collect::<Result<Vec<_>>>()?.concat()
+        } else {
+            problem_ids(snapshot)?
+        };
+        let sampling_step = candidates.len().div_ceil(most).max(1);
+        let ids = candidates.into_iter().step_by(sampling_step).collect();
+
+        let mut rows = Rows::new(scope.algorithms.len());
+        let read = |id, record: &ProblemRecord| Row::read(snapshot, scope, id, record);
+        let features = gather(snapshot, scope, ids, control, read, |row| rows.push(row))?;
+        let count = features.row_count();
+        require_some(count)?;
+        let of_task = (count == scope.task_problem_count(snapshot)).then_some(&features);
+        let training = TrainingSet {
+            scale: Arc::new(scale(snapshot, scope, of_task, control)?),
+            features,
+            groups: rows.groups,
+            values: rows.values,
+            maximize: scope.goal.maximize,
+            ranks: rows.ranks,
+            labels: rows.labels,
+            runtimes: rows.runtimes,
+            disagreements: rows.disagreements,
+        };
+        let mut notices = rows.caveats.notices(&scope.goal);
+        notices.extend(sampling_notice(sampling_step));
+        Ok(Self {
+            training,
+            problems: rows.details,
+            failures: rows.failures,
+            has_groups: rows.group_numbers.len() < count,
+            sampling_step,
+            notices,
+            ranked: OnceLock::new(),
+            all: OnceLock::new(),
+            usual_distance: OnceLock::new(),
+        })
+    }
+
+    /// The problems that have labels, ready to be searched.
+    pub fn neighbor_set(&self) -> &NeighborSet {
+        get_or_race(&self.ranked, || NeighborSet::new(&self.training))
+    }
+
+    /// All problems, ready to be searched.
+    pub fn searcher_of_all(&self) -> &Searcher {
+        get_or_race(&self.all, || {
+            Searcher::new(self.training.scale.apply_all(self.training.features.clone()))
+        })
+    }
+
+    /// The distance within which nearly every problem has a neighbour from another group.
+    pub fn usual_distance(&self) -> f64 {
+        let neighbors = self.neighbor_set();
+        let group = |member: usize| self.training.groups[neighbors.rows[member]].into();
+        *get_or_race(&self.usual_distance, || neighbors.searcher.usual_distance(group))
+    }
+}
+
+/// One problem as it is read.
+struct Row {
+    details: ProblemDetails,
+    group: String,
+    scored: ScoredProblem,
+    disagreements: Vec<Disagreement>,
+}
+
+impl Row {
+    fn read(
+        snapshot: &Snapshot,
+        scope: &ResolvedScope,
+        id: u32,
+        record: &ProblemRecord,
+    ) -> Result<Option<Self>> {
+        let Some(scored) = scope.score(snapshot, id, record)? else { return Ok(None) };
+        let facts = record.facts();
+        let column = |id| scope.algorithms.column(id).map(|column| column as u32);
+        let disagreements = facts.disagreements.iter().filter_map(|(&(first, second), &share)| {
+            Some(Disagreement { algorithms: [column(first)?, column(second)?], share })
+        });
+        let details = ProblemDetails {
+            name: record.name.clone(),
+            fold: facts.fold,
+            feature_cost: facts.feature_cost,
+            cutoff: scored.derived.cutoff,
+        };
+        let group = facts.group_of(record).into();
+        Ok(Some(Self { details, group, scored, disagreements: disagreements.collect() }))
+    }
+}
+
+/// The problems read so far, table by table.
+struct Rows {
+    details: Vec<ProblemDetails>,
+    groups: Vec<u32>,
+    group_numbers: HashMap<String, u32>,
+    values: Sparse<f64>,
+    ranks: Sparse<f64>,
+    labels: Sparse<Option<bool>>,
+    runtimes: Sparse<f64>,
+    failures: Sparse<f32>,
+    disagreements: Vec<Vec<Disagreement>>,
+    caveats: LabelCaveats,
+}
+
+impl Rows {
+    fn new(algorithms: usize) -> Self {
+        Self {
+            details: Vec::new(),
+            groups: Vec::new(),
+            group_numbers: HashMap::default(),
+            values: Sparse::new(algorithms),
+            ranks: Sparse::new(algorithms),
+            labels: Sparse::new(algorithms),
+            runtimes: Sparse::new(algorithms),
+            failures: Sparse::new(algorithms),
+            disagreements: Vec::new(),
+            caveats: LabelCaveats::default(),
+        }
+    }
+
+    fn push(&mut self, row: Row) {
+        let targets = &row.scored.targets;
+        let next_group = self.group_numbers.len() as u32;
+        self.groups.push(*self.group_numbers.entry(row.group).or_insert(next_group));
+        self.values.push(targets.values.as_row());
+        self.ranks.push(row.scored.stretched_ranks.as_row());
+        self.labels.push(targets.labels.as_row());
+        self.runtimes.push(targets.runtimes.as_row());
+        self.failures.push(targets.failures.as_row());
+        self.caveats.note(targets);
+        self.disagreements.push(row.disagreements);
+        self.details.push(row.details);
+    }
+}

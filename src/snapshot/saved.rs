@@ -1,0 +1,80 @@
+//! The models that `fit` keeps in the store.
+
+use serde::{Deserialize, Serialize};
+
+use super::{ResolvedScope, Snapshot, Trained};
+use crate::error::Result;
+use crate::learn::ModelSpec;
+use crate::store::{TableId, Writer, encode};
+
+/// Raise this when any model's layout or meaning changes; models saved before are then trained again.
+const MODEL_VERSION: u32 = 2;
+
+/// The label on a saved model.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct SavedModel {
+    version: u32,
+    pub(super) revision: u64,
+    /// For a graph of neighbours, which stays valid as long as this index does.
+    index_revision: Option<u64>,
+    /// Whether plain neighbours vote, so that it is brought up to date when it is next used.
+    pub follows_writes: bool,
+    pub(super) algorithms: Vec<String>,
+    pub(super) features: Vec<String>,
+}
+
+impl SavedModel {
+    /// The specification and the request in words.
+    pub fn key(spec: &ModelSpec, scope: &ResolvedScope) -> String {
+        format!("{}; {}", spec.key(), scope.request)
+    }
+
+    pub(super) fn find(snapshot: &Snapshot, key: &str) -> Result<Option<Self>> {
+        snapshot.tables().get(TableId::Models, key.as_bytes())
+    }
+
+    pub(super) fn load(snapshot: &Snapshot, key: &str) -> Result<Trained> {
+        snapshot.tables().blob(TableId::ModelBytes, key)
+    }
+
+    /// Whether this release can read the model.
+    pub(super) fn is_readable(&self) -> bool {
+        self.version == MODEL_VERSION
+    }
+
+    pub fn is_current(&self, snapshot: &Snapshot) -> bool {
+        let same_index =
+            self.index_revision.is_some() && self.index_revision == snapshot.catalog().index_revision;
+        self.is_readable() && (self.revision == snapshot.revision() || same_index)
+    }
+
+    /// Whether the model has the scope's columns.
+    pub(super) fn fits(&self, scope: &ResolvedScope) -> bool {
+        self.is_readable()
+            && self.algorithms == scope.algorithms.names
+            && self.features == scope.features.names
+    }
+
+    /// Gives the size in bytes.
+    pub fn save(
+        writer: &mut Writer<'_>,
+        snapshot: &Snapshot,
+        spec: &ModelSpec,
+        scope: &ResolvedScope,
+        trained: &Trained,
+    ) -> Result<usize> {
+        let follows_index = scope.fits_stored_index && trained.graph().is_some();
+        let label = Self {
+            version: MODEL_VERSION,
+            revision: snapshot.revision(),
+            index_revision: snapshot.catalog().index_revision.filter(|_| follows_index),
+            follows_writes: spec.plain_k().is_some(),
+            algorithms: scope.algorithms.names.clone(),
+            features: scope.features.names.clone(),
+        };
+        let key = Self::key(spec, scope);
+        let bytes = encode(trained);
+        writer.put(TableId::Models, key.as_bytes(), &label)?;
+        writer.put_blob(TableId::ModelBytes, &key, &bytes).map(|()| bytes.len())
+    }
+}

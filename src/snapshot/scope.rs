@@ -1,0 +1,279 @@
+//! A query's scope, resolved against one snapshot: its task, objective, algorithms, features and problems.
+
+use std::sync::Arc;
+
+use super::cache::{Cached, Key};
+use super::filter::Filter;
+use super::selection::{choose_algorithms, choose_features, keep_offered, never_ran_notice};
+use super::task::{self, IfUnnamed, TaskFilter};
+use super::{ScoredProblem, Snapshot};
+use crate::error::{Result, bail, list_names};
+use crate::message::{Notice, command, setting};
+use crate::neighbors::Scaling;
+use crate::options::Scope;
+use crate::store::{Catalog, ProblemRecord, RunLog, TableId};
+use crate::targets::{ColumnIndex, Derived, Goal, Objective, Targets};
+
+pub(crate) struct ResolvedScope {
+    /// Equal for scopes that see the same.
+    pub key: Arc<str>,
+    /// The same for the same request at any revision, so that a saved model can be found again.
+    pub request: String,
+    /// The task that it is for, where the query or the store names one.
+    pub task: Option<String>,
+    pub goal: Goal,
+    pub algorithms: ColumnIndex,
+    pub features: ColumnIndex,
+    pub scaling: Scaling,
+    /// Whether the query sets an objective or names algorithms.
+    pub sets_what_is_best: bool,
+    /// Whether the query offers fewer features than a saved model of its scope has.
+    pub lacks_features: bool,
+    pub notices: Vec<Notice>,
+    pub fits_stored_index: bool,
+    /// For each feature, its position among those that the query offers.
+    offered_at: Vec<usize>,
+    task_filter: Option<TaskFilter>,
+    filter: Filter,
+    uses_stored_targets: bool,
+}
+
+impl std::fmt::Debug for ResolvedScope {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&self.request)
+    }
+}
+
+impl Cached for ResolvedScope {
+    fn bytes(&self) -> usize {
+        self.key.len() + self.algorithms.bytes() + self.features.bytes()
+    }
+}
+
+pub(super) fn resolve(
+    snapshot: &Snapshot,
+    scope: &Scope,
+    offered: Option<&[String]>,
+    if_unnamed: IfUnnamed,
+) -> Result<Arc<ResolvedScope>> {
+    let cache = &snapshot.cache.values;
+    // Making the key copies every feature's name, which a repeated query should not pay for.
+    let is_this = |key: &Key| {
+        matches!(key, Key::Scope { scope: own, offered: names, if_unnamed: rule }
+            if **own == *scope && names.as_deref() == offered && *rule == if_unnamed)
+    };
+    if let Some(found) = cache.find(is_this) {
+        return Ok(found);
+    }
+    let key = Key::Scope { scope: scope.clone().into(), offered: offered.map(Into::into), if_unnamed };
+    cache.get_or_make(key, || ResolvedScope::new(snapshot, scope, offered, if_unnamed))
+}
+
+impl ResolvedScope {
+    fn new(
+        snapshot: &Snapshot,
+        scope: &Scope,
+        offered: Option<&[String]>,
+        if_unnamed: IfUnnamed,
+    ) -> Result<Self> {
+        if let Some(name) = scope.empty_selection {
+            bail!("{} is an empty list, which selects nothing; name some, or leave it out", setting(name));
+        }
+        let catalog = snapshot.catalog();
+        let task = task::choose(snapshot, scope, if_unnamed)?;
+        let mut objective = scope.objective.clone();
+        let mut algorithms = choose_algorithms(catalog, &scope.algorithms)?;
+        let mut features = choose_features(catalog, &scope.families)?;
+        let mut notices = task.notices;
+        if let Some(filter) = &task.filter {
+            objective.metric = objective.metric.or_else(|| filter.default_metric.clone());
+            let (of_task, others) = algorithms.iter().partition(|id| filter.contents.algorithms.contains(id));
+            algorithms = of_task;
+            notices.extend(never_ran_notice(catalog, scope, others));
+            features.retain(|id| filter.contents.features.contains(id));
+        }
+        let goal = objective.resolve(catalog)?;
+
+        let features_in_scope = features.len();
+        let offered_at = match offered {
+            Some(offered) => keep_offered(catalog, &mut features, offered, &mut notices),
+            None => Vec::new(),
+        };
+        let sees_all_runs = scope.filters.is_empty()
+            && (scope.algorithms.is_empty() || algorithms == catalog.active_algorithms());
+        let mut request = describe(&goal, scope);
+        let mut key = format!("{goal} {algorithms:?} {features:?} {:?} {}", scope.filters, scope.scaling);
+        if let (Some(name), Some(_)) = (&task.name, &task.filter) {
+            request += &format!(", task {name:?}");
+            key += &format!(" {name:?}");
+        }
+        Ok(Self {
+            key: key.into(),
+            request,
+            task: task.name,
+            lacks_features: features.len() < features_in_scope,
+            fits_stored_index: sees_all_runs
+                && task.filter.is_none()
+                && catalog.index_revision.is_some()
+                && scope.scaling == Scaling::MinMax
+                && features == catalog.features.in_use(),
+            uses_stored_targets: sees_all_runs
+                && Objective::new().resolve(catalog).is_ok_and(|default| default == goal),
+            task_filter: task.filter,
+            filter: Filter::parse(&scope.filters, snapshot)?,
+            goal,
+            algorithms: ColumnIndex::new(&catalog.algorithms, algorithms),
+            features: ColumnIndex::new(&catalog.features, features),
+            scaling: scope.scaling,
+            sets_what_is_best: scope.objective != Objective::new() || !scope.algorithms.is_empty(),
+            offered_at,
+            notices,
+        })
+    }
+
+    /// Refuses a scope that no advice can come from.
+    pub fn require_choice(&self, catalog: &Catalog) -> Result<()> {
+        require_problems(catalog)?;
+        let add_results = || command("ingest").with("results");
+        match (self.algorithms.names.as_slice(), &self.task) {
+            ([], Some(task)) if self.task_filter.is_some() => {
+                bail!([Task: task], "no algorithm has results on the task {task:?}; add some with {}", add_results())
+            }
+            ([], _) if catalog.retired.is_empty() => {
+                bail!("the store has no results yet; add them with {}", add_results())
+            }
+            ([], _) => {
+                bail!("every algorithm is retired; bring one back with {}", command("retire").with("undo"))
+            }
+            ([only], _) => bail!(
+                [Algorithm: only],
+                "there is only one algorithm, {only:?}, to choose from; advice needs at least two"
+            ),
+            _ => Ok(()),
+        }
+    }
+
+    pub fn require_features(&self, catalog: &Catalog) -> Result<()> {
+        require_problems(catalog)?;
+        if self.features.len() > 0 {
+            return Ok(());
+        }
+        let mut stored = catalog.features.in_use();
+        if let Some(filter) = &self.task_filter {
+            stored.retain(|id| filter.contents.features.contains(id));
+        }
+        if stored.is_empty() {
+            bail!(
+                "the store has no features; add them with {}, or use {}",
+                command("ingest").with("features"),
+                setting("method").to("baseline")
+            );
+        }
+        let names = list_names(stored.into_iter().map(|id| catalog.features.name(id)));
+        bail!("the query shares no feature with the store; give it some of {names}")
+    }
+
+    /// A query's values in the order of the scope's features.
+    pub fn align(&self, offered: &[f64]) -> Vec<f64> {
+        self.offered_at.iter().map(|&position| offered[position]).collect()
+    }
+
+    /// Whether the store has problems of another task.
+    pub fn excludes_tasks(&self) -> bool {
+        self.task_filter.is_some()
+    }
+
+    /// How many problems have its task, whatever the filter.
+    pub fn task_problem_count(&self, snapshot: &Snapshot) -> usize {
+        self.task_filter.as_ref().map_or(snapshot.problem_count(), |filter| filter.contents.problems)
+    }
+
+    pub fn has_filter(&self) -> bool {
+        self.excludes_tasks() || !self.filter.is_empty()
+    }
+
+    pub fn is_of_task(&self, record: &ProblemRecord) -> bool {
+        self.task_filter.as_ref().is_none_or(|filter| filter.admits(&record.facts()))
+    }
+
+    pub fn admits(&self, snapshot: &Snapshot, id: u32, record: &ProblemRecord) -> Result<bool> {
+        Ok(self.is_of_task(record) && (self.filter.is_empty() || self.runs(snapshot, id, record)?.is_some()))
+    }
+
+    /// A problem's runs that pass the filter, or nothing where the problem is out of scope.
+    pub fn runs(&self, snapshot: &Snapshot, id: u32, record: &ProblemRecord) -> Result<Option<RunLog>> {
+        if !self.is_of_task(record) {
+            return Ok(None);
+        }
+        let runs = record.runs(snapshot.tables(), id)?;
+        Ok(if self.filter.is_empty() { Some(runs) } else { self.filter.apply(record, &record.facts(), runs) })
+    }
+
+    pub fn known(
+        &self,
+        snapshot: &Snapshot,
+        id: u32,
+        record: &ProblemRecord,
+    ) -> Result<Option<ScoredProblem>> {
+        self.score(snapshot, id, record)
+    }
+
+    /// A problem's values, ranks and labels, or nothing where it is out of scope.
+    pub fn score(
+        &self,
+        snapshot: &Snapshot,
+        id: u32,
+        record: &ProblemRecord,
+    ) -> Result<Option<ScoredProblem>> {
+        let Some(derived) = self.derive(snapshot, id, record)? else { return Ok(None) };
+        let mut targets = Targets::new(&derived, &record.facts(), &self.goal, &self.algorithms);
+        if derived.standings.iter().any(|standing| standing.failures > 0) {
+            let runs = self.runs(snapshot, id, record)?;
+            targets.unscored = runs.is_some_and(|runs| self.lacks_scores(&runs.effective()));
+        }
+        let stretched_ranks = targets.stretched_ranks(self.algorithms.len());
+        Ok(Some(ScoredProblem { name: record.name.clone(), targets, stretched_ranks, derived }))
+    }
+
+    fn derive(&self, snapshot: &Snapshot, id: u32, record: &ProblemRecord) -> Result<Option<Derived>> {
+        if self.uses_stored_targets
+            && record.has_runs
+            && self.is_of_task(record)
+            && let Some(stored) = snapshot.tables().get(TableId::Targets, &id.to_be_bytes())?
+        {
+            return Ok(Some(stored));
+        }
+        let Some(runs) = self.runs(snapshot, id, record)? else { return Ok(None) };
+        let derived = Derived::from_runs(&runs, &self.goal, &self.algorithms);
+        derived.map(Some).map_err(|error| error.on_problem(&record.name))
+    }
+
+    fn lacks_scores(&self, runs: &RunLog) -> bool {
+        runs.rows.iter().enumerate().any(|(position, row)| {
+            let score = self.goal.metric.map_or(row.runtime, |metric| Some(runs.score(position, metric)));
+            row.notes().failure.is_none()
+                && self.algorithms.column(row.algorithm).is_some()
+                && score.is_none_or(f64::is_nan)
+        })
+    }
+}
+
+fn require_problems(catalog: &Catalog) -> Result<()> {
+    if catalog.problem_count == 0 {
+        bail!("the store is empty; add results with {} first", command("ingest"));
+    }
+    Ok(())
+}
+
+/// The request in words. Saved models are found by it, so it is part of the file format.
+fn describe(goal: &Goal, scope: &Scope) -> String {
+    let mut request = goal.to_string();
+    for (name, values) in
+        [("algorithms", &scope.algorithms), ("families", &scope.families), ("where", &scope.filters)]
+    {
+        if !values.is_empty() {
+            request += &format!(", {name} {values:?}");
+        }
+    }
+    request + &format!(", scale {}", scope.scaling)
+}

@@ -1,0 +1,101 @@
+//! One problem's outcomes under a scope, and what should be said about them.
+
+use crate::error::counted;
+use crate::learn::Outcomes;
+use crate::message::{Field, Notice, command, notice, setting};
+use crate::sparse::SparseVec;
+use crate::targets::{Derived, Goal, Targets};
+
+/// One problem's values, ranks and labels, for a scope's objective and algorithms.
+pub(crate) struct ScoredProblem {
+    pub name: String,
+    pub targets: Targets,
+    /// The targets' ranks, stretched over all the scope's algorithms.
+    pub stretched_ranks: SparseVec<f64>,
+    pub derived: Derived,
+}
+
+impl ScoredProblem {
+    pub fn outcomes(&self) -> Outcomes<'_> {
+        Outcomes {
+            values: self.targets.values.as_row(),
+            ranks: self.stretched_ranks.as_row(),
+            labels: self.targets.labels.as_row(),
+        }
+    }
+}
+
+/// Counts the problems whose labels deserve a notice.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct LabelCaveats {
+    untested: usize,
+    fell_back: usize,
+    overridden: usize,
+    unscored: usize,
+}
+
+impl LabelCaveats {
+    pub fn note(&mut self, targets: &Targets) {
+        self.untested += usize::from(targets.untested);
+        self.fell_back += usize::from(targets.fell_back);
+        self.overridden += usize::from(targets.overridden);
+        self.unscored += usize::from(targets.unscored);
+    }
+
+    pub fn join(&mut self, other: Self) {
+        self.untested += other.untested;
+        self.fell_back += other.fell_back;
+        self.overridden += other.overridden;
+        self.unscored += other.unscored;
+    }
+
+    pub fn notices(&self, goal: &Goal) -> Vec<Notice> {
+        let mut notices = Vec::new();
+        let mut add = |count: usize, make: &dyn Fn(String) -> Notice| {
+            if count > 0 {
+                notices.push(make(counted(count, "problem")).about(Field::Count, count));
+            }
+        };
+        add(self.unscored, &|problems| unscored_notice(&problems, &goal.name));
+        add(self.untested, &|problems| untested_notice(&problems, goal.tolerance));
+        add(self.fell_back, &|problems| anova_notice(&problems));
+        add(self.overridden, &|problems| Self::overridden_notice(&format!("on {problems}, ")));
+        notices
+    }
+
+    /// `opening` may say on how many problems.
+    pub fn overridden_notice(opening: &str) -> Notice {
+        notice!(
+            Overridden,
+            "{opening}given labels or ranks override those that the objective gives; {} and {} clear them",
+            command("remove").with("labels"),
+            command("remove").with("ranks")
+        )
+    }
+}
+
+fn unscored_notice(problems: &str, metric: &str) -> Notice {
+    let notice = notice!(
+        FailedRuns,
+        "on {problems}, some runs have no {metric:?} and so count as failures; {} and {} can leave them out",
+        setting("where"),
+        setting("algorithms")
+    );
+    notice.about(Field::Metric, metric)
+}
+
+fn untested_notice(problems: &str, tolerance: f64) -> Notice {
+    let percent = (tolerance * 1e8).round() / 1e6;
+    notice!(
+        LittleEvidence,
+        "on {problems}, fewer than 5 shared blocks allow no test, so algorithms within {percent}% of the \
+         best value are appropriate"
+    )
+}
+
+fn anova_notice(problems: &str) -> Notice {
+    notice!(
+        Fallback,
+        "on {problems}, normality or equal variance fails, so Friedman and Holm take the place of ANOVA"
+    )
+}

@@ -1,0 +1,99 @@
+//! Which of a store's algorithms and features a query names.
+
+use std::collections::BTreeSet;
+
+use crate::error::{Result, bail, counted, list_names};
+use crate::message::{Field, Notice, command, notice};
+use crate::options::Scope;
+use crate::store::Catalog;
+
+/// The named algorithms, or all active ones, in the order of their names.
+pub(super) fn choose_algorithms(catalog: &Catalog, names: &[String]) -> Result<Vec<u32>> {
+    let mut chosen = BTreeSet::new();
+    for name in names {
+        let Some(id) = catalog.algorithms.id(name) else {
+            let known = list_names(catalog.algorithms.names_in_use());
+            bail!([Algorithm: name], "the store has no algorithm {name:?}; it has {known}");
+        };
+        if catalog.retired.contains(&id) {
+            bail!(
+                [Algorithm: name],
+                "the algorithm {name:?} is retired; leave it out, or bring it back with {}",
+                command("retire").with("undo")
+            );
+        }
+        chosen.insert(id);
+    }
+    let mut ids = catalog.active_algorithms();
+    ids.retain(|id| chosen.is_empty() || chosen.contains(id));
+    Ok(ids)
+}
+
+/// For the algorithms that a query names although they belong to another task.
+pub(super) fn never_ran_notice(catalog: &Catalog, scope: &Scope, ids: Vec<u32>) -> Option<Notice> {
+    if scope.algorithms.is_empty() || ids.is_empty() {
+        return None;
+    }
+    let names: Vec<&str> = ids.into_iter().map(|id| catalog.algorithms.name(id)).collect();
+    let notice =
+        notice!(LeftOut, "algorithms that never ran on this task are left out: {}", list_names(&names));
+    Some(notice.about_each(Field::Algorithm, names))
+}
+
+fn is_of_family(feature: &str, family: &str) -> bool {
+    feature.strip_prefix(family).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+}
+
+/// The features of the named families, or all, in the order of their names.
+pub(super) fn choose_features(catalog: &Catalog, families: &[String]) -> Result<Vec<u32>> {
+    let mut ids = catalog.features.in_use();
+    let name = |id: &u32| catalog.features.name(*id);
+    for family in families {
+        if !ids.iter().any(|id| is_of_family(name(id), family)) {
+            let known: BTreeSet<&str> = ids.iter().filter_map(|id| name(id).split('.').next()).collect();
+            bail!(
+                [Value: family],
+                "the store has no features of the family {family:?}; its families are {}",
+                list_names(known)
+            );
+        }
+    }
+    ids.retain(|id| families.is_empty() || families.iter().any(|family| is_of_family(name(id), family)));
+    Ok(ids)
+}
+
+/// Keeps the features that a query offers, and gives each one's position in the query.
+pub(super) fn keep_offered(
+    catalog: &Catalog,
+    features: &mut Vec<u32>,
+    offered: &[String],
+    notices: &mut Vec<Notice>,
+) -> Vec<usize> {
+    let offered = catalog.features.respell(offered.iter().map(String::as_str));
+    let positions: foldhash::HashMap<&str, usize> = offered.iter().copied().zip(0..).collect();
+    let name = |id: &u32| catalog.features.name(*id);
+
+    let absent: Vec<&str> = features.iter().map(name).filter(|name| !positions.contains_key(name)).collect();
+    if !absent.is_empty() && !offered.is_empty() {
+        let notice = notice!(
+            MissingFeatures,
+            "{} of the store, absent from the query, will count for nothing: {}",
+            counted(absent.len(), "feature"),
+            list_names(&absent)
+        );
+        notices.push(notice.about_each(Field::Feature, absent));
+    }
+    let unknown: Vec<&str> =
+        offered.iter().copied().filter(|name| catalog.features.id(name).is_none()).collect();
+    if !unknown.is_empty() {
+        let notice = notice!(
+            UnknownFeatures,
+            "{} of the query, unknown to the store, will count for nothing: {}",
+            counted(unknown.len(), "feature"),
+            list_names(&unknown)
+        );
+        notices.push(notice.about_each(Field::Feature, unknown));
+    }
+    features.retain(|id| positions.contains_key(name(id)));
+    features.iter().map(|id| positions[name(id)]).collect()
+}

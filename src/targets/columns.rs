@@ -1,0 +1,52 @@
+//! Which algorithms or features a query's tables have as columns.
+
+use crate::store::{Facts, Names};
+
+/// Some of a catalog's names as the columns of a table, in the order of the names.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct ColumnIndex {
+    pub ids: Vec<u32>,
+    pub names: Vec<String>,
+    /// By id.
+    columns: Vec<Option<u32>>,
+}
+
+impl ColumnIndex {
+    pub fn new(all: &Names, ids: Vec<u32>) -> Self {
+        let mut columns = vec![None; all.id_limit()];
+        for (column, &id) in ids.iter().enumerate() {
+            columns[id as usize] = Some(column as u32);
+        }
+        Self { names: ids.iter().map(|&id| all.name(id).into()).collect(), ids, columns }
+    }
+
+    pub fn len(&self) -> usize {
+        self.ids.len()
+    }
+
+    pub fn column(&self, id: u32) -> Option<usize> {
+        self.columns.get(id as usize).copied().flatten().map(|column| column as usize)
+    }
+
+    /// For an index of features: one problem's values, NaN where it has none.
+    pub fn feature_row(&self, facts: &Facts) -> Vec<f64> {
+        self.spread(facts.features.iter(), f64::NAN)
+    }
+
+    /// One cell per column, from `(id, cell)`; `unknown` where there is none.
+    pub fn spread<T: Clone>(&self, cells: impl IntoIterator<Item = (u32, T)>, unknown: T) -> Vec<T> {
+        let mut row = vec![unknown; self.len()];
+        for (id, cell) in cells {
+            if let Some(column) = self.column(id) {
+                row[column] = cell;
+            }
+        }
+        row
+    }
+
+    /// About how much memory it takes.
+    pub fn bytes(&self) -> usize {
+        let names: usize = self.names.iter().map(|name| size_of_val(name) + name.len()).sum();
+        names + size_of_val(&*self.ids) + size_of_val(&*self.columns)
+    }
+}
