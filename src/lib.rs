@@ -52,6 +52,7 @@ mod store;
 mod study;
 mod table;
 mod targets;
+mod vocabulary;
 mod write;
 
 pub use advice::{
@@ -82,6 +83,7 @@ pub use snapshot::Snapshot;
 pub use study::{Study, StudyTable};
 pub use table::Table;
 pub use targets::{FailureScore, LabelTest, Objective};
+pub use vocabulary::Unit;
 pub use write::{Changes, Counts, OnConflict, Transaction, WriteOptions};
 
 /// The Arrow arrays that [`Table`] converts to and from.

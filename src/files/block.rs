@@ -6,14 +6,15 @@ use arrow_array::builder::StringBuilder;
 use arrow_array::cast::AsArray;
 use arrow_array::types::{Float64Type, Int64Type};
 use arrow_array::{Array, ArrayRef, StringArray};
-use arrow_cast::display::{ArrayFormatter, FormatOptions};
 use arrow_schema::{ArrowError, DataType};
 
 use super::options::DecimalMark;
+use super::place::Place;
 use super::rows::{Chunk, Rows, block_is_full};
-use super::{limits, numbers};
+use super::{arrow_types, limits, numbers};
 use crate::error::{Error, Result};
-use crate::table::{arrow_error, per_second};
+use crate::message::{Field, setting};
+use crate::table::per_second;
 
 #[derive(Clone)]
 pub(crate) struct Block {
@@ -33,6 +34,12 @@ impl Block {
         self.columns[column].data_type().is_temporal()
     }
 
+    /// Whether the cells are stored as lengths of time, and not as dates.
+    pub fn is_duration(&self, column: usize) -> bool {
+        let stored = self.columns[column].data_type();
+        matches!(stored, DataType::Duration(_) | DataType::Time32(_) | DataType::Time64(_))
+    }
+
     /// Whether the cells are stored as text, whatever they mean.
     pub fn is_text(&self, column: usize) -> bool {
         let stored = self.columns[column].data_type();
@@ -49,12 +56,7 @@ impl Rows {
             let numbers = self.numbers(block, column)?.into_iter();
             return Ok(numbers.map(|number| (!number.is_nan()).then(|| number.to_string())).collect());
         }
-        let texts = match cells.data_type() {
-            DataType::Struct(_) | DataType::Map(..) => {
-                printed(cells).map_err(|error| arrow_error(error).in_file(&self.name))?
-            }
-            _ => self.cast(cells, column, &DataType::Utf8)?.as_string::<i32>().clone(),
-        };
+        let texts = arrow_types::as_text(cells).map_err(|error| self.unreadable(column, &error))?;
         for (row, length) in texts.offsets().lengths().enumerate() {
             limits::check_cell(length).map_err(|error| self.locate(block.places[row], column, error))?;
         }
@@ -74,7 +76,9 @@ impl Rows {
         other: impl Fn(&str) -> Option<f64>,
     ) -> Result<Vec<f64>> {
         if !block.is_text(column) {
-            return self.stored_numbers(&block.columns[column], column);
+            let mut numbers = self.stored_numbers(&block.columns[column], column)?;
+            self.missing.blank_out(&mut numbers);
+            return Ok(numbers);
         }
         self.check_mark(block, column)?;
         let texts = self.texts(block, column)?;
@@ -90,7 +94,7 @@ impl Rows {
     /// One cell of a column: NaN if it is missing, and none if it is other text.
     #[inline]
     pub fn number(&self, cell: &str, column: usize) -> Option<f64> {
-        if self.missing.0.is_some() && self.missing.among_numbers(cell) {
+        if self.missing.is_given() && self.missing.among_numbers(cell) {
             return Some(f64::NAN);
         }
         numbers::parse(cell, self.marks[column].unwrap_or(DecimalMark::Point))
@@ -104,13 +108,14 @@ impl Rows {
         }
         for (row, cell) in self.texts(block, column)?.iter().enumerate() {
             let cell = cell.unwrap_or_default();
-            if let [Some(point), Some(comma)] =
-                [DecimalMark::Point, DecimalMark::Comma].map(|mark| numbers::parse(cell, mark))
+            if let [Some(point), Some(comma)] = [DecimalMark::Point, DecimalMark::Comma]
+                .map(|mark| numbers::parse(numbers::estimate(cell), mark))
                 && (point - comma).abs() > 0.0
             {
                 let message = format!(
-                    "{cell:?} is ambiguous: it is {point} with --decimal point and {comma} with --decimal comma; \
-                     give one of the two"
+                    "{cell:?} is ambiguous: it is {point} with {} and {comma} with {}; give one of the two",
+                    setting("decimal").to("point"),
+                    setting("decimal").to("comma")
                 );
                 return Err(self.cell_error(block, row, column, message));
             }
@@ -120,11 +125,15 @@ impl Rows {
 
     pub fn not_a_number(&self, place: u64, column: usize, cell: &str) -> Error {
         let remedy = if numbers::is_number(cell) {
-            "its decimal mark is not that of the other numbers; mend it, or say which is meant with --decimal"
+            let decimal = setting("decimal");
+            format!(
+                "its decimal mark is not that of the other numbers; mend it, or say which is meant with {decimal}"
+            )
         } else {
-            "mend it, leave it empty, or name it with --missing"
+            format!("mend it, leave it empty, or name it with {}", setting("missing"))
         };
-        self.locate(place, column, Error::input(format!("{} is not a number; {remedy}", excerpt(cell))))
+        let error = Error::input(format!("{} is not a number; {remedy}", excerpt(cell)));
+        self.locate(place, column, error.about(Field::Value, cell))
     }
 
     fn stored_numbers(&self, cells: &ArrayRef, column: usize) -> Result<Vec<f64>> {
@@ -148,13 +157,19 @@ impl Rows {
     }
 
     fn cast(&self, cells: &ArrayRef, column: usize, to: &DataType) -> Result<ArrayRef> {
-        let strict = arrow_cast::CastOptions { safe: false, ..Default::default() };
-        arrow_cast::cast_with_options(cells, to, &strict).map_err(|error| {
-            let name = &self.header[column];
-            self.error(format!(
-                "column {name:?} holds neither numbers nor text ({error}); convert or remove it"
-            ))
-        })
+        arrow_types::cast(cells, to).map_err(|error| self.unreadable(column, &error))
+    }
+
+    fn unreadable(&self, column: usize, cause: &ArrowError) -> Error {
+        let name = &self.header[column];
+        let message =
+            format!("column {name:?} holds neither numbers nor text ({cause}); convert or remove it");
+        self.column_error(column, message)
+    }
+
+    /// An error about a whole column, which the message names itself.
+    pub fn column_error(&self, column: usize, message: impl Into<String>) -> Error {
+        self.error(message).about(Field::Column, &self.header[column])
     }
 
     pub fn cell_error(&self, block: &Block, row: usize, column: usize, message: impl Into<String>) -> Error {
@@ -162,21 +177,12 @@ impl Rows {
     }
 
     fn locate(&self, place: u64, column: usize, error: Error) -> Error {
-        error.at(format_args!("{}, column {:?}", self.place(place), self.header[column]))
+        self.place(place).locate_cell(&self.header[column], error)
     }
 
-    /// As in `runs.csv, line 7`.
-    pub fn place(&self, number: u64) -> String {
-        format!("{}, {} {number}", self.name, self.unit)
+    pub fn place(&self, number: u64) -> Place<'_> {
+        Place { file: &self.name, unit: self.unit, number }
     }
-}
-
-/// Records, such as scikit-learn's `params`, as `{name: value}`.
-fn printed(cells: &ArrayRef) -> Result<StringArray, ArrowError> {
-    let formatter = ArrayFormatter::try_new(cells, &FormatOptions::new())?;
-    (0..cells.len())
-        .map(|row| cells.is_valid(row).then(|| formatter.value(row).try_to_string()).transpose())
-        .collect()
 }
 
 /// The beginning of a cell, quoted for a message.

@@ -4,13 +4,16 @@ use std::fmt::Display;
 use std::fs::File;
 use std::io::Write;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
 
 use arrow_array::{RecordBatch, RecordBatchReader};
 use arrow_ipc::reader::{FileReader, StreamReader};
 use arrow_ipc::writer::FileWriter;
-use arrow_schema::{ArrowError, SchemaRef};
+use arrow_schema::{ArrowError, DataType, FieldRef, Fields, Schema, SchemaRef};
 use parquet::arrow::ArrowWriter;
-use parquet::arrow::arrow_reader::{ArrowReaderMetadata, ParquetRecordBatchReaderBuilder};
+use parquet::arrow::arrow_reader::{
+    ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReaderBuilder,
+};
 use parquet::basic::Compression;
 use parquet::file::metadata::ParquetMetaDataReader;
 use parquet::file::properties::WriterProperties;
@@ -18,7 +21,7 @@ use parquet::file::properties::WriterProperties;
 use super::open::{Binary, Opener};
 use super::rows::{BLOCK_BYTES, Rows, rows_per_block};
 use super::write::write_error;
-use super::{ipc_size, limits, workbook};
+use super::{arrow_types, ipc_size, limits, workbook};
 use crate::error::{Error, Result, bail};
 
 impl Opener<'_> {
@@ -27,25 +30,22 @@ impl Opener<'_> {
         let at_name = |error: Error| error.in_file(name);
         match binary {
             Binary::Workbook => workbook::open(self, file),
-            Binary::Parquet => {
-                let (reader, length) = open_parquet(file).map_err(at_name)?;
-                let mut rows = stream(name, reader)?;
-                rows.length = Some(length);
-                Ok(rows)
-            }
+            Binary::Parquet => open_parquet(name, file).map_err(at_name),
             Binary::ArrowFile => {
                 ipc_size::check(&file, true).map_err(at_name)?;
-                stream(name, decoded(|| FileReader::try_new_buffered(file, None)).map_err(at_name)?)
+                let reader = decoded(|| FileReader::try_new_buffered(file, None)).map_err(at_name)?;
+                stream(name, reader.schema(), reader)
             }
             Binary::ArrowStream => {
                 ipc_size::check(&file, false).map_err(at_name)?;
-                stream(name, decoded(|| StreamReader::try_new_buffered(file, None)).map_err(at_name)?)
+                let reader = decoded(|| StreamReader::try_new_buffered(file, None)).map_err(at_name)?;
+                stream(name, reader.schema(), reader)
             }
         }
     }
 }
 
-fn open_parquet(file: File) -> Result<(impl RecordBatchReader + Send, usize)> {
+fn open_parquet(name: &str, file: File) -> Result<Rows> {
     let metadata = decoded(|| ParquetMetaDataReader::new().parse_and_finish(&file))?;
     let columns = metadata.file_metadata().schema_descr().columns();
     limits::check_columns(columns.len())?;
@@ -69,23 +69,51 @@ fn open_parquet(file: File) -> Result<(impl RecordBatchReader + Send, usize)> {
             batch_rows.min(BLOCK_BYTES / (text_bytes / count(group.num_rows()).max(1)).max(1)).max(1);
     }
     let length = count(metadata.file_metadata().num_rows());
-    let metadata = decoded(|| ArrowReaderMetadata::try_new(metadata.into(), Default::default()))?;
-    let builder =
-        ParquetRecordBatchReaderBuilder::new_with_metadata(file, metadata).with_batch_size(batch_rows);
-    Ok((decoded(|| builder.build())?, length))
+    let mut metadata = decoded(|| ArrowReaderMetadata::try_new(metadata.into(), Default::default()))?;
+    let declared = metadata.schema().clone();
+    let readable: Fields = declared.fields().iter().map(readable_field).collect();
+    if readable != *declared.fields() {
+        let schema = Schema::new_with_metadata(readable, declared.metadata().clone());
+        let options = ArrowReaderOptions::new().with_schema(Arc::new(schema));
+        metadata = decoded(|| ArrowReaderMetadata::try_new(metadata.metadata().clone(), options))?;
+    }
+    let schema = metadata.schema().clone();
+    let builder = ParquetRecordBatchReaderBuilder::new_with_metadata(file, metadata);
+    let mut rows = stream(name, schema, decoded(|| builder.with_batch_size(batch_rows).build())?)?;
+    rows.kinds = declared.fields().iter().map(|field| arrow_types::kind_of(field.data_type())).collect();
+    rows.length = Some(length);
+    Ok(rows)
+}
+
+/// Parquet's reader builds dictionaries of text and of plain numbers only, and panics on some others.
+fn readable_field(field: &FieldRef) -> FieldRef {
+    use DataType::*;
+    let is_supported = |values: &DataType| {
+        values.is_integer() || matches!(values, Utf8 | LargeUtf8 | Binary | LargeBinary | Float32 | Float64)
+    };
+    let data_type = match field.data_type() {
+        Dictionary(_, values) if !is_supported(values) => (**values).clone(),
+        List(item) => List(readable_field(item)),
+        LargeList(item) => LargeList(readable_field(item)),
+        FixedSizeList(item, length) => FixedSizeList(readable_field(item), *length),
+        Map(entries, is_sorted) => Map(readable_field(entries), *is_sorted),
+        Struct(fields) => Struct(fields.iter().map(readable_field).collect()),
+        _ => return field.clone(),
+    };
+    Arc::new((**field).clone().with_data_type(data_type))
 }
 
 fn count(stated: i64) -> usize {
     usize::try_from(stated).unwrap_or_default()
 }
 
-fn stream(name: &str, mut reader: impl RecordBatchReader + Send + 'static) -> Result<Rows> {
-    let schema = reader.schema();
-    Rows::from_batches(
-        name,
-        schema,
-        std::iter::from_fn(move || decoded(|| reader.next().transpose()).transpose()),
-    )
+fn stream(
+    name: &str,
+    schema: SchemaRef,
+    mut reader: impl RecordBatchReader + Send + 'static,
+) -> Result<Rows> {
+    let batches = std::iter::from_fn(move || decoded(|| reader.next().transpose()).transpose());
+    Rows::from_batches(name, schema, batches)
 }
 
 /// Runs another crate's decoder, some of which panic on damaged bytes.

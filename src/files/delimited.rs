@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 
 use super::fields::{Dialect, Record};
-use super::layout::Records;
 use super::lines::{Lines, Text};
+use super::text_table::Records;
 use crate::error::{Result, bail};
+use crate::message::setting;
 
 /// The earlier wins a tie: commas also stand in numbers and in prose.
 const SEPARATORS: [u8; 4] = [b'\t', b';', b',', b'|'];
@@ -21,7 +22,10 @@ impl Delimited {
         let hint = excel_hint(&text);
         let separator = match separator {
             Some(given) if given.is_ascii() && !matches!(given, '"' | '\n' | '\r') => given as u8,
-            Some(given) => bail!("{given:?} cannot separate cells; give --separator a character such as ';'"),
+            Some(given) => bail!(
+                "{given:?} cannot separate cells; give {} a character such as ';'",
+                setting("separator")
+            ),
             None => hint.unwrap_or_else(|| likeliest_separator(&text)),
         };
         let dialect = Dialect { separator, quote: quote_of(&text, separator) };
@@ -51,10 +55,9 @@ fn excel_hint(text: &Text) -> Option<u8> {
 
 fn likeliest_separator(text: &Text) -> u8 {
     let agreeing =
-        |separator| agreeing_records(text, Dialect { separator, quote: quote_of(text, separator) });
-    let best =
-        SEPARATORS.into_iter().rev().map(|separator| (separator, agreeing(separator))).max_by_key(|s| s.1);
-    best.filter(|&(_, records)| records > 0).map_or(b',', |(separator, _)| separator)
+        |&separator: &u8| agreeing_records(text, Dialect { separator, quote: quote_of(text, separator) });
+    let best = SEPARATORS.into_iter().rev().max_by_key(agreeing);
+    best.filter(|separator| agreeing(separator) > 0).unwrap_or(b',')
 }
 
 /// How many of the first records share one number of cells, which is two or more.

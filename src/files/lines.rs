@@ -6,7 +6,9 @@ use encoding_rs::{Encoding, UTF_8};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use super::limits::LINE_BYTES;
+use super::place::Place;
 use crate::error::{Error, ErrorKind, Result, bail};
+use crate::message::setting;
 
 const SAMPLE_BYTES: u64 = 1 << 20;
 
@@ -22,7 +24,7 @@ pub(super) struct Text {
 
 impl Text {
     pub fn decode(name: &str, bytes: Bytes, first_bytes: &[u8], label: Option<&str>) -> Result<Self> {
-        let encoding = label.map(encoding_named).transpose()?;
+        let encoding = label.map(encoding_named).transpose().map_err(|error| error.in_file(name))?;
         let mut rest = DecodeReaderBytesBuilder::new()
             .encoding(encoding)
             .bom_override(true)
@@ -51,7 +53,8 @@ impl Text {
 fn encoding_named(label: &str) -> Result<&'static Encoding> {
     Encoding::for_label_no_replacement(label.as_bytes()).ok_or_else(|| {
         Error::input(format!(
-            "there is no encoding {label:?}; give --encoding a name such as windows-1252, utf-16le or shift_jis"
+            "there is no encoding {label:?}; give {} a name such as windows-1252, utf-16le or shift_jis",
+            setting("encoding")
         ))
     })
 }
@@ -105,7 +108,7 @@ impl<R: BufRead> Lines<R> {
     }
 
     pub fn locate_at(&self, line: u64, error: Error) -> Error {
-        error.at(format_args!("{}, line {line}", self.name))
+        Place { file: &self.name, unit: "line", number: line }.locate(error)
     }
 
     fn read_line(&mut self) -> Result<bool> {
@@ -115,15 +118,17 @@ impl<R: BufRead> Lines<R> {
         if memchr::memchr(0, &bytes).is_some() {
             bail!(
                 "this is binary data, not a table; give CSV, TSV, ARFF, Parquet, Arrow IPC or xlsx, \
-                 or for UTF-16 without a byte-order mark, --encoding utf-16le"
+                 or for UTF-16 without a byte-order mark, {}",
+                setting("encoding").to("utf-16le")
             );
         }
         match String::from_utf8(bytes) {
             Ok(line) if !(self.transcoded && line.contains(char::REPLACEMENT_CHARACTER)) => self.line = line,
             _ => bail!(
                 "bytes that are not {}; if the file is text and not binary, name its encoding, \
-                 as in --encoding windows-1252",
-                if self.transcoded { "valid in the file's encoding" } else { "UTF-8" }
+                 as in {}",
+                if self.transcoded { "valid in the file's encoding" } else { "UTF-8" },
+                setting("encoding").to("windows-1252")
             ),
         }
         Ok(!(self.line.is_empty() && self.ending.is_empty()))

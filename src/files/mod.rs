@@ -3,30 +3,36 @@
 mod arff;
 mod arff_date;
 mod arff_header;
+mod arrow_types;
 mod block;
 #[cfg(feature = "formats")]
 mod columnar;
 mod delimited;
+mod edit;
 mod fields;
 mod formula;
+mod header;
 #[cfg(feature = "formats")]
 mod ipc_size;
-mod layout;
 pub(crate) mod limits;
 mod lines;
+mod markdown;
 pub(crate) mod numbers;
 mod open;
 mod options;
+mod place;
 mod read;
 mod rows;
 mod save;
 mod source;
+mod text_table;
 #[cfg(feature = "formats")]
 mod workbook;
 mod write;
 
 pub(crate) use arff_date::iso_seconds;
 pub(crate) use block::{Block, excerpt};
+pub(crate) use options::ReadSetting;
 pub use options::{DecimalMark, ReadOptions};
 pub(crate) use read::PROBLEM_COLUMNS;
 pub(crate) use rows::{Kind, Rows, name_key};

@@ -16,6 +16,19 @@ const CURRENCIES: [char; 5] = ['$', '€', '£', '¥', '₹'];
 pub struct MissingWords(pub Option<Vec<String>>);
 
 impl MissingWords {
+    /// Whether the user named the words.
+    #[inline]
+    pub fn is_given(&self) -> bool {
+        self.0.is_some()
+    }
+
+    /// Makes NaN of the stored numbers that the user named as missing, such as -999.
+    pub(super) fn blank_out(&self, numbers: &mut [f64]) {
+        for code in self.0.iter().flatten().filter_map(|word| word.parse::<f64>().ok()) {
+            numbers.iter_mut().filter(|number| **number == code).for_each(|number| *number = f64::NAN);
+        }
+    }
+
     pub fn among_categories(&self, cell: &str) -> bool {
         match &self.0 {
             _ if cell.is_empty() => true,
@@ -78,9 +91,9 @@ fn ungrouped(whole: &str, separator: char) -> Option<String> {
     regular.then(|| groups.concat())
 }
 
-/// What the cells of a column say about its decimal mark.
+/// How many cells of a column can be read only with a decimal point, and how many only with a comma.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Evidence {
+pub(super) struct MarkCounts {
     pub point: usize,
     pub comma: usize,
     /// Whether a cell such as `1.234` reads either way.
@@ -89,32 +102,39 @@ pub(super) struct Evidence {
     pub doubtful_comma: bool,
 }
 
-impl Evidence {
+impl MarkCounts {
     pub fn of<'a>(cells: impl Iterator<Item = &'a str>) -> Self {
         const ENOUGH: usize = 16;
-        let mut evidence = Self::default();
+        let mut counts = Self::default();
         for cell in cells.filter(|cell| cell.bytes().any(|byte| matches!(byte, b'.' | b','))) {
+            let cell = estimate(cell);
             match (parse(cell, DecimalMark::Point), parse(cell, DecimalMark::Comma)) {
-                (Some(_), None) => evidence.point += 1,
-                (None, Some(_)) => evidence.comma += 1,
-                (Some(_), Some(_)) if cell.contains('.') => evidence.doubtful_point = true,
-                (Some(_), Some(_)) => evidence.doubtful_comma = true,
+                (Some(_), None) => counts.point += 1,
+                (None, Some(_)) => counts.comma += 1,
+                (Some(_), Some(_)) if cell.contains('.') => counts.doubtful_point = true,
+                (Some(_), Some(_)) => counts.doubtful_comma = true,
                 (None, None) => {}
             }
-            if evidence.point + evidence.comma >= ENOUGH {
+            if counts.point + counts.comma >= ENOUGH {
                 break;
             }
         }
-        evidence
+        counts
     }
 
     pub fn mark(self) -> Option<DecimalMark> {
-        (self.point + self.comma > 0).then_some(if self.comma > self.point {
-            DecimalMark::Comma
-        } else {
-            DecimalMark::Point
-        })
+        let likelier = if self.comma > self.point { DecimalMark::Comma } else { DecimalMark::Point };
+        (self.point + self.comma > 0).then_some(likelier)
     }
+}
+
+/// A cell without what papers print after a number: `± 0.02`, `(0.02)`, `[0.89, 0.93]`, a star or a dagger.
+pub fn estimate(cell: &str) -> &str {
+    const AFTER: [&str; 8] = ["±", "+/-", "+-", "$\\pm", "\\pm", "(", "[", "^"];
+    let cut = AFTER.iter().filter_map(|sign| cell.find(sign)).filter(|&start| start > 0).min();
+    let bare = cell[..cut.unwrap_or(cell.len())].trim_matches(['*', '†', '‡', '•', '◦', '∘', '↑', '↓', ' ']);
+    // Weka marks a significant win with `v`.
+    bare.strip_suffix(" v").unwrap_or(bare)
 }
 
 /// Whether a cell is a number with either mark.

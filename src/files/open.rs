@@ -5,11 +5,12 @@ use std::io::{self, Cursor, Read, Seek};
 use std::path::Path;
 
 use super::delimited::Delimited;
-use super::layout::{Header, Page};
 use super::lines::{Bytes, Text, read_error};
-use super::options::ReadOptions;
-use super::rows::{Convention, Rows};
+use super::markdown::Markdown;
+use super::options::{ReadOptions, ReadSetting};
+use super::rows::{Convention, Kind, Rows};
 use super::source::{Origin, Source};
+use super::text_table::{Header, TextTable};
 use super::{arff, arff_header, limits};
 use crate::error::{Error, Result};
 
@@ -42,6 +43,11 @@ impl Rows {
         Opener::new(source, options, Header::Detected).open(source)
     }
 
+    /// Opens a table whose header may be several rows high.
+    pub fn open_stacked(source: &Source, options: &ReadOptions) -> Result<Self> {
+        Opener::new(source, options, Header::Stacked).open(source)
+    }
+
     /// Opens a table that may lack a header.
     pub fn open_dataset(source: &Source, options: &ReadOptions) -> Result<Self> {
         Opener::new(source, options, Header::Optional).open(source)
@@ -52,11 +58,24 @@ pub(super) struct Opener<'a> {
     pub name: String,
     pub options: &'a ReadOptions,
     pub header: Header,
+    is_dataset: bool,
 }
 
 impl<'a> Opener<'a> {
     fn new(source: &Source, options: &'a ReadOptions, header: Header) -> Self {
-        Self { name: source.to_string(), options, header: options.header_row.map_or(header, Header::At) }
+        Self {
+            name: source.to_string(),
+            options,
+            header: options.header_row.map_or(header, Header::At),
+            is_dataset: matches!(header, Header::Optional),
+        }
+    }
+
+    /// Says which settings apply to this format, beside those that apply to all.
+    pub fn apply(&self, settings: &[ReadSetting]) -> Result<()> {
+        let mut settings = [settings, &[ReadSetting::Missing]].concat();
+        settings.extend(self.is_dataset.then_some(ReadSetting::ColumnKinds));
+        self.options.apply(&settings).map_err(|error| error.in_file(&self.name))
     }
 
     fn open(&self, source: &Source) -> Result<Rows> {
@@ -64,15 +83,16 @@ impl<'a> Opener<'a> {
             Origin::File(path) => self.open_file(path)?,
             Origin::Stdin => self.open_stream(Box::new(io::stdin()), false)?,
             Origin::Table(name, table) => {
-                let mut rows = Rows::from_batches(
-                    name,
-                    table.schema.clone(),
-                    table.batches.clone().into_iter().map(Ok),
-                )?;
+                let batches = table.batches.clone().into_iter().map(Ok);
+                let mut rows = Rows::from_batches(name, table.schema.clone(), batches)?;
                 rows.length = Some(table.row_count());
                 rows
             }
         };
+        if rows.schema.is_some() {
+            let has_text = rows.kinds.iter().any(|&kind| kind != Kind::Number);
+            self.apply(if has_text { &[ReadSetting::Decimal] } else { &[] })?;
+        }
         Ok(rows.with_options(self.options))
     }
 
@@ -101,7 +121,8 @@ impl<'a> Opener<'a> {
                 );
             }
             let decoder = flate2::read::MultiGzDecoder::new(Counted { inner: bytes, count: 0 });
-            return self.open_stream(Box::new(Gunzip(Counted { inner: decoder, count: 0 })), true);
+            return self
+                .open_stream(Box::new(Gunzip { unpacked: Counted { inner: decoder, count: 0 } }), true);
         }
         if let Some(binary) = Binary::starting(&first_bytes) {
             let mut copy = tempfile::tempfile().map_err(|error| self.failed(error))?;
@@ -117,12 +138,20 @@ impl<'a> Opener<'a> {
     }
 
     fn open_text(&self, text: Text) -> Result<Rows> {
+        use ReadSetting::{Decimal, Encoding, HeaderRow, Separator};
         if arff_header::is_arff(&text) {
+            self.apply(&[Encoding])?;
             return arff::open(text);
+        }
+        self.apply(&[Encoding, Separator, Decimal, HeaderRow])?;
+        let may_be_drawn = matches!(self.options.separator, None | Some('|'));
+        if let Some(line) = Markdown::header_line(&text).filter(|_| may_be_drawn) {
+            let records = Box::new(Markdown::open(text, line));
+            return Ok(TextTable::open(&self.name, "line", records, self.header)?.rows());
         }
         let records = Delimited::open(text, self.options.separator)?;
         let separator = records.dialect.separator;
-        let mut rows = Page::open(&self.name, "line", Box::new(records), self.header)?.rows();
+        let mut rows = TextTable::open(&self.name, "line", Box::new(records), self.header)?.rows();
         rows.convention = match separator {
             b',' => Convention::English,
             b';' => Convention::Continental,
@@ -173,11 +202,14 @@ impl<R: Read> Read for Counted<R> {
 }
 
 /// Unpacks up to the limit.
-struct Gunzip(Counted<flate2::read::MultiGzDecoder<Counted<Bytes>>>);
+struct Gunzip {
+    unpacked: Counted<flate2::read::MultiGzDecoder<Counted<Bytes>>>,
+}
 
 impl Read for Gunzip {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        limits::check_unpacked(self.0.inner.get_ref().count, self.0.count).map_err(io::Error::other)?;
-        self.0.read(buffer)
+        let packed = self.unpacked.inner.get_ref().count;
+        limits::check_unpacked(packed, self.unpacked.count).map_err(io::Error::other)?;
+        self.unpacked.read(buffer)
     }
 }

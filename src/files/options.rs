@@ -1,6 +1,11 @@
 //! Settings for files that cannot speak for themselves.
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU8, Ordering};
+
 use crate::choice::{choice, setters};
+use crate::error::{Error, Result};
+use crate::message::setting;
 
 choice! {
     /// The character between a number's whole part and its fraction.
@@ -12,7 +17,27 @@ choice! {
     }
 }
 
+/// A setting of [`ReadOptions`], which applies to some formats and not to others.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum ReadSetting {
+    Encoding,
+    Separator,
+    Decimal,
+    Sheet,
+    HeaderRow,
+    Missing,
+    ColumnKinds,
+}
+
+impl ReadSetting {
+    fn bit(self) -> u8 {
+        1 << self as u8
+    }
+}
+
 /// How to read a file. All but the encoding are detected unless set.
+///
+/// A setting that cannot apply to the file, such as a sheet for CSV, is an error.
 ///
 /// ```
 /// use whichalgo::{DecimalMark, ReadOptions};
@@ -29,6 +54,8 @@ pub struct ReadOptions {
     pub(crate) missing: Option<Vec<String>>,
     pub(crate) nominal: Vec<String>,
     pub(crate) numeric: Vec<String>,
+    /// For shared options, the settings that have applied to some file, as bits.
+    pub(crate) used: Option<Arc<AtomicU8>>,
 }
 
 impl ReadOptions {
@@ -50,6 +77,49 @@ impl ReadOptions {
         header_row: u64 => |row| Some(row);
     }
 
+    /// Lets these options serve several files, so that a setting need apply to only one of them.
+    ///
+    /// Once all are read, [`check_used`](Self::check_used) refuses a setting that applied to none.
+    #[must_use]
+    pub fn shared(mut self) -> Self {
+        self.used = Some(Arc::default());
+        self
+    }
+
+    /// Refuses a setting that has applied to no file that was read with these [`shared`](Self::shared) options.
+    pub fn check_used(&self) -> Result<()> {
+        let used = self.used.as_ref().map_or(0, |used| used.load(Ordering::Relaxed));
+        self.check_only(|setting| used & setting.bit() != 0)
+    }
+
+    /// Takes note of the settings that apply to a file. Unless the options are shared, others are an error.
+    pub(crate) fn apply(&self, applicable: &[ReadSetting]) -> Result<()> {
+        let Some(used) = &self.used else { return self.check_only(|setting| applicable.contains(&setting)) };
+        used.fetch_or(applicable.iter().fold(0, |bits, setting| bits | setting.bit()), Ordering::Relaxed);
+        Ok(())
+    }
+
+    fn check_only(&self, applies: impl Fn(ReadSetting) -> bool) -> Result<()> {
+        use ReadSetting::*;
+        let settings = [
+            (Encoding, self.encoding.is_some(), "encoding", "text files"),
+            (Separator, self.separator.is_some(), "separator", "CSV and TSV"),
+            (Decimal, self.decimal.is_some(), "decimal", "numbers that are stored as text"),
+            (Sheet, self.sheet.is_some(), "sheet", "xlsx workbooks"),
+            (HeaderRow, self.header_row.is_some(), "header_row", "CSV, TSV and xlsx"),
+            (Missing, self.missing.is_some(), "missing", "tables and datasets"),
+            (ColumnKinds, !self.nominal.is_empty(), "nominal", "datasets"),
+            (ColumnKinds, !self.numeric.is_empty(), "numeric", "datasets"),
+        ];
+        for (which, is_given, name, scope) in settings {
+            if is_given && !applies(which) {
+                let name = setting(name);
+                return Err(Error::input(format!("{name} applies only to {scope}; leave it out")));
+            }
+        }
+        Ok(())
+    }
+
     /// The words that stand for a missing value, in place of the usual ones. An empty cell always does.
     #[must_use]
     pub fn missing<S: Into<String>>(mut self, words: impl IntoIterator<Item = S>) -> Self {
@@ -64,7 +134,8 @@ impl ReadOptions {
         self
     }
 
-    /// The columns of a dataset whose values are numbers, even where they have leading zeros; other text in them is an error.
+    /// The columns of a dataset whose values are numbers, even where they have leading zeros.
+    /// Other text in them is an error.
     #[must_use]
     pub fn numeric<S: Into<String>>(mut self, columns: impl IntoIterator<Item = S>) -> Self {
         self.numeric = columns.into_iter().map(Into::into).collect();

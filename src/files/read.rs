@@ -3,14 +3,15 @@
 use std::sync::Arc;
 
 use arrow_array::{Array, BooleanArray, RecordBatch, RecordBatchOptions, StringArray};
+use arrow_schema::SchemaRef;
 
 use super::block::Block;
 use super::options::ReadOptions;
 use super::rows::{Kind, Rows, name_key};
 use super::source::Source;
 use super::{limits, numbers};
-use crate::error::Result;
-use crate::message::notice;
+use crate::error::{Result, list_names};
+use crate::message::{Field, notice};
 use crate::queries::Queries;
 use crate::table::{Columns, Table, arrow_error};
 
@@ -50,21 +51,17 @@ impl Table {
     /// ```
     pub fn read(source: impl Into<Source>, options: &ReadOptions) -> Result<Self> {
         let mut rows = Rows::open(&source.into(), options)?;
+        if let Some(schema) =
+            rows.schema.clone().filter(|_| !rows.missing.is_given() && options.decimal.is_none())
+        {
+            return with_own_types(rows, schema);
+        }
         let mut blocks = Vec::new();
         let mut count = 0;
         while let Some(block) = rows.next_block()? {
             count += block.len();
-            limits::check_cells(rows.length.unwrap_or(count), rows.header.len())
-                .map_err(|error| error.in_file(&rows.name))?;
+            rows.check_size(count)?;
             blocks.push(block);
-        }
-        if let Some(schema) = rows.schema {
-            let batch = |block: Block| {
-                let length = RecordBatchOptions::new().with_row_count(Some(block.len()));
-                RecordBatch::try_new_with_options(schema.clone(), block.columns, &length).map_err(arrow_error)
-            };
-            let batches = blocks.into_iter().map(batch).collect::<Result<_>>()?;
-            return Ok(Self { schema, batches, notices: rows.notices.into() });
         }
         let columns = (0..rows.header.len())
             .try_fold(Columns::new(), |columns, column| add_typed(columns, &rows, &blocks, column))?;
@@ -72,11 +69,25 @@ impl Table {
     }
 }
 
+/// A source that has Arrow types keeps them.
+fn with_own_types(mut rows: Rows, schema: SchemaRef) -> Result<Table> {
+    let mut batches = Vec::new();
+    let mut count = 0;
+    while let Some(chunk) = rows.next_chunk()? {
+        count += chunk.places.len();
+        rows.check_size(count)?;
+        let length = RecordBatchOptions::new().with_row_count(Some(chunk.places.len()));
+        let batch = RecordBatch::try_new_with_options(schema.clone(), chunk.columns, &length);
+        batches.push(batch.map_err(|error| arrow_error(error).in_file(&rows.name))?);
+    }
+    Ok(Table { schema, batches, notices: rows.notices.into() })
+}
+
 fn add_typed(columns: Columns, rows: &Rows, blocks: &[Block], column: usize) -> Result<Columns> {
     let name = &rows.header[column];
     let texts = blocks.iter().map(|block| rows.texts(block, column)).collect::<Result<Vec<_>>>()?;
     let cells = || texts.iter().flatten();
-    let open = rows.kinds[column] == Kind::Undeclared
+    let open = (rows.kinds[column] == Kind::Undeclared || rows.schema.is_some())
         && !(NAME_COLUMNS.contains(&name_key(name).as_str()) || name.starts_with("tag."));
     let is_number = |cell: &str| {
         !matches!(cell.as_bytes(), [b'0', b'0'..=b'9', ..]) && rows.number(cell, column).is_some()
@@ -101,7 +112,9 @@ fn problem_column(rows: &mut Rows) -> Result<Option<usize>> {
     });
     let found = PROBLEM_COLUMNS.iter().find_map(|name| rows.find(name)).or_else(|| labels.find(holds_words));
     if let Some(column) = found.filter(|&column| name_key(&rows.header[column]) != "problem") {
-        rows.notice(notice!(Reading, "the problems' names are taken from column {:?}", rows.header[column]));
+        let name = &rows.header[column];
+        let notice = notice!(Reading, "the problems' names are taken from column {name:?}");
+        rows.notice(notice.about(Field::Column, name));
     }
     Ok(found)
 }
@@ -116,13 +129,20 @@ fn feature_columns(rows: &mut Rows, problem: Option<usize>) -> Result<Vec<usize>
     let others = (0..rows.header.len()).filter(|&column| Some(column) != problem && !rows.is_unnamed(column));
     let (remarks, features): (Vec<usize>, Vec<usize>) = others.partition(is_remark);
     if !remarks.is_empty() {
-        let names = crate::error::list_names(remarks.iter().map(|&column| &rows.header[column]));
-        rows.notice(notice!(LeftOut, "left out, for holding text and no numbers: {names}"));
+        let names: Vec<&String> = remarks.iter().map(|&column| &rows.header[column]).collect();
+        let notice = notice!(LeftOut, "left out, for holding text and no numbers: {}", list_names(&names));
+        rows.notice(notice.about_each(Field::Column, names));
     }
     Ok(features)
 }
 
 impl Rows {
+    /// Refuses a table that is too large to be held whole, after `count` of its rows.
+    fn check_size(&self, count: usize) -> Result<()> {
+        let checked = limits::check_cells(self.length.unwrap_or(count), self.header.len());
+        checked.map_err(|error| error.in_file(&self.name))
+    }
+
     /// Whether a column has words in this block, and not one number.
     pub fn holds_words(&self, block: &Block, column: usize) -> bool {
         let is_missing = |cell: &&str| self.missing.among_numbers(cell);

@@ -4,14 +4,15 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use arrow_array::cast::AsArray;
 use arrow_array::{ArrayRef, RecordBatch};
-use arrow_schema::{DataType, Schema};
+use arrow_schema::Schema;
 
 use super::block::Block;
-use super::limits;
-use super::numbers::{Evidence, MissingWords};
+use super::edit::FilledDown;
+use super::numbers::{MarkCounts, MissingWords};
 use super::options::{DecimalMark, ReadOptions};
+use super::{arrow_types, limits};
 use crate::error::{Error, Result, list_names};
-use crate::message::{Notice, notice};
+use crate::message::{Field, Notice, notice, setting};
 
 /// Rows are read in blocks of at most this many rows, cells and bytes of text.
 const BLOCK_ROWS: usize = 8192;
@@ -62,7 +63,11 @@ pub(crate) struct Rows {
     pub unit: &'static str,
     /// The columns' names; one that has none is empty.
     pub header: Vec<String>,
+    /// By column, its cell in each row of a header that has several. Otherwise empty.
+    pub levels: Vec<Vec<String>>,
     pub kinds: Vec<Kind>,
+    /// The columns in which a workbook seems to keep durations as days.
+    pub day_columns: Vec<usize>,
     pub missing: MissingWords,
     pub notices: Vec<Notice>,
     /// Whether the format declares its columns, as ARFF and Arrow do.
@@ -75,7 +80,8 @@ pub(crate) struct Rows {
     pub(super) convention: Convention,
     /// Behind a lock only so that threads can share the rest while they convert a block.
     chunks: Mutex<Chunks>,
-    peeked: Option<Block>,
+    pub(super) peeked: Option<Block>,
+    pub(super) filled_down: Vec<FilledDown>,
 }
 
 impl Rows {
@@ -94,6 +100,9 @@ impl Rows {
             convention: Convention::Neutral,
             chunks: Mutex::new(chunks),
             peeked: None,
+            filled_down: Vec::new(),
+            levels: Vec::new(),
+            day_columns: Vec::new(),
         }
     }
 
@@ -106,16 +115,8 @@ impl Rows {
         let step = rows_per_block(schema.fields().len());
         let source = name.to_owned();
         let mut next_row = 1;
-        let slices = batches.flat_map(move |batch| -> Box<dyn Iterator<Item = _> + Send> {
-            match batch {
-                Ok(batch) => Box::new(
-                    (0..batch.num_rows())
-                        .step_by(step)
-                        .map(move |start| Ok(batch.slice(start, step.min(batch.num_rows() - start)))),
-                ),
-                Err(error) => Box::new(std::iter::once(Err(error.in_file(&source)))),
-            }
-        });
+        let batches = batches.map(move |batch| batch.map_err(|error| error.in_file(&source)));
+        let slices = batches.flat_map(move |batch| slices_of(batch, step));
         let chunks = slices.map(move |slice: Result<RecordBatch>| {
             let (_, columns, rows) = slice?.into_parts();
             let first = next_row;
@@ -124,8 +125,9 @@ impl Rows {
         });
         let header = schema.fields().iter().map(|field| field.name().clone()).collect();
         let mut rows = Self::new(name, "row", header, Box::new(chunks));
-        rows.kinds = schema.fields().iter().map(|field| kind_of(field.data_type())).collect();
-        (rows.schema, rows.typed) = (Some(schema), true);
+        rows.kinds = schema.fields().iter().map(|field| arrow_types::kind_of(field.data_type())).collect();
+        rows.schema = Some(schema);
+        rows.typed = true;
         Ok(rows)
     }
 
@@ -139,10 +141,17 @@ impl Rows {
         if let Some(block) = self.peeked.take() {
             return Ok(Some(block));
         }
-        let chunks = self.chunks.get_mut().unwrap_or_else(PoisonError::into_inner);
-        let Some(chunk) = chunks.next().transpose()? else { return Ok(None) };
-        let doubtful = self.settle_marks(&chunk.columns);
-        Ok(Some(Block { columns: chunk.columns, places: chunk.places, doubtful }))
+        let Some(Chunk { columns, places }) = self.next_chunk()? else { return Ok(None) };
+        let columns: Vec<ArrayRef> = columns.into_iter().map(arrow_types::plain).collect();
+        let doubtful = self.settle_marks(&columns);
+        let mut block = Block { columns, places, doubtful };
+        self.filled_down.iter_mut().for_each(|filled| filled.apply(&mut block));
+        Ok(Some(block))
+    }
+
+    /// The next rows, in the types that the source has.
+    pub(super) fn next_chunk(&mut self) -> Result<Option<Chunk>> {
+        self.chunks.get_mut().unwrap_or_else(PoisonError::into_inner).next().transpose()
     }
 
     /// The first rows, which the next call of `next_block` gives again.
@@ -151,23 +160,32 @@ impl Rows {
         Ok(self.peeked.clone())
     }
 
+    /// As `peek`, with a block of no rows for a table that has none.
+    pub fn sample(&mut self) -> Result<Block> {
+        let width = self.header.len();
+        let nothing = arrow_array::new_empty_array(&arrow_schema::DataType::Null);
+        let empty =
+            || Block { columns: vec![nothing; width], places: Vec::new(), doubtful: vec![false; width] };
+        Ok(self.peek()?.unwrap_or_else(empty))
+    }
+
     /// A column's own cells settle its decimal mark, or else those of the others. Returns where none did.
     fn settle_marks(&mut self, columns: &[ArrayRef]) -> Vec<bool> {
-        let mut evidence = vec![Evidence::default(); columns.len()];
+        let mut counts = vec![MarkCounts::default(); columns.len()];
         for (column, cells) in columns.iter().enumerate() {
             if let (None, Some(cells)) = (self.marks[column], cells.as_string_opt::<i32>()) {
-                evidence[column] = Evidence::of(cells.iter().flatten());
-                self.marks[column] = evidence[column].mark();
+                counts[column] = MarkCounts::of(cells.iter().flatten());
+                self.marks[column] = counts[column].mark();
             }
         }
         let count = |mark| self.marks.iter().filter(|settled| **settled == Some(mark)).count();
-        let others = Evidence {
+        let others = MarkCounts {
             point: count(DecimalMark::Point),
             comma: count(DecimalMark::Comma),
-            ..Evidence::default()
+            ..MarkCounts::default()
         };
         let mut doubtful = vec![false; columns.len()];
-        for (column, own) in evidence.into_iter().enumerate() {
+        for (column, own) in counts.into_iter().enumerate() {
             if self.marks[column].is_none() && (own.doubtful_point || own.doubtful_comma) {
                 self.marks[column] = others.mark().or_else(|| self.assumed_mark(column, own));
                 doubtful[column] = self.marks[column].is_none();
@@ -176,13 +194,18 @@ impl Rows {
         doubtful
     }
 
-    fn assumed_mark(&mut self, column: usize, evidence: Evidence) -> Option<DecimalMark> {
-        match (self.convention, evidence.doubtful_comma) {
+    fn assumed_mark(&mut self, column: usize, counts: MarkCounts) -> Option<DecimalMark> {
+        match (self.convention, counts.doubtful_comma) {
             (Convention::Continental, _) | (Convention::Neutral, true) => return None,
-            (Convention::English, true) => self.notice(notice!(
-                Reading, "commas in column {:?} are read as thousands separators; --decimal comma reads them as decimal marks",
-                self.header[column]
-            )),
+            (Convention::English, true) => {
+                let name = &self.header[column];
+                let notice = notice!(
+                    Reading,
+                    "commas in column {name:?} are read as thousands separators; {} reads them as decimal marks",
+                    setting("decimal").to("comma")
+                );
+                self.notice(notice.about(Field::Column, name));
+            }
             (_, false) => {}
         }
         Some(DecimalMark::Point)
@@ -198,7 +221,8 @@ impl Rows {
     /// As `find`, with `remedy` in the error for a column that is not there.
     pub fn require(&self, name: &str, remedy: &str) -> Result<usize> {
         self.find(name).ok_or_else(|| {
-            self.error(format!("there is no column {name:?} among {}; {remedy}", list_names(&self.header)))
+            let message = format!("there is no column {name:?} among {}; {remedy}", list_names(&self.header));
+            self.error(message).about(Field::Column, name)
         })
     }
 
@@ -210,13 +234,16 @@ impl Rows {
 
     /// Whether the format marks missing cells itself, so that any text is a value.
     pub fn declares_missing(&self) -> bool {
-        self.typed && self.missing.0.is_none()
+        self.typed && !self.missing.is_given()
     }
 
     pub fn check_distinct_names(&self) -> Result<()> {
         let mut seen = foldhash::HashSet::default();
         match self.header.iter().find(|name| !name.is_empty() && !seen.insert(name.as_str())) {
-            Some(name) => Err(self.error(format!("two columns are named {name:?}; rename or remove one"))),
+            Some(name) => {
+                let message = format!("two columns are named {name:?}; rename or remove one");
+                Err(self.error(message).about(Field::Column, name))
+            }
             None => Ok(()),
         }
     }
@@ -230,12 +257,14 @@ impl Rows {
     }
 }
 
-fn kind_of(data_type: &DataType) -> Kind {
-    match data_type {
-        DataType::Boolean | DataType::Dictionary(..) => Kind::Nominal,
-        other if other.is_numeric() || other.is_temporal() || other.is_null() => Kind::Number,
-        _ => Kind::Text,
-    }
+/// A batch in slices of at most `step` rows.
+fn slices_of(batch: Result<RecordBatch>, step: usize) -> Vec<Result<RecordBatch>> {
+    let batch = match batch {
+        Ok(batch) => batch,
+        Err(error) => return vec![Err(error)],
+    };
+    let starts = (0..batch.num_rows()).step_by(step);
+    starts.map(|start| Ok(batch.slice(start, step.min(batch.num_rows() - start)))).collect()
 }
 
 /// A name without what people vary freely: letter case, and spaces, dashes or underscores between words.

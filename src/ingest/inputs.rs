@@ -80,7 +80,7 @@ impl Inputs {
         /// The folder that holds each problem's `file`. Without a problems table, every table in it is a problem.
         datasets: impl Into<PathBuf> => |folder| Some(folder.into());
         /// How every file is read.
-        read_options: ReadOptions => |options| options;
+        read_options: ReadOptions => |options| options.shared();
         /// How datasets are read. A problem's own `target` overrides the one given here.
         dataset_options: DatasetOptions => |options| options;
         /// Which meta-features are extracted from datasets.

@@ -88,7 +88,7 @@ pub(crate) fn read_results(
 ) -> Result<Vec<Notice>> {
     let source = source.into();
     let inputs = Inputs::new();
-    let mut rows = Rows::open(&source, options)?;
+    let mut rows = Rows::open(&source, &options.clone().shared())?;
     rows.check_distinct_names()?;
     let plan = Plan::of(&mut Picker::new(&mut rows, &inputs, ROLES)?, &source, &inputs)?;
     let name = rows.name.clone();

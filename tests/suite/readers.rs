@@ -131,7 +131,7 @@ fn likely_slips_are_pointed_out() {
 fn a_missing_header_and_row_labels_are_pointed_out() {
     let headless = read("5.1,3.5,setosa\n4.9,3.0,setosa\n6.3,3.3,virginica\n").unwrap();
     assert_eq!((headless.row_count(), headless.target()), (3, Some("3")));
-    assert_says(&headless.notices()[0], &["--header-row 1"]);
+    assert_says(&headless.notices()[0], &["header_row(1)"]);
     assert_eq!(read("0,1,2\n4.9,3.0,0\n6.3,3.3,1\n").unwrap().row_count(), 2);
     assert_eq!(read("2020,2021,kind\n4.9,3.0,a\n6.3,3.3,b\n").unwrap().row_count(), 2);
     let indexed = read(",size,kind\n0,4.9,a\n1,6.3,b\n").unwrap();

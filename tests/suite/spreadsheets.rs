@@ -163,7 +163,7 @@ fn an_ambiguous_number_names_the_flag_that_settles_it() {
     let path = file.file("sizes.csv", "problem;size\na;12\nb;1,234\n");
     assert_refused(
         Table::read(&path, &ReadOptions::new()),
-        &["sizes.csv, line 3", "\"size\"", "1,234", "--decimal"],
+        &["sizes.csv, line 3", "\"size\"", "1,234", "`decimal"],
     );
     for (mark, size) in [(DecimalMark::Point, 1234.0), (DecimalMark::Comma, 1.234)] {
         assert_eq!(
@@ -172,7 +172,7 @@ fn an_ambiguous_number_names_the_flag_that_settles_it() {
         );
     }
     let mixed = file.file("mixed.csv", "problem;size\na;1,5\nb;2,5\nc;3.5\n");
-    assert_refused(ingest(&Inputs::new().features(mixed)), &["line 4", "3.5", "--decimal"]);
+    assert_refused(ingest(&Inputs::new().features(mixed)), &["line 4", "3.5", "`decimal"]);
 }
 
 #[test]
@@ -187,11 +187,11 @@ fn the_decimal_mark_may_first_show_far_down() {
 fn another_encoding_is_named_and_never_guessed() {
     let scratch = Scratch::new();
     let path = scratch.file("latin.csv", b"problem,size\na,1\nZo\xeb,2\n");
-    assert_refused(Table::read(&path, &ReadOptions::new()), &["latin.csv, line 3", "--encoding"]);
+    assert_refused(Table::read(&path, &ReadOptions::new()), &["latin.csv, line 3", "`encoding"]);
     let read = |encoding| Table::read(&path, &ReadOptions::new().encoding(encoding));
     assert_eq!(read("windows-1252").unwrap().texts("problem").unwrap(), ["a", "Zoë"]);
-    assert_refused(read("utf-8"), &["line 3", "--encoding"]);
-    assert_refused(read("klingon"), &["no encoding", "--encoding"]);
+    assert_refused(read("utf-8"), &["line 3", "`encoding"]);
+    assert_refused(read("klingon"), &["no encoding", "`encoding"]);
 }
 
 #[test]
@@ -211,7 +211,7 @@ fn flags_choose_the_sheet_and_the_header() {
     let path = scratch.file("book.xlsx", xlsx(&[("Old", "a,b\n1,2"), ("New", "x,y\na,b\n3,4")]));
     assert_says(
         &Table::read(&path, &ReadOptions::new()).unwrap().notices()[0],
-        &["\"Old\"", "\"New\"", "--sheet"],
+        &["\"Old\"", "\"New\"", "`sheet"],
     );
     let table = Table::read(&path, &ReadOptions::new().sheet("new").header_row(2)).unwrap();
     assert_eq!(table.numbers("b").unwrap(), [4.0]);

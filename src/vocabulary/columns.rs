@@ -1,0 +1,96 @@
+//! What people and tools call the columns and the rows of a results table. In each list, earlier names win.
+
+pub const PROBLEM: &str = "\
+    problem problem_name dataset dataset_name data_set datasets data_name instance instance_name instance_id \
+    problem_id task task_name benchmark benchmark_name testcase test_case unique_id dataset_id task_id \
+    data_id data_file environment env env_id game workload hash";
+
+/// These name the problem only where several rows share a value.
+pub const MAYBE_PROBLEM: &str = "\
+    data file filename file_name input case test function func fid graph map query series scenario corpus \
+    domain suite name";
+
+/// These tell apart the problems of one name, or make problems where nothing else does.
+pub const PROBLEM_DETAIL: &str = "size input_size problem_size n dimension dim length horizon iid target";
+
+pub const ALGORITHM: &str = "\
+    algorithm algorithm_name algorithms algo alg solver solver_name planner wflow_id model model_name models \
+    method method_name methods classifier classifier_name classifiers regressor learner learner_id \
+    estimator estimator_name estimators framework optimizer optimiser approach technique heuristic agent \
+    tool system engine library implementation strategy policy sampler pipeline pipeline_name architecture \
+    arch network compressor command model_id algorithm_id alg_id arm_name";
+
+/// These tell apart the algorithms of one name, or name them where nothing else does.
+pub const ALGORITHM_DETAIL: &str = "\
+    configuration config variant params parameters hyperparameters settings options preproc preprocessor \
+    run_name name model_type";
+
+pub const REPETITION: &str =
+    "repetition rep repeat replicate replication run run_number seed random_seed random_state trial";
+
+/// These count the repeats of a run, if it has any.
+pub const MAYBE_REPETITION: &str = "iteration run_id trial_id id sample attempt round timestamp date";
+
+pub const FOLD: &str = "fold cv_fold fold_id fold_number kfold resample resample_id split cv_split";
+
+/// The beginnings of folds that are written as words, such as `Fold03.Rep1`.
+pub const FOLD_PREFIXES: &str = "fold resample bootstrap split";
+
+/// The values of a column that says which data a score is from, in the order in which they are preferred.
+pub const DATA_SPLITS: &str = "test testing holdout validation valid val dev cv train training";
+
+pub const CUTOFF: &str = "cutoff cutoff_time time_limit timelimit time_cutoff timeout time_budget";
+
+pub const TIME_UNIT: &str = "time_unit time_units timeunit runtime_unit unit units";
+
+pub const METRIC_NAME: &str = "metric metric_name metric_type measure measure_name eval_metric variable";
+
+/// A column of scores that does not say what they are.
+pub const UNNAMED_SCORE: &str = "value metric_value mean estimate result score average avg median";
+
+/// Times that are a part of a run's time.
+pub const TRAINING_TIME: &str = "fit train training";
+pub const PREDICTION_TIME: &str = "score predict pred prediction test testing inference infer";
+
+/// Words of the times that are preferred as the runtime, and of those that never are.
+pub const WHOLE_TIME: &str = "total runtime run wall walltime wallclock real elapsed duration";
+pub const PARTIAL_TIME: &str = "marginal sys system per min max first load parse";
+
+/// Columns that say how a run ended: in words, as true or false, as an exit code, or by a message.
+pub const STATUS: &str = "status runstatus run_status state trial_status termination_status solver_status";
+pub const SUCCESS_FLAG: &str =
+    "solved is_solved success is_success successful succeeded ok completed finished";
+pub const FAILURE_FLAG: &str = "\
+    timeout timed_out timedout is_timeout memout oom failed is_failed crashed error_occurred has_error censored";
+pub const EXIT_CODE: &str = "exit_code exitcode exit_status return_code returncode return_value retcode rc";
+pub const FAILURE_MESSAGE: &str = "error error_message error_msg exception traceback failure";
+
+/// Words of a column that holds the right answer or a remark, and not how the run ended.
+pub const NOT_A_STATUS: &str = "expected known truth verdict note notes comment comments remark remarks";
+
+/// Words of the names of well-known algorithms. They tell which way round a table without labels is.
+pub const WELL_KNOWN_ALGORITHMS: &str = "\
+    svm svc svr knn nn rf forest tree dt cart j48 bayes nb lda qda logistic logreg lr linear ridge lasso mlp \
+    cnn lstm boost boosting adaboost xgboost xgb lightgbm lgbm catboost gbm bagging resnet bert kmeans dbscan \
+    arima ets prophet gurobi cplex scip highs xpress glpk cbc mosek copt gecode chuffed ortools minisat \
+    glucose cadical kissat lingeling z3 cvc5 yices pso cma baseline ours";
+
+/// Labels that only a summary of other rows or columns has.
+pub const SUMMARY: &str = "\
+    avg_rank average_rank mean_rank avg_ranking average_ranking rank_sum wins ties losses win_count \
+    number_of_wins w_t_l w_l_t w_d_l win_tie_loss wins_ties_losses win_loss geomean geo_mean geometric_mean \
+    harmonic_mean shifted_geometric_mean grand_total p_value std_dev standard_deviation";
+
+/// As `SUMMARY`, in the place of a problem or a fold. An algorithm may be called so.
+pub const SUMMARY_OF_PROBLEMS: &str =
+    "overall std stdev stddev sd rank solved unsolved timeouts par2 par10 par_2 par_10 sgm";
+
+/// Labels of a summary, where the numbers bear that out.
+pub const MEAN: &str = "mean average avg averages overall all";
+pub const TOTAL: &str = "total totals sum all";
+pub const MEDIAN: &str = "median";
+pub const EXTREME: &str = "min max minimum maximum best worst vbs virtual_best virtual_best_solver oracle";
+
+/// Parameters whose value is the family of a configuration.
+pub const FAMILY_PARAMETER: &str =
+    "model classifier regressor estimator learner clf model_type model_name classifier_name regressor_name";
