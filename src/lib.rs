@@ -61,7 +61,7 @@ pub use advice::{
 };
 pub use control::{Control, Progress};
 pub use database::Database;
-pub use dataset::{Dataset, DatasetOptions, Task};
+pub use dataset::{Dataset, DatasetOptions, SparseMatrix, Task};
 pub use error::{Error, ErrorKind, Result};
 pub use evaluate::{Evaluation, Experiment, Measure, Measured, Protocol, Score, Verdict};
 pub use export::{Export, StoreTable};

@@ -64,7 +64,8 @@ pub(super) struct Features {
 impl Features {
     pub fn run(&self, session: &Session<'_>) -> Result<Output> {
         let inputs = self.sources.inputs(session, &self.families)?;
-        Ok(if self.explain { inputs.explain_features() } else { inputs.extract_features() }?.into())
+        let table = if self.explain { inputs.explain_features()? } else { inputs.extract_features()? };
+        Ok(table.into())
     }
 }
 
@@ -85,10 +86,10 @@ pub(super) struct Datasetoids {
 impl Datasetoids {
     pub fn run(&self, session: &Session<'_>) -> Result<Output> {
         let inputs = self.sources.inputs(session, &[])?;
-        Ok(self
-            .write
-            .as_ref()
-            .map_or_else(|| inputs.datasetoids(), |folder| inputs.save_datasetoids(folder, &self.write_as))?
-            .into())
+        let table = match &self.write {
+            Some(folder) => inputs.save_datasetoids(folder, &self.write_as)?,
+            None => inputs.datasetoids()?,
+        };
+        Ok(table.into())
     }
 }

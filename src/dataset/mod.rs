@@ -1,25 +1,39 @@
 //! Raw datasets: numeric and nominal attributes with gaps, and a target.
 
-mod arrow;
+mod arrays;
+mod categories;
 mod column;
-mod file;
-mod gather;
+mod column_builder;
+mod column_set;
 mod inspect;
+mod leakage;
+mod memory;
+mod notation;
 mod options;
-mod source;
+mod read;
+mod save;
+mod sparse_matrix;
+mod target;
+mod task;
+mod values;
 
 use std::fmt;
 use std::sync::Arc;
 
-use ndarray::{ArrayView1, ArrayView2};
-
-pub(crate) use column::{Cells, Column, MISSING, Nominal, count_codes, rank_numbers};
+pub(crate) use column::{
+    Cells, Column, MISSING, Nominal, RankedNumbers, average_ranks, count_codes, from_sort_key, sort_key,
+};
+pub(crate) use column_set::ColumnSet;
+pub(crate) use options::TargetChoice;
 pub use options::{DatasetOptions, Task};
-pub(crate) use source::Source;
+pub use sparse_matrix::SparseMatrix;
+pub(crate) use values::{Sparse, Values};
 
-use crate::error::{Result, bail};
+use crate::control::Control;
+use crate::error::Result;
+use crate::files::{ReadOptions, Source};
 use crate::message::{Notice, Notices};
-use crate::table::{Columns, Table};
+use crate::table::Table;
 
 /// A table of examples, whose [`features`](Self::features) describe it as a problem. Clones share the cells.
 ///
@@ -37,7 +51,7 @@ use crate::table::{Columns, Table};
 #[non_exhaustive]
 pub struct Dataset {
     name: String,
-    source: Arc<Source>,
+    columns: Arc<ColumnSet>,
     rows: usize,
     attributes: Vec<Arc<Column>>,
     target: Option<Arc<Column>>,
@@ -49,77 +63,19 @@ impl Dataset {
     /// Reads a table, which [`Table::from_arrow`] makes from Arrow batches.
     ///
     /// Numbers, dates and times (in seconds) are numeric. Booleans and dictionaries are nominal. Plain text is
-    /// nominal too, unless it is free text, which is left out. Rows without a target are left out.
+    /// nominal too, unless it spells dates or numbers with a unit. Free text, pandas' index and the rows without
+    /// a target are left out.
     pub fn from_table(name: &str, table: &Table, options: &DatasetOptions) -> Result<Self> {
-        Source::from_table(table, options)?.dataset(name, options)
-    }
-
-    /// Reads numeric attributes, one row per example, with NaN for a missing cell.
-    ///
-    /// The attributes are named `x0`, `x1` and so on, and the target `y`. Without `target` the dataset has
-    /// none, unless `options` names one of the attributes.
-    pub fn from_ndarray(
-        name: &str,
-        attributes: ArrayView2<'_, f64>,
-        target: Option<ArrayView1<'_, f64>>,
-        options: &DatasetOptions,
-    ) -> Result<Self> {
-        let rows = attributes.nrows();
-        let mut names: Vec<String> = (0..attributes.ncols()).map(|column| format!("x{column}")).collect();
-        let mut options = options.clone();
-        if let Some(target) = target {
-            if target.len() != rows {
-                bail!("there are {} targets for {rows} rows; give one target per row", target.len());
-            }
-            names.push("y".into());
-        } else if matches!(options.target, options::TargetChoice::Last) {
-            options = options.no_target();
-        }
-        let column = |position: usize| match target {
-            Some(target) if position == attributes.ncols() => target.to_vec(),
-            _ => attributes.column(position).to_vec(),
-        };
-        Self::from_numbers(
-            name,
-            &names.iter().map(String::as_str).collect::<Vec<_>>(),
-            rows,
-            column,
-            &options,
-        )
-    }
-
-    /// Reads numeric cells, row after row, with NaN for a missing one. The target is one of the `columns`.
-    pub fn from_slice(name: &str, columns: &[&str], cells: &[f64], options: &DatasetOptions) -> Result<Self> {
-        let width = columns.len();
-        if width == 0 || !cells.len().is_multiple_of(width) {
-            bail!(
-                "{} cells do not fill rows of {width} columns; give one cell per row and column",
-                cells.len()
-            );
-        }
-        let column = |position: usize| cells.iter().skip(position).step_by(width).copied().collect();
-        Self::from_numbers(name, columns, cells.len() / width, column, options)
-    }
-
-    fn from_numbers(
-        name: &str,
-        names: &[&str],
-        rows: usize,
-        numbers: impl Fn(usize) -> Vec<f64>,
-        options: &DatasetOptions,
-    ) -> Result<Self> {
-        let column = |position: usize| Column {
-            name: names[position].into(),
-            position,
-            cells: Cells::Numeric(numbers(position)),
-        };
-        let columns = source::kept_positions(names, options)?.into_iter().map(column).collect();
-        Source::new(rows, columns, Vec::new(), Vec::new())?.dataset(name, options)
+        let source = Source::table(name, table.clone());
+        let columns = ColumnSet::read(&source, &ReadOptions::new(), options, &Control::new())?;
+        let mut dataset = columns.dataset(name, options)?;
+        dataset.notices = [table.notice_details(), dataset.notice_details()].concat().into();
+        Ok(dataset)
     }
 
     /// The same table as another problem, whose target is another column. Nothing is read again.
     pub fn with_target(&self, name: &str, target: &str) -> Result<Self> {
-        self.source.dataset(name, &DatasetOptions::new().target(target))
+        self.columns.dataset(name, &DatasetOptions::new().target(target))
     }
 
     /// The further problems made by swapping each nominal attribute with the target.
@@ -127,13 +83,7 @@ impl Dataset {
     /// `name@N` has the table's N-th column as its target. An attribute with a single value makes none.
     pub fn datasetoids(&self) -> impl Iterator<Item = Self> + '_ {
         let nominal = self.attributes.iter().filter(|column| column.nominal().is_some());
-        nominal.filter_map(|column| self.source.datasetoid(&self.name, column.position))
-    }
-
-    /// The attributes in their order and then the target, with nominal columns as dictionaries.
-    pub fn to_table(&self) -> Table {
-        let columns = self.attributes.iter().chain(&self.target);
-        columns.fold(Columns::new(), |table, column| arrow::write_column(table, column)).table(Vec::new())
+        nominal.filter_map(|column| self.columns.datasetoid(&self.name, column.position))
     }
 
     /// The name of the problem.
@@ -182,6 +132,11 @@ impl Dataset {
 
     pub(crate) fn class_column(&self) -> Option<&Nominal> {
         self.target.as_ref().filter(|_| self.task == Some(Task::Classification))?.nominal()
+    }
+
+    /// The target of a regression problem.
+    pub(crate) fn target_numbers(&self) -> Option<&Values<f64>> {
+        self.target.as_ref()?.numbers()
     }
 }
 

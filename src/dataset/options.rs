@@ -7,7 +7,7 @@ choice! {
     Task, "task" {
         /// Classes.
         Classification = "classification",
-        /// A quantity. The features that need classes are missing.
+        /// A quantity.
         Regression = "regression",
     }
 }

@@ -1,5 +1,8 @@
 //! The rows of an ARFF file, dense or sparse.
 
+use std::borrow::Cow;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
 use super::arff_header::{Attribute, Tokens, Type, Word, read_attributes};
 use super::block::{TextColumns, excerpt};
 use super::limits;
@@ -19,39 +22,118 @@ pub(super) fn open(text: Text) -> Result<Rows> {
     });
     let kinds = kinds.collect();
     let name = lines.name.clone();
-    let mut sizes = Sizes::default();
-    let chunks = std::iter::from_fn(move || read_chunk(&mut lines, &attributes, &mut sizes).transpose());
+    let mut reader = Reader { lines, attributes, is_ahead: false, written_bytes: 0, dense_cells: 0 };
+    let is_sparse = reader.starts_sparse()?;
+    let shared = SparseRows { reader: Arc::new(Mutex::new(reader)) };
+    let sparse = is_sparse.then(|| shared.clone());
+    let chunks = std::iter::from_fn(move || shared.lock().read_chunk().transpose());
     let mut rows = Rows::new(&name, "line", header, Box::new(chunks));
-    (rows.kinds, rows.typed) = (kinds, true);
+    rows.kinds = kinds;
+    rows.typed = true;
+    rows.sparse = sparse;
     rows.marks.fill(Some(DecimalMark::Point));
     Ok(rows)
 }
 
-/// The bytes of the rows so far, and their cells, each of which would take a byte or more if none were sparse.
-#[derive(Default)]
-struct Sizes {
-    written: u64,
-    dense: u64,
+/// The rows of a sparse file as it lists them. Read either these or the blocks, which spell out every cell.
+#[derive(Clone)]
+pub(crate) struct SparseRows {
+    reader: Arc<Mutex<Reader>>,
 }
 
-fn read_chunk(lines: &mut Lines, attributes: &[Attribute], sizes: &mut Sizes) -> Result<Option<Chunk>> {
-    let mut columns = TextColumns::new(attributes.len());
-    while !columns.is_full() && lines.advance()? {
-        let mut tokens = Tokens(lines.line());
-        if tokens.at_end() {
-            continue;
+pub(crate) struct SparseRow {
+    /// The line.
+    pub place: u64,
+    pub cells: Vec<Cell<'static>>,
+}
+
+pub(crate) struct Cell<'a> {
+    pub column: usize,
+    /// None for a missing value.
+    pub text: Option<Cow<'a, str>>,
+}
+
+impl SparseRows {
+    pub fn next_row(&self) -> Result<Option<SparseRow>> {
+        let mut reader = self.lock();
+        if !reader.advance()? {
+            return Ok(None);
         }
-        sizes.written += lines.line().len() as u64;
-        sizes.dense += attributes.len() as u64;
-        limits::check_unpacked(sizes.written, sizes.dense).map_err(|error| lines.locate(error))?;
-        let read = if tokens.eat(b'{') { read_sparse } else { read_dense };
-        read(tokens, attributes, &mut columns).map_err(|error| lines.locate(error))?;
-        columns.end_row(lines.number());
+        // A dense row may stand among sparse ones.
+        let is_listed = |cell: &Cell| cell.text.as_deref() != unlisted(&reader.attributes[cell.column]);
+        let owned =
+            |cell: Cell| Cell { column: cell.column, text: cell.text.map(|text| text.into_owned().into()) };
+        let cells = reader.cells()?.into_iter().filter(is_listed).map(owned).collect();
+        Ok(Some(SparseRow { place: reader.lines.number(), cells }))
     }
-    Ok(columns.finish())
+
+    /// What the column holds where a row does not list it.
+    pub fn unlisted(&self, column: usize) -> Option<String> {
+        unlisted(&self.lock().attributes[column]).map(Into::into)
+    }
+
+    fn lock(&self) -> MutexGuard<'_, Reader> {
+        self.reader.lock().unwrap_or_else(PoisonError::into_inner)
+    }
 }
 
-fn read_dense(mut tokens: Tokens<'_>, attributes: &[Attribute], columns: &mut TextColumns) -> Result<()> {
+struct Reader {
+    lines: Lines,
+    attributes: Vec<Attribute>,
+    /// Whether the current line is a row that has not been read yet.
+    is_ahead: bool,
+    written_bytes: u64,
+    /// Each would take a byte or more if no row were sparse.
+    dense_cells: u64,
+}
+
+impl Reader {
+    fn starts_sparse(&mut self) -> Result<bool> {
+        self.is_ahead = self.advance()?;
+        Ok(self.is_ahead && Tokens(self.lines.line()).eat(b'{'))
+    }
+
+    /// Moves to the next row, if there is one.
+    fn advance(&mut self) -> Result<bool> {
+        if std::mem::take(&mut self.is_ahead) {
+            return Ok(true);
+        }
+        while self.lines.advance()? {
+            if !Tokens(self.lines.line()).at_end() {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// The cells that the current row lists, by rising column.
+    fn cells(&self) -> Result<Vec<Cell<'_>>> {
+        let mut tokens = Tokens(self.lines.line());
+        let read = if tokens.eat(b'{') { read_sparse } else { read_dense };
+        read(tokens, &self.attributes).map_err(|error| self.lines.locate(error))
+    }
+
+    fn read_chunk(&mut self) -> Result<Option<Chunk>> {
+        let mut columns = TextColumns::new(self.attributes.len());
+        while !columns.is_full() && self.advance()? {
+            self.written_bytes += self.lines.line().len() as u64;
+            self.dense_cells += self.attributes.len() as u64;
+            limits::check_unpacked(self.written_bytes, self.dense_cells)
+                .map_err(|error| self.lines.locate(error))?;
+            let mut listed = self.cells()?.into_iter().peekable();
+            for (column, attribute) in self.attributes.iter().enumerate() {
+                match listed.next_if(|cell| cell.column == column) {
+                    Some(cell) => columns.push(column, cell.text.as_deref()),
+                    None => columns.push(column, unlisted(attribute)),
+                }
+            }
+            columns.end_row(self.lines.number());
+        }
+        Ok(columns.finish())
+    }
+}
+
+fn read_dense<'a>(mut tokens: Tokens<'a>, attributes: &[Attribute]) -> Result<Vec<Cell<'a>>> {
     let stops: &[u8] = if tokens.0.contains(',') { b"," } else { b" \t" };
     let mut words = Vec::with_capacity(attributes.len());
     let mut found = 0;
@@ -67,61 +149,62 @@ fn read_dense(mut tokens: Tokens<'_>, attributes: &[Attribute], columns: &mut Te
     if found != attributes.len() {
         bail!("{} expected, {found} found; mend or remove the row", counted(attributes.len(), "value"));
     }
-    words.iter().enumerate().try_for_each(|(column, word)| push(word, column, attributes, columns))
+    words.into_iter().enumerate().map(|(column, word)| cell(column, word, attributes)).collect()
 }
 
-fn read_sparse(mut tokens: Tokens<'_>, attributes: &[Attribute], columns: &mut TextColumns) -> Result<()> {
-    let mut entries = Vec::new();
+fn read_sparse<'a>(mut tokens: Tokens<'a>, attributes: &[Attribute]) -> Result<Vec<Cell<'a>>> {
+    let mut cells = Vec::new();
     while !tokens.eat(b'}') {
-        if tokens.at_end() || entries.len() >= attributes.len() {
+        if tokens.at_end() || cells.len() >= attributes.len() {
             bail!("the sparse row is not closed after its last value; end it with }}");
         }
         let index = tokens.word(b" \t,}")?.text;
         let Some(column) = index.parse().ok().filter(|&column: &usize| column < attributes.len()) else {
-            bail!(
-                "{} is no attribute's index; count them from 0 to {}",
-                excerpt(&index),
-                attributes.len() - 1
-            );
+            let last = attributes.len() - 1;
+            bail!("{} is no attribute's index; count them from 0 to {last}", excerpt(&index));
         };
-        entries.push((column, tokens.word(b",}")?));
+        cells.push(cell(column, tokens.word(b",}")?, attributes)?);
         tokens.eat(b',');
     }
-    entries.sort_by_key(|entry| entry.0);
-    if let Some(pair) = entries.windows(2).find(|pair| pair[0].0 == pair[1].0) {
-        bail!("the index {} comes twice; give each attribute once", pair[0].0);
+    cells.sort_by_key(|cell| cell.column);
+    if let Some(pair) = cells.windows(2).find(|pair| pair[0].column == pair[1].column) {
+        bail!("the index {} comes twice; give each attribute once", pair[0].column);
     }
-    let mut entries = entries.into_iter().peekable();
-    for (column, attribute) in attributes.iter().enumerate() {
-        match (entries.next_if(|entry| entry.0 == column), &attribute.values) {
-            (Some((_, word)), _) => push(&word, column, attributes, columns)?,
-            (None, Type::Nominal(_, first)) => columns.push(column, first.as_deref()),
-            (None, Type::String) => columns.push(column, Some("")),
-            (None, Type::Numeric | Type::Date(_)) => columns.push(column, Some("0")),
-        }
-    }
-    Ok(())
+    Ok(cells)
 }
 
-fn push(word: &Word<'_>, column: usize, attributes: &[Attribute], columns: &mut TextColumns) -> Result<()> {
-    let text = &*word.text;
+/// What an attribute holds where a sparse row leaves it out.
+fn unlisted(attribute: &Attribute) -> Option<&str> {
+    match &attribute.values {
+        Type::Nominal(_, first) => first.as_deref(),
+        Type::String => Some(""),
+        Type::Numeric | Type::Date(_) => Some("0"),
+    }
+}
+
+fn cell<'a>(column: usize, Word { text, quoted }: Word<'a>, attributes: &[Attribute]) -> Result<Cell<'a>> {
     let Attribute { name, values } = &attributes[column];
-    match values {
-        _ if !word.quoted && matches!(text, "?" | "") => columns.push(column, None),
-        Type::Nominal(declared, _) if !declared.contains(text) && !declared.contains(text.trim()) => {
+    let text = match values {
+        _ if !quoted && matches!(&*text, "?" | "") => None,
+        Type::Nominal(declared, _) if !declared.contains(&*text) && !declared.contains(text.trim()) => {
             let mut declared: Vec<&String> = declared.iter().collect();
             declared.sort();
             bail!(
+                [Column: name, Value: text],
                 "{} is not a value of {name:?}, which has {}; declare it",
-                excerpt(text),
+                excerpt(&text),
                 list_names(declared)
             );
         }
-        Type::Date(format) => match format.seconds(text) {
-            Some(seconds) => columns.push(column, Some(&seconds.to_string())),
-            None => bail!("{} is not a date in the format of {name:?}; mend it, or write ?", excerpt(text)),
+        Type::Date(format) => match format.seconds(&text) {
+            Some(seconds) => Some(seconds.to_string().into()),
+            None => bail!(
+                [Column: name, Value: text],
+                "{} is not a date in the format of {name:?}; mend it, or write ?",
+                excerpt(&text)
+            ),
         },
-        _ => columns.push(column, Some(text)),
-    }
-    Ok(())
+        _ => Some(text),
+    };
+    Ok(Cell { column, text })
 }

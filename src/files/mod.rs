@@ -30,6 +30,7 @@ mod text_table;
 mod workbook;
 mod write;
 
+pub(crate) use arff::SparseRows;
 pub(crate) use arff_date::iso_seconds;
 pub(crate) use block::{Block, excerpt};
 pub(crate) use options::ReadSetting;

@@ -6,6 +6,7 @@ use arrow_array::cast::AsArray;
 use arrow_array::{ArrayRef, RecordBatch};
 use arrow_schema::Schema;
 
+use super::arff::SparseRows;
 use super::block::Block;
 use super::edit::FilledDown;
 use super::numbers::{MarkCounts, MissingWords};
@@ -76,6 +77,8 @@ pub(crate) struct Rows {
     pub schema: Option<Arc<Schema>>,
     /// The number of rows, if the source states it.
     pub length: Option<usize>,
+    /// The same rows as the file lists them, if it is sparse.
+    pub sparse: Option<SparseRows>,
     pub(super) marks: Vec<Option<DecimalMark>>,
     pub(super) convention: Convention,
     /// Behind a lock only so that threads can share the rest while they convert a block.
@@ -97,6 +100,7 @@ impl Rows {
             typed: false,
             schema: None,
             length: None,
+            sparse: None,
             convention: Convention::Neutral,
             chunks: Mutex::new(chunks),
             peeked: None,
@@ -230,6 +234,12 @@ impl Rows {
     pub fn is_unnamed(&self, column: usize) -> bool {
         let name = &self.header[column];
         name.is_empty() || name.starts_with("Unnamed: ") || name.starts_with("__index_level_")
+    }
+
+    /// The decimal mark of a column, or else the one that the file's separator suggests.
+    pub fn decimal_mark(&self, column: usize) -> DecimalMark {
+        let continental = self.convention == Convention::Continental;
+        self.marks[column].unwrap_or(if continental { DecimalMark::Comma } else { DecimalMark::Point })
     }
 
     /// Whether the format marks missing cells itself, so that any text is a value.

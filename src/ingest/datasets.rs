@@ -1,55 +1,33 @@
 //! Many raw datasets at once: in parallel, each file read once, every bad one named.
 
 use std::collections::BTreeMap;
-use std::path::{Component, Path};
 
 use rayon::prelude::*;
 
+use super::dataset_list::{DatasetFile, Entry, Origin};
 use super::{Inputs, facts, with_rows};
-use crate::control::Control;
-use crate::dataset::{self, Dataset};
-use crate::error::{Error, ErrorKind, Result, bail, counted};
+use crate::control::{Control, Stage};
+use crate::dataset::{ColumnSet, Dataset};
+use crate::error::{Error, Result, bail, counted, list_names};
 use crate::facts::Problem;
-use crate::files::{Rows, Source};
-use crate::message::{Notice, notice};
+use crate::message::{Field, Notice, NoticeKind, command, notice, setting};
 use crate::metafeatures::MetaFeatures;
 use crate::table::Table;
 use crate::write::Transaction;
 
 /// Hundreds of datasets would bury the notices that matter.
 const MOST_NOTICES: usize = 12;
-const TABLE_ENDINGS: [&str; 9] = ["csv", "tsv", "tab", "arff", "parquet", "pq", "arrow", "feather", "xlsx"];
 
-/// A problem as a table lists it, or as a file stands for it.
-#[derive(Default)]
-pub(super) struct Entry {
-    pub name: String,
-    pub group: Option<String>,
-    pub file: Option<String>,
-    target: Option<String>,
-    fold: Option<u32>,
-    feature_cost: Option<f64>,
-    tags: Vec<(String, String)>,
-    /// The position in `Inputs::dataset`, unless the file is in the folder.
-    direct: Option<usize>,
-    /// The position in `Inputs::problems`, the name of its places, and the place.
-    listed: Option<(usize, &'static str, u64)>,
+/// What work on the datasets gave, in the order of the entries.
+pub(super) struct Batch<T> {
+    pub done: Vec<Done<T>>,
+    pub notices: Vec<Notice>,
 }
 
-impl Entry {
-    fn problem(&self) -> Problem<'_> {
-        let [group, file, target] = [&self.group, &self.file, &self.target].map(Option::as_deref);
-        let tags = self.tags.iter().map(|(key, value)| (key.as_str(), value.as_str())).collect();
-        Problem {
-            group,
-            file,
-            target,
-            tags,
-            fold: self.fold,
-            feature_cost: self.feature_cost,
-            ..Problem::new(&self.name)
-        }
-    }
+pub(super) struct Done<T> {
+    pub entry: Entry,
+    /// None for an entry without a file.
+    pub value: Option<T>,
 }
 
 pub(super) fn add_problems_and_datasets(transaction: &mut Transaction<'_>, inputs: &Inputs) -> Result<()> {
@@ -64,25 +42,31 @@ pub(super) fn add_problems_and_datasets(transaction: &mut Transaction<'_>, input
             })?;
         }
     }
-    let Outcome { done, notices } = inputs.extract(control)?;
+    let Batch { done, mut notices } = inputs.extract(control)?;
+    let features = done.iter().filter_map(|done| done.value.as_ref());
+    notices.extend(shortened(features.flat_map(MetaFeatures::notices_by_name).collect()));
     notices.into_iter().for_each(|notice| transaction.notice(notice));
-    let about_datasets = done.iter().flat_map(|(entry, features)| {
-        features.iter().flat_map(MetaFeatures::notice_details).map(|notice| notice.clone().at(&entry.name))
-    });
-    shortened(about_datasets.collect()).into_iter().for_each(|notice| transaction.notice(notice));
-    let mut current = None;
-    for (entry, features) in &done {
-        let (name, unit, place) = match (entry.listed, entry.direct) {
-            (Some((table, unit, place)), _) => (inputs.problems[table].to_string(), unit, place),
-            (None, Some(position)) => (inputs.dataset[position].to_string(), "row", 0),
-            (None, None) => (inputs.datasets.clone().unwrap_or_default().display().to_string(), "row", 0),
+    add_described(transaction, inputs, &done)
+}
+
+fn add_described(
+    transaction: &mut Transaction<'_>,
+    inputs: &Inputs,
+    done: &[Done<MetaFeatures>],
+) -> Result<()> {
+    let mut current_source = None;
+    for Done { entry, value } in done {
+        let (source, unit, place) = match entry.origin {
+            Origin::Listed { table, unit, place } => (inputs.problems[table].to_string(), unit, place),
+            Origin::Given(position) => (inputs.dataset[position].to_string(), "row", 0),
+            Origin::Folder => (inputs.datasets.clone().unwrap_or_default().display().to_string(), "row", 0),
         };
-        if current.as_ref() != Some(&name) {
-            transaction.begin_source(current.insert(name), unit);
+        if current_source.as_ref() != Some(&source) {
+            transaction.begin_source(current_source.insert(source), unit);
         }
         transaction.at(place);
         let Problem { features, extractor_version, .. } =
-            features.as_ref().map(Problem::from).unwrap_or_default();
+            value.as_ref().map(Problem::from).unwrap_or_default();
         transaction.add_problem(&Problem { features, extractor_version, ..entry.problem() })?;
     }
     Ok(())
@@ -90,19 +74,16 @@ pub(super) fn add_problems_and_datasets(transaction: &mut Transaction<'_>, input
 
 fn shortened(mut notices: Vec<Notice>) -> Vec<Notice> {
     if notices.len() > MOST_NOTICES + 1 {
-        let rest = counted(notices.split_off(MOST_NOTICES).len(), "more notice");
-        notices.push(notice!(
+        let rest = notices.split_off(MOST_NOTICES).len();
+        let notice = notice!(
             Reading,
-            "{rest} about datasets; `whichalgo features` on one dataset shows all of its own"
-        ));
+            "{} about datasets; {} on one dataset shows all of its own",
+            counted(rest, "more notice"),
+            command("features")
+        );
+        notices.push(notice.about(Field::Count, rest));
     }
     notices
-}
-
-/// What work on the datasets gave, in the order of the entries. An entry without a file has no value.
-pub(super) struct Outcome<T> {
-    pub done: Vec<(Entry, Option<T>)>,
-    pub notices: Vec<Notice>,
 }
 
 impl Inputs {
@@ -123,208 +104,169 @@ impl Inputs {
     }
 
     fn tabulate(&self, tabulate: fn(&[MetaFeatures]) -> Table) -> Result<Table> {
-        self.check_has_datasets()?;
-        let Outcome { done, mut notices } = self.extract(&self.feature_options.control)?;
-        let features: Vec<MetaFeatures> = done.into_iter().filter_map(|(_, features)| features).collect();
+        self.check_only_datasets()?;
+        let Batch { done, mut notices } = self.extract(&self.feature_options.control)?;
+        self.read_options.check_used()?;
+        notices.extend(about_fileless(&done));
+        let features: Vec<MetaFeatures> = done.into_iter().filter_map(|done| done.value).collect();
         let table = tabulate(&features);
-        let about_datasets = table.notice_details().to_vec();
-        notices.extend(if features.len() > 1 { shortened(about_datasets) } else { about_datasets });
+        match &features[..] {
+            [only] => notices.extend(about_target(only).into_iter().chain(table.notice_details().to_vec())),
+            _ => notices.extend(shortened(table.notice_details().to_vec())),
+        }
         Ok(Table { notices: notices.into(), ..table })
     }
 
-    pub(super) fn check_has_datasets(&self) -> Result<()> {
+    /// For work on datasets alone: there must be some, and nothing that only an ingest would use.
+    pub(super) fn check_only_datasets(&self) -> Result<()> {
         if self.dataset.is_empty() && self.datasets.is_none() {
-            bail!("no dataset is given; name one, or a folder with --datasets");
+            bail!("no dataset is given; name one, or a folder with {}", setting("datasets"));
+        }
+        if !self.problems.is_empty() && self.datasets.is_none() {
+            bail!("{} needs {}, the folder that holds its files", setting("problems"), setting("datasets"));
+        }
+        if self.problem_name.is_some() && self.dataset.len() != 1 {
+            bail!("{} names one dataset; give exactly one, or leave it out", setting("problem_name"));
+        }
+        let for_ingest = [
+            ("results", !self.results.is_empty()),
+            ("features", !self.features.is_empty()),
+            ("labels", !self.labels.is_empty()),
+            ("ranks", !self.ranks.is_empty()),
+            ("disagreement", !self.disagreement.is_empty()),
+            ("aslib", !self.aslib.is_empty()),
+            ("metric_name", self.metric_name.is_some()),
+        ];
+        if let Some((name, _)) = for_ingest.into_iter().find(|&(_, is_given)| is_given) {
+            bail!("{} has no bearing on datasets; leave it out, or use {}", setting(name), command("ingest"));
         }
         Ok(())
     }
 
-    fn extract(&self, control: &Control) -> Result<Outcome<MetaFeatures>> {
-        let alone = self.datasets.is_none() && self.dataset.len() == 1;
-        let options =
-            self.feature_options.clone().control(if alone { control.clone() } else { control.quiet() });
-        self.each_dataset(&if alone { control.quiet() } else { control.clone() }, |_, dataset| {
-            dataset.features(&options)
-        })
+    /// One dataset reports the progress of its own stages; several report how many are done.
+    fn extract(&self, control: &Control) -> Result<Batch<MetaFeatures>> {
+        let options = self.feature_options.clone().control(self.within_dataset(control));
+        self.each_dataset(control, |_, dataset| dataset.features(&options))
+    }
+
+    fn has_one_dataset(&self) -> bool {
+        self.datasets.is_none() && self.dataset.len() == 1
+    }
+
+    fn within_dataset(&self, control: &Control) -> Control {
+        if self.has_one_dataset() { control.clone() } else { control.quiet() }
     }
 
     pub(super) fn each_dataset<T: Send>(
         &self,
         control: &Control,
         work: impl Fn(&Entry, Dataset) -> Result<T> + Sync,
-    ) -> Result<Outcome<T>> {
+    ) -> Result<Batch<T>> {
         let mut notices = Vec::new();
-        let entries = self.entries(control, &mut notices)?;
-        let mut by_file = BTreeMap::<_, Vec<usize>>::new();
-        for (position, entry) in
-            entries.iter().enumerate().filter(|(_, entry)| entry.file.is_some() || entry.direct.is_some())
-        {
-            by_file.entry((entry.direct, entry.file.as_deref())).or_default().push(position);
-        }
-        let stage = control.stage("describing datasets", by_file.values().map(Vec::len).sum());
-        let one_file = |positions: &Vec<usize>| -> Vec<(usize, Result<T>)> {
-            let read = control.check().and_then(|()| self.read_columns(&entries[positions[0]], control));
-            let one = |&position: &usize| {
-                let entry = &entries[position];
-                let value = read.clone().and_then(|(source, columns)| {
-                    let options = self.dataset_options.clone();
-                    let options = entry.target.iter().fold(options, |options, target| options.target(target));
-                    work(
-                        entry,
-                        columns.dataset(&entry.name, &options).map_err(|error| error.in_file(source))?,
-                    )
-                });
-                (position, stage.advance(1).and(value))
-            };
-            positions.par_iter().map(one).collect()
-        };
-        let files: Vec<&Vec<usize>> = by_file.values().collect();
-        let mut values: BTreeMap<usize, Result<T>> =
-            files.into_par_iter().with_max_len(1).flat_map_iter(one_file).collect();
+        let entries = self.dataset_entries(control, &mut notices)?;
+        let mut values = self.run_by_file(&entries, control, &work);
         control.check()?;
         let mut done = Vec::new();
         let mut errors = Vec::new();
         for (position, entry) in entries.into_iter().enumerate() {
             match values.remove(&position).transpose() {
-                Ok(value) => done.push((entry, value)),
+                Ok(value) => done.push(Done { entry, value }),
                 Err(error) => errors.push(error),
             }
         }
-        notices.extend(self.judge(errors, done.len())?);
-        Ok(Outcome { done, notices })
+        notices.extend(self.fail_or_skip(&errors, done.len())?);
+        Ok(Batch { done, notices })
+    }
+
+    /// The outcome for each entry that has a file, by its position.
+    fn run_by_file<T: Send>(
+        &self,
+        entries: &[Entry],
+        control: &Control,
+        work: &(impl Fn(&Entry, Dataset) -> Result<T> + Sync),
+    ) -> BTreeMap<usize, Result<T>> {
+        let mut by_file = BTreeMap::<DatasetFile<'_>, Vec<usize>>::new();
+        for (position, entry) in entries.iter().enumerate() {
+            if let Some(file) = entry.dataset_file() {
+                by_file.entry(file).or_default().push(position);
+            }
+        }
+        let overall = if self.has_one_dataset() { control.quiet() } else { control.clone() };
+        let stage = overall.stage("describing datasets", by_file.values().map(Vec::len).sum());
+        let within = self.within_dataset(control);
+        let run = |(file, positions): (DatasetFile<'_>, Vec<usize>)| {
+            let own: Vec<&Entry> = positions.iter().map(|&position| &entries[position]).collect();
+            positions.into_iter().zip(self.run_on_file(file, &own, &within, &stage, work))
+        };
+        Vec::from_iter(by_file).into_par_iter().with_max_len(1).flat_map_iter(run).collect()
+    }
+
+    fn run_on_file<T: Send>(
+        &self,
+        file: DatasetFile<'_>,
+        entries: &[&Entry],
+        control: &Control,
+        stage: &Stage<'_>,
+        work: &(impl Fn(&Entry, Dataset) -> Result<T> + Sync),
+    ) -> Vec<Result<T>> {
+        let source = control.check().and_then(|()| self.source_of(file));
+        let read = |source| ColumnSet::read(&source, &self.read_options, &self.dataset_options, control);
+        let columns = source.clone().and_then(read);
+        let run = |entry: &Entry| {
+            let source = source.as_ref().map_err(Error::clone)?;
+            let dataset =
+                columns.clone()?.dataset(&entry.name, &entry.dataset_options(&self.dataset_options));
+            work(entry, dataset.map_err(|error| error.in_file(source))?)
+        };
+        let counted = |entry: &&Entry| {
+            let value = run(entry);
+            stage.advance(1).and(value)
+        };
+        entries.par_iter().map(counted).collect()
     }
 
     /// Fails with every error, or turns them into notices.
-    fn judge(&self, errors: Vec<Error>, good: usize) -> Result<Vec<Notice>> {
+    fn fail_or_skip(&self, errors: &[Error], good: usize) -> Result<Vec<Notice>> {
         let mut seen = foldhash::HashSet::default();
-        let messages: Vec<&str> =
-            errors.iter().map(Error::quoted).filter(|text| seen.insert(*text)).collect();
-        match &errors[..] {
+        let distinct: Vec<&Error> = errors.iter().filter(|error| seen.insert(error.quoted())).collect();
+        let files = || distinct.iter().filter_map(|error| error.field(Field::File));
+        match errors {
             [] => Ok(Vec::new()),
             [only] if good == 0 => Err(only.clone()),
-            _ if self.skip_bad_files && good > 0 => {
-                Ok(messages.iter().map(|message| notice!(LeftOut, "skipped {message}")).collect())
-            }
+            _ if self.skip_bad_files && good > 0 => Ok(distinct.into_iter().map(about_skipped).collect()),
             _ => {
                 let count = counted(errors.len(), "dataset");
-                let list = messages.join("\n  ");
-                let remedy = if good > 0 { "mend each, or use --skip-bad-files" } else { "mend each" };
-                Err(Error::new(ErrorKind::Input, format!("{count} cannot be used; {remedy}:\n  {list}")))
+                let list = distinct.iter().map(|error| error.quoted()).collect::<Vec<_>>().join("\n  ");
+                let or_skip = format!(", or use {}", setting("skip_bad_files"));
+                let or_skip = if good > 0 { or_skip.as_str() } else { "" };
+                let error = Error::input(format!("{count} cannot be used; mend each{or_skip}:\n  {list}"));
+                Err(files().fold(error, |error, file| error.about(Field::File, file)))
             }
         }
     }
-
-    fn read_columns(
-        &self,
-        entry: &Entry,
-        control: &Control,
-    ) -> Result<(Source, std::sync::Arc<dataset::Source>)> {
-        let source = match (entry.direct, &self.datasets, &entry.file) {
-            (None, Some(folder), Some(file)) => inside(folder, file)?,
-            _ => self.dataset[entry.direct.unwrap_or_default()].clone(),
-        };
-        let columns = dataset::Source::read(&source, &self.read_options, &self.dataset_options, control)?;
-        Ok((source, columns))
-    }
-
-    fn entries(&self, control: &Control, notices: &mut Vec<Notice>) -> Result<Vec<Entry>> {
-        let mut entries = match &self.datasets {
-            Some(folder) if !folder.is_dir() => {
-                bail!("{} is not a folder; check --datasets", folder.display())
-            }
-            Some(folder) if self.problems.is_empty() => tables_in(folder)?,
-            Some(_) => self.listed(control, notices)?,
-            None => Vec::new(),
-        };
-        for (position, source) in self.dataset.iter().enumerate() {
-            let file =
-                source.path().and_then(Path::file_name).map(|name| name.to_string_lossy().into_owned());
-            let given = self.problem_name.clone().filter(|_| self.dataset.len() == 1);
-            entries.push(Entry {
-                name: given.unwrap_or_else(|| source.stem()),
-                file,
-                direct: Some(position),
-                ..Entry::default()
-            });
-        }
-        let mut seen = foldhash::HashSet::default();
-        if let Some(twice) = entries.iter().find(|entry| !seen.insert(entry.name.as_str())) {
-            bail!(
-                "two datasets would both be the problem {:?}; rename one, or name them in --problems",
-                twice.name
-            );
-        }
-        Ok(entries)
-    }
-
-    fn listed(&self, control: &Control, notices: &mut Vec<Notice>) -> Result<Vec<Entry>> {
-        let mut entries = Vec::new();
-        for (table, source) in self.problems.iter().enumerate() {
-            let mut rows = Rows::open(source, &self.read_options)?;
-            rows.check_distinct_names()?;
-            let unit = rows.unit;
-            facts::read_problems(&mut rows, self, &control.quiet(), |place, problem| {
-                let [group, file, target] =
-                    [problem.group, problem.file, problem.target].map(|text| text.map(Into::into));
-                let tags = problem.tags.iter().map(|&(key, value)| (key.into(), value.into())).collect();
-                let name = problem.name.into();
-                let fold = problem.fold;
-                let feature_cost = problem.feature_cost;
-                let listed = Some((table, unit, place));
-                entries.push(Entry {
-                    name,
-                    group,
-                    file,
-                    target,
-                    fold,
-                    feature_cost,
-                    tags,
-                    direct: None,
-                    listed,
-                });
-                Ok(())
-            })?;
-            notices.extend(rows.notices);
-        }
-        Ok(entries)
-    }
 }
 
-fn tables_in(folder: &Path) -> Result<Vec<Entry>> {
-    let unreadable = |error| Error::io("read", folder, error);
-    let mut entries = Vec::new();
-    for item in folder.read_dir().map_err(unreadable)? {
-        let file = item.map_err(unreadable)?.file_name().to_string_lossy().into_owned();
-        let lower = file.to_lowercase();
-        let ending = lower.trim_end_matches(".gz").rsplit_once('.').map_or("", |parts| parts.1);
-        if TABLE_ENDINGS.contains(&ending) && !file.starts_with(['.', '~']) {
-            entries.push(Entry {
-                name: Source::from(file.as_str()).stem(),
-                file: Some(file),
-                ..Entry::default()
-            });
-        }
-    }
-    if entries.is_empty() {
-        bail!("{} holds no table; check --datasets, or list its files in --problems", folder.display());
-    }
-    entries.sort_by(|a, b| a.file.cmp(&b.file));
-    Ok(entries)
+fn about_skipped(error: &Error) -> Notice {
+    let notice = notice!(LeftOut, "skipped {}", error.quoted());
+    error.fields().fold(notice, |notice, (field, value)| notice.about(field, value))
 }
 
-/// The file that a problems table names, which neither `..` nor a link may take out of the folder.
-fn inside(folder: &Path, file: &str) -> Result<Source> {
-    let relative = file.replace('\\', "/");
-    let path = folder.join(&relative);
-    let real = |path: &Path| path.canonicalize().map_err(|error| Error::io("read", path, error));
-    let descends = Path::new(&relative)
-        .components()
-        .all(|part| matches!(part, Component::Normal(_) | Component::CurDir));
-    if !descends || !real(&path)?.starts_with(real(folder)?) {
-        bail!(
-            "{file:?} is outside {}; give --datasets the folder that holds it, and a path within",
-            folder.display()
-        );
+/// Names the listed problems that have no dataset to work on.
+pub(super) fn about_fileless<T>(done: &[Done<T>]) -> Option<Notice> {
+    let fileless = done.iter().filter(|done| done.value.is_none());
+    let names: Vec<&str> = fileless.map(|done| done.entry.name.as_str()).collect();
+    let notice = notice!(LeftOut, "left out the problems that name no file: {}", list_names(&names));
+    (!names.is_empty()).then(|| notice.about_each(Field::Problem, names))
+}
+
+/// Names the target and the task, unless a notice of the dataset's own does.
+fn about_target(features: &MetaFeatures) -> Option<Notice> {
+    if features.notice_details().iter().any(|notice| notice.kind() == NoticeKind::Task) {
+        return None;
     }
-    Ok(path.into())
+    let target = features.target()?;
+    let task = features.task()?;
+    let problem = features.problem();
+    let notice = notice!(Task, "the target is {target:?}, and the task is {task}").at(problem);
+    Some(notice.about(Field::Problem, problem).about(Field::Column, target).about(Field::Task, task))
 }

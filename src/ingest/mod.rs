@@ -3,6 +3,7 @@
 #[cfg(feature = "formats")]
 mod aslib;
 mod columns;
+mod dataset_list;
 mod datasetoids;
 mod datasets;
 mod exports;

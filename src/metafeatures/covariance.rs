@@ -3,10 +3,12 @@
 use nalgebra::{DMatrix, DVector, SymmetricEigen};
 use rayon::prelude::*;
 
+use super::products::{dot, products};
+use super::profile::Profile;
 use super::sampling::Selection;
 use super::statistical::{ALL_CONSTANT, NO_NUMBERS};
-use super::{Extraction, Named, Reason, TOO_LARGE, Value, named};
-use crate::dataset::{Nominal, count_codes};
+use super::{Classes, Extraction, Named, Reason, TOO_LARGE, Value, named};
+use crate::dataset::{Column, Sparse, Values, count_codes};
 use crate::error::Result;
 
 /// Singular values below 1e-5 of the largest are noise; eigenvalues are their squares.
@@ -16,66 +18,104 @@ const LIFT: f64 = 1e-30;
 
 /// A numeric attribute that is not constant.
 struct Varying<'a> {
-    numbers: &'a [f64],
+    numbers: &'a Values<f64>,
+    /// Numbers are taken in this unit, a power of two, so that their differences and sums cannot overflow.
+    unit: f64,
+    /// In that unit.
     mean: f64,
 }
 
-impl Varying<'_> {
-    /// The distance from the mean, which is 0 for a gap.
-    fn deviation(&self, row: usize) -> f64 {
-        if self.numbers[row].is_nan() { 0.0 } else { self.numbers[row] - self.mean }
+impl<'a> Varying<'a> {
+    fn new(column: &'a Column, profile: Option<&Profile>) -> Option<Self> {
+        let &Profile { unit, mean, .. } = profile.filter(|profile| profile.shape.is_some())?;
+        Some(Self { numbers: column.numbers()?, unit, mean: mean / unit })
     }
+
+    /// The distance from the mean, which is 0 for a gap.
+    fn deviation(&self, number: f64) -> f64 {
+        if number.is_nan() { 0.0 } else { number / self.unit - self.mean }
+    }
+
+    /// The mean deviation in one class.
+    fn center(&self, class: &Class) -> f64 {
+        let sum = match self.numbers {
+            Values::Dense(numbers) => class.rows.iter().map(|&row| self.deviation(numbers[row])).sum(),
+            Values::Sparse(sparse) => self.sparse_sum(sparse, class),
+        };
+        sum / class.rows.len() as f64
+    }
+
+    fn sparse_sum(&self, sparse: &Sparse<f64>, class: &Class) -> f64 {
+        let own = sparse.entries().filter(|&(row, _)| class.codes[row] == class.code);
+        let mut deviations: Vec<f64> = own.map(|(_, number)| self.deviation(number)).collect();
+        // Sorted, so that the order of the rows cannot show.
+        deviations.sort_unstable_by(f64::total_cmp);
+        let unlisted = class.rows.len() - deviations.len();
+        deviations.iter().sum::<f64>() + unlisted as f64 * self.deviation(sparse.fill)
+    }
+}
+
+/// The rows of one class, in shuffled order.
+struct Class<'a> {
+    code: u32,
+    codes: &'a [u32],
+    rows: Vec<usize>,
 }
 
 pub(super) fn extract(data: &Extraction) -> Result<Named> {
     const NAMES: [&str; 5] = ["max_eig", "min_eig", "can_corr", "grav_cent", "mean_abs_coef"];
-    let varying: Vec<Varying> = (data.attributes.iter().zip(data.profiles()))
-        .filter_map(|(column, profile)| {
-            let profile = profile.as_ref().filter(|profile| profile.shape.is_some())?;
-            Some(Varying { numbers: column.numbers()?, mean: profile.mean })
-        })
-        .collect();
+    let profiled = data.attributes.iter().zip(data.profiles());
+    let varying: Vec<Varying> =
+        profiled.filter_map(|(column, profile)| Varying::new(column, profile.as_ref())).collect();
     if varying.is_empty() {
-        return Ok(named(
-            NAMES,
-            Err(if data.profiles().iter().any(Option::is_some) { ALL_CONSTANT } else { NO_NUMBERS }),
-        ));
+        let has_numbers = data.profiles().iter().any(Option::is_some);
+        return Ok(named(NAMES, Err(if has_numbers { ALL_CONSTANT } else { NO_NUMBERS })));
     }
-    let gravity = data.classes.map(|classes| centre_distance(&varying, classes, &data.sampler.shuffled));
+    let gravity = data.classes().map(|classes| center_distance(&varying, classes, &data.sampler.shuffled));
     data.control.check()?;
     let table = Standardized::new(&varying, data.sampler.for_eigenvalues(varying.len()));
     let table = table.as_ref().map_err(|reason| *reason);
     let extremes = table.and_then(Standardized::extreme_eigenvalues);
     data.control.check()?;
-    let canonical = data.classes.and_then(|classes| table?.canonical_correlation(classes));
+    let canonical = data.classes().and_then(|classes| table?.canonical_correlation(classes));
     data.control.check()?;
     let correlation = table.and_then(|table| match &table.correlations {
         Some(correlations) => mean_absolute_correlation(correlations),
-        None => {
-            let narrower = Standardized::new(&varying, data.sampler.for_pairs(varying.len()))?;
-            mean_absolute_correlation(&narrower.correlations.unwrap_or_else(|| products(&narrower.columns)))
-        }
+        None => correlation_of_wide_table(data, &varying),
     });
-    Ok(named(
-        NAMES,
-        Ok([extremes.map(|pair| pair.0), extremes.map(|pair| pair.1), canonical, gravity, correlation]),
-    ))
+    let largest = extremes.map(|extremes| extremes.largest);
+    let smallest = extremes.map(|extremes| extremes.smallest);
+    Ok(named(NAMES, Ok([largest, smallest, canonical, gravity, correlation])))
+}
+
+fn correlation_of_wide_table(data: &Extraction, varying: &[Varying]) -> Value {
+    let narrower = Standardized::new(varying, data.sampler.for_pairs(varying.len()))?;
+    mean_absolute_correlation(&narrower.correlations.unwrap_or_else(|| products(&narrower.columns)))
 }
 
 /// Between the largest class and the smallest other one.
-fn centre_distance(varying: &[Varying], classes: &Nominal, rows: &[usize]) -> f64 {
-    let sizes = classes.counts();
+fn center_distance(varying: &[Varying], Classes { codes, sizes }: &Classes, shuffled: &[usize]) -> f64 {
     let largest = (0..sizes.len()).min_by_key(|&class| std::cmp::Reverse(sizes[class]));
     let smallest = (0..sizes.len()).filter(|&class| Some(class) != largest).min_by_key(|&class| sizes[class]);
-    let [first, second] = [largest, smallest].map(|class| -> Vec<usize> {
-        rows.iter().copied().filter(|&row| Some(classes.codes[row] as usize) == class).collect()
+    let [first, second] = [largest, smallest].map(|class| {
+        let code = class.expect("a dataset has two classes") as u32;
+        Class { code, codes, rows: shuffled.iter().copied().filter(|&row| codes[row] == code).collect() }
     });
-    let centre = |column: &Varying, rows: &[usize]| {
-        rows.iter().map(|&row| column.deviation(row)).sum::<f64>() / rows.len() as f64
-    };
-    let gaps: Vec<f64> =
-        varying.par_iter().map(|column| centre(column, &first) - centre(column, &second)).collect();
+    let gap = |column: &Varying| (column.center(&first) - column.center(&second)) * column.unit;
+    let gaps: Vec<f64> = varying.par_iter().map(gap).collect();
     gaps.into_iter().fold(0.0, libm::hypot)
+}
+
+#[derive(Clone, Copy)]
+struct Extremes {
+    largest: f64,
+    smallest: f64,
+}
+
+/// An eigenvector with its eigenvalue.
+struct Axis {
+    value: f64,
+    vector: Vec<f64>,
 }
 
 /// Centred columns of length 1.
@@ -95,7 +135,7 @@ impl Standardized {
         if columns.is_empty() {
             return Err("every numeric attribute is constant in the sample");
         }
-        if lengths.iter().any(|length| !length.is_normal()) {
+        if lengths.iter().any(|&length| length < f64::MIN_POSITIVE) {
             return Err(TOO_LARGE);
         }
         let correlations = (columns.len() < rows.len()).then(|| products(&columns));
@@ -111,8 +151,11 @@ impl Standardized {
     }
 
     /// The largest and the smallest eigenvalue of the covariance.
-    fn extreme_eigenvalues(&self) -> Result<(f64, f64), Reason> {
+    fn extreme_eigenvalues(&self) -> Result<Extremes, Reason> {
         let longest = self.lengths.iter().copied().fold(0.0, f64::max);
+        if longest.is_infinite() {
+            return Err(TOO_LARGE);
+        }
         let weight = |place: usize| self.lengths[place] / longest;
         let eigenvalues = eigenvalues(match &self.correlations {
             Some(correlations) => correlations.map_with_location(|a, b, cell| cell * weight(a) * weight(b)),
@@ -120,35 +163,26 @@ impl Standardized {
         });
         let unit = longest * longest / (self.rows.len() - 1) as f64;
         let smallest = if self.correlations.is_some() { eigenvalues.min().max(0.0) } else { 0.0 };
-        Ok((eigenvalues.max() * unit, smallest * unit))
+        Ok(Extremes { largest: eigenvalues.max() * unit, smallest: smallest * unit })
     }
 
     /// The longest projection of a unit vector that is constant within classes on the span of the columns.
-    fn canonical_correlation(&self, classes: &Nominal) -> Value {
+    fn canonical_correlation(&self, classes: &Classes) -> Value {
         let codes: Vec<u32> = self.rows.iter().map(|&row| classes.codes[row]).collect();
-        let sizes = count_codes(&codes, classes.names.len());
-        let on_indicators = |vector: &[f64]| -> Vec<f64> {
-            let mut sums = vec![0.0; sizes.len()];
-            codes.iter().zip(vector).for_each(|(&class, cell)| sums[class as usize] += cell);
-            sums.iter()
-                .zip(&sizes)
-                .filter(|(_, size)| **size > 0)
-                .map(|(sum, &size)| sum / (size as f64).sqrt())
-                .collect()
-        };
+        let sizes = count_codes(&codes, classes.sizes.len());
+        let on_classes = |vector: &Vec<f64>| project_on_classes(vector, &codes, &sizes);
         let projections: Vec<Vec<f64>> = match &self.correlations {
             Some(correlations) => {
-                let by_class =
-                    transpose(&self.columns.iter().map(|column| on_indicators(column)).collect::<Vec<_>>());
-                let project = |(value, axis): &(f64, Vec<f64>)| {
-                    by_class.iter().map(|class| dot(class, axis) / value.sqrt()).collect()
+                let by_class = transpose(&self.columns.iter().map(on_classes).collect::<Vec<_>>());
+                let project = |axis: &Axis| {
+                    by_class.iter().map(|class| dot(class, &axis.vector) / axis.value.sqrt()).collect()
                 };
                 principal_axes(correlations.clone()).par_iter().map(project).collect()
             }
-            None => principal_axes(self.row_products(|_| 1.0))
-                .iter()
-                .map(|(_, axis)| on_indicators(axis))
-                .collect(),
+            None => {
+                let axes = principal_axes(self.row_products(|_| 1.0));
+                axes.iter().map(|axis| on_classes(&axis.vector)).collect()
+            }
         };
         let fewest =
             if projections.len() <= projections[0].len() { projections } else { transpose(&projections) };
@@ -156,9 +190,20 @@ impl Standardized {
     }
 }
 
-/// None where the column is constant on these rows.
+/// A vector's coordinates along the unit indicators of the classes that occur.
+fn project_on_classes(vector: &[f64], classes: &[u32], sizes: &[usize]) -> Vec<f64> {
+    let mut sums = vec![0.0; sizes.len()];
+    for (&class, cell) in classes.iter().zip(vector) {
+        sums[class as usize] += cell;
+    }
+    let occurring = sums.iter().zip(sizes).filter(|(_, size)| **size > 0);
+    occurring.map(|(sum, &size)| sum / (size as f64).sqrt()).collect()
+}
+
+/// The column on these rows with length 1, and the length that it had. None where it is constant on them.
 fn standardize(column: &Varying, rows: &[usize]) -> Option<(Vec<f64>, f64)> {
-    let mut cells: Vec<f64> = rows.iter().map(|&row| column.deviation(row)).collect();
+    let mut cells = column.numbers.gather(rows);
+    cells.iter_mut().for_each(|cell| *cell = column.deviation(*cell));
     if cells.iter().all(|cell| *cell == cells[0]) {
         return None;
     }
@@ -168,7 +213,7 @@ fn standardize(column: &Varying, rows: &[usize]) -> Option<(Vec<f64>, f64)> {
     cells.iter_mut().for_each(|cell| *cell = *cell / largest - mean);
     let length = dot(&cells, &cells).sqrt();
     cells.iter_mut().for_each(|cell| *cell /= length);
-    Some((cells, length * largest))
+    Some((cells, length * largest * column.unit))
 }
 
 /// Raises every eigenvalue by `LIFT`.
@@ -182,11 +227,11 @@ fn eigenvalues(matrix: DMatrix<f64>) -> DVector<f64> {
 }
 
 /// The eigenvalues that are not noise, each with its vector.
-fn principal_axes(matrix: DMatrix<f64>) -> Vec<(f64, Vec<f64>)> {
+fn principal_axes(matrix: DMatrix<f64>) -> Vec<Axis> {
     let SymmetricEigen { eigenvalues, eigenvectors } = lifted(matrix).symmetric_eigen();
     let floor = SMALLEST_EIGENVALUE * eigenvalues.max();
     let axes = eigenvalues.iter().zip(eigenvectors.column_iter()).filter(|(value, _)| **value > floor);
-    axes.map(|(&value, axis)| (value, axis.iter().copied().collect())).collect()
+    axes.map(|(&value, vector)| Axis { value, vector: vector.iter().copied().collect() }).collect()
 }
 
 fn mean_absolute_correlation(correlations: &DMatrix<f64>) -> Value {
@@ -200,34 +245,4 @@ fn mean_absolute_correlation(correlations: &DMatrix<f64>) -> Value {
 
 fn transpose(vectors: &[Vec<f64>]) -> Vec<Vec<f64>> {
     (0..vectors[0].len()).map(|place| vectors.iter().map(|vector| vector[place]).collect()).collect()
-}
-
-/// The dot product of every pair. A library's matrix product would round differently from one CPU to the next.
-fn products(vectors: &[Vec<f64>]) -> DMatrix<f64> {
-    /// So many vectors meet each other one while it is in the cache.
-    const BAND: usize = 8;
-    let count = vectors.len();
-    let mut products = DMatrix::zeros(count, count);
-    products.as_mut_slice().par_chunks_mut(BAND * count).enumerate().for_each(|(band, cells)| {
-        for (other, vector) in vectors.iter().enumerate().skip(band * BAND) {
-            for (column, own) in cells.chunks_mut(count).zip(&vectors[band * BAND..]) {
-                column[other] = dot(own, vector);
-            }
-        }
-    });
-    products.fill_upper_triangle_with_lower_triangle();
-    products
-}
-
-/// Summed in eight lanes, which vectorises and is the same order on every CPU.
-pub(super) fn dot(first: &[f64], second: &[f64]) -> f64 {
-    let (first, first_rest) = first.as_chunks::<8>();
-    let (second, second_rest) = second.as_chunks::<8>();
-    let mut lanes = [0.0; 8];
-    for (a, b) in first.iter().zip(second) {
-        for lane in 0..8 {
-            lanes[lane] += a[lane] * b[lane];
-        }
-    }
-    lanes.iter().sum::<f64>() + first_rest.iter().zip(second_rest).map(|(a, b)| a * b).sum::<f64>()
 }

@@ -22,17 +22,26 @@ pub(super) struct Neighborhood {
 
 impl Neighborhood {
     pub fn new(sample: Sample) -> Self {
-        let columns: Vec<Vec<f32>> = sample.attributes.par_iter().map(coordinates).collect();
-        let cells = (0..sample.row_count()).flat_map(|row| columns.iter().map(move |column| column[row]));
-        let points = Matrix::new(sample.row_count(), columns.len(), cells.collect());
-        let mut squared_distances = Matrix::filled(points.row_count(), points.row_count(), 0.0);
-        let blocks = Blocks::new(&points);
-        let bands = squared_distances.cells_mut().par_chunks_mut(BAND * points.row_count());
-        bands
-            .zip(points.cells().par_chunks(BAND * points.column_count()))
-            .for_each(|(out, queries)| blocks.measure(queries, out));
-        Self { sample, points, squared_distances }
+        let points = points_of(&sample.attributes, sample.row_count());
+        Self { sample, squared_distances: squared_distances(&points), points }
     }
+}
+
+/// The rows of the attributes, as in [`Neighborhood::points`].
+pub(super) fn points_of(attributes: &[Attribute], rows: usize) -> Matrix<f32> {
+    let columns: Vec<Vec<f32>> = attributes.par_iter().map(coordinates).collect();
+    let cells = (0..rows).flat_map(|row| columns.iter().map(move |column| column[row]));
+    Matrix::new(rows, columns.len(), cells.collect())
+}
+
+/// Between every two points.
+pub(super) fn squared_distances(points: &Matrix<f32>) -> Matrix<f32> {
+    let mut squares = Matrix::filled(points.row_count(), points.row_count(), 0.0);
+    let blocks = Blocks::new(points);
+    let bands = squares.cells_mut().par_chunks_mut(BAND * points.row_count());
+    let queries = points.cells().par_chunks(BAND * points.column_count());
+    bands.zip(queries).for_each(|(band, queries)| blocks.measure(queries, band));
+    squares
 }
 
 fn coordinates(attribute: &Attribute) -> Vec<f32> {
@@ -66,7 +75,8 @@ pub(super) fn nearest(distances: &[f32], allowed: impl Fn(usize) -> bool) -> Opt
         if chunk.iter().fold(false, |any, &distance| any | (distance < lowest)) {
             for (place, &distance) in (start..).zip(chunk) {
                 if distance < lowest && allowed(place) {
-                    (best, lowest) = (Some(place), distance);
+                    best = Some(place);
+                    lowest = distance;
                 }
             }
         }
@@ -88,10 +98,9 @@ impl Blocks {
         let width = points.column_count();
         let mut cells = vec![[0.0; LANES]; rows.div_ceil(LANES) * width];
         for (row, point) in points.rows().enumerate() {
-            cells[row / LANES * width..]
-                .iter_mut()
-                .zip(point)
-                .for_each(|(lanes, &cell)| lanes[row % LANES] = cell);
+            for (lanes, &cell) in cells[row / LANES * width..].iter_mut().zip(point) {
+                lanes[row % LANES] = cell;
+            }
         }
         Self { rows, width, cells }
     }

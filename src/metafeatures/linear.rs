@@ -4,8 +4,8 @@ use rand::seq::SliceRandom;
 use rayon::prelude::*;
 
 use super::Extraction;
-use super::covariance::dot;
 use super::distances::Neighborhood;
+use super::products::dot;
 use super::sample::Sample;
 use super::sampling::Stream;
 use crate::error::Result;

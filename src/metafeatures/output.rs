@@ -1,5 +1,7 @@
 //! Extracted meta-features, and the tables and queries made of them.
 
+use std::iter::repeat_n;
+
 use super::{EXTRACTOR_VERSION, Value};
 use crate::dataset::Task;
 use crate::error::{Result, bail};
@@ -25,8 +27,14 @@ pub struct MetaFeatures {
     pub(super) problem: String,
     pub(super) target: Option<String>,
     pub(super) task: Option<Task>,
-    pub(super) values: Vec<(String, Value)>,
+    pub(super) features: Vec<Feature>,
     pub(super) notices: Notices,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Feature {
+    pub name: String,
+    pub value: Value,
 }
 
 impl MetaFeatures {
@@ -47,7 +55,7 @@ impl MetaFeatures {
 
     /// Each feature's name and value, which is NaN where it is missing.
     pub fn values(&self) -> impl ExactSizeIterator<Item = (&str, f64)> {
-        self.values.iter().map(|(name, value)| (name.as_str(), value.unwrap_or(f64::NAN)))
+        self.features.iter().map(|feature| (feature.name.as_str(), feature.value.unwrap_or(f64::NAN)))
     }
 
     /// A feature's value, unless it is missing or was not extracted.
@@ -80,18 +88,24 @@ impl MetaFeatures {
 
     /// One row per problem and feature: `problem`, `feature`, `value`, and the `reason` where that is missing.
     pub fn explain(problems: &[Self]) -> Table {
-        let rows =
-            || problems.iter().flat_map(|problem| problem.values.iter().map(move |entry| (problem, entry)));
+        let features = || problems.iter().flat_map(|problem| &problem.features);
+        let names = problems.iter().flat_map(|problem| repeat_n(problem.problem(), problem.features.len()));
         Columns::new()
-            .text("problem", rows().map(|(problem, _)| problem.problem()))
-            .text("feature", rows().map(|(_, (name, _))| name))
-            .number("value", rows().map(|(_, (_, value))| value.unwrap_or(f64::NAN)))
-            .optional_text("reason", rows().map(|(_, (_, value))| value.err()))
+            .text("problem", names)
+            .text("feature", features().map(|feature| &feature.name))
+            .number("value", features().map(|feature| feature.value.unwrap_or(f64::NAN)))
+            .optional_text("reason", features().map(|feature| feature.value.err()))
             .table(notices(problems))
     }
 
-    fn find(&self, feature: &str) -> Option<Value> {
-        self.values.iter().find(|(name, _)| name == feature).map(|(_, value)| *value)
+    /// The notices with the problem's name in front, for showing among those of others.
+    pub(crate) fn notices_by_name(&self) -> impl Iterator<Item = Notice> {
+        let name = self.problem();
+        self.notice_details().iter().map(move |notice| notice.clone().at(name).about(Field::Problem, name))
+    }
+
+    fn find(&self, name: &str) -> Option<Value> {
+        self.features.iter().find(|feature| feature.name == name).map(|feature| feature.value)
     }
 
     fn number(&self, feature: &str) -> f64 {
@@ -145,9 +159,5 @@ fn feature_names(problems: &[MetaFeatures]) -> Vec<&str> {
 }
 
 fn notices(problems: &[MetaFeatures]) -> Vec<Notice> {
-    let each = problems
-        .iter()
-        .flat_map(|problem| problem.notice_details().iter().map(move |notice| (problem, notice)));
-    each.map(|(problem, notice)| notice.clone().at(&problem.problem).about(Field::Problem, &problem.problem))
-        .collect()
+    problems.iter().flat_map(MetaFeatures::notices_by_name).collect()
 }

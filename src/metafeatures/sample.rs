@@ -2,9 +2,9 @@
 
 use rayon::prelude::*;
 
-use super::Extraction;
 use super::sampling::Selection;
-use crate::dataset::{Cells, Column, MISSING, Nominal, count_codes, rank_numbers};
+use super::{Classes, Extraction};
+use crate::dataset::{Cells, Column, MISSING, RankedNumbers, count_codes};
 
 pub(super) struct Sample {
     pub classes: Vec<u32>,
@@ -21,17 +21,18 @@ pub(super) struct Attribute {
 }
 
 impl Extraction<'_> {
-    pub(super) fn sample(&self, classes: &Nominal, selection: Selection) -> Sample {
-        let Selection { rows, attributes } = selection;
-        let classes = Attribute::from_nominal(classes, &rows);
+    pub(super) fn sample(&self, classes: &Classes, selection: Selection) -> Sample {
+        let codes = selection.rows.iter().map(|&row| classes.codes[row]).collect();
+        let classes = Attribute::from_codes(codes, classes.sizes.len());
         Sample {
             classes: classes.codes,
             class_count: classes.levels,
-            attributes: attributes
-                .par_iter()
-                .map(|&place| Attribute::new(self.attributes[place], &rows))
-                .collect(),
+            attributes: self.attributes_in(&selection),
         }
+    }
+
+    pub(super) fn attributes_in(&self, Selection { rows, attributes }: &Selection) -> Vec<Attribute> {
+        attributes.par_iter().map(|&place| Attribute::new(self.attributes[place], rows)).collect()
     }
 }
 
@@ -53,20 +54,21 @@ impl Sample {
 impl Attribute {
     pub fn new(column: &Column, rows: &[usize]) -> Self {
         match &column.cells {
-            Cells::Nominal(nominal) => Self::from_nominal(nominal, rows),
-            Cells::Numeric(numbers) => {
-                let (codes, numbers) =
-                    rank_numbers(&rows.iter().map(|&row| numbers[row]).collect::<Vec<_>>());
-                Self { codes, levels: numbers.len(), numbers: Some(numbers) }
-            }
+            Cells::Nominal(nominal) => Self::from_codes(nominal.codes.gather(rows), nominal.names.len()),
+            Cells::Numeric(numbers) => Self::from_numbers(&numbers.gather(rows)),
         }
     }
 
-    fn from_nominal(nominal: &Nominal, rows: &[usize]) -> Self {
-        let mut codes: Vec<u32> = rows.iter().map(|&row| nominal.codes[row]).collect();
+    pub fn from_numbers(numbers: &[f64]) -> Self {
+        let RankedNumbers { codes, distinct } = RankedNumbers::new(numbers);
+        Self { codes, levels: distinct.len(), numbers: Some(distinct) }
+    }
+
+    /// From codes below `distinct`, of which some may not occur.
+    fn from_codes(mut codes: Vec<u32>, distinct: usize) -> Self {
         let mut renumbered = Vec::new();
         let mut levels = 0;
-        for count in count_codes(&codes, nominal.names.len()) {
+        for count in count_codes(&codes, distinct) {
             renumbered.push(levels as u32);
             levels += usize::from(count > 0);
         }

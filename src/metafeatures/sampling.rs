@@ -1,9 +1,8 @@
 //! Seeded, stratified samples of rows and attributes, and the sizes above which they are taken.
 
 use rand::seq::SliceRandom;
-use rayon::prelude::*;
 
-use crate::dataset::{Cells, Dataset, Nominal};
+use crate::dataset::{Cells, Column, Dataset, Nominal, Values, sort_key};
 use crate::random::{Random, seeded};
 
 /// Measures of pairs of attributes are exact up to these rows, attributes and rows x attributes^2.
@@ -18,6 +17,9 @@ const TREE_ROWS: usize = 30_000;
 const TREE_CELLS: usize = 2_000_000;
 const DISTANCE_ROWS: usize = 2_000;
 const DISTANCE_CELLS: usize = 2_000_000;
+
+const TARGET_ROWS: usize = 10_000;
+const TARGET_CELLS: usize = 2_000_000;
 
 /// The uses of randomness, each with a generator of its own.
 #[derive(Clone, Copy)]
@@ -85,6 +87,11 @@ impl<'a> Sampler<'a> {
         self.for_learner(DISTANCE_ROWS, DISTANCE_CELLS)
     }
 
+    /// For the correlations of the attributes with a numeric target.
+    pub fn for_target_correlations(&self) -> Selection {
+        self.for_learner(TARGET_ROWS, TARGET_CELLS)
+    }
+
     fn for_learner(&self, rows: usize, cells: usize) -> Selection {
         let attributes = self.choose(self.attributes, LEARNER_ATTRIBUTES, Stream::Attributes);
         Selection { rows: self.rows(rows.min(cells / attributes.len())), attributes }
@@ -106,11 +113,16 @@ impl<'a> Sampler<'a> {
             return self.shuffled.iter().copied().take(limit).collect();
         };
         let mut quotas = self.quotas(classes, limit);
-        let has_room = |row: &usize| {
-            let quota = &mut quotas[classes.codes[*row] as usize];
-            quota.checked_sub(1).map(|left| *quota = left).is_some()
-        };
-        self.shuffled.iter().copied().filter(has_room).collect()
+        let codes = classes.codes.dense();
+        let mut rows = Vec::with_capacity(limit);
+        for &row in &self.shuffled {
+            let quota = &mut quotas[codes[row] as usize];
+            if *quota > 0 {
+                *quota -= 1;
+                rows.push(row);
+            }
+        }
+        rows
     }
 
     /// Two rows for each class, so that a rare one keeps a neighbour, and the rest in proportion. Where there
@@ -119,7 +131,7 @@ impl<'a> Sampler<'a> {
         let sizes = classes.counts();
         let mut quotas = vec![0; sizes.len()];
         let mut kept = Vec::new();
-        for class in self.shuffled.iter().map(|&row| classes.codes[row] as usize) {
+        for class in self.shuffled.iter().map(|&row| classes.codes.get(row) as usize) {
             if kept.len() == sizes.len().min(limit / 4) {
                 break;
             }
@@ -141,33 +153,63 @@ impl<'a> Sampler<'a> {
     }
 }
 
-/// Orders the rows by a 64-bit hash of their cells. Rows that tie are, in practice, equal.
+/// Orders the rows by a 64-bit hash of their cells, and then by a numeric target. Rows that tie are, in
+/// practice, equal.
 fn sorted_by_content(dataset: &Dataset) -> Vec<usize> {
-    const CHUNK: usize = 4096;
+    let hashes = hash_rows(dataset);
+    let target = dataset.target_numbers().map(Values::dense);
+    let key = |row: usize| RowKey {
+        hash: hashes[row],
+        target: target.as_ref().map_or(0, |target| sort_key(target[row])),
+        row,
+    };
+    let mut keys: Vec<RowKey> = (0..hashes.len()).map(key).collect();
+    keys.sort_unstable();
+    keys.into_iter().map(|key| key.row).collect()
+}
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct RowKey {
+    hash: u64,
+    target: i64,
+    row: usize,
+}
+
+fn hash_rows(dataset: &Dataset) -> Vec<u64> {
+    /// Up to here every cell is hashed. A larger table is sparse, and only its other cells than 0 are.
+    const MOST_CELLS: usize = 1_000_000_000;
     let mut hashes: Vec<u64> = match dataset.class_column() {
-        Some(classes) => classes.codes.iter().map(|&class| mix(0, class.into())).collect(),
+        Some(classes) => classes.codes.dense().iter().map(|&class| mix(0, class.into())).collect(),
         None => vec![0; dataset.row_count()],
     };
-    hashes.par_chunks_mut(CHUNK).enumerate().for_each(|(chunk, hashes)| {
-        for column in dataset.attributes() {
-            let hashes = hashes.iter_mut();
-            match &column.cells {
-                Cells::Numeric(numbers) => {
-                    hashes
-                        .zip(&numbers[chunk * CHUNK..])
-                        .for_each(|(hash, cell)| *hash = mix(*hash, cell.to_bits()));
-                }
-                Cells::Nominal(Nominal { codes, .. }) => {
-                    hashes
-                        .zip(&codes[chunk * CHUNK..])
-                        .for_each(|(hash, &code)| *hash = mix(*hash, code.into()));
-                }
-            }
+    let skips_zeros = hashes.len().saturating_mul(dataset.attributes().len()) > MOST_CELLS;
+    for (position, Column { cells, .. }) in dataset.attributes().enumerate() {
+        let salt = skips_zeros.then(|| mix(0, position as u64));
+        match cells {
+            Cells::Numeric(numbers) => mix_column(&mut hashes, numbers, f64::to_bits, salt),
+            Cells::Nominal(nominal) => mix_column(&mut hashes, &nominal.codes, u64::from, salt),
         }
-    });
-    let mut keyed: Vec<(u64, usize)> = hashes.into_iter().zip(0..).collect();
-    keyed.par_sort_unstable_by_key(|(hash, _)| *hash);
-    keyed.into_iter().map(|(_, row)| row).collect()
+    }
+    hashes
+}
+
+/// With a `salt`, which stands for the column, the cells whose bits are 0 are skipped.
+fn mix_column<T: Copy>(hashes: &mut [u64], cells: &Values<T>, bits: impl Fn(T) -> u64, salt: Option<u64>) {
+    let Some(salt) = salt else {
+        for (hash, &cell) in hashes.iter_mut().zip(cells.dense().iter()) {
+            *hash = mix(*hash, bits(cell));
+        }
+        return;
+    };
+    let mut add = |(row, cell): (usize, T)| {
+        if bits(cell) != 0 {
+            hashes[row] = mix(hashes[row] ^ salt, bits(cell));
+        }
+    };
+    match cells.as_sparse() {
+        Some(sparse) if bits(sparse.fill) == 0 => sparse.entries().for_each(add),
+        _ => cells.dense().iter().copied().enumerate().for_each(&mut add),
+    }
 }
 
 /// SplitMix64's step. The hashers of crates may change between versions and machines; this one may not.

@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use super::profile::Profile;
 use super::sampling::Selection;
 use super::{Extraction, Named, Reason, Value, named};
-use crate::dataset::{Cells, MISSING, count_codes};
+use crate::dataset::{Cells, MISSING, Nominal, count_codes};
 use crate::error::Result;
 use crate::matrix::Matrix;
 
@@ -39,9 +39,10 @@ const TWO_ITEM: [&str; 9] = [
 pub(super) fn extract(data: &Extraction) -> Result<Named> {
     let mut singles = vec![0; data.rows + 1];
     for (column, profile) in data.attributes.iter().zip(data.profiles()) {
-        let bins = profile.iter().flat_map(|profile| &profile.bins).map(|bin| bin.1);
-        bins.chain(column.nominal().into_iter().flat_map(|nominal| nominal.counts()))
-            .for_each(|count| singles[count] += 1);
+        let bins = profile.iter().flat_map(|profile| &profile.bins).map(|bin| bin.count);
+        for count in bins.chain(column.nominal().into_iter().flat_map(Nominal::counts)) {
+            singles[count] += 1;
+        }
     }
     let items = Items::new(data, data.sampler.for_pairs(data.attributes.len()));
     let one_item = octiles(&singles, data.rows).ok_or("every cell is missing");
@@ -154,15 +155,17 @@ impl Items {
 /// Each row's value or decile bin, and how many of those the attribute has.
 fn item_codes(cells: &Cells, profile: Option<&Profile>, rows: &[usize]) -> (Vec<u32>, usize) {
     match cells {
-        Cells::Nominal(nominal) => {
-            (rows.iter().map(|&row| nominal.codes[row]).collect(), nominal.names.len())
-        }
+        Cells::Nominal(nominal) => (nominal.codes.gather(rows), nominal.names.len()),
         Cells::Numeric(numbers) => {
             let bins = profile.map_or(&[][..], |profile| &profile.bins);
             let bin = |number: f64| {
-                if number.is_nan() { MISSING } else { bins.partition_point(|bin| bin.0 < number) as u32 }
+                if number.is_nan() {
+                    MISSING
+                } else {
+                    bins.partition_point(|bin| bin.highest < number) as u32
+                }
             };
-            (rows.iter().map(|&row| bin(numbers[row])).collect(), bins.len())
+            (numbers.gather(rows).into_iter().map(bin).collect(), bins.len())
         }
     }
 }

@@ -45,7 +45,7 @@ fn every_bad_file_is_named_and_nothing_is_stored_unless_they_are_skipped() {
     scratch.file("data/ragged.csv", "x,k\n1,a\n2\n");
     let inputs = listed(&scratch, "a,,birds.arff,\nb,,ragged.csv,\nc,,absent.csv,\nd,,birds.arff,beak\n");
     let named = ["ragged.csv, line 3", "absent.csv", "birds.arff: there is no column \"beak\""];
-    assert_refused(ingest(&inputs), &[&named[..], &["3 datasets", "--skip-bad-files"]].concat());
+    assert_refused(ingest(&inputs), &[&named[..], &["3 datasets", "skip_bad_files"]].concat());
     let store = ingest(&inputs.skip_bad_files(true)).unwrap();
     assert_says(&store.notices, &named);
     assert_eq!(store.lines(StoreTable::Problems, &["problem"]), ["a"]);

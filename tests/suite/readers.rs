@@ -110,7 +110,7 @@ fn a_columns_type_does_not_depend_on_where_its_words_are() {
         let sorted = |rows: &[String]| {
             let dataset = read(format!("size,kind\n{}", rows.join("\n"))).unwrap();
             assert_eq!(is_numeric(&dataset, "size"), numeric);
-            assert_eq!(dataset.notices().iter().any(|notice| notice.contains("--nominal")), numeric);
+            assert_eq!(dataset.notices().iter().any(|notice| notice.contains("`nominal(")), numeric);
             let mut cells = dataset.to_table().texts("size").unwrap();
             cells.sort();
             cells
@@ -192,7 +192,10 @@ fn input_beyond_the_limits_is_refused() {
     assert_refused(read([gzip(b"a,b"), padding.repeat(4096)].concat()), &["unpacks to more than"]);
     let attributes: String = (0..20_000).map(|column| format!("@attribute a{column} real\n")).collect();
     let sparse = format!("@relation r\n{attributes}@data\n{}", "{}\n".repeat(50_000));
-    assert_refused(read(sparse.into()), &["unpacks to more than"]);
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("sparse.arff"), sparse).unwrap();
+    let spelled_out = whichalgo::Table::read(folder.path().join("sparse.arff"), &ReadOptions::new());
+    assert!(spelled_out.unwrap_err().to_string().contains("unpacks to more than"));
     assert_refused(read(gzip(&gzip(b"a,b\n1,2\n"))), &["gzip inside gzip"]);
     assert_refused(read(workbook(&[("Bomb", " ".repeat(80 << 20))])), &["unpacks to more than"]);
 }

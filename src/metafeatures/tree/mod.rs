@@ -35,7 +35,7 @@ const NAMES: [&str; 15] = [
 ];
 
 pub(super) fn extract(data: &Extraction) -> Result<Named> {
-    let sample = match data.classes {
+    let sample = match data.classes() {
         Ok(classes) => data.sample(classes, data.sampler.for_tree()),
         Err(reason) => return Ok(named(NAMES, Err(reason))),
     };

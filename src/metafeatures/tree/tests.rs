@@ -20,7 +20,7 @@ fn ours(file: &Path) -> [f64; 2] {
     let data = Extraction::new(&dataset, &options);
     let in_file_order =
         Selection { rows: (0..data.rows).collect(), attributes: (0..data.attributes.len()).collect() };
-    let sample = data.sample(data.classes.unwrap(), in_file_order);
+    let sample = data.sample(data.classes().unwrap(), in_file_order);
     let hits = |fold: usize| {
         let tree = fit(&sample, (0..data.rows).filter(|row| row % 10 != fold), data.control).unwrap();
         (fold..data.rows).step_by(10).filter(|&row| tree.predict(&sample, row) == sample.classes[row]).count()

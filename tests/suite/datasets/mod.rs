@@ -1,5 +1,7 @@
 //! From tables and arrays to datasets: types, targets, notices, errors and datasetoids.
 
+mod reading;
+
 use std::path::Path;
 use std::sync::Arc;
 
@@ -160,7 +162,7 @@ fn a_numeric_target_with_many_values_is_regression_unless_forced() {
     );
     let untargeted = features(&with(DatasetOptions::new().drop(["spent"]).no_target()));
     let known = |features: &MetaFeatures| -> Vec<f64> {
-        features.values().map(|(_, value)| value).filter(|value| !value.is_nan()).collect()
+        untargeted.values().filter_map(|(name, _)| features.get(name)).collect()
     };
     assert_eq!(known(&described), known(&untargeted));
     // Classes are needed by 9 statistical features and by all but one of the 28 of trees, landmarks and
@@ -182,17 +184,17 @@ fn bad_input_names_the_column_and_the_remedy() {
     let customers = customers();
     let options = DatasetOptions::new;
     fails(&customers, options().target("churn"), ["no column \"churn\"", "\"Has Left\""]);
-    fails(&customers, options().drop(["age"]), ["no column \"age\"", "--drop"]);
-    fails(&customers, options().target("plan").drop(["plan"]), ["\"plan\" is the target", "--drop"]);
-    fails(&customers, options().target("country"), ["\"country\" has only one class", "--target"]);
-    fails(&customers, options().target("remark"), ["\"remark\" is free text", "--target"]);
-    fails(&customers, options().task(Task::Regression), ["\"Has Left\" holds \"no\"", "--task regression"]);
+    fails(&customers, options().drop(["age"]), ["no column \"age\"", "`drop`"]);
+    fails(&customers, options().target("plan").drop(["plan"]), ["\"plan\" is the target", "`drop`"]);
+    fails(&customers, options().target("country"), ["\"country\" has only one class", "`target`"]);
+    fails(&customers, options().target("remark"), ["\"remark\" is free text", "`target`"]);
+    fails(&customers, options().task(Task::Regression), ["\"Has Left\" holds \"no\"", "`task(regression)`"]);
     fails(&table([("a", numbers([])), ("b", numbers([]))]), options(), ["no rows", "give"]);
     fails(&table([("a", texts(["x", "y"]))]), options(), ["no attribute", "besides the target"]);
     fails(
         &table([("a", numbers([1.0])), ("b", texts([""]))]),
         options(),
-        ["\"b\" has no values", "--target"],
+        ["\"b\" has no values", "`target`"],
     );
     fails(
         &table([("a", numbers([1.0])), ("a", numbers([2.0]))]),
@@ -203,7 +205,7 @@ fn bad_input_names_the_column_and_the_remedy() {
     let lists = ListArray::from_iter_primitive::<Int32Type, _, _>([Some([Some(1)]), Some([Some(2)])]);
     let nested =
         table([("tags", Arc::new(lists) as ArrayRef), ("a", numbers([1.0, 2.0])), ("b", texts(["x", "y"]))]);
-    fails(&nested, options(), ["column \"tags\"", "--drop"]);
+    fails(&nested, options(), ["column \"tags\"", "`drop`"]);
     assert!(Dataset::from_table("made", &nested, &options().drop(["tags"])).is_ok());
 }
 

@@ -1,5 +1,8 @@
 //! The values of the meta-features: against references, by hand, and under changes that must not matter.
 
+mod regression;
+mod sparse;
+
 use std::collections::BTreeMap;
 
 use rand::seq::SliceRandom;
@@ -262,6 +265,27 @@ fn tiny_and_extreme_datasets_never_panic_or_give_infinities() {
 }
 
 #[test]
+fn numbers_near_the_largest_give_the_features_of_their_smaller_twins() {
+    let describe = |unit: f64| {
+        let column = |cells: [f64; 6]| numbers(cells.map(|cell| cell * unit));
+        let a = column([1.7, 1.6, 1.5, 0.2, -1.0, 1.2]);
+        let b = column([1.0, 1.3, 1.1, 1.7, 1.6, 1.4]);
+        features(&dataset([("a", a), ("b", b), ("class", texts(["x", "y", "x", "y", "x", "y"]))]))
+    };
+    let small = describe(1.0);
+    let large = describe(1e308);
+    for (names, unit) in [
+        ("mean_trim mad std percentile iqr grav_cent", 1e308),
+        ("skewness kurtosis can_corr mean_abs_coef prop_outlier", 1.0),
+    ] {
+        for name in names.split(' ').map(|name| format!("statistical.{name}")) {
+            assert_near(&large, &[(&name, small.get(&name).unwrap() * unit)], 1e-12 * unit);
+        }
+    }
+    assert!(large.reason("statistical.var").unwrap().contains("too large"));
+}
+
+#[test]
 fn units_far_apart_leave_the_largest_eigenvalue_right() {
     let mut random = Random::seed_from_u64(7);
     for _ in 0..100 {
@@ -324,7 +348,7 @@ fn features_become_tables_and_queries() {
     let wide = MetaFeatures::table(&both);
     assert_eq!(
         (wide.column_names().len(), wide.texts("problem").unwrap()),
-        (78, vec!["churn".into(), "charges".into()])
+        (1 + 77 + 27, vec!["churn".into(), "charges".into()])
     );
     assert!(wide.notices()[0].starts_with("charges: the target"));
     let long = MetaFeatures::explain(&both);
@@ -335,7 +359,8 @@ fn features_become_tables_and_queries() {
 
     let queries = Queries::from_features(&both).unwrap();
     assert_eq!(queries.feature_names(), &wide.column_names()[1..]);
-    assert_eq!(queries.rows().next().unwrap(), ("churn", &values[..77]));
+    let (problem, row) = queries.rows().next().unwrap();
+    assert_eq!((problem, &row[..77]), ("churn", &values[..77]));
     assert_eq!(queries.notices(), wide.notices());
 }
 
@@ -359,7 +384,8 @@ fn extraction_can_be_cancelled_from_its_progress_callback() {
 #[test]
 fn the_manual_defines_every_feature() {
     let manual = std::fs::read_to_string(local("docs/features.md")).unwrap();
-    let features = features(&mixed_dataset(&random_rows(9, 2, 2, &mut Random::seed_from_u64(6))));
+    let features =
+        features(&read(&local("tests/fixtures/regression/houses.csv"), &DatasetOptions::new()).unwrap());
     for (name, _) in features.values() {
         let short = name.split_once('.').unwrap().1;
         let within_a_range = short.contains("_item_q") && !short.ends_with(['0', '8']);
