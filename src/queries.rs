@@ -23,6 +23,8 @@ pub struct Queries {
     pub(crate) task: Option<String>,
     /// The target column, where the problem is one dataset.
     pub(crate) target: Option<String>,
+    /// What predicting a constant scores under each metric, where the problem is one dataset.
+    pub(crate) constant_scores: Vec<(&'static str, f64)>,
     pub(crate) extractor_version: Option<u32>,
     pub(crate) notices: Notices,
 }
@@ -84,6 +86,13 @@ impl Queries {
     /// The same notices, each with its kind and fields.
     pub fn notice_details(&self) -> &[Notice] {
         self.notices.details()
+    }
+
+    pub(crate) fn constant_score(&self, metric: &str) -> Option<f64> {
+        let is_one_dataset = self.problems.len() == 1;
+        self.constant_scores
+            .iter()
+            .find_map(|&(name, score)| (is_one_dataset && name == metric).then_some(score))
     }
 
     pub(crate) fn row(&self, row: usize) -> &[f64] {

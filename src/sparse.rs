@@ -55,6 +55,12 @@ impl<'a, T: Copy> SparseRow<'a, T> {
         self.find(column).copied()
     }
 
+    /// The same cells, each changed.
+    pub fn map(self, change: impl Fn(T) -> T) -> SparseVec<T> {
+        let cells = self.cells.iter().map(|&cell| change(cell)).collect();
+        SparseVec { columns: self.columns.to_vec(), cells, width: self.width }
+    }
+
     /// Whether every column has a cell.
     pub fn is_complete(self) -> bool {
         self.cells.len() == self.width

@@ -29,7 +29,8 @@ impl StatedObjective {
             .with(keywords.choice("failure_score")?, Objective::failure_score)
             .with(keywords.choice("test")?, Objective::test)
             .with(keywords.one("level")?, Objective::level)
-            .with(keywords.one("tolerance")?, Objective::tolerance);
+            .with(keywords.one("tolerance")?, Objective::tolerance)
+            .with(keywords.names("relative_to")?, Objective::relative_to);
         let mut directions: Vec<StatedDirection> = Vec::new();
         for &direction in Direction::ALL {
             for named in directed_metrics(keywords, direction.name())? {

@@ -69,6 +69,9 @@ class Objective(TypedDict, total=False):
     test: Annotated[str, 'The test that says which algorithms tie for best: "friedman" or "anova".']
     level: Annotated[float, "That test's level of significance; 0.05 by default."]
     tolerance: Annotated[float, "Without a test, the share within which a value ties; 0.01 by default."]
+    relative_to: Annotated[
+        str | Sequence[str], "Compare by ratios of loss to this default algorithm, one per task; or none."
+    ]
 
 
 class Scope(Objective, total=False):

@@ -16,6 +16,10 @@ pub struct Advice {
     pub metric: String,
     /// The task that the advice is for, where the query or the store names one.
     pub task: Option<String>,
+    /// What gains are measured against, where the objective is [relative](crate::Objective::relative_to).
+    pub default_algorithm: Option<String>,
+    /// The loss that gains are shares of, in words: the metric, or 1 less the metric.
+    pub loss: String,
     /// The target column, where the query is one dataset.
     pub target: Option<String>,
     /// The features that the model relies on across all stored problems, not for these in particular, with their
@@ -47,6 +51,8 @@ impl Advice {
             answers,
             metric,
             task: scope.task.clone(),
+            default_algorithm: scope.default_algorithm().map(|column| scope.algorithms.names[column].clone()),
+            loss: if goal.maximize { format!("1 - {}", goal.name) } else { goal.name.clone() },
             target: queries.target.clone(),
             importances: Vec::new(),
             notices: Notices::texts_of(&notices),
@@ -117,6 +123,11 @@ pub struct Candidate {
     pub pick: bool,
     /// The value that it is likely to reach: `auto`'s estimate, or else that of the neighbours.
     pub expected: Option<Expected>,
+    /// The share of the [default algorithm](Advice::default_algorithm)'s loss that it is likely to avoid.
+    pub gain: Option<Expected>,
+    /// How long it is likely to take on this dataset, on the machine that made the stored runs. It is given
+    /// where the objective is relative.
+    pub expected_seconds: Option<f64>,
 }
 
 /// A value with its uncertainty.

@@ -1,11 +1,12 @@
 //! The last step to an answer: a prediction with names, the evidence for it, and what to know about the model.
 
 use super::answer::known;
+use super::gains::RelativeScale;
 use super::search::{NeighborSearch, Query, StoredNeighbor};
 use super::{Answer, Candidate, Expected, FiredRule, Neighbor, Outcome, Request};
 use crate::error::{Result, counted};
 use crate::learn::voting::usable_k;
-use crate::learn::{Estimate, Model, Prediction};
+use crate::learn::{Estimate, Model, Prediction, RuntimeEstimate};
 use crate::message::{Notice, notice};
 use crate::snapshot::{ResolvedScope, Trained};
 use crate::stats::summary::{mean, quantile, sorted_known};
@@ -62,16 +63,28 @@ pub(super) fn answer(
     trained: &Trained,
     query: &Query<'_>,
     prediction: &Prediction,
+    runtimes: Option<&[Option<RuntimeEstimate>]>,
     shown_neighbors: usize,
 ) -> Answer {
     let neighbors = &query.neighbors[..shown_neighbors.min(query.neighbors.len())];
+    let relative_scale = RelativeScale::new(scope, query);
     let order = prediction.order();
+    let candidate = |&algorithm: &usize| {
+        let estimate = match &prediction.expected {
+            Some(estimates) => estimates[algorithm],
+            None => estimate_from_neighbors(algorithm, neighbors),
+        };
+        let mut candidate = candidate(scope, prediction, algorithm, estimate);
+        if let Some(scale) = &relative_scale {
+            candidate.expected = scale.score(estimate);
+            candidate.gain = scale.gain(estimate);
+        }
+        candidate.expected_seconds = runtimes.and_then(|runtimes| Some(runtimes[algorithm]?.seconds));
+        candidate
+    };
     Answer {
         problem: query.name.into(),
-        candidates: order
-            .iter()
-            .map(|&algorithm| candidate(scope, prediction, algorithm, neighbors))
-            .collect(),
+        candidates: order.iter().map(candidate).collect(),
         neighbors: neighbors.iter().map(|stored| neighbor(stored, &order)).collect(),
         rules: trained.model().map(|model| fired_rules(scope, model, query.features)).unwrap_or_default(),
         unfamiliar: query.is_unfamiliar,
@@ -82,12 +95,9 @@ fn candidate(
     scope: &ResolvedScope,
     prediction: &Prediction,
     algorithm: usize,
-    neighbors: &[StoredNeighbor<'_>],
+    estimate: Estimate,
 ) -> Candidate {
-    let Estimate { mean, low, high } = match &prediction.expected {
-        Some(estimates) => estimates[algorithm],
-        None => estimate_from_neighbors(algorithm, neighbors),
-    };
+    let Estimate { mean, low, high } = estimate;
     Candidate {
         algorithm: scope.algorithms.names[algorithm].clone(),
         rank: prediction.ranks[algorithm],
@@ -96,6 +106,8 @@ fn candidate(
         recommended: prediction.recommended.as_ref().is_some_and(|recommended| recommended[algorithm]),
         pick: algorithm == prediction.pick,
         expected: known(mean).map(|mean| Expected { mean, low, high }),
+        gain: None,
+        expected_seconds: None,
     }
 }
 
@@ -108,7 +120,7 @@ fn estimate_from_neighbors(algorithm: usize, neighbors: &[StoredNeighbor<'_>]) -
 pub(super) fn neighbor(stored: &StoredNeighbor<'_>, algorithms: &[usize]) -> Neighbor {
     let all = stored.outcomes();
     let outcome = |&algorithm: &usize| Outcome {
-        value: known(all.values[algorithm]),
+        value: known(stored.own_value(algorithm)),
         rank: known(all.ranks[algorithm]),
         appropriate: all.labels[algorithm],
     };

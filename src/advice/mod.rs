@@ -3,7 +3,9 @@
 //! An answer takes four steps, which [`advise`] spells out: resolve the [`Request`], train, predict and explain.
 
 mod answer;
+mod constant;
 mod explain;
+mod gains;
 mod neighbors;
 mod next;
 mod predict;

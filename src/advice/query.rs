@@ -1,5 +1,6 @@
 //! `recommend` and `rank`.
 
+use super::constant::constant_scores;
 use super::predict::Predictors;
 use super::request::{query_notices, scope_with_task};
 use super::search::{NeighborSearch, Wanted};
@@ -9,7 +10,10 @@ use crate::error::Result;
 use crate::metafeatures::{Family, FeatureOptions};
 use crate::options::Options;
 use crate::queries::Queries;
-use crate::snapshot::Snapshot;
+use crate::snapshot::{ProblemSet, Snapshot};
+
+/// As many as a store holds before it is searched through an index, so that a small one is read only once.
+const MOST_TIMED_PROBLEMS: usize = 10_000;
 
 /// Resolves the request, trains, and then predicts and explains for each query.
 pub(crate) fn advise(
@@ -29,9 +33,16 @@ pub(crate) fn advise(
 
     let shown = explain::shown_neighbor_count(&request, &search, &predictors.method)?;
     let k = shown.max(predictors.neighbors_needed());
+    let timed = scope
+        .goal
+        .is_relative()
+        .then(|| snapshot.sample_of_problems(scope, MOST_TIMED_PROBLEMS, &options.control))
+        .transpose()?;
+    let runtime_model = timed.as_deref().and_then(ProblemSet::runtime_model);
     let answers = search.answer_each(queries, k, &mut notices, |query| {
         let prediction = predictors.predict(query)?;
-        Ok(explain::answer(scope, &predictors.method, query, &prediction, shown))
+        let runtimes = runtime_model.and_then(|model| model.predict(query.features));
+        Ok(explain::answer(scope, &predictors.method, query, &prediction, runtimes.as_deref(), shown))
     })?;
 
     let mut advice = Advice::new(question, scope, queries, answers, notices);
@@ -49,5 +60,6 @@ pub(crate) fn queries_for(snapshot: &Snapshot, dataset: &Dataset, options: &Opti
         .families(if families.is_empty() { Family::ALL } else { &families })
         .seed(options.seed)
         .control(options.control.clone());
-    Queries::from_features(&[dataset.features(&extraction)?])
+    let queries = Queries::from_features(&[dataset.features(&extraction)?])?;
+    Ok(Queries { constant_scores: constant_scores(dataset), ..queries })
 }

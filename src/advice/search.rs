@@ -58,6 +58,24 @@ impl StoredNeighbor<'_> {
             NeighborData::NameAlone(_) => Outcomes::unknown(),
         }
     }
+
+    /// An algorithm's value in the metric's own unit, even where the objective is relative.
+    pub fn own_value(&self, algorithm: usize) -> f64 {
+        match &self.data {
+            NeighborData::InMemory { problems, row } => problems.own_values().row(*row)[algorithm],
+            NeighborData::Read(problem) => problem.targets.values[algorithm],
+            NeighborData::NameAlone(_) => f64::NAN,
+        }
+    }
+
+    /// See [`ScoredProblem::reference_loss`].
+    pub fn reference_loss(&self) -> f64 {
+        match &self.data {
+            NeighborData::InMemory { problems, row } => problems.problems[*row].reference_loss,
+            NeighborData::Read(problem) => problem.reference_loss(),
+            NeighborData::NameAlone(_) => f64::NAN,
+        }
+    }
 }
 
 /// One new problem, ready to be answered.
@@ -68,6 +86,8 @@ pub(super) struct Query<'a> {
     /// Nearest first.
     pub neighbors: &'a [StoredNeighbor<'a>],
     pub is_unfamiliar: bool,
+    /// What predicting a constant scores, where the problem is a dataset.
+    pub constant_score: Option<f64>,
 }
 
 struct Answered {
@@ -170,11 +190,13 @@ impl<'a> NeighborSearch<'a> {
     ) -> Result<Vec<Answered>> {
         let features: Vec<Vec<f64>> = rows.iter().map(|&row| self.scope.align(queries.row(row))).collect();
         let found = self.nearest_each(&features, k.min(self.problem_count()))?;
+        let constant_score = queries.constant_score(&self.scope.goal.name);
         let answer_one = |position: usize| {
             let neighbors = &found[position];
             let is_unfamiliar = neighbors.first().is_some_and(|nearest| nearest.distance > usual_distance);
             let name = &queries.problems[rows[position]];
-            let answer = answer(&Query { name, features: &features[position], neighbors, is_unfamiliar })?;
+            let features = &features[position];
+            let answer = answer(&Query { name, features, neighbors, is_unfamiliar, constant_score })?;
             let has_neighbor_without_features = neighbors.iter().any(|neighbor| neighbor.lacks_features);
             Ok(Answered { answer, has_neighbor_without_features })
         };

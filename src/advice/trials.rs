@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::answer::known;
 use crate::choice::setters;
 use crate::error::{Result, bail};
 use crate::facts::Run;
@@ -9,8 +10,8 @@ use crate::files::{ReadOptions, Source};
 use crate::learn::next::TrialResult;
 use crate::message::{Notice, setting};
 use crate::snapshot::ResolvedScope;
-use crate::store::{Catalog, RunLog, RunNotes, RunRow};
-use crate::targets::{Derived, Goal, RUNTIME, Standing};
+use crate::store::{Catalog, Facts, RunLog, RunNotes, RunRow};
+use crate::targets::{Derived, Goal, RUNTIME, RelativeValues, Standing, Targets};
 
 /// One run of a trial.
 #[derive(Clone, Debug)]
@@ -124,13 +125,15 @@ pub(super) fn results_of<'a>(
             RunRow { algorithm, repetition, runtime: run.runtime, notes: Some(notes), ..RunRow::default() };
         log.push(row, scope.goal.metric.zip(run.score(&scope.goal)?));
     }
+    let derived = Derived::from_runs(&log, &scope.goal, &scope.algorithms)?;
+    let mut values = Targets::new(&derived, &Facts::default(), &scope.goal, &scope.algorithms).values;
+    if scope.goal.is_relative() {
+        values = RelativeValues::new(values.as_row(), scope.default_algorithm(), &scope.goal)?.log_ratios;
+    }
     let result = |standing: &Standing| {
         let algorithm = scope.algorithms.column(standing.algorithm)?;
-        Some(TrialResult::new(algorithm, standing.value, standing.failed_share()))
+        let result = TrialResult::new(algorithm, values[algorithm], standing.failed_share());
+        Some(TrialResult { seconds: result.value.and(known(standing.runtime)), ..result })
     };
-    Ok(Derived::from_runs(&log, &scope.goal, &scope.algorithms)?
-        .standings
-        .iter()
-        .filter_map(result)
-        .collect())
+    Ok(derived.standings.iter().filter_map(result).collect())
 }

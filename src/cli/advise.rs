@@ -144,6 +144,9 @@ impl AdviceFlags {
     after_help = "Examples:\n  whichalgo recommend my-data.csv --target churn\n  whichalgo recommend --store lab.whichalgo --features new.csv --method mlknn"
 )]
 pub(super) struct Recommend {
+    /// Give every algorithm's gain over the default one, with its time and its evidence
+    #[arg(long, conflicts_with = "evidence")]
+    gains: bool,
     #[command(flatten)]
     flags: AdviceFlags,
 }
@@ -153,6 +156,9 @@ impl Recommend {
         let flags = &self.flags;
         let (snapshot, queries, options) = flags.query.require(session, &flags.scope)?;
         let advice = snapshot.recommend(&queries, &flags.with_method(options))?;
+        if self.gains {
+            return Ok(advice.gain_table()?.into());
+        }
         if session.is_glanced_at() && !flags.evidence && advice.answers.len() <= glance::MOST_PROBLEMS {
             let text = glance::recommendation(&advice, flags.method.k.is_some());
             return Ok(Output { notices: advice.notice_details, ..Output::text(text) });

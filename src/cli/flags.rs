@@ -46,6 +46,9 @@ pub(super) struct ObjectiveFlags {
     /// Where no test is possible, the share within which an algorithm ties with the best [default: 0.01]
     #[arg(long, value_name = "SHARE")]
     tolerance: Option<f64>,
+    /// Compare by the ratio of each loss to this default algorithm's, one for each task; or none
+    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    relative_to: Option<Vec<String>>,
 }
 
 /// Applies a setter if its flag was given.
@@ -98,6 +101,7 @@ impl ObjectiveFlags {
         objective = maybe(objective, self.failure_score, Objective::failure_score);
         objective = maybe(objective, self.test, Objective::test);
         objective = maybe(objective, self.level, Objective::level);
+        objective = maybe(objective, self.relative_to.as_ref(), Objective::relative_to);
         maybe(objective, self.tolerance, Objective::tolerance)
     }
 }

@@ -7,6 +7,7 @@ use crate::{Advice, Answer, Candidate, Evaluation, Expected, Measure, MetaRules,
 
 /// Beyond this, a table serves better than prose.
 pub(super) const MOST_PROBLEMS: usize = 3;
+const SHORTLIST: usize = 3;
 const MOST_NEIGHBORS: usize = 5;
 const MOST_RULES: usize = 10;
 
@@ -18,8 +19,11 @@ pub(super) fn recommendation(advice: &Advice, all_neighbors: bool) -> String {
         if answer.unfamiliar {
             text += "Warning: it is unlike anything in the store, so treat this as a guess.\n";
         }
-        _ = write!(text, "\n{}\n", candidates(answer, &advice.metric));
-        if !answer.neighbors.is_empty() {
+        match &advice.default_algorithm {
+            Some(default) => _ = write!(text, "\n{}\n", shortlist(advice, answer, default)),
+            None => _ = write!(text, "\n{}\n", candidates(answer, &advice.metric)),
+        }
+        if !answer.neighbors.is_empty() && (advice.default_algorithm.is_none() || all_neighbors) {
             let most = if all_neighbors { usize::MAX } else { MOST_NEIGHBORS };
             _ = writeln!(text, "{}", neighbors(answer, most));
         }
@@ -27,7 +31,7 @@ pub(super) fn recommendation(advice: &Advice, all_neighbors: bool) -> String {
             _ = writeln!(text, "Rules that fired:\n{}", fired_rules(answer));
         }
     }
-    match advice.main_features() {
+    match advice.main_features().filter(|_| advice.default_algorithm.is_none()) {
         Some(features) => {
             text + &format!("Across all stored problems, the model relies most on: {}\n", plain(&features))
         }
@@ -40,7 +44,7 @@ fn headline(advice: &Advice, answer: &Answer) -> String {
     let mut line = format!("For {}, try {} first.", plain(&answer.problem), plain(pick));
     let others = answer.recommended().filter(|candidate| !candidate.pick);
     let others: Vec<&str> = others.map(|candidate| candidate.algorithm.as_str()).collect();
-    if !others.is_empty() {
+    if !others.is_empty() && advice.default_algorithm.is_none() {
         _ = write!(line, " Also worth trying: {}.", some_of(&others, 3));
     }
     if let Some(task) = &advice.task {
@@ -61,6 +65,51 @@ fn number_column(name: &str) -> (String, bool) {
 fn some_of(names: &[&str], most: usize) -> String {
     let shown = plain(&names[..names.len().min(most)].join(", "));
     if names.len() > most { format!("{shown} and {} more", names.len() - most) } else { shown }
+}
+
+/// The first few candidates, by what they gain over the default algorithm.
+fn shortlist(advice: &Advice, answer: &Answer, default: &str) -> String {
+    let header = [
+        text_column("algorithm"),
+        number_column("gain"),
+        text_column("80% range"),
+        number_column("time"),
+        text_column("evidence"),
+    ];
+    let mut shown: Vec<&Candidate> = answer.candidates.iter().take(SHORTLIST).collect();
+    let mean_gain = |candidate: &Candidate| candidate.gain.map_or(f64::NEG_INFINITY, |gain| gain.mean);
+    shown.sort_by(|first, second| mean_gain(second).total_cmp(&mean_gain(first)));
+    let row = |candidate: &Candidate| {
+        let range = |gain: Expected| format!("{} to {}", percent(gain.low), percent(gain.high));
+        vec![
+            candidate.algorithm.clone(),
+            candidate.gain.map(|gain| format!("{:+.1}%", 100.0 * gain.mean)).unwrap_or_default(),
+            candidate.gain.map(range).unwrap_or_default(),
+            candidate.expected_seconds.map(duration).unwrap_or_default(),
+            advice.evidence_for(answer, candidate).unwrap_or_default(),
+        ]
+    };
+    format!(
+        "{}\nGain is how much less {} to expect than from {}. Time is for one core.\n--gains lists all {}.\n",
+        grid(&header, shown.into_iter().map(row)),
+        plain(&advice.loss),
+        plain(default),
+        answer.candidates.len()
+    )
+}
+
+fn percent(share: f64) -> String {
+    // Adding 0 turns -0 into 0.
+    format!("{:+.0}%", (100.0 * share).round() + 0.0)
+}
+
+fn duration(seconds: f64) -> String {
+    match seconds {
+        ..0.05 => "<0.1 s".into(),
+        ..10.0 => format!("{seconds:.1} s"),
+        ..120.0 => format!("{seconds:.0} s"),
+        _ => format!("{:.0} min", seconds / 60.0),
+    }
 }
 
 fn candidates(answer: &Answer, metric: &str) -> String {

@@ -2,6 +2,9 @@
 
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
+use super::SizeColumns;
 use crate::matrix::Matrix;
 use crate::neighbors::Scale;
 use crate::sparse::{Sparse, SparseRow};
@@ -23,6 +26,10 @@ pub(crate) struct TrainingSet {
     pub values: Sparse<f64>,
     /// Whether higher values are better.
     pub maximize: bool,
+    /// Set where the values are logarithms of loss ratios within each problem.
+    pub relative: Option<Relative>,
+    /// Set where the problems are datasets.
+    pub size_columns: Option<SizeColumns>,
     /// 1 is best, stretched to 1..m where only some algorithms are known.
     pub ranks: Sparse<f64>,
     pub labels: Sparse<Option<bool>>,
@@ -30,6 +37,13 @@ pub(crate) struct TrainingSet {
     pub runtimes: Sparse<f64>,
     /// By problem.
     pub disagreements: Vec<Vec<Disagreement>>,
+}
+
+/// What relative values are ratios to.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) struct Relative {
+    /// The default algorithm, whose values are 0; without one, each problem's median.
+    pub default: Option<usize>,
 }
 
 /// How often two algorithms' predictions differ on one problem.
@@ -101,6 +115,8 @@ impl TrainingSet {
             groups: rows.iter().map(|&row| self.groups[row]).collect(),
             values: self.values.select_rows(rows),
             maximize: self.maximize,
+            relative: self.relative,
+            size_columns: self.size_columns,
             ranks: self.ranks.select_rows(rows),
             labels: self.labels.select_rows(rows),
             runtimes: self.runtimes.select_rows(rows),
@@ -135,6 +151,8 @@ impl TrainingSet {
             features,
             groups: (0..problems as u32).collect(),
             maximize,
+            relative: None,
+            size_columns: None,
             labels: ranks.map(|row, _, rank| (!rank.is_nan()).then_some(rank == best_rank(row))),
             ranks,
             runtimes: values.map(|_, _, _| f64::NAN),

@@ -10,7 +10,7 @@ use super::{LabelCaveats, ResolvedScope, ScoredProblem, Snapshot};
 use crate::control::Control;
 use crate::error::Result;
 use crate::learn::voting::NeighborSet;
-use crate::learn::{Disagreement, TrainingSet};
+use crate::learn::{Disagreement, Relative, RuntimeModel, SizeColumns, TrainingSet};
 use crate::message::{Notice, notice};
 use crate::neighbors::Searcher;
 use crate::sparse::Sparse;
@@ -23,6 +23,8 @@ pub(crate) struct ProblemDetails {
     pub fold: Option<u32>,
     pub feature_cost: Option<f64>,
     pub cutoff: Option<f64>,
+    /// See [`ScoredProblem::reference_loss`].
+    pub reference_loss: f64,
 }
 
 pub(crate) struct ProblemSet {
@@ -35,6 +37,9 @@ pub(crate) struct ProblemSet {
     /// It holds one problem in this many.
     pub sampling_step: usize,
     pub notices: Vec<Notice>,
+    /// The values in the metric's unit, where those of the training set are relative.
+    own_values: Option<Sparse<f64>>,
+    runtime_model: OnceLock<Option<RuntimeModel>>,
     ranked: OnceLock<NeighborSet>,
     all: OnceLock<Searcher>,
     usual_distance: OnceLock<f64>,
@@ -74,7 +79,7 @@ impl ProblemSet {
         let sampling_step = candidates.len().div_ceil(most).max(1);
         let ids = candidates.into_iter().step_by(sampling_step).collect();
 
-        let mut rows = Rows::new(scope.algorithms.len());
+        let mut rows = Rows::new(scope);
         let read = |id, record: &ProblemRecord| Row::read(snapshot, scope, id, record);
         let features = gather(snapshot, scope, ids, control, read, |row| rows.push(row))?;
         let count = features.row_count();
@@ -86,6 +91,8 @@ impl ProblemSet {
             groups: rows.groups,
             values: rows.values,
             maximize: scope.goal.maximize,
+            relative: scope.goal.is_relative().then(|| Relative { default: scope.default_algorithm() }),
+            size_columns: SizeColumns::among(&scope.features.names),
             ranks: rows.ranks,
             labels: rows.labels,
             runtimes: rows.runtimes,
@@ -100,10 +107,22 @@ impl ProblemSet {
             has_groups: rows.group_numbers.len() < count,
             sampling_step,
             notices,
+            own_values: rows.own_values,
+            runtime_model: OnceLock::new(),
             ranked: OnceLock::new(),
             all: OnceLock::new(),
             usual_distance: OnceLock::new(),
         })
+    }
+
+    /// The values in the metric's own unit, even where the objective is relative.
+    pub fn own_values(&self) -> &Sparse<f64> {
+        self.own_values.as_ref().unwrap_or(&self.training.values)
+    }
+
+    /// Nothing unless the problems are datasets.
+    pub fn runtime_model(&self) -> Option<&RuntimeModel> {
+        get_or_race(&self.runtime_model, || RuntimeModel::fit(&self.training)).as_ref()
     }
 
     /// The problems that have labels, ready to be searched.
@@ -152,6 +171,7 @@ impl Row {
             fold: facts.fold,
             feature_cost: facts.feature_cost,
             cutoff: scored.derived.cutoff,
+            reference_loss: scored.reference_loss(),
         };
         let group = facts.group_of(record).into();
         Ok(Some(Self { details, group, scored, disagreements: disagreements.collect() }))
@@ -164,6 +184,7 @@ struct Rows {
     groups: Vec<u32>,
     group_numbers: HashMap<String, u32>,
     values: Sparse<f64>,
+    own_values: Option<Sparse<f64>>,
     ranks: Sparse<f64>,
     labels: Sparse<Option<bool>>,
     runtimes: Sparse<f64>,
@@ -173,12 +194,14 @@ struct Rows {
 }
 
 impl Rows {
-    fn new(algorithms: usize) -> Self {
+    fn new(scope: &ResolvedScope) -> Self {
+        let algorithms = scope.algorithms.len();
         Self {
             details: Vec::new(),
             groups: Vec::new(),
             group_numbers: HashMap::default(),
             values: Sparse::new(algorithms),
+            own_values: scope.goal.is_relative().then(|| Sparse::new(algorithms)),
             ranks: Sparse::new(algorithms),
             labels: Sparse::new(algorithms),
             runtimes: Sparse::new(algorithms),
@@ -192,7 +215,10 @@ impl Rows {
         let targets = &row.scored.targets;
         let next_group = self.group_numbers.len() as u32;
         self.groups.push(*self.group_numbers.entry(row.group).or_insert(next_group));
-        self.values.push(targets.values.as_row());
+        self.values.push(row.scored.outcomes().values);
+        if let Some(own_values) = &mut self.own_values {
+            own_values.push(targets.values.as_row());
+        }
         self.ranks.push(row.scored.stretched_ranks.as_row());
         self.labels.push(targets.labels.as_row());
         self.runtimes.push(targets.runtimes.as_row());

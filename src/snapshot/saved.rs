@@ -8,7 +8,7 @@ use crate::learn::ModelSpec;
 use crate::store::{TableId, Writer, encode};
 
 /// Raise this when any model's layout or meaning changes; models saved before are then trained again.
-const MODEL_VERSION: u32 = 2;
+const MODEL_VERSION: u32 = 3;
 
 /// The label on a saved model.
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -12,7 +12,9 @@ use crate::message::{Notice, command, setting};
 use crate::neighbors::Scaling;
 use crate::options::Scope;
 use crate::store::{Catalog, ProblemRecord, RunLog, TableId};
-use crate::targets::{ColumnIndex, Derived, Goal, Objective, Targets};
+use crate::targets::{
+    ColumnIndex, Derived, Goal, Objective, RelativeValues, Targets, constant_loss, has_target_unit,
+};
 
 pub(crate) struct ResolvedScope {
     /// Equal for scopes that see the same.
@@ -33,6 +35,7 @@ pub(crate) struct ResolvedScope {
     pub fits_stored_index: bool,
     /// For each feature, its position among those that the query offers.
     offered_at: Vec<usize>,
+    default_algorithm: Option<usize>,
     task_filter: Option<TaskFilter>,
     filter: Filter,
     uses_stored_targets: bool,
@@ -107,6 +110,9 @@ impl ResolvedScope {
             request += &format!(", task {name:?}");
             key += &format!(" {name:?}");
         }
+        let columns = ColumnIndex::new(&catalog.algorithms, algorithms);
+        let mut defaults = goal.relative_to.iter().flatten();
+        let default_algorithm = defaults.find_map(|name| columns.column(catalog.algorithms.id(name)?));
         Ok(Self {
             key: key.into(),
             request,
@@ -122,7 +128,8 @@ impl ResolvedScope {
             task_filter: task.filter,
             filter: Filter::parse(&scope.filters, snapshot)?,
             goal,
-            algorithms: ColumnIndex::new(&catalog.algorithms, algorithms),
+            algorithms: columns,
+            default_algorithm,
             features: ColumnIndex::new(&catalog.features, features),
             scaling: scope.scaling,
             sets_what_is_best: scope.objective != Objective::new() || !scope.algorithms.is_empty(),
@@ -232,7 +239,31 @@ impl ResolvedScope {
             targets.unscored = runs.is_some_and(|runs| self.lacks_scores(&runs.effective()));
         }
         let stretched_ranks = targets.stretched_ranks(self.algorithms.len());
-        Ok(Some(ScoredProblem { name: record.name.clone(), targets, stretched_ranks, derived }))
+        let is_relative = self.goal.is_relative() && !derived.standings.is_empty();
+        let relative =
+            is_relative.then(|| self.relative_values(snapshot, id, record, &targets)).transpose()?;
+        Ok(Some(ScoredProblem { name: record.name.clone(), targets, stretched_ranks, derived, relative }))
+    }
+
+    /// The column of the algorithm that gains are measured against.
+    pub fn default_algorithm(&self) -> Option<usize> {
+        self.default_algorithm
+    }
+
+    fn relative_values(
+        &self,
+        snapshot: &Snapshot,
+        id: u32,
+        record: &ProblemRecord,
+        targets: &Targets,
+    ) -> Result<RelativeValues> {
+        let relative = RelativeValues::new(targets.values.as_row(), self.default_algorithm, &self.goal);
+        let mut relative = relative.map_err(|error| error.on_problem(&record.name))?;
+        if has_target_unit(&self.goal.name) {
+            let runs = self.runs(snapshot, id, record)?.unwrap_or_default();
+            relative.reference_loss /= constant_loss(&runs, &self.goal, snapshot.catalog());
+        }
+        Ok(relative)
     }
 
     fn derive(&self, snapshot: &Snapshot, id: u32, record: &ProblemRecord) -> Result<Option<Derived>> {

@@ -4,7 +4,7 @@ use crate::error::counted;
 use crate::learn::Outcomes;
 use crate::message::{Field, Notice, command, notice, setting};
 use crate::sparse::SparseVec;
-use crate::targets::{Derived, Goal, Targets};
+use crate::targets::{Derived, Goal, RelativeValues, Targets};
 
 /// One problem's values, ranks and labels, for a scope's objective and algorithms.
 pub(crate) struct ScoredProblem {
@@ -13,12 +13,22 @@ pub(crate) struct ScoredProblem {
     /// The targets' ranks, stretched over all the scope's algorithms.
     pub stretched_ranks: SparseVec<f64>,
     pub derived: Derived,
+    /// Set where the objective is relative.
+    pub relative: Option<RelativeValues>,
 }
 
 impl ScoredProblem {
+    /// The loss that relative values are ratios to; for a metric in the target's unit, as a share of a constant
+    /// prediction's. NaN where the objective is not relative.
+    pub fn reference_loss(&self) -> f64 {
+        self.relative.as_ref().map_or(f64::NAN, |relative| relative.reference_loss)
+    }
+
+    /// What methods learn from.
     pub fn outcomes(&self) -> Outcomes<'_> {
+        let values = self.relative.as_ref().map_or(&self.targets.values, |relative| &relative.log_ratios);
         Outcomes {
-            values: self.targets.values.as_row(),
+            values: values.as_row(),
             ranks: self.stretched_ranks.as_row(),
             labels: self.targets.labels.as_row(),
         }
@@ -57,7 +67,10 @@ impl LabelCaveats {
             }
         };
         add(self.unscored, &|problems| unscored_notice(&problems, &goal.name));
-        add(self.untested, &|problems| untested_notice(&problems, goal.tolerance));
+        // Relative advice goes by the size of the gains, not by who ties for best.
+        if !goal.is_relative() {
+            add(self.untested, &|problems| untested_notice(&problems, goal.tolerance));
+        }
         add(self.fell_back, &|problems| anova_notice(&problems));
         add(self.overridden, &|problems| Self::overridden_notice(&format!("on {problems}, ")));
         notices

@@ -4,11 +4,13 @@ mod arr;
 mod columns;
 mod derive;
 mod objective;
+mod relative;
 
 pub(crate) use columns::{ColumnIndex, ColumnIndex as Roster};
 pub(crate) use derive::{Derived, Standing};
 pub use objective::{FailureScore, LabelTest, Objective};
 pub(crate) use objective::{Goal, RUNTIME};
+pub(crate) use relative::{RelativeValues, constant_loss, has_target_unit};
 
 use crate::sparse::SparseVec;
 use crate::stats::ranks::average_ranks;

@@ -70,6 +70,7 @@ pub struct Objective {
     test: Option<LabelTest>,
     level: Option<f64>,
     tolerance: Option<f64>,
+    relative_to: Option<Vec<String>>,
 }
 
 impl Objective {
@@ -95,6 +96,18 @@ impl Objective {
         tolerance: f64 => |share| Some(share);
     }
 
+    /// Compares algorithms by the ratio of their loss to a default algorithm's on the same problem, so that
+    /// problems of any unit and difficulty count alike. A loss is a score to minimise, or 1 less one to maximise.
+    ///
+    /// Name one default for each task. Advice then has [gains](crate::Candidate::gain), and regret is the
+    /// logarithm of a ratio. No names, or the one name `none`, turn a store's setting off.
+    #[must_use]
+    pub fn relative_to<S: Into<String>>(mut self, defaults: impl IntoIterator<Item = S>) -> Self {
+        let defaults: Vec<String> = defaults.into_iter().map(Into::into).collect();
+        self.relative_to = Some(if defaults == ["none"] { Vec::new() } else { defaults });
+        self
+    }
+
     /// The first setting that is made and decides labels alone, not values or ranks.
     pub(crate) fn label_setting(&self) -> Option<&'static str> {
         let all = [
@@ -117,6 +130,7 @@ impl Objective {
             ("test", text(self.test)),
             ("level", text(self.level)),
             ("tolerance", text(self.tolerance)),
+            ("relative-to", self.relative_to.as_ref().map(|names| serde_json::json!(names).to_string())),
         ];
         all.into_iter().filter_map(|(name, value)| Some((name.into(), value?))).collect()
     }
@@ -138,7 +152,7 @@ impl Objective {
         // A stored time weight or failure score makes sense only for the metric that it was chosen for.
         let inherits = name == default;
         let failure = if metric.is_none() { FailureScore::Par10 } else { FailureScore::Worst };
-        let goal = Goal {
+        let mut goal = Goal {
             maximize: match self.direction {
                 Some(direction) => direction == Direction::Maximize,
                 None => metric.map_or(catalog.run_count == 0, |id| catalog.maximized.contains(&id)),
@@ -156,8 +170,31 @@ impl Objective {
             test: self.test.or(stored(catalog, "test")).unwrap_or_default(),
             level: self.level.or(stored(catalog, "level")).unwrap_or(0.05),
             tolerance: self.tolerance.or(stored(catalog, "tolerance")).unwrap_or(0.01),
+            relative_to: None,
         };
+        goal.relative_to = self.default_algorithms(catalog, &goal)?;
         goal.validate().map(|()| goal)
+    }
+
+    /// Times and ARR values are left as they are: seconds add up across problems, and ARR is a ratio already.
+    fn default_algorithms(&self, catalog: &Catalog, goal: &Goal) -> Result<Option<Vec<String>>> {
+        let has_losses = goal.metric.is_some() && goal.time_weight == 0.0;
+        let Some(names) = &self.relative_to else {
+            let stored = catalog.objective.settings.get("relative-to");
+            let names: Option<Vec<String>> = stored.and_then(|names| serde_json::from_str(names).ok());
+            return Ok(names.filter(|names| has_losses && !names.is_empty()));
+        };
+        if let Some(unknown) = names.iter().find(|name| catalog.algorithms.id(name).is_none()) {
+            let known = list_names(catalog.algorithms.names_in_use());
+            bail!([Algorithm: unknown], "the store has no algorithm {unknown:?}; choose one of {known}");
+        }
+        if !has_losses && !names.is_empty() {
+            bail!(
+                "{} takes neither the runtime nor a time weight; choose another metric",
+                setting("relative_to")
+            );
+        }
+        Ok(Some(names.clone()).filter(|names| !names.is_empty()))
     }
 }
 
@@ -175,6 +212,8 @@ pub(crate) struct Goal {
     pub test: LabelTest,
     pub level: f64,
     pub tolerance: f64,
+    /// The default algorithms, one for each task, where values are ratios of losses.
+    pub relative_to: Option<Vec<String>>,
 }
 
 impl Goal {
@@ -203,6 +242,15 @@ impl Goal {
         Ok(())
     }
 
+    pub fn is_relative(&self) -> bool {
+        self.relative_to.is_some()
+    }
+
+    /// A score's distance from a perfect one, and also the score that has a given loss.
+    pub fn loss(&self, score: f64) -> f64 {
+        if self.maximize { 1.0 - score } else { score }
+    }
+
     /// Multiplying a value by this makes lower better.
     pub fn cost_sign(&self) -> f64 {
         if self.maximize { -1.0 } else { 1.0 }
@@ -216,6 +264,7 @@ impl std::fmt::Display for Goal {
         write!(
             f,
             "{direction} {name}, time weight {time_weight}, failure score {failure_score}, {test} at {level}, tolerance {tolerance}"
-        )
+        )?;
+        self.relative_to.iter().try_for_each(|defaults| write!(f, ", relative to {defaults:?}"))
     }
 }

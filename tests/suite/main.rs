@@ -18,6 +18,7 @@ mod other_tools;
 mod pages;
 mod pymfe;
 mod readers;
+mod relative;
 mod rules;
 mod spreadsheets;
 #[cfg(feature = "report")]

@@ -4,20 +4,21 @@
 //! of its trials. Each step takes the algorithm that most improves on each stored problem's own best among
 //! those tried, so near-copies of a tried algorithm gain nothing.
 
+mod durations;
 mod regrets;
 mod similarity;
 #[cfg(test)]
 mod tests;
 
+use self::durations::Durations;
 use self::regrets::Regrets;
 use self::similarity::Similarity;
 use super::forest::sample;
-use super::{CommonGround, Settings, Totals, TrainingSet};
+use super::{CommonGround, RuntimeModel, Settings, Totals, TrainingSet};
 use crate::control::Control;
 use crate::error::Result;
 use crate::random::seeded;
 use crate::sparse::{Sparse, SparseRow};
-use crate::stats::summary::mean;
 
 /// A larger store is sampled, since each step reads every result.
 const MOST_RESULTS: usize = 2_000_000;
@@ -31,13 +32,15 @@ pub(crate) struct TrialResult {
     pub algorithm: usize,
     /// In the objective's units; `None` where the trial gave no result.
     pub value: Option<f64>,
+    /// How long it took, if it gave a result.
+    pub seconds: Option<f64>,
 }
 
 impl TrialResult {
     /// A trial whose every run failed gave no result, whatever score the objective counts for it.
     pub fn new(algorithm: usize, value: f64, failed_share: f64) -> Self {
         let always_failed = failed_share >= 1.0;
-        Self { algorithm, value: (!always_failed && !value.is_nan()).then_some(value) }
+        Self { algorithm, value: (!always_failed && !value.is_nan()).then_some(value), seconds: None }
     }
 }
 
@@ -56,6 +59,7 @@ pub(crate) struct Planner {
     regrets: Regrets,
     runtimes: Sparse<f64>,
     mean_runtimes: Vec<f64>,
+    runtime_model: Option<RuntimeModel>,
     /// On common ground, or else from lone runs; NaN for an algorithm that never ran.
     mean_costs: Vec<f64>,
 }
@@ -80,6 +84,7 @@ impl Planner {
             regrets: Regrets::new(&costs),
             runtimes: training.runtimes.select_rows(&rows),
             mean_runtimes: training.runtimes.column_means(),
+            runtime_model: RuntimeModel::fit(training),
             mean_costs: mean_costs(training),
         })
     }
@@ -95,10 +100,12 @@ impl Planner {
         budget_seconds: Option<f64>,
     ) -> Vec<PlannedTrial> {
         let weights = self.similarity.weights(features, known);
-        let seconds = self.expected_seconds(&weights);
-        let usual = mean(seconds.iter().copied()).max(0.0);
-        let prices: Vec<f64> =
-            seconds.iter().map(|&seconds| if seconds.is_nan() { usual } else { seconds }).collect();
+        let by_size = features.and_then(|features| self.runtime_model.as_ref()?.predict(features));
+        let durations = match by_size {
+            Some(estimates) => Durations::by_size(&estimates, known),
+            None => Durations::without_margin(self.expected_seconds(&weights)),
+        };
+        let prices = durations.prices();
 
         let mut search = GreedySearch::new(self, &weights);
         for trial in known {
@@ -111,7 +118,7 @@ impl Planner {
             let Some(algorithm) = search.best(&prices, left, fair_price) else { break };
             left -= prices[algorithm];
             search.mark_tried(algorithm, true);
-            plan.push(PlannedTrial { algorithm, expected_seconds: seconds[algorithm] });
+            plan.push(PlannedTrial { algorithm, expected_seconds: durations.expected[algorithm] });
         }
         plan
     }
@@ -140,7 +147,11 @@ impl Planner {
     /// About how much memory it takes.
     pub fn bytes(&self) -> usize {
         let by_algorithm = size_of_val(&*self.mean_runtimes) + size_of_val(&*self.mean_costs);
-        self.similarity.bytes() + self.regrets.bytes() + self.runtimes.bytes() + by_algorithm
+        self.similarity.bytes()
+            + self.regrets.bytes()
+            + self.runtimes.bytes()
+            + by_algorithm
+            + self.runtime_model.as_ref().map_or(0, RuntimeModel::bytes)
     }
 
     fn expected_seconds(&self, weights: &[f32]) -> Vec<f64> {

@@ -26,6 +26,8 @@ pub(super) struct Similarity {
     places: Sparse<f32>,
     /// What values were multiplied by to make the costs.
     cost_factor: f64,
+    /// Relative costs are compared as they are, and what they are relative to may differ.
+    is_relative: bool,
 }
 
 impl Similarity {
@@ -39,11 +41,14 @@ impl Similarity {
         let sorted = sorted_known(costs.cells().iter().copied());
         let quantiles: Vec<f64> =
             (0..=QUANTILES).map(|step| quantile(&sorted, step as f64 / QUANTILES as f64)).collect();
+        let is_relative = training.relative.is_some();
+        let place = |cost: f64| if is_relative { cost } else { share_below(&quantiles, cost) };
         Ok(Self {
             forest: grow_forest(training, problems, settings, control)?,
-            places: costs.map(|_, _, cost| share_below(&quantiles, cost) as f32),
+            places: costs.map(|_, _, cost| place(cost) as f32),
             quantiles,
             cost_factor: training.cost_factor(),
+            is_relative,
         })
     }
 
@@ -69,10 +74,14 @@ impl Similarity {
 
     /// From the trials to each problem's results. A trial that a problem lacks counts as a usual miss.
     fn distances(&self, trials: &[TrialResult]) -> Vec<f32> {
+        // Among ratios the worst cost is far out, and a failure there would outweigh every real result.
+        let telling = trials.iter().filter(|trial| trial.value.is_some() || !self.is_relative);
         let mut tried: Vec<(usize, f32)> =
-            trials.iter().map(|trial| (trial.algorithm, self.place(trial))).collect();
+            telling.map(|trial| (trial.algorithm, self.place(trial))).collect();
         tried.sort_by_key(|&(algorithm, _)| algorithm);
-        let misses: Vec<Misses> = self.places.rows().map(|places| Misses::between(places, &tried)).collect();
+        let forgiven = if self.is_relative { 1.0 } else { FORGIVEN };
+        let misses: Vec<Misses> =
+            self.places.rows().map(|places| Misses::between(places, &tried, forgiven)).collect();
         let usual = mean(misses.iter().map(|misses| f64::from(misses.total / misses.count))).max(0.0) as f32;
         misses.into_iter().map(|misses| misses.total + usual * (tried.len() as f32 - misses.count)).collect()
     }
@@ -80,7 +89,7 @@ impl Similarity {
     /// A failed trial counts as the worst stored cost.
     fn place(&self, trial: &TrialResult) -> f32 {
         let cost = trial.value.map_or(self.quantiles[QUANTILES], |value| self.cost_factor * value);
-        share_below(&self.quantiles, cost) as f32
+        (if self.is_relative { cost } else { share_below(&self.quantiles, cost) }) as f32
     }
 }
 
@@ -91,10 +100,10 @@ struct Misses {
 }
 
 impl Misses {
-    fn between(stored: SparseRow<'_, f32>, tried: &[(usize, f32)]) -> Self {
+    fn between(stored: SparseRow<'_, f32>, tried: &[(usize, f32)], forgiven: f32) -> Self {
         let misses = tried.iter().filter_map(|&(algorithm, place)| Some(stored.get(algorithm)? - place));
         let count = misses.clone().count() as f32;
-        let shift = FORGIVEN * misses.clone().sum::<f32>() / count;
+        let shift = forgiven * misses.clone().sum::<f32>() / count;
         Self { total: misses.map(|miss| (miss - shift).abs()).sum(), count }
     }
 }

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::ensemble::Forecast;
 use super::intervals::CostInterval;
 use super::residuals::{LABEL, LOSS, RANK};
-use crate::learn::{Estimate, Prediction};
+use crate::learn::{Estimate, Prediction, Relative};
 use crate::stats::ranks::position_of_lowest;
 use crate::stats::summary::mean;
 
@@ -15,6 +15,8 @@ pub(super) struct Decision {
     pub uses_features: bool,
     /// The baseline's pick, where `auto` falls back on it.
     pub single_best: Option<usize>,
+    /// Under a relative objective the pick, the order and the estimates all come from the one predicted loss.
+    pub relative: Option<Relative>,
     /// What values were multiplied by to make the costs.
     pub cost_factor: f64,
     /// No probability comes nearer than this to 0 or 1.
@@ -24,7 +26,11 @@ pub(super) struct Decision {
 impl Decision {
     pub fn pick(&self, forecasts: &[Forecast]) -> usize {
         let loss = |forecast: &Forecast| {
-            if self.uses_features { forecast.outputs[LOSS] } else { forecast.cost.mean }
+            if self.uses_features || self.relative.is_some() {
+                forecast.outputs[LOSS]
+            } else {
+                forecast.cost.mean
+            }
         };
         self.single_best
             .or_else(|| position_of_lowest(forecasts.iter().map(loss)))
@@ -37,17 +43,32 @@ impl Decision {
         // An algorithm that never ran is unknown, not bad: it takes the middle and is not recommended.
         let middle_rank = (forecasts.len() as f64).midpoint(1.0);
         let usual_probability = mean(predicted(LABEL)).min(0.5);
-        let ranks = predicted(RANK).map(|rank| known_or(rank, middle_rank)).collect();
+        let scores = match self.relative {
+            Some(_) => predicted(LOSS).collect(),
+            None => predicted(RANK).map(|rank| known_or(rank, middle_rank)).collect(),
+        };
         let probabilities: Vec<f64> = predicted(LABEL)
             .map(|label| known_or(label, usual_probability))
             .map(|probability| probability.clamp(self.least_probability, 1.0 - self.least_probability))
             .collect();
 
         let pick = self.pick(forecasts);
-        let mut prediction = Prediction::lowest_first(ranks);
+        let mut prediction = Prediction::lowest_first(scores);
         prediction.recommend_where(|algorithm| algorithm == pick || probabilities[algorithm] > 0.5);
-        let expected = forecasts.iter().map(|forecast| self.estimate(forecast.cost)).collect();
+        let expected = self.costs(forecasts).into_iter().map(|cost| self.estimate(cost)).collect();
         Prediction { probabilities: Some(probabilities), pick, expected: Some(expected), ..prediction }
+    }
+
+    fn costs(&self, forecasts: &[Forecast]) -> Vec<CostInterval> {
+        let Some(Relative { default }) = self.relative else {
+            return forecasts.iter().map(|forecast| forecast.cost).collect();
+        };
+        // A predicted loss is known only up to a constant, which the default algorithm's cost of 0 settles.
+        let offset = match default {
+            Some(default) => -forecasts[default].outputs[LOSS],
+            None => mean(forecasts.iter().map(|forecast| forecast.cost.mean - forecast.outputs[LOSS])),
+        };
+        forecasts.iter().map(|forecast| forecast.cost.centred_on(forecast.outputs[LOSS] + offset)).collect()
     }
 
     /// A rare timeout can put the mean beyond the 90th percentile; the interval then stretches to it.

@@ -25,6 +25,12 @@ impl CostInterval {
         let sorted = sorted_known(costs);
         Self { mean, low: quantile(&sorted, 0.1), high: quantile(&sorted, 0.9) }
     }
+
+    /// The same spread around another mean.
+    pub fn centred_on(self, mean: f64) -> Self {
+        let shift = mean - self.mean;
+        Self { mean, low: self.low + shift, high: self.high + shift }
+    }
 }
 
 /// The intervals over all training problems; NaN for an algorithm that never ran.

@@ -61,9 +61,11 @@ impl Learner for Auto {
             || major_lone_runs.is_some_and(|lone_runs| lone_runs.ensemble.uses_features());
         let lone_runs_matter =
             major_lone_runs.is_some() || all_runs.as_ref().is_some_and(|all| all.knows_more_than(&data));
+        let falls_back = !uses_features && !lone_runs_matter && training.relative.is_none();
         let decision = Decision {
             uses_features,
-            single_best: (!uses_features && !lone_runs_matter).then(|| Baseline::of(training).pick(&[])),
+            single_best: falls_back.then(|| Baseline::of(training).pick(&[])),
+            relative: training.relative,
             cost_factor: training.cost_factor(),
             least_probability: 0.5 / (rows.compared.len() + 1) as f64,
         };

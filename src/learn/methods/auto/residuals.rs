@@ -10,7 +10,8 @@ use crate::stats::summary::{mean, share_below, sorted_known};
 
 /// The three things predicted of one algorithm on one problem, indexed by the constants below.
 pub(super) type Outputs<T = f32> = [T; 3];
-/// What the pick minimises: the standardised cost, plus some of the standardised rank.
+/// What the pick minimises: the standardised cost, plus some of the standardised rank. Under a relative
+/// objective it is the cost itself.
 pub(super) const LOSS: usize = 0;
 pub(super) const RANK: usize = 1;
 /// 1 where the algorithm is appropriate.
@@ -91,8 +92,13 @@ impl Residuals {
             Coverage::EveryRun => places(&costs.cells),
         };
         let standard_ranks = standardised(&ranks);
-        let outputs: Sparse<Outputs<f64>> = standardised(&costs.relative()).map(|row, algorithm, cost| {
-            let loss = cost + RANK_IN_LOSS * standard_ranks.row(row)[algorithm];
+        // Ratios of losses are bounded and in one unit already, and as they stand they predict the gains.
+        let (losses, rank_share) = match training.relative {
+            Some(_) => (costs.relative(), 0.0),
+            None => (standardised(&costs.relative()), RANK_IN_LOSS),
+        };
+        let outputs: Sparse<Outputs<f64>> = losses.map(|row, algorithm, cost| {
+            let loss = cost + rank_share * standard_ranks.row(row)[algorithm];
             let label = training.labels.row(rows[row])[algorithm].map_or(f64::NAN, f64::from);
             [loss, ranks.row(row)[algorithm], label]
         });
