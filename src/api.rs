@@ -3,6 +3,8 @@
 use crate::advice::{self, Advice, Plan, Question, Selector, SelectorOptions, Trials};
 use crate::dataset::Dataset;
 use crate::error::Result;
+use crate::export::{self, Export, StoreTable};
+use crate::maintain;
 use crate::options::Options;
 use crate::queries::Queries;
 use crate::snapshot::Snapshot;
@@ -101,5 +103,35 @@ impl Snapshot {
     /// its rules are about.
     pub fn algorithm_tree(&self, options: &Options) -> Result<Table> {
         advice::algorithm_tree(self, options)
+    }
+
+    /// What the store holds, as rows of `item` and `value`.
+    pub fn info(&self) -> Result<Table> {
+        maintain::info(self)
+    }
+
+    /// One of the store's tables, in the order of the names, in the shape that `ingest` reads.
+    ///
+    /// The task, objective, algorithms, families and filters of `options` apply.
+    ///
+    /// ```
+    /// use whichalgo::{Database, Options, StoreTable};
+    ///
+    /// let snapshot = Database::builtin("weka13")?.snapshot()?;
+    /// let labels = snapshot.export(StoreTable::Labels, &Options::new())?.to_table()?;
+    /// assert_eq!(labels.row_count(), snapshot.problem_count());
+    /// # Ok::<(), whichalgo::Error>(())
+    /// ```
+    pub fn export<'a>(&'a self, table: StoreTable, options: &'a Options) -> Result<Export<'a>> {
+        export::table(self, table, options)
+    }
+
+    /// Writes all that the user stored into a folder, as Parquet, and lists the files.
+    /// [`Transaction::restore`](crate::Transaction::restore) reads it back.
+    ///
+    /// An earlier dump in the folder is replaced only once the new one is whole.
+    #[cfg(feature = "formats")]
+    pub fn dump(&self, folder: impl AsRef<std::path::Path>, control: &crate::Control) -> Result<Table> {
+        export::dump(self, folder.as_ref(), control)
     }
 }

@@ -88,6 +88,11 @@ impl Control {
         Self { cancelled: self.cancelled.clone(), progress: None, warning: None }
     }
 
+    /// For the rest of a command that has made its write, and so can no longer be called off.
+    pub(crate) fn without_cancellation(&self) -> Self {
+        Self { cancelled: Arc::default(), ..self.clone() }
+    }
+
     /// The same, but it may still warn of slow work.
     pub(crate) fn without_progress(&self) -> Self {
         Self { progress: None, ..self.clone() }

@@ -12,6 +12,9 @@ choice! {
     }
 }
 
+/// The status of a run that was ended early from outside.
+pub(crate) const STOPPED: &str = "stopped";
+
 impl Direction {
     /// The direction that a metric's name implies, if it implies one.
     pub(crate) fn implied_by(metric: &str) -> Option<Self> {
@@ -51,11 +54,14 @@ pub struct Problem<'a> {
     pub(crate) target: Option<&'a str>,
     pub(crate) feature_cost: Option<f64>,
     pub(crate) extractor_version: Option<u32>,
+    pub(crate) task: Option<&'a str>,
     pub(crate) tags: Vec<(&'a str, &'a str)>,
     pub(crate) features: Vec<(&'a str, f64)>,
     pub(crate) labels: Vec<(&'a str, bool)>,
     pub(crate) ranks: Vec<(&'a str, f64)>,
     pub(crate) disagreements: Vec<(&'a str, &'a str, f64)>,
+    pub(crate) step_costs: Vec<(&'a str, f64)>,
+    pub(crate) step_statuses: Vec<(&'a str, &'a str)>,
 }
 
 impl<'a> Problem<'a> {
@@ -77,6 +83,8 @@ impl<'a> Problem<'a> {
         feature_cost: f64 => |seconds| Some(seconds);
         /// The version of this crate's extractor that gave its features.
         extractor_version: u32 => |version| Some(version);
+        /// What kind of problem it is, such as `classification`. Advice draws on problems of one task.
+        task: &'a str => |task| Some(task);
     }
 
     /// A text tag to filter by.
@@ -120,6 +128,20 @@ impl<'a> Problem<'a> {
         self.disagreements.push((first, second, share));
         self
     }
+
+    /// Seconds that a [`FeatureStep`](crate::FeatureStep) took on it; NaN is unknown.
+    #[must_use]
+    pub fn step_cost(mut self, step: &'a str, seconds: f64) -> Self {
+        self.step_costs.push((step, seconds));
+        self
+    }
+
+    /// How a feature step ended: `ok`, `presolved` if it solved the problem, or a failure such as `timeout`.
+    #[must_use]
+    pub fn step_status(mut self, step: &'a str, status: &'a str) -> Self {
+        self.step_statuses.push((step, status));
+        self
+    }
 }
 
 /// One algorithm on one problem in one block (repetition and fold).
@@ -159,6 +181,8 @@ impl<'a> Run<'a> {
         /// Seconds that it was allowed.
         cutoff: f64 => |seconds| Some(seconds);
         /// `ok`, or any other word for a failure, such as `timeout` or `crash`.
+        ///
+        /// `stopped` is for a run that was ended early from outside, whose runtime is only a lower bound.
         status: &'a str => |status| Some(status);
         /// The algorithm's version. On each problem the version ingested last counts.
         version: &'a str => |version| Some(version);

@@ -18,6 +18,7 @@
 //! | `cli` (default) | both of those, and the command line |
 
 mod advice;
+mod algorithm;
 mod api;
 mod builtin;
 mod choice;
@@ -59,6 +60,7 @@ pub use advice::{
     Advice, Answer, Candidate, Choice, Expected, FiredRule, Neighbor, Outcome, Plan, Selector,
     SelectorOptions, Step, Trials,
 };
+pub use algorithm::{Algorithm, FeatureStep, ParameterValue};
 pub use control::{Control, Progress};
 pub use database::Database;
 pub use dataset::{Dataset, DatasetOptions, SparseMatrix, Task};
@@ -66,11 +68,11 @@ pub use error::{Error, ErrorKind, Result};
 pub use evaluate::{Evaluation, Experiment, Measure, Measured, Protocol, Score, Verdict};
 pub use export::{Export, StoreTable};
 pub use facts::{Direction, Problem, Run};
-pub use files::{DecimalMark, Format, ReadOptions, Source};
+pub use files::{DecimalMark, Format, ReadOptions, Source, check_distinct, check_writable};
 pub use ingest::{ColumnRole, Inputs};
 pub use learn::Method;
 pub use learn::rules::MetaRules;
-pub use maintain::Checkup;
+pub use maintain::{CheckOptions, Checkup};
 pub use message::{Field, Notice, NoticeKind, Remedy, Wording};
 pub use metafeatures::{EXTRACTOR_VERSION, Family, FeatureOptions, MetaFeatures};
 pub use neighbors::Scaling;
@@ -84,7 +86,7 @@ pub use study::{Study, StudyTable};
 pub use table::Table;
 pub use targets::{FailureScore, LabelTest, Objective};
 pub use vocabulary::Unit;
-pub use write::{Changes, Counts, OnConflict, Transaction, WriteOptions};
+pub use write::{Changes, Counts, OnConflict, Removal, Transaction, WriteOptions};
 
 /// The Arrow arrays that [`Table`] converts to and from.
 pub use arrow_array;
@@ -97,6 +99,6 @@ pub use ndarray;
 #[cfg(feature = "internals")]
 #[doc(hidden)]
 pub mod internals {
+    pub use crate::database::hooks::{drop_record, on_disk, pretend_fork, raw_records};
     pub use crate::learn::rules::hooks::RipperClassifier;
-    pub use crate::store::hooks::{drop_record, on_disk, raw_records};
 }

@@ -4,21 +4,14 @@ use clap::Args;
 
 use super::flags::{ScopeFlags, one_of};
 use super::session::{Output, Session, usage};
-use crate::error::{counted, list_names};
-use crate::message::{Notice, notice};
-use crate::{Database, Result, Snapshot, StoreTable};
+use crate::{Notice, Result, Snapshot, StoreTable};
 
 /// The store, or with `skip_damaged` what can be read of it, and a notice that names the rest.
 fn readable(session: &Session<'_>, skip_damaged: bool) -> Result<(Snapshot, Option<Notice>)> {
     if !skip_damaged {
         return Ok((session.database()?.snapshot()?, None));
     }
-    let rescued = Database::in_memory()?;
-    let lost = session.database()?.salvage(&rescued, &session.write_options())?;
-    let notice = (!lost.is_empty()).then(|| {
-        notice!(Damage, "left out {}: {}", counted(lost.len(), "damaged problem"), list_names(&lost))
-    });
-    Ok((rescued.snapshot()?, notice))
+    session.database()?.snapshot_skipping_damage(&session.control())
 }
 
 /// Write one of the store's tables
@@ -71,9 +64,8 @@ impl Dump {
         let folder =
             session.common.out.as_ref().ok_or_else(|| usage("name the folder to write to with --out DIR"))?;
         let (snapshot, notice) = readable(session, self.skip_damaged)?;
-        Ok(Output {
-            notices: notice.into_iter().collect(),
-            ..snapshot.dump(folder, &session.control())?.into()
-        })
+        let mut output = Output::from(snapshot.dump(folder, &session.control())?);
+        output.notices.extend(notice);
+        Ok(output)
     }
 }

@@ -180,9 +180,7 @@ impl Ingest {
             WriteOptions::source,
         );
         let objective = maybe(objective, unnamed.filter(|_| inputs.is_empty()), Objective::direction);
-        let reads_stdin =
-            self.tables().any(|(path, _)| path.as_os_str() == "-" || path.exists() && !path.is_file());
-        let changes = session.create_and_write(&options, (self.write.dry_run, reads_stdin), |tx| {
+        let changes = session.create_and_write(&options, |tx| {
             self.dump.iter().try_for_each(|folder| tx.restore(folder))?;
             directions
                 .iter()
@@ -191,6 +189,6 @@ impl Ingest {
             tx.set_default_objective(&objective)?;
             if inputs.is_empty() { Ok(()) } else { tx.add_inputs(&inputs) }
         })?;
-        Ok(changes.to_table().into())
+        Ok(changes.into())
     }
 }

@@ -6,11 +6,8 @@ use clap::{ArgGroup, Args};
 
 use super::flags::{MethodFlags, ScopeFlags};
 use super::ingest::WriteFlags;
-use super::session::{Output, Session, open_named};
-use crate::error::counted;
-use crate::message::notice;
-use crate::table::Columns;
-use crate::{Database, Error, ErrorKind, Result};
+use super::session::{Output, Session};
+use crate::{CheckOptions, Database, Removal, Result};
 
 /// Train a model and save it in the store, so that later queries need not train
 #[derive(Args)]
@@ -26,7 +23,7 @@ impl Fit {
     pub fn run(&self, session: &Session<'_>) -> Result<Output> {
         let database = session.named_database()?;
         let options = self.scope.options(session, &database.snapshot()?.algorithms())?;
-        Ok(database.fit(&self.method.apply(options))?.into())
+        Ok(Output::written(database.fit_with(&self.method.apply(options), &session.write_options())?))
     }
 }
 
@@ -56,13 +53,8 @@ pub(super) struct Merge {
 impl Merge {
     pub fn run(&self, session: &Session<'_>) -> Result<Output> {
         session.protect(&self.other)?;
-        let other = open_named(&self.other)?.snapshot()?;
-        Ok(session
-            .create_and_write(&self.write.options(session), (self.write.dry_run, false), |tx| {
-                tx.merge(&other)
-            })?
-            .to_table()
-            .into())
+        let other = Database::open_named(&self.other)?.snapshot()?;
+        Ok(session.create_and_write(&self.write.options(session), |tx| tx.merge(&other))?.into())
     }
 }
 
@@ -88,7 +80,7 @@ impl Rename {
             self.problem.iter().try_for_each(|old| tx.rename_problem(old, &self.to))?;
             self.algorithm.iter().try_for_each(|old| tx.rename_algorithm(old, &self.to))
         })?;
-        Ok(changes.to_table().into())
+        Ok(changes.into())
     }
 }
 
@@ -113,7 +105,7 @@ impl Retire {
                 .iter()
                 .try_for_each(|name| if self.undo { tx.unretire(name) } else { tx.retire(name) })
         })?;
-        Ok(changes.to_table().into())
+        Ok(changes.into())
     }
 }
 
@@ -127,9 +119,12 @@ pub(super) struct Remove {
     /// A problem, with all its runs; with --labels or --ranks, only those of it
     #[arg(long, value_name = "NAME", group = "what")]
     problem: Vec<String>,
-    /// An algorithm, with all its runs
+    /// An algorithm, with all its runs and its parameters
     #[arg(long, value_name = "NAME", group = "what")]
     algorithm: Vec<String>,
+    /// A feature step, with its costs; its features stay
+    #[arg(long, value_name = "NAME", group = "what")]
+    step: Vec<String>,
     /// What one ingest added; the values that it replaced come back
     #[arg(long, value_name = "ID", group = "what")]
     ingest: Vec<u64>,
@@ -142,6 +137,9 @@ pub(super) struct Remove {
     /// The saved models
     #[arg(long, group = "what")]
     models: bool,
+    /// Take the ingest back even where later ones gave the same values, which then go too
+    #[arg(long, requires = "ingest")]
+    force: bool,
     /// Show what would change, and remove nothing
     #[arg(long)]
     dry_run: bool,
@@ -149,31 +147,19 @@ pub(super) struct Remove {
 
 impl Remove {
     pub fn run(&self, session: &Session<'_>) -> Result<Output> {
-        let database = session.named_database()?;
-        let options = session.write_options().dry_run(self.dry_run);
-        let problems: Vec<Option<&str>> = if self.problem.is_empty() {
-            vec![None]
-        } else {
-            self.problem.iter().map(|name| Some(name.as_str())).collect()
-        };
-        let mut changes = database.write_with(&options, |tx| {
-            self.ingest.iter().try_for_each(|&id| tx.remove_ingest(id))?;
-            problems.iter().filter(|_| self.labels).try_for_each(|&problem| tx.clear_labels(problem))?;
-            problems.iter().filter(|_| self.ranks).try_for_each(|&problem| tx.clear_ranks(problem))?;
-            self.problem
-                .iter()
-                .filter(|_| !self.labels && !self.ranks)
-                .try_for_each(|name| tx.remove_problem(name))?;
-            self.algorithm.iter().try_for_each(|name| tx.remove_algorithm(name))
-        })?;
-        if self.models {
-            changes.notice_details.push(notice!(
-                Method,
-                "{} removed",
-                counted(database.remove_models(&options)?, "saved model")
-            ));
+        let mut removal = Removal::new()
+            .algorithms(&self.algorithm)
+            .steps(&self.step)
+            .ingests(self.ingest.iter().copied())
+            .labels(self.labels)
+            .ranks(self.ranks)
+            .models(self.models)
+            .force(self.force);
+        if !self.problem.is_empty() {
+            removal = removal.problems(&self.problem);
         }
-        Ok(changes.to_table().into())
+        let options = session.write_options().dry_run(self.dry_run);
+        Ok(session.named_database()?.write_with(&options, |tx| tx.remove(&removal))?.into())
     }
 }
 
@@ -184,17 +170,7 @@ pub(super) struct Compact {}
 
 impl Compact {
     pub fn run(&self, session: &Session<'_>) -> Result<Output> {
-        let database = session.named_database()?;
-        let path = database.path().map(PathBuf::from);
-        let size = || Some(path.as_ref()?.metadata().ok()?.len() as usize);
-        let before = size();
-        database.compact(&session.write_options())?;
-        drop(database);
-        Ok(Columns::new()
-            .optional_count("bytes_before", [before])
-            .optional_count("bytes_after", [size()])
-            .table(Vec::new())
-            .into())
+        Ok(Output::written(session.named_database()?.compact_with_sizes(&session.write_options())?))
     }
 }
 
@@ -215,29 +191,15 @@ pub(super) struct Check {
 impl Check {
     pub fn run(&self, session: &Session<'_>) -> Result<Output> {
         let database = if self.rebuild { session.named_database() } else { session.database() }?;
-        if let Some(taken) = self.salvage.as_ref().filter(|path| path.exists()) {
-            return Err(Error::input(format!(
-                "{} exists already; name a new file for --salvage",
-                taken.display()
-            )));
-        }
-        if self.rebuild {
-            database.rebuild(&session.write_options())?;
-        }
-        let checkup = database.check(&session.control())?;
-        let mut output = Output::from(checkup.to_table());
+        let mut options = CheckOptions::new().rebuild(self.rebuild);
         if let Some(path) = &self.salvage {
-            let lost = database.salvage(&Database::create(path)?, &session.write_options())?;
-            output.notices.push(notice!(
-                Method,
-                "{} holds all but {}",
-                path.display(),
-                counted(lost.len(), "damaged problem")
-            ));
-        } else if !checkup.is_sound() {
-            let remedy = "`check --salvage NEW` copies what can be read into a new store, and `export --skip-damaged` exports it";
-            output.failure = Some(Error::new(ErrorKind::Damaged, format!("the store is damaged; {remedy}")));
+            session.will_write(path)?;
+            options = options.salvage(path);
         }
-        Ok(output)
+        let checkup = database.check_with(&options, &session.write_options())?;
+        if self.rebuild || self.salvage.is_some() {
+            return Ok(Output::written(checkup.to_table()));
+        }
+        Ok(Output { failure: checkup.require_sound().err(), ..checkup.to_table().into() })
     }
 }

@@ -1,16 +1,18 @@
 //! What every command needs: its store, its inputs, and a place for its answer.
 
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use clap::{Args, ValueEnum};
 
 use super::Context;
 use super::wording::as_flags;
-use crate::message::Notice;
+use crate::message::{Notice, notice};
 use crate::table::Columns;
 use crate::{
     Changes, Control, Database, Error, ErrorKind, Format, Result, Source, Table, Transaction, WriteOptions,
+    check_distinct, check_writable,
 };
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -75,6 +77,8 @@ pub(super) struct Output {
     pub notices: Vec<Notice>,
     /// Why the command should end with a failure after showing its table.
     pub failure: Option<Error>,
+    /// Whether the command has made its write. It has then succeeded, whatever becomes of its answer.
+    pub has_written: bool,
 }
 
 impl Output {
@@ -82,10 +86,30 @@ impl Output {
         Self { glance: Some(text), ..Self::default() }
     }
 
+    /// The report of a write.
+    pub fn written(table: Table) -> Self {
+        Self { has_written: true, ..table.into() }
+    }
+
+    /// A failure to hand the answer over. After a write it is only a notice, since a failing exit status
+    /// promises that nothing changed.
+    pub fn undelivered(&self, error: Error) -> Result<Notice> {
+        if !self.has_written {
+            return Err(error);
+        }
+        Ok(notice!(LeftOut, "the write was made, but its report was not: {}", error.quoted()))
+    }
+
     pub fn into_table(self) -> Table {
         let table = self.table.unwrap_or_else(|| Columns::new().text("text", self.glance).table(Vec::new()));
         let notices: Vec<Notice> = self.notices.into_iter().map(|notice| notice.worded(as_flags)).collect();
         Table { notices: notices.into(), ..table }
+    }
+}
+
+impl From<Changes> for Output {
+    fn from(changes: Changes) -> Self {
+        Self::written(changes.to_table())
     }
 }
 
@@ -99,21 +123,13 @@ pub(super) fn usage(message: impl Into<String>) -> Error {
     Error::new(ErrorKind::Usage, message)
 }
 
-/// Opens a store's file, or `builtin:NAME`.
-pub(super) fn open_named(store: &Path) -> Result<Database> {
-    store
-        .to_str()
-        .and_then(|name| name.strip_prefix("builtin:"))
-        .map_or_else(|| Database::open(store), Database::builtin)
-}
-
 pub(super) struct Session<'a> {
     pub common: &'a Common,
     context: &'a Context,
     /// Whether the answer goes to standard output, rather than to a calling program.
     pub prints: bool,
     /// Files that this command will write.
-    outputs: std::sync::Mutex<Vec<PathBuf>>,
+    outputs: Mutex<Vec<PathBuf>>,
 }
 
 impl<'a> Session<'a> {
@@ -134,38 +150,33 @@ impl<'a> Session<'a> {
     pub fn check_out(&self, is_no_table: bool) -> Result<()> {
         let Some(out) = &self.common.out else { return Ok(()) };
         self.will_write(out)?;
-        if is_no_table { Ok(()) } else { Format::from_path(out).map(drop) }
+        if is_no_table {
+            return Ok(());
+        }
+        let format = Format::from_path(out)?;
+        if self.common.format.format().is_some_and(|asked| asked != format) {
+            let out = out.display();
+            return Err(usage(format!("the ending of {out} decides its format; leave out --format")));
+        }
+        check_writable(out)
     }
 
     /// Call it before naming the inputs, so that none of them can be overwritten.
     pub fn will_write(&self, path: &Path) -> Result<()> {
-        let mut outputs = self.outputs.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
+        let mut outputs = self.outputs.lock().unwrap_or_else(PoisonError::into_inner);
         if outputs.iter().any(|other| std::path::absolute(other).ok() == std::path::absolute(path).ok()) {
-            return Err(Error::input(format!(
-                "{} is named for two outputs; give each its own file",
-                path.display()
-            )));
+            let message = format!("{} is named for two outputs; give each its own file", path.display());
+            return Err(Error::input(message));
         }
         outputs.push(path.into());
-        drop(outputs);
         let store = self.common.store.as_deref().or(self.context.database.as_ref().and_then(Database::path));
-        store.map_or(Ok(()), |store| self.protect(store))
+        store.map_or(Ok(()), |store| check_distinct(path, store))
     }
 
     /// Refuses to write over this file, or over any existing file in this folder.
     pub fn protect(&self, input: &Path) -> Result<()> {
-        let real = |path: &Path| path.canonicalize().ok();
-        let overwrites = |out: &&PathBuf| match (real(out), real(input)) {
-            (Some(out), Some(input)) => out.starts_with(input) && !out.is_dir(),
-            _ => std::path::absolute(out).ok() == std::path::absolute(input).ok(),
-        };
-        match self.outputs.lock().unwrap_or_else(std::sync::PoisonError::into_inner).iter().find(overwrites) {
-            Some(out) => Err(Error::input(format!(
-                "writing {} would overwrite the store or an input; name another file",
-                out.display()
-            ))),
-            None => Ok(()),
-        }
+        let outputs = self.outputs.lock().unwrap_or_else(PoisonError::into_inner);
+        outputs.iter().try_for_each(|output| check_distinct(output, input))
     }
 
     /// A file argument: a table of the calling program, `-` for standard input, or a path.
@@ -184,7 +195,7 @@ impl<'a> Session<'a> {
 
     pub fn database_or(&self, builtin: &str) -> Result<Database> {
         match (&self.common.store, &self.context.database) {
-            (Some(store), _) => open_named(store),
+            (Some(store), _) => Database::open_named(store),
             (None, Some(database)) => Ok(database.clone()),
             (None, None) => Database::builtin(builtin),
         }
@@ -203,50 +214,27 @@ impl<'a> Session<'a> {
     }
 
     /// Writes to the store, making it if need be. A first write that fails leaves no store behind.
-    ///
-    /// `work` may run twice unless `reads_stdin`.
     pub fn create_and_write(
         &self,
         options: &WriteOptions,
-        (dry_run, reads_stdin): (bool, bool),
-        work: impl Fn(&mut Transaction<'_>) -> Result<()>,
+        work: impl FnOnce(&mut Transaction<'_>) -> Result<()>,
     ) -> Result<Changes> {
-        let is_file = |store: &&Path| !store.to_string_lossy().starts_with("builtin:");
-        let Some(store) = self.common.store.as_deref().filter(is_file) else {
-            return self.named_database()?.write_with(options, work);
-        };
-        if !store.exists() && dry_run {
-            return Database::in_memory()?.write_with(options, work);
+        match &self.common.store {
+            Some(store) => Database::create_and_write(store, options, work),
+            None => self.named_database()?.write_with(options, work),
         }
-        if !store.exists() && !reads_stdin {
-            let failed = |cause: std::io::Error| Error::io("create", store, cause);
-            let folder = std::path::absolute(store).map_err(failed)?.with_file_name("");
-            let draft = tempfile::Builder::new()
-                .prefix(".whichalgo-")
-                .make_in(&folder, |_| Ok(()))
-                .map_err(failed)?
-                .into_temp_path();
-            let changes = Database::create(&draft)?.write_with(options, &work)?;
-            match draft.persist_noclobber(store) {
-                Ok(()) => {
-                    _ = std::fs::File::open(folder).and_then(|folder| folder.sync_all());
-                    return Ok(changes);
-                }
-                // Another job made the store meanwhile, so this one takes its turn on that.
-                Err(taken) if taken.error.kind() == std::io::ErrorKind::AlreadyExists => {}
-                Err(other) => return Err(failed(other.error)),
-            }
-        }
-        Database::create(store)?.write_with(options, work)
     }
 
     /// Saves the table where `--out` says.
     pub fn deliver(&self, mut output: Output) -> Result<Output> {
-        if let (Some(out), Some(table)) = (&self.common.out, &output.table) {
-            table.save(out)?;
-            if self.prints {
-                (output.table, output.glance) = (None, None);
+        let (Some(out), Some(table)) = (&self.common.out, &output.table) else { return Ok(output) };
+        match table.save(out) {
+            Err(error) => output.notices.push(output.undelivered(error)?),
+            Ok(()) if self.prints => {
+                output.table = None;
+                output.glance = None;
             }
+            Ok(()) => {}
         }
         Ok(output)
     }

@@ -196,7 +196,7 @@ impl Terminal {
         }
     }
 
-    fn print(&self, output: Output, common: &Common) -> Result<()> {
+    fn print(&self, mut output: Output, common: &Common) -> Result<()> {
         let show = |text: &str| {
             let mut out = std::io::stdout().lock();
             out.write_all(text.as_bytes()).and_then(|()| out.flush()).map_err(crate::files::write_error)
@@ -207,6 +207,8 @@ impl Terminal {
             (Some(table), None, None) => render(table).and_then(|text| show(&text)),
             (None, _, None) => Ok(()),
         };
+        let shown =
+            shown.or_else(|error| output.undelivered(error).map(|notice| output.notices.push(notice)));
         output
             .notices
             .iter()

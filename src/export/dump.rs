@@ -1,169 +1,270 @@
-//! Writes all that the user stored, and nothing derived, as Parquet. `schema/format.md` describes the files.
+//! Writes all that the user stored, and nothing derived, as Parquet.
 
+use std::collections::BTreeSet;
+use std::io;
 use std::path::Path;
 use std::sync::Arc;
 
 use arrow_array::Float64Array;
 
-use super::{Batches, rows};
+use super::dump_files::{DUMP_VERSION, FILES, SETTINGS, UNFINISHED};
+use super::output::Stream;
+use super::{catalog, problems};
+use crate::algorithm::ParameterValue;
 use crate::control::Control;
 use crate::error::{Error, Result, bail};
-use crate::files::save_batches;
+use crate::files::{Draft, Format, write_batches};
 use crate::snapshot::Snapshot;
-use crate::store::{Catalog, Facts, IngestRecord, ProblemRecord, Role, Stored, TableId};
+use crate::store::{
+    AlgorithmRecord, Catalog, DETAILS, Facts, IngestRecord, ProblemRecord, Role, RunLog, StoredProblem,
+};
 use crate::table::{Columns, Table};
-use crate::targets::Roster;
+use crate::targets::ColumnIndex;
 
-pub(super) const DUMP_VERSION: &str = "1";
-/// The settings come last, so a folder that has them is whole.
-pub(super) const FILES: [&str; 5] =
-    ["problems.parquet", "given.parquet", "runs.parquet", "ingests.parquet", "settings.parquet"];
-/// Marks a folder whose files are being replaced.
-pub(super) const UNFINISHED: &str = ".unfinished-dump";
-pub(super) const ROLES: [(Role, &str); 3] =
-    [(Role::New, "new"), (Role::Replaces, "replaces"), (Role::Extends, "extends")];
+pub(crate) fn dump(snapshot: &Snapshot, folder: &Path, control: &Control) -> Result<Table> {
+    require_no_other_files(folder)?;
+    let failed = |cause: io::Error| Error::io("write a dump to", folder, cause);
+    std::fs::create_dir_all(folder).map_err(failed)?;
+    let mut drafts = Vec::new();
+    for (file, stream) in FILES.iter().zip(streams(snapshot, control)?) {
+        let batches = stream.parts.map(|part| Ok(part?.batch));
+        let write = |draft: &mut std::fs::File| write_batches(draft, Format::Parquet, stream.schema, batches);
+        drafts.push(Draft::filled(&folder.join(file), write)?);
+    }
+    let sizes = put_in_place(drafts, folder).map_err(failed)?;
+    let notices = Vec::from_iter(snapshot.tables().notice_of_unknown_tables());
+    Ok(Columns::new().text("file", FILES).count("bytes", sizes).table(notices))
+}
 
-fn layers(records: &[ProblemRecord]) -> Vec<(&str, &Facts)> {
-    records
-        .iter()
-        .flat_map(|record| record.layers.iter().map(|layer| (record.name.as_str(), layer)))
-        .collect()
+fn require_no_other_files(folder: &Path) -> Result<()> {
+    let holds = |file: &str| folder.join(file).exists();
+    if !holds(SETTINGS)
+        && !holds(UNFINISHED)
+        && let Some(file) = FILES.iter().find(|file| holds(file))
+    {
+        let folder = folder.display();
+        bail!([File: folder], "{folder} holds a {file} that is no part of a dump; name another folder");
+    }
+    Ok(())
+}
+
+/// Gives the files' sizes.
+fn put_in_place(drafts: Vec<Draft>, folder: &Path) -> io::Result<Vec<usize>> {
+    // Files of two dumps must never pass for one.
+    let marker = folder.join(UNFINISHED);
+    std::fs::write(&marker, "")?;
+    drafts.into_iter().try_for_each(Draft::replace)?;
+    std::fs::remove_file(&marker)?;
+    FILES.iter().map(|file| Ok(folder.join(file).metadata()?.len() as usize)).collect()
+}
+
+/// In the order of `FILES`.
+fn streams<'a>(snapshot: &'a Snapshot, control: &'a Control) -> Result<[Stream<'a>; FILES.len()]> {
+    const ALGORITHMS_PER_BATCH: usize = 4096;
+    let tables = snapshot.tables();
+    let catalog = snapshot.catalog();
+    let features = ColumnIndex::new(&catalog.features, catalog.features.in_use());
+    let record = |_, record| Ok(Some(record));
+    let with_runs = move |id, record| StoredProblem::with_runs(tables, id, record).map(Some);
+    let described: Vec<u32> =
+        catalog.algorithms.by_name().filter(|id| catalog.described.contains(id)).collect();
+    let batches: Vec<Vec<u32>> = described.chunks(ALGORITHMS_PER_BATCH).map(Vec::from).collect();
+    let algorithm = move |id: u32| Ok((catalog.algorithms.name(id), tables.described_algorithm(id)?));
+    let algorithms = batches.into_iter().map(move |ids| ids.into_iter().map(algorithm).collect());
+    Ok([
+        Stream::of_problems(snapshot, control, record, move |records| layers(records, &features))?,
+        Stream::of_problems(snapshot, control, record, move |records| given(records, catalog))?,
+        Stream::of_problems(snapshot, control, with_runs, move |problems| runs(problems, catalog))?,
+        Stream::whole(ingests(&tables.ingests()?)),
+        Stream::of_batches(algorithms, parameters),
+        Stream::whole(steps(catalog)),
+        Stream::whole(settings(catalog)),
+    ])
 }
 
 /// A null is a feature that the ingest did not name, and NaN one that it named as unknown.
-fn problems(records: &[ProblemRecord], features: &Roster) -> Columns {
-    let (names, facts): (Vec<&str>, Vec<&Facts>) = layers(records).into_iter().unzip();
-    let cells: Vec<Vec<Option<f64>>> = facts
-        .iter()
-        .map(|facts| features.spread(facts.features.iter().map(|(id, value)| (id, Some(value))), None))
-        .collect();
-    let columns = rows::details(
-        Columns::new()
-            .text("problem", names)
-            .count("ingest", facts.iter().map(|facts| facts.ingest as usize)),
-        &facts,
-    );
-    features.names.iter().enumerate().fold(columns, |columns, (at, name)| {
-        columns.array(
-            &format!("feature.{name}"),
-            Arc::new(cells.iter().map(|row| row[at]).collect::<Float64Array>()),
-        )
-    })
+fn layers(records: &[ProblemRecord], features: &ColumnIndex) -> Columns {
+    let names = records.iter().flat_map(|record| record.layers.iter().map(|_| &record.name));
+    let layers: Vec<&Facts> = records.iter().flat_map(|record| &record.layers).collect();
+    let ingests = layers.iter().map(|layer| layer.ingest as usize);
+    let mut columns =
+        problems::details(Columns::new().text("problem", names).count("ingest", ingests), DETAILS, &layers);
+    let mut values = vec![vec![None; layers.len()]; features.len()];
+    for (row, layer) in layers.iter().enumerate() {
+        for (column, value) in
+            layer.features.iter().filter_map(|(id, value)| Some((features.column(id)?, value)))
+        {
+            values[column][row] = Some(value);
+        }
+    }
+    for (name, values) in features.names.iter().zip(values) {
+        columns = columns.array(&format!("feature.{name}"), Arc::new(Float64Array::from(values)));
+    }
+    columns
+}
+
+/// A row of the files that have one value per row.
+#[derive(Clone, Copy, Default)]
+struct Entry<'a> {
+    /// The problem, algorithm or step that it belongs to.
+    owner: &'a str,
+    ingest: u32,
+    kind: &'a str,
+    name: &'a str,
+    text: Option<&'a str>,
+    number: Option<f64>,
+}
+
+impl<'a> Entry<'a> {
+    fn of(owner: &'a str, ingest: u32) -> Self {
+        Self { owner, ingest, ..Self::default() }
+    }
+
+    fn named(self, kind: &'a str, name: &'a str) -> Self {
+        Self { kind, name, ..self }
+    }
+
+    fn text(self, text: &'a str) -> Self {
+        Self { text: Some(text), ..self }
+    }
+
+    fn number(self, number: impl Into<f64>) -> Self {
+        Self { number: Some(number.into()), ..self }
+    }
+}
+
+fn entry_columns(owner: &str, entries: &[Entry<'_>]) -> Columns {
+    Columns::new()
+        .text(owner, entries.iter().map(|entry| entry.owner))
+        .count("ingest", entries.iter().map(|entry| entry.ingest as usize))
+        .text("kind", entries.iter().map(|entry| entry.kind))
+        .text("name", entries.iter().map(|entry| entry.name))
+        .optional_text("text", entries.iter().map(|entry| entry.text))
+        .number("number", entries.iter().map(|entry| entry.number))
 }
 
 fn given(records: &[ProblemRecord], catalog: &Catalog) -> Columns {
-    let algorithm = |id: &u32| catalog.algorithms.name(*id);
-    let mut rows = Vec::new();
+    let mut entries = Vec::new();
     for record in records {
-        rows.extend(
-            record
-                .aliases
-                .iter()
-                .map(|alias| (record.name.as_str(), 0, ("alias", alias.as_str(), None, f64::NAN))),
-        );
+        entries.extend(record.aliases.iter().map(|alias| Entry::of(&record.name, 0).named("alias", alias)));
+        for layer in &record.layers {
+            add_given(Entry::of(&record.name, layer.ingest), layer, catalog, &mut entries);
+        }
     }
-    for (problem, facts) in layers(records) {
-        let tags = facts
-            .tags
-            .iter()
-            .map(|(&key, value)| ("tag", catalog.problem_tags.name(key), Some(value.as_str()), f64::NAN));
-        let labels = facts.labels.iter().map(|(id, &label)| ("label", algorithm(id), None, f64::from(label)));
-        let ranks = facts.ranks.iter().map(|(id, &rank)| ("rank", algorithm(id), None, rank));
-        let pairs = facts.disagreements.iter().map(|((first, second), &share)| {
-            ("disagreement", algorithm(first), Some(algorithm(second)), share)
-        });
-        rows.extend(
-            tags.chain(labels).chain(ranks).chain(pairs).map(|cell| (problem, facts.ingest as usize, cell)),
-        );
-    }
-    rows.sort_by_key(|row| row.0);
-    Columns::new()
-        .text("problem", rows.iter().map(|row| row.0))
-        .count("ingest", rows.iter().map(|row| row.1))
-        .text("kind", rows.iter().map(|row| row.2.0))
-        .text("name", rows.iter().map(|row| row.2.1))
-        .optional_text("text", rows.iter().map(|row| row.2.2))
-        .number("number", rows.iter().map(|row| row.2.3))
+    entry_columns("problem", &entries)
 }
 
-fn runs(problems: &[Stored], catalog: &Catalog) -> Columns {
-    let roles =
-        problems.iter().flat_map(|stored| &stored.runs.rows).map(|row| ROLES[row.notes().role as usize].1);
-    rows::runs(problems, catalog, "metric.").text("role", roles)
+fn add_given<'a>(entry: Entry<'a>, layer: &'a Facts, catalog: &'a Catalog, entries: &mut Vec<Entry<'a>>) {
+    let algorithm = |id: u32| catalog.algorithms.name(id);
+    for (&key, value) in &layer.tags {
+        entries.push(entry.named("tag", catalog.problem_tags.name(key)).text(value));
+    }
+    for (&id, &label) in &layer.labels {
+        entries.push(entry.named("label", algorithm(id)).number(label));
+    }
+    for (&id, &rank) in &layer.ranks {
+        entries.push(entry.named("rank", algorithm(id)).number(rank));
+    }
+    for (&(first, second), &share) in &layer.disagreements {
+        entries.push(entry.named("disagreement", algorithm(first)).text(algorithm(second)).number(share));
+    }
+    for (&step, &seconds) in &layer.step_costs {
+        entries.push(entry.named("step_cost", catalog.steps.name(step)).number(seconds));
+    }
+    for (&step, status) in &layer.step_statuses {
+        entries.push(entry.named("step_status", catalog.steps.name(step)).text(status));
+    }
+}
+
+/// A null is a metric that the run did not name, and NaN one that it cleared.
+fn runs(stored: &[StoredProblem], catalog: &Catalog) -> Columns {
+    let roles = || stored.iter().flat_map(|problem| &problem.runs.rows).map(|row| row.role());
+    let name = |role| match role {
+        Role::New => "new",
+        Role::Replaces => "replaces",
+        Role::Extends => "extends",
+        Role::Overrides => "overrides",
+        Role::Appended { .. } => "appended",
+    };
+    let given_repetition = |role| match role {
+        Role::Appended { given_repetition } => Some(given_repetition as usize),
+        _ => None,
+    };
+    problems::runs(stored, catalog, "metric.", RunLog::named_score)
+        .text("role", roles().map(name))
+        .optional_count("given_repetition", roles().map(given_repetition))
+}
+
+fn ingests(ingests: &[(u32, IngestRecord)]) -> Columns {
+    let history = |(_, record): &(u32, IngestRecord)| serde_json::to_string(&record.history).ok();
+    catalog::ingests(ingests).optional_text("history", ingests.iter().map(history))
+}
+
+fn parameters(algorithms: &[(&str, AlgorithmRecord)]) -> Columns {
+    let mut entries = Vec::new();
+    for (algorithm, record) in algorithms {
+        for layer in &record.layers {
+            let entry = Entry::of(algorithm, layer.ingest);
+            let configuration = &layer.configuration;
+            entries.extend(configuration.family.iter().map(|family| entry.named("family", family)));
+            entries
+                .extend(configuration.parameters.iter().map(|(name, value)| parameter(entry, name, value)));
+        }
+    }
+    entry_columns("algorithm", &entries)
+}
+
+fn parameter<'a>(entry: Entry<'a>, name: &'a str, value: &'a ParameterValue) -> Entry<'a> {
+    match value {
+        ParameterValue::Number(number) => entry.named("number", name).number(*number),
+        ParameterValue::Category(category) => entry.named("category", name).text(category),
+        ParameterValue::Boolean(flag) => entry.named("boolean", name).number(*flag),
+        ParameterValue::None => entry.named("none", name),
+    }
+}
+
+/// Each definition begins with its `default` row.
+fn steps(catalog: &Catalog) -> Columns {
+    let mut entries = Vec::new();
+    for layer in &catalog.step_layers {
+        let step = &layer.definition;
+        let entry = Entry::of(&step.name, layer.ingest);
+        entries.push(entry.named("default", &step.name).number(step.is_default));
+        entries.extend(step.requires.iter().map(|required| entry.named("requires", required)));
+        entries.extend(step.provides.iter().map(|feature| entry.named("provides", feature)));
+    }
+    entry_columns("step", &entries)
+}
+
+struct SettingRow<'a> {
+    kind: &'a str,
+    name: &'a str,
+    value: String,
 }
 
 fn settings(catalog: &Catalog) -> Columns {
-    let mut rows = vec![
-        ("dump", "version", DUMP_VERSION.to_owned()),
-        ("dump", "last_ingest", catalog.last_ingest.to_string()),
-    ];
-    rows.extend([
-        ("dump", "problems", catalog.problem_count.to_string()),
-        ("dump", "runs", catalog.run_count.to_string()),
-    ]);
-    let direction = |id: u32| if catalog.maximized.contains(&id) { "maximize" } else { "minimize" };
-    rows.extend(
-        std::collections::BTreeSet::from_iter(catalog.metrics.in_use())
-            .into_iter()
-            .map(|id| ("metric", catalog.metrics.name(id), direction(id).into())),
-    );
-    rows.extend(
-        catalog.objective.settings.iter().map(|(name, value)| ("objective", name.as_str(), value.clone())),
-    );
-    rows.extend(catalog.algorithms.aliases().map(|(alias, name)| ("alias", alias, name.into())));
-    rows.extend(catalog.retired.iter().map(|&id| ("retired", catalog.algorithms.name(id), String::new())));
-    Columns::new()
-        .text("kind", rows.iter().map(|row| row.0))
-        .text("name", rows.iter().map(|row| row.1))
-        .text("value", rows.iter().map(|row| &row.2))
-}
-
-impl Snapshot {
-    /// Writes all that the user stored into a folder, as Parquet, and lists the files.
-    /// [`Transaction::restore`](crate::Transaction::restore) reads it back.
-    ///
-    /// An earlier dump in the folder is replaced only once the new one is whole.
-    pub fn dump(&self, folder: impl AsRef<Path>, control: &Control) -> Result<Table> {
-        let folder = folder.as_ref();
-        let catalog = self.catalog();
-        let failed = |cause: std::io::Error| Error::io("write a dump to", folder, cause);
-        let unfinished = folder.join(UNFINISHED);
-        if let Some(file) = FILES
-            .iter()
-            .find(|file| folder.join(file).exists())
-            .filter(|_| !folder.join(FILES[4]).exists() && !unfinished.exists())
-        {
-            bail!("{} holds a {file} that is no part of a dump; name another folder", folder.display());
-        }
-        std::fs::create_dir_all(folder).map_err(failed)?;
-        let drafts = tempfile::Builder::new().prefix(".whichalgo-").tempdir_in(folder).map_err(failed)?;
-        let features = Roster::new(&catalog.features, catalog.features.in_use());
-        let ingests: Vec<(u32, IngestRecord)> = self.tables().all(TableId::Ingests)?;
-        let save = |file: &str, (schema, batches): (_, Batches<'_>)| {
-            save_batches(&drafts.path().join(file), schema, batches.map(|batch| Ok(batch?.0)))
-        };
-        let with_runs = |id, record| Stored::with_runs(self.tables(), id, record).map(Some);
-        save(
-            FILES[0],
-            self.stream(control, |_, record| Ok(Some(record)), |records| problems(records, &features))?,
-        )?;
-        save(
-            FILES[1],
-            self.stream(control, |_, record| Ok(Some(record)), |records| given(records, catalog))?,
-        )?;
-        save(FILES[2], self.stream(control, with_runs, |stored| runs(stored, catalog))?)?;
-        save(FILES[3], super::whole(rows::ingests(&ingests)))?;
-        save(FILES[4], super::whole(settings(catalog)))?;
-        let move_in = || {
-            // Files of two dumps must never pass for one.
-            std::fs::write(&unfinished, "")?;
-            FILES.iter().try_for_each(|file| std::fs::rename(drafts.path().join(file), folder.join(file)))?;
-            std::fs::remove_file(&unfinished)?;
-            FILES
-                .iter()
-                .map(|file| Ok(folder.join(file).metadata()?.len() as usize))
-                .collect::<std::io::Result<Vec<usize>>>()
-        };
-        Ok(Columns::new().text("file", FILES).count("bytes", move_in().map_err(failed)?).table(Vec::new()))
+    let mut rows = Vec::new();
+    let mut add =
+        |kind, name, value: &dyn ToString| rows.push(SettingRow { kind, name, value: value.to_string() });
+    add("dump", "version", &DUMP_VERSION);
+    add("dump", "last_ingest", &catalog.last_ingest);
+    add("dump", "problems", &catalog.problem_count);
+    add("dump", "runs", &catalog.run_count);
+    add("dump", "algorithms_with_parameters", &catalog.described.len());
+    for id in BTreeSet::from_iter(catalog.metrics.in_use()) {
+        add("metric", catalog.metrics.name(id), &catalog.direction(id));
     }
+    for (name, value) in &catalog.objective.settings {
+        add("objective", name, value);
+    }
+    for (alias, name) in catalog.algorithms.aliases() {
+        add("alias", alias, &name);
+    }
+    for &id in &catalog.retired {
+        add("retired", catalog.algorithms.name(id), &"");
+    }
+    Columns::new()
+        .text("kind", rows.iter().map(|row| row.kind))
+        .text("name", rows.iter().map(|row| row.name))
+        .text("value", rows.iter().map(|row| &row.value))
 }

@@ -3,283 +3,314 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use arrow_array::cast::AsArray;
-use arrow_array::types::{Float64Type, Int64Type};
-use arrow_array::{Array, RecordBatch};
-use parquet::arrow::arrow_reader::{ParquetRecordBatchReader, ParquetRecordBatchReaderBuilder};
-
-use super::dump::{DUMP_VERSION, FILES, ROLES, UNFINISHED};
+use super::cursor::Cursor;
+use super::dump_files::{
+    DUMP_VERSION, GIVEN, INGESTS, PARAMETERS, PROBLEMS, RUNS, SETTINGS, STEPS, UNFINISHED,
+};
+use crate::algorithm::ParameterValue;
 use crate::error::{Error, ErrorKind, Result, bail};
-use crate::store::{Catalog, Cells, Facts, IngestRecord, RunNotes, RunRow, Stored};
-use crate::table::arrow_error;
+use crate::store::{
+    AlgorithmRecord, Catalog, Cells, Configuration, ConfigurationLayer, DETAILS, DetailKind, DetailValue,
+    Facts, IngestHistory, IngestRecord, Names, Role, RunNotes, RunRow, StepDefinition, StepLayer,
+    StoredProblem,
+};
 use crate::write::Transaction;
-
-/// Steps through the rows of one file.
-struct Cursor {
-    name: String,
-    batches: ParquetRecordBatchReader,
-    batch: Option<RecordBatch>,
-    row: usize,
-    columns: foldhash::HashMap<String, usize>,
-}
-
-impl Cursor {
-    fn open(folder: &Path, file: &str) -> Result<Self> {
-        let path = folder.join(file);
-        let opened = std::fs::File::open(&path).map_err(|cause| {
-            Error::io("read", &path, format_args!("{cause}; name a folder that `dump` wrote"))
-        })?;
-        let unreadable = |cause| {
-            Error::input(format!(
-                "{} is not a whole Parquet file ({cause}); make the dump again",
-                path.display()
-            ))
-        };
-        let builder = ParquetRecordBatchReaderBuilder::try_new(opened).map_err(unreadable)?;
-        let columns = builder.schema().fields().iter().map(|field| field.name().clone()).zip(0..).collect();
-        let mut cursor = Self {
-            name: path.display().to_string(),
-            batches: builder.build().map_err(unreadable)?,
-            batch: None,
-            row: 0,
-            columns,
-        };
-        cursor.advance().map(|()| cursor)
-    }
-
-    fn advance(&mut self) -> Result<()> {
-        self.row += 1;
-        if self.batch.as_ref().is_none_or(|batch| self.row >= batch.num_rows()) {
-            (self.batch, self.row) = (
-                self.batches.next().transpose().map_err(|error| arrow_error(error).in_file(&self.name))?,
-                0,
-            );
-        }
-        Ok(())
-    }
-
-    fn cells(&self, column: &str) -> Option<&dyn Array> {
-        Some(self.batch.as_ref()?.column(*self.columns.get(column)?).as_ref())
-            .filter(|cells| cells.is_valid(self.row))
-    }
-
-    fn text(&self, column: &str) -> Option<&str> {
-        Some(self.cells(column)?.as_string_opt::<i32>()?.value(self.row))
-    }
-
-    fn number(&self, column: &str) -> Option<f64> {
-        Some(self.cells(column)?.as_primitive_opt::<Float64Type>()?.value(self.row))
-    }
-
-    fn count(&self, column: &str) -> Option<u32> {
-        self.cells(column)?.as_primitive_opt::<Int64Type>()?.value(self.row).try_into().ok()
-    }
-
-    fn need<T>(&self, column: &str, cell: impl FnOnce(&Self, &str) -> Option<T>) -> Result<T> {
-        cell(self, column).ok_or_else(|| {
-            Error::input(format!(
-                "{}: a row lacks its {column:?}; restore a dump as it was written",
-                self.name
-            ))
-        })
-    }
-
-    fn owned(&self, column: &str) -> Result<String> {
-        self.need(column, |this, column| this.text(column).map(String::from))
-    }
-
-    /// Each column whose name has this prefix, with the rest of the name, in order.
-    fn prefixed(&self, prefix: &str) -> Vec<(String, String)> {
-        let found = self
-            .columns
-            .iter()
-            .filter_map(|(column, at)| Some((at, (column.clone(), column.strip_prefix(prefix)?.to_owned()))));
-        found.collect::<BTreeMap<_, _>>().into_values().collect()
-    }
-}
-
-fn read_settings(folder: &Path) -> Result<(Catalog, BTreeMap<String, String>)> {
-    if folder.join(UNFINISHED).exists() {
-        bail!("the dump in {} was cut off; make it again", folder.display());
-    }
-    let mut cursor = Cursor::open(folder, FILES[4])?;
-    let mut catalog = Catalog::default();
-    let mut about = BTreeMap::new();
-    while cursor.batch.is_some() {
-        let name = cursor.owned("name")?;
-        let value = cursor.owned("value")?;
-        match cursor.owned("kind")?.as_str() {
-            "metric" => {
-                let id = catalog.metrics.intern(&name);
-                catalog.maximized.extend((value == "maximize").then_some(id));
-            }
-            "objective" => _ = catalog.objective.settings.insert(name, value),
-            "alias" => {
-                let id = catalog.algorithms.intern(&value);
-                catalog.algorithms.add_alias(&name, id);
-            }
-            "retired" => _ = catalog.retired.insert(catalog.algorithms.intern(&name)),
-            _ => _ = about.insert(name, value),
-        }
-        cursor.advance()?;
-    }
-    if let Some(version) = about.get("version").filter(|version| *version != DUMP_VERSION) {
-        return Err(Error::new(
-            ErrorKind::NewerFormat,
-            format!(
-                "the dump has format {version:?}, and this release reads format {DUMP_VERSION}; upgrade whichalgo"
-            ),
-        ));
-    }
-    catalog.last_ingest = about.get("last_ingest").and_then(|id| id.parse().ok()).unwrap_or(0);
-    Ok((catalog, about))
-}
-
-fn read_ingests(folder: &Path) -> Result<Vec<(u32, IngestRecord)>> {
-    let mut cursor = Cursor::open(folder, FILES[3])?;
-    let mut ingests = Vec::new();
-    let keys = cursor.prefixed("tag.");
-    while cursor.batch.is_some() {
-        let time = cursor
-            .need("time", |this, column| this.text(column)?.parse::<jiff::Timestamp>().ok())?
-            .as_second();
-        let tags = keys
-            .iter()
-            .filter_map(|(column, key)| Some((key.clone(), cursor.text(column)?.into())))
-            .collect();
-        ingests.push((
-            cursor.need("id", Cursor::count)?,
-            IngestRecord {
-                time,
-                source: cursor.owned("source")?,
-                batch: cursor.text("batch").map(Into::into),
-                tags,
-            },
-        ));
-        cursor.advance()?;
-    }
-    Ok(ingests)
-}
-
-fn read_layer(cursor: &Cursor, features: &[(String, u32)]) -> Result<Facts> {
-    let text = |column: &str| cursor.text(column).map(String::from);
-    Ok(Facts {
-        ingest: cursor.need("ingest", Cursor::count)?,
-        group: text("group"),
-        fold: cursor.count("fold"),
-        file: text("file"),
-        target: text("target"),
-        feature_cost: cursor.number("feature_cost"),
-        extractor_version: cursor.count("extractor_version"),
-        features: Cells::from_sorted(
-            features.iter().filter_map(|(column, id)| Some((*id, cursor.number(column)?))),
-        ),
-        ..Facts::default()
-    })
-}
-
-fn read_given(cursor: &Cursor, stored: &mut Stored, catalog: &mut Catalog) -> Result<()> {
-    let kind = cursor.owned("kind")?;
-    let name = cursor.owned("name")?;
-    if kind == "alias" {
-        stored.record.aliases.push(name);
-        return Ok(());
-    }
-    let layer = cursor.need("ingest", |this, column| {
-        stored.record.layers.iter().position(|layer| Some(layer.ingest) == this.count(column))
-    })?;
-    let facts = &mut stored.record.layers[layer];
-    let number = || cursor.need("number", Cursor::number);
-    match kind.as_str() {
-        "tag" => _ = facts.tags.insert(catalog.problem_tags.intern(&name), cursor.owned("text")?),
-        "label" => _ = facts.labels.insert(catalog.algorithms.intern(&name), number()? != 0.0),
-        "rank" => _ = facts.ranks.insert(catalog.algorithms.intern(&name), number()?),
-        _ => {
-            _ = facts.disagreements.insert(
-                (catalog.algorithms.intern(&name), catalog.algorithms.intern(&cursor.owned("text")?)),
-                number()?,
-            )
-        }
-    }
-    Ok(())
-}
-
-fn read_run(cursor: &Cursor, catalog: &mut Catalog) -> Result<RunRow> {
-    let mut word = |text: Option<&str>| text.map(|text| catalog.words.intern(text));
-    let notes = RunNotes {
-        failure: word(cursor.text("status")),
-        version: word(cursor.text("version")),
-        cutoff: cursor.number("cutoff"),
-        choice_probability: cursor.number("choice_probability"),
-        role: cursor
-            .need("role", |this, column| ROLES.iter().find(|role| Some(role.1) == this.text(column)))?
-            .0,
-    };
-    let algorithm = catalog.algorithms.intern(&cursor.owned("algorithm")?);
-    let count = |column: &str| cursor.need(column, Cursor::count);
-    Ok(RunRow {
-        ingest: count("ingest")?,
-        algorithm,
-        repetition: count("repetition")?,
-        fold: count("fold")?,
-        runtime: cursor.number("runtime"),
-        notes: Some(notes),
-    })
-}
 
 impl Transaction<'_> {
     /// Adds what [`Snapshot::dump`](crate::Snapshot::dump) wrote, as [`merge`](Self::merge) adds a store.
     pub fn restore(&mut self, folder: impl AsRef<Path>) -> Result<()> {
         let folder = folder.as_ref();
-        let (mut catalog, about) = read_settings(folder)?;
-        let ingests = read_ingests(folder)?;
-        let [mut problems, mut given, mut runs] = [
-            Cursor::open(folder, FILES[0])?,
-            Cursor::open(folder, FILES[1])?,
-            Cursor::open(folder, FILES[2])?,
-        ];
-        let features: Vec<(String, u32)> = problems
-            .prefixed("feature.")
-            .into_iter()
-            .map(|(column, name)| (column, catalog.features.intern(&name)))
-            .collect();
-        let metrics: Vec<(String, u32)> = runs
-            .prefixed("metric.")
-            .into_iter()
-            .map(|(column, name)| (column, catalog.metrics.intern(&name)))
-            .collect();
-        let expected =
-            ["problems", "runs"].map(|what| about.get(what).and_then(|count| count.parse::<usize>().ok()));
-        self.all_or_nothing(|this| {
-            let numbers = this.adopt(&catalog, ingests)?;
-            let mut aliases = Vec::new();
-            let mut found = [0, 0];
-            let stage = this.control().stage("restoring", expected[0].unwrap_or(0));
-            this.begin_source(&folder.display().to_string(), "row");
-            // Every file is in the order of the problems' names.
-            while let Some(name) = [&problems, &given, &runs].iter().filter_map(|cursor| cursor.text("problem")).min().map(String::from) {
-                let mut stored = Stored::default();
-                while problems.text("problem") == Some(&name) {
-                    stored.record.layers.push(read_layer(&problems, &features)?);
-                    problems.advance()?;
-                }
-                while given.text("problem") == Some(&name) {
-                    read_given(&given, &mut stored, &mut catalog)?;
-                    given.advance()?;
-                }
-                while runs.text("problem") == Some(&name) {
-                    stored.runs.push(read_run(&runs, &mut catalog)?, metrics.iter().filter_map(|(column, id)| Some((*id, runs.number(column)?))));
-                    runs.advance()?;
-                }
-                stored.record.name = name;
-                found = [found[0] + 1, found[1] + stored.runs.effective().rows.len()];
-                this.copy_problem(&stored, &catalog, &numbers, &mut aliases)?;
-                stage.advance(1)?;
-            }
-            if found.map(Some) != expected {
-                bail!("the files in {} do not hold the problems and runs that its settings count; restore a dump as it was written", folder.display());
-            }
-            this.adopt_names(&catalog, &aliases)
-        })
+        self.begin_source(&folder.display().to_string(), "row");
+        let restored = self.all_or_nothing(|transaction| restore(transaction, folder));
+        self.end_source();
+        restored
     }
+}
+
+/// How much a dump holds.
+#[derive(Default, PartialEq)]
+struct Totals {
+    problems: usize,
+    runs: usize,
+    described_algorithms: usize,
+}
+
+struct Settings {
+    version: u32,
+    totals: Totals,
+    /// It gains the names that the other files use as they are read.
+    catalog: Catalog,
+}
+
+fn restore(transaction: &mut Transaction<'_>, folder: &Path) -> Result<()> {
+    let Settings { version, totals, mut catalog } = read_settings(folder)?;
+    let mut copy = transaction.begin_copy(&catalog, read_ingests(folder)?, false)?;
+    let mut found = Totals::default();
+    let stage = transaction.control().stage("restoring", totals.problems);
+    let mut problems = ProblemFiles::open(folder, &mut catalog)?;
+    while let Some(problem) = problems.next(&mut catalog)? {
+        found.problems += 1;
+        found.runs += problem.runs.effective().rows.len();
+        transaction.copy_problem(&mut copy, &catalog, &problem)?;
+        stage.advance(1)?;
+    }
+    if version >= 2 {
+        let mut parameters = Cursor::open(folder, PARAMETERS)?;
+        while parameters.has_row() {
+            let name = parameters.required_text("algorithm")?.to_owned();
+            transaction.copy_algorithm(&copy, &name, read_algorithm(&mut parameters, &name)?)?;
+            found.described_algorithms += 1;
+        }
+        catalog.step_layers = read_steps(folder)?;
+    }
+    if found != totals {
+        bail!(
+            [File: folder.display()],
+            "the files in {} do not hold the problems and runs that its settings count; \
+             restore a dump as it was written",
+            folder.display()
+        );
+    }
+    transaction.end_copy(copy, &catalog)
+}
+
+fn read_settings(folder: &Path) -> Result<Settings> {
+    if folder.join(UNFINISHED).exists() {
+        bail!([File: folder.display()], "the dump in {} was cut off; make it again", folder.display());
+    }
+    let mut cursor = Cursor::open(folder, SETTINGS)?;
+    let mut catalog = Catalog::default();
+    let mut about = BTreeMap::new();
+    while cursor.has_row() {
+        let name = cursor.required_text("name")?;
+        let value = cursor.required_text("value")?;
+        match cursor.required_text("kind")? {
+            "metric" => {
+                let id = catalog.metrics.intern(name);
+                catalog.maximized.extend((value == "maximize").then_some(id));
+            }
+            "objective" => _ = catalog.objective.settings.insert(name.into(), value.into()),
+            "alias" => {
+                let id = catalog.algorithms.intern(value);
+                catalog.algorithms.add_alias(name, id);
+            }
+            "retired" => _ = catalog.retired.insert(catalog.algorithms.intern(name)),
+            _ => _ = about.insert(name.to_owned(), value.to_owned()),
+        }
+        cursor.advance()?;
+    }
+    let count = |name: &str| about.get(name).and_then(|count| count.parse().ok()).unwrap_or(0);
+    catalog.last_ingest = count("last_ingest") as u32;
+    let totals = Totals {
+        problems: count("problems"),
+        runs: count("runs"),
+        described_algorithms: count("algorithms_with_parameters"),
+    };
+    let version = about.get("version").ok_or_else(|| cursor.lacks("version"))?;
+    Ok(Settings { version: readable_version(version)?, totals, catalog })
+}
+
+fn readable_version(version: &str) -> Result<u32> {
+    version.parse().ok().filter(|version| (1..=DUMP_VERSION).contains(version)).ok_or_else(|| {
+        let message = format!(
+            "the dump has format {version:?}, and this release reads up to {DUMP_VERSION}; upgrade whichalgo"
+        );
+        Error::new(ErrorKind::NewerFormat, message)
+    })
+}
+
+fn read_ingests(folder: &Path) -> Result<Vec<(u32, IngestRecord)>> {
+    let mut cursor = Cursor::open(folder, INGESTS)?;
+    let tags = cursor.prefixed("tag.");
+    let mut ingests = Vec::new();
+    while cursor.has_row() {
+        let time: jiff::Timestamp =
+            cursor.required_text("time")?.parse().map_err(|_| cursor.lacks("time"))?;
+        let history = match cursor.text("history") {
+            Some(json) => serde_json::from_str(json).map_err(|_| cursor.lacks("history"))?,
+            None => IngestHistory::default(),
+        };
+        let record = IngestRecord {
+            time: time.as_second(),
+            source: cursor.required_text("source")?.into(),
+            batch: cursor.text("batch").map(Into::into),
+            tags: tags
+                .iter()
+                .filter_map(|tag| Some((tag.name.clone(), cursor.text(&tag.column)?.into())))
+                .collect(),
+            history,
+        };
+        ingests.push((cursor.required_count("id")?, record));
+        cursor.advance()?;
+    }
+    Ok(ingests)
+}
+
+/// A column of features or metrics, with the number that stands for its name.
+struct NumberColumn {
+    column: String,
+    id: u32,
+}
+
+fn number_columns(cursor: &Cursor, prefix: &str, names: &mut Names) -> Vec<NumberColumn> {
+    let columns = cursor.prefixed(prefix).into_iter();
+    columns.map(|found| NumberColumn { id: names.intern(&found.name), column: found.column }).collect()
+}
+
+fn numbers<'a>(cursor: &'a Cursor, columns: &'a [NumberColumn]) -> impl Iterator<Item = (u32, f64)> {
+    columns.iter().filter_map(|column| Some((column.id, cursor.number(&column.column)?)))
+}
+
+/// The three files that are in the order of the problems' names, read side by side.
+struct ProblemFiles {
+    layers: Cursor,
+    given: Cursor,
+    runs: Cursor,
+    features: Vec<NumberColumn>,
+    metrics: Vec<NumberColumn>,
+}
+
+impl ProblemFiles {
+    fn open(folder: &Path, catalog: &mut Catalog) -> Result<Self> {
+        let layers = Cursor::open(folder, PROBLEMS)?;
+        let given = Cursor::open(folder, GIVEN)?;
+        let runs = Cursor::open(folder, RUNS)?;
+        let features = number_columns(&layers, "feature.", &mut catalog.features);
+        let metrics = number_columns(&runs, "metric.", &mut catalog.metrics);
+        Ok(Self { layers, given, runs, features, metrics })
+    }
+
+    fn next(&mut self, catalog: &mut Catalog) -> Result<Option<StoredProblem>> {
+        let next_names = [&self.layers, &self.given, &self.runs].map(|cursor| cursor.text("problem"));
+        let Some(name) = next_names.into_iter().flatten().min().map(String::from) else { return Ok(None) };
+        let mut problem = StoredProblem::default();
+        while self.layers.text("problem") == Some(&name) {
+            problem.record.layers.push(read_layer(&self.layers, &self.features)?);
+            self.layers.advance()?;
+        }
+        while self.given.text("problem") == Some(&name) {
+            read_given(&self.given, &mut problem, catalog)?;
+            self.given.advance()?;
+        }
+        while self.runs.text("problem") == Some(&name) {
+            problem.runs.push(read_run(&self.runs, catalog)?, numbers(&self.runs, &self.metrics));
+            self.runs.advance()?;
+        }
+        problem.record.name = name;
+        Ok(Some(problem))
+    }
+}
+
+fn read_layer(cursor: &Cursor, features: &[NumberColumn]) -> Result<Facts> {
+    let mut facts = Facts::default();
+    for detail in DETAILS {
+        let value = match detail.kind {
+            DetailKind::Text => cursor.text(detail.column).map(|text| DetailValue::Text(text.into())),
+            DetailKind::Count => cursor.count(detail.column).map(DetailValue::Count),
+            DetailKind::Seconds => cursor.number(detail.column).map(DetailValue::Seconds),
+        };
+        (detail.set)(&mut facts, value);
+    }
+    let features = Cells::from_sorted(numbers(cursor, features));
+    Ok(Facts { ingest: cursor.required_count("ingest")?, features, ..facts })
+}
+
+fn read_given(cursor: &Cursor, problem: &mut StoredProblem, catalog: &mut Catalog) -> Result<()> {
+    let kind = cursor.required_text("kind")?;
+    let name = cursor.required_text("name")?;
+    if kind == "alias" {
+        problem.record.aliases.push(name.into());
+        return Ok(());
+    }
+    let ingest = cursor.required_count("ingest")?;
+    let layer = problem.record.layers.iter_mut().find(|layer| layer.ingest == ingest);
+    let facts = layer.ok_or_else(|| cursor.lacks("ingest"))?;
+    let text = || cursor.required_text("text");
+    let number = || cursor.required_number("number");
+    match kind {
+        "tag" => _ = facts.tags.insert(catalog.problem_tags.intern(name), text()?.into()),
+        "label" => _ = facts.labels.insert(catalog.algorithms.intern(name), number()? != 0.0),
+        "rank" => _ = facts.ranks.insert(catalog.algorithms.intern(name), number()?),
+        "step_cost" => _ = facts.step_costs.insert(catalog.steps.intern(name), number()?),
+        "step_status" => _ = facts.step_statuses.insert(catalog.steps.intern(name), text()?.into()),
+        "disagreement" => {
+            let pair = (catalog.algorithms.intern(name), catalog.algorithms.intern(text()?));
+            facts.disagreements.insert(pair, number()?);
+        }
+        _ => return Err(cursor.lacks("kind")),
+    }
+    Ok(())
+}
+
+fn read_run(cursor: &Cursor, catalog: &mut Catalog) -> Result<RunRow> {
+    let role = match cursor.required_text("role")? {
+        "new" => Role::New,
+        "replaces" => Role::Replaces,
+        "extends" => Role::Extends,
+        "overrides" => Role::Overrides,
+        "appended" => Role::Appended { given_repetition: cursor.required_count("given_repetition")? },
+        _ => return Err(cursor.lacks("role")),
+    };
+    let notes = RunNotes {
+        failure: cursor.text("status").map(|status| catalog.words.intern(status)),
+        version: cursor.text("version").map(|version| catalog.words.intern(version)),
+        cutoff: cursor.number("cutoff"),
+        choice_probability: cursor.number("choice_probability"),
+        role,
+    };
+    Ok(RunRow {
+        ingest: cursor.required_count("ingest")?,
+        algorithm: catalog.algorithms.intern(cursor.required_text("algorithm")?),
+        repetition: cursor.required_count("repetition")?,
+        fold: cursor.required_count("fold")?,
+        runtime: cursor.number("runtime"),
+        notes: Some(notes),
+    })
+}
+
+/// Reads on to the first row of another algorithm.
+fn read_algorithm(cursor: &mut Cursor, algorithm: &str) -> Result<AlgorithmRecord> {
+    let mut layers = BTreeMap::<u32, Configuration>::new();
+    while cursor.text("algorithm") == Some(algorithm) {
+        let configuration = layers.entry(cursor.required_count("ingest")?).or_default();
+        let name = cursor.required_text("name")?.to_owned();
+        match cursor.required_text("kind")? {
+            "family" => configuration.family = Some(name),
+            kind => _ = configuration.parameters.insert(name, read_parameter(cursor, kind)?),
+        }
+        cursor.advance()?;
+    }
+    let layers =
+        layers.into_iter().map(|(ingest, configuration)| ConfigurationLayer { ingest, configuration });
+    Ok(AlgorithmRecord { layers: layers.collect() })
+}
+
+fn read_parameter(cursor: &Cursor, kind: &str) -> Result<ParameterValue> {
+    match kind {
+        "number" => Ok(cursor.required_number("number")?.into()),
+        "category" => Ok(cursor.required_text("text")?.into()),
+        "boolean" => Ok((cursor.required_number("number")? != 0.0).into()),
+        "none" => Ok(ParameterValue::None),
+        _ => Err(cursor.lacks("kind")),
+    }
+}
+
+fn read_steps(folder: &Path) -> Result<Vec<StepLayer>> {
+    let mut cursor = Cursor::open(folder, STEPS)?;
+    let mut layers: Vec<StepLayer> = Vec::new();
+    while cursor.has_row() {
+        let name = cursor.required_text("name")?.to_owned();
+        match (cursor.required_text("kind")?, layers.last_mut()) {
+            ("default", _) => {
+                let is_default = cursor.required_number("number")? != 0.0;
+                let definition = StepDefinition { name, requires: vec![], provides: vec![], is_default };
+                layers.push(StepLayer { ingest: cursor.required_count("ingest")?, definition });
+            }
+            ("requires", Some(layer)) => layer.definition.requires.push(name),
+            ("provides", Some(layer)) => layer.definition.provides.push(name),
+            _ => return Err(cursor.lacks("kind")),
+        }
+        cursor.advance()?;
+    }
+    Ok(layers)
 }

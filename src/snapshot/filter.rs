@@ -7,7 +7,7 @@ use super::Snapshot;
 use crate::control::Control;
 use crate::error::{Error, Result, bail, list_names};
 use crate::message::Field;
-use crate::store::{Catalog, Facts, IngestRecord, ProblemRecord, RunLog, TableId};
+use crate::store::{Catalog, Facts, IngestRecord, ProblemRecord, RunLog};
 
 #[derive(Clone, Copy)]
 enum Operator {
@@ -232,8 +232,7 @@ pub(super) struct Filter(Vec<Condition>);
 
 impl Filter {
     pub fn parse(conditions: &[String], snapshot: &Snapshot) -> Result<Self> {
-        let ingests =
-            if conditions.is_empty() { Vec::new() } else { snapshot.tables().all(TableId::Ingests)? };
+        let ingests = if conditions.is_empty() { Vec::new() } else { snapshot.tables().ingests()? };
         conditions
             .iter()
             .map(|text| Condition::parse(text, snapshot, &ingests))

@@ -1,94 +1,39 @@
-//! The one record that names everything, and the record of an ingest.
+//! The one record that names and counts everything.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use super::{TableId, Tables, Writer, damaged};
+use super::names::Names;
+use super::record::{Record, from_body, from_shorter_body, with_version};
 use crate::error::Result;
-
-/// Gives names the small numbers that records use. A number is never given twice.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Names {
-    /// By number: the name, and how many problems use it.
-    entries: Vec<(String, u64)>,
-    /// Names and aliases.
-    ids: BTreeMap<String, u32>,
-}
-
-impl Names {
-    pub fn id(&self, name: &str) -> Option<u32> {
-        self.ids.get(name).copied()
-    }
-
-    pub fn name(&self, id: u32) -> &str {
-        self.entries.get(id as usize).map_or("", |entry| &entry.0)
-    }
-
-    pub fn uses(&self, id: u32) -> u64 {
-        self.entries.get(id as usize).map_or(0, |entry| entry.1)
-    }
-
-    /// One more than the highest number.
-    pub fn id_limit(&self) -> usize {
-        self.entries.len()
-    }
-
-    pub fn intern(&mut self, name: &str) -> u32 {
-        self.id(name).unwrap_or_else(|| {
-            self.entries.push((name.into(), 0));
-            self.ids.insert(name.into(), self.entries.len() as u32 - 1);
-            self.entries.len() as u32 - 1
-        })
-    }
-
-    pub fn count_use(&mut self, id: u32, change: i64) {
-        if let Some(entry) = self.entries.get_mut(id as usize) {
-            entry.1 = entry.1.saturating_add_signed(change);
-        }
-    }
-
-    pub fn add_alias(&mut self, alias: &str, id: u32) {
-        self.ids.insert(alias.into(), id);
-    }
-
-    pub fn rename(&mut self, id: u32, name: &str) {
-        self.add_alias(name, id);
-        self.entries[id as usize].0 = name.into();
-    }
-
-    /// The numbers in use, in the order of their names.
-    pub fn in_use(&self) -> Vec<u32> {
-        let current = self.ids.iter().filter(|&(name, &id)| self.name(id) == name && self.uses(id) > 0);
-        current.map(|(_, &id)| id).collect()
-    }
-
-    pub fn names_in_use(&self) -> Vec<&str> {
-        self.in_use().into_iter().map(|id| self.name(id)).collect()
-    }
-
-    /// Each alias with the current name.
-    pub fn aliases(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.ids
-            .iter()
-            .map(|(alias, &id)| (alias.as_str(), self.name(id)))
-            .filter(|(alias, name)| alias != name)
-    }
-
-    fn forget_unused(&mut self) {
-        let entries = &mut self.entries;
-        self.ids.retain(|_, id| entries[*id as usize].1 > 0);
-        entries.iter_mut().filter(|entry| entry.1 == 0).for_each(|entry| entry.0.clear());
-    }
-}
+use crate::facts::Direction;
 
 /// The parts of the default objective that the user chose.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct StoredObjective {
-    /// Settings by the names of their flags, such as `metric` and `time-weight`.
+    /// Settings by name, such as `metric` and `time-weight`.
     pub settings: BTreeMap<String, String>,
 }
 
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct StepDefinition {
+    pub name: String,
+    /// Names of steps, in order.
+    pub requires: Vec<String>,
+    /// Names of features, in order.
+    pub provides: Vec<String>,
+    pub is_default: bool,
+}
+
+/// What one ingest said about a feature step.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct StepLayer {
+    pub ingest: u32,
+    pub definition: StepDefinition,
+}
+
+/// A new field goes last, and must be empty in an older store.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Catalog {
     /// Rises with every write that changes what the user stored.
@@ -102,7 +47,7 @@ pub(crate) struct Catalog {
     pub features: Names,
     pub metrics: Names,
     pub maximized: BTreeSet<u32>,
-    /// Statuses and versions.
+    /// Statuses and versions of runs.
     pub words: Names,
     pub problem_tags: Names,
     /// How many problems have features from each version of the extractor.
@@ -114,69 +59,112 @@ pub(crate) struct Catalog {
     pub targets_key: String,
     /// The revision at which the stored index was built, where the store is large enough to have one.
     pub index_revision: Option<u64>,
+    /// How many problems have each task.
+    pub tasks: BTreeMap<String, u64>,
+    /// The algorithms that have a family or parameters, whether or not they have run.
+    pub described: BTreeSet<u32>,
+    /// How many algorithms are of each family.
+    pub families: BTreeMap<String, u64>,
+    /// How many algorithms have each parameter.
+    pub parameters: BTreeMap<String, u64>,
+    /// A problem uses the steps for which it has a cost or a status.
+    pub steps: Names,
+    /// Oldest first. The last layer of a step defines it.
+    pub step_layers: Vec<StepLayer>,
 }
 
 impl Catalog {
-    pub fn load(tables: &dyn Tables) -> Result<Self> {
-        tables.get(TableId::Catalog, b"catalog")?.ok_or_else(|| damaged("its catalog has gone missing"))
-    }
-
-    pub fn save(&self, writer: &mut Writer<'_>) -> Result<()> {
-        writer.put(TableId::Catalog, b"catalog", self)
-    }
-
     /// The algorithms that may be recommended, in the order of their names.
     pub fn active_algorithms(&self) -> Vec<u32> {
         self.algorithms.in_use().into_iter().filter(|id| !self.retired.contains(id)).collect()
     }
 
-    /// A copy with every count at zero, to count the problems again.
-    pub fn uncounted(&self) -> Self {
-        let mut blank = Self {
-            problem_count: 0,
-            run_count: 0,
-            given_count: 0,
-            extractors: BTreeMap::new(),
-            ..self.clone()
+    /// Whether the store holds anything about an algorithm, if only its parameters.
+    pub fn knows_algorithm(&self, id: u32) -> bool {
+        self.algorithms.uses(id) > 0 || self.described.contains(&id)
+    }
+
+    /// Those algorithms, in the order of their names.
+    pub fn known_algorithms(&self) -> impl Iterator<Item = u32> {
+        self.algorithms.by_name().filter(|&id| self.knows_algorithm(id))
+    }
+
+    pub fn direction(&self, metric: u32) -> Direction {
+        if self.maximized.contains(&metric) { Direction::Maximize } else { Direction::Minimize }
+    }
+
+    /// The layer that defines a step.
+    pub fn step_layer(&self, name: &str) -> Option<&StepLayer> {
+        self.step_layers.iter().rfind(|layer| layer.definition.name == name)
+    }
+
+    /// Every feature step, in the order of the names. One that only has costs provides nothing.
+    pub fn feature_steps(&self) -> Vec<StepDefinition> {
+        let names = self.steps.by_name().map(|id| self.steps.name(id));
+        let definition = |name: &str| match self.step_layer(name) {
+            Some(layer) => layer.definition.clone(),
+            None => {
+                StepDefinition { name: name.into(), requires: vec![], provides: vec![], is_default: true }
+            }
         };
-        for names in [&mut blank.algorithms, &mut blank.features, &mut blank.metrics, &mut blank.problem_tags]
-        {
-            names.entries.iter_mut().for_each(|entry| entry.1 = 0);
-        }
+        names.map(definition).collect()
+    }
+
+    /// A copy with every count of problems at zero, to count them again.
+    pub fn uncounted(&self) -> Self {
+        let mut blank = self.clone();
+        blank.problem_count = 0;
+        blank.run_count = 0;
+        blank.given_count = 0;
+        blank.extractors.clear();
+        blank.tasks.clear();
+        blank.algorithms.clear_counts();
+        blank.features.clear_counts();
+        blank.metrics.clear_counts();
+        blank.problem_tags.clear_counts();
+        blank.steps.clear_counts();
         blank
     }
 
-    /// Frees the names that no problem uses, so that a removal leaves no trace.
+    /// Frees the names that nothing uses, so that a removal leaves no trace.
     pub fn forget_unused(&mut self) {
-        for names in [&mut self.algorithms, &mut self.features, &mut self.metrics, &mut self.problem_tags] {
-            names.forget_unused();
-        }
-        self.retired.retain(|&id| self.algorithms.uses(id) > 0);
+        let defined_steps: BTreeSet<u32> =
+            self.step_layers.iter().filter_map(|layer| self.steps.id(&layer.definition.name)).collect();
+        self.steps.forget_unused(|id| defined_steps.contains(&id));
+        self.algorithms.forget_unused(|id| self.described.contains(&id));
+        self.features.forget_unused(|_| false);
+        self.metrics.forget_unused(|_| false);
+        self.problem_tags.forget_unused(|_| false);
+        self.retired.retain(|&id| !self.algorithms.name(id).is_empty());
         self.maximized.retain(|&id| self.metrics.uses(id) > 0);
         self.extractors.retain(|_, problems| *problems > 0);
-        if self
-            .objective
-            .settings
-            .get("metric")
-            .is_some_and(|name| name != "runtime" && self.metrics.id(name).is_none())
-        {
+        for counts in [&mut self.tasks, &mut self.families, &mut self.parameters] {
+            counts.retain(|_, count| *count > 0);
+        }
+        let default_metric = self.objective.settings.get("metric");
+        if default_metric.is_some_and(|name| name != "runtime" && self.metrics.id(name).is_none()) {
             self.objective.settings.remove("metric");
         }
     }
 }
 
-/// One write that added or replaced something.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub(crate) struct IngestRecord {
-    /// Seconds since 1970, UTC.
-    pub time: i64,
-    pub source: String,
-    pub batch: Option<String>,
-    pub tags: BTreeMap<String, String>,
+/// Changes the count of a name in one of the catalog's maps.
+pub(crate) fn count_name(counts: &mut BTreeMap<String, u64>, name: &str, change: i64) {
+    match counts.get_mut(name) {
+        Some(count) => *count = count.saturating_add_signed(change),
+        None => _ = counts.insert(name.into(), change.max(0) as u64),
+    }
 }
 
-impl IngestRecord {
-    pub fn time_in_words(&self) -> String {
-        jiff::Timestamp::from_second(self.time).unwrap_or_default().to_string()
+impl Record for Catalog {
+    const NOUN: &str = "its catalog";
+    const VERSION: u8 = 2;
+
+    fn encode(&self) -> Vec<u8> {
+        with_version(Self::VERSION, self)
+    }
+
+    fn decode_body(version: u8, body: &[u8]) -> Result<Self> {
+        if version < Self::VERSION { from_shorter_body(body) } else { from_body(body) }
     }
 }

@@ -2,32 +2,38 @@
 
 use std::sync::Arc;
 
-use super::{StoreFile, TableId};
-use crate::{Database, Result, Snapshot, WriteOptions};
+use super::file::StoreFile;
+use super::pages::Owner;
+use super::tables::{TableId, Tables};
+use super::wait::Wait;
+use super::writable::Decision;
+use crate::error::Result;
 
-/// A store on storage of the test's making, which commits as a file does.
-pub fn on_disk(disk: Arc<dyn redb::StorageBackend>) -> Result<Database> {
-    Ok(Database::new(StoreFile::on_disk(disk, true)?, false))
+pub(crate) fn on_disk(disk: Arc<dyn redb::StorageBackend>) -> Result<StoreFile> {
+    StoreFile::on_disk(disk, Some(Owner::this_process()))
 }
 
-/// Calls `visit` with the table, key and value of every record.
-pub fn raw_records(snapshot: &Snapshot, mut visit: impl FnMut(&str, &[u8], &[u8])) -> Result<()> {
-    TableId::ALL.iter().try_for_each(|&(id, table)| {
-        snapshot.tables().scan(id, &[], &mut |key, value| {
-            visit(table, key, value);
+pub(crate) fn raw_records(tables: &dyn Tables, mut visit: impl FnMut(&str, &[u8], &[u8])) -> Result<()> {
+    for (table, name) in TableId::ALL {
+        tables.scan(table, &[], &mut |key, value| {
+            visit(name, key, value);
             Ok(true)
-        })
+        })?;
+    }
+    Ok(())
+}
+
+pub(crate) fn drop_record(file: &StoreFile, table: &str, key: &[u8], instead: Option<&[u8]>) -> Result<()> {
+    file.write(&Wait::up_to(Wait::USUAL), |mut writer| {
+        match (TableId::ALL.iter().find(|(_, name)| *name == table), instead) {
+            (Some(&(table, _)), Some(bytes)) => writer.put_bytes(table, key, bytes)?,
+            (Some(&(table, _)), None) => writer.delete(table, key)?,
+            (None, _) => writer.add_table(table)?,
+        }
+        Ok(Decision::Commit(()))
     })
 }
 
-/// Makes a record go missing, or gives it other bytes.
-pub fn drop_record(database: &Database, table: &str, key: &[u8], instead: Option<&[u8]>) -> Result<()> {
-    database.forget_learned();
-    database.transact(&WriteOptions::new().patience(), |mut writer| {
-        for &(id, _) in TableId::ALL.iter().filter(|(_, name)| *name == table) {
-            writer.delete(id, key)?;
-            instead.map_or(Ok(()), |bytes| writer.put_bytes(id, key, bytes))?;
-        }
-        Ok(((), true))
-    })
+pub(crate) fn pretend_fork(file: &StoreFile) {
+    file.pretend_fork();
 }

@@ -7,7 +7,12 @@ use foldhash::quality::FixedState;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::{BLOB_CHUNK, Catalog, Facts, ProblemRecord, TableId, Tables, Writer, damaged, encode};
+use super::catalog::Catalog;
+use super::errors::damaged;
+use super::facts::Facts;
+use super::problem::ProblemRecord;
+use super::record::{decode, encode};
+use super::tables::{BLOB_CHUNK, TableId, Tables, Writer};
 use crate::error::Result;
 use crate::matrix::Matrix;
 use crate::neighbors::{Index, Layout, Scale, Searcher};
@@ -26,7 +31,7 @@ pub(crate) struct IndexHead {
 
 impl IndexHead {
     pub fn load(tables: &dyn Tables) -> Result<Self> {
-        tables.blob(TableId::Index, "head")
+        decode(&tables.blob_bytes(TableId::Index, "head")?)
     }
 }
 
@@ -77,7 +82,7 @@ impl StoredIndex {
     }
 
     pub fn load(tables: &dyn Tables) -> Result<Self> {
-        let (layout, ranked): (Layout, Vec<bool>) = tables.blob(TableId::Index, "layout")?;
+        let (layout, ranked): (Layout, Vec<bool>) = decode(&tables.blob_bytes(TableId::Index, "layout")?)?;
         let mut points = vec![0.0; layout.slot_count() * layout.width];
         points.par_chunks_mut(FLOATS_PER_CHUNK).enumerate().try_for_each(|(chunk, floats)| {
             let bytes = tables.chunk(TableId::Index, "points", chunk)?;
@@ -94,7 +99,7 @@ impl StoredIndex {
     }
 
     pub fn save(&self, writer: &mut Writer<'_>) -> Result<()> {
-        writer.clear(TableId::Index)?;
+        writer.clear_index()?;
         writer.put_blob(TableId::Index, "head", &encode(&self.head))?;
         writer.put_blob(TableId::Index, "layout", &encode(&(&self.index.layout, &self.ranked)))?;
         self.index.points.chunks(FLOATS_PER_CHUNK).enumerate().try_for_each(|(chunk, floats)| {

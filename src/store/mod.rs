@@ -1,29 +1,52 @@
 //! The file: checksummed pages, redb tables of plain bytes, and versioned postcard records.
 //!
-//! This is the only user of redb and postcard. `schema/format.md` describes every byte.
+//! This is the only user of redb and postcard, and the only module that knows keys and bytes. Others go
+//! through the methods in `read` and `write`. `schema/format.md` describes every byte.
 
 mod catalog;
+mod cells;
+mod configuration;
+mod create;
+mod errors;
+mod facts;
 mod file;
+mod header;
 #[cfg(feature = "internals")]
 pub(crate) mod hooks;
+mod identity;
 mod index;
+mod ingest;
+mod names;
 mod pages;
 mod problem;
+mod read;
+mod record;
 mod runs;
-mod spelling;
+mod shared;
 mod tables;
+mod untyped;
+mod wait;
+mod writable;
+mod write;
 
-pub(crate) use catalog::{Catalog, IngestRecord, Names};
-pub(crate) use file::{Patience, StoreFile};
+pub(crate) use catalog::{Catalog, StepDefinition, StepLayer, count_name};
+pub(crate) use cells::Cells;
+pub(crate) use configuration::{AlgorithmRecord, Configuration, ConfigurationLayer};
+pub(crate) use create::{NewStore, is_vacant};
+pub(crate) use errors::beyond_salvage;
+pub(crate) use facts::{DETAILS, Detail, DetailKind, DetailValue, Facts};
+pub(crate) use file::StoreFile;
+pub(crate) use header::FORMAT_VERSION;
 pub(crate) use index::{IndexHead, Member, StoredIndex};
-pub(crate) use pages::FORMAT_VERSION;
-pub(crate) use problem::{Cells, Facts, ProblemRecord, Stored};
-pub(crate) use runs::{Role, RunKey, RunLog, RunNotes, RunRow};
-pub(crate) use tables::{BLOB_CHUNK, Reader, TableId, Tables, Writer, decode, encode, id_in};
-
-use crate::error::{Error, ErrorKind};
-
-pub(crate) fn damaged(cause: impl std::fmt::Display) -> Error {
-    let remedy = "`check --salvage NEW` saves what can be read; failing that, go back to a copy or a dump";
-    Error::new(ErrorKind::Damaged, format!("the store is damaged ({cause}); {remedy}"))
-}
+pub(crate) use ingest::{IngestHistory, IngestRecord, Setting, StatedSetting};
+pub(crate) use names::Names;
+pub(crate) use problem::{ProblemRecord, StoredProblem};
+#[allow(unused_imports)]
+pub(crate) use record::encode;
+pub(crate) use runs::{Role, RunKey, RunLog, RunNotes, RunRow, Series};
+#[allow(unused_imports)]
+pub(crate) use tables::TableId;
+pub(crate) use tables::{Reader, Tables, Writer};
+pub(crate) use wait::Wait;
+pub(crate) use writable::Decision;
+pub(crate) use write::{EncodedProblem, Fingerprint, ProblemName};

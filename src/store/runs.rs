@@ -5,14 +5,37 @@ use std::borrow::Cow;
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
+use super::catalog::Catalog;
+use super::record::{Record, from_body, with_version};
+use crate::error::Result;
+use crate::facts::STOPPED;
+
+/// The NaN that stands for a score which a run named as unknown, as opposed to not naming it.
+const NAMED_UNKNOWN: f64 = f64::from_bits(0x7ff8_0000_0000_0001);
+
+fn is_named(score: f64) -> bool {
+    !score.is_nan() || score.to_bits() == NAMED_UNKNOWN.to_bits()
+}
+
 /// How a row relates to an earlier one with the same key.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum Role {
     #[default]
     New,
+    /// Takes the earlier row's place, with copies of the scores that it kept. Only format 1 wrote these.
     Replaces,
     /// Adds values that the earlier row lacks.
     Extends,
+    /// Takes the earlier row's place. Unless it failed, the scores that it does not name stay.
+    Overrides,
+    /// A new row that came with a repetition which was taken, and got the next free one.
+    Appended { given_repetition: u32 },
+}
+
+impl Role {
+    pub fn shadows(self) -> bool {
+        !matches!(self, Self::New | Self::Appended { .. })
+    }
 }
 
 /// What most runs lack, so that it costs them one byte.
@@ -36,8 +59,20 @@ pub(crate) struct RunRow {
     pub notes: Option<RunNotes>,
 }
 
-/// Algorithm, version, fold and repetition.
-pub(crate) type RunKey = (u32, Option<u32>, u32, u32);
+/// What the repetitions of a run share.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Series {
+    algorithm: u32,
+    version: Option<u32>,
+    fold: u32,
+}
+
+/// What tells one run of a problem from another.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct RunKey {
+    pub series: Series,
+    pub repetition: u32,
+}
 
 impl RunRow {
     pub fn notes(&self) -> RunNotes {
@@ -48,12 +83,27 @@ impl RunRow {
         self.notes = (notes != RunNotes::default()).then_some(notes);
     }
 
+    pub fn role(&self) -> Role {
+        self.notes().role
+    }
+
+    pub fn set_role(&mut self, role: Role) {
+        self.set_notes(RunNotes { role, ..self.notes() });
+    }
+
     pub fn key(&self) -> RunKey {
-        (self.algorithm, self.notes().version, self.fold, self.repetition)
+        let series = Series { algorithm: self.algorithm, version: self.notes().version, fold: self.fold };
+        RunKey { series, repetition: self.repetition }
+    }
+
+    /// Whether the run was ended early from outside, so that its runtime is only a lower bound.
+    #[allow(dead_code)]
+    pub fn is_stopped(&self, catalog: &Catalog) -> bool {
+        self.notes().failure.is_some_and(|status| catalog.words.name(status).eq_ignore_ascii_case(STOPPED))
     }
 
     /// Takes from `other` what this row lacks.
-    pub fn fill_from(&mut self, other: &Self) {
+    fn fill_from(&mut self, other: &Self) {
         let own = self.notes();
         let others = other.notes();
         self.runtime = self.runtime.or(other.runtime);
@@ -79,22 +129,66 @@ impl RunLog {
     }
 
     pub fn score(&self, row: usize, metric: u32) -> f64 {
-        self.metrics.iter().position(|&id| id == metric).map_or(f64::NAN, |column| self.scores(row)[column])
+        self.column(metric).map_or(f64::NAN, |column| self.scores(row)[column])
+    }
+
+    fn column(&self, metric: u32) -> Option<usize> {
+        self.metrics.iter().position(|&id| id == metric)
     }
 
     /// A row's known scores with their metrics.
     pub fn known_scores(&self, row: usize) -> impl Iterator<Item = (u32, f64)> {
-        self.metrics.iter().copied().zip(self.scores(row).iter().copied()).filter(|score| !score.1.is_nan())
+        self.named_scores(row).filter(|(_, score)| !score.is_nan())
+    }
+
+    /// The same, and as NaN the scores that an overriding row cleared.
+    pub fn named_scores(&self, row: usize) -> impl Iterator<Item = (u32, f64)> {
+        let all = self.metrics.iter().copied().zip(self.scores(row).iter().copied());
+        all.filter(|&(_, score)| is_named(score))
+    }
+
+    /// One of those, if the row has it.
+    #[cfg(feature = "formats")]
+    pub fn named_score(&self, row: usize, metric: u32) -> Option<f64> {
+        Some(self.score(row, metric)).filter(|&score| is_named(score))
+    }
+
+    /// The metrics of which some row has a score.
+    pub fn scored_metrics(&self) -> impl Iterator<Item = u32> {
+        let is_scored = |column: usize| (0..self.rows.len()).any(|row| !self.scores(row)[column].is_nan());
+        (0..self.metrics.len()).filter(move |&column| is_scored(column)).map(|column| self.metrics[column])
     }
 
     pub fn push(&mut self, row: RunRow, scores: impl IntoIterator<Item = (u32, f64)>) {
+        let position = self.rows.len();
         self.rows.push(row);
         self.scores.resize(self.rows.len() * self.metrics.len(), f64::NAN);
-        for (metric, score) in scores.into_iter().filter(|score| !score.1.is_nan()) {
-            let column =
-                self.metrics.iter().position(|&id| id == metric).unwrap_or_else(|| self.add_metric(metric));
-            self.scores[(self.rows.len() - 1) * self.metrics.len() + column] = score;
+        for (metric, score) in scores {
+            if score.is_nan() && row.role() != Role::Overrides {
+                continue;
+            }
+            let column = self.column(metric).unwrap_or_else(|| self.add_metric(metric));
+            let cell = position * self.metrics.len() + column;
+            self.scores[cell] = if score.is_nan() { NAMED_UNKNOWN } else { score };
         }
+    }
+
+    /// Pushes the whole run that `row` makes of this log's row at `earlier`, as its role says.
+    pub fn push_over(&mut self, earlier: Option<usize>, mut row: RunRow, scores: &[(u32, f64)]) {
+        let mut kept = Vec::new();
+        match (row.role(), earlier) {
+            (Role::Extends, Some(earlier)) => {
+                row.fill_from(&self.rows[earlier]);
+                kept.extend(self.known_scores(earlier));
+            }
+            (Role::Overrides, Some(earlier)) if row.notes().failure.is_none() => {
+                let is_given = |metric: u32| scores.iter().any(|&(named, _)| named == metric);
+                kept.extend(self.known_scores(earlier).filter(|&(metric, _)| !is_given(metric)));
+            }
+            _ => {}
+        }
+        row.set_role(Role::New);
+        self.push(row, kept.into_iter().chain(scores.iter().copied()));
     }
 
     fn add_metric(&mut self, metric: u32) -> usize {
@@ -107,7 +201,7 @@ impl RunLog {
     /// These rows alone, without the metrics that none of them has.
     pub fn select(&self, rows: impl IntoIterator<Item = usize>) -> Self {
         let mut selected = Self::default();
-        rows.into_iter().for_each(|row| selected.push(self.rows[row], self.known_scores(row)));
+        rows.into_iter().for_each(|row| selected.push(self.rows[row], self.named_scores(row)));
         selected
     }
 
@@ -117,21 +211,18 @@ impl RunLog {
 
     /// One row per key, as the latest ingest left it. Older versions of an algorithm are still there.
     pub fn effective(&self) -> Cow<'_, Self> {
-        if self.rows.iter().all(|row| row.notes().role == Role::New) {
+        if !self.rows.iter().any(|row| row.role().shadows()) {
             return Cow::Borrowed(self);
         }
-        let mut merged = Self::default();
+        let mut whole = Self::default();
         let mut latest = HashMap::<RunKey, usize>::default();
-        for (position, mut row) in self.rows.iter().copied().enumerate() {
-            let mut scores = Vec::new();
-            if let (Role::Extends, Some(earlier)) = (row.notes().role, latest.insert(row.key(), position)) {
-                row.fill_from(&merged.rows[earlier]);
-                scores.extend(merged.known_scores(earlier));
-            }
-            row.set_notes(RunNotes { role: Role::New, ..row.notes() });
-            merged.push(row, scores.into_iter().chain(self.known_scores(position)));
+        let mut scores = Vec::new();
+        for (position, row) in self.rows.iter().enumerate() {
+            scores.clear();
+            scores.extend(self.named_scores(position));
+            whole.push_over(latest.insert(row.key(), position), *row, &scores);
         }
-        Cow::Owned(merged.select((0..self.rows.len()).filter(|&row| latest[&self.rows[row].key()] == row)))
+        Cow::Owned(whole.select((0..self.rows.len()).filter(|&row| latest[&self.rows[row].key()] == row)))
     }
 
     /// For each row, whether it is of the version of its algorithm that came last.
@@ -142,5 +233,19 @@ impl RunLog {
         let last: HashMap<u32, Option<u32>> =
             self.rows.iter().map(|row| (row.algorithm, row.notes().version)).collect();
         self.rows.iter().map(|row| last[&row.algorithm] == row.notes().version).collect()
+    }
+}
+
+impl Record for RunLog {
+    const NOUN: &str = "a problem's runs";
+    /// Version 2 added the last two roles.
+    const VERSION: u8 = 2;
+
+    fn encode(&self) -> Vec<u8> {
+        with_version(Self::VERSION, self)
+    }
+
+    fn decode_body(_version: u8, body: &[u8]) -> Result<Self> {
+        from_body(body)
     }
 }

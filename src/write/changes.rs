@@ -18,7 +18,7 @@ pub struct Counts {
 }
 
 impl Counts {
-    pub(crate) fn absorb(&mut self, other: Self) {
+    fn absorb(&mut self, other: Self) {
         self.added += other.added;
         self.replaced += other.replaced;
         self.unchanged += other.unchanged;
@@ -46,8 +46,16 @@ pub struct Changes {
     pub ranks: Counts,
     /// Disagreements between pairs of algorithms.
     pub disagreements: Counts,
-    /// Groups, folds, tags and the other details of problems.
+    /// Groups, folds, tasks, tags and the other details of problems.
     pub details: Counts,
+    /// Values of algorithms' parameters, and their families.
+    pub parameters: Counts,
+    /// Definitions of feature steps.
+    pub steps: Counts,
+    /// Costs of feature steps, one per problem and step.
+    pub step_costs: Counts,
+    /// Statuses of feature steps, one per problem and step.
+    pub step_statuses: Counts,
     /// What the writer should know.
     pub notices: Vec<String>,
     /// The same notices, each with its kind and fields.
@@ -55,28 +63,44 @@ pub struct Changes {
 }
 
 impl Changes {
-    fn kinds(&self) -> [(&'static str, Counts); 8] {
+    fn kinds(&mut self) -> [(&'static str, &mut Counts); 12] {
         [
-            ("problems", self.problems),
-            ("algorithms", self.algorithms),
-            ("runs", self.runs),
-            ("feature_values", self.feature_values),
-            ("labels", self.labels),
-            ("ranks", self.ranks),
-            ("disagreements", self.disagreements),
-            ("details", self.details),
+            ("problems", &mut self.problems),
+            ("algorithms", &mut self.algorithms),
+            ("runs", &mut self.runs),
+            ("feature_values", &mut self.feature_values),
+            ("labels", &mut self.labels),
+            ("ranks", &mut self.ranks),
+            ("disagreements", &mut self.disagreements),
+            ("details", &mut self.details),
+            ("parameters", &mut self.parameters),
+            ("steps", &mut self.steps),
+            ("step_costs", &mut self.step_costs),
+            ("step_statuses", &mut self.step_statuses),
         ]
+    }
+
+    /// Adds the counts of a part of the write.
+    pub(super) fn absorb(&mut self, mut part: Self) {
+        for ((_, own), (_, added)) in self.kinds().into_iter().zip(part.kinds()) {
+            own.absorb(*added);
+        }
+    }
+
+    pub(crate) fn notify(&mut self, notice: Notice) {
+        if !self.notice_details.contains(&notice) {
+            self.notices.push(notice.to_string());
+            self.notice_details.push(notice);
+        }
     }
 
     /// One row per kind of thing that the write met.
     pub fn to_table(&self) -> Table {
-        let shown = |(kind, counts): &(&str, Counts)| {
-            matches!(*kind, "problems" | "runs") || *counts != Counts::default()
-        };
-        let kinds: Vec<_> = self.kinds().into_iter().filter(shown).collect();
-        let column = |count: fn(&Counts) -> usize| kinds.iter().map(move |kind| count(&kind.1));
+        let mut kinds = Vec::from(self.clone().kinds().map(|(kind, counts)| (kind, *counts)));
+        kinds.retain(|&(kind, counts)| matches!(kind, "problems" | "runs") || counts != Counts::default());
+        let column = |count: fn(&Counts) -> usize| kinds.iter().map(move |(_, counts)| count(counts));
         Columns::new()
-            .text("kind", kinds.iter().map(|kind| kind.0))
+            .text("kind", kinds.iter().map(|(kind, _)| kind))
             .count("added", column(|counts| counts.added))
             .count("replaced", column(|counts| counts.replaced))
             .count("unchanged", column(|counts| counts.unchanged))

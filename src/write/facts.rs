@@ -1,243 +1,290 @@
 //! Adding what is known about a problem.
 
 use std::collections::BTreeMap;
-use std::fmt::Debug;
 
-use super::flush::Merged;
-use super::transaction::{Place, check_name, check_number};
-use super::{Counts, OnConflict, Transaction};
-use crate::error::{Error, ErrorKind, Result, bail};
+use foldhash::HashMap;
+
+use super::cells::{CellMerger, MergeRule, StoredValue};
+use super::checks::{ANY, NOT_NEGATIVE, SHARE, check_name, check_number};
+use super::outcome::{MergeOutcome, Place};
+use super::{Changes, Counts, Transaction};
+use crate::error::{Result, bail};
 use crate::facts::Problem;
-use crate::store::{Catalog, Cells, Facts, ProblemRecord};
+use crate::message::Field;
+use crate::store::{Catalog, Cells, DETAILS, Detail, DetailValue, Facts, ProblemRecord};
 
-/// Cells held back before they are merged into the store: about 100 MB.
+/// Values held back before they are merged into the store: about 100 MB.
 const BUFFERED: usize = 12 << 20;
 const MOST_FEATURES: usize = 100_000;
 
-#[derive(Default)]
-pub(super) struct PendingFacts {
-    pub facts: Vec<(u32, Place, Facts)>,
-    pub cells: usize,
-    /// The features of the last problem, which the next one usually names in the same order.
-    feature_ids: Vec<(String, u32)>,
+pub(super) struct PendingLayer {
+    pub problem: u32,
+    pub place: Place,
+    pub rule: MergeRule,
+    pub facts: Facts,
 }
 
-fn text(value: Option<&str>) -> Option<String> {
-    value.filter(|value| !value.is_empty()).map(Into::into)
+#[derive(Default)]
+pub(super) struct PendingFacts {
+    pub layers: Vec<PendingLayer>,
+    /// Their size, in units of one feature value.
+    pub size: usize,
+    /// The features of the last problem, which the next one usually names in the same order.
+    recent_features: Vec<(String, u32)>,
 }
 
 impl Transaction<'_> {
-    /// Adds a problem, or facts to a stored one. A fact that differs is treated as [`OnConflict`] says.
+    /// Adds a problem, or facts to a stored one. A fact that differs is treated as
+    /// [`OnConflict`](crate::OnConflict) says.
     ///
     /// An unknown value never replaces a known one.
     pub fn add_problem(&mut self, problem: &Problem<'_>) -> Result<()> {
-        let checked =
-            self.number_facts(problem).and_then(|facts| Ok((self.problem_id(problem.name)?, facts)));
-        let (id, facts) = checked.map_err(|error| match self.place.source {
-            0 => error.on_problem(&problem.name),
-            _ => self.located(error, self.place),
-        })?;
-        self.pending_facts.cells += 40 + facts.features.len() + 4 * facts.algorithms().count();
-        self.pending_facts.facts.push((id, self.place, facts));
-        if self.pending_facts.cells >= BUFFERED { self.flush() } else { self.control().check() }
+        self.add_problem_with(problem, |detail| (detail.given)(problem))
     }
 
-    fn number_facts(&mut self, problem: &Problem<'_>) -> Result<Facts> {
-        check_number("the feature cost", problem.feature_cost.unwrap_or(0.0), 0.0..=f64::MAX)?;
-        let mut facts = Facts {
-            ingest: self.ingest,
-            group: text(problem.group),
-            fold: problem.fold,
-            file: text(problem.file),
-            target: text(problem.target),
-            feature_cost: problem.feature_cost.filter(|cost| !cost.is_nan()),
-            extractor_version: problem.extractor_version,
-            features: self.number_features(&problem.features)?,
-            ..Facts::default()
-        };
-        for &(key, value) in problem.tags.iter().filter(|tag| !tag.1.is_empty()) {
+    /// The same, with the details from elsewhere.
+    pub(super) fn add_problem_with(
+        &mut self,
+        problem: &Problem<'_>,
+        details: impl Fn(&Detail) -> Option<DetailValue>,
+    ) -> Result<()> {
+        self.buffer_facts(problem, details).map_err(|error| match self.place.source {
+            0 => error.on_problem(problem.name),
+            _ => self.located(error, self.place).about(Field::Problem, problem.name),
+        })?;
+        if self.pending_facts.size >= BUFFERED { self.flush() } else { self.control().check() }
+    }
+
+    pub(super) fn merge_rule(&self) -> MergeRule {
+        if self.copies_history { MergeRule::Copy } else { MergeRule::Resolve(self.options.on_conflict) }
+    }
+
+    fn buffer_facts(
+        &mut self,
+        problem: &Problem<'_>,
+        details: impl Fn(&Detail) -> Option<DetailValue>,
+    ) -> Result<()> {
+        let mut facts = Facts { ingest: self.ingest, ..Facts::default() };
+        for detail in DETAILS {
+            (detail.set)(&mut facts, checked_detail(detail, details(detail))?);
+        }
+        facts.features = self.number_features(&problem.features)?;
+        for &(key, value) in problem.tags.iter().filter(|(_, value)| !value.is_empty()) {
             check_name("tag", key)?;
             facts.tags.insert(self.catalog.problem_tags.intern(key), value.into());
         }
+        self.number_given(problem, &mut facts)?;
+        self.number_steps(problem, &mut facts)?;
+        let id = self.problem_id(problem.name)?;
+        let map_entries = facts.algorithms().count() + facts.steps().count();
+        self.pending_facts.size += 50 + facts.features.len() + 4 * map_entries;
+        let layer = PendingLayer { problem: id, place: self.place, rule: self.merge_rule(), facts };
+        self.pending_facts.layers.push(layer);
+        Ok(())
+    }
+
+    fn number_given(&mut self, problem: &Problem<'_>, facts: &mut Facts) -> Result<()> {
         for &(algorithm, label) in &problem.labels {
             facts.labels.insert(self.algorithm_id(algorithm)?, label);
         }
-        for &(algorithm, rank) in problem.ranks.iter().filter(|rank| !rank.1.is_nan()) {
-            check_number(format_args!("the rank of {algorithm:?}"), rank, 0.0..=f64::MAX)?;
+        for &(algorithm, rank) in problem.ranks.iter().filter(|(_, rank)| !rank.is_nan()) {
+            check_number(format_args!("the rank of {algorithm:?}"), rank, NOT_NEGATIVE)?;
             facts.ranks.insert(self.algorithm_id(algorithm)?, rank);
         }
-        for &(first, second, share) in problem.disagreements.iter().filter(|pair| !pair.2.is_nan()) {
-            check_number(format_args!("the disagreement of {first:?} and {second:?}"), share, 0.0..=1.0)?;
+        for &(first, second, share) in problem.disagreements.iter().filter(|(.., share)| !share.is_nan()) {
+            check_number(format_args!("the disagreement of {first:?} and {second:?}"), share, SHARE)?;
             let first = self.algorithm_id(first)?;
             let second = self.algorithm_id(second)?;
             if first != second {
                 facts.disagreements.insert((first.min(second), first.max(second)), share);
             }
         }
-        Ok(facts)
+        Ok(())
+    }
+
+    fn number_steps(&mut self, problem: &Problem<'_>, facts: &mut Facts) -> Result<()> {
+        for &(step, seconds) in problem.step_costs.iter().filter(|(_, seconds)| !seconds.is_nan()) {
+            check_number(format_args!("the cost of the step {step:?}"), seconds, NOT_NEGATIVE)?;
+            facts.step_costs.insert(self.step_id(step)?, seconds);
+        }
+        for &(step, status) in problem.step_statuses.iter().filter(|(_, status)| !status.is_empty()) {
+            check_name("status", status)?;
+            facts.step_statuses.insert(self.step_id(step)?, status.to_lowercase());
+        }
+        Ok(())
     }
 
     fn number_features(&mut self, features: &[(&str, f64)]) -> Result<Cells> {
-        let recent = &mut self.pending_facts.feature_ids;
+        let recent = &mut self.pending_facts.recent_features;
         let mut cells = Vec::with_capacity(features.len());
         for (position, &(name, value)) in features.iter().enumerate() {
-            check_number(format_args!("the feature {name:?}"), value, f64::MIN..=f64::MAX)?;
+            check_number(format_args!("the feature {name:?}"), value, ANY)?;
             if recent.get(position).is_none_or(|(known, _)| known != name) {
-                check_name("feature", name)?;
-                if name == "problem" || position >= MOST_FEATURES {
-                    bail!(
-                        "a problem can have {MOST_FEATURES} features, none of them named \"problem\"; rename or remove {name:?}"
-                    );
-                }
+                check_feature(name, position)?;
                 recent.truncate(position);
                 recent.push((name.into(), self.catalog.features.intern(name)));
             }
-            cells.push((recent[position].1, value));
+            let (_, id) = recent[position];
+            cells.push((id, value));
         }
-        cells.sort_unstable_by_key(|cell| cell.0);
-        if let Some(twice) = cells.windows(2).find(|pair| pair[0].0 == pair[1].0) {
-            bail!("the feature {:?} is given twice; give it once", self.catalog.features.name(twice[0].0));
+        cells.sort_unstable_by_key(|&(id, _)| id);
+        for pair in cells.windows(2) {
+            if let [(id, _), (next, _)] = pair
+                && id == next
+            {
+                let name = self.catalog.features.name(*id);
+                bail!([Feature: name], "the feature {name:?} is given twice; give it once");
+            }
         }
         Ok(Cells::from_sorted(cells))
     }
 }
 
-/// Decides, cell by cell, what of the new facts is stored.
-struct Sieve<'a> {
-    problem: &'a str,
-    rule: OnConflict,
-    kept: usize,
-    stored: usize,
-    conflict: Option<Error>,
+fn check_feature(name: &str, position: usize) -> Result<()> {
+    if name == "problem" || position >= MOST_FEATURES {
+        bail!(
+            [Feature: name],
+            "a problem can have {MOST_FEATURES} features, none of them named \"problem\"; \
+             rename or remove {name:?}"
+        );
+    }
+    check_name("feature", name)
 }
 
-impl Sieve<'_> {
-    fn passes<T: PartialEq + Debug>(
-        &mut self,
-        what: impl Fn() -> String,
-        old: Option<&T>,
-        new: &T,
-        counts: &mut Counts,
-    ) -> bool {
-        let (count, passes) = match (old, self.rule) {
-            (None, _) => (&mut counts.added, true),
-            (Some(old), _) if old == new => (&mut counts.unchanged, false),
-            (_, OnConflict::Replace) => (&mut counts.replaced, true),
-            (_, OnConflict::Keep) => {
-                self.kept += 1;
-                (&mut counts.unchanged, false)
-            }
-            (Some(old), _) => {
-                let message = || {
-                    format!(
-                        "{} of {:?} is {old:?} already, not {new:?}; use --on-conflict keep or replace",
-                        what(),
-                        self.problem
-                    )
-                };
-                self.conflict.get_or_insert_with(|| Error::new(ErrorKind::Conflict, message()));
-                return false;
-            }
-        };
-        *count += 1;
-        self.stored += usize::from(passes);
-        passes
-    }
-
-    fn detail<T: PartialEq + Debug>(
-        &mut self,
-        what: &str,
-        old: &Option<T>,
-        new: &mut Option<T>,
-        counts: &mut Counts,
-    ) {
-        *new = new.take().filter(|new| self.passes(|| what.into(), old.as_ref(), new, counts));
-    }
-
-    fn map<K: Ord, T: PartialEq + Debug>(
-        &mut self,
-        what: impl Fn(&K) -> String,
-        old: &BTreeMap<K, T>,
-        new: &mut BTreeMap<K, T>,
-        counts: &mut Counts,
-    ) {
-        new.retain(|key, new| self.passes(|| what(key), old.get(key), new, counts));
-    }
-
-    fn features(&mut self, catalog: &Catalog, old: &Cells, new: &mut Cells, counts: &mut Counts) {
-        if old.len() == 0 {
-            counts.added += new.known().count();
-            self.stored += new.len();
-            return;
+/// Empty text and NaN are no value.
+fn checked_detail(detail: &Detail, value: Option<DetailValue>) -> Result<Option<DetailValue>> {
+    match value {
+        Some(DetailValue::Text(text)) if text.is_empty() => Ok(None),
+        Some(DetailValue::Seconds(seconds)) => {
+            check_number(detail.noun, seconds, NOT_NEGATIVE)?;
+            Ok(value.filter(|_| !seconds.is_nan()))
         }
-        let old: BTreeMap<u32, f64> = old.iter().collect();
-        *new = Cells::from_sorted(new.iter().filter(|&(id, value)| {
-            let what = || format!("the feature {:?}", catalog.features.name(id));
-            if value.is_nan() {
-                // An unknown cell is stored only to make its feature known.
-                self.stored += usize::from(!old.contains_key(&id));
-                return !old.contains_key(&id);
-            }
-            self.passes(what, old.get(&id).filter(|old| !old.is_nan()), &value, counts)
-        }));
+        other => Ok(other),
     }
 }
 
-/// Adds to the record those of the facts that change it.
+/// Adds to the record those of the facts that change it. `first_run` is the ingest of its oldest run.
 pub(super) fn merge_facts(
     record: &mut ProblemRecord,
-    mut new: Facts,
+    first_run: Option<u32>,
+    layer: PendingLayer,
     catalog: &Catalog,
-    rule: OnConflict,
-    merged: &mut Merged,
+    outcome: &mut MergeOutcome,
 ) -> Result<()> {
-    let mut sieve = Sieve { problem: &record.name, rule, kept: 0, stored: 0, conflict: None };
-    let old = record.facts();
-    let changes = &mut merged.changes;
-    let algorithm = |id: &u32| catalog.algorithms.name(*id);
-    sieve.detail("the group", &old.group, &mut new.group, &mut changes.details);
-    sieve.detail("the fold", &old.fold, &mut new.fold, &mut changes.details);
-    sieve.detail("the file", &old.file, &mut new.file, &mut changes.details);
-    sieve.detail("the target", &old.target, &mut new.target, &mut changes.details);
-    sieve.detail("the feature cost", &old.feature_cost, &mut new.feature_cost, &mut changes.details);
-    sieve.detail(
-        "the extractor's version",
-        &old.extractor_version,
-        &mut new.extractor_version,
-        &mut changes.details,
-    );
-    sieve.map(
-        |&key| format!("the tag {:?}", catalog.problem_tags.name(key)),
-        &old.tags,
-        &mut new.tags,
-        &mut changes.details,
-    );
-    sieve.map(
-        |id| format!("the label for {:?}", algorithm(id)),
-        &old.labels,
-        &mut new.labels,
-        &mut changes.labels,
-    );
-    sieve.map(
-        |id| format!("the rank for {:?}", algorithm(id)),
-        &old.ranks,
-        &mut new.ranks,
-        &mut changes.ranks,
-    );
-    let pair = |(first, second): &(u32, u32)| {
-        format!("the disagreement between {:?} and {:?}", algorithm(first), algorithm(second))
-    };
-    sieve.map(pair, &old.disagreements, &mut new.disagreements, &mut changes.disagreements);
-    sieve.features(catalog, &old.features, &mut new.features, &mut changes.feature_values);
-    let Sieve { kept, stored, conflict, .. } = sieve;
-    conflict.map_or(Ok(()), Err)?;
-    merged.kept += kept;
-    if stored > 0 || record.layers.is_empty() && !record.has_runs {
-        merged.note(new.ingest);
+    let mut new = layer.facts;
+    let mut merger = CellMerger::new(Field::Problem, &record.name, layer.rule);
+    filter_details(&mut merger, &record.layers, &mut new, &mut outcome.changes.details);
+    filter_maps(&mut merger, &record.layers, &mut new, catalog, &mut outcome.changes);
+    filter_features(&mut merger, &record.layers, &mut new, catalog, &mut outcome.changes.feature_values);
+    merger.require_no_conflict()?;
+    let is_new_problem = record.layers.is_empty() && !record.has_runs;
+    let is_stored = merger.stored > 0 || is_new_problem || layer.rule == MergeRule::Copy;
+    if !is_stored && merger.relied_on.is_empty() {
+        // It said no more than that the problem exists.
+        merger.relied_on.extend(record.layers.first().map(|first| first.ingest).or(first_run));
+    }
+    outcome.kept += merger.kept;
+    merger.relied_on.iter().for_each(|&earlier| outcome.note_reliance(new.ingest, earlier));
+    if is_stored {
+        outcome.ingests.insert(new.ingest);
         match record.layers.last_mut() {
             Some(last) if last.ingest == new.ingest => last.overlay(new),
             _ => record.layers.push(new),
         }
     }
     Ok(())
+}
+
+fn filter_details(merger: &mut CellMerger<'_>, layers: &[Facts], new: &mut Facts, counts: &mut Counts) {
+    for detail in DETAILS {
+        let Some(value) = (detail.get)(new) else { continue };
+        let old = layers.iter().rev().find_map(|layer| Some((layer.ingest, (detail.get)(layer)?)));
+        let old = old.as_ref().map(|(ingest, value)| StoredValue { ingest: *ingest, value });
+        if !merger.accepts(|| detail.noun.into(), old, &value, counts) {
+            (detail.set)(new, None);
+        }
+    }
+}
+
+/// One map of each layer.
+fn maps<'a, K: 'a, T: 'a>(
+    layers: &'a [Facts],
+    map: fn(&Facts) -> &BTreeMap<K, T>,
+) -> impl DoubleEndedIterator<Item = StoredValue<&'a BTreeMap<K, T>>> + Clone {
+    layers.iter().map(move |layer| StoredValue { ingest: layer.ingest, value: map(layer) })
+}
+
+fn filter_maps(
+    merger: &mut CellMerger<'_>,
+    layers: &[Facts],
+    new: &mut Facts,
+    catalog: &Catalog,
+    changes: &mut Changes,
+) {
+    let algorithm = |id: &u32| catalog.algorithms.name(*id);
+    let tag = |key: &u32| format!("the tag {:?}", catalog.problem_tags.name(*key));
+    merger.filter_map(tag, maps(layers, |old| &old.tags), &mut new.tags, &mut changes.details);
+    let label = |id: &u32| format!("the label for {:?}", algorithm(id));
+    merger.filter_map(label, maps(layers, |old| &old.labels), &mut new.labels, &mut changes.labels);
+    let rank = |id: &u32| format!("the rank for {:?}", algorithm(id));
+    merger.filter_map(rank, maps(layers, |old| &old.ranks), &mut new.ranks, &mut changes.ranks);
+    let pair = |(first, second): &(u32, u32)| {
+        format!("the disagreement between {:?} and {:?}", algorithm(first), algorithm(second))
+    };
+    let stored = maps(layers, |old| &old.disagreements);
+    merger.filter_map(pair, stored, &mut new.disagreements, &mut changes.disagreements);
+    let cost = |step: &u32| format!("the cost of the step {:?}", catalog.steps.name(*step));
+    let stored = maps(layers, |old| &old.step_costs);
+    merger.filter_map(cost, stored, &mut new.step_costs, &mut changes.step_costs);
+    let status = |step: &u32| format!("the status of the step {:?}", catalog.steps.name(*step));
+    let stored = maps(layers, |old| &old.step_statuses);
+    merger.filter_map(status, stored, &mut new.step_statuses, &mut changes.step_statuses);
+}
+
+fn filter_features(
+    merger: &mut CellMerger<'_>,
+    layers: &[Facts],
+    new: &mut Facts,
+    catalog: &Catalog,
+    counts: &mut Counts,
+) {
+    if new.features.len() == 0 || layers.iter().all(|layer| layer.features.len() == 0) {
+        counts.added += new.features.known().count();
+        merger.stored += new.features.len();
+        return;
+    }
+    let mut stored = HashMap::default();
+    for layer in layers {
+        stored.extend(
+            layer.features.iter().map(|(id, value)| (id, StoredValue { ingest: layer.ingest, value })),
+        );
+    }
+    let mut accepted = Vec::new();
+    for (id, value) in new.features.iter() {
+        let what = || format!("the feature {:?}", catalog.features.name(id));
+        if accepts_feature(merger, what, stored.get(&id), value, counts) {
+            accepted.push((id, value));
+        }
+    }
+    new.features = Cells::from_sorted(accepted);
+}
+
+fn accepts_feature(
+    merger: &mut CellMerger<'_>,
+    what: impl FnOnce() -> String,
+    old: Option<&StoredValue<f64>>,
+    new: f64,
+    counts: &mut Counts,
+) -> bool {
+    if !new.is_nan() {
+        let known = old.filter(|old| !old.value.is_nan());
+        let known = known.map(|old| StoredValue { ingest: old.ingest, value: &old.value });
+        return merger.accepts(what, known, &new, counts);
+    }
+    // An unknown value is stored only to make its feature known.
+    match old {
+        Some(old) => merger.rely_on(old.ingest),
+        None => merger.stored += 1,
+    }
+    old.is_none()
 }

@@ -1,136 +1,155 @@
 //! Merges what a write has buffered with what is stored, a batch of problems at a time.
 
+use std::iter::Peekable;
+
+use foldhash::HashMap;
 use rayon::prelude::*;
 
-use super::accounts::{Footprint, Rewrite, Runs};
-use super::facts::merge_facts;
-use super::runs::{PendingRun, RunMerger};
-use super::transaction::Place;
-use super::{Changes, OnConflict, Transaction};
-use crate::error::{Error, Result};
-use crate::store::{Facts, ProblemRecord, Stored};
+use super::Transaction;
+use super::facts::{PendingLayer, merge_facts};
+use super::outcome::{MergeOutcome, PlacedError};
+use super::rewrite::{Rewrite, RunsState};
+use super::run_merge::merge_runs;
+use super::runs::PendingRun;
+use super::usage::Usage;
+use crate::error::Result;
+use crate::store::{Catalog, ProblemRecord, StoredProblem, Tables};
 
 /// Problems merged at once; it bounds memory, and keeps every thread busy.
 const BATCH: usize = 2048;
 
-/// What merging did to one problem.
-#[derive(Default)]
-pub(super) struct Merged {
-    pub changes: Changes,
-    pub kept: usize,
-    ingests: Vec<u32>,
+/// All that is buffered for one problem.
+struct Additions<'a> {
+    problem: u32,
+    layers: Vec<PendingLayer>,
+    runs: &'a [PendingRun],
 }
 
-impl Merged {
-    /// Something of this ingest was stored.
-    pub fn note(&mut self, ingest: u32) {
-        if self.ingests.last() != Some(&ingest) {
-            self.ingests.push(ingest);
-        }
+/// Groups what is buffered by problem. Both lists are in the order of the problems.
+struct ByProblem<'a> {
+    layers: Peekable<std::vec::IntoIter<PendingLayer>>,
+    runs: &'a [PendingRun],
+}
+
+impl<'a> Iterator for ByProblem<'a> {
+    type Item = Additions<'a>;
+
+    fn next(&mut self) -> Option<Additions<'a>> {
+        let with_facts = self.layers.peek().map(|layer| layer.problem);
+        let with_runs = self.runs.first().map(|run| run.problem);
+        let problem = with_facts.into_iter().chain(with_runs).min()?;
+        let layers = std::iter::from_fn(|| self.layers.next_if(|layer| layer.problem == problem)).collect();
+        let run_count = self.runs.iter().take_while(|run| run.problem == problem).count();
+        let (runs, rest) = self.runs.split_at(run_count);
+        self.runs = rest;
+        Some(Additions { problem, layers, runs })
     }
 }
 
-type Arrivals<'a> = (u32, Vec<(Place, Facts)>, &'a [PendingRun]);
+/// What the threads that merge problems share.
+struct ProblemMerger<'a> {
+    tables: &'a dyn Tables,
+    catalog: &'a Catalog,
+    new_problems: &'a HashMap<u32, String>,
+    scores: &'a [(u32, f64)],
+}
 
-fn without_runs(record: ProblemRecord) -> Stored {
-    Stored { record, ..Stored::default() }
+struct MergedProblem {
+    rewrite: Rewrite,
+    outcome: MergeOutcome,
+}
+
+impl ProblemMerger<'_> {
+    fn merge(&self, additions: Additions<'_>) -> Result<MergedProblem, PlacedError> {
+        let mut rewrite = self.load(&additions)?;
+        let mut outcome = MergeOutcome::default();
+        let StoredProblem { record, runs } = &mut rewrite.problem;
+        let first_run = runs.rows.first().map(|row| row.ingest);
+        for layer in additions.layers {
+            let place = layer.place;
+            merge_facts(record, first_run, layer, self.catalog, &mut outcome)
+                .map_err(|error| PlacedError { error, place })?;
+        }
+        rewrite.facts_changed = !outcome.ingests.is_empty();
+        let stored_rows = runs.rows.len();
+        if !additions.runs.is_empty() {
+            merge_runs(&record.name, runs, additions.runs, self.scores, self.catalog, &mut outcome)?;
+        }
+        if runs.rows.len() > stored_rows {
+            rewrite.runs = RunsState::Changed;
+        }
+        Ok(MergedProblem { rewrite, outcome })
+    }
+
+    /// The problem as it is stored. Its runs stay on the disk unless the additions bear on them.
+    fn load(&self, additions: &Additions<'_>) -> Result<Rewrite> {
+        let id = additions.problem;
+        let mut problem = StoredProblem::default();
+        let mut runs = RunsState::Same;
+        if let Some(name) = self.new_problems.get(&id) {
+            problem.record.name.clone_from(name);
+        } else {
+            problem.record = ProblemRecord::load(self.tables, id)?;
+            let names_algorithms = |layer: &PendingLayer| layer.facts.algorithms().next().is_some();
+            let needs_runs = !additions.runs.is_empty()
+                || additions.layers.iter().any(names_algorithms)
+                || problem.record.layers.is_empty();
+            if needs_runs {
+                problem.runs = problem.record.runs(self.tables, id)?;
+            } else {
+                runs = RunsState::Unread;
+            }
+        }
+        Ok(Rewrite { id, before: Usage::of(&problem), problem, facts_changed: false, runs })
+    }
 }
 
 impl Transaction<'_> {
     /// Merges what is buffered into the store.
     pub(super) fn flush(&mut self) -> Result<()> {
-        self.all_or_nothing(|this| {
-            let mut facts = std::mem::take(&mut this.pending_facts.facts);
-            let mut runs = std::mem::take(&mut this.pending_runs.runs);
-            let scores = std::mem::take(&mut this.pending_runs.scores);
-            this.pending_facts.cells = 0;
-            facts.sort_by_key(|facts| facts.0);
-            if !runs.is_sorted_by_key(|run| run.problem) {
-                runs.par_sort_by_key(|run| run.problem);
-            }
-            let stage = this.control().stage("storing", facts.len() + runs.len());
-            let mut facts = facts.into_iter().peekable();
-            let mut by_problem = runs.chunk_by(|a, b| a.problem == b.problem).peekable();
-            let mut arrivals = std::iter::from_fn(|| {
-                let id = facts
-                    .peek()
-                    .map(|facts| facts.0)
-                    .into_iter()
-                    .chain(by_problem.peek().map(|runs| runs[0].problem))
-                    .min()?;
-                let own = std::iter::from_fn(|| facts.next_if(|facts| facts.0 == id))
-                    .map(|(_, place, facts)| (place, facts));
-                Some((
-                    id,
-                    own.collect(),
-                    by_problem.next_if(|runs| runs[0].problem == id).unwrap_or_default(),
-                ))
-            });
-            loop {
-                let batch: Vec<Arrivals<'_>> = arrivals.by_ref().take(BATCH).collect();
-                if batch.is_empty() {
-                    this.new_problems.clear();
-                    return Ok(());
-                }
-                let steps = batch.iter().map(|(_, facts, runs)| facts.len() + runs.len()).sum();
-                this.merge_batch(batch, &scores)?;
-                stage.advance(steps)?;
-            }
+        self.all_or_nothing(|transaction| {
+            transaction.flush_algorithms()?;
+            transaction.flush_problems()
         })
     }
 
-    fn merge_batch(&mut self, batch: Vec<Arrivals<'_>>, scores: &[(u32, f64)]) -> Result<()> {
-        let rule = if self.verbatim { OnConflict::Replace } else { self.options.on_conflict };
-        let merger = RunMerger { catalog: &self.catalog, rule, verbatim: self.verbatim, scores };
-        let tables = self.writer.tables();
-        let new_problems = &self.new_problems;
-        let merge = |(id, facts, runs): Arrivals<'_>| -> Result<(Rewrite, Merged), (Error, Place)> {
-            let is_about_algorithms =
-                !runs.is_empty() || facts.iter().any(|(_, facts)| facts.algorithms().next().is_some());
-            let (is_unread, stored) = match new_problems.get(&id) {
-                Some(name) => {
-                    (false, Ok(without_runs(ProblemRecord { name: name.clone(), ..Default::default() })))
-                }
-                None if is_about_algorithms => (false, Stored::load(tables, id)),
-                None => (true, ProblemRecord::load(tables, id).map(without_runs)),
-            };
-            let mut stored = stored.map_err(|error| (error, Place::default()))?;
-            let mut before = Footprint::of(&stored);
-            let mut merged = Merged::default();
-            before.exists |= is_unread;
-            for (place, facts) in facts {
-                merge_facts(&mut stored.record, facts, merger.catalog, rule, &mut merged)
-                    .map_err(|error| (error, place))?;
-            }
-            let facts_changed = !merged.ingests.is_empty();
-            let rows = stored.runs.rows.len();
-            if !runs.is_empty() {
-                merger.merge(&mut stored, runs, &mut merged)?;
-            }
-            let runs = match stored.runs.rows.len() > rows {
-                true => Runs::Changed,
-                false if is_unread => Runs::Unread,
-                false => Runs::Same,
-            };
-            Ok((Rewrite { id, before, stored, facts_changed, runs }, merged))
+    fn flush_problems(&mut self) -> Result<()> {
+        let mut layers = std::mem::take(&mut self.pending_facts.layers);
+        let mut runs = std::mem::take(&mut self.pending_runs.runs);
+        let scores = std::mem::take(&mut self.pending_runs.scores);
+        self.pending_facts.size = 0;
+        layers.sort_by_key(|layer| layer.problem);
+        if !runs.is_sorted_by_key(|run| run.problem) {
+            runs.par_sort_by_key(|run| run.problem);
+        }
+        let stage = self.control().stage("storing", layers.len() + runs.len());
+        let mut by_problem = ByProblem { layers: layers.into_iter().peekable(), runs: &runs }.peekable();
+        while by_problem.peek().is_some() {
+            let batch: Vec<Additions<'_>> = by_problem.by_ref().take(BATCH).collect();
+            let steps = batch.iter().map(|additions| additions.layers.len() + additions.runs.len()).sum();
+            self.merge_batch(batch, &scores)?;
+            stage.advance(steps)?;
+        }
+        self.new_problems.clear();
+        Ok(())
+    }
+
+    fn merge_batch(&mut self, batch: Vec<Additions<'_>>, scores: &[(u32, f64)]) -> Result<()> {
+        let merger = ProblemMerger {
+            tables: self.writer.tables(),
+            catalog: &self.catalog,
+            new_problems: &self.new_problems,
+            scores,
         };
-        let results: Vec<_> = batch.into_par_iter().with_min_len(8).map(merge).collect();
+        let results: Vec<_> =
+            batch.into_par_iter().with_min_len(8).map(|additions| merger.merge(additions)).collect();
         let mut rewrites = Vec::with_capacity(results.len());
         for result in results {
-            let (rewrite, merged) = result.map_err(|(error, place)| self.located(error, place))?;
-            let all = &mut self.changes;
-            let own = merged.changes;
-            all.runs.absorb(own.runs);
-            all.feature_values.absorb(own.feature_values);
-            all.labels.absorb(own.labels);
-            all.ranks.absorb(own.ranks);
-            all.disagreements.absorb(own.disagreements);
-            all.details.absorb(own.details);
-            self.accounts.remarks.kept += merged.kept;
-            if !merged.ingests.is_empty() {
-                rewrites.push(rewrite);
+            let merged = result.map_err(|PlacedError { error, place }| self.located(error, place))?;
+            if !merged.outcome.ingests.is_empty() {
+                rewrites.push(merged.rewrite);
             }
-            self.accounts.ingests_used.extend(merged.ingests);
+            self.absorb(merged.outcome);
         }
         self.rewrite(rewrites)
     }

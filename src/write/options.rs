@@ -1,12 +1,13 @@
 //! Settings of one write.
 
 use std::collections::BTreeMap;
+use std::hash::{BuildHasher, RandomState};
 use std::time::Duration;
 
 use crate::choice::{choice, setters};
 use crate::control::Control;
 use crate::facts::Direction;
-use crate::store::{IngestRecord, Patience};
+use crate::store::{IngestHistory, IngestRecord, Wait};
 
 choice! {
     /// What to do with a value that differs from the stored one.
@@ -77,12 +78,19 @@ impl WriteOptions {
     }
 
     pub(crate) fn ingest_record(&self) -> IngestRecord {
-        let time = jiff::Timestamp::now().as_second();
-        let source = self.source.clone().unwrap_or_default();
-        IngestRecord { time, source, batch: self.batch.clone(), tags: self.tags.clone() }
+        let now = jiff::Timestamp::now();
+        // Forked processes start from the same random keys.
+        let identity = RandomState::new().hash_one((now.as_nanosecond(), std::process::id()));
+        IngestRecord {
+            time: now.as_second(),
+            source: self.source.clone().unwrap_or_default(),
+            batch: self.batch.clone(),
+            tags: self.tags.clone(),
+            history: IngestHistory { identity: Some(identity), ..IngestHistory::default() },
+        }
     }
 
-    pub(crate) fn patience(&self) -> Patience {
-        Patience { limit: self.wait.unwrap_or(Patience::USUAL), control: self.control.clone() }
+    pub(crate) fn waiting(&self) -> Wait {
+        Wait { limit: self.wait.unwrap_or(Wait::USUAL), control: self.control.clone() }
     }
 }

@@ -1,50 +1,86 @@
-//! Finds problems with exactly the features of another, by a fingerprint of those features.
+//! Finds twins, problems with exactly the features of another, by a fingerprint of those features.
 
 use super::Transaction;
-use crate::error::Result;
-use crate::store::{ProblemRecord, TableId, id_in};
+use crate::error::{Result, counted, list_names};
+use crate::message::{Field, command, notice};
+use crate::store::{Fingerprint, ProblemRecord};
 
-pub(crate) fn twin_key(fingerprint: u32, id: u32) -> [u8; 8] {
-    (u64::from(fingerprint) << 32 | u64::from(id)).to_be_bytes()
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct NewFingerprint {
+    fingerprint: Fingerprint,
+    /// Whether the problem had no features before, which is when a twin is worth a notice.
+    is_first: bool,
+}
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Twins {
+    new: String,
+    old: String,
 }
 
 impl Transaction<'_> {
-    /// Files this write's fingerprints, in order, since scattered keys would rewrite the same pages many times.
-    pub(super) fn file_fingerprints(&mut self) -> Result<()> {
-        let waiting = std::mem::take(&mut self.accounts.fingerprints);
-        let mut waiting: Vec<(u32, u32, bool)> =
-            waiting.into_iter().map(|(id, (fingerprint, is_new))| (fingerprint, id, is_new)).collect();
-        waiting.sort_unstable();
-        let had_any = self.writer.tables().count(TableId::Twins)? > 0;
-        for alike in waiting.chunk_by(|a, b| a.0 == b.0) {
-            let is_wanted = had_any && alike.iter().any(|&(_, _, is_new)| is_new);
-            let stored = is_wanted.then(|| self.first_with(alike[0].0)).transpose()?.flatten();
-            let first = stored.unwrap_or(alike[0].1);
-            for &(_, id, _) in alike.iter().filter(|&&(_, id, is_new)| is_new && id != first) {
-                self.note_if_twins(id, first)?;
-            }
+    pub(super) fn change_fingerprint(
+        &mut self,
+        problem: u32,
+        old: Option<u32>,
+        new: Option<u32>,
+    ) -> Result<()> {
+        if old == new {
+            return Ok(());
         }
-        self.accounts.remarks.twins.sort_unstable();
-        let keys = waiting.into_iter().map(|(fingerprint, id, _)| (twin_key(fingerprint, id), Vec::new()));
-        self.writer.put_all(TableId::Twins, keys.collect())
-    }
-
-    fn first_with(&self, fingerprint: u32) -> Result<Option<u32>> {
-        let mut first = None;
-        self.writer.tables().scan(TableId::Twins, &twin_key(fingerprint, 0), &mut |key, _| {
-            first = key.starts_with(&fingerprint.to_be_bytes()).then(|| id_in(key)).transpose()?;
-            Ok(false)
-        })?;
-        Ok(first)
-    }
-
-    fn note_if_twins(&mut self, id: u32, first: u32) -> Result<()> {
-        let tables = self.writer.tables();
-        let own = ProblemRecord::load(tables, id)?;
-        let other = ProblemRecord::load(tables, first)?;
-        if own.facts().features.known().eq(other.facts().features.known()) {
-            self.accounts.remarks.twins.push((own.name, other.name));
+        if let Some(value) = old {
+            self.writer.delete_fingerprint(Fingerprint { value, problem })?;
+        }
+        let was_first = self.effects.fingerprints.remove(&problem).is_some_and(|earlier| earlier.is_first);
+        let is_first = was_first || old.is_none() && !self.copies_whole_store;
+        if let Some(value) = new {
+            let fingerprint = Fingerprint { value, problem };
+            self.effects.fingerprints.insert(problem, NewFingerprint { fingerprint, is_first });
         }
         Ok(())
+    }
+
+    /// Files this write's fingerprints in order, since scattered keys would rewrite the same pages many times.
+    pub(super) fn file_fingerprints(&mut self) -> Result<()> {
+        let mut waiting: Vec<NewFingerprint> =
+            std::mem::take(&mut self.effects.fingerprints).into_values().collect();
+        waiting.sort_unstable();
+        let twins = self.find_twins(&waiting)?;
+        self.report_twins(&twins);
+        self.writer.put_fingerprints(waiting.into_iter().map(|new| new.fingerprint))
+    }
+
+    fn find_twins(&self, waiting: &[NewFingerprint]) -> Result<Vec<Twins>> {
+        let tables = self.writer.tables();
+        let has_stored = tables.has_fingerprints()?;
+        let mut twins = Vec::new();
+        for alike in waiting.chunk_by(|first, second| first.fingerprint.value == second.fingerprint.value) {
+            let Fingerprint { value, problem: mut original } = alike[0].fingerprint;
+            if has_stored && alike.iter().any(|new| new.is_first) {
+                original = tables.first_with_fingerprint(value)?.unwrap_or(original);
+            }
+            for new in alike.iter().filter(|new| new.is_first && new.fingerprint.problem != original) {
+                let new = ProblemRecord::load(tables, new.fingerprint.problem)?;
+                let old = ProblemRecord::load(tables, original)?;
+                if new.facts().features.known().eq(old.facts().features.known()) {
+                    twins.push(Twins { new: new.name, old: old.name });
+                }
+            }
+        }
+        twins.sort_unstable();
+        Ok(twins)
+    }
+
+    fn report_twins(&mut self, twins: &[Twins]) {
+        let Some(Twins { new, old }) = twins.first() else { return };
+        let notice = notice!(
+            Suspicious,
+            "{} ({}) came with exactly the features of another, as {new:?} has those of {old:?}; such twins \
+             flatter a held-out figure, so give them one group, or {} the old problem instead",
+            counted(twins.len(), "problem"),
+            list_names(twins.iter().map(|twins| &twins.new)),
+            command("rename")
+        );
+        self.notice(notice.about(Field::Problem, new).about(Field::Count, twins.len()));
     }
 }

@@ -1,19 +1,30 @@
 //! The handle on a store.
 
-use std::io::Write;
+#[cfg(feature = "internals")]
+pub(crate) mod hooks;
+mod maintenance;
+
 use std::path::Path;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use crate::error::{Error, ErrorKind, Result};
 use crate::facts::Run;
 use crate::message::{Field, command};
-use crate::snapshot::{Learned, Snapshot};
-use crate::store::{Patience, StoreFile, Writer};
+use crate::snapshot::{Cache, Snapshot};
+use crate::store::{NewStore, StoreFile, is_vacant};
 use crate::write::{Changes, OnConflict, Transaction, WriteOptions};
+
+/// What a name begins with that stands for a built-in knowledge base.
+const BUILTIN_PREFIX: &str = "builtin:";
+
+fn builtin_name(store: &Path) -> Option<&str> {
+    store.to_str()?.strip_prefix(BUILTIN_PREFIX)
+}
 
 /// A store of benchmark results. Clones share one handle, and any thread may use it.
 ///
 /// An idle handle blocks nobody. Writers, in this process or others, take turns, and readers go on meanwhile.
+/// A forked child may use the handle that it inherits, but should take its own snapshots.
 ///
 /// ```
 /// use whichalgo::{Database, Problem, Run};
@@ -29,24 +40,65 @@ use crate::write::{Changes, OnConflict, Transaction, WriteOptions};
 #[derive(Clone)]
 #[non_exhaustive]
 pub struct Database {
-    pub(crate) file: Arc<StoreFile>,
+    file: Arc<StoreFile>,
     read_only: bool,
-    /// What the latest snapshot learned. It holds no transaction, so it cannot hold up `compact`.
-    learned: Arc<Mutex<Option<Arc<Learned>>>>,
+    /// That of the latest snapshot. It holds no transaction, so it cannot hold up `compact`.
+    cache: Arc<Mutex<Option<Arc<Cache>>>>,
 }
 
 impl Database {
     pub(crate) fn new(file: StoreFile, read_only: bool) -> Self {
-        Self { file: Arc::new(file), read_only, learned: Arc::default() }
+        Self { file: Arc::new(file), read_only, cache: Arc::default() }
     }
 
     /// Opens the store at `path`, making an empty one first if there is none.
     pub fn create(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
-        if path.metadata().ok().is_none_or(|existing| existing.is_file() && existing.len() == 0) {
-            place_new_file(path, &StoreFile::from_bytes(&[])?.into_bytes()?)?;
+        if let Some(new) = NewStore::begin(path, &WriteOptions::new().waiting())? {
+            new.finish(path)?;
         }
         Self::open(path)
+    }
+
+    /// Makes one write to the store at `path`, making the store too if there is none.
+    ///
+    /// A first write that fails, or is a dry run, leaves no store behind.
+    ///
+    /// ```
+    /// use whichalgo::{Database, Problem, WriteOptions};
+    ///
+    /// let folder = tempfile::tempdir().unwrap();
+    /// let path = folder.path().join("lab.whichalgo");
+    /// let nameless = Problem::new("");
+    /// assert!(Database::create_and_write(&path, &WriteOptions::new(), |tx| tx.add_problem(&nameless)).is_err());
+    /// assert!(!path.exists());
+    /// ```
+    pub fn create_and_write(
+        path: impl AsRef<Path>,
+        options: &WriteOptions,
+        work: impl FnOnce(&mut Transaction<'_>) -> Result<()>,
+    ) -> Result<Changes> {
+        let path = path.as_ref();
+        if builtin_name(path).is_some() {
+            return Self::open_named(path)?.write_with(options, work);
+        }
+        if options.dry_run && is_vacant(path) {
+            return Self::in_memory()?.write_with(options, work);
+        }
+        let Some(new) = NewStore::begin(path, &options.waiting())? else {
+            return Self::open(path)?.write_with(options, work);
+        };
+        let changes = Self::open(new.draft_path())?.write_with(options, work)?;
+        new.finish(path)?;
+        Ok(changes)
+    }
+
+    /// Opens what a user named: `builtin:NAME` for a built-in knowledge base, or else a store's file.
+    pub fn open_named(store: impl AsRef<Path>) -> Result<Self> {
+        match builtin_name(store.as_ref()) {
+            Some(name) => Self::builtin(name),
+            None => Self::open(store),
+        }
     }
 
     /// Opens an existing store for reading and writing.
@@ -60,7 +112,7 @@ impl Database {
             );
             return Err(Error::new(ErrorKind::Io, message).about(Field::File, path.display()));
         }
-        Ok(Self::new(StoreFile::open(path).map_err(|error| error.in_file(path.display()))?, false))
+        Ok(Self::new(StoreFile::open(path)?, false))
     }
 
     /// Opens an existing store for reading alone. It needs no permission to write, except to recover after a crash.
@@ -80,11 +132,11 @@ impl Database {
 
     /// The store as it is now, with all writes that have returned in any process.
     pub fn snapshot(&self) -> Result<Snapshot> {
-        let reader = self.file.read().map_err(|error| self.name_in(error))?;
-        let mut latest = self.learned.lock().unwrap_or_else(PoisonError::into_inner);
-        let snapshot =
-            Snapshot::new(self.file.clone(), reader, latest.as_ref()).map_err(|error| self.name_in(error))?;
-        *latest = Some(snapshot.learned());
+        let reader = self.file.read()?;
+        let earlier = self.latest_cache().clone();
+        let snapshot = Snapshot::new(self.file.clone(), reader, earlier.as_ref())
+            .map_err(|error| self.file.name_in(error))?;
+        *self.latest_cache() = Some(snapshot.cache.clone());
         Ok(snapshot)
     }
 
@@ -99,7 +151,7 @@ impl Database {
         options: &WriteOptions,
         work: impl FnOnce(&mut Transaction<'_>) -> Result<()>,
     ) -> Result<Changes> {
-        self.transact(&options.patience(), |writer| Transaction::run(writer, options, work))
+        self.writable()?.write(&options.waiting(), |writer| Transaction::run(writer, options, work))
     }
 
     /// Records one outcome. If that run is stored already, this one becomes its next repetition.
@@ -109,64 +161,20 @@ impl Database {
         self.write_with(&WriteOptions::new().on_conflict(OnConflict::Append), |tx| tx.add_run(run))
     }
 
-    pub(crate) fn require_writable(&self) -> Result<()> {
+    fn writable(&self) -> Result<&Arc<StoreFile>> {
         if self.read_only {
-            let message = "this store is open for reading alone; open it for writing, or copy it with `whichalgo merge SOURCE --store FILE`";
+            let message = format!(
+                "this store is open for reading alone; open it for writing, or copy it into a new one with {}",
+                command("merge")
+            );
             return Err(Error::new(ErrorKind::ReadOnly, message));
         }
-        Ok(())
+        Ok(&self.file)
     }
 
-    pub(crate) fn transact<T>(
-        &self,
-        patience: &Patience,
-        work: impl FnOnce(Writer<'_>) -> Result<(T, bool)>,
-    ) -> Result<T> {
-        self.require_writable()?;
-        self.file.write(patience, work).map_err(|error| self.name_in(error))
+    fn latest_cache(&self) -> MutexGuard<'_, Option<Arc<Cache>>> {
+        self.cache.lock().unwrap_or_else(PoisonError::into_inner)
     }
-
-    pub(crate) fn forget_learned(&self) {
-        *self.learned.lock().unwrap_or_else(PoisonError::into_inner) = None;
-    }
-
-    /// Names the file in an error that is about the store itself.
-    pub(crate) fn name_in(&self, error: Error) -> Error {
-        let is_about_store = matches!(error.kind(), ErrorKind::Damaged | ErrorKind::Busy)
-            || error.to_string().starts_with("cannot use the store");
-        match self.path() {
-            Some(path) if is_about_store => error.in_file(path.display()),
-            _ => error,
-        }
-    }
-}
-
-/// Puts a whole file in place, or leaves the one that another job put there first.
-fn place_new_file(path: &Path, bytes: &[u8]) -> Result<()> {
-    let place = || {
-        let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-        let create = |name: &Path| std::fs::File::create_new(name);
-        let mut file = tempfile::Builder::new().prefix(".whichalgo-").make_in(folder, create)?;
-        file.write_all(bytes)?;
-        file.as_file().sync_all()?;
-        match file.persist_noclobber(path) {
-            Err(taken) if taken.error.kind() == std::io::ErrorKind::AlreadyExists => {
-                // Locking the empty file lets only one job replace it.
-                let existing = std::fs::File::open(path)?;
-                if existing.metadata()?.len() == 0 {
-                    existing.lock()?;
-                    if path.metadata()?.len() == 0 {
-                        taken.file.persist(path)?;
-                    }
-                }
-            }
-            other => drop(other?),
-        }
-        // Not every system can sync a folder, and the store works without.
-        _ = std::fs::File::open(folder).and_then(|folder| folder.sync_all());
-        std::io::Result::Ok(())
-    };
-    place().map_err(|cause| Error::io("create", path, cause))
 }
 
 impl std::fmt::Debug for Database {

@@ -1,0 +1,149 @@
+//! The tables that can be exported, and how each is read.
+
+use std::sync::Arc;
+
+use super::output::{Export, Part, Stream};
+use super::{catalog, outcomes, problems};
+use crate::choice::choice;
+use crate::error::Result;
+use crate::neighbors::Scaling;
+use crate::options::Options;
+use crate::snapshot::{ResolvedScope, ScoredProblem, Snapshot};
+use crate::store::{ProblemRecord, RunLog, StoredProblem};
+use crate::table::Columns;
+use crate::targets::Objective;
+
+choice! {
+    /// A table of a store. `schema/arrow.txt` lists their columns.
+    StoreTable, "table" {
+        /// Groups, folds, files, tags and tasks.
+        Problems = "problems",
+        /// One column per feature.
+        Features = "features",
+        /// Every run, with the ingest that brought it.
+        Runs = "runs",
+        /// One column per algorithm, as queries see them.
+        Labels = "labels",
+        /// One column per algorithm, as queries see them.
+        Ranks = "ranks",
+        /// How often the predictions of two algorithms differ.
+        Disagreement = "disagreement",
+        /// Each algorithm's value, rank and test on each problem.
+        Summary = "summary",
+        /// What came when and from where, oldest first.
+        Ingests = "ingests",
+        /// Each algorithm, with its aliases and whether it is retired.
+        Algorithms = "algorithms",
+        /// Each algorithm's family, and one typed column per parameter.
+        Parameters = "parameters",
+        /// Each feature step, with the steps that it requires and the features that it gives.
+        Steps = "steps",
+        /// The cost and the status of each feature step on each problem.
+        StepCosts = "step-costs",
+    }
+}
+
+pub(crate) fn table<'a>(
+    snapshot: &'a Snapshot,
+    table: StoreTable,
+    options: &'a Options,
+) -> Result<Export<'a>> {
+    refuse_unused(table, options)?;
+    let scope = snapshot.resolve_all_tasks(&options.scope)?;
+    let goal = scope.goal.clone();
+    let stream = Exporter { snapshot, options, scope }.stream(table)?;
+    Ok(Export { stream, goal })
+}
+
+fn refuse_unused(table: StoreTable, options: &Options) -> Result<()> {
+    use StoreTable::*;
+    let scope = &options.scope;
+    let is_derived = matches!(table, Labels | Ranks | Summary);
+    let lists_algorithms = is_derived || matches!(table, Runs | Disagreement | Algorithms | Parameters);
+    let lists_problems = !matches!(table, Ingests | Algorithms | Parameters | Steps);
+    let subject = format_args!("the table {table}");
+    if !is_derived && scope.objective != Objective::new() {
+        let settings = scope.objective.settings();
+        let name = settings.keys().next().map_or("maximize".into(), |name| name.replace('-', "_"));
+        options.refuse_unused(&name, true, subject)?;
+    }
+    options.refuse_unused("algorithms", !lists_algorithms && !scope.algorithms.is_empty(), subject)?;
+    options.refuse_unused("families", table != Features && !scope.families.is_empty(), subject)?;
+    options.refuse_unused("where", !lists_problems && !scope.filters.is_empty(), subject)?;
+    options.refuse_unused("task", !lists_problems && scope.task.is_some(), subject)?;
+    options.refuse_unused("scale", scope.scaling != Scaling::MinMax, subject)
+}
+
+#[derive(Clone)]
+struct Exporter<'a> {
+    snapshot: &'a Snapshot,
+    options: &'a Options,
+    scope: Arc<ResolvedScope>,
+}
+
+impl<'a> Exporter<'a> {
+    fn stream(self, table: StoreTable) -> Result<Stream<'a>> {
+        let tables = self.snapshot.tables();
+        let names = self.snapshot.catalog();
+        let own = self.clone();
+        let is_wanted = move |algorithm| own.wants_algorithm(algorithm);
+        match table {
+            StoreTable::Problems => self.of_records(move |records, _| problems::problems(records, names)),
+            StoreTable::Features => {
+                self.of_records(|records, scope| problems::features(records, &scope.features))
+            }
+            StoreTable::Disagreement => {
+                self.of_records(move |records, _| problems::disagreements(records, names, &is_wanted))
+            }
+            StoreTable::StepCosts => self.of_records(move |records, _| problems::step_costs(records, names)),
+            StoreTable::Runs => self.runs(),
+            StoreTable::Labels => self.of_outcomes(outcomes::labels),
+            StoreTable::Ranks => self.of_outcomes(outcomes::ranks),
+            StoreTable::Summary => self.of_outcomes(outcomes::summary),
+            StoreTable::Ingests => Ok(Stream::whole(catalog::ingests(&tables.ingests()?))),
+            StoreTable::Algorithms => Ok(Stream::whole(catalog::algorithms(names, is_wanted))),
+            StoreTable::Parameters => catalog::parameters(tables, names, is_wanted),
+            StoreTable::Steps => Ok(Stream::whole(catalog::steps(names))),
+        }
+    }
+
+    /// Retired algorithms keep their data, so only a list of algorithms leaves any out.
+    fn wants_algorithm(&self, id: u32) -> bool {
+        self.options.scope.algorithms.is_empty() || self.scope.algorithms.column(id).is_some()
+    }
+
+    fn of_records(
+        self,
+        build: impl Fn(&[ProblemRecord], &ResolvedScope) -> Columns + 'a,
+    ) -> Result<Stream<'a>> {
+        let Self { snapshot, options, scope } = self;
+        let filter = scope.clone();
+        let read = move |id, record| Ok(filter.admits(snapshot, id, &record)?.then_some(record));
+        Stream::of_problems(snapshot, &options.control, read, move |records| build(records, &scope))
+    }
+
+    fn runs(self) -> Result<Stream<'a>> {
+        let Self { snapshot, options, .. } = self;
+        let names = snapshot.catalog();
+        let read = move |id, record: ProblemRecord| {
+            let Some(runs) = self.scope.runs(snapshot, id, &record)? else { return Ok(None) };
+            let runs = problems::in_export_order(&runs, names, |algorithm| self.wants_algorithm(algorithm));
+            Ok(Some(StoredProblem { record, runs }))
+        };
+        let known_score =
+            |log: &RunLog, row, metric| Some(log.score(row, metric)).filter(|score| !score.is_nan());
+        let build = move |stored: &[StoredProblem]| problems::runs(stored, names, "", known_score);
+        Stream::of_problems(snapshot, &options.control, read, build)
+    }
+
+    fn of_outcomes(self, build: fn(&[ScoredProblem], &ResolvedScope) -> Columns) -> Result<Stream<'a>> {
+        let Self { snapshot, options, scope } = self;
+        let scorer = scope.clone();
+        let read = move |id, record| scorer.score(snapshot, id, &record);
+        Stream::of_problems(snapshot, &options.control, read, move |problems: &[ScoredProblem]| {
+            let mut part = Part::from(build(problems, &scope));
+            problems.iter().for_each(|problem| part.caveats.note(&problem.targets));
+            part
+        })
+    }
+}

@@ -1,0 +1,36 @@
+//! Renews a large store's index, and gives free space back.
+
+use crate::error::{ErrorKind, Result};
+use crate::store::{Catalog, Decision, StoreFile, Writer};
+use crate::write::{WriteOptions, derived};
+
+pub(crate) fn compact(file: &StoreFile, options: &WriteOptions) -> Result<()> {
+    if options.dry_run {
+        return Ok(());
+    }
+    let wait = options.waiting();
+    options.control.stage("compacting", 0).advance(0)?;
+    // Shrinking is what other jobs can hold up. It comes first, so that the store is unchanged when they do.
+    file.shrink(&wait)?;
+    if !file.write(&wait, |writer| bring_up_to_date(writer, options))? {
+        return Ok(());
+    }
+    match file.shrink(&wait) {
+        // The old index's pages then stay in the file, free for later writes.
+        Err(error) if matches!(error.kind(), ErrorKind::Busy | ErrorKind::Cancelled) => Ok(()),
+        other => other,
+    }
+}
+
+/// Says whether there was anything to do.
+fn bring_up_to_date(mut writer: Writer<'_>, options: &WriteOptions) -> Result<Decision<bool>> {
+    let is_index_due = writer.tables().count_written_since_index()? > 0;
+    if is_index_due {
+        let mut catalog = Catalog::load(writer.tables())?;
+        catalog.revision += 1;
+        derived::renew_index(&mut writer, &mut catalog, &options.control)?;
+        writer.put_catalog(&catalog)?;
+    }
+    let changed = is_index_due || writer.is_old_format();
+    Ok(Decision::commit_if(changed, changed))
+}

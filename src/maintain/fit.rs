@@ -1,0 +1,75 @@
+//! Trains models and saves them.
+
+use std::sync::Arc;
+
+use crate::advice::Request;
+use crate::error::Result;
+use crate::learn::ModelSpec;
+use crate::message::{Notice, notice};
+use crate::options::Options;
+use crate::snapshot::{ResolvedScope, SavedModel, Snapshot, Trained, several_tasks};
+use crate::store::{Catalog, Decision, StoreFile};
+use crate::table::{Columns, Table};
+use crate::write::WriteOptions;
+
+struct Fitted {
+    spec: ModelSpec,
+    scope: Arc<ResolvedScope>,
+    model: Arc<Trained>,
+}
+
+pub(crate) fn fit(
+    file: &StoreFile,
+    snapshot: &Snapshot,
+    options: &Options,
+    write: &WriteOptions,
+) -> Result<Table> {
+    options.refuse_unused("allow_stale", options.allow_stale, "fitting")?;
+    let mut notices = Vec::new();
+    let mut models = Vec::new();
+    for options in options_by_task(snapshot, options)? {
+        models.extend(train(snapshot, &options, &mut notices)?);
+    }
+    let mut sizes = Vec::new();
+    let revision = file.write(&write.waiting(), |mut writer| {
+        for Fitted { spec, scope, model } in &models {
+            sizes.push(SavedModel::save(&mut writer, snapshot, spec, scope, model)?);
+        }
+        Ok(Decision::commit_if(!write.dry_run, Catalog::load(writer.tables())?.revision))
+    })?;
+    if revision != snapshot.revision() {
+        let notice =
+            notice!(StaleModel, "the store changed during training, so the saved model is stale already");
+        notices.push(notice);
+    }
+    Ok(Columns::new()
+        .text("model", models.iter().map(|fitted| fitted.spec.key()))
+        .text("objective", models.iter().map(|fitted| &fitted.scope.request))
+        .count("bytes", sizes)
+        .table(notices))
+}
+
+/// Where the options name no task and the store has several, each gets its own model.
+fn options_by_task(snapshot: &Snapshot, options: &Options) -> Result<Vec<Options>> {
+    let options = options.clone().allow_stale(false);
+    let scope = &options.scope;
+    // A metric or a list of algorithms usually belongs to one task, which the scope then finds.
+    let is_for_all = scope.task.is_none() && scope.objective.metric.is_none() && scope.algorithms.is_empty();
+    let tasks = if is_for_all { several_tasks(snapshot)? } else { Vec::new() };
+    if tasks.is_empty() {
+        return Ok(vec![options]);
+    }
+    Ok(tasks.iter().map(|task| options.clone().task(task)).collect())
+}
+
+fn train(snapshot: &Snapshot, options: &Options, notices: &mut Vec<Notice>) -> Result<Vec<Fitted>> {
+    let request = Request::resolve(snapshot, None, options)?;
+    // Training's own notices only recommend a `fit`.
+    let model = request.train(&mut Vec::new())?;
+    let set_size = request.train_set_size(&mut Vec::new())?;
+    notices.extend(model.notices());
+    let fitted = |spec, model| Fitted { spec, scope: request.scope.clone(), model };
+    let mut models = vec![fitted(request.spec, model)];
+    models.extend(set_size.map(|model| fitted(ModelSpec::for_set_size(), model)));
+    Ok(models)
+}

@@ -1,0 +1,63 @@
+//! The record of one write that added or replaced something.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::{Deserialize, Serialize};
+
+use super::record::{Record, from_body, from_shorter_body, with_version};
+use crate::error::Result;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct IngestRecord {
+    /// Seconds since 1970, UTC.
+    pub time: i64,
+    pub source: String,
+    pub batch: Option<String>,
+    pub tags: BTreeMap<String, String>,
+    pub history: IngestHistory,
+}
+
+/// What merging and undoing must know about an ingest. Format 1 kept none of it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct IngestHistory {
+    /// A random number that stays with the ingest through merges and dumps.
+    pub identity: Option<u64>,
+    /// The ingests that hold values which this one gave too, and which were therefore not stored again.
+    pub relies_on: BTreeSet<u32>,
+    /// The settings of the store that it stated.
+    pub settings: Vec<StatedSetting>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(crate) enum Setting {
+    /// A part of the default objective.
+    Objective(String),
+    /// The direction of this metric.
+    Direction(String),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct StatedSetting {
+    pub setting: Setting,
+    pub before: Option<String>,
+    pub after: Option<String>,
+}
+
+impl IngestRecord {
+    pub fn time_in_words(&self) -> String {
+        jiff::Timestamp::from_second(self.time).unwrap_or_default().to_string()
+    }
+}
+
+impl Record for IngestRecord {
+    const NOUN: &str = "an ingest's record";
+    const VERSION: u8 = 2;
+
+    fn encode(&self) -> Vec<u8> {
+        with_version(Self::VERSION, self)
+    }
+
+    fn decode_body(version: u8, body: &[u8]) -> Result<Self> {
+        if version < Self::VERSION { from_shorter_body(body) } else { from_body(body) }
+    }
+}

@@ -1,0 +1,117 @@
+//! One process's handles on a store's file, which other processes may share.
+
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
+
+use redb::backends::FileBackend;
+
+use super::errors::{beyond_salvage, guarded};
+use super::identity::FileIdentity;
+use super::pages::{CheckedPages, Owner};
+use super::tables::Reader;
+use super::wait::Wait;
+use super::writable::{Writable, builder};
+use crate::error::{ErrorKind, Result};
+
+pub(super) struct SharedFile {
+    identity: FileIdentity,
+    pub owner: Owner,
+    /// Reads go through a read-only handle, which never waits for a writer.
+    reader: Mutex<Arc<redb::ReadOnlyDatabase>>,
+    /// Opened by the first write.
+    writer: Mutex<Option<Writable>>,
+}
+
+fn pages_for_reading(identity: &FileIdentity, owner: &Owner) -> Result<CheckedPages> {
+    let disk = Arc::new(FileBackend::new(identity.open(false)?));
+    let pages = CheckedPages::new(disk, Arc::default(), Some(owner.clone()));
+    pages.check_start()?;
+    Ok(pages)
+}
+
+fn open_writable(identity: &FileIdentity, owner: &Owner, wait: &Wait) -> Result<Writable> {
+    let disk = Arc::new(FileBackend::new(identity.open(true)?));
+    Writable::open(disk, identity.clone(), Some(owner.clone()), wait)
+}
+
+/// Nothing where a writer was killed, and the store must be recovered first.
+fn try_open_reader(identity: &FileIdentity, owner: &Owner) -> Result<Option<redb::ReadOnlyDatabase>> {
+    let pages = pages_for_reading(identity, owner)?;
+    let opened = guarded(|| match builder(true).open_read_only_with_backend(pages) {
+        Err(redb::DatabaseError::RepairAborted) => Ok(None),
+        other => other.map(Some),
+    })?;
+    if opened.is_none() {
+        // Opening for writing recovers, unless a live writer is at it already.
+        match open_writable(identity, owner, &Wait::up_to(Duration::ZERO)) {
+            Err(error) if error.kind() != ErrorKind::Busy => return Err(error),
+            _ => {}
+        }
+    }
+    Ok(opened)
+}
+
+fn open_reader(identity: &FileIdentity, owner: &Owner) -> Result<Arc<redb::ReadOnlyDatabase>> {
+    let opened = Wait::up_to(Wait::USUAL).retry(|| try_open_reader(identity, owner));
+    opened.map(Arc::new).map_err(beyond_salvage)
+}
+
+impl SharedFile {
+    pub fn open(identity: FileIdentity) -> Result<Self> {
+        let owner = Owner::this_process();
+        let reader = Mutex::new(open_reader(&identity, &owner)?);
+        Ok(Self { identity, owner, reader, writer: Mutex::new(None) })
+    }
+
+    pub fn read(&self) -> Result<Reader> {
+        self.begin_read().or_else(|_| {
+            self.reopen()?;
+            self.begin_read()
+        })
+    }
+
+    fn begin_read(&self) -> Result<Reader> {
+        let database = self.reader.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        Ok(Reader::new(database.as_ref(), self.identity.clone())?.keeping_open(database))
+    }
+
+    /// After one failed read a redb handle refuses all others, so this starts afresh.
+    pub fn reopen(&self) -> Result<()> {
+        let fresh = open_reader(&self.identity, &self.owner)?;
+        *self.reader.lock().unwrap_or_else(PoisonError::into_inner) = fresh;
+        Ok(())
+    }
+
+    /// Lends the writable handle to one thread at a time.
+    pub fn with_writable<T>(&self, wait: &Wait, work: impl FnOnce(&mut Writable) -> Result<T>) -> Result<T> {
+        let mut slot = wait.lock(&self.writer)?;
+        let mut writable = match slot.take() {
+            Some(writable) => writable,
+            None => open_writable(&self.identity, &self.owner, wait)?,
+        };
+        let result = work(&mut writable);
+        // A handle that met a failing disk stays unusable, so the next write opens another.
+        let is_unusable =
+            result.as_ref().is_err_and(|error| matches!(error.kind(), ErrorKind::Io | ErrorKind::Damaged));
+        if !is_unusable {
+            *slot = Some(writable);
+        }
+        result
+    }
+
+    /// Closing is what finally cuts the free end off the file.
+    pub fn close_writable(&self) {
+        if let Ok(mut slot) = self.writer.try_lock() {
+            *slot = None;
+        }
+    }
+
+    /// Reads every page in use, and verifies redb's own checksums too.
+    pub fn verify(&self) -> Result<()> {
+        // This recovers the store, should a writer have been killed.
+        drop(open_reader(&self.identity, &self.owner)?);
+        let pages = pages_for_reading(&self.identity, &self.owner)?;
+        guarded(|| builder(true).set_check_integrity_on_open(true).open_read_only_with_backend(pages))
+            .map(drop)
+    }
+}

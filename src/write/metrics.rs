@@ -1,0 +1,297 @@
+//! The directions of metrics, and the store's default objective.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::Transaction;
+use super::checks::check_name;
+use crate::error::{Result, bail, list_names};
+use crate::facts::Direction;
+use crate::message::{Field, notice, setting};
+use crate::store::{Names, ProblemRecord, Setting, StatedSetting};
+use crate::targets::{ColumnIndex, Derived, Objective, RUNTIME};
+use crate::vocabulary;
+
+/// The columns of a results table that are no metrics.
+const RESERVED: [&str; 10] = [
+    "problem",
+    "algorithm",
+    "repetition",
+    "fold",
+    "cutoff",
+    "status",
+    "version",
+    "ingest",
+    "choice_probability",
+    "role",
+];
+
+/// How a metric's direction was settled.
+#[derive(Clone, Copy, PartialEq)]
+enum Settled {
+    /// By the caller, naming the metric.
+    Stated,
+    /// By its name, by the store or by the write's options.
+    Inferred,
+}
+
+/// What a write has decided about metrics.
+#[derive(Default)]
+pub(super) struct MetricChoices {
+    directions: BTreeMap<u32, Settled>,
+    first_metric: Option<u32>,
+    /// Whether the direction in the write's options has found its metric.
+    took_given_direction: bool,
+    /// The parts of the default objective that the caller set or displaced.
+    stated_objective: BTreeSet<String>,
+}
+
+impl Transaction<'_> {
+    /// Sets which way a metric gets better, whatever its name implies.
+    pub fn set_direction(&mut self, metric: &str, direction: Direction) -> Result<()> {
+        if metric == RUNTIME && direction == Direction::Maximize {
+            bail!([Metric: metric], "runtime is always minimised; leave out {}", setting("maximize"));
+        }
+        if metric != RUNTIME {
+            check_name("metric", metric)?;
+            let id = self.catalog.metrics.intern(metric);
+            self.settle_direction(id, direction, Settled::Stated);
+        }
+        Ok(())
+    }
+
+    /// Makes what `objective` sets the store's default; the rest stays as it is.
+    pub fn set_default_objective(&mut self, objective: &Objective) -> Result<()> {
+        let settings = objective.settings();
+        let stored = &mut self.catalog.objective.settings;
+        let stated = &mut self.metric_choices.stated_objective;
+        if let (Some(new), Some(old)) = (settings.get("metric"), stored.get("metric"))
+            && new != old
+        {
+            // These were chosen for the old metric.
+            for name in ["time-weight", "failure-score"] {
+                stated.extend(stored.remove_entry(name).map(|(name, _)| name));
+            }
+        }
+        stated.extend(settings.keys().cloned());
+        stored.extend(settings);
+        let Some(direction) = objective.direction else { return Ok(()) };
+        let metric = match &objective.metric {
+            Some(metric) => metric.clone(),
+            None => Objective::new().resolve(&self.catalog)?.name,
+        };
+        self.set_direction(&metric, direction)
+    }
+
+    fn settle_direction(&mut self, metric: u32, direction: Direction, how: Settled) {
+        self.metric_choices.directions.insert(metric, how);
+        self.store_direction(metric, direction);
+    }
+
+    pub(super) fn store_direction(&mut self, metric: u32, direction: Direction) {
+        let maximized = &mut self.catalog.maximized;
+        let changed = match direction {
+            Direction::Maximize => maximized.insert(metric),
+            Direction::Minimize => maximized.remove(&metric),
+        };
+        if changed && self.stored_catalog.metrics.uses(metric) > 0 {
+            let name = self.catalog.metrics.name(metric);
+            let notice = notice!(Suspicious, "the stored metric {name:?} is now to {direction}");
+            self.changes.notify(notice.about(Field::Metric, name));
+        }
+    }
+
+    /// The id of a run's metric, which has a direction from then on.
+    pub(super) fn metric_id(&mut self, name: &str) -> Result<u32> {
+        check_name("metric", name)?;
+        if RESERVED.contains(&name) {
+            bail!(
+                [Metric: name],
+                "{name:?} cannot name a metric, since results tables use that column; choose another name"
+            );
+        }
+        let id = self.catalog.metrics.intern(name);
+        if !self.metric_choices.directions.contains_key(&id) {
+            let direction = self.infer_direction(name, id)?;
+            self.settle_direction(id, direction, Settled::Inferred);
+        }
+        self.metric_choices.first_metric.get_or_insert(id);
+        Ok(id)
+    }
+
+    fn infer_direction(&mut self, name: &str, id: u32) -> Result<Direction> {
+        let implied = vocabulary::implied_direction(name);
+        let applies = |&given: &Direction| implied.is_none() || vocabulary::confirms(name, given);
+        if let Some(given) = self.options.direction.filter(applies) {
+            self.metric_choices.took_given_direction = true;
+            return Ok(given);
+        }
+        let stored = (self.catalog.metrics.uses(id) > 0).then(|| self.catalog.direction(id));
+        let Some(direction) = stored.or(implied) else {
+            bail!(
+                [Metric: name, Column: name],
+                "the column {name:?} is read as a metric, but its name does not say which way is better; \
+                 add {} or {} (with several such columns, {} or {}), or remove the column",
+                setting("maximize"),
+                setting("minimize"),
+                setting("maximize").to(name),
+                setting("minimize").to(name)
+            );
+        };
+        Ok(direction)
+    }
+
+    /// Where every name implied a direction, that of the write's options is meant for the first metric.
+    pub(super) fn apply_given_direction(&mut self) {
+        let choices = &self.metric_choices;
+        if let (Some(direction), Some(first)) = (self.options.direction, choices.first_metric)
+            && !choices.took_given_direction
+            && choices.directions.get(&first) != Some(&Settled::Stated)
+        {
+            self.store_direction(first, direction);
+        }
+    }
+
+    /// Refuses a default that no query could use.
+    pub(super) fn check_new_objective(&self) -> Result<()> {
+        let goal = Objective::new().resolve(&self.catalog)?;
+        let metrics = &self.catalog.metrics;
+        if goal.metric.is_some_and(|id| metrics.uses(id) == 0) && !metrics.in_use().is_empty() {
+            let known = list_names(metrics.names_in_use());
+            bail!([Metric: goal.name], "no run has the metric {:?}; choose one of {known}", goal.name);
+        }
+        if goal.time_weight == 0.0 {
+            return Ok(());
+        }
+        let tables = self.writer.tables();
+        let algorithms = ColumnIndex::new(&self.catalog.algorithms, self.catalog.active_algorithms());
+        let derive = |id, record: ProblemRecord| {
+            let derived = Derived::from_runs(&record.runs(tables, id)?, &goal, &algorithms);
+            derived.map(drop).map_err(|error| error.on_problem(&record.name))
+        };
+        ProblemRecord::map_all(tables, &self.catalog, derive, |_| self.control().check())
+    }
+
+    /// The settings that this write stated or changed, so that taking it back can restore them.
+    pub(super) fn stated_settings(&self) -> Vec<StatedSetting> {
+        let now = &self.catalog;
+        let before = &self.stored_catalog;
+        let mut settings = Vec::new();
+        for name in &self.metric_choices.stated_objective {
+            settings.push(StatedSetting {
+                setting: Setting::Objective(name.clone()),
+                before: before.objective.settings.get(name).cloned(),
+                after: now.objective.settings.get(name).cloned(),
+            });
+        }
+        for (&id, &how) in &self.metric_choices.directions {
+            let is_stated = how == Settled::Stated || before.direction(id) != now.direction(id);
+            if is_stated && before.metrics.uses(id) > 0 {
+                settings.push(StatedSetting {
+                    setting: Setting::Direction(before.metrics.name(id).into()),
+                    before: Some(before.direction(id).to_string()),
+                    after: Some(now.direction(id).to_string()),
+                });
+            }
+        }
+        settings
+    }
+}
+
+/// What the readers of files ask and suggest. The caller's word comes before theirs.
+#[allow(dead_code)]
+impl Transaction<'_> {
+    pub(crate) fn metric_names(&self) -> &Names {
+        &self.catalog.metrics
+    }
+
+    /// The default metric, where one was chosen.
+    pub(crate) fn chosen_metric(&self) -> Option<&str> {
+        self.catalog.objective.settings.get("metric").map(String::as_str)
+    }
+
+    /// The cutoff of runs that state none.
+    pub(crate) fn default_cutoff(&self) -> Option<f64> {
+        self.options.cutoff
+    }
+
+    /// Whether the store held runs before this write.
+    pub(crate) fn has_runs(&self) -> bool {
+        self.stored_catalog.run_count > 0
+    }
+
+    /// The direction that the caller set in this write.
+    pub(crate) fn stated_direction(&self, metric: &str) -> Option<Direction> {
+        let id = self.catalog.metrics.id(metric)?;
+        let is_stated = self.metric_choices.directions.get(&id) == Some(&Settled::Stated);
+        is_stated.then(|| self.catalog.direction(id))
+    }
+
+    /// The direction that is stored, or was settled earlier in this write.
+    pub(crate) fn known_direction(&self, metric: &str) -> Option<Direction> {
+        let id = self.catalog.metrics.id(metric)?;
+        let is_known = self.metric_choices.directions.contains_key(&id) || self.catalog.metrics.uses(id) > 0;
+        is_known.then(|| self.catalog.direction(id))
+    }
+
+    /// Whether the store or the caller has said which way a metric gets better.
+    pub(crate) fn knows_direction(&self, metric: &str) -> bool {
+        self.options.direction.is_some() || self.known_direction(metric).is_some()
+    }
+
+    /// The direction in the write's options, which from then on is the reader's to apply.
+    pub(crate) fn take_given_direction(&mut self) -> Option<Direction> {
+        self.metric_choices.took_given_direction = true;
+        self.options.direction
+    }
+
+    /// Gives a metric a direction, unless the caller stated one.
+    pub(crate) fn infer_direction_as(&mut self, metric: &str, direction: Direction) {
+        if !metric.is_empty() && metric != RUNTIME && self.stated_direction(metric).is_none() {
+            let id = self.catalog.metrics.intern(metric);
+            self.settle_direction(id, direction, Settled::Inferred);
+        }
+    }
+
+    /// Gives a new metric the direction that `customary` finds for it.
+    pub(crate) fn suggest_direction(&mut self, metric: &str, customary: fn(&str) -> Option<Direction>) {
+        if metric.is_empty() || metric == RUNTIME {
+            return;
+        }
+        self.catalog.metrics.intern(metric);
+        if let (None, Some(direction)) = (self.known_direction(metric), customary(metric)) {
+            self.infer_direction_as(metric, direction);
+        }
+    }
+
+    /// Sets the default objective of a store that has none, and held no run before.
+    pub(crate) fn suggest_objective(&mut self, metric: &str, failure_score: Option<f64>) {
+        if self.has_runs() || self.chosen_metric().is_some() {
+            return;
+        }
+        let settings = &mut self.catalog.objective.settings;
+        settings.insert("metric".into(), metric.into());
+        if let Some(score) = failure_score {
+            settings.entry("failure-score".into()).or_insert_with(|| score.to_string());
+        }
+    }
+
+    /// Up to `most` stored scores of a metric, from the first problems.
+    pub(crate) fn stored_scores(&self, metric: &str, most: usize) -> Result<Vec<f64>> {
+        const MOST_PROBLEMS: u32 = 256;
+        let tables = self.writer.tables();
+        let metrics = &self.stored_catalog.metrics;
+        let mut scores = Vec::new();
+        let Some(metric) = metrics.id(metric).filter(|&id| metrics.uses(id) > 0) else { return Ok(scores) };
+        for id in 0..self.stored_catalog.next_problem.min(MOST_PROBLEMS) {
+            let Some(record) = tables.problem_if_any(id)? else { continue };
+            let log = record.runs(tables, id)?;
+            let log = log.effective();
+            let known = (0..log.rows.len()).map(|row| log.score(row, metric)).filter(|score| !score.is_nan());
+            scores.extend(known.take(most - scores.len()));
+            if scores.len() == most {
+                break;
+            }
+        }
+        Ok(scores)
+    }
+}

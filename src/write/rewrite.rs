@@ -1,0 +1,136 @@
+//! Writes changed problems, and keeps the catalog's counts and the derived tables true.
+
+use rayon::prelude::*;
+
+use super::Transaction;
+use super::derived::Derivation;
+use super::usage::Usage;
+use crate::error::Result;
+use crate::store::{EncodedProblem, ProblemName, StoredProblem};
+
+/// A problem as it is to be written. One with nothing left is removed.
+pub(super) struct Rewrite {
+    pub id: u32,
+    /// What it used as it was stored.
+    pub before: Usage,
+    pub problem: StoredProblem,
+    pub facts_changed: bool,
+    pub runs: RunsState,
+}
+
+/// What became of a rewritten problem's runs.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum RunsState {
+    /// Nothing about algorithms arrived, so the log stayed on the disk and is in neither usage.
+    Unread,
+    Same,
+    Changed,
+}
+
+/// A problem that is ready for its tables.
+struct Prepared {
+    id: u32,
+    encoded: EncodedProblem,
+    wrote_runs: bool,
+    /// Whether it gained runs, and has labels that no test covers.
+    is_untested: bool,
+}
+
+impl Rewrite {
+    fn prepare(self, after: &Usage, derivation: &Derivation) -> Prepared {
+        let StoredProblem { record, runs } = &self.problem;
+        let runs = (self.runs == RunsState::Changed && record.has_runs).then_some(runs);
+        let targets = runs.map(|runs| derivation.derive(runs)).unwrap_or_default();
+        let record = (self.facts_changed && after.exists).then_some(record);
+        Prepared {
+            id: self.id,
+            encoded: EncodedProblem::new(self.id, record, runs, targets.to_store.as_ref()),
+            wrote_runs: runs.is_some(),
+            is_untested: targets.lacks_a_test && after.runs > self.before.runs,
+        }
+    }
+}
+
+impl Transaction<'_> {
+    pub(super) fn rewrite(&mut self, mut rewrites: Vec<Rewrite>) -> Result<()> {
+        if rewrites.is_empty() {
+            return Ok(());
+        }
+        self.effects.changed_data = true;
+        let usages: Vec<Usage> =
+            rewrites.par_iter().with_min_len(8).map(|rewrite| Usage::of(&rewrite.problem)).collect();
+        let mut new_names = Vec::new();
+        for (rewrite, after) in rewrites.iter_mut().zip(&usages) {
+            self.recount(rewrite, after);
+            self.delete_outdated(rewrite, after)?;
+            if !rewrite.before.exists {
+                let name = rewrite.problem.record.name.clone();
+                new_names.push(ProblemName { name, problem: rewrite.id, is_alias: false });
+            }
+        }
+        self.changes.problems.added += new_names.len();
+        self.writer.put_names(new_names)?;
+        let derivation = Derivation::new(&self.catalog);
+        if derivation.key != self.catalog.targets_key {
+            self.start_targets_anew(&mut rewrites, &derivation)?;
+        }
+        let prepared = (rewrites.into_par_iter().zip(&usages).with_min_len(8))
+            .map(|(rewrite, after)| rewrite.prepare(after, &derivation))
+            .collect();
+        self.put_prepared(prepared)
+    }
+
+    fn recount(&mut self, rewrite: &mut Rewrite, after: &Usage) {
+        rewrite.before.count(&mut self.catalog, -1);
+        after.count(&mut self.catalog, 1);
+        self.changes.runs.removed += rewrite.before.runs.saturating_sub(after.runs);
+        if rewrite.runs != RunsState::Unread {
+            let record = &mut rewrite.problem.record;
+            rewrite.facts_changed |= record.has_runs != (after.runs > 0);
+            record.has_runs = after.runs > 0;
+        }
+    }
+
+    /// Deletes the records that no longer hold for one problem.
+    fn delete_outdated(&mut self, rewrite: &Rewrite, after: &Usage) -> Result<()> {
+        let record = &rewrite.problem.record;
+        if rewrite.before.exists && !after.exists {
+            self.writer.delete_problem(rewrite.id, record)?;
+            for name in record.aliases.iter().chain([&record.name]) {
+                self.problem_ids.remove(name);
+            }
+            self.changes.problems.removed += 1;
+        }
+        if rewrite.runs == RunsState::Changed && rewrite.before.runs > 0 {
+            self.writer.delete_targets(rewrite.id)?;
+            if !record.has_runs {
+                self.writer.delete_runs(rewrite.id)?;
+            }
+        }
+        self.change_fingerprint(rewrite.id, rewrite.before.fingerprint, after.fingerprint)
+    }
+
+    /// The default objective has changed. The problems at hand are derived now, and any others at the end.
+    fn start_targets_anew(&mut self, rewrites: &mut [Rewrite], derivation: &Derivation) -> Result<()> {
+        let mut at_hand = 0;
+        for rewrite in rewrites.iter_mut().filter(|rewrite| rewrite.runs != RunsState::Unread) {
+            rewrite.runs = RunsState::Changed;
+            at_hand += u64::from(!rewrite.problem.is_empty());
+        }
+        self.effects.has_outdated_targets |= self.catalog.problem_count > at_hand;
+        self.catalog.targets_key.clone_from(&derivation.key);
+        self.writer.clear_targets()
+    }
+
+    fn put_prepared(&mut self, problems: Vec<Prepared>) -> Result<()> {
+        for problem in &problems {
+            if problem.is_untested {
+                self.effects.untested_problems.insert(problem.id);
+            } else if problem.wrote_runs {
+                self.effects.untested_problems.remove(&problem.id);
+            }
+            self.effects.written_problems.push(problem.id);
+        }
+        self.writer.put_problems(problems.into_iter().map(|problem| problem.encoded).collect())
+    }
+}

@@ -1,0 +1,100 @@
+//! Defining feature steps.
+
+use std::collections::BTreeSet;
+
+use super::Transaction;
+use super::cells::{CellMerger, StoredValue};
+use super::checks::check_name;
+use super::outcome::MergeOutcome;
+use crate::algorithm::FeatureStep;
+use crate::error::{Result, bail, list_names};
+use crate::message::Field;
+use crate::store::{StepDefinition, StepLayer};
+
+impl Transaction<'_> {
+    /// Defines a feature step. A definition that differs is treated as [`OnConflict`](crate::OnConflict) says.
+    ///
+    /// The steps that it requires must be known by the end of the write.
+    /// [`Problem::step_cost`](crate::Problem::step_cost) gives its cost on a problem.
+    pub fn add_feature_step(&mut self, step: &FeatureStep<'_>) -> Result<()> {
+        self.merge_step(step).map_err(|error| self.located(error, self.place))
+    }
+
+    fn merge_step(&mut self, step: &FeatureStep<'_>) -> Result<()> {
+        let definition = StepDefinition {
+            name: step.name.into(),
+            requires: checked_names("step", &step.requires)?,
+            provides: checked_names("feature", &step.provides)?,
+            is_default: step.is_default,
+        };
+        self.step_id(step.name)?;
+        let mut outcome = MergeOutcome::default();
+        let mut merger = CellMerger::new(Field::Step, step.name, self.merge_rule());
+        let stored = self.catalog.step_layer(step.name);
+        let stored = stored.map(|layer| StoredValue { ingest: layer.ingest, value: &layer.definition });
+        if merger.accepts(|| "the definition".into(), stored, &definition, &mut outcome.changes.steps) {
+            self.catalog.step_layers.push(StepLayer { ingest: self.ingest, definition });
+            outcome.ingests.insert(self.ingest);
+        }
+        merger.require_no_conflict()?;
+        outcome.kept = merger.kept;
+        merger.relied_on.iter().for_each(|&earlier| outcome.note_reliance(self.ingest, earlier));
+        self.absorb(outcome);
+        Ok(())
+    }
+
+    pub(super) fn step_id(&mut self, name: &str) -> Result<u32> {
+        check_name("step", name)?;
+        Ok(self.catalog.steps.intern(name))
+    }
+
+    /// Removes the definitions for which `is_removed` holds.
+    pub(super) fn remove_step_layers(&mut self, is_removed: impl Fn(&StepLayer) -> bool) {
+        let (removed, kept): (Vec<StepLayer>, _) =
+            std::mem::take(&mut self.catalog.step_layers).into_iter().partition(is_removed);
+        self.catalog.step_layers = kept;
+        self.effects.changed_data |= !removed.is_empty();
+        for name in BTreeSet::from_iter(removed.iter().map(|layer| &layer.definition.name)) {
+            match self.catalog.step_layer(name) {
+                Some(_) => self.changes.steps.replaced += 1,
+                None => self.changes.steps.removed += 1,
+            }
+        }
+    }
+
+    /// Refuses steps that no order could compute.
+    pub(super) fn check_step_requirements(&self) -> Result<()> {
+        let catalog = &self.catalog;
+        let has_costs = |name: &str| catalog.steps.id(name).is_some_and(|id| catalog.steps.uses(id) > 0);
+        let mut waiting = catalog.feature_steps();
+        for step in &waiting {
+            let is_unknown = |name: &&String| catalog.step_layer(name).is_none() && !has_costs(name);
+            if let Some(unknown) = step.requires.iter().find(is_unknown) {
+                bail!(
+                    [Step: step.name],
+                    "the step {:?} requires {unknown:?}, which would be no step of the store; \
+                     define that step too, or drop the requirement",
+                    step.name
+                );
+            }
+        }
+        while !waiting.is_empty() {
+            let names: BTreeSet<String> = waiting.iter().map(|step| step.name.clone()).collect();
+            waiting.retain(|step| step.requires.iter().any(|required| names.contains(required)));
+            if waiting.len() == names.len() {
+                bail!(
+                    [Step: waiting[0].name],
+                    "the requirements of the steps {} go round in a circle; drop one of them",
+                    list_names(&names)
+                );
+            }
+        }
+        Ok(())
+    }
+}
+
+/// In order, and each once.
+fn checked_names(kind: &str, names: &[&str]) -> Result<Vec<String>> {
+    names.iter().try_for_each(|name| check_name(kind, name))?;
+    Ok(BTreeSet::from_iter(names).into_iter().map(|name| name.to_string()).collect())
+}

@@ -1,0 +1,242 @@
+//! Taking ingests back, so that the store is what the other ingests would have made it.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::Transaction;
+use super::run_merge::{Difference, IndexedLog, describe_run};
+use crate::error::{Error, ErrorKind, Result, bail};
+use crate::message::{Field, command, notice, setting};
+use crate::store::{Catalog, IngestRecord, Role, RunLog, RunRow, Setting, StatedSetting, StoredProblem};
+use crate::targets::RUNTIME;
+
+impl Transaction<'_> {
+    /// Takes back what one ingest added, leaving what the other ingests would have made without it.
+    ///
+    /// The values and settings that it replaced count again, and runs that were appended after it move up.
+    /// It is refused, with [`ErrorKind::Conflict`], where another ingest gave some of the same values, since
+    /// those were stored only once. A [`Removal`](crate::Removal) can take both back, or force it.
+    pub fn remove_ingest(&mut self, ingest: u64) -> Result<()> {
+        self.take_back(&[ingest], false)
+    }
+
+    pub(super) fn take_back(&mut self, ingests: &[u64], force: bool) -> Result<()> {
+        if ingests.is_empty() {
+            return Ok(());
+        }
+        self.flush()?;
+        let mut others = BTreeMap::from_iter(self.writer.tables().ingests()?);
+        let mut undone = BTreeMap::new();
+        for ingest in BTreeSet::from_iter(ingests) {
+            let Some((id, record)) = u32::try_from(*ingest).ok().and_then(|id| others.remove_entry(&id))
+            else {
+                let list = command("export").with("table").to("ingests");
+                bail!([Ingest: ingest], "the store has no ingest {ingest}; {list} lists them");
+            };
+            undone.insert(id, record);
+        }
+        let undo = Undo { ingests: undone.keys().copied().collect(), force, catalog: self.catalog.clone() };
+        undo.require_none_relies(&others)?;
+        self.all_or_nothing(|transaction| transaction.apply_undo(&undo, &undone, &mut others))
+    }
+
+    fn apply_undo(
+        &mut self,
+        undo: &Undo,
+        undone: &BTreeMap<u32, IngestRecord>,
+        others: &mut BTreeMap<u32, IngestRecord>,
+    ) -> Result<()> {
+        self.edit_all(|problem| undo.concerns(problem), |problem| undo.apply(problem))?;
+        let described = Vec::from_iter(self.catalog.described.iter().copied());
+        self.remove_configurations(&described, |ingest| undo.covers(ingest))?;
+        self.remove_step_layers(|layer| undo.covers(layer.ingest));
+        for (&id, record) in undone.iter().rev() {
+            for stated in &record.history.settings {
+                self.take_back_setting(id, stated, others)?;
+            }
+            self.writer.delete_ingest(id, record)?;
+        }
+        self.effects.changed_data = true;
+        Ok(())
+    }
+
+    /// Where a later ingest stated the same setting, its value stands, and it inherits the one to go back to.
+    fn take_back_setting(
+        &mut self,
+        ingest: u32,
+        stated: &StatedSetting,
+        others: &mut BTreeMap<u32, IngestRecord>,
+    ) -> Result<()> {
+        for (&later, record) in others.range_mut(ingest..) {
+            if let Some(next) = record.history.settings.iter_mut().find(|next| next.setting == stated.setting)
+            {
+                if next.before == stated.after {
+                    next.before.clone_from(&stated.before);
+                }
+                return self.writer.put_ingest(later, record);
+            }
+        }
+        match &stated.setting {
+            Setting::Objective(name) => self.restore_objective(name, stated),
+            Setting::Direction(metric) => self.restore_direction(metric, stated)?,
+        }
+        Ok(())
+    }
+
+    fn restore_objective(&mut self, name: &str, stated: &StatedSetting) {
+        let metrics = &self.catalog.metrics;
+        let settings = &mut self.catalog.objective.settings;
+        if settings.get(name) != stated.after.as_ref() || stated.before == stated.after {
+            return;
+        }
+        let is_stored =
+            |metric: &str| metric == RUNTIME || metrics.id(metric).is_some_and(|id| metrics.uses(id) > 0);
+        match stated.before.as_ref().filter(|value| name != "metric" || is_stored(value)) {
+            Some(value) => settings.insert(name.into(), value.clone()),
+            None => settings.remove(name),
+        };
+        let part = name.replace('-', " ");
+        self.notice(notice!(Method, "the default objective's {part} is as it was before that ingest"));
+    }
+
+    fn restore_direction(&mut self, metric: &str, stated: &StatedSetting) -> Result<()> {
+        if let (Some(id), Some(before)) = (self.catalog.metrics.id(metric), &stated.before)
+            && stated.after.as_deref() == Some(self.catalog.direction(id).name())
+        {
+            self.store_direction(id, before.parse()?);
+        }
+        Ok(())
+    }
+}
+
+struct Undo {
+    ingests: BTreeSet<u32>,
+    force: bool,
+    catalog: Catalog,
+}
+
+/// Why a row of another ingest cannot stand without those that are taken back.
+enum Obstacle {
+    Moved,
+    Conflict(String),
+    MayBeCopied,
+}
+
+impl Undo {
+    fn covers(&self, ingest: u32) -> bool {
+        self.ingests.contains(&ingest)
+    }
+
+    fn require_none_relies(&self, others: &BTreeMap<u32, IngestRecord>) -> Result<()> {
+        let relies = |record: &IngestRecord| !record.history.relies_on.is_disjoint(&self.ingests);
+        let dependants: Vec<u32> =
+            others.iter().filter(|(_, record)| relies(record)).map(|(&id, _)| id).collect();
+        match dependants.first() {
+            Some(&first) if !self.force => {
+                let more = match dependants.len() - 1 {
+                    0 => String::new(),
+                    count => format!(" (and {count} more, up to {})", dependants[count]),
+                };
+                let cause =
+                    format!("ingest {first}{more} gave some of the same values, which were stored only once");
+                Err(self.refusal(first, &cause))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn refusal(&self, dependant: u32, cause: &str) -> Error {
+        let ids: Vec<String> = self.ingests.iter().map(u32::to_string).collect();
+        let message = format!(
+            "ingest {} cannot be taken back alone: {cause}; take back ingest {dependant} too and ingest its \
+             files again, or use {} to go ahead all the same",
+            ids.join(" and "),
+            setting("force")
+        );
+        Error::new(ErrorKind::Conflict, message).about(Field::Ingest, dependant)
+    }
+
+    fn concerns(&self, problem: &StoredProblem) -> bool {
+        problem.record.layers.iter().any(|layer| self.covers(layer.ingest))
+            || problem.runs.rows.iter().any(|row| self.covers(row.ingest))
+    }
+
+    fn apply(&self, problem: &mut StoredProblem) -> Result<()> {
+        problem.record.layers.retain(|layer| !self.covers(layer.ingest));
+        if problem.runs.rows.iter().all(|row| row.role() == Role::New) {
+            problem.runs = problem.runs.filter(|row| !self.covers(row.ingest));
+            return Ok(());
+        }
+        problem.runs = match self.replay(&problem.record.name, &problem.runs, true) {
+            Err(_) if self.force => self.replay(&problem.record.name, &problem.runs, false)?,
+            replayed => replayed?,
+        };
+        Ok(())
+    }
+
+    /// Adds the other ingests' rows to an empty log again. Unless `is_exact`, every row keeps its repetition,
+    /// and overrides what it conflicts with.
+    fn replay(&self, problem: &str, stored: &RunLog, is_exact: bool) -> Result<RunLog> {
+        let old = IndexedLog::of(stored);
+        let mut new = IndexedLog::default();
+        let mut new_positions = vec![None; stored.rows.len()];
+        for (position, mut row) in stored.rows.iter().copied().enumerate() {
+            if self.covers(row.ingest) {
+                continue;
+            }
+            let scores: Vec<(u32, f64)> = stored.named_scores(position).collect();
+            let obstacle = match row.role() {
+                Role::Appended { given_repetition } if is_exact => {
+                    row.repetition = given_repetition;
+                    row.set_role(Role::New);
+                    new.append(&mut row)?;
+                    None
+                }
+                _ if new.find(&row) != old.history(position).find_map(|earlier| new_positions[earlier]) => {
+                    Some(Obstacle::Moved)
+                }
+                Role::Replaces => self.may_hold_copies(&old, position).then_some(Obstacle::MayBeCopied),
+                Role::Extends | Role::Overrides => self.choose_role(&new, &mut row, &scores),
+                Role::New | Role::Appended { .. } => None,
+            };
+            if let Some(obstacle) = obstacle.filter(|_| is_exact) {
+                return Err(self.blocked(problem, &row, obstacle));
+            }
+            new_positions[position] = Some(new.log.rows.len());
+            new.push(row, &scores);
+        }
+        Ok(new.log)
+    }
+
+    /// Gives a row the role that it would have got over the rows that are left.
+    fn choose_role(&self, log: &IndexedLog, row: &mut RunRow, scores: &[(u32, f64)]) -> Option<Obstacle> {
+        let may_override = row.role() == Role::Overrides;
+        match log.find(row).map(|earlier| log.compare(earlier, row, scores, &self.catalog)) {
+            None => row.set_role(Role::New),
+            Some(Difference::None | Difference::Gains) => row.set_role(Role::Extends),
+            Some(Difference::Conflict(how)) => {
+                row.set_role(Role::Overrides);
+                return (!may_override).then_some(Obstacle::Conflict(how));
+            }
+        }
+        None
+    }
+
+    /// Format 1 copied the scores that a replacement kept into it, and they look like its own.
+    fn may_hold_copies(&self, log: &IndexedLog, position: usize) -> bool {
+        let stored = &log.log;
+        let undone = log.history(position).filter(|&earlier| self.covers(stored.rows[earlier].ingest));
+        let mut scores = undone.flat_map(|earlier| stored.known_scores(earlier));
+        scores.any(|(metric, score)| stored.score(position, metric) == score)
+    }
+
+    fn blocked(&self, problem: &str, row: &RunRow, obstacle: Obstacle) -> Error {
+        let run = describe_run(problem, row, &self.catalog);
+        let how = match obstacle {
+            Obstacle::Moved => "which would be another run once the appended ones move up".into(),
+            Obstacle::Conflict(how) => format!("which would again be stored with {how}"),
+            Obstacle::MayBeCopied => "and an earlier release did not record which scores it kept".into(),
+        };
+        let cause = format!("ingest {} wrote {run}, {how}", row.ingest);
+        self.refusal(row.ingest, &cause).about(Field::Problem, problem)
+    }
+}
