@@ -3,6 +3,7 @@
 use crate::advice::{self, Advice, Plan, Question, Selector, SelectorOptions, Trials};
 use crate::dataset::Dataset;
 use crate::error::Result;
+use crate::evaluate::{self, Evaluation, Experiment};
 use crate::export::{self, Export, StoreTable};
 use crate::maintain;
 use crate::options::Options;
@@ -133,5 +134,52 @@ impl Snapshot {
     #[cfg(feature = "formats")]
     pub fn dump(&self, folder: impl AsRef<std::path::Path>, control: &crate::Control) -> Result<Table> {
         export::dump(self, folder.as_ref(), control)
+    }
+    /// Measures advice on stored problems that it was not trained on.
+    pub fn evaluate(&self, experiment: &Experiment, options: &Options) -> Result<Evaluation> {
+        evaluate::evaluate(self, experiment, options)
+    }
+
+    /// A page on this store: whether its advice beats the baseline, a map of the problems, a heat map, a
+    /// critical-difference diagram, the curve over k and the strongest rules.
+    ///
+    /// With `queries` it also shows the advice for the first ten, their neighbours and their places on the map.
+    /// Large stores are sampled, and the page says where.
+    ///
+    /// ```
+    /// use whichalgo::{Database, Method, Options};
+    ///
+    /// let snapshot = Database::builtin("weka13")?.snapshot()?;
+    /// let page = snapshot.report(None, &Options::new().method(Method::Knn))?;
+    /// println!("{}", page.verdict);
+    /// # let folder = tempfile::tempdir().unwrap();
+    /// # let path = folder.path().join("report.html");
+    /// page.save(path)?;
+    /// # Ok::<(), whichalgo::Error>(())
+    /// ```
+    #[cfg(feature = "report")]
+    pub fn report(&self, queries: Option<&Queries>, options: &Options) -> Result<crate::Page> {
+        crate::report::report(self, queries, options)
+    }
+
+    /// The experiment of Wang et al. (2014): `mlknn` against `knn`, `single-label` and `cluster` at k = 5, for each
+    /// family of features and four time weights, with the sweep of k. It adds `baseline`, and repeats all
+    /// with whole groups held out.
+    ///
+    /// The study sets the methods, k and the time weight itself; the other options apply. Without
+    /// [`Options::families`] it takes those of the paper that the store has, or else all features as one.
+    ///
+    /// ```
+    /// use whichalgo::{Database, Options, StudyTable};
+    ///
+    /// let snapshot = Database::builtin("weka13")?.snapshot()?;
+    /// let study = snapshot.study(&Options::new().families(["landmark"]).filter("statistical.ins_num<150"))?;
+    /// println!("{:?}", study.table(StudyTable::Summary).texts("win_draw_loss")?);
+    /// assert!(study.page().html.contains("Win/Draw/Loss"));
+    /// # Ok::<(), whichalgo::Error>(())
+    /// ```
+    #[cfg(feature = "report")]
+    pub fn study(&self, options: &Options) -> Result<crate::Study> {
+        crate::study::study(self, options)
     }
 }

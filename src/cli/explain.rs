@@ -106,17 +106,24 @@ impl Report {
     after_help = "Examples:\n  whichalgo study --out study.html\n  whichalgo study --table sweep --format csv"
 )]
 pub(super) struct Study {
-    /// Which table to give; a page has them all
-    #[arg(long, default_value = "summary", value_parser = one_of(StudyTable::ALL, StudyTable::name))]
-    table: StudyTable,
+    /// Which table to give; a page has them all [default: summary]
+    #[arg(long, value_parser = one_of(StudyTable::ALL, StudyTable::name))]
+    table: Option<StudyTable>,
     #[command(flatten)]
     scope: ScopeFlags,
 }
 
 impl Study {
     pub fn run(&self, session: &Session<'_>) -> Result<Output> {
+        let file = page_file(session);
+        if file.is_some() && self.table.is_some() {
+            return Err(usage("--table has no effect on a page, which has every table; leave it out"));
+        }
         let snapshot = session.database_or("weka13")?.snapshot()?;
         let study = snapshot.study(&self.scope.options(session, &snapshot.algorithms())?)?;
-        page_file(session).map_or_else(|| Ok(study.table(self.table).into()), |file| save(study.page(), file))
+        match file {
+            Some(file) => save(study.page(), file),
+            None => Ok(study.table(self.table.unwrap_or_default()).into()),
+        }
     }
 }

@@ -1,23 +1,26 @@
 //! How good the advice is: hold problems out, predict them, and score the predictions.
 
+mod charges;
 mod compare;
+mod cross_validation;
 mod experiment;
-mod held_out;
+mod leave_out;
 mod measures;
-mod one_search;
 mod results;
+mod run;
 mod sample;
 mod score;
+mod split_models;
 mod splits;
 mod sums;
 mod tables;
+mod training_totals;
 pub(crate) mod verdict;
 
 pub use experiment::Experiment;
 pub use measures::Measure;
 pub use results::Evaluation;
-#[cfg(feature = "report")]
-pub(crate) use sample::Unit;
+pub(crate) use run::evaluate;
 pub use score::{Measured, Score};
 pub use splits::Protocol;
 pub use verdict::Verdict;

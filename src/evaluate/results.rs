@@ -7,7 +7,7 @@ use super::verdict::{Judgement, judge};
 use super::{Protocol, Score};
 use crate::learn::rules::MetaRules;
 use crate::message::{Notice, Notices};
-use crate::snapshot::{Frame, View};
+use crate::snapshot::{ProblemSet, ResolvedScope};
 use crate::stats::jackknife::effective_groups;
 
 /// The held-out figures of an experiment.
@@ -22,8 +22,8 @@ pub struct Evaluation {
     pub notices: Vec<String>,
     /// The same notices, each with its kind and fields.
     pub notice_details: Vec<Notice>,
-    pub(super) view: Arc<View>,
-    pub(super) frame: Arc<Frame>,
+    pub(super) problem_set: Arc<ProblemSet>,
+    pub(super) scope: Arc<ResolvedScope>,
     pub(super) groups: ScoredGroups,
     pub(super) judgements: Vec<Judgement>,
 }
@@ -53,15 +53,23 @@ impl ScoredGroups {
 impl Evaluation {
     pub(super) fn new(
         protocol: Protocol,
-        view: Arc<View>,
-        frame: Arc<Frame>,
+        problem_set: Arc<ProblemSet>,
+        scope: Arc<ResolvedScope>,
         scores: Vec<Score>,
         groups: ScoredGroups,
         notice_details: Vec<Notice>,
     ) -> Self {
         let judgements = judge(&scores);
-        let mut evaluation =
-            Self { protocol, scores, notices: Vec::new(), notice_details, view, frame, groups, judgements };
+        let mut evaluation = Self {
+            protocol,
+            scores,
+            notices: Vec::new(),
+            notice_details,
+            problem_set,
+            scope,
+            groups,
+            judgements,
+        };
         evaluation.notice_details.extend(evaluation.verdict_notices());
         evaluation.notices = Notices::texts_of(&evaluation.notice_details);
         evaluation

@@ -7,9 +7,10 @@ use rand::seq::SliceRandom;
 use super::sample::Unit;
 use crate::choice::choice;
 use crate::error::{Result, bail, counted};
+use crate::learn::TrainingSet;
 use crate::message::{command, setting};
 use crate::random::seeded;
-use crate::snapshot::View;
+use crate::snapshot::ProblemSet;
 
 choice! {
     /// How problems are held out.
@@ -71,11 +72,11 @@ impl Protocol {
         matches!(self, Self::Kfold | Self::GroupKfold | Self::Holdout)
     }
 
-    pub(super) fn splits(self, view: &View, count: Option<usize>, seed: u64) -> Result<Vec<Split>> {
-        let problems = view.problems.len();
+    pub(super) fn splits(self, set: &ProblemSet, count: Option<usize>, seed: u64) -> Result<Vec<Split>> {
+        let problems = set.problems.len();
         let units = match self {
-            Self::Groups | Self::GroupKfold => by_key(view.training.groups.iter().copied().map(Some)),
-            Self::Folds => by_key(view.problems.iter().map(|problem| problem.fold)),
+            Self::Groups | Self::GroupKfold => by_key(set.training.groups.iter().copied().map(Some)),
+            Self::Folds => by_key(set.problems.iter().map(|problem| problem.fold)),
             _ => (0..problems).map(|row| Split { number: row, rows: vec![row] }).collect(),
         };
         let count = count.unwrap_or(if self == Self::Holdout { HOLDOUT_SPLITS } else { FOLDS });
@@ -148,6 +149,15 @@ fn hold_out(problems: usize, number: usize, seed: u64) -> Split {
 }
 
 impl Split {
+    /// Its rows about which something is known.
+    pub fn scored_rows<'a>(&'a self, training: &'a TrainingSet) -> impl Iterator<Item = usize> + 'a {
+        let is_known = |&row: &usize| {
+            let outcomes = training.outcomes(row);
+            outcomes.labels.known().next().is_some() || outcomes.values.known().next().is_some()
+        };
+        self.rows.iter().copied().filter(is_known)
+    }
+
     pub fn training_rows(&self, problems: usize) -> Vec<usize> {
         (0..problems).filter(|row| self.rows.binary_search(row).is_err()).collect()
     }

@@ -3,8 +3,9 @@
 use super::Measure;
 use crate::learn::{Outcomes, Prediction};
 use crate::sparse::SparseRow;
+use crate::stats::correlation::{Correlations, correlations};
 use crate::stats::jackknife::Ratio;
-use crate::stats::ranks::{correlations, position_of_lowest};
+use crate::stats::ranks::position_of_lowest;
 use crate::stats::summary::{HEADROOM, without_headroom};
 
 const CALIBRATION_BINS: usize = 10;
@@ -129,14 +130,14 @@ impl MeasureSums {
         let true_ranks = problem.outcomes.ranks;
         let predicted_ranks: Vec<f64> =
             true_ranks.entries().map(|(algorithm, _)| prediction.ranks[algorithm]).collect();
-        let [spearman, kendall] = correlations(true_ranks.cells(), &predicted_ranks);
+        let Correlations { spearman, kendall } = correlations(true_ranks.cells(), &predicted_ranks);
         sums.set(Measure::Spearman, spearman);
         sums.set(Measure::Kendall, kendall);
         if let Some(recommended) = &prediction.recommended {
             sums.score_set(recommended, problem.outcomes);
         }
         if let Some(probabilities) = &prediction.probabilities {
-            sums.score_probabilities(probabilities, &problem.outcomes.labels.to_dense());
+            sums.score_probabilities(probabilities, problem.outcomes.labels);
         }
         sums
     }
@@ -182,9 +183,10 @@ impl MeasureSums {
         sums
     }
 
-    fn score_probabilities(&mut self, probabilities: &[f64], labels: &[Option<bool>]) {
-        for (probability, label) in probabilities.iter().zip(labels) {
-            let Some(label) = label.filter(|_| !probability.is_nan()) else { continue };
+    fn score_probabilities(&mut self, probabilities: &[f64], labels: SparseRow<'_, Option<bool>>) {
+        for (algorithm, label) in labels.known().filter(|&(algorithm, _)| !probabilities[algorithm].is_nan())
+        {
+            let probability = probabilities[algorithm];
             let bin = ((probability * CALIBRATION_BINS as f64) as usize).min(CALIBRATION_BINS - 1);
             self.excess_probability[bin] += probability - f64::from(label);
             self.ratios[Measure::CalibrationError as usize].weight += 1.0;
@@ -213,7 +215,8 @@ impl MeasureSums {
         self.set(Measure::FMeasure, share(2.0 * both, appropriate + chosen));
         self.set(Measure::Accuracy, share(both, appropriate + chosen - both));
         self.set(Measure::HitRatio, f64::from(both > 0.0));
-        if let Some(best) = position_of_lowest(outcomes.ranks.to_dense()) {
+        let best_cell = position_of_lowest(outcomes.ranks.cells().iter().copied());
+        if let Some((best, _)) = best_cell.and_then(|cell| outcomes.ranks.entries().nth(cell)) {
             self.set(Measure::BestHitRatio, f64::from(recommended[best]));
         }
     }

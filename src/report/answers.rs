@@ -1,38 +1,42 @@
 //! The advice for new problems, with their neighbours.
 
+use super::contents::StoreContents;
 use super::markup::{Markup, clip, tag, text};
-use super::page::{note, number, percent, section, table};
-use super::{NAME_ROOM, Subject};
-use crate::advice::{Advice, Answer, Candidate, Neighbor};
+use super::page::{NAME_ROOM, note, number, percent, section, table};
+use crate::advice::{Advice, Answer, Candidate, Neighbor, Question, advise};
 use crate::error::{Result, counted};
-use crate::message::notice;
+use crate::message::{command, notice};
 use crate::queries::Queries;
 
 const PROBLEMS_SHOWN: usize = 10;
 pub(super) const ROWS_SHOWN: usize = 15;
 
-pub(super) struct Asked {
+pub(super) struct NewProblems {
     pub advice: Advice,
     /// For each answer, the values of the store's features; NaN where the query has none.
     pub features: Vec<Vec<f64>>,
 }
 
-impl Asked {
-    pub fn new(subject: &Subject, queries: &Queries) -> Result<Self> {
+impl NewProblems {
+    pub fn new(store: &StoreContents, queries: &Queries) -> Result<Self> {
         let mut first = queries.clone();
         let count = queries.problems.len();
         first.problems.truncate(PROBLEMS_SHOWN);
         first.values.truncate(PROBLEMS_SHOWN * first.features.len());
-        let mut advice = subject.snapshot.recommend(&first, subject.options)?;
+        let mut advice = advise(store.snapshot, &first, store.options, Question::Recommend)?;
         if count > PROBLEMS_SHOWN {
             advice.notice_details.push(notice!(
-                Method,
-                "the report shows the first {PROBLEMS_SHOWN} of {count} new problems; `recommend` answers all"
+                LeftOut,
+                "the report shows the first {PROBLEMS_SHOWN} of {count} new problems; {} answers all",
+                command("recommend")
             ));
         }
-        let asked = subject.snapshot.frame(&subject.options.scope, Some(&first.features))?;
+        let offered = store.snapshot.resolve(&store.options.scope, Some(&first.features))?;
         let align = |(_, row): (&str, &[f64])| {
-            subject.frame.features.spread(asked.features.ids.iter().copied().zip(asked.align(row)), f64::NAN)
+            store
+                .scope
+                .features
+                .spread(offered.features.ids.iter().copied().zip(offered.align(row)), f64::NAN)
         };
         Ok(Self { advice, features: first.rows().map(align).collect() })
     }
@@ -91,9 +95,9 @@ fn candidate_row(candidate: &Candidate) -> Vec<Markup> {
 
 fn neighbor_row(answer: &Answer, neighbor: &Neighbor) -> Vec<Markup> {
     let outcomes = answer.candidates.iter().zip(&neighbor.outcomes);
-    let ranked =
-        outcomes.filter_map(|(candidate, outcome)| Some((outcome.rank?, candidate.algorithm.as_str())));
-    let best = ranked.min_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(b.1))).map_or("–", |(_, name)| name);
+    let best_rank = neighbor.outcomes.iter().filter_map(|outcome| outcome.rank).reduce(f64::min);
+    let winners = outcomes.filter(|(_, outcome)| outcome.rank.is_some() && outcome.rank == best_rank);
+    let best = winners.map(|(candidate, _)| candidate.algorithm.as_str()).min().unwrap_or("–");
     vec![
         text(clip(&neighbor.problem, NAME_ROOM)),
         text(clip(best, NAME_ROOM)),

@@ -1,23 +1,24 @@
 //! The voting methods' held-out figures over k.
 
 use super::charts::{Series, legend, lines};
+use super::contents::StoreContents;
 use super::markup::Markup;
 use super::page::{caption_of, note, panels};
-use super::{STUDIED, Subject};
 use crate::error::Result;
-use crate::evaluate::{Experiment, Measure, Score};
+use crate::evaluate::{Experiment, Measure, Score, evaluate};
 use crate::learn::Method;
 use crate::learn::rules::MetaRules;
 
+const MOST_PROBLEMS: usize = 3_000;
 const METHODS: [Method; 2] = [Method::MlKnn, Method::Knn];
 const KS: [usize; 10] = [1, 2, 3, 5, 7, 10, 15, 20, 30, 50];
 
-pub(super) fn curve(subject: &Subject) -> Result<Vec<Markup>> {
-    let most = (subject.view.training.ranked_rows().len() / 2).max(1);
+pub(super) fn curve(store: &StoreContents) -> Result<Vec<Markup>> {
+    let most = (store.set.training.ranked_rows().len() / 2).max(1);
     let ks: Vec<usize> = KS.into_iter().filter(|&k| k <= most).collect();
     let experiment = Experiment::new().methods(METHODS).ks(ks.clone()).meta_rules([MetaRules::None]);
     let evaluation =
-        subject.snapshot.evaluate(&experiment.most_problems(subject.limit(STUDIED)), subject.options)?;
+        evaluate(store.snapshot, &experiment.most_problems(store.limit(MOST_PROBLEMS)), store.options)?;
     let panel = |measure: Measure| {
         let value = |score: &Score| score.value(measure);
         let series = METHODS.map(|method| Series {
@@ -31,7 +32,7 @@ pub(super) fn curve(subject: &Subject) -> Result<Vec<Markup>> {
     Ok(vec![
         note(format!(
             "Held-out figures on {}, under the protocol {}. A k chosen from these curves will do a little worse on new problems.",
-            subject.share_of_problems(evaluation.problem_count()),
+            store.share_of_problems(evaluation.problem_count()),
             evaluation.protocol
         )),
         legend(METHODS.map(Method::name), true, Some("baseline")),

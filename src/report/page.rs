@@ -1,14 +1,44 @@
 //! The frame of a page, and the blocks that go in it.
 
 use std::fmt::Display;
+use std::io::Write;
+use std::path::Path;
 
 use super::markup::{Markup, tag};
+use crate::error::{Error, Result};
 use crate::evaluate::Measure;
+use crate::files::replace_file;
 use crate::message::Notice;
 
+/// The most characters of a name in a sentence or a table.
+pub(super) const NAME_ROOM: usize = 80;
 /// The browser itself refuses anything from outside the file.
 const POLICY: &str =
     "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:";
+
+/// One HTML file that needs no network.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Page {
+    /// The whole file.
+    pub html: String,
+    /// Its main finding, in one sentence.
+    pub verdict: String,
+    /// What the reader should know.
+    pub notices: Vec<String>,
+    /// The same notices, each with its kind and fields.
+    pub notice_details: Vec<Notice>,
+}
+
+impl Page {
+    /// Writes the file. An existing one is replaced only once the new one is complete.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+        let path = path.as_ref();
+        replace_file(path, |file| {
+            file.write_all(self.html.as_bytes()).map_err(|cause| Error::io("write", path, cause))
+        })
+    }
+}
 
 pub(crate) fn document(title: &str, subtitle: &str, sections: impl IntoIterator<Item = Markup>) -> String {
     let head = tag("head").with([

@@ -1,10 +1,10 @@
 //! Does the advice beat the baseline, by how much, and how surely?
 
-use super::Subject;
+use super::contents::StoreContents;
 use super::markup::{Markup, tag, text};
 use super::page::{number, percent, section, table, title_of};
 use crate::error::{ErrorKind, Result};
-use crate::evaluate::{Evaluation, Experiment, Measure, Measured, Verdict};
+use crate::evaluate::{Evaluation, Experiment, Measure, Measured, Verdict, evaluate};
 use crate::learn::rules::MetaRules;
 
 /// The most problems that are held out and trained on.
@@ -22,22 +22,31 @@ const ROWS: [(Measure, &str); 5] = [
     (Measure::HitRatio, "some recommended algorithm is appropriate"),
 ];
 
-/// The sentence, and the section that it heads.
-pub(super) fn verdict(subject: &Subject) -> Result<(String, Markup)> {
-    let experiment = Experiment::new().most_problems(subject.limit(JUDGED));
-    let (sentence, blocks) = match subject.snapshot.evaluate(&experiment, subject.options) {
-        Ok(evaluation) => (
-            headline(&evaluation),
-            vec![method(subject, &evaluation), tiles(&evaluation), figures(&evaluation)],
-        ),
-        Err(error) if error.kind() == ErrorKind::Input => (
-            "Advice from this store cannot be judged yet".into(),
-            vec![tag("p").text(format!("The reason: {error}."))],
-        ),
-        Err(error) => return Err(error),
-    };
-    let section = section("verdict", &sentence, blocks);
-    Ok((sentence, section))
+/// The main finding, and the section that it heads.
+pub(super) struct Finding {
+    pub sentence: String,
+    pub section: Markup,
+}
+
+impl Finding {
+    fn new(sentence: String, blocks: impl IntoIterator<Item = Markup>) -> Self {
+        Self { section: section("verdict", &sentence, blocks), sentence }
+    }
+}
+
+pub(super) fn verdict(store: &StoreContents) -> Result<Finding> {
+    let experiment = Experiment::new().most_problems(store.limit(JUDGED));
+    match evaluate(store.snapshot, &experiment, store.options) {
+        Ok(evaluation) => {
+            let blocks = [method(store, &evaluation), tiles(&evaluation), figures(&evaluation)];
+            Ok(Finding::new(headline(&evaluation), blocks))
+        }
+        Err(error) if error.kind() == ErrorKind::Input => {
+            let reason = tag("p").text(format!("The reason: {error}."));
+            Ok(Finding::new("Advice from this store cannot be judged yet".into(), [reason]))
+        }
+        Err(error) => Err(error),
+    }
 }
 
 fn gain(evaluation: &Evaluation, measure: Measure) -> Option<Measured> {
@@ -75,7 +84,7 @@ fn headline(evaluation: &Evaluation) -> String {
     format!("Advice from this store {finding}")
 }
 
-fn method(subject: &Subject, evaluation: &Evaluation) -> Markup {
+fn method(store: &StoreContents, evaluation: &Evaluation) -> Markup {
     let score = &evaluation.scores[1];
     let protocol = evaluation.protocol;
     let k = score.k.map(|k| format!(" with k = {k}")).unwrap_or_default();
@@ -84,16 +93,16 @@ fn method(subject: &Subject, evaluation: &Evaluation) -> Markup {
     } else {
         format!(" and {} rules", score.meta_rules)
     };
-    let unit = if protocol.keeps_groups() { "group" } else { "problem" };
-    let resampled = if subject.view.has_groups { "groups" } else { "problems" };
+    let unit = protocol.unit().name();
+    let resampled = if store.set.has_groups { "groups" } else { "problems" };
     let mut sentences = format!(
         "The baseline uses no features: it advises what usually wins. Both it and {}{k}{rules} were tried on {}, \
          and never trained on the {unit} at hand ({protocol}). Intervals are 95%, from a jackknife over {resampled}. \
          The readings allow for three being made, so an interval may just miss 0 and still be within noise.",
         score.method,
-        subject.share_of_problems(evaluation.problem_count()),
+        store.share_of_problems(evaluation.problem_count()),
     );
-    if subject.view.has_groups && unit == "problem" {
+    if store.set.has_groups && !protocol.keeps_groups() {
         sentences +=
             " The figures are optimistic, since problems of a held-out problem's own group were trained on.";
     }

@@ -1,5 +1,6 @@
 //! Ranks, summaries and hypothesis tests, as pure functions.
 
+pub(crate) mod correlation;
 pub(crate) mod friedman;
 pub(crate) mod jackknife;
 #[cfg(feature = "report")]

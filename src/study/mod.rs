@@ -1,11 +1,12 @@
 //! The experiment of Wang, Song, Zhang and Zhang (2014), on any store.
 
-mod contest;
+mod comparison;
 mod page;
 mod run;
 mod tables;
 
-use self::contest::{Contest, Record, Rival};
+use self::comparison::{Comparator, Comparison, WinDrawLoss};
+pub(crate) use self::run::study;
 use crate::choice::choice;
 use crate::evaluate::{Measure, Protocol};
 use crate::message::Notice;
@@ -43,14 +44,14 @@ pub struct Study {
     families: Vec<String>,
     ks: Vec<usize>,
     protocols: Vec<Protocol>,
-    objectives: Vec<Labels>,
+    objectives: Vec<LabelCounts>,
     /// By protocol, then by objective.
-    settings: Vec<Setting>,
+    conditions: Vec<Condition>,
 }
 
 /// The labels under one objective.
 #[derive(Clone, Debug)]
-struct Labels {
+struct LabelCounts {
     time_weight: f64,
     /// The problems with 1, 2 and so on appropriate algorithms.
     problems: Vec<usize>,
@@ -58,15 +59,15 @@ struct Labels {
 
 /// All that was measured under one protocol and objective.
 #[derive(Clone, Debug)]
-struct Setting {
+struct Condition {
     protocol: Protocol,
     time_weight: f64,
-    contests: Vec<Contest>,
+    comparisons: Vec<Comparison>,
     /// For each k, the [`MEASURES`] of `mlknn`, averaged over the families.
     sweep: Vec<[f64; 4]>,
 }
 
-impl Labels {
+impl LabelCounts {
     fn shares(&self) -> Vec<f64> {
         let total: usize = self.problems.iter().sum();
         self.problems.iter().map(|&count| count as f64 / total as f64).collect()
@@ -78,8 +79,10 @@ impl Labels {
     }
 }
 
-impl Setting {
-    fn contest(&self, rival: Rival, measure: Measure) -> Option<&Contest> {
-        self.contests.iter().find(|contest| (contest.rival, contest.measure) == (rival, measure))
+impl Condition {
+    fn comparison(&self, comparator: Comparator, measure: Measure) -> Option<&Comparison> {
+        self.comparisons
+            .iter()
+            .find(|comparison| (comparison.comparator, comparison.measure) == (comparator, measure))
     }
 }

@@ -1,10 +1,9 @@
 //! The study as a page, with the paper's numbers on its figures and tables.
 
-use std::cmp::Ordering;
-
-use super::contest::Test;
-use super::{Contest, K, Labels, MEASURES, Record, Rival, Setting, Study};
-use crate::evaluate::{Measure, Protocol};
+use super::comparison::{Outcome, PairedTest};
+use super::{Comparator, Comparison, Condition, K, LabelCounts, MEASURES, Study, WinDrawLoss};
+use crate::evaluate::verdict::{Lead, decide};
+use crate::evaluate::{Measure, Protocol, Verdict};
 use crate::report::Page;
 use crate::report::charts::{Series, bars, dots, legend, lines};
 use crate::report::markup::{Markup, tag, text};
@@ -29,48 +28,58 @@ impl Study {
         }
     }
 
-    fn settings_of(&self, protocol: Protocol) -> impl Iterator<Item = &Setting> + Clone {
-        self.settings.iter().filter(move |setting| setting.protocol == protocol)
+    fn conditions_of(&self, protocol: Protocol) -> impl Iterator<Item = &Condition> + Clone {
+        self.conditions.iter().filter(move |condition| condition.protocol == protocol)
     }
 
-    fn record(&self, protocol: Protocol, rival: Rival) -> Record {
-        Record::of(
-            self.settings_of(protocol)
-                .flat_map(|setting| &setting.contests)
-                .filter(|contest| contest.rival == rival),
+    fn record(&self, protocol: Protocol, comparator: Comparator) -> WinDrawLoss {
+        WinDrawLoss::of(
+            self.conditions_of(protocol)
+                .flat_map(|condition| &condition.comparisons)
+                .filter(|comparison| comparison.comparator == comparator),
         )
     }
 
     /// Under the strictest protocol that was run.
     pub(super) fn verdict(&self) -> String {
         let protocol = self.protocols[self.protocols.len() - 1];
-        let Record { wins, draws, losses } = self.record(protocol, Rival::Baseline);
-        let tests = wins + draws + losses;
-        format!(
-            "With {} held out, mlknn beats the baseline in {wins} of {tests} tests and loses {losses}",
-            unit(protocol)
-        )
+        let comparisons = self.conditions_of(protocol).flat_map(|condition| &condition.comparisons);
+        let tests = comparisons.flat_map(|comparison| &comparison.by_family);
+        let leads: Vec<Lead> = tests.filter_map(|test| test.lead).collect();
+        let verdicts = decide(&leads);
+        let count = |wanted: Verdict| verdicts.iter().filter(|&&verdict| verdict == wanted).count();
+        let total = verdicts.len();
+        if count(Verdict::TooFewGroups) == total {
+            return "There is no verdict on mlknn against the baseline: too few independent groups".into();
+        }
+        let finding = match count(Verdict::Better) {
+            0 => format!("does not beat the baseline beyond noise in any of {total} tests"),
+            wins => format!("beats the baseline in {wins} of {total} tests"),
+        };
+        format!("With {} held out, mlknn {finding}, and loses {}", unit(protocol), count(Verdict::Worse))
     }
 
     fn overview(&self) -> Markup {
-        let row = |rival: Rival| {
-            let records = self.protocols.iter().map(|&protocol| text(self.record(protocol, rival)));
-            std::iter::once(text(rival.name())).chain(records).collect()
+        let row = |comparator: Comparator| {
+            let records = self.protocols.iter().map(|&protocol| text(self.record(protocol, comparator)));
+            std::iter::once(text(comparator.name())).chain(records).collect()
         };
         let headings = self.protocols.iter().map(|protocol| format!("{RECORD}, {protocol}"));
         let explanation = format!(
             "Each test is for one family of features, time weight and measure. As in the paper, k is {K} and the tests \
              are Wilcoxon's, one-sided at 0.05 and uncorrected, so about one in twenty is won by chance. knn recommends \
              as many algorithms as mlknn does. single-label is judged on hit ratio alone, and cluster at time weight 0 \
-             alone. The baseline, which uses no features, is not in the paper."
+             alone. The baseline, which uses no features, is not in the paper. The headline alone allows for \
+             groups, and for the number of tests."
         );
-        let records = table(1, std::iter::once("mlknn against".into()).chain(headings), Rival::ALL.map(row));
+        let records =
+            table(1, std::iter::once("mlknn against".into()).chain(headings), Comparator::ALL.map(row));
         section("verdict", self.verdict(), [note(explanation), records])
     }
 
     fn appropriate(&self) -> Markup {
-        let tallest = self.objectives.iter().flat_map(Labels::shares).fold(0.0, f64::max);
-        let panel = |labels: &Labels| {
+        let tallest = self.objectives.iter().flat_map(LabelCounts::shares).fold(0.0, f64::max);
+        let panel = |labels: &LabelCounts| {
             let title = weight_title(labels.time_weight);
             let description = format!("Appropriate algorithms per problem. {title}");
             (
@@ -97,15 +106,15 @@ impl Study {
             MEASURES
                 .into_iter()
                 .zip(4..)
-                .flat_map(|(measure, figure)| self.comparison(protocol, measure, figure)),
+                .flat_map(|(measure, figure)| self.figure(protocol, measure, figure)),
         );
         blocks.extend([
             tag("h3").text("Table II. Tests of mlknn against the other methods"),
             note("p-values for mlknn being better; + is a win. Where its mean is the worse, the p-value is for that, and underlined; − is a loss."),
         ]);
         blocks.extend(
-            [Rival::Ranking, Rival::SingleLabel, Rival::SingleBest, Rival::Baseline]
-                .map(|rival| self.tests(protocol, rival)),
+            [Comparator::Knn, Comparator::SingleLabel, Comparator::SingleLabelVeryBest, Comparator::Baseline]
+                .map(|comparator| self.tests(protocol, comparator)),
         );
         blocks.extend([
             tag("h3").text("Table III. mlknn against cluster, at time weight 0"),
@@ -115,23 +124,29 @@ impl Study {
         section(protocol.name(), format!("With {} held out ({protocol})", unit(protocol)), blocks)
     }
 
-    fn comparison(&self, protocol: Protocol, measure: Measure, figure: usize) -> [Markup; 3] {
-        let mut rivals = vec![Rival::Ranking, Rival::SingleLabel, Rival::SingleBest];
-        rivals.retain(|rival| rival.measures(0.0).contains(&measure));
-        let values = |setting: &Setting, rival, side: fn(&Test) -> f64| -> Vec<f64> {
-            setting.contest(rival, measure).iter().flat_map(|contest| &contest.by_family).map(side).collect()
+    fn figure(&self, protocol: Protocol, measure: Measure, figure: usize) -> [Markup; 3] {
+        let mut comparators = vec![Comparator::Knn, Comparator::SingleLabel, Comparator::SingleLabelVeryBest];
+        comparators.retain(|comparator| comparator.measures(0.0).contains(&measure));
+        let values = |condition: &Condition, comparator, side: fn(&PairedTest) -> f64| -> Vec<f64> {
+            condition
+                .comparison(comparator, measure)
+                .iter()
+                .flat_map(|comparison| &comparison.by_family)
+                .map(side)
+                .collect()
         };
         let families: Vec<&str> = self.families.iter().map(String::as_str).collect();
-        let panel = |setting: &Setting| {
+        let panel = |condition: &Condition| {
             let mut series =
-                vec![Series { name: "mlknn", values: values(setting, Rival::Ranking, |test| test.own) }];
-            series.extend(rivals.iter().map(|&rival| Series {
-                name: rival.name(),
-                values: values(setting, rival, |test| test.other),
+                vec![Series { name: "mlknn", values: values(condition, Comparator::Knn, |test| test.own) }];
+            series.extend(comparators.iter().map(|&comparator| Series {
+                name: comparator.name(),
+                values: values(condition, comparator, |test| test.other),
             }));
-            let baseline =
-                setting.contest(Rival::Baseline, measure).map_or(f64::NAN, |contest| contest.means()[1]);
-            let title = weight_title(setting.time_weight);
+            let baseline = condition
+                .comparison(Comparator::Baseline, measure)
+                .map_or(f64::NAN, |comparison| comparison.other_mean());
+            let title = weight_title(condition.time_weight);
             let chart =
                 dots(&format!("{} by family. {title}", title_of(measure)), &families, &series, baseline);
             (title, chart)
@@ -139,46 +154,48 @@ impl Study {
         [
             tag("h3").text(format!("Figure {figure}. {}", caption_of(measure))),
             legend(
-                std::iter::once("mlknn").chain(rivals.iter().map(|rival| rival.name())),
+                std::iter::once("mlknn").chain(comparators.iter().map(|comparator| comparator.name())),
                 false,
                 Some("baseline"),
             ),
-            panels(self.settings_of(protocol).map(panel)),
+            panels(self.conditions_of(protocol).map(panel)),
         ]
     }
 
     /// One row for each measure and time weight, one column for each family.
-    fn tests(&self, protocol: Protocol, rival: Rival) -> Markup {
-        let rows = rival.measures(0.0).iter().flat_map(|&measure| {
-            self.settings_of(protocol).filter_map(move |setting| {
-                let contest = setting.contest(rival, measure)?;
-                let name = if setting.time_weight == 0.0 { title_of(measure) } else { "" };
-                let mut cells = vec![text(name), text(setting.time_weight)];
-                cells.extend(contest.by_family.iter().map(|test| marked_p_value(test, measure)));
-                cells.push(tag("b").text(Record::of([contest])));
+    fn tests(&self, protocol: Protocol, comparator: Comparator) -> Markup {
+        let rows = comparator.measures(0.0).iter().flat_map(|&measure| {
+            self.conditions_of(protocol).filter_map(move |condition| {
+                let comparison = condition.comparison(comparator, measure)?;
+                let name = if condition.time_weight == 0.0 { title_of(measure) } else { "" };
+                let mut cells = vec![text(name), text(condition.time_weight)];
+                cells.extend(comparison.by_family.iter().map(marked_p_value));
+                cells.push(tag("b").text(WinDrawLoss::of([comparison])));
                 Some(cells)
             })
         });
-        let first = format!("Against {}", rival.name());
+        let first = format!("Against {}", comparator.name());
         let headings = [&first, "Time weight"].into_iter().chain(self.families.iter().map(String::as_str));
         tag("div").class("even").with([table(1, headings.chain([RECORD]), rows)])
     }
 
     fn against_cluster(&self, protocol: Protocol) -> Markup {
-        let contests = self.settings_of(protocol).flat_map(|setting| &setting.contests);
-        let contests: Vec<&Contest> = contests.filter(|contest| contest.rival == Rival::Cluster).collect();
+        let comparisons = self.conditions_of(protocol).flat_map(|condition| &condition.comparisons);
+        let comparisons: Vec<&Comparison> =
+            comparisons.filter(|comparison| comparison.comparator == Comparator::Cluster).collect();
         let row = |(at, family): (usize, &String)| {
-            let cells = contests.iter().flat_map(|contest| {
-                let test = &contest.by_family[at];
-                [text(number(test.own)), text(number(test.other)), marked_p_value(test, contest.measure)]
+            let cells = comparisons.iter().flat_map(|comparison| {
+                let test = &comparison.by_family[at];
+                [text(number(test.own)), text(number(test.other)), marked_p_value(test)]
             });
             std::iter::once(text(family)).chain(cells).collect()
         };
-        let records =
-            contests.iter().flat_map(|&contest| [text(""), text(""), tag("b").text(Record::of([contest]))]);
+        let records = comparisons
+            .iter()
+            .flat_map(|&comparison| [text(""), text(""), tag("b").text(WinDrawLoss::of([comparison]))]);
         let last = std::iter::once(tag("b").text(RECORD)).chain(records).collect();
-        let headings = contests.iter().flat_map(|contest| {
-            [format!("{}: mlknn", title_of(contest.measure)), "cluster".into(), "p".into()]
+        let headings = comparisons.iter().flat_map(|comparison| {
+            [format!("{}: mlknn", title_of(comparison.measure)), "cluster".into(), "p".into()]
         });
         table(
             1,
@@ -191,9 +208,9 @@ impl Study {
         let names: Vec<String> =
             self.objectives.iter().map(|labels| weight_title(labels.time_weight)).collect();
         let panel = |(at, measure): (usize, Measure)| {
-            let series = self.settings_of(protocol).zip(&names).map(|(setting, name)| Series {
+            let series = self.conditions_of(protocol).zip(&names).map(|(condition, name)| Series {
                 name,
-                values: setting.sweep.iter().map(|row| row[at]).collect(),
+                values: condition.sweep.iter().map(|row| row[at]).collect(),
             });
             let chart = lines(
                 &format!("{} over k", title_of(measure)),
@@ -219,10 +236,10 @@ fn weight_title(time_weight: f64) -> String {
     format!("Time weight {time_weight}")
 }
 
-fn marked_p_value(test: &Test, measure: Measure) -> Markup {
-    match (test.outcome(measure), test.is_reversed(measure)) {
-        (Ordering::Greater, _) => tag("b").text(format!("{} +", p_value(test.p_better))),
-        (Ordering::Less, _) => tag("b").with([tag("u").text(p_value(test.p_worse)), text(" −")]),
+fn marked_p_value(test: &PairedTest) -> Markup {
+    match (test.outcome, test.is_reversed) {
+        (Outcome::Win, _) => tag("b").text(format!("{} +", p_value(test.p_better))),
+        (Outcome::Loss, _) => tag("b").with([tag("u").text(p_value(test.p_worse)), text(" −")]),
         (_, true) => tag("u").text(p_value(test.p_worse)),
         (_, false) => text(p_value(test.p_better)),
     }

@@ -1,17 +1,17 @@
 //! Runs the study's evaluations.
 
-use super::contest::Test;
-use super::{Contest, K, Labels, MEASURES, Rival, Setting, Study};
+use super::comparison::PairedTest;
+use super::{Comparator, Comparison, Condition, K, LabelCounts, MEASURES, Study};
 use crate::control::Stage;
 use crate::error::{ErrorKind, Result};
-use crate::evaluate::{Evaluation, Experiment, Protocol};
+use crate::evaluate::{Evaluation, Experiment, Protocol, evaluate};
 use crate::learn::Method;
 use crate::learn::rules::MetaRules;
 use crate::message::{Notice, Notices, notice};
 use crate::metafeatures::Family;
 use crate::options::Options;
-use crate::report::Subject;
-use crate::snapshot::{Snapshot, View};
+use crate::report::contents::StoreContents;
+use crate::snapshot::{ProblemSet, Snapshot};
 use crate::stats::summary::mean;
 
 const TIME_WEIGHTS: [f64; 4] = [0.0, 0.001, 0.01, 0.1];
@@ -21,78 +21,84 @@ const MOST_PROBLEMS: usize = 2_500;
 /// The one family of a store whose features have none of the paper's.
 const ALL_FEATURES: &str = "all";
 
-impl Snapshot {
-    /// The experiment of Wang et al. (2014): `mlknn` against `knn`, `single-label` and `cluster` at k = 5, for each
-    /// family of features and four time weights, with the sweep of k. It adds `baseline`, and repeats all
-    /// with whole groups held out.
-    ///
-    /// The study sets the methods, k and the time weight itself; the other options apply. Without
-    /// [`Options::families`] it takes those of the paper that the store has, or else all features as one.
-    ///
-    /// ```
-    /// use whichalgo::{Database, Options, StudyTable};
-    ///
-    /// let snapshot = Database::builtin("weka13")?.snapshot()?;
-    /// let study = snapshot.study(&Options::new().families(["landmark"]).filter("statistical.ins_num<150"))?;
-    /// println!("{:?}", study.table(StudyTable::Summary).texts("win_draw_loss")?);
-    /// assert!(study.page().html.contains("Win/Draw/Loss"));
-    /// # Ok::<(), whichalgo::Error>(())
-    /// ```
-    pub fn study(&self, options: &Options) -> Result<Study> {
-        let plain = at_weight(options, 0.0);
-        let subject = Subject::new(self, &plain)?;
-        subject.frame.require_features(self.catalog())?;
-        let families = families(&subject);
-        let limit = subject.limit(MOST_PROBLEMS);
-        let sample = self.sampled_view(&subject.frame, limit, &options.control)?;
-        let mut notices = sample.notices.clone();
-        let mut protocols = vec![Protocol::Loo];
-        if sample.has_groups && subject.group_count() > 1 {
-            protocols.push(Protocol::Groups);
-            notices.push(notice!(Optimistic, "the figures under loo are optimistic, since it trains on problems of a held-out problem's own group"));
-        }
-        let objectives = self.objectives(options, limit, &mut notices)?;
-        let largest_k = (sample.training.ranked_rows().len() / 3).max(K);
-        let ks: Vec<usize> = SWEEP.into_iter().filter(|&k| k <= largest_k).collect();
-        let stage =
-            options.control.stage("running the study", protocols.len() * objectives.len() * families.len());
-        let runner = Runner { snapshot: self, families: &families, ks: &ks, limit, stage };
-        let mut settings = Vec::new();
-        for &Labels { time_weight, .. } in &objectives {
-            for &protocol in &protocols {
-                settings.push(runner.run(options, protocol, time_weight)?);
-            }
-        }
-        settings.sort_by_key(|setting| setting.protocol);
-        let families = families.iter().map(|family| family.unwrap_or(ALL_FEATURES).to_owned()).collect();
-        Ok(Study {
-            notices: Notices::texts_of(&notices),
-            notice_details: notices,
-            subtitle: subject.summary(),
-            families,
-            ks,
-            protocols,
-            objectives,
-            settings,
-        })
+pub(crate) fn study(snapshot: &Snapshot, options: &Options) -> Result<Study> {
+    refuse_what_the_study_sets(options)?;
+    let options = &options.clone().strict(false);
+    let unweighted = at_weight(options, 0.0);
+    let store = StoreContents::new(snapshot, &unweighted)?;
+    store.scope.require_features(snapshot.catalog())?;
+    let families = families(&store);
+    let limit = store.limit(MOST_PROBLEMS);
+    let sample = snapshot.sample_of_problems(&store.scope, limit, &options.control)?;
+    let mut notices = [&store.scope.notices[..], &sample.notices].concat();
+    let mut protocols = vec![Protocol::Loo];
+    if sample.has_groups {
+        notices.push(notice!(
+            Optimistic,
+            "the figures under loo are optimistic, since it trains on problems of a held-out problem's own group"
+        ));
+        protocols.extend((store.group_count() > 1).then_some(Protocol::Groups));
     }
+    let objectives = objectives(snapshot, options, limit, &mut notices)?;
+    let largest_k = (sample.training.ranked_rows().len() / 3).max(K);
+    let ks: Vec<usize> = SWEEP.into_iter().filter(|&k| k <= largest_k).collect();
+    let stage =
+        options.control.stage("running the study", protocols.len() * objectives.len() * families.len());
+    let runner = Runner { snapshot, families: &families, ks: &ks, limit, stage };
+    let mut conditions = Vec::new();
+    for objective in &objectives {
+        for &protocol in &protocols {
+            conditions.push(runner.run(options, protocol, objective.time_weight)?);
+        }
+    }
+    conditions.sort_by_key(|condition| condition.protocol);
+    Ok(Study {
+        notices: Notices::texts_of(&notices),
+        notice_details: notices,
+        subtitle: store.summary(),
+        families: families.iter().map(|family| family.unwrap_or(ALL_FEATURES).to_owned()).collect(),
+        ks,
+        protocols,
+        objectives,
+        conditions,
+    })
+}
 
-    /// The labels at each time weight that the store's runs allow.
-    fn objectives(&self, options: &Options, limit: usize, notices: &mut Vec<Notice>) -> Result<Vec<Labels>> {
-        let mut objectives = Vec::new();
-        for time_weight in TIME_WEIGHTS.into_iter().filter(|&weight| weight == 0.0 || self.run_count() > 0) {
-            let frame = self.frame(&at_weight(options, time_weight).scope, None);
-            match frame.and_then(|frame| self.sampled_view(&frame, limit, &options.control)) {
-                Ok(view) => objectives.push(Labels::count(time_weight, &view)),
-                Err(error) if error.kind() == ErrorKind::Input => {
-                    notices.push(notice!(LeftOut, "the objectives with a time weight are left out: {error}"));
-                    break;
-                }
-                Err(error) => return Err(error),
+fn refuse_what_the_study_sets(options: &Options) -> Result<()> {
+    let objective = &options.scope.objective;
+    let refuse =
+        |name: &str, is_set: bool| options.refuse_unused(name, is_set, "the study, which sets its own");
+    refuse("time_weight", objective.settings().contains_key("time-weight"))?;
+    refuse("method", options.method != Method::default())?;
+    refuse("k", options.k.is_some())?;
+    refuse("meta_rules", options.meta_rules != MetaRules::None)?;
+    options.refuse_unused("trees", options.trees.is_some(), "the study")
+}
+
+/// The labels at each time weight that the store's runs allow.
+fn objectives(
+    snapshot: &Snapshot,
+    options: &Options,
+    limit: usize,
+    notices: &mut Vec<Notice>,
+) -> Result<Vec<LabelCounts>> {
+    let mut objectives = Vec::new();
+    for time_weight in TIME_WEIGHTS.into_iter().filter(|&weight| weight == 0.0 || snapshot.run_count() > 0) {
+        let scope = snapshot.resolve(&at_weight(options, time_weight).scope, None);
+        match scope.and_then(|scope| snapshot.sample_of_problems(&scope, limit, &options.control)) {
+            Ok(sample) => objectives.push(LabelCounts::count(time_weight, &sample)),
+            Err(error) if error.kind() == ErrorKind::Input => {
+                notices.push(notice!(
+                    LeftOut,
+                    "the objectives with a time weight are left out: {}",
+                    error.quoted()
+                ));
+                break;
             }
+            Err(error) => return Err(error),
         }
-        Ok(objectives)
     }
+    Ok(objectives)
 }
 
 fn at_weight(options: &Options, time_weight: f64) -> Options {
@@ -100,31 +106,25 @@ fn at_weight(options: &Options, time_weight: f64) -> Options {
 }
 
 /// `None` stands for all features.
-fn families<'a>(subject: &Subject<'a>) -> Vec<Option<&'a str>> {
-    let is_stored = |family: &&str| {
-        subject
-            .frame
-            .features
-            .names
-            .iter()
-            .any(|name| name.split_once('.').is_some_and(|(own, _)| own == *family))
-    };
-    let mut families: Vec<&str> = subject.options.scope.families.iter().map(String::as_str).collect();
+fn families<'a>(store: &StoreContents<'a>) -> Vec<Option<&'a str>> {
+    let prefixes = store.scope.features.names.iter().filter_map(|name| name.split_once('.'));
+    let is_stored = |family: &&str| prefixes.clone().any(|(prefix, _)| prefix == *family);
+    let mut families: Vec<&str> = store.options.scope.families.iter().map(String::as_str).collect();
     if families.is_empty() {
         families.extend(Family::ALL.iter().map(|family| family.name()).filter(is_stored));
     }
     if families.is_empty() { vec![None] } else { families.into_iter().map(Some).collect() }
 }
 
-impl Labels {
-    fn count(time_weight: f64, view: &View) -> Self {
-        let mut problems = vec![0; view.training.algorithm_count()];
-        let counts = view
-            .training
-            .labels
-            .rows()
-            .map(|row| row.cells().iter().filter(|label| **label == Some(true)).count());
-        counts.filter(|&count| count > 0).for_each(|count| problems[count - 1] += 1);
+impl LabelCounts {
+    fn count(time_weight: f64, sample: &ProblemSet) -> Self {
+        let mut problems = vec![0; sample.training.algorithm_count()];
+        for labels in sample.training.labels.rows() {
+            let appropriate = labels.known().filter(|&(_, is_appropriate)| is_appropriate).count();
+            if appropriate > 0 {
+                problems[appropriate - 1] += 1;
+            }
+        }
         Self { time_weight, problems }
     }
 }
@@ -138,38 +138,43 @@ struct Runner<'a> {
 }
 
 impl Runner<'_> {
-    fn run(&self, options: &Options, protocol: Protocol, time_weight: f64) -> Result<Setting> {
-        let rivals = Rival::ALL.into_iter().filter(|rival| !rival.measures(time_weight).is_empty());
+    fn run(&self, options: &Options, protocol: Protocol, time_weight: f64) -> Result<Condition> {
+        let comparators =
+            Comparator::ALL.into_iter().filter(|comparator| !comparator.measures(time_weight).is_empty());
         let experiment =
             Experiment::new().protocol(protocol).meta_rules([MetaRules::None]).most_problems(self.limit);
-        let at_k =
-            experiment.clone().methods(rivals.clone().map(Rival::method).chain([Method::MlKnn])).ks([K]);
+        let at_k = experiment
+            .clone()
+            .methods(comparators.clone().map(Comparator::method).chain([Method::MlKnn]))
+            .ks([K]);
         let over_k = experiment.methods([Method::MlKnn]).ks(self.ks.iter().copied());
-        let contests_of = |rival: Rival| {
-            rival.measures(time_weight).iter().map(move |&measure| Contest {
-                rival,
-                measure,
-                by_family: Vec::new(),
-            })
-        };
-        let (mut contests, mut sweeps): (Vec<Contest>, _) =
-            (rivals.flat_map(contests_of).collect(), Vec::new());
+        let mut comparisons = Vec::new();
+        for comparator in comparators {
+            for &measure in comparator.measures(time_weight) {
+                comparisons.push(Comparison { comparator, measure, by_family: Vec::new() });
+            }
+        }
+        let mut sweeps = Vec::new();
         for &family in self.families {
             let mut options = at_weight(options, time_weight).control(options.control.quiet());
             options.scope.families = family.into_iter().map(Into::into).collect();
-            let evaluation = self.snapshot.evaluate(&at_k, &options)?;
-            for contest in &mut contests {
-                contest.by_family.push(Test::new(&evaluation, contest.rival, contest.measure));
+            let evaluation = evaluate(self.snapshot, &at_k, &options)?;
+            for comparison in &mut comparisons {
+                comparison.by_family.push(PairedTest::new(
+                    &evaluation,
+                    comparison.comparator,
+                    comparison.measure,
+                ));
             }
-            sweeps.push(sweep(&self.snapshot.evaluate(&over_k, &options)?));
+            sweeps.push(sweep(&evaluate(self.snapshot, &over_k, &options)?));
             self.stage.advance(1)?;
         }
         let over_families =
             |k: usize| std::array::from_fn(|measure| mean(sweeps.iter().map(|sweep| sweep[k][measure])));
-        Ok(Setting {
+        Ok(Condition {
             protocol,
             time_weight,
-            contests,
+            comparisons,
             sweep: (0..self.ks.len()).map(over_families).collect(),
         })
     }

@@ -1,8 +1,7 @@
 //! The study as tables.
 
-use std::cmp::Ordering;
-
-use super::{Contest, MEASURES, Record, Setting, Study, StudyTable};
+use super::comparison::Outcome;
+use super::{Comparison, Condition, MEASURES, Study, StudyTable, WinDrawLoss};
 use crate::message::notice;
 use crate::table::{Columns, Table};
 
@@ -20,35 +19,37 @@ impl Study {
         )
     }
 
-    fn contests(&self) -> impl Iterator<Item = (&Setting, &Contest)> + Clone {
-        self.settings
+    fn comparisons(&self) -> impl Iterator<Item = (&Condition, &Comparison)> + Clone {
+        self.conditions
             .iter()
-            .flat_map(|setting| setting.contests.iter().map(move |contest| (setting, contest)))
+            .flat_map(|condition| condition.comparisons.iter().map(move |comparison| (condition, comparison)))
     }
 
     fn summary_columns(&self) -> Columns {
-        let contests = || self.contests().map(|(_, contest)| contest);
-        let columns = contest_columns(self.contests())
-            .number("mlknn", contests().map(|contest| contest.means()[0]))
-            .number("other", contests().map(|contest| contest.means()[1]))
-            .text("win_draw_loss", contests().map(|contest| Record::of([contest]).to_string()));
+        let comparisons = || self.comparisons().map(|(_, comparison)| comparison);
+        let columns = comparison_columns(self.comparisons())
+            .number("mlknn", comparisons().map(|comparison| comparison.own_mean()))
+            .number("other", comparisons().map(|comparison| comparison.other_mean()))
+            .text("win_draw_loss", comparisons().map(|comparison| WinDrawLoss::of([comparison]).to_string()));
         self.families.iter().enumerate().fold(columns, |columns, (at, family)| {
-            columns.number(&format!("p_{family}"), contests().map(|contest| contest.by_family[at].p_better))
+            columns.number(
+                &format!("p_{family}"),
+                comparisons().map(|comparison| comparison.by_family[at].p_better),
+            )
         })
     }
 
     fn test_columns(&self) -> Columns {
         let count = self.families.len();
-        let rows = self.contests().flat_map(|row| std::iter::repeat_n(row, count));
-        let tests = || self.contests().flat_map(|(_, contest)| &contest.by_family);
-        let outcomes =
-            rows.clone().zip(tests()).map(|((_, contest), test)| match test.outcome(contest.measure) {
-                Ordering::Greater => "win",
-                Ordering::Equal => "draw",
-                Ordering::Less => "loss",
-            });
-        contest_columns(rows)
-            .text("family", self.contests().flat_map(|_| &self.families))
+        let rows = self.comparisons().flat_map(|row| std::iter::repeat_n(row, count));
+        let tests = || self.comparisons().flat_map(|(_, comparison)| &comparison.by_family);
+        let outcomes = tests().map(|test| match test.outcome {
+            Outcome::Win => "win",
+            Outcome::Draw => "draw",
+            Outcome::Loss => "loss",
+        });
+        comparison_columns(rows)
+            .text("family", self.comparisons().flat_map(|_| &self.families))
             .number("mlknn", tests().map(|test| test.own))
             .number("other", tests().map(|test| test.other))
             .number("p_value", tests().map(|test| test.p_better))
@@ -69,26 +70,27 @@ impl Study {
     }
 
     fn sweep_columns(&self) -> Columns {
-        let settings = self.settings.iter().flat_map(|setting| std::iter::repeat_n(setting, self.ks.len()));
-        let columns =
-            setting_columns(settings).count("k", self.settings.iter().flat_map(|_| self.ks.iter().copied()));
+        let conditions =
+            self.conditions.iter().flat_map(|condition| std::iter::repeat_n(condition, self.ks.len()));
+        let columns = condition_columns(conditions)
+            .count("k", self.conditions.iter().flat_map(|_| self.ks.iter().copied()));
         MEASURES.iter().enumerate().fold(columns, |columns, (at, measure)| {
             columns.number(
                 measure.name(),
-                self.settings.iter().flat_map(|setting| &setting.sweep).map(|row| row[at]),
+                self.conditions.iter().flat_map(|condition| &condition.sweep).map(|row| row[at]),
             )
         })
     }
 }
 
-fn setting_columns<'a>(rows: impl Iterator<Item = &'a Setting> + Clone) -> Columns {
+fn condition_columns<'a>(rows: impl Iterator<Item = &'a Condition> + Clone) -> Columns {
     Columns::new()
-        .text("protocol", rows.clone().map(|setting| setting.protocol.name()))
-        .number("time_weight", rows.map(|setting| setting.time_weight))
+        .text("protocol", rows.clone().map(|condition| condition.protocol.name()))
+        .number("time_weight", rows.map(|condition| condition.time_weight))
 }
 
-fn contest_columns<'a>(rows: impl Iterator<Item = (&'a Setting, &'a Contest)> + Clone) -> Columns {
-    setting_columns(rows.clone().map(|(setting, _)| setting))
-        .text("against", rows.clone().map(|(_, contest)| contest.rival.name()))
-        .text("measure", rows.map(|(_, contest)| contest.measure.name()))
+fn comparison_columns<'a>(rows: impl Iterator<Item = (&'a Condition, &'a Comparison)> + Clone) -> Columns {
+    condition_columns(rows.clone().map(|(condition, _)| condition))
+        .text("against", rows.clone().map(|(_, comparison)| comparison.comparator.name()))
+        .text("measure", rows.map(|(_, comparison)| comparison.measure.name()))
 }

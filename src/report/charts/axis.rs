@@ -1,5 +1,8 @@
 //! Maps values to pixels, between round ticks.
 
+/// Larger values are drawn at this one, so that no end or span of an axis overflows.
+const LARGEST: f64 = 2e307;
+
 pub(super) struct Axis {
     low: f64,
     high: f64,
@@ -10,14 +13,22 @@ pub(super) struct Axis {
 impl Axis {
     /// Covers the finite values with at most about `ticks` steps.
     pub fn covering(values: impl IntoIterator<Item = f64>, ticks: f64, pixels: [f64; 2]) -> Self {
-        let finite = values.into_iter().filter(|value| value.is_finite());
-        let (low, high) = finite.fold((f64::NAN, f64::NAN), |(low, high), v| (low.min(v), high.max(v)));
-        let (low, high) = match high - low {
-            span if span.is_nan() => (0.0, 1.0),
-            ..1e-9 => (low - 0.05, high + 0.05),
-            _ => (low, high),
-        };
-        let least = (high - low) / ticks;
+        let mut low = f64::NAN;
+        let mut high = f64::NAN;
+        for value in values.into_iter().filter(|value| value.is_finite()) {
+            low = low.min(value.clamp(-LARGEST, LARGEST));
+            high = high.max(value.clamp(-LARGEST, LARGEST));
+        }
+        let size = low.abs().max(high.abs());
+        if low.is_nan() {
+            low = 0.0;
+            high = 1.0;
+        } else if high - low < 1e-9 * size.max(1.0) {
+            let margin = 0.05 * size.max(1.0);
+            low -= margin;
+            high += margin;
+        }
+        let least = high / ticks - low / ticks;
         let power = libm::pow(10.0, libm::log10(least).floor());
         let step = power * [1.0, 2.0, 5.0].into_iter().find(|size| size * power >= least).unwrap_or(10.0);
         Self {
@@ -29,7 +40,9 @@ impl Axis {
     }
 
     pub fn place(&self, value: f64) -> f64 {
-        self.pixels[0] + (value - self.low) / (self.high - self.low) * (self.pixels[1] - self.pixels[0])
+        let [start, end] = self.pixels;
+        let value = if value.abs() > LARGEST { value.clamp(self.low, self.high) } else { value };
+        start + (value - self.low) / (self.high - self.low) * (end - start)
     }
 
     /// Each tick's pixel and text.

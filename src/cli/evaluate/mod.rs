@@ -1,11 +1,12 @@
 //! `evaluate` and `compare`.
 
+mod figures;
+
 use std::path::PathBuf;
 
 use clap::Args;
 
 use super::flags::{ScopeFlags, maybe, one_of};
-use super::glance;
 use super::session::{Output, Session};
 use crate::{
     Evaluation, Experiment, Format, Measure, MetaRules, Method, NeighborCount, Options, Protocol, Result,
@@ -42,26 +43,35 @@ struct ExperimentFlags {
 }
 
 impl ExperimentFlags {
-    fn evaluate(&self, session: &Session<'_>) -> Result<Evaluation> {
-        if let Some(path) = &self.predictions {
-            session.will_write(path).and_then(|()| Format::from_path(path))?;
-        }
-        let snapshot = session.database()?.snapshot()?;
-        let experiment = Experiment::new()
+    fn experiment(&self) -> Experiment {
+        let mut experiment = Experiment::new()
             .methods(self.method.clone())
             .ks(self.k.clone())
-            .meta_rules(self.meta_rules.clone());
-        let experiment =
-            maybe(maybe(experiment, self.protocol, Experiment::protocol), self.splits, Experiment::splits);
-        let experiment = experiment
+            .meta_rules(self.meta_rules.clone())
             .keep_predictions(self.predictions.is_some())
             .charge_feature_costs(self.charge_feature_costs);
-        let evaluation = snapshot.evaluate(
-            &experiment,
-            &maybe(self.scope.options(session, &snapshot.algorithms())?, self.trees, Options::trees),
-        )?;
-        self.predictions.iter().try_for_each(|path| evaluation.predictions().save(path))?;
-        Ok(evaluation)
+        experiment = maybe(experiment, self.protocol, Experiment::protocol);
+        maybe(experiment, self.splits, Experiment::splits)
+    }
+
+    /// Evaluates, makes the command's output, and only then writes the predictions.
+    fn run(
+        &self,
+        session: &Session<'_>,
+        output: impl FnOnce(&Evaluation) -> Result<Output>,
+    ) -> Result<Output> {
+        if let Some(path) = &self.predictions {
+            session.will_write(path)?;
+            Format::from_path(path)?;
+        }
+        let snapshot = session.database()?.snapshot()?;
+        let options = maybe(self.scope.options(session, &snapshot.algorithms())?, self.trees, Options::trees);
+        let evaluation = snapshot.evaluate(&self.experiment(), &options)?;
+        let output = output(&evaluation)?;
+        if let Some(path) = &self.predictions {
+            evaluation.predictions().save(path)?;
+        }
+        Ok(output)
     }
 }
 
@@ -77,10 +87,9 @@ pub(super) struct Evaluate {
 
 impl Evaluate {
     pub fn run(&self, session: &Session<'_>) -> Result<Output> {
-        let evaluation = self.flags.evaluate(session)?;
-        Ok(Output {
-            glance: session.is_glanced_at().then(|| glance::evaluation(&evaluation)),
-            ..evaluation.to_table().into()
+        self.flags.run(session, |evaluation| {
+            let glance = session.is_glanced_at().then(|| figures::at_a_glance(evaluation));
+            Ok(Output { glance, ..evaluation.to_table().into() })
         })
     }
 }
@@ -100,6 +109,6 @@ pub(super) struct Compare {
 
 impl Compare {
     pub fn run(&self, session: &Session<'_>) -> Result<Output> {
-        Ok(self.flags.evaluate(session)?.compare(&self.measure)?.into())
+        self.flags.run(session, |evaluation| evaluation.compare(&self.measure).map(Output::from))
     }
 }

@@ -1,0 +1,48 @@
+//! Adds the time of computing features to the runs that were chosen with them.
+
+use super::sums::FeatureCharge;
+use crate::error::{Result, bail};
+use crate::message::setting;
+use crate::snapshot::ProblemSet;
+use crate::targets::{FailureScore, Goal, RUNTIME};
+use crate::vocabulary::{MetricKind, MetricMeaning, Unit};
+
+fn is_in_seconds(goal: &Goal) -> bool {
+    let is_time = goal.metric.is_none() || MetricMeaning::of(&goal.name).kind == Some(MetricKind::Time);
+    is_time && !goal.maximize && Unit::in_name(&goal.name).is_none_or(|unit| unit == Unit::Seconds)
+}
+
+pub(super) fn require_chargeable(goal: &Goal, problems: &ProblemSet) -> Result<()> {
+    if !is_in_seconds(goal) {
+        bail!(
+            [Metric: goal.name],
+            "feature costs are seconds, and cannot be charged to {:?}; use {}",
+            goal.name,
+            setting("metric").to(RUNTIME)
+        );
+    }
+    if problems.problems.iter().all(|problem| problem.feature_cost.is_none()) {
+        bail!(
+            "the store has no feature costs to charge; give the problems a `feature_cost` column, or leave {} out",
+            setting("charge_feature_costs")
+        );
+    }
+    Ok(())
+}
+
+/// What a run that passes the cutoff counts as.
+pub(super) fn timeout_value(goal: &Goal, cutoff: f64) -> f64 {
+    match goal.failure_score {
+        FailureScore::Value(score) => score,
+        _ => (10.0 * cutoff).min(f64::MAX),
+    }
+}
+
+pub(super) fn feature_charge(goal: &Goal, problems: &ProblemSet, row: usize) -> Option<FeatureCharge> {
+    let problem = &problems.problems[row];
+    Some(FeatureCharge {
+        seconds: problem.feature_cost?,
+        cutoff: problem.cutoff,
+        timeout_value: timeout_value(goal, problem.cutoff.unwrap_or(f64::NAN)),
+    })
+}

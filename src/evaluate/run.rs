@@ -1,0 +1,152 @@
+//! An evaluation, step by step: read the problems, split them, cross-validate, and judge.
+
+use super::cross_validation::CrossValidation;
+use super::results::ScoredGroups;
+use super::splits::{FOLDS, Split};
+use super::{Evaluation, Experiment, Protocol, charges};
+use crate::control::Control;
+use crate::error::{Result, bail, counted};
+use crate::learn::voting::usable_k;
+use crate::learn::{ModelSpec, TrainingSet};
+use crate::message::{Field, Notice, command, notice, setting};
+use crate::options::Options;
+use crate::snapshot::{ProblemSet, Snapshot};
+
+pub(crate) fn evaluate(
+    snapshot: &Snapshot,
+    experiment: &Experiment,
+    options: &Options,
+) -> Result<Evaluation> {
+    // Its many short parallel steps would each pay for entering the pool.
+    rayon::scope(|_| evaluate_in_pool(snapshot, experiment, options))
+}
+
+fn evaluate_in_pool(snapshot: &Snapshot, experiment: &Experiment, options: &Options) -> Result<Evaluation> {
+    let control = &options.control;
+    let scope = snapshot.resolve(&options.scope, None)?;
+    scope.require_choice(snapshot.catalog())?;
+    let problems =
+        snapshot.sample_of_problems(&scope, experiment.most_problems.unwrap_or(usize::MAX), control)?;
+    let training = &problems.training;
+
+    let specs = experiment.model_specs(options, training.ranked_rows().len())?;
+    experiment.refuse_unused(&specs, options)?;
+    if specs.iter().any(|spec| spec.method.needs_features()) {
+        scope.require_features(snapshot.catalog())?;
+    }
+    if experiment.charge_feature_costs {
+        charges::require_chargeable(&scope.goal, &problems)?;
+    }
+
+    let group_sizes = group_sizes(training);
+    let retrained = specs.iter().skip(1).find(|spec| spec.plain_k().is_none());
+    let protocol = experiment
+        .protocol
+        .unwrap_or_else(|| default_protocol(experiment, &problems, group_sizes.len(), retrained.is_some()));
+    let splits = protocol.splits(&problems, experiment.splits, options.seed)?;
+    if let Some(spec) = retrained {
+        warn_if_slow(spec, protocol, splits.len(), control);
+    }
+    let groups = scored_groups(training, &splits)?;
+
+    let mut notices = scope.notices.clone();
+    notices.extend(problems.notices.iter().cloned());
+    if experiment.protocol.is_none() {
+        notices.push(default_protocol_notice(protocol));
+    }
+    if splits.iter().any(|split| split.divides_a_group(&training.groups, &group_sizes)) {
+        notices.push(optimism_notice(protocol));
+    }
+    notices.extend(lowered_ks(&specs, training, &splits));
+
+    let cross_validation = CrossValidation {
+        scope: &scope,
+        problems: &problems,
+        experiment,
+        protocol,
+        splits: &splits,
+        specs: &specs,
+        control,
+    };
+    let scores = cross_validation.run()?;
+    Ok(Evaluation::new(protocol, problems, scope, scores, groups, notices))
+}
+
+fn group_sizes(training: &TrainingSet) -> Vec<usize> {
+    let mut sizes = vec![0; training.groups.iter().max().map_or(0, |&last| last as usize + 1)];
+    training.groups.iter().for_each(|&group| sizes[group as usize] += 1);
+    sizes
+}
+
+/// Whole groups are held out where there are several: one at a time, unless that would train too often.
+fn default_protocol(
+    experiment: &Experiment,
+    problems: &ProblemSet,
+    groups: usize,
+    retrains: bool,
+) -> Protocol {
+    let by_group = problems.has_groups && groups > 1;
+    let units = if by_group { groups } else { problems.problems.len() };
+    let in_folds = experiment.splits.is_some() || (retrains && units > FOLDS);
+    match (by_group, in_folds) {
+        (true, true) => Protocol::GroupKfold,
+        (true, false) => Protocol::Groups,
+        (false, true) => Protocol::Kfold,
+        (false, false) => Protocol::Loo,
+    }
+}
+
+fn warn_if_slow(spec: &ModelSpec, protocol: Protocol, splits: usize, control: &Control) {
+    if protocol.leaves_one_out() && splits > 2 * FOLDS {
+        let faster = if protocol.keeps_groups() { Protocol::GroupKfold } else { Protocol::Kfold };
+        control.warn_slow(&format!(
+            "{protocol} trains {spec} {splits} times, which will take long; {} trains it {FOLDS} times",
+            setting("protocol").to(faster)
+        ));
+    }
+}
+
+fn scored_groups(training: &TrainingSet, splits: &[Split]) -> Result<ScoredGroups> {
+    let mut rows: Vec<usize> = splits.iter().flat_map(|split| split.scored_rows(training)).collect();
+    rows.sort_unstable();
+    rows.dedup();
+    if rows.is_empty() {
+        let add_results = command("ingest").with("results");
+        bail!("no held-out problem has results to be judged by; add them with {add_results}");
+    }
+    Ok(ScoredGroups::new(rows.into_iter().map(|row| training.groups[row])))
+}
+
+fn default_protocol_notice(protocol: Protocol) -> Notice {
+    let whole = if protocol.keeps_groups() { ", which holds out whole groups" } else { "" };
+    notice!(Method, "the protocol is {protocol}{whole}; {} chooses another", setting("protocol"))
+}
+
+fn optimism_notice(protocol: Protocol) -> Notice {
+    notice!(
+        Optimistic,
+        "these figures are optimistic: {protocol} trains on problems of a held-out problem's own group; \
+         {} or {} shows what a new dataset gets",
+        setting("protocol").to(Protocol::Groups),
+        Protocol::GroupKfold
+    )
+}
+
+fn lowered_ks(specs: &[ModelSpec], training: &TrainingSet, splits: &[Split]) -> Vec<Notice> {
+    let ranked_in = |split: &Split| split.rows.iter().filter(|&&row| training.is_ranked(row)).count();
+    let fewest = training.ranked_rows().len() - splits.iter().map(ranked_in).max().unwrap_or(0);
+    let mut notices = Vec::new();
+    for spec in specs {
+        let Some(k) = spec.settings.k else { continue };
+        let usable = usable_k(spec.method, k, fewest);
+        if usable < k {
+            let size = counted(fewest, "problem");
+            let lowered = notice!(
+                Fallback,
+                "for {spec}, k was lowered to {usable} where the training part has only {size}"
+            );
+            notices.push(lowered.about(Field::Method, spec.method));
+        }
+    }
+    notices
+}

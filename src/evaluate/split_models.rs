@@ -1,0 +1,180 @@
+//! Trains every model of an experiment on one split's training part, by the code that answers users.
+
+use std::sync::Arc;
+
+use super::leave_out::{LeaveOutSearch, LeaveOutVoter};
+use super::measures::MOST_TRIALS;
+use super::splits::Split;
+use super::sums::{HeldOutProblem, MeasureSums};
+use crate::control::Control;
+use crate::error::Result;
+use crate::learn::next::Planner;
+use crate::learn::{Method, Model, ModelSpec, Output, Prediction, Totals, TrainingSet, predict_all};
+use crate::neighbors::{Scale, Scaling};
+
+/// Up to this many problems times algorithms, a split is predicted at once, so that models share their work.
+/// Beyond it, each prediction is scored and dropped before the next.
+const CELLS_PREDICTED_AT_ONCE: usize = 500_000;
+
+/// One split, and what is known of its training part without copying that.
+pub(super) struct SplitContext<'a> {
+    pub all: &'a TrainingSet,
+    pub split: &'a Split,
+    /// The rows to answer for.
+    pub rows: &'a [usize],
+    pub totals: &'a Totals,
+    pub baseline: &'a Prediction,
+    pub search: Option<&'a LeaveOutSearch<'a>>,
+    /// The scale to fit on the training part, unless that of the whole store stays.
+    pub rescale: Option<Scaling>,
+}
+
+enum Trained<'a> {
+    Baseline,
+    LeaveOut(LeaveOutVoter<'a>),
+    /// One prediction for each row of the context.
+    Predicted(Vec<Prediction>),
+    Model(Model),
+    Planner(Box<Planner>),
+}
+
+/// A model's answer for one held-out problem, and its measures.
+pub(super) struct ScoredAnswer {
+    pub sums: MeasureSums,
+    pub prediction: Option<Prediction>,
+}
+
+pub(super) struct SplitModels<'a> {
+    context: &'a SplitContext<'a>,
+    specs: &'a [ModelSpec],
+    /// One for each specification.
+    trained: Vec<Trained<'a>>,
+}
+
+/// Whether a model needs a copy of the training part.
+pub(super) fn is_retrained(spec: &ModelSpec, search: Option<&LeaveOutSearch<'_>>) -> bool {
+    spec.method != Method::Baseline && (search.is_none() || spec.plain_k().is_none())
+}
+
+impl SplitContext<'_> {
+    fn training_part(&self) -> TrainingSet {
+        let mut part = self.all.subset(&self.split.training_rows(self.all.problem_count()));
+        if let Some(scaling) = self.rescale {
+            part.scale = Arc::new(Scale::fit(scaling, &part.features));
+        }
+        part
+    }
+}
+
+impl<'a> SplitModels<'a> {
+    /// Where a method only ranks, `specs` must include [`ModelSpec::for_set_size`].
+    pub fn train(context: &'a SplitContext<'a>, specs: &'a [ModelSpec], control: &Control) -> Result<Self> {
+        let retrained: Vec<ModelSpec> =
+            specs.iter().copied().filter(|spec| is_retrained(spec, context.search)).collect();
+        let mut retrained = retrain(context, &retrained, control)?.into_iter();
+        let mut trained = Vec::new();
+        for spec in specs {
+            trained.extend(match (context.search, spec.plain_k()) {
+                _ if is_retrained(spec, context.search) => retrained.next(),
+                (Some(search), Some(k)) => {
+                    Some(Trained::LeaveOut(search.voter(spec.method, k, context.split)?))
+                }
+                _ => Some(Trained::Baseline),
+            });
+        }
+        Ok(Self { context, specs, trained })
+    }
+
+    /// The answers of the first `count` models for the row at this position of the context.
+    pub fn answer<'p>(
+        &self,
+        position: usize,
+        count: usize,
+        problem_for: impl Fn(Method) -> HeldOutProblem<'p>,
+    ) -> Vec<ScoredAnswer> {
+        let predictions: Vec<Option<Prediction>> =
+            self.trained.iter().map(|trained| self.predict(trained, position)).collect();
+        let sizing = self.specs.iter().position(|spec| *spec == ModelSpec::for_set_size());
+        let set_size = sizing.and_then(|at| predictions[at].as_ref()).map_or(1, Prediction::set_size);
+        let mut answers = Vec::with_capacity(count);
+        for (at, prediction) in predictions.into_iter().enumerate().take(count) {
+            let problem = problem_for(self.specs[at].method);
+            answers.extend(match &self.trained[at] {
+                Trained::Planner(planner) => Some(self.replay_trials(planner, position, &problem)),
+                _ => prediction.map(|prediction| score(prediction, set_size, &problem)),
+            });
+        }
+        answers
+    }
+
+    fn features(&self, position: usize) -> &[f64] {
+        self.context.all.features.row(self.context.rows[position])
+    }
+
+    /// Nothing for a method that makes plans.
+    fn predict(&self, trained: &Trained<'_>, position: usize) -> Option<Prediction> {
+        match trained {
+            Trained::Baseline => Some(self.context.baseline.clone()),
+            Trained::LeaveOut(voter) => Some(voter.predict(self.context.rows[position], self.context.totals)),
+            Trained::Predicted(predictions) => Some(predictions[position].clone()),
+            Trained::Model(model) => Some(model.predict(self.features(position))),
+            Trained::Planner(_) => None,
+        }
+    }
+
+    /// Plays `next`: each trial is chosen knowing the results of those before it.
+    fn replay_trials(
+        &self,
+        planner: &Planner,
+        position: usize,
+        problem: &HeldOutProblem<'_>,
+    ) -> ScoredAnswer {
+        let features = Some(self.features(position)).filter(|features| !features.is_empty());
+        let order = planner.replay(features, problem.outcomes.values, problem.failures, MOST_TRIALS);
+        let mut steps = vec![f64::NAN; self.context.all.algorithm_count()];
+        for (step, &algorithm) in order.iter().enumerate() {
+            steps[algorithm] = step as f64;
+        }
+        let mut prediction = Prediction::lowest_first(steps);
+        prediction.recommend_top(order.len());
+        ScoredAnswer {
+            sums: MeasureSums::of_trials(prediction.pick, &order, problem),
+            prediction: Some(prediction),
+        }
+    }
+}
+
+fn score(mut prediction: Prediction, set_size: usize, problem: &HeldOutProblem<'_>) -> ScoredAnswer {
+    if prediction.recommended.is_none() {
+        prediction.recommend_top(set_size);
+    }
+    ScoredAnswer { sums: MeasureSums::of_prediction(&prediction, problem), prediction: Some(prediction) }
+}
+
+/// One for each specification.
+fn retrain(
+    context: &SplitContext<'_>,
+    specs: &[ModelSpec],
+    control: &Control,
+) -> Result<Vec<Trained<'static>>> {
+    if specs.is_empty() {
+        return Ok(Vec::new());
+    }
+    let part = context.training_part();
+    let is_small = context.rows.len() * part.algorithm_count() <= CELLS_PREDICTED_AT_ONCE;
+    let plans = |spec: &ModelSpec| spec.method.capabilities().output == Output::Plan;
+    let at_once: Vec<ModelSpec> = specs.iter().copied().filter(|spec| is_small && !plans(spec)).collect();
+    let features: Vec<&[f64]> = context.rows.iter().map(|&row| context.all.features.row(row)).collect();
+    let mut predicted = predict_all(&at_once, &part, &features, control)?.into_iter();
+    let mut trained = Vec::new();
+    for spec in specs {
+        trained.push(if plans(spec) {
+            Trained::Planner(Box::new(Planner::fit(&part, &spec.settings, control)?))
+        } else if let Some(predictions) = predicted.next() {
+            Trained::Predicted(predictions)
+        } else {
+            Trained::Model(Model::fit(spec, &part, control)?)
+        });
+    }
+    Ok(trained)
+}
