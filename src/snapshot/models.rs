@@ -16,7 +16,7 @@ use crate::learn::voting::Voter;
 use crate::learn::{Model, ModelSpec};
 use crate::message::{Notice, command, notice, setting};
 use crate::options::Scope;
-use crate::store::encode;
+use crate::store::encoded_size;
 
 const SLOW: Duration = Duration::from_secs(1);
 
@@ -71,7 +71,7 @@ impl Trained {
 impl Cached for Trained {
     fn bytes(&self) -> usize {
         // A model's encoding packs its numbers into about half the room.
-        self.graph().map_or_else(|| 2 * encode(self).len(), NeighborGraph::bytes)
+        self.graph().map_or_else(|| 2 * encoded_size(self), NeighborGraph::bytes)
     }
 }
 

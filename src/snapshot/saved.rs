@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::{ResolvedScope, Snapshot, Trained};
 use crate::error::Result;
 use crate::learn::ModelSpec;
-use crate::store::{TableId, Writer, encode};
+use crate::store::Writer;
 
 /// Raise this when any model's layout or meaning changes; models saved before are then trained again.
 const MODEL_VERSION: u32 = 3;
@@ -30,11 +30,11 @@ impl SavedModel {
     }
 
     pub(super) fn find(snapshot: &Snapshot, key: &str) -> Result<Option<Self>> {
-        snapshot.tables().get(TableId::Models, key.as_bytes())
+        snapshot.tables().model_label(key)
     }
 
     pub(super) fn load(snapshot: &Snapshot, key: &str) -> Result<Trained> {
-        snapshot.tables().blob(TableId::ModelBytes, key)
+        snapshot.tables().model(key)
     }
 
     /// Whether this release can read the model.
@@ -72,9 +72,6 @@ impl SavedModel {
             algorithms: scope.algorithms.names.clone(),
             features: scope.features.names.clone(),
         };
-        let key = Self::key(spec, scope);
-        let bytes = encode(trained);
-        writer.put(TableId::Models, key.as_bytes(), &label)?;
-        writer.put_blob(TableId::ModelBytes, &key, &bytes).map(|()| bytes.len())
+        writer.put_model(&Self::key(spec, scope), &label, trained)
     }
 }

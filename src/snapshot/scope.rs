@@ -11,7 +11,7 @@ use crate::error::{Result, bail, list_names};
 use crate::message::{Notice, command, setting};
 use crate::neighbors::Scaling;
 use crate::options::Scope;
-use crate::store::{Catalog, ProblemRecord, RunLog, TableId};
+use crate::store::{Catalog, ProblemRecord, RunLog};
 use crate::targets::{
     ColumnIndex, Derived, Goal, Objective, RelativeValues, Targets, constant_loss, has_target_unit,
 };
@@ -270,7 +270,7 @@ impl ResolvedScope {
         if self.uses_stored_targets
             && record.has_runs
             && self.is_of_task(record)
-            && let Some(stored) = snapshot.tables().get(TableId::Targets, &id.to_be_bytes())?
+            && let Some(stored) = snapshot.tables().targets(id)?
         {
             return Ok(Some(stored));
         }

@@ -41,8 +41,7 @@ pub(crate) use index::{IndexHead, Member, StoredIndex};
 pub(crate) use ingest::{IngestHistory, IngestRecord, Setting, StatedSetting};
 pub(crate) use names::Names;
 pub(crate) use problem::{ProblemRecord, StoredProblem};
-#[allow(unused_imports)]
-pub(crate) use record::encode;
+pub(crate) use record::encoded_size;
 pub(crate) use runs::{Role, RunKey, RunLog, RunNotes, RunRow, Series};
 #[allow(unused_imports)]
 pub(crate) use tables::TableId;

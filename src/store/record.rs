@@ -58,11 +58,16 @@ pub(super) fn from_shorter_body<T: DeserializeOwned>(body: &[u8]) -> Result<T> {
 }
 
 /// Encodes a value of one of the derived or tiny kinds, which are all at their first version.
-pub(crate) fn encode(value: &impl Serialize) -> Vec<u8> {
+pub(super) fn encode(value: &impl Serialize) -> Vec<u8> {
     with_version(1, value)
 }
 
-pub(crate) fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
+/// How many bytes a value would take in the file.
+pub(crate) fn encoded_size(value: &impl Serialize) -> usize {
+    postcard::serialize_with_flavor(value, postcard::ser_flavors::Size::default()).unwrap_or(0)
+}
+
+pub(super) fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
     let (_, body) = split_version(bytes, "a record", 1)?;
     from_body(body)
 }

@@ -253,7 +253,7 @@ impl<'t> Writer<'t> {
         self.put_bytes(table, &chunk_key(blob, chunk), bytes)
     }
 
-    pub(crate) fn put_blob(&mut self, table: TableId, blob: &str, bytes: &[u8]) -> Result<()> {
+    pub(super) fn put_blob(&mut self, table: TableId, blob: &str, bytes: &[u8]) -> Result<()> {
         let first = chunk_key(blob, 0);
         let last = chunk_key(blob, u32::MAX as usize);
         let open = self.table(table)?;

@@ -171,7 +171,6 @@ impl Writer<'_> {
     }
 
     /// Gives the model's size in bytes.
-    #[allow(dead_code)]
     pub fn put_model(&mut self, key: &str, label: &impl Serialize, model: &impl Serialize) -> Result<usize> {
         let bytes = encode(model);
         self.put_bytes(TableId::Models, key.as_bytes(), &encode(label))?;
