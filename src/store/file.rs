@@ -138,8 +138,7 @@ impl StoreFile {
         if let Storage::Shared(handles) = &self.storage {
             return self.own_handles(handles)?.verify();
         }
-        let check = |writable: &mut Writable| guarded(|| writable.database.check_integrity());
-        let is_clean = self.exclusively(&Wait::up_to(Wait::USUAL), check)?;
+        let is_clean = self.exclusively(&Wait::up_to(Wait::USUAL), Writable::is_intact)?;
         if is_clean { Ok(()) } else { Err(damaged("its free space was recorded wrongly")) }
     }
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use foldhash::{HashMap, HashSet};
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::files::name_key;
 
@@ -21,7 +21,13 @@ pub(crate) struct Names {
     /// By number.
     entries: Vec<NameEntry>,
     /// Names and aliases.
+    #[serde(deserialize_with = "sorted_map")]
     ids: BTreeMap<String, u32>,
+}
+
+/// Builds the map in one go, where serde would search it for the place of each name.
+fn sorted_map<'de, D: Deserializer<'de>>(deserializer: D) -> Result<BTreeMap<String, u32>, D::Error> {
+    Vec::<(String, u32)>::deserialize(deserializer).map(BTreeMap::from_iter)
 }
 
 impl Names {
@@ -123,12 +129,16 @@ impl Names {
 
     /// Frees the names that no problem uses, but for those that are `kept`.
     pub(super) fn forget_unused(&mut self, kept: impl Fn(u32) -> bool) {
+        let mut has_forgotten = false;
         for (id, entry) in (0..).zip(&mut self.entries) {
-            if entry.uses == 0 && !kept(id) {
+            if entry.uses == 0 && !entry.name.is_empty() && !kept(id) {
                 entry.name.clear();
+                has_forgotten = true;
             }
         }
-        let entries = &self.entries;
-        self.ids.retain(|_, id| !entries[*id as usize].name.is_empty());
+        if has_forgotten {
+            let entries = &self.entries;
+            self.ids.retain(|_, id| !entries[*id as usize].name.is_empty());
+        }
     }
 }

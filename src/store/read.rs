@@ -56,7 +56,15 @@ impl dyn Tables + '_ {
 
     /// The format of the file: 1 until a write migrates it.
     pub fn format(&self) -> Result<u32> {
-        Ok(if self.catalog_bytes()?.first() == Some(&1) { 1 } else { FORMAT_VERSION })
+        let mut format = FORMAT_VERSION;
+        // Unlike `bytes`, a scan does not copy the catalog, which may be large.
+        self.scan(TableId::Catalog, CATALOG_KEY, &mut |_, bytes| {
+            if bytes.first() == Some(&1) {
+                format = 1;
+            }
+            Ok(false)
+        })?;
+        Ok(format)
     }
 
     pub fn notice_of_unknown_tables(&self) -> Option<Notice> {

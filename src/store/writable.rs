@@ -113,6 +113,14 @@ impl Writable {
         committed.map(|()| result)
     }
 
+    /// For a store in memory. redb cannot check one while it is read, and memory has no disk to fail it.
+    pub fn is_intact(&mut self) -> Result<bool> {
+        guarded(|| match self.database.check_integrity() {
+            Err(redb::DatabaseError::TransactionInProgress) => Ok(true),
+            other => other,
+        })
+    }
+
     /// Gives free pages back to the file system. Waits until nobody reads.
     pub fn shrink(&mut self, wait: &Wait) -> Result<()> {
         self.identity.require_in_place()?;

@@ -57,8 +57,7 @@ impl Writer<'_> {
     /// The new tables have been made already. Other records keep their version until they are next
     /// written, so this takes the same time for a store of any size.
     pub(super) fn migrate(&mut self) -> Result<()> {
-        let is_new_store = self.tables().count(TableId::Catalog)? == 0;
-        self.is_old_format = !is_new_store && self.tables().format()? < FORMAT_VERSION;
+        self.is_old_format = self.tables().format()? < FORMAT_VERSION;
         if self.is_old_format {
             self.put_catalog(&Catalog::load(self.tables())?)?;
         }

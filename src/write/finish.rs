@@ -96,7 +96,8 @@ impl Transaction<'_> {
 
     fn summarise(&mut self) {
         for id in 0..self.catalog.algorithms.id_limit() as u32 {
-            match (self.stored_catalog.knows_algorithm(id), self.catalog.knows_algorithm(id)) {
+            let was_known = self.knew_algorithm.get(id as usize) == Some(&true);
+            match (was_known, self.catalog.knows_algorithm(id)) {
                 (false, true) => self.changes.algorithms.added += 1,
                 (true, false) => self.changes.algorithms.removed += 1,
                 _ => {}

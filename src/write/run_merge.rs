@@ -143,6 +143,8 @@ struct RunMerger<'a> {
     log: IndexedLog,
     /// Row by row, where this write last named that run.
     named_at: Vec<Option<Place>>,
+    /// The ingests that are known to rely on all that this log holds.
+    relying_on_all: Vec<u32>,
     outcome: &'a mut MergeOutcome,
 }
 
@@ -165,7 +167,14 @@ pub(super) fn merge_runs(
         return Ok(());
     }
     let named_at = vec![None; log.rows.len()];
-    let mut merger = RunMerger { problem, catalog, log: IndexedLog::of(log), named_at, outcome };
+    let mut merger = RunMerger {
+        problem,
+        catalog,
+        log: IndexedLog::of(log),
+        named_at,
+        relying_on_all: Vec::new(),
+        outcome,
+    };
     for run in pending {
         merger.merge(run, own_scores(run)).map_err(|error| PlacedError { error, place: run.place })?;
     }
@@ -237,10 +246,20 @@ impl RunMerger<'_> {
             (Difference::None, _) => {}
         }
         self.outcome.changes.runs.unchanged += 1;
-        for earlier in self.log.suppliers(position, row, scores) {
-            self.outcome.note_reliance(row.ingest, earlier);
-        }
+        self.note_reliances(position, row, scores);
         Ok(None)
+    }
+
+    fn note_reliances(&mut self, position: usize, row: &RunRow, scores: &[(u32, f64)]) {
+        let rows = &self.log.log.rows;
+        let mut ingests = self.log.suppliers(position, row, scores);
+        // An appended run owes its repetition to all the runs that came before it.
+        let was_appended = |earlier: usize| matches!(rows[earlier].role(), Role::Appended { .. });
+        if self.log.history(position).any(was_appended) && !self.relying_on_all.contains(&row.ingest) {
+            self.relying_on_all.push(row.ingest);
+            ingests.extend(rows.iter().map(|earlier| earlier.ingest));
+        }
+        ingests.into_iter().for_each(|earlier| self.outcome.note_reliance(row.ingest, earlier));
     }
 
     fn error(&self, kind: ErrorKind, row: &RunRow, cause: &str) -> Error {

@@ -54,8 +54,10 @@ pub(super) struct Effects {
 pub struct Transaction<'t> {
     pub(super) writer: Writer<'t>,
     pub(crate) catalog: Catalog,
-    /// The catalog before this write.
+    /// The catalog before this write, but for the algorithms' names, which may be many.
     pub(super) stored_catalog: Catalog,
+    /// By id: whether the store knew the algorithm before this write.
+    pub(super) knew_algorithm: Vec<bool>,
     pub(super) options: &'t WriteOptions,
     pub(crate) changes: Changes,
     pub(super) effects: Effects,
@@ -108,11 +110,17 @@ impl<'t> Transaction<'t> {
     }
 
     fn new(writer: Writer<'t>, options: &'t WriteOptions) -> Result<Self> {
-        let catalog = Catalog::load(writer.tables())?;
+        let mut catalog = Catalog::load(writer.tables())?;
+        let algorithm_ids = 0..catalog.algorithms.id_limit() as u32;
+        let knew_algorithm = algorithm_ids.map(|id| catalog.knows_algorithm(id)).collect();
+        let algorithms = std::mem::take(&mut catalog.algorithms);
+        let stored_catalog = catalog.clone();
+        catalog.algorithms = algorithms;
         let ingest = catalog.last_ingest + 1;
         Ok(Self {
             writer,
-            stored_catalog: catalog.clone(),
+            stored_catalog,
+            knew_algorithm,
             catalog,
             options,
             changes: Changes::default(),

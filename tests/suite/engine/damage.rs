@@ -142,3 +142,20 @@ fn a_missing_record_is_noticed_and_derived_data_can_be_rebuilt() {
     database.rebuild(&WriteOptions::new()).unwrap();
     assert!(database.check(&Control::new()).unwrap().is_sound() && contents(&database).unwrap() == right);
 }
+
+#[cfg(feature = "internals")]
+#[test]
+fn a_later_release_may_add_a_table_and_its_newer_records_are_no_damage() {
+    use whichalgo::internals::drop_record;
+    let database = planted(5);
+    drop_record(&database, "schedules", b"", None).unwrap();
+    fill(&database, [5]).unwrap();
+    let checkup = database.check(&Control::new()).unwrap();
+    assert!(checkup.is_sound());
+    noticed(checkup.to_table().notices(), "\"schedules\"");
+    for (table, key) in [("runs", &[0, 0, 0, 2][..]), ("problems", &[0, 0, 0, 1]), ("catalog", b"catalog")] {
+        drop_record(&database, table, key, Some(&[200, 0])).unwrap();
+        let error = contents(&database).unwrap_err();
+        assert!(error.kind() == ErrorKind::NewerFormat && error.to_string().contains("upgrade"), "{error}");
+    }
+}

@@ -239,3 +239,47 @@ fn the_power_may_be_cut() {
         unsynced.iter().for_each(|change| apply(&mut durable, change));
     }
 }
+
+/// The format's number in the file, what `info` makes of it, and all that the store holds.
+fn format_and_contents(bytes: Vec<u8>) -> String {
+    let number = bytes[12];
+    let database = on_disk(Disk::holding(bytes)).unwrap();
+    let snapshot = database.snapshot().unwrap();
+    let ingests = export(&snapshot, whichalgo::StoreTable::Ingests, &whichalgo::Options::new()).row_count();
+    let info = snapshot.info().unwrap().texts("value").unwrap();
+    format!("file {number}, info {}, {ingests} ingests: {}", info[0], contents(&database).unwrap())
+}
+
+#[test]
+fn a_migration_that_is_killed_at_any_write_has_happened_wholly_or_not_at_all() {
+    let mut bytes = std::fs::read(crate::support::local("tests/fixtures/format-1/store.whichalgo")).unwrap();
+    let disk = Disk::holding(bytes.clone());
+    let database = on_disk(disk.clone()).unwrap();
+    let changes = database.write(|tx| add_planted(tx, 0, false)).unwrap();
+    noticed(&changes.notices, "format 2");
+    let acknowledged = disk.changes();
+    drop(database);
+    let old = format_and_contents(bytes.clone());
+    let new = format_and_contents(disk.bytes());
+    assert!(old.starts_with("file 1, info 1, 3 ingests") && new.starts_with("file 2, info 2, 4 ingests"));
+    let log = disk.0.lock().unwrap().log.clone();
+    let mut random = random(6);
+    let mut durable = bytes.clone();
+    let mut synced = 0;
+    for (done, change) in (1..).zip(&log) {
+        apply(&mut bytes, change);
+        let mut after_power_cut = durable.clone();
+        cut_power(&mut after_power_cut, &log[synced..done], &mut random);
+        for survivor in [&bytes, &after_power_cut] {
+            let found = format_and_contents(survivor.clone());
+            assert!(found == new || found == old && done <= acknowledged, "after change {done}: {found}");
+        }
+        let database = on_disk(Disk::holding(bytes.clone())).unwrap();
+        database.write(|tx| tx.remove_ingest(2)).unwrap();
+        assert!(database.check(&Control::new()).unwrap().is_sound(), "after change {done}");
+        if matches!(change, Change::Sync) {
+            durable.clone_from(&bytes);
+            synced = done;
+        }
+    }
+}

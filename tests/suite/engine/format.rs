@@ -54,6 +54,41 @@ fn a_store_of_format_1_answers_as_it_did() {
     );
 }
 
+#[test]
+fn a_store_of_format_1_changes_only_with_a_write() {
+    let folder = copy_of_format_1();
+    let folder = folder.path();
+    let store = folder.join("store.whichalgo");
+    let bytes = std::fs::read(&store).unwrap();
+    let run = |arguments: &str| succeed(folder, &format!("{arguments} --store store.whichalgo --format csv"));
+    for arguments in
+        ["check", "export --table parameters", "rank --features new.csv --method knn", "dump --out dump"]
+    {
+        run(arguments);
+    }
+    assert!(std::fs::read(&store).unwrap() == bytes);
+    run("remove --ingest 3 --dry-run");
+    fail(folder, "remove --store store.whichalgo --problem nobody", 1, "nobody");
+    assert_eq!(std::fs::read(&store).unwrap()[12], 1);
+    let before = stored_values(&Database::open(&store).unwrap());
+    run("compact");
+    assert_eq!(std::fs::read(&store).unwrap()[12], 2);
+    assert_eq!(stored_values(&Database::open(&store).unwrap()), before);
+}
+
+#[test]
+fn a_dump_of_format_1_restores_with_its_history() {
+    let folder = copy_of_format_1();
+    let original = Database::open(folder.path().join("store.whichalgo")).unwrap();
+    let restored = Database::in_memory().unwrap();
+    restored.write(|tx| tx.restore(local(FORMAT_1).join("dump"))).unwrap();
+    assert_eq!(contents(&restored).unwrap(), contents(&original).unwrap());
+    for database in [&original, &restored] {
+        database.write(|tx| tx.remove_ingest(2)).unwrap();
+    }
+    assert_eq!(contents(&restored).unwrap(), contents(&original).unwrap());
+}
+
 fn hex(bytes: &[u8]) -> String {
     let shown: String = bytes.iter().take(400).map(|byte| format!("{byte:02x}")).collect();
     if bytes.len() > 400 {
@@ -103,15 +138,22 @@ fn records_have_their_golden_bytes() {
 #[test]
 fn record_layouts_are_as_the_schema_says() {
     let files = [
+        "store/names",
         "store/catalog",
+        "store/ingest",
+        "store/cells",
+        "store/facts",
         "store/problem",
+        "store/configuration",
+        "algorithm",
+        "store/read",
         "store/runs",
         "store/index",
         "targets/derive",
         "neighbors/scale",
         "neighbors/index",
         "neighbors/projection",
-        "snapshot/trained",
+        "snapshot/saved",
     ];
     let mut listing = String::new();
     for file in files {

@@ -127,3 +127,32 @@ pub fn write_inputs(folder: &Path, name: &str, numbers: std::ops::Range<usize>) 
     }
     format!("--results {name}-runs.csv --features {name}-features.csv")
 }
+
+/// Every stored row with its values by name, whatever the ingests' ids and the order of the columns.
+pub fn stored_values(database: &Database) -> Vec<String> {
+    use StoreTable::*;
+    let snapshot = database.snapshot().unwrap();
+    let mut rows = Vec::new();
+    for kind in [Problems, Features, Runs, Parameters, Steps, StepCosts] {
+        let table = export(&snapshot, kind, &Options::new());
+        let mut cells = vec![String::from(kind.name()); table.row_count()];
+        let mut names = table.column_names();
+        names.sort_unstable();
+        for name in names.into_iter().filter(|name| *name != "ingest") {
+            let values = table.texts(name).unwrap();
+            for (row, value) in cells.iter_mut().zip(values).filter(|(_, value)| !value.is_empty()) {
+                *row += &format!(" {name}={value}");
+            }
+        }
+        rows.extend(cells);
+    }
+    rows
+}
+
+pub fn through_a_dump(database: &Database) -> Database {
+    let folder = tempfile::tempdir().unwrap();
+    database.snapshot().unwrap().dump(folder.path(), &whichalgo::Control::new()).unwrap();
+    let restored = Database::in_memory().unwrap();
+    restored.write(|tx| tx.restore(folder.path())).unwrap();
+    restored
+}

@@ -3,6 +3,7 @@
 mod advice;
 mod command_line;
 mod damage;
+mod descriptions;
 mod evaluation;
 #[cfg(feature = "internals")]
 mod faults;
@@ -11,9 +12,13 @@ mod format;
 mod lab;
 mod labels;
 mod large;
+#[cfg(feature = "internals")]
+mod locks;
+mod lost_writes;
 mod methods;
 mod model;
 mod processes;
 mod real_data;
 mod service;
+mod undo;
 mod writes;

@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use rand::RngExt;
 use rand::seq::IndexedRandom;
 use whichalgo::{
-    Control, Database, Method, OnConflict, Options, Problem, Queries, Result, Run, StoreTable, Transaction,
-    WriteOptions,
+    Control, Database, ErrorKind, Method, OnConflict, Options, Problem, Queries, Result, Run, StoreTable,
+    Transaction, WriteOptions,
 };
 
 use super::lab::*;
@@ -125,6 +125,19 @@ impl Model {
         !conflict
     }
 
+    /// Every run is given as repetition 0, so those of a higher one were appended.
+    fn move_appended_runs_up(&mut self) {
+        let mut next_free = BTreeMap::<Key, u32>::new();
+        for (_, key, _) in &mut self.runs {
+            let (problem, algorithm, version, fold, repetition) = key;
+            let free = next_free.entry((problem.clone(), algorithm.clone(), version, *fold, 0)).or_default();
+            if *repetition > 0 {
+                *repetition = *free;
+            }
+            *free = (*repetition + 1).max(*free);
+        }
+    }
+
     fn rename(&mut self, old: &str, new: &str) {
         let rename = |name: &mut String| *name = if name == old { new.into() } else { name.clone() };
         self.runs.iter_mut().for_each(|(_, key, _)| [&mut key.0, &mut key.1].into_iter().for_each(rename));
@@ -206,7 +219,11 @@ fn step(database: &Database, model: &mut Model, random: &mut Random, number: usi
             next.runs.retain(|row| row.0 != ingest);
             next.features.retain(|cell| cell.0 != ingest);
             next.ingests.retain(|&id| id != ingest);
-            (model.ingests.contains(&ingest), database.write(|tx| tx.remove_ingest(ingest)))
+            next.move_appended_runs_up();
+            let result = database.write(|tx| tx.remove_ingest(ingest));
+            // The tests of undo cover when it is refused. Here a refusal must only change nothing.
+            let is_refused = result.as_ref().is_err_and(|error| error.kind() == ErrorKind::Conflict);
+            (model.ingests.contains(&ingest) && !is_refused, result)
         }
         4 => {
             let batch = Batch::random(random, model);

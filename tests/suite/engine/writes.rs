@@ -41,7 +41,7 @@ fn a_failed_or_cancelled_or_dry_write_stores_nothing() {
     for (bad, part) in [
         (scored(f64::INFINITY), "infinite"),
         (scored(0.5).runtime(-1.0), "0 or more"),
-        (scored(0.5).metric("memory", 3.0), "--maximize"),
+        (scored(0.5).metric("widgets", 3.0), "which way is better"),
         (Run::new(" ", "a"), "no name"),
     ] {
         refused(database.write(|tx| tx.add_run(&scored(0.4).fold(9)).and_then(|()| tx.add_run(&bad))), part);
