@@ -1,6 +1,7 @@
 //! The database itself: storing, deriving, advising, evaluating, and surviving.
 
 mod advice;
+mod answers;
 mod command_line;
 mod damage;
 mod descriptions;
