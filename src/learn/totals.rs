@@ -14,15 +14,17 @@ struct Sum {
 
 /// A running mean per algorithm.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(crate) struct Means(Vec<Sum>);
+pub(crate) struct Means {
+    sums: Vec<Sum>,
+}
 
 impl Means {
     pub fn new(algorithms: usize) -> Self {
-        Self(vec![Sum::default(); algorithms])
+        Self { sums: vec![Sum::default(); algorithms] }
     }
 
     pub fn add(&mut self, algorithm: usize, value: f64) {
-        let sum = &mut self.0[algorithm];
+        let sum = &mut self.sums[algorithm];
         sum.total += value;
         sum.count += 1.0;
     }
@@ -40,7 +42,7 @@ impl Means {
     }
 
     fn join(&mut self, other: &Self) {
-        for (own, other) in self.0.iter_mut().zip(&other.0) {
+        for (own, other) in self.sums.iter_mut().zip(&other.sums) {
             own.total += other.total;
             own.count += other.count;
         }
@@ -48,13 +50,13 @@ impl Means {
 
     /// NaN where nothing is known.
     pub fn means(&self) -> Vec<f64> {
-        self.0.iter().map(|sum| sum.total / sum.count).collect()
+        self.sums.iter().map(|sum| sum.total / sum.count).collect()
     }
 
     /// Where nothing is known, the mean of `wider`.
     pub fn means_or(&self, wider: &Self) -> Vec<f64> {
         let mut means = self.means();
-        for (mean, wider) in means.iter_mut().zip(&wider.0).filter(|(mean, _)| mean.is_nan()) {
+        for (mean, wider) in means.iter_mut().zip(&wider.sums).filter(|(mean, _)| mean.is_nan()) {
             *mean = wider.total / wider.count;
         }
         means
@@ -113,7 +115,7 @@ impl Totals {
 
     /// Whether the algorithms were compared on different problems, so that their mean values cannot be.
     pub fn has_gaps(&self) -> bool {
-        self.compared_values.0.iter().any(|sum| sum.count > 0.0 && sum.count < self.compared_problems)
+        self.compared_values.sums.iter().any(|sum| sum.count > 0.0 && sum.count < self.compared_problems)
     }
 
     /// Each algorithm met other problems in its lone runs, so those count only where nothing was compared.
@@ -123,6 +125,6 @@ impl Totals {
     }
 
     pub fn bytes(&self) -> usize {
-        4 * size_of_val(&*self.ranks.0)
+        4 * size_of_val(&*self.ranks.sums)
     }
 }

@@ -44,12 +44,14 @@ pub(super) struct TaskContents {
     metrics: BTreeSet<u32>,
 }
 
-/// The contents of each task, and under `None` those of the problems that have none.
-struct StoreTasks(BTreeMap<Option<String>, TaskContents>);
+struct StoreTasks {
+    /// By task, and under `None` those of the problems that have none.
+    contents: BTreeMap<Option<String>, TaskContents>,
+}
 
 impl Cached for StoreTasks {
     fn bytes(&self) -> usize {
-        self.0.values().map(|task| 8 * (task.algorithms.len() + task.features.len())).sum()
+        self.contents.values().map(|task| 8 * (task.algorithms.len() + task.features.len())).sum()
     }
 }
 
@@ -118,16 +120,16 @@ pub(super) fn choose(snapshot: &Snapshot, scope: &Scope, if_unnamed: IfUnnamed) 
         }
     };
     let candidates = [Some(name.to_owned()), None];
-    let Some(task) = candidates.into_iter().find(|task| tasks.0.contains_key(task)) else {
+    let Some(task) = candidates.into_iter().find(|task| tasks.contents.contains_key(task)) else {
         return Err(tasks.no_such_task(name));
     };
-    if let (Some(_), Some(without_task)) = (&task, tasks.0.get(&None)) {
+    if let (Some(_), Some(without_task)) = (&task, tasks.contents.get(&None)) {
         let count = counted(without_task.problems, "stored problem");
         notices.push(notice!(LeftOut, "the answer for the task {name:?} leaves out {count} without a task"));
     }
     let mut filter = None;
-    if tasks.0.len() > 1 {
-        let contents = tasks.0[&task].clone();
+    if tasks.contents.len() > 1 {
+        let contents = tasks.contents[&task].clone();
         let default_metric = tasks.default_metric(&task, name, catalog, &scope.objective)?;
         filter = Some(TaskFilter { task, reader: TaskReader::new(catalog), contents, default_metric });
     }
@@ -174,18 +176,18 @@ impl StoreTasks {
                     contents.metrics.extend(problem.metrics);
                 }
             }
-            Ok(Self(tasks))
+            Ok(Self { contents: tasks })
         })
     }
 
     fn names(&self) -> impl Iterator<Item = &str> {
-        self.0.keys().flatten().map(String::as_str)
+        self.contents.keys().flatten().map(String::as_str)
     }
 
     /// The task with the most problems, among those that have the objective's metric.
     fn most_likely(&self, catalog: &Catalog, objective: &Objective) -> Result<&str> {
         let metric = objective.resolve(catalog)?.metric;
-        let named = self.0.iter().filter_map(|(task, contents)| Some((task.as_deref()?, contents)));
+        let named = self.contents.iter().filter_map(|(task, contents)| Some((task.as_deref()?, contents)));
         let best = named.min_by_key(|(_, contents)| {
             let lacks_metric = metric.is_some_and(|metric| !contents.metrics.contains(&metric));
             (lacks_metric, std::cmp::Reverse(contents.problems))
@@ -201,7 +203,7 @@ impl StoreTasks {
         catalog: &Catalog,
         objective: &Objective,
     ) -> Result<Option<String>> {
-        let own = &self.0[task].metrics;
+        let own = &self.contents[task].metrics;
         let asked = objective
             .metric
             .iter()
@@ -219,7 +221,7 @@ impl StoreTasks {
             );
         }
         let is_shared = |metric: &u32| {
-            self.0.iter().any(|(other, contents)| other != task && contents.metrics.contains(metric))
+            self.contents.iter().any(|(other, contents)| other != task && contents.metrics.contains(metric))
         };
         let metric = own.iter().find(|metric| !is_shared(metric)).or(own.first());
         Ok(Some(metric.map_or(RUNTIME, |&id| catalog.metrics.name(id)).into()))

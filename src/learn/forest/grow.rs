@@ -89,7 +89,7 @@ impl TreeSpec<'_> {
 
 /// Finds splits, with buffers that all nodes of a tree share.
 struct Splitter<'a> {
-    task: TreeSpec<'a>,
+    spec: TreeSpec<'a>,
     columns: Vec<usize>,
     /// Blocks per row.
     width: usize,
@@ -101,11 +101,11 @@ struct Splitter<'a> {
 }
 
 impl<'a> Splitter<'a> {
-    fn new(task: TreeSpec<'a>, rows: usize) -> Self {
-        let width = (task.targets.column_count() + 1).div_ceil(LANES);
+    fn new(spec: TreeSpec<'a>, rows: usize) -> Self {
+        let width = (spec.targets.column_count() + 1).div_ceil(LANES);
         Self {
-            task,
-            columns: (0..task.codes.row_count()).collect(),
+            spec,
+            columns: (0..spec.codes.row_count()).collect(),
             width,
             residuals: vec![[0.0; LANES]; rows * width],
             weights: vec![0.0; rows],
@@ -115,7 +115,7 @@ impl<'a> Splitter<'a> {
     }
 
     fn best_split(&mut self, rows: &[u32], random: &mut Random) -> Option<Split> {
-        if rows.len() <= self.task.shape.leaf_rows {
+        if rows.len() <= self.spec.shape.leaf_rows {
             return None;
         }
         let weight = self.centre(rows)?;
@@ -131,7 +131,7 @@ impl<'a> Splitter<'a> {
                 best = Some(Split { column, threshold, gain });
             }
             tried += 1;
-            if tried == self.task.shape.tries {
+            if tried == self.spec.shape.tries {
                 break;
             }
         }
@@ -140,8 +140,8 @@ impl<'a> Splitter<'a> {
 
     /// Fills `residuals` and returns the node's weight, or nothing where all its rows agree.
     fn centre(&mut self, rows: &[u32]) -> Option<f32> {
-        let cells = self.task.targets.cells();
-        let count = self.task.targets.column_count();
+        let cells = self.spec.targets.cells();
+        let count = self.spec.targets.column_count();
         let residuals = &mut self.residuals[..rows.len() * self.width];
         let weights = &mut self.weights[..rows.len()];
         let mut total = 0.0;
@@ -151,7 +151,7 @@ impl<'a> Splitter<'a> {
             let lanes = blocks.as_flattened_mut();
             lanes[0] = 0.0;
             lanes[1..=count].copy_from_slice(&cells[row as usize * count..][..count]);
-            *weight = self.task.weights.map_or(1.0, |weights| weights[row as usize]);
+            *weight = self.spec.weights.map_or(1.0, |weights| weights[row as usize]);
             total += *weight;
         }
         let mut varies = false;
@@ -167,15 +167,16 @@ impl<'a> Splitter<'a> {
 
     /// Fills `codes` and returns the highest code that goes left, or nothing for a constant column.
     fn threshold(&mut self, column: usize, rows: &[u32], random: &mut Random) -> Option<u16> {
-        let column = self.task.codes.row(column);
+        let column = self.spec.codes.row(column);
         let codes = &mut self.codes[..];
         let mut lowest = u16::MAX;
         let mut highest = 0;
         for (code, &row) in codes.iter_mut().zip(rows) {
             *code = column[row as usize];
-            (lowest, highest) = (lowest.min(*code), highest.max(*code));
+            lowest = lowest.min(*code);
+            highest = highest.max(*code);
         }
-        (lowest < highest).then(|| match self.task.shape.cut {
+        (lowest < highest).then(|| match self.spec.shape.cut {
             Cut::Random => random.random_range(lowest..highest),
             Cut::Median => median(codes, rows.len(), lowest, highest).min(highest - 1),
         })
@@ -207,13 +208,15 @@ impl<'a> Splitter<'a> {
 
     /// Moves the rows that go left to the front, keeping their order, and counts them.
     fn partition(&mut self, rows: &mut [u32], split: &Split) -> usize {
-        let codes = self.task.codes.row(split.column);
+        let codes = self.spec.codes.row(split.column);
         let mut left = 0;
         let mut right = 0;
         for position in 0..rows.len() {
             let row = rows[position];
             let goes_left = codes[row as usize] <= split.threshold;
-            (rows[left], self.positions[right]) = (row, row);
+            // Written to both sides, so that the loop needs no branch.
+            rows[left] = row;
+            self.positions[right] = row;
             left += usize::from(goes_left);
             right += usize::from(!goes_left);
         }

@@ -14,13 +14,13 @@ const NAN: f64 = f64::NAN;
 fn grow(features: &Matrix, targets: &Matrix, weights: Option<&[f32]>, leaf_rows: usize) -> (Bins, Grown) {
     let (bins, codes) = Bins::fit(features);
     let shape = Shape { cut: Cut::Median, tries: usize::MAX, leaf_rows };
-    let task = TreeSpec {
+    let spec = TreeSpec {
         codes: &codes,
         targets: &Sparse::from_dense(targets).map(|_, _, cell| cell as f32).to_dense(),
         weights,
         shape,
     };
-    (bins, task.grow((0..features.row_count() as u32).collect(), &mut seeded(0, 0)))
+    (bins, spec.grow((0..features.row_count() as u32).collect(), &mut seeded(0, 0)))
 }
 
 #[test]

@@ -89,8 +89,8 @@ impl ForestSpec<'_> {
         let leaf_rows = (thinned.round() as usize).max(rows.len() / MOST_SPLIT_NODES);
         let tries = (self.codes.row_count() as f64 * self.column_share).ceil() as usize;
         let shape = Shape { cut: Cut::Random, tries: tries.clamp(3, 64), leaf_rows };
-        let task = TreeSpec { codes: self.codes, targets, weights: None, shape };
-        let grown = task.grow(rows.iter().map(|&row| row as u32).collect(), random);
+        let spec = TreeSpec { codes: self.codes, targets, weights: None, shape };
+        let grown = spec.grow(rows.iter().map(|&row| row as u32).collect(), random);
         // Problems that no feature tells apart would make a leaf, and so a query, as large as the store.
         Grown { leaves: grown.leaves.thinned(leaf_rows.max(16), random), ..grown }
     }
@@ -148,6 +148,15 @@ fn weights_from<'a>(trees: impl Iterator<Item = &'a (Tree, Leaves)> + Clone, cod
 pub(crate) fn pooled(mut weights: Vec<(u32, f32)>) -> Weights {
     weights.sort_unstable_by_key(|&(row, weight)| u64::from(row) << 32 | u64::from(weight.to_bits()));
     let total: f32 = weights.iter().map(|&(_, weight)| weight).sum();
-    let pool = |same: &[(u32, f32)]| (same[0].0, same.iter().map(|&(_, weight)| weight).sum::<f32>() / total);
-    weights.chunk_by(|a, b| a.0 == b.0).map(pool).collect()
+    let mut pooled: Weights = Vec::with_capacity(weights.len());
+    for (row, weight) in weights {
+        match pooled.last_mut() {
+            Some((last_row, sum)) if *last_row == row => *sum += weight,
+            _ => pooled.push((row, weight)),
+        }
+    }
+    for (_, weight) in &mut pooled {
+        *weight /= total;
+    }
+    pooled
 }

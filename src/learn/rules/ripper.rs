@@ -152,7 +152,8 @@ impl Ripper<'_> {
         for class in [rows.and(&self.target), rows.without(&self.target)] {
             let mut members: Vec<usize> = class.iter().collect();
             let third = members.len() / 3;
-            members.partial_shuffle(&mut self.random, third).0.iter().for_each(|&row| pruning.insert(row));
+            let (drawn, _) = members.partial_shuffle(&mut self.random, third);
+            drawn.iter().for_each(|&row| pruning.insert(row));
         }
         (rows.without(&pruning), pruning)
     }

@@ -67,12 +67,13 @@ impl Column {
                 .map(|(&value, row)| (sort_key(value), row)),
         );
         keyed.sort_unstable_by_key(|&(key, _)| key);
-        let runs = keyed.chunk_by(|a, b| a.0 == b.0);
+        let runs = keyed.chunk_by(|(first, _), (second, _)| first == second);
         let distinct = runs.clone().count();
         let level = |run: &[(i64, u32)]| {
             let mut rows = Rows::empty(values.len());
             run.iter().for_each(|&(_, row)| rows.insert(row as usize));
-            (values[run[0].1 as usize], rows)
+            let (_, first_row) = run[0];
+            (values[first_row as usize], rows)
         };
         let order = if distinct <= FEW_VALUES {
             Order::Levels(runs.map(level).collect())
