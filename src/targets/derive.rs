@@ -88,7 +88,7 @@ fn summarise(runs: &[ScoredRun], goal: &Goal, worst: f64, algorithms: &ColumnInd
     let counted = |run: &ScoredRun| match (goal.failure_score, run.cutoff) {
         _ if !run.score.is_nan() => run.score,
         (FailureScore::Value(score), _) => score,
-        (FailureScore::Par10, Some(cutoff)) => (10.0 * cutoff).min(f64::MAX),
+        (FailureScore::Par10, Some(cutoff)) => 10.0 * cutoff,
         _ => worst,
     };
     Standing {

@@ -54,10 +54,22 @@ impl SourceFile {
         self.path.iter().next().unwrap().to_str().unwrap().trim_end_matches(".rs")
     }
 
-    /// What follows each `crate::`.
-    fn used_modules(&self) -> impl Iterator<Item = &str> {
-        let is_end = |letter: char| !letter.is_alphanumeric() && letter != '_';
-        self.code.split("crate::").skip(1).map(move |rest| rest.split(is_end).next().unwrap())
+    /// What follows each `crate::`: a module, or a name that `lib.rs` exports.
+    fn used_names(&self) -> impl Iterator<Item = &str> {
+        self.code.split("crate::").skip(1).map(|rest| words(rest).next().unwrap())
+    }
+}
+
+fn words(code: &str) -> impl Iterator<Item = &str> {
+    code.split(|letter: char| !letter.is_alphanumeric() && letter != '_').filter(|word| !word.is_empty())
+}
+
+/// The module that a name is, or that `lib.rs` exports it from.
+fn module_of<'a>(name: &'a str, lib: &'a str) -> &'a str {
+    let mut exports = lib.split("pub use ").skip(1).map(|rest| rest.split(';').next().unwrap());
+    match exports.find(|export| words(export).skip(1).any(|word| word == name)) {
+        Some(export) if layer_of(name).is_none() => words(export).next().unwrap(),
+        _ => name,
     }
 }
 
@@ -83,15 +95,17 @@ fn layer_of(module: &str) -> Option<usize> {
 
 #[test]
 fn no_import_points_up_the_layers() {
+    let files = source_files();
+    let lib = &files.iter().find(|file| file.module() == "lib").unwrap().code;
+    // Tests and their hooks may drive a layer through the public API.
+    let is_for_tests = |file: &&SourceFile| file.path.ends_with("tests.rs") || file.path.ends_with("hooks.rs");
     let mut faults = Vec::new();
-    for file in source_files() {
+    for file in files.iter().filter(|file| !is_for_tests(file)) {
         let path = file.path.display();
         let own = layer_of(file.module()).unwrap_or_else(|| panic!("give {path} a place in LAYERS"));
-        for used in file.used_modules().filter(|_| own + 1 < LAYERS.len()) {
-            match layer_of(used) {
-                Some(layer) if layer <= own => {}
-                Some(_) => faults.push(format!("{path} uses {used}, which lies above it")),
-                None => faults.push(format!("{path} takes crate::{used} from lib.rs; name its module")),
+        for used in file.used_names().map(|name| module_of(name, lib)) {
+            if layer_of(used).is_some_and(|layer| layer > own) {
+                faults.push(format!("{path} uses {used}, which lies above it"));
             }
         }
     }

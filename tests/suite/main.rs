@@ -12,6 +12,7 @@ mod ingest;
 mod inputs;
 #[cfg(feature = "internals")]
 mod jrip;
+mod layers;
 mod metafeatures;
 mod other_tools;
 #[cfg(feature = "report")]
