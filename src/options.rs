@@ -213,15 +213,6 @@ impl Options {
         self.scope.objective.label_setting().map_or(Ok(()), |name| self.refuse_unused(name, true, subject))
     }
 
-    pub(crate) fn recipe(
-        &self,
-        method: Method,
-        meta_rules: MetaRules,
-        k: Option<usize>,
-    ) -> Result<ModelSpec> {
-        self.model_spec(method, meta_rules, k)
-    }
-
     pub(crate) fn model_spec(
         &self,
         method: Method,

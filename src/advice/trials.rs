@@ -13,6 +13,9 @@ use crate::snapshot::ResolvedScope;
 use crate::store::{Catalog, Facts, RunLog, RunNotes, RunRow};
 use crate::targets::{Derived, Goal, RUNTIME, RelativeValues, Standing, Targets};
 
+/// Stands for any failure, and is no number of a stored status.
+const UNNAMED_STATUS: u32 = u32::MAX;
+
 /// One run of a trial.
 #[derive(Clone, Debug)]
 pub(super) struct TrialRun {
@@ -120,7 +123,11 @@ pub(super) fn results_of<'a>(
             unknown.insert(&run.algorithm);
             continue;
         };
-        let notes = RunNotes { failure: run.failed.then_some(0), cutoff: run.cutoff, ..RunNotes::default() };
+        let notes = RunNotes {
+            failure: run.failed.then_some(UNNAMED_STATUS),
+            cutoff: run.cutoff,
+            ..RunNotes::default()
+        };
         let row =
             RunRow { algorithm, repetition, runtime: run.runtime, notes: Some(notes), ..RunRow::default() };
         log.push(row, scope.goal.metric.zip(run.score(&scope.goal)?));

@@ -245,7 +245,7 @@ fn reading_needs_an_input(flag: clap::Arg) -> clap::Arg {
 impl Next {
     pub fn run(&self, session: &Session<'_>) -> Result<Output> {
         let snapshot = session.database()?.snapshot()?;
-        let reading = self.query.read.options();
+        let reading = self.query.read.options().shared();
         let mut trials = maybe(Trials::new(), self.steps, Trials::steps);
         trials = maybe(trials, self.budget, Trials::budget);
         if let Some(known) = &self.known {
@@ -253,6 +253,7 @@ impl Next {
         }
         let options = self.query.options(session, &snapshot, &self.scope)?;
         let queries = self.query.read_queries(session, &snapshot, &self.scope, &reading)?;
+        reading.check_used()?;
         Ok(snapshot.next(queries.as_ref(), &trials, &options)?.to_table().into())
     }
 }

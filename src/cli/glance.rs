@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use super::terminal::{grid, plain, short};
-use crate::{Advice, Answer, Candidate, Evaluation, Expected, Measure, MetaRules, Neighbor, Score};
+use crate::{Advice, Answer, Candidate, Expected, Neighbor};
 
 /// Beyond this, a table serves better than prose.
 pub(super) const MOST_PROBLEMS: usize = 3;
@@ -160,60 +160,4 @@ fn fired_rules(answer: &Answer) -> String {
         _ = writeln!(text, "  and {} more; `rules` lists them all", answer.rules.len() - MOST_RULES);
     }
     text
-}
-
-/// Measures down the side where the methods are few; otherwise methods down the side, with the main measures.
-pub(super) fn evaluation(evaluation: &Evaluation) -> String {
-    let name = |score: &Score| {
-        let rules = if score.meta_rules == MetaRules::None {
-            String::new()
-        } else {
-            format!("+{}", score.meta_rules)
-        };
-        format!("{}{rules}{}", score.method, score.k.map(|k| format!(" k={k}")).unwrap_or_default())
-    };
-    let cell = |score: &Score, measure: Measure| {
-        score
-            .get(measure)
-            .map(|figure| {
-                format!("{} ({} to {})", short(figure.value), short(figure.low), short(figure.high))
-            })
-            .unwrap_or_default()
-    };
-    let says_something = |measure: &Measure| {
-        let usual = match measure {
-            Measure::KnownPicks => 1.0,
-            Measure::FailedPicks => 0.0,
-            _ => f64::NAN,
-        };
-        evaluation.scores.iter().any(|score| score.get(*measure).is_some_and(|figure| figure.value != usual))
-    };
-    let scores = &evaluation.scores;
-    let mut measures = evaluation.measures();
-    measures.retain(says_something);
-    let titles = |first: &str, rest: Vec<String>| {
-        std::iter::once(first.to_owned()).chain(rest).map(|title| (title, false)).collect::<Vec<_>>()
-    };
-    let table = if scores.len() <= 4 {
-        let row = |&measure: &Measure| {
-            std::iter::once(measure.to_string())
-                .chain(scores.iter().map(|score| cell(score, measure)))
-                .collect()
-        };
-        grid(&titles("measure", scores.iter().map(name).collect()), measures.iter().map(row))
-    } else {
-        measures.retain(|measure| {
-            matches!(measure, Measure::HammingLoss | Measure::Spearman | Measure::Regret | Measure::RegretAt5)
-        });
-        let row = |score: &Score| {
-            std::iter::once(name(score)).chain(measures.iter().map(|&measure| cell(score, measure))).collect()
-        };
-        grid(&titles("method", measures.iter().map(Measure::to_string).collect()), scores.iter().map(row))
-            + "\n--format csv has every measure.\n"
-    };
-    format!(
-        "{} problems held out by {}, with 95% intervals\n\n{table}",
-        evaluation.problem_count(),
-        evaluation.protocol
-    )
 }

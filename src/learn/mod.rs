@@ -23,7 +23,6 @@ pub(crate) use methods::baseline::Baseline;
 pub(crate) use model::{Model, predict_all};
 pub(crate) use prediction::{Estimate, Prediction};
 pub(crate) use runtime::{RuntimeEstimate, RuntimeModel, SizeColumns};
-pub(crate) use spec::ModelSpec as Recipe;
 pub(crate) use spec::{Capabilities, FeatureUse, ModelSpec, Output, Settings};
 pub(crate) use totals::Totals;
 pub(crate) use training::{Disagreement, Outcomes, Relative, TrainingSet};

@@ -20,14 +20,14 @@ mod training;
 
 use std::sync::Arc;
 
-pub(crate) use cache::{Cache, Cache as Learned};
+pub(crate) use cache::Cache;
 pub(crate) use index::{IndexHit, SearchIndex};
 pub(crate) use models::{Predictor, Trained};
-pub(crate) use problems::{ProblemSet, ProblemSet as View};
+pub(crate) use problems::ProblemSet;
 pub(crate) use reading::totals;
 pub(crate) use saved::SavedModel;
-pub(crate) use scope::{ResolvedScope, ResolvedScope as Frame};
-pub(crate) use scored::{LabelCaveats, LabelCaveats as Remarks, ScoredProblem, ScoredProblem as Known};
+pub(crate) use scope::ResolvedScope;
+pub(crate) use scored::{LabelCaveats, ScoredProblem};
 pub(crate) use task::several_tasks;
 pub(crate) use training::train_standalone;
 
@@ -86,10 +86,6 @@ impl Snapshot {
         self.catalog().features.names_in_use()
     }
 
-    pub(crate) fn learned(&self) -> Arc<Cache> {
-        self.cache.clone()
-    }
-
     pub(crate) fn catalog(&self) -> &Catalog {
         &self.cache.catalog
     }
@@ -106,23 +102,6 @@ impl Snapshot {
     /// Resolves a scope to list, which has every task unless it names one.
     pub(crate) fn resolve_all_tasks(&self, scope: &Scope) -> Result<Arc<ResolvedScope>> {
         scope::resolve(self, scope, None, task::IfUnnamed::TakeAll)
-    }
-
-    pub(crate) fn frame(&self, scope: &Scope, offered: Option<&[String]>) -> Result<Arc<ResolvedScope>> {
-        self.resolve(scope, offered)
-    }
-
-    pub(crate) fn view(&self, scope: &ResolvedScope, control: &Control) -> Result<Arc<ProblemSet>> {
-        self.problems(scope, control)
-    }
-
-    pub(crate) fn sampled_view(
-        &self,
-        scope: &ResolvedScope,
-        most: usize,
-        control: &Control,
-    ) -> Result<Arc<ProblemSet>> {
-        self.sample_of_problems(scope, most, control)
     }
 
     /// All of a scope's problems in memory.

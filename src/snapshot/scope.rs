@@ -123,7 +123,9 @@ impl ResolvedScope {
                 && catalog.index_revision.is_some()
                 && scope.scaling == Scaling::MinMax
                 && features == catalog.features.in_use(),
+            // Earlier releases stored targets in which a stopped run had failed.
             uses_stored_targets: sees_all_runs
+                && goal.stopped_statuses.is_empty()
                 && Objective::new().resolve(catalog).is_ok_and(|default| default == goal),
             task_filter: task.filter,
             filter: Filter::parse(&scope.filters, snapshot)?,
@@ -214,15 +216,6 @@ impl ResolvedScope {
         }
         let runs = record.runs(snapshot.tables(), id)?;
         Ok(if self.filter.is_empty() { Some(runs) } else { self.filter.apply(record, &record.facts(), runs) })
-    }
-
-    pub fn known(
-        &self,
-        snapshot: &Snapshot,
-        id: u32,
-        record: &ProblemRecord,
-    ) -> Result<Option<ScoredProblem>> {
-        self.score(snapshot, id, record)
     }
 
     /// A problem's values, ranks and labels, or nothing where it is out of scope.

@@ -20,14 +20,6 @@ const CLASSIFICATION: &str = "classification";
 const CLASS_FEATURES: [&str; 4] =
     ["statistical.target_num", "tree.height", "landmark.naive_bayes", "complexity.bound_len"];
 
-fn stated_tasks(_: &Catalog) -> BTreeMap<String, u64> {
-    BTreeMap::new()
-}
-
-fn stated_task(_: &Facts) -> Option<&str> {
-    None
-}
-
 /// What a scope that names no task sees of a store that has several.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum IfUnnamed {
@@ -67,7 +59,7 @@ impl TaskReader {
 
     fn task_of<'a>(&self, facts: &'a Facts) -> Option<&'a str> {
         let has_classes = || facts.features.known().any(|(id, _)| self.class_features.contains(&id));
-        stated_task(facts).or_else(|| has_classes().then_some(CLASSIFICATION))
+        facts.task.as_deref().or_else(|| has_classes().then_some(CLASSIFICATION))
     }
 }
 
@@ -103,7 +95,7 @@ pub(super) fn choose(snapshot: &Snapshot, scope: &Scope, if_unnamed: IfUnnamed) 
         return Ok(TaskChoice::default());
     }
     if every_problem_counts(catalog, wanted) {
-        let name = scope.task.clone().or_else(|| stated_tasks(catalog).into_keys().next());
+        let name = scope.task.clone().or_else(|| catalog.tasks.keys().next().cloned());
         return Ok(TaskChoice { name, ..TaskChoice::default() });
     }
     let tasks = StoreTasks::load(snapshot)?;
@@ -147,7 +139,7 @@ pub(crate) fn several_tasks(snapshot: &Snapshot) -> Result<Vec<String>> {
 
 /// Whether the catalog alone shows that, which spares most stores a pass over their problems.
 fn every_problem_counts(catalog: &Catalog, wanted: Option<&str>) -> bool {
-    let stated = stated_tasks(catalog);
+    let stated = &catalog.tasks;
     let mut tasks: BTreeSet<&str> = stated.keys().map(String::as_str).collect();
     let all_are_stated = stated.values().sum::<u64>() == catalog.problem_count;
     let may_imply_classification = !all_are_stated && !TaskReader::new(catalog).class_features.is_empty();

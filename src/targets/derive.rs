@@ -54,11 +54,18 @@ struct ScoredRun {
 
 fn scored_runs(log: &RunLog, goal: &Goal, algorithms: &ColumnIndex) -> Result<Vec<ScoredRun>> {
     let log = log.effective();
+    let longest_cutoff = log.rows.iter().filter_map(|row| row.notes().cutoff).fold(f64::NAN, f64::max);
     let mut runs = Vec::with_capacity(log.rows.len());
     for (position, (row, current)) in log.rows.iter().zip(log.is_current()).enumerate() {
         let Some(column) = algorithms.column(row.algorithm).filter(|_| current) else { continue };
         let notes = row.notes();
         let seconds = row.runtime.unwrap_or(f64::NAN);
+        // Its runtime is only a lower bound, unless it had all the time that any run has.
+        let is_stopped = notes.failure.is_some_and(|status| goal.stopped_statuses.contains(&status));
+        let had_all_the_time = seconds >= longest_cutoff;
+        if is_stopped && !had_all_the_time {
+            continue;
+        }
         let score = match (notes.failure, goal.metric) {
             (Some(_), _) => f64::NAN,
             (None, Some(metric)) => log.score(position, metric),

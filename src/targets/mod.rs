@@ -6,7 +6,7 @@ mod derive;
 mod objective;
 mod relative;
 
-pub(crate) use columns::{ColumnIndex, ColumnIndex as Roster};
+pub(crate) use columns::ColumnIndex;
 pub(crate) use derive::{Derived, Standing};
 pub use objective::{FailureScore, LabelTest, Objective};
 pub(crate) use objective::{Goal, RUNTIME};

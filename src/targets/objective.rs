@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use crate::choice::{choice, setters};
 use crate::error::{Error, Result, bail, list_names};
-use crate::facts::Direction;
+use crate::facts::{Direction, STOPPED};
 use crate::message::setting;
 use crate::store::Catalog;
 
@@ -153,6 +153,7 @@ impl Objective {
         let inherits = name == default;
         let failure = if metric.is_none() { FailureScore::Par10 } else { FailureScore::Worst };
         let mut goal = Goal {
+            stopped_statuses: if metric.is_none() { stopped_statuses(catalog) } else { Vec::new() },
             maximize: match self.direction {
                 Some(direction) => direction == Direction::Maximize,
                 None => metric.map_or(catalog.run_count == 0, |id| catalog.maximized.contains(&id)),
@@ -198,6 +199,11 @@ impl Objective {
     }
 }
 
+fn stopped_statuses(catalog: &Catalog) -> Vec<u32> {
+    let is_stopped = |&id: &u32| catalog.words.name(id).eq_ignore_ascii_case(STOPPED);
+    (0..catalog.words.id_limit() as u32).filter(is_stopped).collect()
+}
+
 pub(crate) const RUNTIME: &str = "runtime";
 
 /// An objective with nothing left to the store's defaults.
@@ -212,6 +218,8 @@ pub(crate) struct Goal {
     pub test: LabelTest,
     pub level: f64,
     pub tolerance: f64,
+    /// Where runtime is the metric, the statuses of runs that were ended early from outside.
+    pub stopped_statuses: Vec<u32>,
     /// The default algorithms, one for each task, where values are ratios of losses.
     pub relative_to: Option<Vec<String>>,
 }
@@ -265,6 +273,9 @@ impl std::fmt::Display for Goal {
             f,
             "{direction} {name}, time weight {time_weight}, failure score {failure_score}, {test} at {level}, tolerance {tolerance}"
         )?;
+        if !self.stopped_statuses.is_empty() {
+            f.write_str(", stopped runs unknown")?;
+        }
         self.relative_to.iter().try_for_each(|defaults| write!(f, ", relative to {defaults:?}"))
     }
 }

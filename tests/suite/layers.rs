@@ -98,7 +98,8 @@ fn no_import_points_up_the_layers() {
     let files = source_files();
     let lib = &files.iter().find(|file| file.module() == "lib").unwrap().code;
     // Tests and their hooks may drive a layer through the public API.
-    let is_for_tests = |file: &&SourceFile| file.path.ends_with("tests.rs") || file.path.ends_with("hooks.rs");
+    let is_for_tests =
+        |file: &&SourceFile| file.path.ends_with("tests.rs") || file.path.ends_with("hooks.rs");
     let mut faults = Vec::new();
     for file in files.iter().filter(|file| !is_for_tests(file)) {
         let path = file.path.display();

@@ -278,3 +278,88 @@ fn algorithms_that_each_ran_once_cost_no_more_than_their_runs() {
     assert_eq!(first_trials(&store).len(), 5);
     refused(store.rank(&Queries::one("new", [("x", 7.0)]).unwrap(), &with(Method::Cluster)), "at most 10000");
 }
+
+/// Twelve problems of each task. Each task has algorithms, a metric and a feature of its own, and both have `x`.
+fn two_tasks() -> Database {
+    let database = Database::in_memory().unwrap();
+    let write = database.write(|tx| {
+        for number in 0..12 {
+            let x = f64::from(number);
+            let name = format!("c{number}");
+            tx.add_problem(
+                &Problem::new(&name).task("classification").feature("x", x).feature("classes", x),
+            )?;
+            tx.add_run(&Run::new(&name, "bayes").metric("accuracy", 0.9).metric("fit_time", 1.0))?;
+            tx.add_run(&Run::new(&name, "forest").metric("accuracy", 0.8).metric("fit_time", 2.0))?;
+        }
+        for number in 0..12 {
+            let name = format!("r{number}");
+            tx.add_problem(&Problem::new(&name).task("regression").feature("x", 100.0 * f64::from(number)))?;
+            tx.add_run(&Run::new(&name, "forest").metric("fit_time", 1.0).metric("rmse", 5.0))?;
+            tx.add_run(&Run::new(&name, "ridge").metric("fit_time", 2.0).metric("rmse", 3.0))?;
+        }
+        Ok(())
+    });
+    write.unwrap();
+    database
+}
+
+#[test]
+fn advice_draws_only_on_the_task_s_problems_algorithms_and_metric() {
+    let store = two_tasks().snapshot().unwrap();
+    let query = Queries::one("new", [("x", 5.5)]).unwrap();
+    for (task, metric, algorithms) in
+        [("classification", "accuracy", ["bayes", "forest"]), ("regression", "rmse", ["ridge", "forest"])]
+    {
+        for method in advising_methods() {
+            let advice = store.recommend(&query.clone().with_task(task), &with(method).trees(5)).unwrap();
+            assert_eq!((advice.task.as_deref(), advice.metric.as_str()), (Some(task), metric));
+            let answer = &advice.answers[0];
+            assert!(
+                answer.candidates.iter().map(|candidate| &candidate.algorithm).eq(algorithms),
+                "{method}"
+            );
+            assert!(answer.neighbors.iter().all(|neighbor| neighbor.problem[..1] == task[..1]));
+        }
+        let plan = store.next(None, &Trials::new(), &Options::new().task(task)).unwrap();
+        assert!(plan.steps.iter().map(|step| &step.algorithm).eq(algorithms));
+    }
+    // The other task's problems do not stretch the scale, and its features are not missed.
+    let nearest = store.neighbors(&query, &Options::new().task("classification")).unwrap();
+    assert!((nearest.answers[0].neighbors[0].distance - 0.5 / 11.0).abs() < 1e-12);
+    assert_eq!(store.neighbors(&query, &Options::new().task("regression")).unwrap().notices, [""; 0]);
+
+    refused(store.rank(&query, &Options::new().task("ranking")), "only classification and regression");
+    let accuracy = Options::new().task("regression").objective(Objective::new().metric("accuracy"));
+    refused(store.rank(&query, &accuracy), "no problem of the task");
+}
+
+#[test]
+fn a_query_without_a_task_takes_that_of_its_metric_and_says_so() {
+    let database = two_tasks();
+    let store = database.snapshot().unwrap();
+    let query = Queries::one("new", [("x", 5.5)]).unwrap();
+    for (objective, task) in
+        [(Objective::new(), "classification"), (Objective::new().metric("rmse"), "regression")]
+    {
+        let advice = store.rank(&query, &with(Method::Knn).objective(objective)).unwrap();
+        let notice = advice.notice_details.iter().find(|notice| notice.kind() == NoticeKind::Task).unwrap();
+        assert_eq!(notice.field(Field::Task), Some(task));
+    }
+    assert_eq!(export(&store, StoreTable::Problems, &Options::new()).row_count(), 24);
+    assert_eq!(database.fit(&with(Method::Baseline)).unwrap().row_count(), 2);
+}
+
+#[test]
+fn a_run_that_was_stopped_early_has_not_failed() {
+    let database = Database::in_memory().unwrap();
+    let write = database.write(|tx| {
+        tx.add_run(&Run::new("p", "early").status("stopped").runtime(2.0).cutoff(2.0))?;
+        tx.add_run(&Run::new("p", "late").status("stopped").runtime(100.0).cutoff(100.0))?;
+        tx.add_run(&Run::new("p", "solves").runtime(50.0).cutoff(100.0))
+    });
+    write.unwrap();
+    let summary = export(&database.snapshot().unwrap(), StoreTable::Summary, &Options::new());
+    assert_eq!(summary.texts("algorithm").unwrap(), ["late", "solves"]);
+    assert_eq!(summary.numbers("value").unwrap(), [1000.0, 50.0]);
+}
