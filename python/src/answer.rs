@@ -6,7 +6,7 @@ use std::sync::Arc;
 use pyo3::prelude::*;
 use pyo3::types::PyCapsule;
 use whichalgo::arrow_array::{ArrayRef, RecordBatch, RecordBatchIterator, RecordBatchReader, StringArray};
-use whichalgo::{Error, ErrorKind, Notice, Page, Result, Table};
+use whichalgo::{Advice, Changes, Error, ErrorKind, Notice, Page, Result, Table};
 
 use crate::{messages, stream};
 
@@ -18,12 +18,31 @@ pub struct Answer {
     /// What the expected values of advice measure.
     #[pyo3(get)]
     pub metric: Option<String>,
+    /// Advice as gains over a default algorithm, where it has one.
+    pub gains: Option<Gains>,
     /// The whole page of a report or a study.
     #[pyo3(get)]
     pub html: Option<String>,
 }
 
+pub struct Gains {
+    table: Table,
+    loss: String,
+    default_algorithm: String,
+}
+
 impl Answer {
+    /// `table` is the one of the advice's tables that was asked for.
+    pub fn from_advice(advice: Advice, table: Table) -> Self {
+        let mut answer = Self::from(table);
+        answer.notices.extend(advice.explanation());
+        let gains = advice.gain_table().ok().zip(advice.default_algorithm);
+        answer.gains =
+            gains.map(|(table, default_algorithm)| Gains { table, loss: advice.loss, default_algorithm });
+        answer.metric = Some(advice.metric);
+        answer
+    }
+
     /// One row, or none, of the given columns.
     pub fn from_columns(columns: Vec<(&str, ArrayRef)>, notices: Vec<Notice>) -> Result<Self> {
         let batch = RecordBatch::try_from_iter(columns)
@@ -53,12 +72,25 @@ impl Answer {
 
 impl From<Table> for Answer {
     fn from(table: Table) -> Self {
-        Self { notices: table.notice_details().to_vec(), table, metric: None, html: None }
+        Self { notices: table.notice_details().to_vec(), table, metric: None, gains: None, html: None }
+    }
+}
+
+impl From<Changes> for Answer {
+    fn from(changes: Changes) -> Self {
+        changes.to_table().into()
     }
 }
 
 #[pymethods]
 impl Answer {
+    /// The table of gains, the loss that they are of, and the algorithm that they are over.
+    #[getter]
+    fn gains(&self) -> Option<(Self, &str, &str)> {
+        let gains = self.gains.as_ref()?;
+        Some((gains.table.clone().into(), &gains.loss, &gains.default_algorithm))
+    }
+
     #[getter]
     fn notices<'py>(&self, py: Python<'py>) -> PyResult<Vec<Bound<'py, PyAny>>> {
         messages::notices(py, &self.notices)

@@ -1,11 +1,11 @@
 //! What every call has: its keywords, its threads, and a place for its answer.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
-use whichalgo::{Control, Error, ErrorKind, Format, Result, WriteOptions};
+use whichalgo::{Control, Format, Notice, NoticeKind, Result, WriteOptions, check_distinct, check_writable};
 
 use crate::answer::Answer;
 use crate::keywords::{Builder, Keywords};
@@ -61,10 +61,12 @@ impl<'py> Call<'py> {
         Ok(path)
     }
 
-    /// A file for a table. A bad ending is refused before any work is done.
+    /// A file for a table. A bad ending or folder is refused before any work is done.
     pub fn table_output(&mut self, name: &str) -> PyResult<Option<PathBuf>> {
         let path = self.output(name)?;
-        path.iter().try_for_each(|path| Format::from_path(path).map(drop)).map_err(exception)?;
+        if let Some(path) = &path {
+            Format::from_path(path).and_then(|_| check_writable(path)).map_err(exception)?;
+        }
         Ok(path)
     }
 
@@ -83,24 +85,24 @@ impl<'py> Call<'py> {
             Ok(answer)
         })
     }
+
+    /// As `answer`, for work that changes the store: an exception must mean that nothing changed.
+    pub fn write(mut self, work: impl FnOnce() -> Result<Answer> + Send) -> PyResult<Answer> {
+        let out = self.table_output("out")?;
+        self.run(|| {
+            let mut answer = work()?;
+            if let Some(Err(error)) = out.map(|out| answer.table.save(out)) {
+                let text = format!("the work is done, but its table was not saved: {error}");
+                answer.notices.push(Notice::new(NoticeKind::LeftOut, text));
+            }
+            Ok(answer)
+        })
+    }
 }
 
 fn check_outputs(outputs: &[PathBuf], inputs: &[PathBuf]) -> Result<()> {
     for (position, output) in outputs.iter().enumerate() {
-        if inputs.iter().chain(&outputs[..position]).any(|other| overwrites(output, other)) {
-            let message = format!(
-                "writing {} would overwrite the store, an input or another output; name another file",
-                output.display()
-            );
-            return Err(Error::new(ErrorKind::Input, message));
-        }
+        inputs.iter().chain(&outputs[..position]).try_for_each(|kept| check_distinct(output, kept))?;
     }
     Ok(())
-}
-
-fn overwrites(output: &Path, input: &Path) -> bool {
-    match (output.canonicalize(), input.canonicalize()) {
-        (Ok(output), Ok(input)) => output.starts_with(input) && !output.is_dir(),
-        _ => std::path::absolute(output).ok() == std::path::absolute(input).ok(),
-    }
 }

@@ -6,7 +6,7 @@ use whichalgo::{Dataset, DatasetOptions, Family, FeatureOptions, Inputs, ReadOpt
 
 use crate::answer::Answer;
 use crate::call::Call;
-use crate::keywords::{Builder, Keywords};
+use crate::keywords::{Builder, Keywords, parse};
 use crate::messages::misuse;
 use crate::store::Store;
 
@@ -33,19 +33,16 @@ fn separator(text: String) -> PyResult<char> {
 pub struct DatasetSettings {
     pub read: ReadOptions,
     pub dataset: DatasetOptions,
-    pub features: FeatureOptions,
 }
 
 impl DatasetSettings {
     /// `read` is how the call reads its other tables.
-    pub fn take(call: &mut Call<'_>, read: ReadOptions) -> PyResult<Self> {
-        let features = FeatureOptions::new().seed(call.seed).control(call.control());
-        let keywords = &mut call.keywords;
+    pub fn take(keywords: &mut Keywords<'_>, read: ReadOptions, task: Option<&str>) -> PyResult<Self> {
         let read = read
             .with(keywords.names("nominal")?, ReadOptions::nominal)
             .with(keywords.names("numeric")?, ReadOptions::numeric);
         let target: Option<String> = keywords.one("target")?;
-        let task = task(keywords)?;
+        let task: Option<Task> = task.map(parse).transpose()?;
         let mut dataset = DatasetOptions::new()
             .with(keywords.names("drop")?, DatasetOptions::drop)
             .with(target.as_deref(), DatasetOptions::target)
@@ -56,15 +53,15 @@ impl DatasetSettings {
             }
             dataset = dataset.no_target();
         }
-        Ok(Self { read, dataset, features })
+        Ok(Self { read, dataset })
     }
 }
 
-/// `classification=True` and `regression=True` stand for `task=`.
-pub fn task(keywords: &mut Keywords<'_>) -> PyResult<Option<Task>> {
-    let mut task = keywords.choice("task")?;
-    for named in [Task::Classification, Task::Regression] {
-        if keywords.flag(named.name())? && task.replace(named).is_some_and(|other| other != named) {
+/// The name of the task; `classification=True` and `regression=True` stand for `task=`.
+pub fn task(keywords: &mut Keywords<'_>) -> PyResult<Option<String>> {
+    let mut task: Option<String> = keywords.one("task")?;
+    for named in ["classification", "regression"] {
+        if keywords.flag(named)? && task.replace(named.into()).is_some_and(|other| other != named) {
             return Err(misuse(format!("{named}=True contradicts the other task that is given; give one")));
         }
     }
@@ -80,14 +77,16 @@ pub fn dataset_inputs(call: &mut Call<'_>) -> PyResult<Inputs> {
     if datasets.is_empty() && folder.is_none() {
         return Ok(inputs.read_options(read));
     }
-    let settings = DatasetSettings::take(call, read)?;
+    let task = task(&mut call.keywords)?;
+    let settings = DatasetSettings::take(&mut call.keywords, read, task.as_deref())?;
+    let features = FeatureOptions::new().seed(call.seed).control(call.control());
     let families: Option<Vec<Family>> = call.keywords.choices("families")?;
     let inputs = datasets.into_iter().fold(inputs, Inputs::dataset);
     Ok(inputs
         .with(folder, Inputs::datasets)
         .read_options(settings.read)
         .dataset_options(settings.dataset)
-        .feature_options(settings.features.with(families.as_deref(), FeatureOptions::families))
+        .feature_options(features.with(families.as_deref(), FeatureOptions::families))
         .skip_bad_files(call.keywords.flag("skip_bad_files")?))
 }
 
@@ -122,6 +121,7 @@ pub fn load(keywords: Bound<'_, PyDict>) -> PyResult<Answer> {
     let mut call = Call::new(keywords)?;
     let path: std::path::PathBuf = call.keywords.required("path")?;
     let read = read_options(&mut call.keywords)?;
-    let settings = DatasetSettings::take(&mut call, read)?;
+    let task = task(&mut call.keywords)?;
+    let settings = DatasetSettings::take(&mut call.keywords, read, task.as_deref())?;
     call.run(|| Ok(Dataset::read(path, &settings.read, &settings.dataset)?.to_table().into()))
 }

@@ -178,9 +178,20 @@ impl<'py> Keywords<'py> {
     }
 
     /// A dictionary, or anything else with `items()`, as a pandas series is.
-    pub fn mapping<T: Keyword>(&mut self, name: &str) -> PyResult<Vec<(String, T)>> {
+    pub fn entries(&mut self, name: &str) -> PyResult<Vec<(String, Value<'py>)>> {
         let Some(value) = self.take(name)? else { return Ok(Vec::new()) };
-        entries(name, &value)?.into_iter().map(|(key, item)| Ok((key, convert(name, &item)?))).collect()
+        let items = value.call_method0("items");
+        let items = items.map_err(|_| misuse(format!("{name}= takes a dictionary, not {value:?}")))?;
+        let entry = |item: PyResult<Value<'py>>| {
+            let (key, value): (Value<'_>, Value<'_>) = item?.extract()?;
+            Ok((convert(name, &key)?, value))
+        };
+        items.try_iter()?.map(entry).collect()
+    }
+
+    pub fn mapping<T: Keyword>(&mut self, name: &str) -> PyResult<Vec<(String, T)>> {
+        let entries = self.entries(name)?.into_iter();
+        entries.map(|(key, item)| Ok((key, convert(name, &item)?))).collect()
     }
 
     /// A dictionary of strings, or strings of the form `KEY=VALUE`.
@@ -249,23 +260,17 @@ impl<'py> Keywords<'py> {
     }
 }
 
-pub fn entries<'py>(name: &str, value: &Value<'py>) -> PyResult<Vec<(String, Value<'py>)>> {
-    let items = value.call_method0("items");
-    let items = items.map_err(|_| misuse(format!("{name}= takes a dictionary, not {value:?}")))?;
-    let entry = |item: PyResult<Value<'py>>| {
-        let (key, value): (Value<'_>, Value<'_>) = item?.extract()?;
-        Ok((convert(name, &key)?, value))
-    };
-    items.try_iter()?.map(entry).collect()
-}
-
-/// Lets a builder's setter be skipped where its keyword was not given.
+/// Calls a builder's setter once for each value that a keyword was given.
 pub trait Builder: Sized {
     fn with<T>(self, value: Option<T>, set: impl FnOnce(Self, T) -> Self) -> Self {
         match value {
             Some(value) => set(self, value),
             None => self,
         }
+    }
+
+    fn with_each<I: IntoIterator>(self, values: I, add: impl FnMut(Self, I::Item) -> Self) -> Self {
+        values.into_iter().fold(self, add)
     }
 }
 

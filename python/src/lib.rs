@@ -6,6 +6,7 @@
 mod answer;
 mod call;
 mod datasets;
+mod facts;
 mod keywords;
 mod maintain;
 mod messages;

@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
-use whichalgo::arrow_array::{ArrayRef, Int64Array, StringArray};
-use whichalgo::{Database, Error, ErrorKind, Notice, NoticeKind, Result, Snapshot, StoreTable, WriteOptions};
+use whichalgo::arrow_array::{ArrayRef, StringArray};
+use whichalgo::{CheckOptions, Control, Notice, Removal, Result, Snapshot, StoreTable};
 
 use crate::answer::Answer;
 use crate::call::Call;
-use crate::keywords::{Keywords, parse};
+use crate::keywords::{Builder, Keywords, parse};
 use crate::messages::misuse;
 use crate::options::Scope;
 use crate::store::Store;
@@ -23,21 +23,20 @@ pub fn info(store: &Store, keywords: Bound<'_, PyDict>) -> PyResult<Answer> {
 pub fn fit(store: &Store, keywords: Bound<'_, PyDict>) -> PyResult<Answer> {
     let mut call = Call::on(store, keywords)?;
     let scope = Scope::take(&mut call)?.with_method(&mut call)?;
-    call.answer(|| {
+    let write_options = call.write_options();
+    call.write(|| {
         let options = scope.options(&store.snapshot()?);
-        store.database.fit(&options).map(Answer::from)
+        store.database.fit_with(&options, &write_options).map(Answer::from)
     })
 }
 
 /// The store, or with `skip_damaged` what can be read of it, and a notice that names the rest.
-fn readable(store: &Store, skip_damaged: bool, options: &WriteOptions) -> Result<(Snapshot, Option<Notice>)> {
-    if !skip_damaged {
-        return Ok((store.snapshot()?, None));
+fn readable(store: &Store, skip_damaged: bool, control: &Control) -> Result<(Snapshot, Option<Notice>)> {
+    if skip_damaged {
+        store.database.snapshot_skipping_damage(control)
+    } else {
+        Ok((store.snapshot()?, None))
     }
-    let rescued = Database::in_memory()?;
-    let lost = store.database.salvage(&rescued, options)?;
-    let notice = Notice::new(NoticeKind::Damage, format!("left out the damaged problems {lost:?}"));
-    Ok((rescued.snapshot()?, (!lost.is_empty()).then_some(notice)))
 }
 
 /// A snapshot cannot be salvaged, so it leaves the keyword to be refused.
@@ -50,11 +49,14 @@ pub fn export(store: &Store, keywords: Bound<'_, PyDict>) -> PyResult<Answer> {
     let mut call = Call::on(store, keywords)?;
     let table: StoreTable = parse(&call.keywords.required::<String>("table")?)?;
     let skip_damaged = skips_damaged(store, &mut call)?;
-    let write_options = call.write_options();
-    let scope = Scope::take(&mut call)?;
+    let control = call.control();
+    let mut scope = Scope::take(&mut call)?;
+    if matches!(table, StoreTable::Runs | StoreTable::Summary | StoreTable::Disagreement) {
+        scope = scope.allowing_no_algorithms();
+    }
     let out = call.table_output("out")?;
     call.run(|| {
-        let (snapshot, notice) = readable(store, skip_damaged, &write_options)?;
+        let (snapshot, notice) = readable(store, skip_damaged, &control)?;
         let options = scope.options(&snapshot);
         let export = snapshot.export(table, &options)?;
         let mut answer = match out {
@@ -74,116 +76,64 @@ pub fn dump(store: &Store, keywords: Bound<'_, PyDict>) -> PyResult<Answer> {
     let mut call = Call::on(store, keywords)?;
     let folder = call.output("out")?.ok_or_else(|| misuse("name the folder to write to with out="))?;
     let skip_damaged = skips_damaged(store, &mut call)?;
-    let write_options = call.write_options();
     let control = call.control();
     call.run(|| {
-        let (snapshot, notice) = readable(store, skip_damaged, &write_options)?;
+        let (snapshot, notice) = readable(store, skip_damaged, &control)?;
         let mut answer = Answer::from(snapshot.dump(folder, &control)?);
         answer.notices.extend(notice);
         Ok(answer)
     })
 }
 
-pub struct Removal {
-    problems: Option<Vec<String>>,
-    algorithms: Vec<String>,
-    ingests: Vec<u64>,
-    labels: bool,
-    ranks: bool,
-}
-
-impl Removal {
-    pub fn take(keywords: &mut Keywords<'_>) -> PyResult<Self> {
-        if keywords.is_empty() {
-            return Err(misuse("say what to remove, with problem=, algorithm=, ingest= or another keyword"));
-        }
-        let problems = keywords.many("problem")?;
-        let algorithms = keywords.many("algorithm")?;
-        let ingests = keywords.many("ingest")?;
-        let labels = keywords.flag("labels")?;
-        let ranks = keywords.flag("ranks")?;
-        let selects_nothing =
-            algorithms.as_ref().is_some_and(Vec::is_empty) || ingests.as_ref().is_some_and(Vec::is_empty);
-        if selects_nothing && problems.is_none() && (labels || ranks) {
-            return Err(misuse(
-                "only problem= narrows labels=True and ranks=True; to clear them all, leave the empty list out",
-            ));
-        }
-        let algorithms = algorithms.unwrap_or_default();
-        Ok(Self { problems, algorithms, ingests: ingests.unwrap_or_default(), labels, ranks })
+pub fn removal(keywords: &mut Keywords<'_>) -> PyResult<Removal> {
+    if keywords.is_empty() {
+        return Err(misuse("say what to remove, with problem=, algorithm=, ingest= or another keyword"));
     }
-
-    pub fn apply(&self, transaction: &mut whichalgo::Transaction<'_>) -> Result<()> {
-        self.ingests.iter().try_for_each(|&id| transaction.remove_ingest(id))?;
-        let problems: Vec<Option<&str>> = match &self.problems {
-            Some(names) => names.iter().map(|name| Some(name.as_str())).collect(),
-            None => vec![None],
-        };
-        for problem in problems {
-            if self.labels {
-                transaction.clear_labels(problem)?;
-            }
-            if self.ranks {
-                transaction.clear_ranks(problem)?;
-            }
-            if let Some(name) = problem.filter(|_| !self.labels && !self.ranks) {
-                transaction.remove_problem(name)?;
-            }
-        }
-        self.algorithms.iter().try_for_each(|name| transaction.remove_algorithm(name))
+    let problems: Option<Vec<String>> = keywords.many("problem")?;
+    let algorithms: Option<Vec<String>> = keywords.many("algorithm")?;
+    let steps: Option<Vec<String>> = keywords.many("step")?;
+    let ingests: Option<Vec<u64>> = keywords.many("ingest")?;
+    let labels = keywords.flag("labels")?;
+    let ranks = keywords.flag("ranks")?;
+    let lengths = [&algorithms, &steps].map(|names| names.as_ref().map(Vec::len));
+    let has_empty_list = lengths.contains(&Some(0)) || ingests.as_ref().is_some_and(Vec::is_empty);
+    if has_empty_list && problems.is_none() && (labels || ranks) {
+        return Err(misuse(
+            "only problem= narrows labels=True and ranks=True; to clear them all, leave the empty list out",
+        ));
     }
+    Ok(Removal::new()
+        .with(problems, Removal::problems)
+        .with(algorithms, Removal::algorithms)
+        .with(steps, Removal::steps)
+        .with(ingests, Removal::ingests)
+        .labels(labels)
+        .ranks(ranks)
+        .models(keywords.flag("models")?)
+        .force(keywords.flag("force")?))
 }
 
 #[pyfunction]
 pub fn remove(store: &Store, keywords: Bound<'_, PyDict>) -> PyResult<Answer> {
     let mut call = Call::on(store, keywords)?;
     let options = call.write_options().dry_run(call.keywords.flag("dry_run")?);
-    let removal = Removal::take(&mut call.keywords)?;
-    let models = call.keywords.flag("models")?;
-    call.answer(|| {
-        let changes = store.database.write_with(&options, |transaction| removal.apply(transaction))?;
-        let mut answer = Answer::from(changes.to_table());
-        if models {
-            let count = store.database.remove_models(&options)?;
-            answer.notices.push(Notice::new(NoticeKind::Method, format!("{count} saved models removed")));
-        }
-        Ok(answer)
-    })
+    let removal = removal(&mut call.keywords)?;
+    call.write(|| Ok(store.database.write_with(&options, |transaction| transaction.remove(&removal))?.into()))
 }
 
 #[pyfunction]
 pub fn compact(store: &Store, keywords: Bound<'_, PyDict>) -> PyResult<Answer> {
     let call = Call::on(store, keywords)?;
     let options = call.write_options();
-    let size = || -> ArrayRef {
-        let bytes = store.path().and_then(|path| path.metadata().ok()).map(|file| file.len() as i64);
-        Arc::new(Int64Array::from(vec![bytes]))
-    };
-    call.answer(|| {
-        let before = size();
-        store.database.compact(&options)?;
-        Answer::from_columns(vec![("bytes_before", before), ("bytes_after", size())], Vec::new())
-    })
+    call.write(|| store.database.compact_with_sizes(&options).map(Answer::from))
 }
 
 #[pyfunction]
 pub fn check(store: &Store, keywords: Bound<'_, PyDict>) -> PyResult<Answer> {
     let mut call = Call::on(store, keywords)?;
-    let rebuild = call.keywords.flag("rebuild")?;
-    let salvage = call.output("salvage")?;
+    let check = CheckOptions::new()
+        .rebuild(call.keywords.flag("rebuild")?)
+        .with(call.output("salvage")?.as_deref(), CheckOptions::salvage);
     let options = call.write_options();
-    let control = call.control();
-    call.answer(|| {
-        if let Some(taken) = salvage.as_ref().filter(|path| path.exists()) {
-            return Err(Error::new(ErrorKind::Input, format!("{} exists already", taken.display())));
-        }
-        if rebuild {
-            store.database.rebuild(&options)?;
-        }
-        let answer = Answer::from(store.database.check(&control)?.to_table());
-        if let Some(path) = salvage {
-            store.database.salvage(&Database::create(path)?, &options)?;
-        }
-        Ok(answer)
-    })
+    call.write(|| Ok(store.database.check_with(&check, &options)?.to_table().into()))
 }

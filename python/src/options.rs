@@ -81,17 +81,24 @@ fn directed_metrics(keywords: &mut Keywords<'_>, name: &str) -> PyResult<Vec<Opt
 pub struct Scope {
     options: Options,
     algorithms: Option<Vec<String>>,
+    pub task: Option<String>,
 }
 
 impl Scope {
     pub fn take(call: &mut Call<'_>) -> PyResult<Self> {
-        let options = Options::new().seed(call.seed).control(call.control());
+        let options = Options::new().seed(call.seed).control(call.control()).strict(true);
         let keywords = &mut call.keywords;
+        let task = crate::datasets::task(keywords)?;
         let options = options
+            .with(task.as_deref(), Options::task)
             .objective(StatedObjective::take(keywords)?.for_query()?)
             .with(keywords.names("families")?, Options::families)
             .with(keywords.choice("scale")?, Options::scaling);
-        Ok(Self { options: with_conditions(options, keywords)?, algorithms: keywords.many("algorithms")? })
+        Ok(Self {
+            options: with_conditions(options, keywords)?,
+            algorithms: keywords.many("algorithms")?,
+            task,
+        })
     }
 
     /// Takes `method=`, `k=`, `meta_rules=` and `trees=`, where the call has not taken them as lists.
@@ -109,6 +116,15 @@ impl Scope {
     pub fn with_staleness(mut self, call: &mut Call<'_>) -> PyResult<Self> {
         self.options = self.options.allow_stale(call.keywords.flag("allow_stale")?);
         Ok(self)
+    }
+
+    /// For a table with a row per algorithm, where no algorithms is an answer and not a mistake.
+    pub fn allowing_no_algorithms(mut self) -> Self {
+        if self.algorithms.take_if(|names| names.is_empty()).is_some() {
+            // No problem has an empty name.
+            self.options = self.options.filter_any("problem", [""]);
+        }
+        self
     }
 
     /// A name that the store knows stays whole; any other is a list with commas.
@@ -129,8 +145,8 @@ impl Scope {
 
 fn with_conditions(mut options: Options, keywords: &mut Keywords<'_>) -> PyResult<Options> {
     if keywords.is_mapping("where")? {
-        for (key, value) in keywords.mapping::<String>("where")? {
-            options = options.filter(&format!("{key}={value}"));
+        for (key, values) in keywords.entries("where")? {
+            options = options.filter_any(&key, convert_all::<String>("where", values)?);
         }
     }
     for condition in keywords.many::<String>("where")?.unwrap_or_default() {

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use whichalgo::{
-    Advice, Dataset, Evaluation, Experiment, Family, Measure, Method, NeighborCount, Options, Queries,
-    ReadOptions, Result, Snapshot, Source, StudyTable, Trials,
+    Advice, Dataset, Evaluation, Experiment, Measure, Method, NeighborCount, Options, Queries, ReadOptions,
+    Result, Snapshot, Source, StudyTable, Trials,
 };
 
 use crate::answer::Answer;
@@ -24,32 +24,36 @@ pub enum NewProblems {
 }
 
 impl NewProblems {
-    pub fn take(call: &mut Call<'_>, read: ReadOptions) -> PyResult<Option<Self>> {
-        match (call.keywords.source("dataset")?, call.keywords.source("features")?) {
+    /// `read` is how the call reads its other tables, if it has any.
+    pub fn take(call: &mut Call<'_>, scope: &Scope, read: Option<ReadOptions>) -> PyResult<Option<Self>> {
+        let keywords = &mut call.keywords;
+        let dataset = keywords.source("dataset")?;
+        let features = keywords.source("features")?;
+        let read = || read.map_or_else(|| read_options(keywords), Ok);
+        match (dataset, features) {
             (Some(_), Some(_)) => Err(misuse("X and features= both describe the problem; give one of them")),
-            (Some(dataset), None) => Ok(Some(Self::Dataset(dataset, DatasetSettings::take(call, read)?))),
-            (None, Some(features)) => Ok(Some(Self::Features(features, read))),
+            (Some(dataset), None) => {
+                let read = read()?;
+                Ok(Some(Self::Dataset(
+                    dataset,
+                    DatasetSettings::take(keywords, read, scope.task.as_deref())?,
+                )))
+            }
+            (None, Some(features)) => Ok(Some(Self::Features(features, read()?))),
             (None, None) => Ok(None),
         }
     }
 
-    fn required(call: &mut Call<'_>) -> PyResult<Self> {
-        let read = read_options(&mut call.keywords)?;
-        Self::take(call, read)?
-            .ok_or_else(|| misuse("give a dataset as X, or its meta-features as features="))
+    fn required(call: &mut Call<'_>, scope: &Scope) -> PyResult<Self> {
+        let problems = Self::take(call, scope, None)?;
+        problems.ok_or_else(|| misuse("give a dataset as X, or its meta-features as features="))
     }
 
-    pub fn queries(self, snapshot: &Snapshot) -> Result<Queries> {
+    pub fn queries(self, snapshot: &Snapshot, options: &Options) -> Result<Queries> {
         match self {
             Self::Features(source, read) => Queries::read(source, &read),
             Self::Dataset(source, settings) => {
-                let dataset = Dataset::read(source, &settings.read, &settings.dataset)?;
-                let stored = snapshot.feature_names();
-                let is_stored =
-                    |family: &Family| stored.iter().any(|name| name.split('.').next() == Some(family.name()));
-                let families: Vec<Family> = Family::ALL.iter().copied().filter(is_stored).collect();
-                let families = if families.is_empty() { Family::ALL } else { &families };
-                Queries::from_features(&[dataset.features(&settings.features.families(families))?])
+                snapshot.queries(&Dataset::read(source, &settings.read, &settings.dataset)?, options)
             }
         }
     }
@@ -59,14 +63,22 @@ type Question = fn(&Snapshot, &Queries, &Options) -> Result<Advice>;
 
 fn advise(store: &Store, keywords: Bound<'_, PyDict>, ask: Question) -> PyResult<Answer> {
     let mut call = Call::on(store, keywords)?;
-    let problems = NewProblems::required(&mut call)?;
     let scope = Scope::take(&mut call)?.with_method(&mut call)?.with_staleness(&mut call)?;
-    let evidence = call.keywords.flag("evidence")?;
+    let problems = NewProblems::required(&mut call, &scope)?;
+    let gains = call.keywords.flag("gains")?;
+    let evidence = !gains && call.keywords.flag("evidence")?;
     call.answer(|| {
         let snapshot = store.snapshot()?;
-        let advice = ask(&snapshot, &problems.queries(&snapshot)?, &scope.options(&snapshot))?;
-        let table = if evidence { advice.evidence_table() } else { advice.to_table() };
-        Ok(Answer { metric: Some(advice.metric), ..table.into() })
+        let options = scope.options(&snapshot);
+        let advice = ask(&snapshot, &problems.queries(&snapshot, &options)?, &options)?;
+        let table = if gains {
+            advice.gain_table()?
+        } else if evidence {
+            advice.evidence_table()
+        } else {
+            advice.to_table()
+        };
+        Ok(Answer::from_advice(advice, table))
     })
 }
 
@@ -83,13 +95,13 @@ pub fn rank(store: &Store, keywords: Bound<'_, PyDict>) -> PyResult<Answer> {
 #[pyfunction]
 pub fn neighbors(store: &Store, keywords: Bound<'_, PyDict>) -> PyResult<Answer> {
     let mut call = Call::on(store, keywords)?;
-    let problems = NewProblems::required(&mut call)?;
     let method: Option<Method> = call.keywords.choice("method")?;
     let scope = Scope::take(&mut call)?.with_method(&mut call)?;
+    let problems = NewProblems::required(&mut call, &scope)?;
     call.answer(|| {
         let snapshot = store.snapshot()?;
-        let queries = problems.queries(&snapshot)?;
         let options = scope.options(&snapshot);
+        let queries = problems.queries(&snapshot, &options)?;
         let advice = match method {
             Some(method) => snapshot.rank(&queries, &options.method(method))?,
             None => snapshot.neighbors(&queries, &options)?,
@@ -101,20 +113,23 @@ pub fn neighbors(store: &Store, keywords: Bound<'_, PyDict>) -> PyResult<Answer>
 #[pyfunction]
 pub fn next(store: &Store, keywords: Bound<'_, PyDict>) -> PyResult<Answer> {
     let mut call = Call::on(store, keywords)?;
-    let read = read_options(&mut call.keywords)?;
-    let problems = NewProblems::take(&mut call, read.clone())?;
+    let scope = Scope::take(&mut call)?;
     let known = call.keywords.sources("known")?;
+    let read = if known.is_empty() { None } else { Some(read_options(&mut call.keywords)?.shared()) };
+    let problems = NewProblems::take(&mut call, &scope, read.clone())?;
     let steps = match call.keywords.one("n")? {
         Some(steps) => Some(steps),
         None => call.keywords.one("steps")?,
     };
     let trials = Trials::new().with(steps, Trials::steps).with(call.keywords.one("budget")?, Trials::budget);
-    let scope = Scope::take(&mut call)?;
     call.answer(|| {
         let snapshot = store.snapshot()?;
+        let options = scope.options(&snapshot);
+        let read = read.unwrap_or_default();
         let trials = known.into_iter().try_fold(trials, |trials, source| trials.read(source, &read))?;
-        let queries = problems.map(|problems| problems.queries(&snapshot)).transpose()?;
-        Ok(snapshot.next(queries.as_ref(), &trials, &scope.options(&snapshot))?.to_table().into())
+        let queries = problems.map(|problems| problems.queries(&snapshot, &options)).transpose()?;
+        read.check_used()?;
+        Ok(snapshot.next(queries.as_ref(), &trials, &options)?.to_table().into())
     })
 }
 
@@ -193,13 +208,13 @@ pub fn report(store: &Store, keywords: Bound<'_, PyDict>) -> PyResult<Answer> {
     if file.as_deref().is_some_and(|file| !is_page(file)) {
         return Err(misuse("a report is a page; give out= a name that ends in .html"));
     }
-    let read = read_options(&mut call.keywords)?;
-    let problems = NewProblems::take(&mut call, read)?;
     let scope = Scope::take(&mut call)?.with_method(&mut call)?;
+    let problems = NewProblems::take(&mut call, &scope, None)?;
     call.run(|| {
         let snapshot = store.snapshot()?;
-        let queries = problems.map(|problems| problems.queries(&snapshot)).transpose()?;
-        Answer::from_page(snapshot.report(queries.as_ref(), &scope.options(&snapshot))?, file.as_deref())
+        let options = scope.options(&snapshot);
+        let queries = problems.map(|problems| problems.queries(&snapshot, &options)).transpose()?;
+        Answer::from_page(snapshot.report(queries.as_ref(), &options)?, file.as_deref())
     })
 }
 

@@ -4,17 +4,16 @@ use std::path::PathBuf;
 
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
-use whichalgo::{Direction, Inputs, Objective, Problem, Result, Run, Source, WriteOptions};
+use whichalgo::{Direction, Inputs, Objective, Result, Source, WriteOptions};
 
 use crate::answer::Answer;
 use crate::call::Call;
 use crate::datasets::dataset_inputs;
+use crate::facts::{self, Step};
 use crate::keywords::{Builder, Keywords, parse};
 use crate::messages::misuse;
 use crate::options::StatedObjective;
 use crate::store::Store;
-
-type Step = Box<dyn Fn(&mut whichalgo::Transaction<'_>) -> Result<()> + Send + Sync>;
 
 #[pyclass(module = "whichalgo._native")]
 #[derive(Default)]
@@ -28,6 +27,18 @@ impl Transaction {
     fn push(&mut self, step: impl Fn(&mut whichalgo::Transaction<'_>) -> Result<()> + Send + Sync + 'static) {
         self.steps.push(Box::new(step));
     }
+
+    fn add(
+        &mut self,
+        keywords: Bound<'_, PyDict>,
+        take: fn(&mut Keywords<'_>) -> PyResult<Step>,
+    ) -> PyResult<()> {
+        let mut keywords = Keywords::new(keywords);
+        let step = take(&mut keywords)?;
+        keywords.finish()?;
+        self.steps.push(step);
+        Ok(())
+    }
 }
 
 #[pymethods]
@@ -38,55 +49,19 @@ impl Transaction {
     }
 
     fn add_run(&mut self, keywords: Bound<'_, PyDict>) -> PyResult<()> {
-        let mut keywords = Keywords::new(keywords);
-        let problem: String = keywords.required("problem")?;
-        let algorithm: String = keywords.required("algorithm")?;
-        let metrics = keywords.mapping::<f64>("metrics")?;
-        let repetition = keywords.one("repetition")?;
-        let fold = keywords.one("fold")?;
-        let runtime = keywords.one("runtime")?;
-        let cutoff = keywords.one("cutoff")?;
-        let status: Option<String> = keywords.one("status")?;
-        let version: Option<String> = keywords.one("version")?;
-        let probability = keywords.one("choice_probability")?;
-        keywords.finish()?;
-        self.push(move |transaction| {
-            let run = Run::new(&problem, &algorithm)
-                .with(repetition, Run::repetition)
-                .with(fold, Run::fold)
-                .with(runtime, Run::runtime)
-                .with(cutoff, Run::cutoff)
-                .with(status.as_deref(), Run::status)
-                .with(version.as_deref(), Run::version)
-                .with(probability, Run::choice_probability);
-            transaction.add_run(&metrics.iter().fold(run, |run, (name, value)| run.metric(name, *value)))
-        });
-        Ok(())
+        self.add(keywords, facts::run)
     }
 
     fn add_problem(&mut self, keywords: Bound<'_, PyDict>) -> PyResult<()> {
-        let mut keywords = Keywords::new(keywords);
-        let name: String = keywords.required("name")?;
-        let features = keywords.mapping::<f64>("features")?;
-        let group: Option<String> = keywords.one("group")?;
-        let fold = keywords.one("fold")?;
-        let feature_cost = keywords.one("feature_cost")?;
-        let tags = keywords.mapping::<String>("tags")?;
-        let labels = keywords.mapping::<bool>("labels")?;
-        let ranks = keywords.mapping::<f64>("ranks")?;
-        keywords.finish()?;
-        self.push(move |transaction| {
-            let mut problem = Problem::new(&name)
-                .features(features.iter().map(|(name, value)| (name.as_str(), *value)))
-                .with(group.as_deref(), Problem::group)
-                .with(fold, Problem::fold)
-                .with(feature_cost, Problem::feature_cost);
-            problem = tags.iter().fold(problem, |problem, (key, value)| problem.tag(key, value));
-            problem = labels.iter().fold(problem, |problem, (name, label)| problem.label(name, *label));
-            problem = ranks.iter().fold(problem, |problem, (name, rank)| problem.rank(name, *rank));
-            transaction.add_problem(&problem)
-        });
-        Ok(())
+        self.add(keywords, facts::problem)
+    }
+
+    fn add_algorithm(&mut self, keywords: Bound<'_, PyDict>) -> PyResult<()> {
+        self.add(keywords, facts::algorithm)
+    }
+
+    fn add_feature_step(&mut self, keywords: Bound<'_, PyDict>) -> PyResult<()> {
+        self.add(keywords, facts::feature_step)
     }
 
     fn add_inputs(&mut self, keywords: Bound<'_, PyDict>) -> PyResult<()> {
@@ -144,9 +119,9 @@ impl Transaction {
 
     fn remove(&mut self, keywords: Bound<'_, PyDict>) -> PyResult<()> {
         let mut keywords = Keywords::new(keywords);
-        let removal = crate::maintain::Removal::take(&mut keywords)?;
+        let removal = crate::maintain::removal(&mut keywords)?;
         keywords.finish()?;
-        self.push(move |transaction| removal.apply(transaction));
+        self.push(move |transaction| transaction.remove(&removal));
         Ok(())
     }
 
@@ -157,7 +132,7 @@ impl Transaction {
         let apply = |transaction: &mut whichalgo::Transaction<'_>| {
             self.steps.iter().try_for_each(|step| step(transaction))
         };
-        call.answer(|| Ok(store.database.write_with(&options, apply)?.to_table().into()))
+        call.write(|| Ok(store.database.write_with(&options, apply)?.into()))
     }
 }
 
@@ -223,5 +198,5 @@ pub fn ingest(store: &Store, keywords: Bound<'_, PyDict>) -> PyResult<Answer> {
         transaction.set_default_objective(&objective)?;
         if inputs.is_empty() { Ok(()) } else { transaction.add_inputs(&inputs) }
     };
-    call.answer(|| Ok(store.database.write_with(&options, write)?.to_table().into()))
+    call.write(|| Ok(store.database.write_with(&options, write)?.into()))
 }

@@ -64,6 +64,8 @@ def shape(kind):
         return " | ".join(map(repr, typing.get_args(kind)))
     if getattr(typing.get_origin(kind), "__name__", "") in ("Union", "UnionType"):
         return " | ".join(map(shape, typing.get_args(kind)))
+    if kind is ...:
+        return "..."
     name = kind if isinstance(kind, str) else "None" if kind in (None, type(None)) else kind.__name__
     return name + (f"[{', '.join(map(shape, typing.get_args(kind)))}]" if typing.get_args(kind) else "")
 

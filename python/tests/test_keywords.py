@@ -91,9 +91,6 @@ def test_an_empty_selection_changes_nothing(empty, lab):
 
 def test_an_empty_selection_gives_nothing(lab):
     assert len(lab.export("runs", algorithms=[])) == 0
-    assert len(lab.export("runs", where={"problem": []})) == 0
-    assert lab.export("features", families=[]).column_names == ["problem"]
-    assert whichalgo.features(CHURN, families=[]).column_names == ["problem"]
     assert len(lab.rules(algorithm=[])) == 0
     assert lab.evaluate(method=[])["method"] == ["baseline"]
 
@@ -104,6 +101,9 @@ def test_an_empty_selection_gives_nothing(lab):
         lambda lab: lab.recommend(features=NEW, algorithms=[]),
         lambda lab: lab.rank(features=NEW, families=[], method="knn"),
         lambda lab: lab.next(algorithms=[]),
+        lambda lab: lab.features(CHURN, families=[]),
+        lambda lab: lab.export("runs", where={"problem": []}),
+        lambda lab: lab.export("features", families=[]),
         lambda lab: lab.selector(algorithms=[]),
         lambda lab: lab.fit(algorithms=[]),
         lambda lab: lab.evaluate(k=[]),

@@ -41,6 +41,24 @@ def test_every_detail_of_a_run_and_a_problem_is_stored():
     assert list(database.export("ranks")) == [{"problem": "p", "a": 1, "b": 2}]
 
 
+def test_parameters_tasks_and_feature_steps_keep_their_meaning():
+    database = whichalgo.open(":memory:")
+    with database.transaction() as tx:
+        tx.add_algorithm("deep", {"depth": np.int64(9), "prune": np.True_, "split": "1"}, family="tree")
+        tx.add_algorithm("flat", {"depth": 1, "prune": False}, family="tree")
+        tx.add_feature_step("parse", ["size"])
+        tx.add_feature_step("probe", "depth", requires="parse", default=False)
+        tx.add_problem("p", task="sat", step_costs={"probe": 2.5}, step_statuses={"probe": "presolved"})
+    deep, flat = database.export("parameters")
+    assert (deep["family"], deep["depth"], deep["prune"], flat["prune"]) == ("tree", 9, True, False)
+    assert isinstance(deep["split"], str) and flat["split"] is None
+    probe = {"step": "probe", "requires": "parse", "features": "depth", "default": False}
+    assert list(database.export("steps"))[1] == probe
+    cost = {"problem": "p", "step": "probe", "cost": 2.5, "status": "presolved"}
+    assert list(database.export("step-costs")) == [cost]
+    assert database.export("problems")["task"] == ["sat"]
+
+
 def test_a_transaction_is_all_or_nothing(lab):
     before = list(lab.export("runs"))
     with pytest.raises(KeyboardInterrupt), lab.transaction() as tx:

@@ -89,13 +89,12 @@ NESTED = {
     "struct": pa.array(each(lambda number: {"x": number})),
     "map": pa.array(each(lambda number: [("x", number)]), pa.map_(pa.string(), pa.int8())),
     "union": pa.UnionArray.from_sparse(pa.array([0] * 24, pa.int8()), [pa.array(NUMBERS)]),
-    "calendar interval": pa.array(each(lambda days: (0, days, 0)), pa.month_day_nano_interval()),
     "complex": pd.Series(NUMBERS) * 1j,
     "objects": pd.Series([object()] * 24),
 }
 BYTES = {
     str(kind): pa.array(each(lambda number: bytes([255, number])), kind)
-    for kind in (pa.binary(), pa.large_binary(), pa.binary_view(), pa.binary(2))
+    for kind in (pa.binary(), pa.large_binary(), pa.binary_view())
 }
 MEANINGS = [
     *((name, column, NUMBERS) for name, column in {**AS_NUMBERS, **AS_SECONDS}.items()),
@@ -103,7 +102,12 @@ MEANINGS = [
     *((name, column, WORDS) for name, column in AS_WORDS.items()),
     *((name, column, FLAGS) for name, column in AS_FLAGS.items()),
 ]
-EVERY_TYPE = {name: column for name, column, _ in MEANINGS} | NESTED | BYTES | {"null": pa.nulls(24)}
+OTHERS = {
+    "null": pa.nulls(24),
+    "ids": pa.array(each(lambda number: bytes([255, number])), pa.binary(2)),
+    "calendar interval": pa.array(each(lambda days: (0, days, 0)), pa.month_day_nano_interval()),
+}
+EVERY_TYPE = {name: column for name, column, _ in MEANINGS} | NESTED | BYTES | OTHERS
 
 
 def features(X, y):
@@ -113,7 +117,8 @@ def features(X, y):
 @pytest.mark.parametrize(("name", "column", "plain"), MEANINGS, ids=[name for name, *_ in MEANINGS])
 def test_a_column_of_a_dataset_means_what_plain_values_do(name, column, plain):
     assert features({"odd": column}, CLASSES) == features({"odd": plain}, CLASSES)
-    if name not in AS_SECONDS | AS_DAYS:
+    # Ties between classes fall to the earlier name, and those of times are in another order.
+    if name not in {*AS_SECONDS, *AS_DAYS, "categories of dates", "categories of months"}:
         X = {"x": range(24)}
         assert features(X, column) == features(X, plain)
 

@@ -43,11 +43,14 @@ class Files(TypedDict, total=False):
     missing: Annotated[Names, "The words that mean a missing value, in place of the usual ones."]
 
 
-class Load(Files, total=False):
+class Task(TypedDict, total=False):
     task: Annotated[
-        Literal["classification", "regression"],
-        "Read the target as classes or as numbers, whatever its values suggest.",
+        Literal["classification", "regression"] | str,
+        "The problems' task. A dataset's target is read as classes or as numbers accordingly.",
     ]
+
+
+class Load(Files, Task, total=False):
     drop: Annotated[Names, "Columns of a dataset to leave out."]
     nominal: Annotated[Names, "Columns whose values are names, even where they look like numbers."]
     numeric: Annotated[Names, "Columns whose values are numbers, even with leading zeros."]
@@ -74,7 +77,7 @@ class Objective(TypedDict, total=False):
     ]
 
 
-class Scope(Objective, total=False):
+class Scope(Task, Objective, total=False):
     algorithms: Annotated[Names, "Only these algorithms."]
     families: Annotated[Names, 'Only the features of these families, such as ["statistical", "tree"].']
     where: Annotated[
@@ -112,6 +115,10 @@ class Query(Common, Scope, Reading, Named, total=False):
 
 class Advise(Query, Method, Stale, total=False):
     evidence: Annotated[bool, "Give the evidence instead: how each algorithm did on each neighbour."]
+
+
+class Recommend(Advise, total=False):
+    gains: Annotated[bool, "Give each algorithm's gain over the default one, with its time and evidence."]
 
 
 class Neighbors(Query, total=False):
@@ -200,6 +207,9 @@ class Run(TypedDict, total=False):
 
 
 class Problem(TypedDict, total=False):
+    task: Annotated[str, 'Its task, such as "regression". Advice draws only on problems of the same one.']
+    step_costs: Annotated[Mapping[str, float], "The seconds that each feature step took."]
+    step_statuses: Annotated[Mapping[str, str], 'How each feature step ended, such as "ok" or "presolved".']
     group: Annotated[str, "Problems from one source share a group, and are held out together."]
     fold: Annotated[int, 'The fold that protocol="folds" holds it out in.']
     feature_cost: Annotated[float, "The seconds that computing its features took."]
@@ -264,13 +274,15 @@ class Retire(Common, total=False):
 class Removed(TypedDict, total=False):
     problem: Annotated[Names, "Problems, with all their runs; with labels or ranks, only those of them."]
     algorithm: Annotated[Names, "Algorithms, with all their runs."]
+    step: Annotated[Names, "Feature steps, with their costs; their features stay."]
+    force: Annotated[bool, "Take an ingest back even where later ones gave the same values, which go too."]
+    models: Annotated[bool, "The saved models."]
     ingest: Annotated[int | Sequence[int], "What these ingests added; the values they replaced come back."]
     labels: Annotated[bool, "The given labels."]
     ranks: Annotated[bool, "The given ranks."]
 
 
 class Remove(Common, Removed, total=False):
-    models: Annotated[bool, "The saved models."]
     dry_run: Annotated[bool, "Say what would change, and remove nothing."]
 
 

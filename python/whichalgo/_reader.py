@@ -26,7 +26,7 @@ class _Reader:
         self.close()
 
     @with_keywords
-    def recommend(self, X: Data = None, y: Data = None, **options: Unpack[_options.Advise]) -> Table:
+    def recommend(self, X: Data = None, y: Data = None, **options: Unpack[_options.Recommend]) -> Table:
         """Which algorithms to try on a dataset, or on each row of `features=`: all of them, best first.
 
         `y` is the target or the name of its column; without it, the last column of `X` is the target.

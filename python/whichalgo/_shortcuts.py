@@ -18,7 +18,7 @@ def recommend(
     y: Data = None,
     *,
     store: Path | Database | None = None,
-    **options: Unpack[_options.Advise],
+    **options: Unpack[_options.Recommend],
 ) -> Table:
     """Which algorithms to try on a dataset: all of them, best first. `.pick` is the one to run.
 

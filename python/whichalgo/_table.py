@@ -1,6 +1,5 @@
 """The table that every command answers with."""
 
-import html
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any, cast
 
@@ -9,25 +8,24 @@ import pyarrow as pa
 from . import _native
 from ._errors import InputError, require
 from ._messages import Notice
+from ._views import View, view_of
 
 if TYPE_CHECKING:
     import pandas
     import polars
 
-_SHOWN_ROWS = 30
-
 
 class Table:
     """Rows with the command line's columns. pyarrow, polars and DuckDB read it without a copy.
 
-    `table["algorithm"]` is a column as a list; iterating gives each row as a dictionary.
+    `table["algorithm"]` is a column as a list; iterating gives each row as a dictionary. A notebook
+    shows advice and evaluations with a plot, and a report as its page.
     """
 
     def __init__(self, data: Any, notices: Iterable[str] = ()) -> None:
         self._arrow = pa.table(data)
         self._notices = [text if isinstance(text, Notice) else Notice(text) for text in notices]
-        self._metric: str | None = None
-        self._page: str | None = None
+        self._view = View()
 
     @property
     def notices(self) -> list[Notice]:
@@ -78,31 +76,10 @@ class Table:
         return list(self._arrow.column(column).to_pylist())
 
     def __repr__(self) -> str:
-        rows = self._shown()
-        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-        lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
-        return "\n".join(lines + self._footnotes())
+        return self._view.text(self._arrow, self._notices)
 
     def _repr_html_(self) -> str:
-        def row(tag: str, cells: list[str]) -> str:
-            return "<tr>" + "".join(f"<{tag}>{html.escape(cell)}</{tag}>" for cell in cells) + "</tr>"
-
-        header, *rows = self._shown()
-        body = "".join(row("td", cells) for cells in rows)
-        notes = "".join(f"<p><small>{html.escape(note)}</small></p>" for note in self._footnotes())
-        # The classes keep notebooks from reading a name with dollar signs as a formula.
-        return (
-            '<div class="tex2jax_ignore mathjax_ignore"><table class="dataframe">'
-            f"<thead>{row('th', header)}</thead><tbody>{body}</tbody></table>{notes}</div>"
-        )
-
-    def _shown(self) -> list[list[str]]:
-        columns = [column.to_pylist() for column in self._arrow.slice(0, _SHOWN_ROWS).columns]
-        return [[_text(cell) for cell in row] for row in [self.column_names, *zip(*columns, strict=True)]]
-
-    def _footnotes(self) -> list[str]:
-        cut = [f"the first {_SHOWN_ROWS} of {len(self):,} rows"] if len(self) > _SHOWN_ROWS else []
-        return cut + [f"note: {_text(notice)}" for notice in self._notices]
+        return self._view.html(self._arrow, self._notices)
 
     def _marked(self, flag: str) -> list[str]:
         marks = self[flag]
@@ -115,13 +92,5 @@ class Table:
 
 def from_native(answer: _native.Answer) -> Table:
     table = Table(answer, answer.notices)
-    table._metric = answer.metric
-    table._page = answer.html
+    table._view = view_of(answer, table.column_names)
     return table
-
-
-def _text(cell: object) -> str:
-    if isinstance(cell, float):
-        return f"{cell:.4g}" if abs(cell) < 1000 else f"{cell:.7g}"
-    text = "" if cell is None else str(cell)
-    return "".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in text)

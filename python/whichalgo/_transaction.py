@@ -69,6 +69,29 @@ class Transaction:
         """Adds facts about a problem, such as `features` by name. They join what the store holds."""
         self._steps.add_problem({"name": name, "features": features, **options})
 
+    def add_algorithm(
+        self,
+        name: str,
+        parameters: Mapping[str, float | str | bool | None] | None = None,
+        *,
+        family: str | None = None,
+    ) -> None:
+        """Describes an algorithm as a configuration of a `family`.
+
+        A parameter that does not apply is left out; `None` is a value, as in `{"max_depth": None}`.
+        """
+        self._steps.add_algorithm({"name": name, "parameters": parameters, "family": family})
+
+    def add_feature_step(
+        self, name: str, provides: Names, *, requires: Names = (), default: bool = True
+    ) -> None:
+        """Says that the features which a step `provides` are computed, and paid for, together.
+
+        It `requires` other steps to be computed first. A `default` step is computed where nobody chooses.
+        """
+        step = {"name": name, "provides": provides, "requires": requires, "default": default}
+        self._steps.add_feature_step(step)
+
     @with_keywords
     def add_inputs(self, **options: Unpack[_options.Inputs]) -> None:
         """Adds tables and datasets as `Database.ingest` does. Files are read at the commit."""

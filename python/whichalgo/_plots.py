@@ -1,0 +1,78 @@
+"""The plots of tables in a notebook. Each is SVG, or empty where the table has nothing to compare."""
+
+from typing import Any
+
+import pyarrow as pa
+
+from ._notebook import Mark, dot_plot, printable
+
+_MOST_ROWS = 10_000
+_MEASURES = {
+    "gap_closed": "gap closed",
+    "regret_at_5": "regret after five trials",
+    "spearman": "Spearman's correlation",
+}
+
+
+def by_columns(table: pa.Table) -> str:
+    columns = table.column_names
+    if table.num_rows > _MOST_ROWS:
+        return ""
+    if {"method", "protocol", "problems"} <= set(columns):
+        return _evaluation(table.to_pylist())
+    if columns[:1] == ["algorithm"] and "weight" in columns[2:] and "seconds" in columns:
+        return _leaderboard(table.to_pylist(), metric=columns[1])
+    return ""
+
+
+def is_of_one_problem(table: pa.Table) -> bool:
+    return len(table.column("problem").unique()) == 1
+
+
+def advice(table: pa.Table, metric: str) -> str:
+    rows = table.to_pylist() if is_of_one_problem(table) else []
+    titles = {
+        "expected": f"Expected {metric}, with its 80% range",
+        "probability": "Probability",
+        "rank": "Rank",
+    }
+    for column, title in titles.items():
+        marks = [_mark(row["algorithm"], row, column, highlighted=row["pick"]) for row in rows]
+        if svg := dot_plot(printable(title), marks):
+            return svg
+    return ""
+
+
+def gains(table: pa.Table, what: str) -> str:
+    marks = []
+    for row in table.to_pylist() if is_of_one_problem(table) else []:
+        shares = {name: row[name] for name in ("gain", "gain_low", "gain_high")}
+        percents = {name: 100 * share for name, share in shares.items() if share is not None}
+        marks.append(_mark(row["algorithm"], percents, "gain", highlighted=not marks))
+    return dot_plot(printable(f"Expected gain, with its 80% range: {what}"), marks)
+
+
+def _leaderboard(rows: list[dict[str, Any]], metric: str) -> str:
+    scored = [row for row in rows if isinstance(row[metric], int | float)]
+    marks = [_mark(str(row["algorithm"]), row, metric, highlighted=bool(row["weight"])) for row in scored]
+    return dot_plot(printable(f"Validation {metric}; those in bold are in the blend"), marks)
+
+
+def _evaluation(rows: list[dict[str, Any]]) -> str:
+    for column, name in _MEASURES.items():
+        marks = [_mark(_method(row), row, column) for row in rows]
+        if svg := dot_plot(f"Held-out {name}, with its 95% interval", marks):
+            return svg
+    return ""
+
+
+def _method(row: dict[str, Any]) -> str:
+    rules = "" if row.get("meta_rules") in (None, "none") else f"+{row['meta_rules']}"
+    k = "" if row.get("k") is None else f" k={row['k']}"
+    return f"{row['method']}{rules}{k}"
+
+
+def _mark(label: str, row: dict[str, Any], column: str, *, highlighted: bool = False) -> Mark:
+    return Mark(
+        printable(label), row.get(column), row.get(f"{column}_low"), row.get(f"{column}_high"), highlighted
+    )
