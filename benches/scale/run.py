@@ -138,7 +138,11 @@ def searching(ours: Ours, data: Data, store: Path) -> None:
 
 def writing(ours: Ours, data: Data, store: Path, ingest_seconds: float) -> None:
     def on_a_copy(job: str, *rest: object) -> dict[str, Any]:
-        return ours.job(job, shutil.copy(store, store.with_name("copy")), data.queries, *rest)
+        copy = shutil.copy(store, store.with_name("copy"))
+        # Otherwise the first insert's sync would pay for writing the whole copy to the disk.
+        with open(copy, "r+b") as file:
+            os.fsync(file.fileno())
+        return ours.job(job, copy, data.queries, *rest)
 
     compare(
         "mlknn leave-one-out",

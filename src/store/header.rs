@@ -18,6 +18,9 @@ pub(super) const REDB_HEADER: usize = 320;
 /// The byte of redb's header whose lowest bit says which of its two commit slots counts.
 const REDB_FLAGS: usize = 9;
 const REDB_COMMIT_SLOTS: usize = 64;
+const REDB_SLOT_SIZE: usize = 128;
+/// Where in a slot its transaction's number is.
+const REDB_TRANSACTION: std::ops::Range<usize> = 104..112;
 pub(super) const HEADER_SIZE: usize = PREAMBLE + REDB_HEADER + CRC;
 
 pub(super) fn checksum(page: u64, bytes: &[u8]) -> [u8; CRC] {
@@ -75,6 +78,16 @@ impl Header {
     /// Which commit slot counts. The write that changes it is the moment of a commit.
     pub fn primary_slot(&self) -> u8 {
         self.redb[REDB_FLAGS] & 1
+    }
+
+    fn last_commit(&self) -> &[u8] {
+        &self.redb[REDB_COMMIT_SLOTS + usize::from(self.primary_slot()) * REDB_SLOT_SIZE..][..REDB_SLOT_SIZE]
+    }
+
+    /// Whether the last commits have one number but differ, as they cannot in one store.
+    pub fn contradicts(&self, other: &Self) -> bool {
+        self.last_commit()[REDB_TRANSACTION] == other.last_commit()[REDB_TRANSACTION]
+            && self.last_commit() != other.last_commit()
     }
 
     pub fn has_same_commits(&self, other: &Self) -> bool {

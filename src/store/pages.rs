@@ -3,7 +3,7 @@
 use std::fmt;
 use std::ops::Bound;
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use redb::{BackendError, StorageBackend};
 
@@ -144,8 +144,17 @@ impl CheckedPages {
             self.unlock_range(HEADER_LOCK_START, HEADER_LOCK_END)?;
         }
         let header = Header::parse(&bytes?).map_err(carried)?;
-        *self.last_header.lock().unwrap_or_else(PoisonError::into_inner) = Some(header);
+        let mut last = self.last_header();
+        // redb goes by the commit's number alone, and would mix its cached pages with the other store's.
+        if last.is_some_and(|last| last.contradicts(&header)) {
+            return Err(carried(unusable("another store was copied over its file while it was open")));
+        }
+        *last = Some(header);
         Ok(header)
+    }
+
+    fn last_header(&self) -> MutexGuard<'_, Option<Header>> {
+        self.last_header.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// The format's number changes in the very write that makes a transaction count, and in no other.
@@ -161,7 +170,9 @@ impl CheckedPages {
                 header.format = stored.format;
             }
         }
-        self.disk.write(0, &header.to_bytes())
+        self.disk.write(0, &header.to_bytes())?;
+        *self.last_header() = Some(header);
+        Ok(())
     }
 
     fn read_pages(&self, first: u64, out: &mut [u8]) -> BackendResult<()> {
@@ -183,7 +194,7 @@ impl CheckedPages {
 
     /// Only the parent's lock keeps an inherited snapshot's pages from being reused, and it may have let go.
     fn require_no_commit_since_fork(&self) -> BackendResult<()> {
-        let inherited = *self.last_header.lock().unwrap_or_else(PoisonError::into_inner);
+        let inherited = *self.last_header();
         match (inherited, Header::parse(&self.header_bytes()?)) {
             (Some(inherited), Ok(now)) if inherited.has_same_commits(&now) => Ok(()),
             _ => Err(carried(unusable(

@@ -97,7 +97,6 @@ impl RunRow {
     }
 
     /// Whether the run was ended early from outside, so that its runtime is only a lower bound.
-    #[allow(dead_code)]
     pub fn is_stopped(&self, catalog: &Catalog) -> bool {
         self.notes().failure.is_some_and(|status| catalog.words.name(status).eq_ignore_ascii_case(STOPPED))
     }

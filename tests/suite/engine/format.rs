@@ -12,6 +12,7 @@ use super::lab::*;
 use crate::support::local;
 
 const FORMAT_1: &str = "tests/fixtures/format-1";
+const FORMAT_2: &str = "tests/fixtures/format-2";
 
 #[track_caller]
 fn assert_listed(path: &str, found: &str) {
@@ -23,19 +24,28 @@ fn assert_listed(path: &str, found: &str) {
     assert!(listed == found, "{path} differs from the code: {difference:?}");
 }
 
-fn copy_of_format_1() -> tempfile::TempDir {
+fn copy_of(fixture: &str) -> tempfile::TempDir {
     let folder = tempfile::tempdir().unwrap();
     for file in ["store.whichalgo", "new.csv"] {
-        std::fs::copy(local(FORMAT_1).join(file), folder.path().join(file)).unwrap();
+        std::fs::copy(local(fixture).join(file), folder.path().join(file)).unwrap();
     }
     folder
 }
 
-/// Later releases may add columns, so each row need only start as it did.
 #[test]
 fn a_store_of_format_1_answers_as_it_did() {
-    let folder = copy_of_format_1();
-    let transcript = std::fs::read_to_string(local(FORMAT_1).join("answers.txt")).unwrap();
+    assert_answers_as_it_did(FORMAT_1);
+}
+
+#[test]
+fn a_store_of_format_2_answers_as_it_did() {
+    assert_answers_as_it_did(FORMAT_2);
+}
+
+/// Later releases may add columns, so each row need only start as it did.
+fn assert_answers_as_it_did(fixture: &str) {
+    let folder = copy_of(fixture);
+    let transcript = std::fs::read_to_string(local(fixture).join("answers.txt")).unwrap();
     let exchanges: Vec<&str> = transcript.split("$ whichalgo ").skip(1).collect();
     assert!(exchanges.len() > 10);
     for exchange in exchanges {
@@ -56,7 +66,7 @@ fn a_store_of_format_1_answers_as_it_did() {
 
 #[test]
 fn a_store_of_format_1_changes_only_with_a_write() {
-    let folder = copy_of_format_1();
+    let folder = copy_of(FORMAT_1);
     let folder = folder.path();
     let store = folder.join("store.whichalgo");
     let bytes = std::fs::read(&store).unwrap();
@@ -78,7 +88,7 @@ fn a_store_of_format_1_changes_only_with_a_write() {
 
 #[test]
 fn a_dump_of_format_1_restores_with_its_history() {
-    let folder = copy_of_format_1();
+    let folder = copy_of(FORMAT_1);
     let original = Database::open(folder.path().join("store.whichalgo")).unwrap();
     let restored = Database::in_memory().unwrap();
     restored.write(|tx| tx.restore(local(FORMAT_1).join("dump"))).unwrap();
@@ -100,7 +110,7 @@ fn hex(bytes: &[u8]) -> String {
 
 #[test]
 fn records_have_their_golden_bytes() {
-    let folder = copy_of_format_1();
+    let folder = copy_of(FORMAT_2);
     let small = Database::in_memory().unwrap();
     let large = Database::in_memory().unwrap();
     let mut listing = String::new();
@@ -176,7 +186,7 @@ fn record_layouts_are_as_the_schema_says() {
 #[test]
 fn exports_and_dumps_have_the_schemas_listed() {
     use whichalgo::arrow_array::RecordBatchReader;
-    let folder = copy_of_format_1();
+    let folder = copy_of(FORMAT_2);
     let mut listing = String::new();
     let snapshot = Database::open(folder.path().join("store.whichalgo")).unwrap().snapshot().unwrap();
     let mut list = |name: String, schema: &whichalgo::arrow_schema::Schema| {

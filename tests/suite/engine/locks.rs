@@ -154,6 +154,11 @@ fn redb_has_the_header_that_the_format_assumes() {
     assert_eq!(after[12..16], 4096u32.to_le_bytes(), "the page size");
     assert_ne!(before[9] & 1, after[9] & 1, "the bit that a commit flips");
     assert_eq!(before[10..64], after[10..64], "the commit slots begin at 64");
+    let transaction = |page: &[u8]| {
+        let slot = 64 + 128 * usize::from(page[9] & 1);
+        u64::from_le_bytes(page[slot + 104..][..8].try_into().unwrap())
+    };
+    assert_eq!(transaction(&after), transaction(&before) + 1, "the transaction's number");
     assert!(after[304..320].iter().any(|&byte| byte != 0), "the last slot's checksum ends at 320");
     assert!(after[320..].iter().all(|&byte| byte == 0), "nothing follows it in the first page");
 }

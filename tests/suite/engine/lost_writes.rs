@@ -208,3 +208,30 @@ fn many_appended_runs_are_numbered_in_order() {
     assert_eq!(runs.row_count(), 40_000);
     assert_eq!(runs.numbers("repetition").unwrap(), runs.numbers("runtime").unwrap());
 }
+
+/// Copying keeps the file and swaps its contents, under a handle that has cached the old ones.
+#[test]
+#[cfg(unix)]
+fn a_write_to_a_file_that_was_copied_over_lands_or_fails() {
+    for other_writes in 1..7 {
+        let folder = tempfile::tempdir().unwrap();
+        let store = folder.path().join("store");
+        let other = folder.path().join("other");
+        let source = Database::create(&other).unwrap();
+        (0..other_writes).for_each(|number| fill(&source, [100 + number]).unwrap());
+        drop(source);
+        let database = Database::create(&store).unwrap();
+        (0..5).for_each(|number| fill(&database, [number]).unwrap());
+        contents(&database).unwrap();
+        std::fs::copy(&other, &store).unwrap();
+        let expected = Database::open(&other).unwrap();
+        if fill(&database, [7]).is_ok() {
+            fill(&expected, [7]).unwrap();
+            assert_eq!(stored_values(&database), stored_values(&expected), "{other_writes}");
+        }
+        drop(database);
+        let reopened = Database::open(&store).unwrap();
+        assert_eq!(stored_values(&reopened), stored_values(&expected), "{other_writes}");
+        assert!(reopened.check(&Control::new()).unwrap().is_sound(), "{other_writes}");
+    }
+}
