@@ -1,5 +1,6 @@
 //! Extracted meta-features, and the tables and queries made of them.
 
+use std::collections::BTreeSet;
 use std::iter::repeat_n;
 
 use super::{EXTRACTOR_VERSION, Value};
@@ -129,16 +130,13 @@ impl Queries {
         let names = feature_names(problems);
         let mut queries = Self::new(names.iter().copied())?;
         for problem in problems {
-            queries.push(
-                problem.problem(),
-                &names.iter().map(|name| problem.number(name)).collect::<Vec<_>>(),
-            )?;
+            let values: Vec<f64> = names.iter().map(|name| problem.number(name)).collect();
+            queries.push(problem.problem(), &values)?;
         }
-        let mut tasks = problems.iter().filter_map(MetaFeatures::task);
-        queries.task = tasks.next().map(|task| task.name().into());
-        if tasks.any(|task| Some(task.name()) != queries.task()) {
-            bail!("the datasets are for both classification and regression; ask about each task apart");
-        }
+        // Datasets of both tasks can be gathered, but no stored problem has both, so advice on them is refused.
+        let tasks: BTreeSet<&str> =
+            problems.iter().filter_map(|problem| Some(problem.task?.name())).collect();
+        queries.task = (!tasks.is_empty()).then(|| Vec::from_iter(tasks).join(" and "));
         if let [only] = problems {
             queries.target = only.target.clone();
         }

@@ -6,13 +6,13 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use foldhash::HashMap;
 use rayon::prelude::*;
-use serde::{Deserialize, Serialize};
 
 use super::batch::offer_all_to_batch;
-use super::projection::Projection;
+use super::candidates::{Candidates, Skip, narrow};
+use super::layout::{Layout, TreePlan};
+use super::projection::{Projected, Projection};
 use super::scan::{PADDING, offer_slots, visit_distances};
-use super::shortlist::{Shortlist, Skip, narrow};
-use super::tree::{Tree, arrange};
+use super::tree::{Tree, spatial_order};
 use crate::matrix::Matrix;
 
 /// Below this many distinct points a scan always wins.
@@ -20,54 +20,21 @@ const TREE_FROM: usize = 10_000;
 /// Building the tree costs about this many scans, so a process that asks less never builds it.
 const SCANS_BEFORE_TREE: usize = 6;
 /// The greatest share of the points that the tree may leave to measure, for one query and for a batch.
-const WORTH_A_TREE: (f64, f64) = (0.3, 0.02);
-const PROBES: usize = 24;
-
-/// Which items lie at which point.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(crate) struct Layout {
-    pub width: usize,
-    /// Where each slot's items start, and one more for the end.
-    starts: Vec<u32>,
-    pub items: Vec<u32>,
-    /// The tree's axes, and the share of the points that it left to measure on trial queries.
-    projection: Option<(Projection, f64)>,
-}
-
-impl Layout {
-    pub fn slot_count(&self) -> usize {
-        self.starts.len().saturating_sub(1)
-    }
-
-    pub(super) fn items_at(&self, slot: usize) -> &[u32] {
-        &self.items[self.starts[slot] as usize..self.starts[slot + 1] as usize]
-    }
-}
+const MOST_MEASURED_FOR_ONE: f64 = 0.3;
+const MOST_MEASURED_FOR_BATCH: f64 = 0.02;
+const TRIAL_QUERIES: usize = 24;
+const TRIAL_NEIGHBORS: usize = 32;
+/// From so many queries on, a matrix product beats a scan for each.
+const SMALLEST_BATCH: usize = 8;
+/// From so many coordinates on, one query's scan is worth sharing between threads.
+const PARALLEL_SCAN_FROM: usize = 1 << 21;
 
 pub(crate) struct Index {
     pub layout: Layout,
+    /// Slot after slot, each padded to the layout's width.
     pub points: Vec<f32>,
     tree: OnceLock<Option<Tree>>,
     scans: AtomicUsize,
-}
-
-#[derive(PartialEq)]
-struct Row<'a>(&'a [f64]);
-
-impl Eq for Row<'_> {}
-
-impl Hash for Row<'_> {
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        state.write(bytemuck::cast_slice(self.0));
-    }
-}
-
-fn padded(width: usize, rows: &[&[f64]]) -> Vec<f32> {
-    let mut points = vec![0.0; rows.len() * width];
-    points.par_chunks_mut(width).zip(rows).with_min_len(1024).for_each(|(point, row)| {
-        point.iter_mut().zip(*row).for_each(|(coordinate, &value)| *coordinate = narrow(value));
-    });
-    points
 }
 
 impl Index {
@@ -78,68 +45,48 @@ impl Index {
     /// One item per row, for a few rows that will soon be others: no duplicates collapsed, and no tree.
     pub fn plain(columns: usize, rows: &[&[f64]]) -> Self {
         let width = columns.next_multiple_of(PADDING).max(PADDING);
-        let count = rows.len() as u32;
-        let layout =
-            Layout { width, starts: (0..=count).collect(), items: (0..count).collect(), projection: None };
-        Self::new(layout, padded(width, rows))
+        Self::new(Layout::one_per_slot(width, (0..rows.len() as u32).collect()), padded(width, rows))
     }
 
     /// The items are the rows' numbers. Among equal distances the lower number wins.
     pub fn build(scaled: &Matrix) -> Self {
-        let mut slots = HashMap::<Row<'_>, u32>::default();
-        slots.reserve(scaled.row_count());
-        let mut distinct = Vec::new();
-        let mut slot_for = |row| {
-            *slots.entry(Row(row)).or_insert_with(|| {
-                distinct.push(row);
-                distinct.len() as u32 - 1
-            })
-        };
-        let mut slot_of: Vec<u32> = scaled.rows().map(&mut slot_for).collect();
-        drop(slots);
+        let (distinct, mut slot_of) = distinct_rows(scaled);
         let mut index = Self::plain(scaled.column_count(), &distinct);
-        if let Some((projection, share, order)) = index.plan_tree() {
-            let mut moved = vec![0; order.len()];
-            order.iter().zip(0..).for_each(|(&old, new)| moved[old as usize] = new);
-            slot_of.iter_mut().for_each(|slot| *slot = moved[*slot as usize]);
+        if let Some((plan, projected)) = index.plan_tree() {
+            let order = spatial_order(projected);
+            let mut new_slots = vec![0; order.len()];
+            for (new, &old) in order.iter().enumerate() {
+                new_slots[old as usize] = new as u32;
+            }
+            slot_of.iter_mut().for_each(|slot| *slot = new_slots[*slot as usize]);
+            let rows: Vec<&[f64]> = order.iter().map(|&old| distinct[old as usize]).collect();
+            // Freed first, so that the points are never held twice.
             index.points = Vec::new();
-            index.points = padded(
-                index.layout.width,
-                &order.iter().map(|&old| distinct[old as usize]).collect::<Vec<_>>(),
-            );
-            index.layout.projection = Some((projection, share));
+            index.points = padded(index.layout.width, &rows);
+            index.layout.tree_plan = Some(plan);
         }
-        let layout = &mut index.layout;
-        layout.items = (0..slot_of.len() as u32).collect();
-        layout.items.sort_by_key(|&item| slot_of[item as usize]);
-        let same = layout.items.chunk_by(|&a, &b| slot_of[a as usize] == slot_of[b as usize]);
-        for (slot, items) in same.enumerate() {
-            layout.starts[slot + 1] = layout.starts[slot] + items.len() as u32;
-        }
+        index.layout.assign(&slot_of);
         index
     }
 
-    /// Tries a few queries to see whether a tree would prune, and if so orders the slots for it.
-    fn plan_tree(&self) -> Option<(Projection, f64, Vec<u32>)> {
-        let slots = self.layout.slot_count();
-        let width = self.layout.width;
-        let projection = (slots >= TREE_FROM).then(|| Projection::fit(&self.points, width))??;
-        let shadows = projection.apply_all(&self.points);
-        let probes: Vec<&[f32]> = self.points.chunks(width).step_by(slots / PROBES).collect();
-        let shortlist = |probe: &&[f32]| {
-            let query: Vec<f64> = probe.iter().copied().map(f64::from).collect();
-            Shortlist::new(&self.layout, &query, 32, 0, &|_, _| false)
-        };
-        let mut shortlists: Vec<Shortlist<'_>> = probes.iter().map(shortlist).collect();
-        offer_all_to_batch(&self.points, width, &mut shortlists);
+    /// Tries a few queries to see whether a tree would prune. If so, also gives every point's projection.
+    fn plan_tree(&self) -> Option<(TreePlan, Vec<Projected>)> {
+        let slots = Some(self.layout.slot_count()).filter(|&slots| slots >= TREE_FROM)?;
+        let projection = Projection::fit(&self.points, self.layout.width)?;
+        let projected = projection.apply_all(&self.points);
+        let trial = |slot| Candidates::around(self.point(slot).to_vec(), TRIAL_NEIGHBORS, 0, &|_, _| false);
+        let mut trials: Vec<Candidates<'_>> = (0..slots).step_by(slots / TRIAL_QUERIES).map(trial).collect();
+        offer_all_to_batch(self, &mut trials);
         let shares =
-            shortlists.iter().map(|found| projection.share_within(&shadows, &found.query, found.limit));
-        let share = shares.sum::<f64>() / probes.len() as f64;
-        (share <= WORTH_A_TREE.0).then(|| {
-            let mut order: Vec<_> = shadows.into_iter().zip(0..).collect();
-            arrange(&mut order);
-            (projection, share, order.into_iter().map(|slot| slot.1).collect())
-        })
+            trials.iter().map(|trial| projection.share_within(&projected, &trial.query, trial.limit));
+        let measured_share = shares.sum::<f64>() / trials.len() as f64;
+        (measured_share <= MOST_MEASURED_FOR_ONE)
+            .then_some((TreePlan { projection, measured_share }, projected))
+    }
+
+    #[inline(always)]
+    pub(super) fn point(&self, slot: usize) -> &[f32] {
+        &self.points[slot * self.layout.width..][..self.layout.width]
     }
 
     pub fn slots_by_item(&self) -> HashMap<u32, usize> {
@@ -150,15 +97,16 @@ impl Index {
 
     /// Builds the tree now, if there is to be one, so that no later query has to.
     pub fn warm(&self) {
-        if let (Some((projection, _)), None) = (&self.layout.projection, self.tree.get()) {
+        if let (Some(plan), None) = (&self.layout.tree_plan, self.tree.get()) {
             // Built outside the cell: rayon may run another query on this thread meanwhile.
-            let tree = Tree::build(projection, &self.points, self.layout.width);
+            let tree = Tree::build(&plan.projection, &self.points, self.layout.width);
             self.tree.get_or_init(|| tree);
         }
     }
 
-    fn tree_after(&self, scans: usize) -> Option<&Tree> {
-        if self.layout.projection.is_some() && self.tree.get().is_none() {
+    /// The tree, if it is built or these further scans make it worth building.
+    pub(super) fn tree_after(&self, scans: usize) -> Option<&Tree> {
+        if self.layout.tree_plan.is_some() && self.tree.get().is_none() {
             let before = self.scans.fetch_add(scans, Ordering::Relaxed);
             if (before..before + scans).contains(&SCANS_BEFORE_TREE) {
                 self.warm();
@@ -168,67 +116,121 @@ impl Index {
     }
 
     /// Gives the number of points that were measured in full.
-    fn search(&self, shortlist: &mut Shortlist<'_>, tree: Option<&Tree>) -> usize {
-        tree.and_then(|tree| tree.search(&self.points, shortlist)).unwrap_or_else(|| {
-            offer_slots(&self.points, 0..self.layout.slot_count(), shortlist);
+    pub(super) fn search(&self, candidates: &mut Candidates<'_>, tree: Option<&Tree>) -> usize {
+        tree.and_then(|tree| tree.search(self, candidates)).unwrap_or_else(|| {
+            offer_slots(self, 0..self.layout.slot_count(), candidates);
             self.layout.slot_count()
         })
     }
 
-    /// Every item that may be among one query's k nearest, and the points measured, on the calling thread alone.
-    pub fn shortlist(&self, query: &[f64], k: usize, skip: Skip<'_>) -> (Vec<u32>, usize) {
-        let mut shortlist = Shortlist::new(&self.layout, query, k, 0, skip);
-        let measured = self.search(&mut shortlist, self.tree_after(1));
-        (shortlist.items(), measured)
+    /// Every item that may be among one query's k nearest, found on the calling thread alone.
+    pub fn candidates(&self, query: &[f64], k: usize, skip: Skip<'_>) -> Vec<u32> {
+        let mut candidates = Candidates::new(self.layout.width, query, k, 0, skip);
+        self.search(&mut candidates, self.tree_after(1));
+        candidates.items()
     }
 
     /// The same for any number of queries, in parallel. `skip` is given each query's position.
-    pub fn shortlists(&self, queries: &[&[f64]], k: usize, skip: Skip<'_>) -> Vec<Vec<u32>> {
-        const FEW: usize = 8;
-        let start = |(number, query): (usize, &&[f64])| Shortlist::new(&self.layout, query, k, number, skip);
-        let mut shortlists: Vec<Shortlist<'_>> = queries.iter().enumerate().map(start).collect();
-        let prunes_hard = self.layout.projection.as_ref().is_some_and(|(_, share)| *share <= WORTH_A_TREE.1);
-        let tree = if queries.len() < FEW || prunes_hard {
-            self.tree_after(queries.len().div_ceil(16))
-        } else {
-            None
-        };
-        match (shortlists.as_mut_slice(), tree) {
-            ([only], None) if self.points.len() > 1 << 21 => *only = self.scan_in_parallel(only),
-            ([only], _) => drop(self.search(only, tree)),
-            (all, None) if all.len() >= FEW => {
-                let share = all.len().div_ceil(rayon::current_num_threads()).next_multiple_of(64).min(512);
-                all.par_chunks_mut(share)
-                    .for_each(|some| offer_all_to_batch(&self.points, self.layout.width, some));
-            }
-            (all, _) => all.par_iter_mut().for_each(|shortlist| _ = self.search(shortlist, tree)),
+    pub fn candidates_each(&self, queries: &[&[f64]], k: usize, skip: Skip<'_>) -> Vec<Vec<u32>> {
+        if self.points.is_empty() {
+            return vec![Vec::new(); queries.len()];
         }
-        shortlists.into_iter().map(Shortlist::items).collect()
+        let start = |number: usize| Candidates::new(self.layout.width, queries[number], k, number, skip);
+        let is_batch = queries.len() >= SMALLEST_BATCH;
+        let prunes_hard = |plan: &TreePlan| plan.measured_share <= MOST_MEASURED_FOR_BATCH;
+        let wants_tree = !is_batch || self.layout.tree_plan.as_ref().is_some_and(prunes_hard);
+        // A scan for a batch serves about 16 queries in the time of one.
+        let tree = wants_tree.then(|| self.tree_after(queries.len().div_ceil(16))).flatten();
+        let search_one = |number: usize| {
+            let mut candidates = start(number);
+            self.search(&mut candidates, tree);
+            candidates.items()
+        };
+        match (queries.len(), tree) {
+            (1, None) if self.points.len() > PARALLEL_SCAN_FROM => {
+                vec![self.scan_in_parallel(&start(0)).items()]
+            }
+            (1, _) => vec![search_one(0)],
+            (count, None) if is_batch => self.scan_batch(count, &start),
+            (count, _) => (0..count).into_par_iter().map(search_one).collect(),
+        }
     }
 
-    fn scan_in_parallel<'a>(&self, empty: &Shortlist<'a>) -> Shortlist<'a> {
+    fn scan_batch<'a>(
+        &self,
+        count: usize,
+        start: &(impl Fn(usize) -> Candidates<'a> + Sync),
+    ) -> Vec<Vec<u32>> {
+        let per_task = count.div_ceil(rayon::current_num_threads()).next_multiple_of(64).min(512);
+        let scan = |first: usize| {
+            let mut batch: Vec<Candidates<'_>> = (first..count.min(first + per_task)).map(start).collect();
+            offer_all_to_batch(self, &mut batch);
+            batch.into_iter().map(|mut candidates| candidates.items())
+        };
+        (0..count).into_par_iter().step_by(per_task).flat_map_iter(scan).collect()
+    }
+
+    fn scan_in_parallel<'a>(&self, empty: &Candidates<'a>) -> Candidates<'a> {
         let slots = self.layout.slot_count();
         let parts = rayon::current_num_threads();
         let scan = |part: usize| {
-            let mut shortlist = empty.clone();
-            offer_slots(&self.points, slots * part / parts..slots * (part + 1) / parts, &mut shortlist);
-            shortlist
+            let mut candidates = empty.clone();
+            offer_slots(self, slots * part / parts..slots * (part + 1) / parts, &mut candidates);
+            candidates
         };
-        (0..parts).into_par_iter().map(scan).reduce(|| empty.clone(), Shortlist::join)
+        (0..parts).into_par_iter().map(scan).reduce(|| empty.clone(), Candidates::merge)
     }
 
     /// Every item that may lie within its own `radius` of the query: the reverse neighbours.
     pub fn reaching(&self, query: &[f64], radius: impl Fn(u32) -> f64) -> Vec<u32> {
-        let bounds = Shortlist::new(&self.layout, query, 1, 0, &|_, _| false);
+        let bounds = Candidates::new(self.layout.width, query, 1, 0, &|_, _| false);
+        let margin = bounds.widened(0.0);
         let mut found = Vec::new();
         visit_distances(&self.points, &bounds.query, 0..self.layout.slot_count(), |slot, squared| {
-            let reach = bounds.widened(0.0);
             let may_reach = |item: &&u32| {
-                let radius = bounds.widened(radius(**item)) + reach;
-                f64::from(squared) <= radius * radius
+                let reach = bounds.widened(radius(**item)) + margin;
+                f64::from(squared) <= reach * reach
             };
             found.extend(self.layout.items_at(slot).iter().filter(may_reach));
         });
         found
     }
+}
+
+/// A row as the key of a hash map. Scaled rows hold neither NaN nor a negative zero.
+#[derive(PartialEq)]
+struct RowKey<'a> {
+    row: &'a [f64],
+}
+
+impl Eq for RowKey<'_> {}
+
+impl Hash for RowKey<'_> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        state.write(bytemuck::cast_slice(self.row));
+    }
+}
+
+/// The different rows, and each row's place among them.
+fn distinct_rows(matrix: &Matrix) -> (Vec<&[f64]>, Vec<u32>) {
+    let mut places = HashMap::<RowKey<'_>, u32>::default();
+    places.reserve(matrix.row_count());
+    let mut distinct = Vec::new();
+    let mut place_of = Vec::with_capacity(matrix.row_count());
+    for row in matrix.rows() {
+        let place = *places.entry(RowKey { row }).or_insert(distinct.len() as u32);
+        if place as usize == distinct.len() {
+            distinct.push(row);
+        }
+        place_of.push(place);
+    }
+    (distinct, place_of)
+}
+
+fn padded(width: usize, rows: &[&[f64]]) -> Vec<f32> {
+    let mut points = vec![0.0; rows.len() * width];
+    points.par_chunks_mut(width).zip(rows).with_min_len(1024).for_each(|(point, row)| {
+        point.iter_mut().zip(*row).for_each(|(coordinate, &value)| *coordinate = narrow(value));
+    });
+    points
 }

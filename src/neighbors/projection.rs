@@ -9,11 +9,14 @@ use crate::simd::vectorized;
 pub(super) const AXES: usize = 8;
 const SAMPLE: usize = 2048;
 
-pub(super) type Shadow = [f32; AXES];
+/// A point's coordinates along the axes. Distances between these never exceed those between the points.
+pub(super) type Projected = [f32; AXES];
 
 /// Orthonormal axes, stored by feature.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Projection(Vec<Shadow>);
+pub(crate) struct Projection {
+    weights: Vec<Projected>,
+}
 
 impl Projection {
     /// The principal axes of a sample, unless the eigenproblem would cost more than a tree saves.
@@ -23,25 +26,28 @@ impl Projection {
         }
         let sample: Vec<&[f32]> =
             points.chunks(width).step_by((points.len() / width).div_ceil(SAMPLE)).collect();
-        let mut centred = DMatrix::from_fn(sample.len(), width, |row, column| f64::from(sample[row][column]));
-        for mut column in centred.column_iter_mut() {
+        let mut centered =
+            DMatrix::from_fn(sample.len(), width, |row, column| f64::from(sample[row][column]));
+        for mut column in centered.column_iter_mut() {
             column.add_scalar_mut(-column.mean());
         }
-        let eigen = (centred.transpose() * &centred).try_symmetric_eigen(1e-12, 10_000)?;
+        let eigen = (centered.transpose() * &centered).try_symmetric_eigen(1e-12, 10_000)?;
         let mut order: Vec<usize> = (0..width).collect();
         order.sort_by(|&a, &b| eigen.eigenvalues[b].total_cmp(&eigen.eigenvalues[a]));
         let axes = eigen.eigenvectors.select_columns(&order[..AXES]);
         // Exactness rests on the axes being orthonormal, so that is verified, not assumed.
         let is_orthonormal = (axes.transpose() * &axes).is_identity(1e-9);
-        is_orthonormal
-            .then(|| Self(axes.row_iter().map(|row| std::array::from_fn(|axis| row[axis] as f32)).collect()))
+        let weights = axes.row_iter().map(|row| std::array::from_fn(|axis| row[axis] as f32)).collect();
+        is_orthonormal.then_some(Self { weights })
     }
 
     #[inline(always)]
-    pub(super) fn apply(&self, point: &[f32]) -> Shadow {
+    pub(super) fn apply(&self, point: &[f32]) -> Projected {
         // Four sums, so that each addition need not wait for the last. Points are padded to a multiple.
         let mut sums = [[0.0; AXES]; 4];
-        for (weights, values) in self.0.as_chunks::<4>().0.iter().zip(point.as_chunks::<4>().0) {
+        let (weights, _) = self.weights.as_chunks::<4>();
+        let (values, _) = point.as_chunks::<4>();
+        for (weights, values) in weights.iter().zip(values) {
             for ((sum, weights), value) in sums.iter_mut().zip(weights).zip(values) {
                 *sum = std::array::from_fn(|axis| sum[axis] + weights[axis] * value);
             }
@@ -49,31 +55,31 @@ impl Projection {
         std::array::from_fn(|axis| (sums[0][axis] + sums[1][axis]) + (sums[2][axis] + sums[3][axis]))
     }
 
-    pub(super) fn apply_each(&self, points: &[f32]) -> Vec<Shadow> {
-        let mut shadows = vec![[0.0; AXES]; points.len() / self.0.len()];
+    pub(super) fn apply_each(&self, points: &[f32]) -> Vec<Projected> {
+        let mut projected = vec![[0.0; AXES]; points.len() / self.weights.len()];
         vectorized(
             #[inline(always)]
             || {
-                for (shadow, point) in shadows.iter_mut().zip(points.chunks_exact(self.0.len())) {
-                    *shadow = self.apply(point);
+                for (own, point) in projected.iter_mut().zip(points.chunks_exact(self.weights.len())) {
+                    *own = self.apply(point);
                 }
             },
         );
-        shadows
+        projected
     }
 
-    pub(super) fn apply_all(&self, points: &[f32]) -> Vec<Shadow> {
-        points.par_chunks(1024 * self.0.len()).flat_map_iter(|some| self.apply_each(some)).collect()
+    pub(super) fn apply_all(&self, points: &[f32]) -> Vec<Projected> {
+        points.par_chunks(1024 * self.weights.len()).flat_map_iter(|some| self.apply_each(some)).collect()
     }
 
-    /// The share of points whose shadows lie within this squared distance of the query's.
-    pub(super) fn share_within(&self, shadows: &[Shadow], query: &[f32], squared: f32) -> f64 {
-        let centre = self.apply(query);
-        let near = |shadow: &&Shadow| squared_gap(shadow, &centre) <= squared;
-        shadows.iter().filter(near).count() as f64 / shadows.len() as f64
+    /// The share of points whose projections lie within this squared distance of the query's.
+    pub(super) fn share_within(&self, projected: &[Projected], query: &[f32], squared: f32) -> f64 {
+        let center = self.apply(query);
+        let near = |own: &&Projected| squared_gap(own, &center) <= squared;
+        projected.iter().filter(near).count() as f64 / projected.len() as f64
     }
 }
 
-pub(super) fn squared_gap(a: &Shadow, b: &Shadow) -> f32 {
+pub(super) fn squared_gap(a: &Projected, b: &Projected) -> f32 {
     a.iter().zip(b).map(|(a, b)| (a - b) * (a - b)).sum()
 }

@@ -25,7 +25,10 @@ choice! {
 
 /// Quantile scaling keeps at most this many points of a feature's distribution.
 const LANDMARKS: usize = 1000;
+/// So many columns share a cache line, so they are taken out of the rows together.
+const COLUMNS_TOGETHER: usize = 8;
 
+/// Stores hold these by their position, so a new one goes last.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 enum Axis {
     /// Constant or wholly missing.
@@ -39,6 +42,12 @@ enum Axis {
         median: f64,
         landmarks: Vec<f64>,
     },
+    /// As `Linear`, for a range beyond the largest number.
+    Wide {
+        median: f64,
+        origin: f64,
+        half_unit: f64,
+    },
 }
 
 /// One mapping per feature.
@@ -49,20 +58,12 @@ pub(crate) struct Scale {
 
 impl Scale {
     pub fn fit(scaling: Scaling, features: &Matrix) -> Self {
-        // Eight columns share a cache line, so they are taken out of the rows together.
-        const TOGETHER: usize = 8;
-        let rows = features.row_count();
-        let width = features.column_count();
         let fit = |first: usize| {
-            let mut columns: Vec<Vec<f64>> =
-                (first..width.min(first + TOGETHER)).map(|_| Vec::with_capacity(rows)).collect();
-            for row in features.rows() {
-                let known = columns.iter_mut().zip(&row[first..]).filter(|cell| !cell.1.is_nan());
-                known.for_each(|(column, value)| column.push(*value));
-            }
-            columns.into_iter().map(move |known| Axis::fit(scaling, known, rows))
+            let columns = known_values(features, first).into_iter();
+            columns.map(move |known| Axis::fit(scaling, known, features.row_count()))
         };
-        Self { axes: (0..width).into_par_iter().step_by(TOGETHER).flat_map_iter(fit).collect() }
+        let firsts = (0..features.column_count()).into_par_iter().step_by(COLUMNS_TOGETHER);
+        Self { axes: firsts.flat_map_iter(fit).collect() }
     }
 
     /// The scale of these columns alone.
@@ -94,6 +95,20 @@ impl Scale {
     }
 }
 
+/// The known values of a few columns, from `first` on.
+fn known_values(features: &Matrix, first: usize) -> Vec<Vec<f64>> {
+    let count = COLUMNS_TOGETHER.min(features.column_count() - first);
+    let mut columns: Vec<Vec<f64>> = (0..count).map(|_| Vec::with_capacity(features.row_count())).collect();
+    for row in features.rows() {
+        for (column, &value) in columns.iter_mut().zip(&row[first..]) {
+            if !value.is_nan() {
+                column.push(value);
+            }
+        }
+    }
+    columns
+}
+
 impl Axis {
     fn fit(scaling: Scaling, mut known: Vec<f64>, problems: usize) -> Self {
         let extreme = |values: &[f64], pick: fn(f64, f64) -> f64| values.iter().copied().reduce(pick);
@@ -110,9 +125,10 @@ impl Axis {
         let median = lower.midpoint(upper) + 0.0;
         let sorted = || sorted_known(known.into_iter().chain(std::iter::repeat_n(median, problems - count)));
         match scaling {
-            Scaling::MinMax => {
-                Self::Linear { median, origin: lowest, unit: (highest - lowest).min(f64::MAX) }
+            Scaling::MinMax if (highest - lowest).is_infinite() => {
+                Self::Wide { median, origin: lowest, half_unit: highest / 2.0 - lowest / 2.0 }
             }
+            Scaling::MinMax => Self::Linear { median, origin: lowest, unit: highest - lowest },
             Scaling::None => Self::Linear { median, origin: 0.0, unit: 1.0 },
             Scaling::Standard => {
                 // In units of the largest value, so that squares neither overflow nor vanish.
@@ -143,8 +159,17 @@ impl Axis {
         match self {
             Self::Ignored => 0.0,
             Self::Linear { median, origin, unit } => {
-                ((or(*median) - origin) / unit).clamp(-LARGEST, LARGEST) + 0.0
+                let value = or(*median);
+                let offset = value - origin;
+                // Halved where the difference would overflow.
+                let scaled = if offset.is_finite() {
+                    offset / unit
+                } else {
+                    (value / 2.0 - origin / 2.0) / unit * 2.0
+                };
+                scaled.clamp(-LARGEST, LARGEST) + 0.0
             }
+            Self::Wide { median, origin, half_unit } => (or(*median) / 2.0 - origin / 2.0) / half_unit + 0.0,
             Self::Quantile { median, landmarks } => share_below(landmarks, or(*median)),
         }
     }
@@ -153,6 +178,17 @@ impl Axis {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn values_near_the_largest_stay_in_order_and_in_range() {
+        let stored = Matrix::from_rows(1, [[-1.7e308], [0.0], [1.6e308], [1.7e308]]);
+        assert_eq!(Scale::fit(Scaling::MinMax, &stored).apply(&[0.0]), [0.5]);
+        for scaling in [Scaling::MinMax, Scaling::Standard, Scaling::Quantile] {
+            let scaled = Scale::fit(scaling, &stored).apply_all(stored.clone());
+            assert!(scaled.cells().is_sorted_by(|a, b| a < b), "{scaled:?}");
+            assert!(scaled.cells().iter().all(|value| value.abs() <= 2.0), "{scaled:?}");
+        }
+    }
 
     #[test]
     fn gaps_take_the_median_and_constants_count_for_nothing() {

@@ -1,16 +1,24 @@
-//! SIMD scans. pulp picks the vector instructions when the program runs.
+//! SIMD scans for one query. pulp picks the vector instructions when the program runs.
 
 use pulp::{Arch, Simd, WithSimd};
 
-use super::shortlist::Shortlist;
+use super::candidates::Candidates;
+use super::index::Index;
 
 /// Points are padded to a multiple of the widest vector.
 pub(super) const PADDING: usize = 16;
 
+/// A padded point as vectors.
+#[inline(always)]
+fn vectors<S: Simd>(point: &[f32]) -> &[S::f32s] {
+    let (whole, _) = S::as_simd_f32s(point);
+    whole
+}
+
 #[inline(always)]
 pub(super) fn squared_distance<S: Simd>(simd: S, a: &[f32], b: &[f32]) -> f32 {
     let mut sum = simd.splat_f32s(0.0);
-    for (&a, &b) in S::as_simd_f32s(a).0.iter().zip(S::as_simd_f32s(b).0) {
+    for (&a, &b) in vectors::<S>(a).iter().zip(vectors::<S>(b)) {
         let difference = simd.sub_f32s(a, b);
         sum = simd.mul_add_e_f32s(difference, difference, sum);
     }
@@ -24,20 +32,26 @@ pub(super) fn visit_distances(
     slots: impl Iterator<Item = usize>,
     visit: impl FnMut(usize, f32),
 ) {
-    struct Scan<'a, I, V>(&'a [f32], &'a [f32], I, V);
+    Arch::new().dispatch(PointScan { points, query, slots, visit });
+}
 
-    impl<I: Iterator<Item = usize>, V: FnMut(usize, f32)> WithSimd for Scan<'_, I, V> {
-        type Output = ();
+struct PointScan<'a, I, V> {
+    points: &'a [f32],
+    query: &'a [f32],
+    slots: I,
+    visit: V,
+}
 
-        #[inline(always)]
-        fn with_simd<S: Simd>(self, simd: S) {
-            let Self(points, query, slots, mut visit) = self;
-            for slot in slots {
-                visit(slot, squared_distance(simd, &points[slot * query.len()..][..query.len()], query));
-            }
+impl<I: Iterator<Item = usize>, V: FnMut(usize, f32)> WithSimd for PointScan<'_, I, V> {
+    type Output = ();
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, simd: S) {
+        let Self { points, query, slots, mut visit } = self;
+        for slot in slots {
+            visit(slot, squared_distance(simd, &points[slot * query.len()..][..query.len()], query));
         }
     }
-    Arch::new().dispatch(Scan(points, query, slots, visit));
 }
 
 /// The same for the nearest corner, edge or inside of some boxes. It is summed as a point's distance is, and
@@ -48,43 +62,66 @@ pub(super) fn visit_box_distances(
     chosen: &[usize],
     visit: impl FnMut(usize, f32),
 ) {
-    struct Boxes<'a, V>(&'a [f32], &'a [f32], &'a [usize], V);
-
-    impl<V: FnMut(usize, f32)> WithSimd for Boxes<'_, V> {
-        type Output = ();
-
-        #[inline(always)]
-        fn with_simd<S: Simd>(self, simd: S) {
-            let Self(boxes, query, chosen, mut visit) = self;
-            let boxes = S::as_simd_f32s(boxes).0;
-            let query = S::as_simd_f32s(query).0;
-            for &number in chosen {
-                let (low, high) = boxes[2 * number * query.len()..].split_at(query.len());
-                let mut sum = simd.splat_f32s(0.0);
-                for ((&own, &low), &high) in query.iter().zip(low).zip(high) {
-                    let gap = simd.sub_f32s(simd.min_f32s(simd.max_f32s(own, low), high), own);
-                    sum = simd.mul_add_e_f32s(gap, gap, sum);
-                }
-                visit(number, simd.reduce_sum_f32s(sum));
-            }
-        }
-    }
-    Arch::new().dispatch(Boxes(boxes, query, chosen, visit));
+    Arch::new().dispatch(BoxScan { boxes, query, chosen, visit });
 }
 
-pub(super) fn offer_slots(points: &[f32], slots: impl Iterator<Item = usize>, shortlist: &mut Shortlist<'_>) {
+struct BoxScan<'a, V> {
+    boxes: &'a [f32],
+    query: &'a [f32],
+    chosen: &'a [usize],
+    visit: V,
+}
+
+impl<V: FnMut(usize, f32)> WithSimd for BoxScan<'_, V> {
+    type Output = ();
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(mut self, simd: S) {
+        let boxes = vectors::<S>(self.boxes);
+        let query = vectors::<S>(self.query);
+        for &number in self.chosen {
+            let (low, high) = boxes[2 * number * query.len()..].split_at(query.len());
+            let mut sum = simd.splat_f32s(0.0);
+            for ((&own, &low), &high) in query.iter().zip(low).zip(high) {
+                let gap = simd.sub_f32s(simd.min_f32s(simd.max_f32s(own, low), high), own);
+                sum = simd.mul_add_e_f32s(gap, gap, sum);
+            }
+            (self.visit)(number, simd.reduce_sum_f32s(sum));
+        }
+    }
+}
+
+/// Writes the box around some points: the lowest value of every coordinate, then the highest.
+pub(super) fn enclose(points: &[f32], corners: &mut [f32]) {
+    let (low, high) = corners.split_at_mut(corners.len() / 2);
+    low.fill(f32::MAX);
+    high.fill(f32::MIN);
+    for point in points.chunks_exact(low.len()) {
+        for ((low, high), &value) in low.iter_mut().zip(&mut *high).zip(point) {
+            // Unlike `min` and `max`, which mind NaN, these are one instruction each.
+            *low = if value < *low { value } else { *low };
+            *high = if value > *high { value } else { *high };
+        }
+    }
+}
+
+pub(super) fn offer_slots(
+    index: &Index,
+    slots: impl Iterator<Item = usize>,
+    candidates: &mut Candidates<'_>,
+) {
     // Taken out for the time, since the visitor borrows the rest.
-    let query = std::mem::take(&mut shortlist.query);
+    let query = std::mem::take(&mut candidates.query);
     visit_distances(
-        points,
+        &index.points,
         &query,
         slots,
         #[inline(always)]
         |slot, squared| {
-            if squared <= shortlist.limit {
-                shortlist.offer(slot, squared);
+            if squared <= candidates.limit {
+                candidates.offer(index.layout.items_at(slot), squared);
             }
         },
     );
-    shortlist.query = query;
+    candidates.query = query;
 }

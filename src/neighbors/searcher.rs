@@ -5,6 +5,8 @@ use std::sync::OnceLock;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use super::all_points::{AllPoints, Nearby};
+use super::candidates::Skip;
 use super::index::Index;
 use crate::control::Stage;
 use crate::error::Result;
@@ -76,7 +78,7 @@ impl Searcher {
 
     /// The k nearest rows that are not skipped, found on the calling thread alone.
     pub fn nearest(&self, query: &[f64], k: usize, skip: impl Fn(u32) -> bool + Sync) -> Vec<Hit> {
-        self.refine(query, k, self.index().shortlist(query, k, &|_, row| skip(row)).0)
+        self.refine(query, k, self.index().candidates(query, k, &|_, row| skip(row)))
     }
 
     /// The same for many queries. `skip` is given the query's position and the row.
@@ -86,13 +88,9 @@ impl Searcher {
         k: usize,
         skip: impl Fn(usize, u32) -> bool + Sync,
     ) -> Vec<Vec<Hit>> {
-        let shortlists = self.index().shortlists(queries, k, &skip);
-        shortlists
-            .into_par_iter()
-            .zip(queries)
-            .with_min_len(64)
-            .map(|(rows, query)| self.refine(query, k, rows))
-            .collect()
+        let candidates = self.index().candidates_each(queries, k, &skip);
+        let searches = candidates.into_par_iter().zip(queries).with_min_len(64);
+        searches.map(|(rows, query)| self.refine(query, k, rows)).collect()
     }
 
     /// The k nearest to each of some rows of the matrix itself. `skip` is given that row and the other.
@@ -103,12 +101,50 @@ impl Searcher {
         skip: impl Fn(usize, usize) -> bool + Sync,
         stage: &Stage<'_>,
     ) -> Result<Vec<Vec<Hit>>> {
+        // Rows that lie far apart gain nothing from going down a tree together.
+        let are_many = 4 * rows.len() >= self.len() && rows.is_sorted_by(|a, b| a < b);
+        if let Some(all_points) = AllPoints::new(self.index()).filter(|_| are_many) {
+            return self.nearest_to_many_rows(
+                &all_points,
+                rows,
+                k,
+                &|row, other| skip(row, other as usize),
+                stage,
+            );
+        }
         let mut found = Vec::with_capacity(rows.len());
         for rows in rows.chunks(1024 * rayon::current_num_threads()) {
             let queries: Vec<&[f64]> = rows.iter().map(|&row| self.points.row(row)).collect();
             found.extend(self.nearest_each(&queries, k, |at, other| skip(rows[at], other as usize)));
             stage.advance(rows.len())?;
         }
+        Ok(found)
+    }
+
+    /// `rows` are rising.
+    fn nearest_to_many_rows(
+        &self,
+        all_points: &AllPoints<'_>,
+        rows: &[usize],
+        k: usize,
+        skip: Skip<'_>,
+        stage: &Stage<'_>,
+    ) -> Result<Vec<Vec<Hit>>> {
+        let mut places = vec![None; self.len()];
+        for (place, &row) in rows.iter().enumerate() {
+            places[row] = Some(place);
+        }
+        let refine = |Nearby { item, candidates, .. }| {
+            (places[item as usize], self.refine(self.points.row(item as usize), k, candidates))
+        };
+        let mut found = vec![Vec::new(); rows.len()];
+        all_points.search(k, &|row| places[row as usize].is_some(), skip, &mut |batch| {
+            let count = batch.len();
+            for (place, hits) in batch.into_par_iter().map(refine).collect::<Vec<_>>() {
+                found[place.expect("only the wanted rows are searched around")] = hits;
+            }
+            stage.advance(count)
+        })?;
         Ok(found)
     }
 
@@ -131,6 +167,8 @@ mod tests {
     use rand::RngExt;
 
     use super::*;
+    use crate::control::Control;
+    use crate::neighbors::candidates::Candidates;
     use crate::random::seeded;
 
     /// Clusters with a constant column and many exact duplicates, or plain noise.
@@ -171,9 +209,47 @@ mod tests {
         let stored = points(50_000, true, 1.0);
         let searcher = Searcher::new(stored.clone());
         searcher.index().warm();
-        let (_, measured) = searcher.index().shortlist(stored.row(11), 15, &|_, _| false);
+        let index = searcher.index();
+        let mut candidates = Candidates::new(index.layout.width, stored.row(11), 15, 0, &|_, _| false);
+        let measured = index.search(&mut candidates, index.tree_after(1));
         assert!(measured < 2_500, "measured {measured} of 50,000");
         assert_exact(&searcher, &stored.rows().step_by(1999).collect::<Vec<_>>(), 15);
+    }
+
+    #[test]
+    fn the_search_around_all_points_equals_a_full_sort() {
+        let stored = points(12_345, true, 1.0);
+        let searcher = Searcher::new(stored.clone());
+        assert!(AllPoints::new(searcher.index()).is_some());
+        let rows: Vec<usize> = (0..stored.row_count()).filter(|row| row % 5 != 1).collect();
+        let skip = |row: usize, other: usize| row % 7 == other % 7;
+        let found = searcher.nearest_to_rows(&rows, 6, skip, &Control::new().stage("", 0)).unwrap();
+        for (&row, hits) in rows.iter().zip(found).step_by(37) {
+            let others = (0..stored.row_count() as u32).filter(|&other| !skip(row, other as usize));
+            assert_eq!(hits, searcher.refine(stored.row(row), 6, others.collect()));
+        }
+    }
+
+    #[test]
+    fn added_points_find_and_are_found() {
+        let all = points(13_000, true, 1.0);
+        let rows: Vec<&[f64]> = all.rows().collect();
+        let index = Index::build(&Matrix::from_rows(30, &rows[..12_000]));
+        let search = AllPoints::new(&index).unwrap().with_added(&Index::plain(30, &rows[12_000..]), 12_000);
+        let mut found = Vec::new();
+        let mut keep = |batch| {
+            found.extend(batch);
+            Ok(())
+        };
+        search.search(5, &|item| item % 41 == 0, &|own, other| own == other as usize, &mut keep).unwrap();
+        assert_eq!(found.len(), 318);
+        let searcher = Searcher::new(all.clone());
+        for Nearby { item, candidates, radius } in found {
+            let query = rows[item as usize];
+            let nearest = searcher.refine(query, 5, (0..13_000).filter(|&other| other != item).collect());
+            assert_eq!(searcher.refine(query, 5, candidates), nearest);
+            assert!((0.0..1e-4).contains(&(radius - nearest[4].distance)));
+        }
     }
 
     #[test]

@@ -1,64 +1,91 @@
 //! A k-d tree over blocks of near points, in the leading principal components.
 //!
-//! Distances between these shadows never exceed the true ones. The tree names the blocks that may matter,
-//! a box around each rules out more, and the rest are read from end to end, which memory does fastest.
+//! The tree names the blocks that may matter, a box around each rules out more, and the rest are read from end
+//! to end, which memory does fastest.
 
 use std::num::NonZero;
+use std::ops::Range;
 
 use kiddo::{ImmutableKdTree, SquaredEuclidean};
 use rayon::prelude::*;
 
-use super::projection::{AXES, Projection, Shadow, squared_gap};
-use super::scan::{offer_slots, visit_box_distances};
-use super::shortlist::{Shortlist, rounding};
+use super::candidates::{Candidates, rounding};
+use super::index::Index;
+use super::projection::{AXES, Projected, Projection, squared_gap};
+use super::scan::{enclose, offer_slots, visit_box_distances};
 
 /// Consecutive slots that are measured or ruled out together.
 const BLOCK: usize = 32;
 
-/// Sorts slots so that each block holds near points, and near blocks are near in memory.
-pub(super) fn arrange(slots: &mut [(Shadow, u32)]) {
+struct ProjectedSlot {
+    point: Projected,
+    slot: u32,
+}
+
+/// The slots in an order in which each block holds near points, and near blocks are near in memory.
+pub(super) fn spatial_order(projected: Vec<Projected>) -> Vec<u32> {
+    let mut slots: Vec<ProjectedSlot> =
+        projected.into_iter().zip(0..).map(|(point, slot)| ProjectedSlot { point, slot }).collect();
+    arrange(&mut slots);
+    slots.into_iter().map(|projected| projected.slot).collect()
+}
+
+/// How many of so many slots come before the split.
+pub(super) fn lower_half(slots: usize) -> usize {
+    (slots / 2).next_multiple_of(BLOCK)
+}
+
+fn arrange(slots: &mut [ProjectedSlot]) {
     if slots.len() <= BLOCK {
         return;
     }
-    let spread = |axis: usize| {
-        let values = slots.iter().step_by(slots.len() / BLOCK).map(|slot| slot.0[axis]);
-        values.clone().fold(f32::MIN, f32::max) - values.fold(f32::MAX, f32::min)
-    };
-    let (_, axis) =
-        (0..AXES).map(|axis| (spread(axis), axis)).fold((-1.0, 0), |a, b| if b.0 > a.0 { b } else { a });
-    let middle = (slots.len() / 2).next_multiple_of(BLOCK);
-    slots.select_nth_unstable_by(middle, |a, b| a.0[axis].total_cmp(&b.0[axis]));
+    let axis = widest_axis(slots);
+    let middle = lower_half(slots.len());
+    slots.select_nth_unstable_by(middle, |a, b| a.point[axis].total_cmp(&b.point[axis]));
     let (lower, upper) = slots.split_at_mut(middle);
     rayon::join(|| arrange(lower), || arrange(upper));
 }
 
-/// Holds the shadows of one block.
+/// Judged from a sample.
+fn widest_axis(slots: &[ProjectedSlot]) -> usize {
+    let spreads: [f32; AXES] = std::array::from_fn(|axis| {
+        let values = slots.iter().step_by(slots.len() / BLOCK).map(|slot| slot.point[axis]);
+        values.clone().fold(f32::MIN, f32::max) - values.fold(f32::MAX, f32::min)
+    });
+    (0..AXES).fold(0, |widest, axis| if spreads[axis] > spreads[widest] { axis } else { widest })
+}
+
+/// Holds the projections of one block's points.
 #[derive(Clone, Copy)]
-struct Ball {
-    centre: Shadow,
+struct BoundingSphere {
+    block: usize,
+    center: Projected,
     radius: f32,
 }
 
-impl Ball {
-    fn around(shadows: &[Shadow]) -> Self {
-        let centre = std::array::from_fn(|axis| {
-            shadows.iter().map(|shadow| shadow[axis]).sum::<f32>() / shadows.len() as f32
-        });
-        Self {
-            centre,
-            radius: shadows.iter().map(|shadow| squared_gap(shadow, &centre)).fold(0.0, f32::max).sqrt(),
-        }
+impl BoundingSphere {
+    fn around(block: usize, points: &[Projected]) -> Self {
+        let mean = |axis: usize| points.iter().map(|point| point[axis]).sum::<f32>() / points.len() as f32;
+        let center = std::array::from_fn(mean);
+        let radius = points.iter().map(|point| squared_gap(point, &center)).fold(0.0, f32::max).sqrt();
+        Self { block, center, radius }
     }
+}
+
+/// A block, and the least squared distance of its box from the query.
+struct NearBlock {
+    block: usize,
+    squared: f32,
 }
 
 pub(super) struct Tree {
     projection: Projection,
-    centres: ImmutableKdTree<f32, AXES>,
+    centers: ImmutableKdTree<f32, AXES>,
     radii: Vec<f32>,
     /// The greatest radius that a search of the tree allows for.
     usual_radius: f32,
     /// The few blocks beyond it. Every query looks at them, so that outliers do not widen every search.
-    wide: Vec<(usize, Ball)>,
+    wide: Vec<BoundingSphere>,
     /// For each block, the lowest value of every coordinate, then the highest.
     boxes: Vec<f32>,
 }
@@ -66,90 +93,90 @@ pub(super) struct Tree {
 impl Tree {
     pub fn build(projection: &Projection, points: &[f32], width: usize) -> Option<Self> {
         let mut boxes = vec![0.0; (points.len() / width).div_ceil(BLOCK) * 2 * width];
-        let enclose = |(block, corners): (&[f32], &mut [f32])| {
-            let (low, high) = corners.split_at_mut(width);
-            low.fill(f32::MAX);
-            high.fill(f32::MIN);
-            for point in block.chunks_exact(width) {
-                for ((low, high), &value) in low.iter_mut().zip(&mut *high).zip(point) {
-                    (*low, *high) =
-                        (if value < *low { value } else { *low }, if value > *high { value } else { *high });
-                }
-            }
-            Ball::around(&projection.apply_each(block))
+        let blocks = points.par_chunks(BLOCK * width).zip(boxes.par_chunks_mut(2 * width));
+        let bound = |(block, (points, corners))| {
+            enclose(points, corners);
+            BoundingSphere::around(block, &projection.apply_each(points))
         };
-        let balls: Vec<Ball> =
-            points.par_chunks(BLOCK * width).zip(boxes.par_chunks_mut(2 * width)).map(enclose).collect();
-        let (centres, radii): (Vec<Shadow>, Vec<f32>) =
-            balls.iter().map(|ball| (ball.centre, ball.radius)).unzip();
-        let usual_radius = *radii.clone().select_nth_unstable_by(radii.len() * 15 / 16, f32::total_cmp).1;
+        let spheres: Vec<BoundingSphere> = blocks.enumerate().map(bound).collect();
+        let centers: Vec<Projected> = spheres.iter().map(|sphere| sphere.center).collect();
+        let radii: Vec<f32> = spheres.iter().map(|sphere| sphere.radius).collect();
+        let mut sorted_radii = radii.clone();
+        let (_, &mut usual_radius, _) =
+            sorted_radii.select_nth_unstable_by(radii.len() * 15 / 16, f32::total_cmp);
         Some(Self {
             projection: projection.clone(),
-            centres: ImmutableKdTree::new_from_slice(&centres).ok()?,
-            wide: balls.into_iter().enumerate().filter(|(_, ball)| ball.radius > usual_radius).collect(),
+            centers: ImmutableKdTree::new_from_slice(&centers).ok()?,
+            wide: spheres.into_iter().filter(|sphere| sphere.radius > usual_radius).collect(),
             radii,
             usual_radius,
             boxes,
         })
     }
 
-    /// Fills the shortlist, and gives the number of points that it measured in full; or nothing,
+    /// Finds the candidates, and gives the number of points that it measured in full; or nothing,
     /// where the points that are near in the tree are too few to bound the search.
-    pub fn search(&self, points: &[f32], shortlist: &mut Shortlist<'_>) -> Option<usize> {
-        let shadow = self.projection.apply(&shortlist.query);
-        let width = shortlist.query.len();
-        let slots = |block: usize| block * BLOCK..((block + 1) * BLOCK).min(points.len() / width);
-        let mut blocks_read = 0;
-        for wanted in [2 + shortlist.k / 8, 4 * shortlist.k] {
-            if shortlist.limit.is_infinite() && wanted * 4 < self.radii.len() {
-                let near = self
-                    .centres
-                    .query(&shadow)
-                    .nearest_n::<SquaredEuclidean<f32>>(NonZero::new(wanted)?)
-                    .execute();
-                offer_slots(points, near.iter().flat_map(|found| slots(found.item as usize)), shortlist);
-                shortlist.prune();
-                shortlist.restart();
-                blocks_read += wanted;
+    pub fn search(&self, index: &Index, candidates: &mut Candidates<'_>) -> Option<usize> {
+        let projected = self.projection.apply(&candidates.query);
+        let mut blocks_read = self.set_first_limit(index, &projected, candidates);
+        let in_reach = self.blocks_in_reach(&projected, candidates)?;
+        let mut near = Vec::new();
+        visit_box_distances(&self.boxes, &candidates.query, &in_reach, |block, squared| {
+            if squared <= candidates.limit {
+                near.push(NearBlock { block, squared });
             }
-        }
-        let mut blocks = Vec::new();
-        visit_box_distances(
-            &self.boxes,
-            &shortlist.query,
-            &self.blocks_in_reach(&shadow, shortlist)?,
-            |block, squared| {
-                if squared <= shortlist.limit {
-                    blocks.push((squared, block));
-                }
-            },
-        );
+        });
         // The nearest first, since they tighten the limit for the others.
-        blocks.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
-        for (squared, block) in blocks {
-            if squared > shortlist.limit {
+        near.sort_unstable_by(|a, b| a.squared.total_cmp(&b.squared).then(a.block.cmp(&b.block)));
+        for NearBlock { block, squared } in near {
+            if squared > candidates.limit {
                 break;
             }
-            offer_slots(points, slots(block), shortlist);
+            offer_slots(index, slots_of(block, index), candidates);
             blocks_read += 1;
         }
         Some(blocks_read * BLOCK)
     }
 
-    /// The blocks whose balls come within the shortlist's limit of the query's shadow.
-    fn blocks_in_reach(&self, shadow: &Shadow, shortlist: &Shortlist<'_>) -> Option<Vec<usize>> {
-        let reach = shortlist.widened(f64::from(shortlist.limit).sqrt());
-        let error = 4.0 * rounding(shortlist.query.len());
-        let reach = Some(reach + error * (2.0 * shortlist.norm + reach)).filter(|reach| reach.is_finite())?;
+    /// Measures the few nearest blocks, and more if items are skipped. Gives the number that it read.
+    fn set_first_limit(
+        &self,
+        index: &Index,
+        projected: &Projected,
+        candidates: &mut Candidates<'_>,
+    ) -> usize {
+        let mut blocks_read = 0;
+        for wanted in [2 + candidates.k / 8, 4 * candidates.k].into_iter().filter_map(NonZero::new) {
+            if candidates.limit.is_infinite() && wanted.get() * 4 < self.radii.len() {
+                let near = self.centers.query(projected).nearest_n::<SquaredEuclidean<f32>>(wanted).execute();
+                offer_slots(
+                    index,
+                    near.iter().flat_map(|found| slots_of(found.item as usize, index)),
+                    candidates,
+                );
+                candidates.prune();
+                candidates.restart();
+                blocks_read += wanted.get();
+            }
+        }
+        blocks_read
+    }
+
+    /// The blocks whose spheres come within the limit of the query's projection.
+    fn blocks_in_reach(&self, projected: &Projected, candidates: &Candidates<'_>) -> Option<Vec<usize>> {
+        let reach = candidates.widened(f64::from(candidates.limit).sqrt());
+        let error = 4.0 * rounding(candidates.query.len());
+        let reach =
+            Some(reach + error * (2.0 * candidates.norm + reach)).filter(|reach| reach.is_finite())?;
         // The last term is for a radius whose square vanished in f32.
         let bound = |radius: f32| {
             let gap = (reach + f64::from(radius)) * (1.0 + error) + 1e-18;
             (gap * gap) as f32
         };
         let wide =
-            self.wide.iter().filter(|(_, ball)| squared_gap(shadow, &ball.centre) <= bound(ball.radius));
-        let mut blocks: Vec<usize> = wide.map(|(block, _)| *block).collect();
-        let within = self.centres.query(shadow).within::<SquaredEuclidean<f32>>(bound(self.usual_radius));
+            self.wide.iter().filter(|sphere| squared_gap(projected, &sphere.center) <= bound(sphere.radius));
+        let mut blocks: Vec<usize> = wide.map(|sphere| sphere.block).collect();
+        let within = self.centers.query(projected).within::<SquaredEuclidean<f32>>(bound(self.usual_radius));
         within.unsorted().visit(|found| {
             let radius = self.radii[found.item as usize];
             if radius <= self.usual_radius && found.distance <= bound(radius) {
@@ -158,4 +185,8 @@ impl Tree {
         });
         Some(blocks)
     }
+}
+
+fn slots_of(block: usize, index: &Index) -> Range<usize> {
+    block * BLOCK..index.layout.slot_count().min((block + 1) * BLOCK)
 }

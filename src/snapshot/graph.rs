@@ -3,6 +3,7 @@
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use super::index::Links;
 use super::{ResolvedScope, SearchIndex, Snapshot};
 use crate::control::Control;
 use crate::error::Result;
@@ -21,7 +22,7 @@ pub(crate) struct NeighborGraph {
     labels: Sparse<Option<bool>>,
     /// k for each problem.
     neighbors: Vec<u32>,
-    /// The distance to the k-th neighbour.
+    /// The distance to the k-th neighbour, or a little more.
     radii: Vec<f64>,
     pub counts: LabelCounts,
 }
@@ -54,11 +55,18 @@ impl NeighborGraph {
 
         affected.retain(|&id| index.ranked[id as usize]);
         let stage = control.stage("finding neighbours", affected.len());
-        let mut new_labels = Sparse::new(scope.algorithms.len());
-        for ids in affected.chunks(PROBLEMS_AT_ONCE) {
-            graph.relink(ids, snapshot, scope, index, &mut new_labels)?;
-            stage.advance(ids.len())?;
+        if earlier.is_none() && index.can_link_all() {
+            index.link_ranked(snapshot, k, |batch| {
+                batch.iter().for_each(|links| graph.set_links(links));
+                stage.advance(batch.len())
+            })?;
+        } else {
+            for ids in affected.chunks(PROBLEMS_AT_ONCE) {
+                graph.relink(ids, snapshot, index)?;
+                stage.advance(ids.len())?;
+            }
         }
+        let new_labels = read_labels(&affected, snapshot, scope, control)?;
         graph.replace_labels(&affected, &new_labels);
         for &id in &affected {
             graph.count(id, 1);
@@ -114,32 +122,21 @@ impl NeighborGraph {
         }
     }
 
-    /// Finds these problems' neighbours again, and adds a row of `labels` for each.
-    fn relink(
-        &mut self,
-        ids: &[u32],
-        snapshot: &Snapshot,
-        scope: &ResolvedScope,
-        index: &SearchIndex,
-        labels: &mut Sparse<Option<bool>>,
-    ) -> Result<()> {
-        let read = |&id: &u32| {
-            let record = ProblemRecord::load(snapshot.tables(), id)?;
-            Ok((index.point(&record), scope.score(snapshot, id, &record)?))
-        };
-        let problems: Vec<_> = ids.par_iter().with_min_len(16).map(read).collect::<Result<_>>()?;
-        for (_, scored) in &problems {
-            labels.push(scored.as_ref().map_or(SparseRow::dense(&[]), |scored| scored.outcomes().labels));
-        }
-        let points: Vec<&[f64]> = problems.iter().map(|(point, _)| point.as_slice()).collect();
+    /// Finds these problems' neighbours again.
+    fn relink(&mut self, ids: &[u32], snapshot: &Snapshot, index: &SearchIndex) -> Result<()> {
+        let point = |&id: &u32| Ok(index.point(&ProblemRecord::load(snapshot.tables(), id)?));
+        let points: Vec<Vec<f64>> = ids.par_iter().with_min_len(16).map(point).collect::<Result<_>>()?;
+        let points: Vec<&[f64]> = points.iter().map(Vec::as_slice).collect();
         let skip = |query: usize, other: u32| other == ids[query] || !index.ranked[other as usize];
-        for (&id, found) in ids.iter().zip(index.nearest_each(snapshot, &points, self.k, skip)?) {
-            for (slot, neighbor) in self.neighbors[id as usize * self.k..].iter_mut().zip(&found) {
-                *slot = neighbor.id;
-            }
-            self.radii[id as usize] = found.last().map_or(0.0, |neighbor| neighbor.distance);
+        for (&id, hits) in ids.iter().zip(index.nearest_each(snapshot, &points, self.k, skip)?) {
+            self.set_links(&Links::from_hits(id, &hits));
         }
         Ok(())
+    }
+
+    fn set_links(&mut self, Links { id, neighbors, radius }: &Links) {
+        self.neighbors[*id as usize * self.k..][..neighbors.len()].copy_from_slice(neighbors);
+        self.radii[*id as usize] = *radius;
     }
 
     /// `ids` rise, and `new` has a row for each.
@@ -155,4 +152,24 @@ impl NeighborGraph {
         }
         self.labels = labels;
     }
+}
+
+/// A row for each of `ids`.
+fn read_labels(
+    ids: &[u32],
+    snapshot: &Snapshot,
+    scope: &ResolvedScope,
+    control: &Control,
+) -> Result<Sparse<Option<bool>>> {
+    let stage = control.stage("reading labels", ids.len());
+    let score = |&id: &u32| scope.score(snapshot, id, &ProblemRecord::load(snapshot.tables(), id)?);
+    let mut labels = Sparse::new(scope.algorithms.len());
+    for ids in ids.chunks(PROBLEMS_AT_ONCE) {
+        let problems: Vec<_> = ids.par_iter().with_min_len(16).map(score).collect::<Result<_>>()?;
+        for scored in &problems {
+            labels.push(scored.as_ref().map_or(SparseRow::dense(&[]), |scored| scored.outcomes().labels));
+        }
+        stage.advance(ids.len())?;
+    }
+    Ok(labels)
 }

@@ -10,7 +10,7 @@ use super::reading::{gather, problem_ids, require_some, scale};
 use super::{ResolvedScope, Snapshot};
 use crate::control::Control;
 use crate::error::Result;
-use crate::neighbors::{Index, distance};
+use crate::neighbors::{AllPoints, Index, Nearby, distance};
 use crate::store::{Member, ProblemRecord, StoredIndex, TableId};
 use crate::targets::{ColumnIndex, is_ranked};
 
@@ -28,6 +28,22 @@ pub(crate) struct IndexHit {
     pub id: u32,
     pub distance: f64,
     pub record: ProblemRecord,
+}
+
+/// A stored problem's nearest others.
+pub(crate) struct Links {
+    pub id: u32,
+    /// In no order.
+    pub neighbors: Vec<u32>,
+    /// The distance of the furthest, or a little more.
+    pub radius: f64,
+}
+
+impl Links {
+    pub fn from_hits(id: u32, hits: &[IndexHit]) -> Self {
+        let radius = hits.last().map_or(0.0, |hit| hit.distance);
+        Self { id, neighbors: hits.iter().map(|hit| hit.id).collect(), radius }
+    }
 }
 
 pub(crate) struct SearchIndex {
@@ -148,14 +164,54 @@ impl SearchIndex {
         skip: impl Fn(usize, u32) -> bool + Sync,
     ) -> Result<Vec<Vec<IndexHit>>> {
         let skip_in_base = |query, id: u32| self.outdated[id as usize] || skip(query, id);
-        let mut candidates = self.base.index.shortlists(queries, k, &skip_in_base);
+        let mut candidates = self.base.index.candidates_each(queries, k, &skip_in_base);
         let in_tail =
-            self.tail.shortlists(queries, k, &|query, item| skip(query, self.tail_ids[item as usize]));
+            self.tail.candidates_each(queries, k, &|query, item| skip(query, self.tail_ids[item as usize]));
         for (ids, items) in candidates.iter_mut().zip(in_tail) {
             ids.extend(items.into_iter().map(|item| self.tail_ids[item as usize]));
         }
         let searches = queries.par_iter().zip(candidates).with_min_len(8);
         searches.map(|(query, ids)| self.nearest_among(snapshot, query, ids, k)).collect()
+    }
+
+    /// Whether [`link_ranked`](Self::link_ranked) can be used, which is far quicker than a query for each.
+    pub fn can_link_all(&self) -> bool {
+        AllPoints::new(&self.base.index).is_some()
+    }
+
+    /// Finds every ranked problem's k nearest ranked others, and hands them to `visit` in batches.
+    pub fn link_ranked(
+        &self,
+        snapshot: &Snapshot,
+        k: usize,
+        mut visit: impl FnMut(Vec<Links>) -> Result<()>,
+    ) -> Result<()> {
+        let Some(all_points) = AllPoints::new(&self.base.index) else { return Ok(()) };
+        let all_points = all_points.with_added(&self.tail, self.ranked.len() as u32);
+        let takes_part = |item: u32| {
+            let is_outdated = self.outdated.get(item as usize) == Some(&true);
+            !is_outdated && self.ranked[self.id_of(item) as usize]
+        };
+        let skip = |own: usize, other: u32| own == other as usize || !takes_part(other);
+        all_points.search(k, &takes_part, &skip, &mut |batch| {
+            visit(batch.into_par_iter().map(|nearby| self.links(snapshot, nearby, k)).collect::<Result<_>>()?)
+        })
+    }
+
+    /// An item of the base is its problem's id. Those of the tail are numbered on from the last id.
+    fn id_of(&self, item: u32) -> u32 {
+        (item as usize).checked_sub(self.ranked.len()).map_or(item, |place| self.tail_ids[place])
+    }
+
+    /// Reads records only where rounding leaves the k nearest in doubt.
+    fn links(&self, snapshot: &Snapshot, nearby: Nearby, k: usize) -> Result<Links> {
+        let id = self.id_of(nearby.item);
+        let neighbors: Vec<u32> = nearby.candidates.into_iter().map(|item| self.id_of(item)).collect();
+        if neighbors.len() == k && nearby.radius.is_finite() {
+            return Ok(Links { id, neighbors, radius: nearby.radius });
+        }
+        let point = self.point(&ProblemRecord::load(snapshot.tables(), id)?);
+        Ok(Links::from_hits(id, &self.nearest_among(snapshot, &point, neighbors, k)?))
     }
 
     /// The index only filters. The order comes from exact distances and names.
