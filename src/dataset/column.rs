@@ -200,14 +200,17 @@ pub(crate) fn average_ranks(codes: &[u32], levels: usize) -> Vec<f64> {
 }
 
 /// An integer that orders as the number does. Integers sort about twice as fast.
+#[inline]
 pub(crate) fn sort_key(number: f64) -> i64 {
     flip_negative(number.to_bits().cast_signed())
 }
 
+#[inline]
 pub(crate) fn from_sort_key(key: i64) -> f64 {
     f64::from_bits(flip_negative(key).cast_unsigned())
 }
 
+#[inline]
 fn flip_negative(bits: i64) -> i64 {
     bits ^ ((bits >> 63) & i64::MAX)
 }

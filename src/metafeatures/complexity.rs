@@ -70,13 +70,17 @@ fn boundary_share(Neighborhood { sample, squared_distances, .. }: &Neighborhood)
     loop {
         gaps[latest] = f32::NAN;
         for ((&distance, gap), link) in squared_distances.row(latest).iter().zip(&mut gaps).zip(&mut links) {
-            (*gap, *link) = if distance < *gap { (distance, latest as u32) } else { (*gap, *link) };
+            // Without a branch, so that it vectorises.
+            let is_nearer = distance < *gap;
+            *gap = if is_nearer { distance } else { *gap };
+            *link = if is_nearer { latest as u32 } else { *link };
         }
         let Some(next) = nearest(&gaps, |_| true) else { break };
         latest = next;
         let link = links[latest] as usize;
         if sample.classes[latest] != sample.classes[link] {
-            (on_boundary[latest], on_boundary[link]) = (true, true);
+            on_boundary[latest] = true;
+            on_boundary[link] = true;
         }
     }
     on_boundary.iter().filter(|&&on| on).count() as f64 / rows as f64
@@ -187,18 +191,23 @@ fn explained_of_numbers(numbers: &[f64], classes: &[u32], sizes: &[usize]) -> f6
 
 /// The same share for the best 0/1 indicator of a value, missing being one.
 fn explained_of_values(attribute: &Attribute, classes: &[u32], sizes: &[usize]) -> Option<f64> {
-    let mut cells: Vec<(u32, u32)> = attribute.codes.iter().copied().zip(classes.iter().copied()).collect();
+    let cell = |(&value, &class)| Cell { value, class };
+    let mut cells: Vec<Cell> = attribute.codes.iter().zip(classes).map(cell).collect();
     cells.sort_unstable();
-    let explained = |value: &[(u32, u32)]| {
-        let by_class = value
-            .chunk_by(|a, b| a == b)
-            .map(|run| (run.len() * run.len()) as f64 / sizes[run[0].1 as usize] as f64);
-        let chance = (value.len() * value.len()) as f64 / cells.len() as f64;
-        (by_class.sum::<f64>() - chance).max(0.0) / (value.len() as f64 - chance)
-    };
-    cells
-        .chunk_by(|a, b| a.0 == b.0)
-        .filter(|value| value.len() < cells.len())
-        .map(explained)
-        .reduce(f64::max)
+    let values = cells.chunk_by(|a, b| a.value == b.value).filter(|value| value.len() < cells.len());
+    values.map(|value| explained_of_value(value, cells.len(), sizes)).reduce(f64::max)
+}
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Cell {
+    value: u32,
+    class: u32,
+}
+
+/// `cells` are those of one value, by class.
+fn explained_of_value(cells: &[Cell], rows: usize, sizes: &[usize]) -> f64 {
+    let in_class = |run: &[Cell]| (run.len() * run.len()) as f64 / sizes[run[0].class as usize] as f64;
+    let by_class: f64 = cells.chunk_by(|a, b| a == b).map(in_class).sum();
+    let chance = (cells.len() * cells.len()) as f64 / rows as f64;
+    (by_class - chance).max(0.0) / (cells.len() as f64 - chance)
 }

@@ -21,6 +21,7 @@ struct Varying<'a> {
     numbers: &'a Values<f64>,
     /// Numbers are taken in this unit, a power of two, so that their differences and sums cannot overflow.
     unit: f64,
+    reciprocal_unit: f64,
     /// In that unit.
     mean: f64,
 }
@@ -28,12 +29,13 @@ struct Varying<'a> {
 impl<'a> Varying<'a> {
     fn new(column: &'a Column, profile: Option<&Profile>) -> Option<Self> {
         let &Profile { unit, mean, .. } = profile.filter(|profile| profile.shape.is_some())?;
-        Some(Self { numbers: column.numbers()?, unit, mean: mean / unit })
+        Some(Self { numbers: column.numbers()?, unit, reciprocal_unit: 1.0 / unit, mean: mean / unit })
     }
 
     /// The distance from the mean, which is 0 for a gap.
+    #[inline]
     fn deviation(&self, number: f64) -> f64 {
-        if number.is_nan() { 0.0 } else { number / self.unit - self.mean }
+        if number.is_nan() { 0.0 } else { number * self.reciprocal_unit - self.mean }
     }
 
     /// The mean deviation in one class.
@@ -208,9 +210,10 @@ fn standardize(column: &Varying, rows: &[usize]) -> Option<(Vec<f64>, f64)> {
         return None;
     }
     // Scaled before squaring, against overflow, and centred again, since a sample has a mean of its own.
-    let largest = cells.iter().fold(0.0, |largest, cell| cell.abs().max(largest));
-    let mean = cells.iter().map(|cell| cell / largest).sum::<f64>() / cells.len() as f64;
-    cells.iter_mut().for_each(|cell| *cell = *cell / largest - mean);
+    let largest = f64::from_bits(cells.iter().map(|cell| cell.abs().to_bits()).fold(0, u64::max));
+    cells.iter_mut().for_each(|cell| *cell /= largest);
+    let mean = cells.iter().sum::<f64>() / cells.len() as f64;
+    cells.iter_mut().for_each(|cell| *cell -= mean);
     let length = dot(&cells, &cells).sqrt();
     cells.iter_mut().for_each(|cell| *cell /= length);
     Some((cells, length * largest * column.unit))

@@ -1,5 +1,7 @@
 //! The cross-validated accuracies of six simple learners.
 
+use std::borrow::Cow;
+
 use rand::RngExt;
 use rayon::prelude::*;
 
@@ -7,7 +9,7 @@ use super::distances::{Neighborhood, nearest, nearest_points};
 use super::naive_bayes::NaiveBayes;
 use super::sample::Sample;
 use super::sampling::Stream;
-use super::tree::{Case, Node, Split, Splitter, TOLERANCE};
+use super::tree::{Case, CaseTable, Node, SortedCases, Split, Splitter, TOLERANCE};
 use super::{Extraction, Named, named};
 use crate::error::Result;
 use crate::matrix::Matrix;
@@ -23,12 +25,12 @@ pub(super) fn extract(data: &Extraction) -> Result<Named> {
         Err(reason) => return Ok(named(NAMES, Err(reason))),
     };
     let sample = &neighborhood.sample;
-    let learners = Learners { neighborhood, bayes: NaiveBayes::new(sample), splitter: Splitter::new(sample) };
+    let learners = Learners::new(neighborhood);
     let mut random = data.sampler.random(Stream::RandomNode);
-    let folds: Vec<(Fold, f64)> =
-        stratified_folds(sample).into_iter().map(|fold| (fold, random.random())).collect();
-    let hits = folds.par_iter().map(|(fold, draw)| data.control.check().map(|()| learners.hits(fold, *draw)));
-    let hits: Vec<[usize; 6]> = hits.collect::<Result<_>>()?;
+    let folds = stratified_folds(sample);
+    let draws: Vec<f64> = folds.iter().map(|_| random.random()).collect();
+    let hits = |(fold, draw)| data.control.check().map(|()| learners.hits(fold, draw));
+    let hits: Vec<[usize; 6]> = folds.par_iter().zip(draws).map(hits).collect::<Result<_>>()?;
     let accuracy = |learner: usize| {
         hits.iter().map(|fold| fold[learner]).sum::<usize>() as f64 / sample.row_count() as f64
     };
@@ -58,24 +60,46 @@ struct Learners<'a> {
     neighborhood: &'a Neighborhood,
     bayes: NaiveBayes<'a>,
     splitter: Splitter<'a>,
+    sorted: SortedCases,
 }
 
-impl Learners<'_> {
+impl<'a> Learners<'a> {
+    fn new(neighborhood: &'a Neighborhood) -> Self {
+        let sample = &neighborhood.sample;
+        let cases: Vec<Case> = (0..sample.row_count()).map(|row| Case::whole(sample, row)).collect();
+        let sorted = SortedCases::of(sample, &cases, None);
+        Self { neighborhood, bayes: NaiveBayes::new(sample), splitter: Splitter::new(sample), sorted }
+    }
+
+    /// Each attribute's best test, where it has one.
+    fn splits(&self, cases: &[Case]) -> Vec<Split> {
+        let sample = &self.neighborhood.sample;
+        let sorted = SortedCases::of(sample, cases, Some(Cow::Borrowed(&self.sorted)));
+        let table = CaseTable::new(cases, sample.class_count);
+        let split = |attribute| self.splitter.split(attribute, sorted.of_attribute(attribute), &table);
+        (0..sample.attributes.len()).filter_map(split).collect()
+    }
+
+    /// What a tree of this one test, or of none, predicts for the test rows.
+    fn node(&self, split: Option<&Split>, cases: &[Case], fold: &Fold) -> Vec<u32> {
+        let sample = &self.neighborhood.sample;
+        let node = match split {
+            Some(split) => Node::stump(sample, cases, split.test),
+            None => Node::leaf(sample, cases),
+        };
+        fold.test.iter().map(|&row| node.predict(sample, row)).collect()
+    }
+
     /// How many test rows each learner gets right. `draw`, in 0..1, picks the random node.
     fn hits(&self, fold: &Fold, draw: f64) -> [usize; 6] {
         let sample = &self.neighborhood.sample;
         let cases: Vec<Case> = fold.train.iter().map(|&row| Case::whole(sample, row)).collect();
-        let split = |attribute| self.splitter.split(attribute, &cases, sample.class_count);
-        let splits: Vec<Split> = (0..sample.attributes.len()).filter_map(split).collect();
+        let splits = self.splits(&cases);
         let best = splits.iter().map(Split::gain_ratio).fold(0.0, f64::max);
         let worst = splits.iter().map(Split::gain_ratio).fold(best, f64::min);
         let with_ratio =
             |ratio: f64| splits.iter().find(|split| (split.gain_ratio() - ratio).abs() < TOLERANCE);
-        let node = |split: Option<&Split>| {
-            let node = split
-                .map_or_else(|| Node::leaf(sample, &cases), |split| Node::stump(sample, &cases, split.test));
-            fold.test.iter().map(|&row| node.predict(sample, row)).collect()
-        };
+        let node = |split: Option<&Split>| self.node(split, &cases, fold);
         let one_nn = self.one_nn(fold);
         let elite_nn = if best <= ELITE_MARGIN {
             one_nn.clone()

@@ -27,35 +27,53 @@ pub(super) fn nonlinearity(
     neighborhood: &Neighborhood,
     between: &Matrix<f32>,
 ) -> Result<f64> {
-    let Neighborhood { sample, points, .. } = neighborhood;
-    let members = sample.members();
-    let pairs: Vec<(usize, usize)> =
-        (0..members.len()).flat_map(|first| (0..first).map(move |second| (first, second))).collect();
+    let members = neighborhood.sample.members();
+    let pairs: Vec<[&[usize]; 2]> = (0..members.len())
+        .flat_map(|first| members[..first].iter().zip(std::iter::repeat(&members[first])))
+        .map(|(second, first)| [first.as_slice(), second])
+        .collect();
     let error = |place: usize| {
         data.control.check()?;
-        let (first, second) = pairs[place];
-        let rows = [members[first].as_slice(), &members[second]].concat();
-        let signs: Vec<f64> =
-            (0..rows.len()).map(|place| if place < members[first].len() { 1.0 } else { -1.0 }).collect();
-        let encoding = Encoding::new(sample, points, &rows);
-        let encode = |points: &Matrix<f32>| {
-            rows.iter().map(|&row| encoding.encode(points.row(row))).collect::<Vec<_>>()
-        };
-        let weights = train(&encode(points), &signs, encoding.width, data.sampler.random(Stream::Descent));
-        let is_wrong = |(point, sign): &(&Vector, &f64)| (point.dot(&weights) > 0.0) != (**sign > 0.0);
-        Ok(encode(between).iter().zip(&signs).filter(is_wrong).count() as f64 / rows.len() as f64)
+        Ok(pair_error(neighborhood, between, pairs[place], data.sampler.random(Stream::Descent)))
     };
     let chosen = data.sampler.choose(pairs.len(), MOST_PAIRS, Stream::ClassPairs);
     Ok(mean(chosen.into_par_iter().map(error).collect::<Result<Vec<f64>>>()?))
 }
 
+/// Trains on the rows of two classes, and tests on their points in `between`.
+fn pair_error(
+    Neighborhood { sample, points, .. }: &Neighborhood,
+    between: &Matrix<f32>,
+    [first, second]: [&[usize]; 2],
+    random: Random,
+) -> f64 {
+    let rows = [first, second].concat();
+    let signs = [vec![1.0; first.len()], vec![-1.0; second.len()]].concat();
+    let encoding = Encoding::new(sample, points, &rows);
+    let encode =
+        |points: &Matrix<f32>| rows.iter().map(|&row| encoding.encode(points.row(row))).collect::<Vec<_>>();
+    let weights = train(&encode(points), &signs, encoding.width, random);
+    let is_wrong = |(point, sign): &(&Vector, &f64)| (point.dot(&weights) > 0.0) != (**sign > 0.0);
+    encode(between).iter().zip(&signs).filter(is_wrong).count() as f64 / rows.len() as f64
+}
+
 /// Standardises the numbers, and gives each nominal value a weight of its own. Constant attributes are left out.
 struct Encoding {
-    /// Each numeric attribute, its mean and the reciprocal of its standard deviation.
-    numeric: Vec<(usize, f64, f64)>,
-    /// Each nominal attribute and the place of its first weight.
-    nominal: Vec<(usize, usize)>,
+    numeric: Vec<Standardization>,
+    nominal: Vec<Indicators>,
     width: usize,
+}
+
+struct Standardization {
+    attribute: usize,
+    mean: f64,
+    /// The reciprocal of the standard deviation.
+    scale: f64,
+}
+
+struct Indicators {
+    attribute: usize,
+    first_weight: usize,
 }
 
 /// Numbers that start with a 1 for the intercept, and the places of further ones.
@@ -66,39 +84,37 @@ struct Vector {
 
 impl Encoding {
     fn new(sample: &Sample, points: &Matrix<f32>, rows: &[usize]) -> Self {
-        let column = |attribute: usize| rows.iter().map(move |&row| f64::from(points.row(row)[attribute]));
-        let varies = |attribute: &usize| {
-            column(*attribute).any(|cell| cell != f64::from(points.row(rows[0])[*attribute]))
-        };
-        let (numeric, nominal): (Vec<usize>, Vec<usize>) = (0..points.column_count())
-            .filter(varies)
-            .partition(|&attribute| sample.attributes[attribute].numbers.is_some());
-        let standardize = |attribute: usize| {
-            let centre = mean(column(attribute));
-            (
-                attribute,
-                centre,
-                1.0 / mean(column(attribute).map(|cell| (cell - centre) * (cell - centre))).sqrt(),
-            )
-        };
+        let mut numeric = Vec::new();
+        let mut nominal_attributes = Vec::new();
+        let cells = points.cells();
+        for (attribute, own) in sample.attributes.iter().enumerate() {
+            let cell = |&row: &usize| f64::from(cells[row * sample.attributes.len() + attribute]);
+            let column: Vec<f64> = rows.iter().map(cell).collect();
+            if column.iter().all(|cell| *cell == column[0]) {
+                continue;
+            }
+            if own.numbers.is_some() {
+                let center = mean(column.iter().copied());
+                let variance = mean(column.iter().map(|cell| (cell - center) * (cell - center)));
+                numeric.push(Standardization { attribute, mean: center, scale: 1.0 / variance.sqrt() });
+            } else {
+                nominal_attributes.push(attribute);
+            }
+        }
         let mut width = 1 + numeric.len();
-        let allot = |attribute: usize| {
-            let start = width;
+        let mut nominal = Vec::new();
+        for attribute in nominal_attributes {
+            nominal.push(Indicators { attribute, first_weight: width });
             width += sample.attributes[attribute].levels + 1;
-            (attribute, start)
-        };
-        let nominal = nominal.into_iter().map(allot).collect();
-        Self { numeric: numeric.into_iter().map(standardize).collect(), nominal, width }
+        }
+        Self { numeric, nominal, width }
     }
 
     fn encode(&self, point: &[f32]) -> Vector {
-        let numbers = self
-            .numeric
-            .iter()
-            .map(|&(attribute, centre, scale)| (f64::from(point[attribute]) - centre) * scale);
+        let standardized = |own: &Standardization| (f64::from(point[own.attribute]) - own.mean) * own.scale;
         Vector {
-            numbers: std::iter::once(1.0).chain(numbers).collect(),
-            ones: self.nominal.iter().map(|&(attribute, start)| start + point[attribute] as usize).collect(),
+            numbers: std::iter::once(1.0).chain(self.numeric.iter().map(standardized)).collect(),
+            ones: self.nominal.iter().map(|own| own.first_weight + point[own.attribute] as usize).collect(),
         }
     }
 }

@@ -52,18 +52,15 @@ impl<'a> NaiveBayes<'a> {
         }
         // No class is narrower than a sixth of the mean step between values, or one constant would veto it.
         let narrowest = 1.0 / (6.0 * (levels - 1) as f64);
-        let normal = |own: &Moments| {
-            let Moments { count, sum, squares } = if own.count > 0.0 { *own } else { overall };
-            let mean = sum / count;
-            let variance = (squares / count - mean * mean).max(narrowest * narrowest);
-            (mean, 0.5 / variance, 0.5 * libm::log(variance))
-        };
-        let normals: Vec<(f64, f64, f64)> = by_class.iter().map(normal).collect();
-        for (place, &row) in
-            fold.test.iter().enumerate().filter(|(_, row)| !numbers[**row].is_nan() && overall.count > 0.0)
-        {
-            for (cost, (mean, sharpness, width)) in costs.row_mut(place).iter_mut().zip(&normals) {
-                *cost += (numbers[row] - mean) * (numbers[row] - mean) * sharpness + width;
+        if overall.count == 0.0 {
+            return;
+        }
+        let normal =
+            |own: &Moments| if own.count > 0.0 { own.normal(narrowest) } else { overall.normal(narrowest) };
+        let normals: Vec<Normal> = by_class.iter().map(normal).collect();
+        for (place, &row) in fold.test.iter().enumerate().filter(|(_, row)| !numbers[**row].is_nan()) {
+            for (cost, normal) in costs.row_mut(place).iter_mut().zip(&normals) {
+                *cost += normal.cost(numbers[row]);
             }
         }
     }
@@ -97,5 +94,24 @@ impl Moments {
         self.count += 1.0;
         self.sum += number;
         self.squares += number * number;
+    }
+
+    fn normal(&self, narrowest: f64) -> Normal {
+        let mean = self.sum / self.count;
+        let variance = (self.squares / self.count - mean * mean).max(narrowest * narrowest);
+        Normal { mean, half_precision: 0.5 / variance, log_deviation: 0.5 * libm::log(variance) }
+    }
+}
+
+struct Normal {
+    mean: f64,
+    half_precision: f64,
+    log_deviation: f64,
+}
+
+impl Normal {
+    /// Minus the logarithm of the density, but for a constant.
+    fn cost(&self, number: f64) -> f64 {
+        (number - self.mean) * (number - self.mean) * self.half_precision + self.log_deviation
     }
 }

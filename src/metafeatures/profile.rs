@@ -55,7 +55,9 @@ impl Profile {
         let bins = decile_bins(&sorted);
         let (geometric_mean, harmonic_mean) = means_of_sizes(&sorted.listed).unzip();
         let unit = if sorted.at(last).max(-sorted.at(0)) > LARGEST_PLAIN { LARGE_UNIT } else { 1.0 };
-        sorted.listed.iter_mut().for_each(|number| *number /= unit);
+        if unit != 1.0 {
+            sorted.listed.iter_mut().for_each(|number| *number /= unit);
+        }
 
         let low = sorted.at(0);
         let high = sorted.at(last);

@@ -213,6 +213,7 @@ fn mix_column<T: Copy>(hashes: &mut [u64], cells: &Values<T>, bits: impl Fn(T) -
 }
 
 /// SplitMix64's step. The hashers of crates may change between versions and machines; this one may not.
+#[inline]
 fn mix(hash: u64, cell: u64) -> u64 {
     let mixed = (hash ^ cell).wrapping_add(0x9E37_79B9_7F4A_7C15);
     let mixed = (mixed ^ (mixed >> 30)).wrapping_mul(0xBF58_476D_1CE4_E5B9);

@@ -1,8 +1,11 @@
 //! Growing a C4.5 tree.
 
+use std::borrow::Cow;
+
 use rayon::prelude::*;
 
-use super::node::{Node, divide};
+use super::node::{Child, Node, divide};
+use super::sorted::{CELLS_PER_TASK, CaseTable, SortedCases};
 use super::split::{Case, FEWEST_CASES, Split, Splitter, TOLERANCE, Test};
 use crate::control::Control;
 use crate::error::Result;
@@ -10,40 +13,40 @@ use crate::metafeatures::sample::Sample;
 
 /// Bounds time and stack on data that can only be peeled a few rows at a time.
 const DEEPEST: usize = 200;
-/// Fewer cells than this are not worth sharing between threads.
-const CELLS_PER_TASK: usize = 20_000;
 
 struct Grower<'a> {
     sample: &'a Sample,
     splitter: Splitter<'a>,
     /// Whether an attribute's gain counts towards the average that a test must reach.
-    sets_the_bar: Vec<bool>,
+    counts_for_average: Vec<bool>,
     control: &'a Control,
 }
 
 pub(super) fn grow(sample: &Sample, cases: &[Case], control: &Control) -> Result<Node> {
     // A nominal attribute with a value for every few rows has a gain that no honest one could match.
-    let mut sets_the_bar: Vec<bool> = sample
+    let mut counts_for_average: Vec<bool> = sample
         .attributes
         .iter()
         .map(|column| column.numbers.is_some() || 10 * column.levels < 3 * cases.len())
         .collect();
-    if !sets_the_bar.contains(&true) {
-        sets_the_bar.fill(true);
+    if !counts_for_average.contains(&true) {
+        counts_for_average.fill(true);
     }
-    Grower { sample, splitter: Splitter::new(sample), sets_the_bar, control }.node(cases, 0)
+    Grower { sample, splitter: Splitter::new(sample), counts_for_average, control }.node(cases, None, 0)
 }
 
 impl Grower<'_> {
-    fn node(&self, cases: &[Case], depth: usize) -> Result<Node> {
+    /// `sorted` may hold more cases, such as the parent's.
+    fn node(&self, cases: &[Case], sorted: Option<Cow<'_, SortedCases>>, depth: usize) -> Result<Node> {
         self.control.check()?;
         let mut node = Node::leaf(self.sample, cases);
         if node.weight() < 2.0 * FEWEST_CASES - TOLERANCE || node.errors() < TOLERANCE || depth == DEEPEST {
             return Ok(node);
         }
-        node.test = self.choose_test(&node, cases);
-        for (branch, cases) in node.test.into_iter().flat_map(|test| divide(self.sample, test, cases)) {
-            node.children.push((branch, self.node(&cases, depth + 1)?));
+        let sorted = SortedCases::of(self.sample, cases, sorted);
+        node.test = self.choose_test(&self.splits(&node, cases, &sorted));
+        if let Some(test) = node.test {
+            node.children = self.children(test, cases, sorted, depth + 1)?;
         }
         if training_errors(&node) >= node.errors() - 1e-3 {
             node.make_leaf();
@@ -51,29 +54,46 @@ impl Grower<'_> {
         Ok(node)
     }
 
+    /// The largest grows last and takes over the sorted cases, so a deep tree holds few copies of them.
+    fn children(&self, test: Test, cases: &[Case], sorted: SortedCases, depth: usize) -> Result<Vec<Child>> {
+        let mut branches = divide(self.sample, test, cases);
+        branches.sort_by_key(|branch| branch.cases.len());
+        let largest = branches.pop().expect("a test has two branches");
+        let mut children = Vec::new();
+        for branch in branches {
+            let node = self.node(&branch.cases, Some(Cow::Borrowed(&sorted)), depth)?;
+            children.push(Child { branch: branch.number, node });
+        }
+        let node = self.node(&largest.cases, Some(Cow::Owned(sorted)), depth)?;
+        children.push(Child { branch: largest.number, node });
+        children.sort_by_key(|child| child.branch);
+        Ok(children)
+    }
+
     /// The best gain ratio among the tests of at least average gain.
-    fn choose_test(&self, node: &Node, cases: &[Case]) -> Option<Test> {
-        let splits = self.splits(node, cases);
-        let counted = || splits.iter().filter(|split| self.sets_the_bar[split.test.attribute]);
+    fn choose_test(&self, splits: &[Split]) -> Option<Test> {
+        let counted = || splits.iter().filter(|split| self.counts_for_average[split.test.attribute]);
         counted().next()?;
         let average = counted().map(|split| split.gain).sum::<f64>() / counted().count() as f64;
         let mut best = None;
         let mut best_ratio = 0.0;
-        for split in &splits {
+        for split in splits {
             if split.gain >= average - 1e-3 && split.gain_ratio() > best_ratio + TOLERANCE {
-                (best, best_ratio) = (Some(split.test), split.gain_ratio());
+                best = Some(split.test);
+                best_ratio = split.gain_ratio();
             }
         }
         best
     }
 
-    fn splits(&self, node: &Node, cases: &[Case]) -> Vec<Split> {
+    fn splits(&self, node: &Node, cases: &[Case], sorted: &SortedCases) -> Vec<Split> {
         // Numbered among the classes at this node, so that a small node costs little however many there are.
-        let place = |class: u32| node.classes.partition_point(|other| other.0 < class) as u32;
+        let place = |class: u32| node.classes.partition_point(|other| other.class < class) as u32;
         let cases: Vec<Case> = cases.iter().map(|case| Case { class: place(case.class), ..*case }).collect();
+        let table = CaseTable::new(&cases, node.classes.len());
         let weight = node.weight();
         let split = |attribute: usize| {
-            let mut split = self.splitter.split(attribute, &cases, node.classes.len())?;
+            let mut split = self.splitter.split(attribute, sorted.of_attribute(attribute), &table)?;
             // A threshold pays for the bits that name it.
             split.gain -= libm::log2(split.candidates as f64) / weight;
             (split.gain > TOLERANCE || self.sample.attributes[attribute].numbers.is_none()).then_some(split)
@@ -85,7 +105,7 @@ impl Grower<'_> {
 
 fn training_errors(node: &Node) -> f64 {
     match node.test {
-        Some(_) => node.children.iter().map(|(_, child)| training_errors(child)).sum(),
+        Some(_) => node.children.iter().map(|child| training_errors(&child.node)).sum(),
         None => node.errors(),
     }
 }

@@ -3,11 +3,14 @@
 mod grow;
 mod node;
 mod prune;
+mod sorted;
 mod split;
 #[cfg(test)]
 mod tests;
+mod weight;
 
 pub(super) use node::Node;
+pub(super) use sorted::{CaseTable, SortedCases};
 pub(super) use split::{Case, Split, Splitter, TOLERANCE};
 
 use super::sample::Sample;
@@ -69,7 +72,7 @@ impl Shape {
             shape.nodes.push(nodes as f64);
             shape.leaves.push((nodes - tests.len()) as f64);
             nodes = tests.iter().map(|test| test.branch_count(sample)).sum();
-            level = level.iter().flat_map(|node| &node.children).map(|(_, child)| child).collect();
+            level = level.iter().flat_map(|node| &node.children).map(|child| &child.node).collect();
         }
         shape
     }

@@ -1,7 +1,5 @@
 //! The nodes of a tree, and how cases go down them.
 
-use std::collections::BTreeMap;
-
 use super::split::{Case, TOLERANCE, Test};
 use crate::metafeatures::sample::Sample;
 
@@ -10,18 +8,36 @@ const SMALLEST_PART: f64 = 1e-3;
 
 pub(in crate::metafeatures) struct Node {
     /// The weight of each class that reaches the node, in the order of classes.
-    pub classes: Vec<(u32, f64)>,
+    pub classes: Vec<ClassWeight>,
     pub test: Option<Test>,
     /// The branches that cases reach, in order. Any other branch of the test is an empty leaf.
-    pub children: Vec<(u32, Node)>,
+    pub children: Vec<Child>,
+}
+
+#[derive(Clone, Copy)]
+pub(in crate::metafeatures) struct ClassWeight {
+    pub class: u32,
+    pub weight: f64,
+}
+
+pub(in crate::metafeatures) struct Child {
+    pub branch: u32,
+    pub node: Node,
+}
+
+/// The cases that go down one branch.
+pub(super) struct Branch {
+    pub number: u32,
+    pub cases: Vec<Case>,
 }
 
 impl Node {
     pub fn leaf(sample: &Sample, cases: &[Case]) -> Self {
         let mut weights = vec![0.0; sample.class_count];
         cases.iter().for_each(|case| weights[case.class as usize] += case.weight);
+        let classes = (0..).zip(weights).map(|(class, weight)| ClassWeight { class, weight });
         Self {
-            classes: (0..).zip(weights).filter(|class| class.1 > 0.0).collect(),
+            classes: classes.filter(|class| class.weight > 0.0).collect(),
             test: None,
             children: Vec::new(),
         }
@@ -29,22 +45,23 @@ impl Node {
 
     /// A tree of one test.
     pub fn stump(sample: &Sample, cases: &[Case], test: Test) -> Self {
-        let children =
-            divide(sample, test, cases).map(|(branch, cases)| (branch, Self::leaf(sample, &cases)));
-        Self { test: Some(test), children: children.collect(), ..Self::leaf(sample, cases) }
+        let child = |Branch { number, cases }| Child { branch: number, node: Self::leaf(sample, &cases) };
+        let children = divide(sample, test, cases).into_iter().map(child).collect();
+        Self { test: Some(test), children, ..Self::leaf(sample, cases) }
     }
 
     pub fn weight(&self) -> f64 {
-        self.classes.iter().map(|class| class.1).sum()
+        self.classes.iter().map(|class| class.weight).sum()
     }
 
     /// The weight that it would get wrong as a leaf.
     pub fn errors(&self) -> f64 {
-        self.weight() - self.classes.iter().map(|class| class.1).fold(0.0, f64::max)
+        self.weight() - self.classes.iter().map(|class| class.weight).fold(0.0, f64::max)
     }
 
     pub fn child(&self, branch: u32) -> Option<&Self> {
-        self.children.binary_search_by_key(&branch, |child| child.0).ok().map(|place| &self.children[place].1)
+        let place = self.children.binary_search_by_key(&branch, |child| child.branch).ok()?;
+        Some(&self.children[place].node)
     }
 
     pub fn make_leaf(&mut self) {
@@ -62,40 +79,42 @@ impl Node {
 
     fn add_shares(&self, sample: &Sample, row: usize, part: f64, shares: &mut [f64]) {
         let scale = part / self.weight();
-        match self.test.map(|test| test.branch(sample, row).map(|branch| self.child(branch))) {
-            Some(Some(Some(child))) => child.add_shares(sample, row, part, shares),
-            Some(None) => {
-                self.children
-                    .iter()
-                    .for_each(|(_, child)| child.add_shares(sample, row, scale * child.weight(), shares));
+        let branch = self.test.and_then(|test| test.branch(sample, row));
+        if self.test.is_some() && branch.is_none() {
+            for Child { node, .. } in &self.children {
+                node.add_shares(sample, row, scale * node.weight(), shares);
             }
-            _ => self.classes.iter().for_each(|&(class, weight)| shares[class as usize] += scale * weight),
+        } else if let Some(child) = branch.and_then(|branch| self.child(branch)) {
+            child.add_shares(sample, row, part, shares);
+        } else {
+            for &ClassWeight { class, weight } in &self.classes {
+                shares[class as usize] += scale * weight;
+            }
         }
     }
 }
 
-/// The cases of each branch that some reach. One without a value goes down all of them, in parts.
-pub(super) fn divide(
-    sample: &Sample,
-    test: Test,
-    cases: &[Case],
-) -> impl Iterator<Item = (u32, Vec<Case>)> + use<> {
-    let mut branches = BTreeMap::<u32, Vec<Case>>::new();
+/// The branches that some cases reach, in order. A case without a value goes down all of them, in parts.
+pub(super) fn divide(sample: &Sample, test: Test, cases: &[Case]) -> Vec<Branch> {
+    let mut branches: Vec<Branch> = Vec::new();
     let mut unknown = Vec::new();
     let mut total = 0.0;
     for &case in cases {
-        match test.branch(sample, case.row as usize) {
-            Some(branch) => {
-                branches.entry(branch).or_default().push(case);
-                total += case.weight;
-            }
-            None => unknown.push(case),
+        let Some(number) = test.branch(sample, case.row as usize) else {
+            unknown.push(case);
+            continue;
+        };
+        let place = branches.partition_point(|branch| branch.number < number);
+        if branches.get(place).is_none_or(|branch| branch.number != number) {
+            branches.insert(place, Branch { number, cases: Vec::new() });
         }
+        branches[place].cases.push(case);
+        total += case.weight;
     }
-    branches.into_iter().map(move |(branch, mut cases)| {
+    for Branch { cases, .. } in branches.iter_mut().filter(|_| !unknown.is_empty()) {
         let share = cases.iter().map(|case| case.weight).sum::<f64>() / total;
         let parts = unknown.iter().map(|case| Case { weight: case.weight * share, ..*case });
         cases.extend(parts.filter(|part| part.weight >= SMALLEST_PART));
-        (branch, cases)
-    })
+    }
+    branches
 }

@@ -1,7 +1,7 @@
 //! C4.5's error-based pruning, with subtree raising.
 
-use super::node::{Node, divide};
-use super::split::{Case, TOLERANCE};
+use super::node::{Branch, Child, Node, divide};
+use super::split::{Case, TOLERANCE, Test};
 use crate::control::Control;
 use crate::error::Result;
 use crate::metafeatures::sample::Sample;
@@ -18,27 +18,19 @@ pub(super) fn prune(node: &mut Node, sample: &Sample, cases: &[Case], control: &
     node.classes = Node::leaf(sample, cases).classes;
     let as_leaf = expected_errors(node);
     while let Some(test) = node.test {
-        let mut former = std::mem::take(&mut node.children).into_iter().peekable();
-        let mut as_it_is = 0.0;
-        for (branch, cases) in divide(sample, test, cases) {
-            while former.next_if(|child| child.0 < branch).is_some() {}
-            // Raising brings cases to branches that had none.
-            let mut child = former
-                .next_if(|child| child.0 == branch)
-                .map_or_else(|| Node::leaf(sample, &cases), |child| child.1);
-            as_it_is += prune(&mut child, sample, &cases, control)?;
-            node.children.push((branch, child));
-        }
-        let weight = |place: &usize| node.children[*place].1.weight();
+        let as_it_is = prune_children(node, test, sample, cases, control)?;
+        let weight = |place: &usize| node.children[*place].node.weight();
         let largest = (0..node.children.len()).max_by(|a, b| weight(a).total_cmp(&weight(b)));
-        let raised = largest.map_or(as_leaf, |place| errors_on(Some(&node.children[place].1), sample, cases));
+        let raised =
+            largest.map_or(as_leaf, |place| errors_on(Some(&node.children[place].node), sample, cases));
         match largest {
             Some(place) if as_leaf > as_it_is.min(raised) + ALLOWANCE => {
                 if raised > as_it_is + ALLOWANCE {
                     return Ok(as_it_is);
                 }
-                let (_, child) = node.children.swap_remove(place);
-                (node.test, node.children) = (child.test, child.children);
+                let child = node.children.swap_remove(place).node;
+                node.test = child.test;
+                node.children = child.children;
             }
             _ => node.make_leaf(),
         }
@@ -46,14 +38,33 @@ pub(super) fn prune(node: &mut Node, sample: &Sample, cases: &[Case], control: &
     Ok(as_leaf)
 }
 
+fn prune_children(
+    node: &mut Node,
+    test: Test,
+    sample: &Sample,
+    cases: &[Case],
+    control: &Control,
+) -> Result<f64> {
+    let mut former = std::mem::take(&mut node.children).into_iter().peekable();
+    let mut errors = 0.0;
+    for Branch { number, cases } in divide(sample, test, cases) {
+        while former.next_if(|child| child.branch < number).is_some() {}
+        // Raising brings cases to branches that had none.
+        let new_leaf = || Child { branch: number, node: Node::leaf(sample, &cases) };
+        let mut child = former.next_if(|child| child.branch == number).unwrap_or_else(new_leaf);
+        errors += prune(&mut child.node, sample, &cases, control)?;
+        node.children.push(child);
+    }
+    Ok(errors)
+}
+
 /// The errors expected of a subtree's tests if they had these cases to fit their leaves to.
 fn errors_on(node: Option<&Node>, sample: &Sample, cases: &[Case]) -> f64 {
-    match node.and_then(|node| Some((node, node.test?))) {
-        Some((node, test)) => divide(sample, test, cases)
-            .map(|(branch, cases)| errors_on(node.child(branch), sample, &cases))
-            .sum(),
-        None => expected_errors(&Node::leaf(sample, cases)),
-    }
+    let Some(node @ Node { test: Some(test), .. }) = node else {
+        return expected_errors(&Node::leaf(sample, cases));
+    };
+    let branches = divide(sample, *test, cases);
+    branches.iter().map(|branch| errors_on(node.child(branch.number), sample, &branch.cases)).sum()
 }
 
 fn expected_errors(leaf: &Node) -> f64 {

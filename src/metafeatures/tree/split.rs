@@ -1,7 +1,9 @@
 //! C4.5's tests of one attribute (Quinlan 1993, with the thresholds of Quinlan 1996).
 
+use super::sorted::{CaseTable, Cell};
+use super::weight::Weight;
 use crate::dataset::MISSING;
-use crate::metafeatures::sample::{Attribute, Sample};
+use crate::metafeatures::sample::Sample;
 
 /// A test needs two branches of this weight.
 pub(super) const FEWEST_CASES: f64 = 2.0;
@@ -31,6 +33,7 @@ pub(in crate::metafeatures) struct Test {
 
 impl Test {
     /// None for a missing value.
+    #[inline]
     pub fn branch(&self, sample: &Sample, row: usize) -> Option<u32> {
         let level = sample.attributes[self.attribute].codes[row];
         (level != MISSING).then(|| self.threshold.map_or(level, |threshold| u32::from(level > threshold)))
@@ -58,14 +61,6 @@ impl Split {
     }
 }
 
-/// A case with its level of the attribute in hand.
-#[derive(Clone, Copy, Default)]
-struct Cell {
-    level: u32,
-    class: u32,
-    weight: f64,
-}
-
 pub(in crate::metafeatures) struct Splitter<'a> {
     sample: &'a Sample,
     /// `n log2 n` for whole weights, which most are.
@@ -78,131 +73,157 @@ impl<'a> Splitter<'a> {
         Self { sample, whole_terms: (0..=sample.row_count()).map(term).collect() }
     }
 
-    /// The attribute's test of highest gain, if it has one. The classes of `cases` are below `classes`.
-    pub fn split(&self, attribute: usize, cases: &[Case], classes: usize) -> Option<Split> {
-        let column = &self.sample.attributes[attribute];
-        let cells = sorted_cells(column, cases)?;
-        let mut by_class = vec![0.0; classes];
-        cells.iter().for_each(|cell| by_class[cell.class as usize] += cell.weight);
-        let known: f64 = by_class.iter().sum();
-        let total =
-            if cells.len() == cases.len() { known } else { cases.iter().map(|case| case.weight).sum() };
-        let before = self.term(known) - by_class.iter().map(|&weight| self.term(weight)).sum::<f64>();
-        let parts = match &column.numbers {
-            Some(numbers) => self.at_best_threshold(&cells, by_class, numbers)?,
-            None => self.by_level(&cells, classes)?,
+    /// The attribute's test of highest gain, if it has one. `cells` are those of the cases in `table`.
+    pub fn split(&self, attribute: usize, cells: &[Cell], table: &CaseTable) -> Option<Split> {
+        if cells.first()?.level == cells.last()?.level {
+            return None;
+        }
+        if table.are_whole() {
+            self.split_with::<u32>(attribute, cells, table)
+        } else {
+            self.split_with::<f64>(attribute, cells, table)
+        }
+    }
+
+    fn split_with<W: Weight>(&self, attribute: usize, cells: &[Cell], table: &CaseTable) -> Option<Split> {
+        let term = |weight: f64| weight.term(&self.whole_terms);
+        let by_class: Vec<W> = class_weights(cells, table);
+        let known: f64 = by_class.iter().map(|&weight| weight.into()).sum();
+        let total = if cells.len() == table.len() { known } else { table.total_weight() };
+        let before = term(known) - by_class.iter().map(|weight| weight.term(&self.whole_terms)).sum::<f64>();
+        let division = match &self.sample.attributes[attribute].numbers {
+            Some(numbers) => self.at_best_threshold(cells, table, &by_class, numbers)?,
+            None => self.by_level::<W>(cells, table)?,
         };
         Some(Split {
-            test: Test { attribute, threshold: parts.threshold },
-            gain: (before - parts.branch_terms + parts.class_terms) / total,
-            information: (self.term(total) - parts.branch_terms - self.term(total - known)) / total,
-            candidates: parts.candidates,
+            test: Test { attribute, threshold: division.threshold },
+            gain: (before - division.branch_terms + division.class_terms) / total,
+            information: (term(total) - division.branch_terms - term(total - known)) / total,
+            candidates: division.candidates,
         })
     }
 
-    fn by_level(&self, cells: &[Cell], classes: usize) -> Option<Parts> {
-        let mut parts = Parts { threshold: None, branch_terms: 0.0, class_terms: 0.0, candidates: 1 };
-        let mut by_class = vec![0.0; classes];
+    fn by_level<W: Weight>(&self, cells: &[Cell], table: &CaseTable) -> Option<Division> {
+        let mut division = Division { threshold: None, branch_terms: 0.0, class_terms: 0.0, candidates: 1 };
+        let mut by_class = vec![W::default(); table.class_count()];
         let mut large_branches = 0;
         for branch in cells.chunk_by(|a, b| a.level == b.level) {
-            branch.iter().for_each(|cell| by_class[cell.class as usize] += cell.weight);
-            let mut weight = 0.0;
-            for cell in branch {
-                let class_weight = std::mem::take(&mut by_class[cell.class as usize]);
-                if class_weight > 0.0 {
-                    parts.class_terms += self.term(class_weight);
+            branch.iter().for_each(|&cell| by_class[table.class(cell)] += W::of_case(table, cell));
+            let mut weight = W::default();
+            for &cell in branch {
+                let class_weight = std::mem::take(&mut by_class[table.class(cell)]);
+                if class_weight.into() > 0.0 {
+                    division.class_terms += class_weight.term(&self.whole_terms);
                     weight += class_weight;
                 }
             }
-            parts.branch_terms += self.term(weight);
-            large_branches += usize::from(weight > FEWEST_CASES - TOLERANCE);
+            division.branch_terms += weight.term(&self.whole_terms);
+            large_branches += usize::from(weight.into() > FEWEST_CASES - TOLERANCE);
         }
-        (large_branches >= 2).then_some(parts)
+        (large_branches >= 2).then_some(division)
     }
 
-    fn at_best_threshold(&self, cells: &[Cell], by_class: Vec<f64>, numbers: &[f64]) -> Option<Parts> {
-        let known: f64 = by_class.iter().sum();
-        let fewest = (0.1 * known / self.sample.class_count as f64).clamp(FEWEST_CASES, 25.0) - TOLERANCE;
-        // Each class's weight below the threshold, and its part of `class_terms`.
-        let mut moved: Vec<(f64, f64)> = by_class.iter().map(|&weight| (0.0, self.term(weight))).collect();
-        let mut class_terms: f64 = moved.iter().map(|class| class.1).sum();
-        let mut below = 0.0;
+    /// Moves the cases below the threshold level by level.
+    fn at_best_threshold<W: Weight>(
+        &self,
+        cells: &[Cell],
+        table: &CaseTable,
+        by_class: &[W],
+        numbers: &[f64],
+    ) -> Option<Division> {
+        let terms = self.whole_terms.as_slice();
+        let known = by_class.iter().fold(W::default(), |known, &weight| known + weight);
+        let fewest =
+            (0.1 * known.into() / self.sample.class_count as f64).clamp(FEWEST_CASES, 25.0) - TOLERANCE;
+        let tolerance = TOLERANCE * known.into();
+        let start = |&total: &W| ClassSides { total, below: W::default(), terms: total.term(terms) };
+        let mut classes: Vec<ClassSides<W>> = by_class.iter().map(start).collect();
+        let mut class_terms: f64 = classes.iter().map(|class| class.terms).sum();
+        let mut below = W::default();
+        let mut level_start = 0;
         let mut candidates = 0;
-        let mut lowest_entropy = f64::INFINITY;
+        let mut to_beat = f64::INFINITY;
         let mut best = None;
-        let mut levels = cells.chunk_by(|a, b| a.level == b.level).peekable();
-        while let (Some(level), Some(next)) = (levels.next(), levels.peek()) {
-            for cell in level {
-                moved[cell.class as usize].0 += cell.weight;
-                below += cell.weight;
+        for (place, pair) in cells.windows(2).enumerate() {
+            let class = &mut classes[table.class(pair[0])];
+            class.below += W::of_case(table, pair[0]);
+            below += W::of_case(table, pair[0]);
+            if pair[0].level == pair[1].level {
+                continue;
             }
-            let mut refresh = |class: usize| {
-                let (weight, terms) = &mut moved[class];
-                let now = self.term(*weight) + self.term(by_class[class] - *weight);
-                class_terms += now - std::mem::replace(terms, now);
-            };
-            if level.len() < by_class.len() {
-                level.iter().for_each(|cell| refresh(cell.class as usize));
+            class_terms += if level_start == place {
+                class.update(terms)
             } else {
-                (0..by_class.len()).for_each(refresh);
-            }
-            if below > fewest && known - below > fewest {
+                update_classes(&mut classes, &cells[level_start..=place], table, terms)
+            };
+            level_start = place + 1;
+            if below.into() > fewest && (known - below).into() > fewest {
                 candidates += 1;
-                let branch_terms = self.term(below) + self.term(known - below);
-                if branch_terms - class_terms < lowest_entropy - TOLERANCE * known {
-                    lowest_entropy = branch_terms - class_terms;
-                    best = Some((level[0].level as usize, next[0].level as usize, branch_terms, class_terms));
+                let branch_terms = below.term(terms) + (known - below).term(terms);
+                if branch_terms - class_terms < to_beat {
+                    to_beat = branch_terms - class_terms - tolerance;
+                    best = Some((pair, Division { threshold: None, branch_terms, class_terms, candidates }));
                 }
             }
         }
-        let (low, high, branch_terms, class_terms) = best?;
-        let middle = numbers[low].midpoint(numbers[high]);
-        let threshold = low + numbers[low + 1..high].partition_point(|&number| number <= middle);
-        Some(Parts { threshold: Some(threshold as u32), branch_terms, class_terms, candidates })
-    }
-
-    /// `weight log2 weight`, which entropies are sums of.
-    fn term(&self, weight: f64) -> f64 {
-        match weight as u32 {
-            whole if f64::from(whole) == weight => self.whole_terms[whole as usize],
-            _ if weight < TOLERANCE => 0.0,
-            _ => weight * libm::log2(weight),
-        }
+        let (pair, division) = best?;
+        let threshold = level_at_middle(numbers, pair[0].level.into(), pair[1].level.into());
+        Some(Division { threshold: Some(threshold), candidates, ..division })
     }
 }
 
 /// A division of the known cases, as sums of `weight log2 weight` over its branches and over their classes.
-struct Parts {
+struct Division {
     threshold: Option<u32>,
     branch_terms: f64,
     class_terms: f64,
     candidates: usize,
 }
 
-/// The cases that have a value, by level; none unless they have two levels.
-fn sorted_cells(attribute: &Attribute, cases: &[Case]) -> Option<Vec<Cell>> {
-    let cell = |case: &Case| Cell {
-        level: attribute.codes[case.row as usize],
-        class: case.class,
-        weight: case.weight,
-    };
-    let known = || cases.iter().map(cell).filter(|cell| cell.level != MISSING);
-    let first = known().next()?;
-    known().find(|cell| cell.level != first.level)?;
-    // A counting sort wins unless most of its counters would stay empty.
-    if attribute.levels > 16 * cases.len() {
-        let mut cells: Vec<Cell> = known().collect();
-        cells.sort_by_key(|cell| cell.level);
-        return Some(cells);
+/// One class on the two sides of a threshold.
+struct ClassSides<W> {
+    total: W,
+    below: W,
+    /// Its part of `class_terms`, as last updated.
+    terms: f64,
+}
+
+impl<W: Weight> ClassSides<W> {
+    /// Gives the change in its terms.
+    #[inline]
+    fn update(&mut self, whole_terms: &[f64]) -> f64 {
+        let now = self.below.term(whole_terms) + (self.total - self.below).term(whole_terms);
+        now - std::mem::replace(&mut self.terms, now)
     }
-    let mut places = vec![0_u32; attribute.levels];
-    known().for_each(|cell| places[cell.level as usize] += 1);
-    let count = places.iter_mut().fold(0, |start, place| start + std::mem::replace(place, start));
-    let mut cells = vec![Cell::default(); count as usize];
-    for cell in known() {
-        let place = &mut places[cell.level as usize];
-        cells[*place as usize] = cell;
-        *place += 1;
+}
+
+/// Updates the classes of the cells that have moved, or all if that is less work.
+fn update_classes<W: Weight>(
+    classes: &mut [ClassSides<W>],
+    moved: &[Cell],
+    table: &CaseTable,
+    terms: &[f64],
+) -> f64 {
+    if moved.len() < classes.len() {
+        moved.iter().map(|&cell| classes[table.class(cell)].update(terms)).sum()
+    } else {
+        classes.iter_mut().map(|class| class.update(terms)).sum()
     }
-    Some(cells)
+}
+
+fn class_weights<W: Weight>(cells: &[Cell], table: &CaseTable) -> Vec<W> {
+    if cells.len() == table.len() {
+        return table.class_weights().iter().map(|&weight| W::from_total(weight)).collect();
+    }
+    let mut weights = vec![W::default(); table.class_count()];
+    for &cell in cells {
+        weights[table.class(cell)] += W::of_case(table, cell);
+    }
+    weights
+}
+
+/// The highest level of the sample that is not above the middle between two levels.
+fn level_at_middle(numbers: &[f64], low: usize, high: usize) -> u32 {
+    let middle = numbers[low].midpoint(numbers[high]);
+    (low + numbers[low + 1..high].partition_point(|&number| number <= middle)) as u32
 }
