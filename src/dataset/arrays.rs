@@ -5,10 +5,14 @@ use ndarray::{ArrayView1, ArrayView2};
 use super::column::{Cells, Column};
 use super::column_set::{ColumnSet, kept_positions};
 use super::options::{DatasetOptions, TargetChoice};
+use super::read::FileColumns;
 use super::sparse_matrix::SparseMatrix;
 use super::values::Values;
 use super::{Dataset, memory};
+use crate::control::Control;
 use crate::error::{Result, bail};
+use crate::files::{ReadOptions, Source};
+use crate::table::Table;
 
 /// The name of a target that comes apart from the attributes.
 const TARGET: &str = "y";
@@ -51,6 +55,30 @@ impl Dataset {
         from_unnamed(name, rows, attributes.into_columns(), target.map(<[f64]>::to_vec), options)
     }
 
+    /// As [`from_sparse`](Self::from_sparse), followed by the columns of a table with the same rows.
+    ///
+    /// Those may be of any type, and the last is the target unless `options` says otherwise.
+    pub fn from_sparse_and_table(
+        name: &str,
+        attributes: SparseMatrix,
+        table: &Table,
+        options: &DatasetOptions,
+    ) -> Result<Self> {
+        let rows = attributes.row_count();
+        let source = Source::table(name, table.clone());
+        let further =
+            FileColumns::read(&source, &ReadOptions::new(), &DatasetOptions::new(), &Control::new())?;
+        if further.rows != rows {
+            bail!("the table has {} rows, and the matrix {rows}; give both the same rows", further.rows);
+        }
+        let mut columns = numeric_columns(attribute_names(), attributes.into_columns());
+        for column in further.columns {
+            columns.push(Column { position: columns.len(), ..column });
+        }
+        let columns = without_dropped(columns, options)?;
+        ColumnSet::new(rows, columns, further.schema.as_deref(), further.notices)?.dataset(name, options)
+    }
+
     /// Reads numeric cells, row after row, with NaN for a missing one. The target is one of the `columns`.
     pub fn from_slice(name: &str, columns: &[&str], cells: &[f64], options: &DatasetOptions) -> Result<Self> {
         let width = columns.len();
@@ -61,7 +89,8 @@ impl Dataset {
         }
         memory::check_dense(rows, width)?;
         let cells = ArrayView2::from_shape((rows, width), cells).expect("the cells fill the rows");
-        from_named(name, rows, columns, dense_columns(cells), options)
+        let columns = numeric_columns(columns.iter().map(|&name| name.into()), dense_columns(cells));
+        ColumnSet::new(rows, without_dropped(columns, options)?, None, Vec::new())?.dataset(name, options)
     }
 }
 
@@ -80,11 +109,11 @@ fn dense_columns(cells: ArrayView2<'_, f64>) -> Vec<Values<f64>> {
 fn from_unnamed(
     name: &str,
     rows: usize,
-    mut columns: Vec<Values<f64>>,
+    attributes: Vec<Values<f64>>,
     target: Option<Vec<f64>>,
     options: &DatasetOptions,
 ) -> Result<Dataset> {
-    let mut names: Vec<String> = (0..columns.len()).map(|column| format!("x{column}")).collect();
+    let mut columns = numeric_columns(attribute_names(), attributes);
     let mut options = options.clone();
     if matches!(options.target, TargetChoice::Last) {
         options = if target.is_some() { options.target(TARGET) } else { options.no_target() };
@@ -93,28 +122,27 @@ fn from_unnamed(
         if target.len() != rows {
             bail!("there are {} targets for {rows} rows; give one target per row", target.len());
         }
-        names.push(TARGET.into());
-        columns.push(Values::Dense(target));
+        columns.push(numeric_column(TARGET.into(), columns.len(), Values::Dense(target)));
     }
-    let names: Vec<&str> = names.iter().map(String::as_str).collect();
-    from_named(name, rows, &names, columns, &options)
+    ColumnSet::new(rows, without_dropped(columns, &options)?, None, Vec::new())?.dataset(name, &options)
 }
 
-fn from_named(
-    name: &str,
-    rows: usize,
-    names: &[&str],
-    columns: Vec<Values<f64>>,
-    options: &DatasetOptions,
-) -> Result<Dataset> {
-    let kept = kept_positions(names, options)?;
-    let columns =
-        columns.into_iter().enumerate().filter(|(position, _)| kept.binary_search(position).is_ok());
-    let named = columns.map(|(position, numbers)| Column {
-        name: names[position].into(),
-        position,
-        cells: Cells::Numeric(numbers),
-        declared_nominal: false,
-    });
-    ColumnSet::new(rows, named.collect(), None, Vec::new())?.dataset(name, options)
+fn attribute_names() -> impl Iterator<Item = String> {
+    (0_usize..).map(|column| format!("x{column}"))
+}
+
+fn numeric_columns(names: impl Iterator<Item = String>, columns: Vec<Values<f64>>) -> Vec<Column> {
+    let named = names.zip(columns).enumerate();
+    named.map(|(position, (name, numbers))| numeric_column(name, position, numbers)).collect()
+}
+
+fn numeric_column(name: String, position: usize, numbers: Values<f64>) -> Column {
+    Column { name, position, cells: Cells::Numeric(numbers), declared_nominal: false }
+}
+
+fn without_dropped(mut columns: Vec<Column>, options: &DatasetOptions) -> Result<Vec<Column>> {
+    let names: Vec<&str> = columns.iter().map(|column| column.name.as_str()).collect();
+    let kept = kept_positions(&names, options)?;
+    columns.retain(|column| kept.binary_search(&column.position).is_ok());
+    Ok(columns)
 }

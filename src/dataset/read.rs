@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use arrow_schema::SchemaRef;
 use rayon::prelude::*;
 
 use super::column::{Cells, Column, Nominal};
@@ -72,6 +73,27 @@ impl ColumnSet {
         options: &DatasetOptions,
         control: &Control,
     ) -> Result<Arc<Self>> {
+        let FileColumns { rows, columns, schema, notices } =
+            FileColumns::read(source, read, options, control)?;
+        Self::new(rows, columns, schema.as_deref(), notices).map_err(|error| error.in_file(source))
+    }
+}
+
+/// The columns of a file, before any is given a role.
+pub(super) struct FileColumns {
+    pub rows: usize,
+    pub columns: Vec<Column>,
+    pub schema: Option<SchemaRef>,
+    pub notices: Vec<Notice>,
+}
+
+impl FileColumns {
+    pub fn read(
+        source: &files::Source,
+        read: &ReadOptions,
+        options: &DatasetOptions,
+        control: &Control,
+    ) -> Result<Self> {
         let mut rows = Rows::open_dataset(source, read)?;
         let named = name_columns(&mut rows);
         declare_kinds(&mut rows, read)?;
@@ -96,7 +118,7 @@ impl ColumnSet {
         // A dataset's notices are shown under its name.
         let about_file = rows.notices.iter().map(|notice| notice.clone().without_place(&rows.name));
         let notices = about_file.chain(notices).collect();
-        Self::new(body.rows, columns, rows.schema.as_deref(), notices).map_err(|error| error.in_file(source))
+        Ok(Self { rows: body.rows, columns, schema: rows.schema.clone(), notices })
     }
 }
 

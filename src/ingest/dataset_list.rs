@@ -4,7 +4,7 @@ use std::path::{Component, Path};
 
 use super::{Inputs, facts};
 use crate::control::Control;
-use crate::dataset::{DatasetOptions, TargetChoice};
+use crate::dataset::{DatasetOptions, TargetChoice, Task};
 use crate::error::{Error, Result, bail};
 use crate::facts::Problem;
 use crate::files::{Rows, Source};
@@ -20,6 +20,7 @@ pub(super) struct Entry {
     pub file: Option<String>,
     pub origin: Origin,
     target: Option<String>,
+    task: Option<String>,
     fold: Option<u32>,
     feature_cost: Option<f64>,
     tags: Vec<(String, String)>,
@@ -51,6 +52,7 @@ impl Entry {
             file: problem.file.map(Into::into),
             origin,
             target: problem.target.map(Into::into),
+            task: problem.task.map(Into::into),
             fold: problem.fold,
             feature_cost: problem.feature_cost,
             tags: problem.tags.iter().map(|&(key, value)| (key.into(), value.into())).collect(),
@@ -63,6 +65,7 @@ impl Entry {
             file: self.file.as_deref(),
             target: self.target.as_deref(),
             tags: self.tags.iter().map(|(key, value)| (key.as_str(), value.as_str())).collect(),
+            task: self.task.as_deref(),
             fold: self.fold,
             feature_cost: self.feature_cost,
             ..Problem::new(&self.name)
@@ -82,7 +85,12 @@ impl Entry {
         if let Some(target) = &self.target {
             options = options.target(target);
         }
-        options
+        // A problem's task may be any word, of which only two say how to read a target.
+        let task = self.task.as_ref().and_then(|task| task.parse::<Task>().ok());
+        match (task, &options.target) {
+            (None, _) | (_, TargetChoice::Absent) => options,
+            (Some(task), _) => options.task(task),
+        }
     }
 }
 

@@ -65,9 +65,15 @@ fn add_described(
             transaction.begin_source(current_source.insert(source), unit);
         }
         transaction.at(place);
-        let Problem { features, extractor_version, .. } =
+        let Problem { features, extractor_version, task, .. } =
             value.as_ref().map(Problem::from).unwrap_or_default();
-        transaction.add_problem(&Problem { features, extractor_version, ..entry.problem() })?;
+        let listed = entry.problem();
+        transaction.add_problem(&Problem {
+            features,
+            extractor_version,
+            task: listed.task.or(task),
+            ..listed
+        })?;
     }
     Ok(())
 }

@@ -115,9 +115,10 @@ impl MetaFeatures {
 }
 
 impl<'a> From<&'a MetaFeatures> for crate::facts::Problem<'a> {
-    /// The problem with these features and the extractor's version, ready to be stored.
+    /// The problem with these features, its task and the extractor's version, ready to be stored.
     fn from(features: &'a MetaFeatures) -> Self {
-        Self::new(features.problem()).features(features.values()).extractor_version(EXTRACTOR_VERSION)
+        let problem = Self::new(features.problem()).features(features.values());
+        Self { task: features.task.map(Task::name), ..problem.extractor_version(EXTRACTOR_VERSION) }
     }
 }
 

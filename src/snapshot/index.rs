@@ -11,7 +11,7 @@ use super::{ResolvedScope, Snapshot};
 use crate::control::Control;
 use crate::error::Result;
 use crate::neighbors::{AllPoints, Index, Nearby, distance};
-use crate::store::{Member, ProblemRecord, StoredIndex, TableId};
+use crate::store::{Member, ProblemRecord, StoredIndex};
 use crate::targets::{ColumnIndex, is_ranked};
 
 /// A problem written since the index was built.
@@ -107,7 +107,7 @@ impl SearchIndex {
             Some(&problem) if problem.revision == revision => Ok(problem.clone()),
             _ => WrittenProblem::read(snapshot, id, revision, &base, &features, &algorithms).map(Arc::new),
         };
-        let writes = snapshot.tables().all(TableId::Touched)?;
+        let writes = snapshot.tables().written_since_index()?;
         let written = writes.into_par_iter().with_min_len(4096).map(read).collect::<Result<_>>()?;
         Ok(Self::new(base, features, written, snapshot))
     }
@@ -257,7 +257,7 @@ impl WrittenProblem {
         algorithms: &ColumnIndex,
     ) -> Result<Self> {
         let tables = snapshot.tables();
-        let Some(record) = tables.get::<ProblemRecord>(TableId::Problems, &id.to_be_bytes())? else {
+        let Some(record) = tables.problem_if_any(id)? else {
             return Ok(Self { id, revision, point: None, is_ranked: false });
         };
         let facts = record.facts();

@@ -7,7 +7,8 @@ use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus as Random;
 use whichalgo::arrow_array::RecordBatch;
 use whichalgo::{
-    Dataset, DatasetOptions, Field, Inputs, NoticeKind, ReadOptions, Result, Source, Table, Task,
+    Database, Dataset, DatasetOptions, Family, FeatureOptions, Field, Inputs, NoticeKind, Options,
+    ReadOptions, Result, Source, StoreTable, Table, Task,
 };
 
 use super::{dataset, has_notice, numbers, read, table, table_of, texts};
@@ -270,4 +271,18 @@ fn every_option_takes_effect_or_is_refused() {
     assert!(inputs.clone().results("runs.csv").extract_features().is_err());
     assert!(inputs.save_datasetoids(folder.path().join("new"), "docx").is_err());
     assert!(!folder.path().join("new").exists());
+}
+
+#[test]
+fn ingesting_a_dataset_stores_its_task() {
+    let database = Database::in_memory().unwrap();
+    let inputs = ["count-target.csv", "integer-target.csv"]
+        .into_iter()
+        .fold(Inputs::new(), |inputs, file| inputs.dataset(local("tests/fixtures/cases").join(file)))
+        .feature_options(FeatureOptions::new().families(&[Family::Structural]));
+    database.write(|transaction| transaction.add_inputs(&inputs)).unwrap();
+    let snapshot = database.snapshot().unwrap();
+    let options = Options::new();
+    let problems = snapshot.export(StoreTable::Problems, &options).unwrap().to_table().unwrap();
+    assert_eq!(problems.texts("task").unwrap(), ["regression", "classification"]);
 }

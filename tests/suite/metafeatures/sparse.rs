@@ -8,7 +8,7 @@ use whichalgo::ndarray::{Array1, Array2};
 use whichalgo::{Dataset, DatasetOptions, Family, FeatureOptions, MetaFeatures, SparseMatrix};
 
 use super::assert_near;
-use crate::datasets::{features, read};
+use crate::datasets::{features, read, table, texts};
 
 fn assert_same(sparse: &MetaFeatures, dense: &MetaFeatures) {
     assert_eq!(sparse.notices(), dense.notices());
@@ -65,6 +65,20 @@ fn compressed_rows_and_columns_give_the_dense_features() {
             );
         }
     }
+}
+
+#[test]
+fn a_table_gives_a_sparse_matrix_its_target() {
+    let matrix = || SparseMatrix::from_csr(2, &[0, 1, 1, 2], &[0, 1], &[1.0, 2.0]).unwrap();
+    let options = DatasetOptions::new().drop(["x0"]);
+    let kinds = table([("kind", texts(["spam", "ham", "spam"]))]);
+    let dataset = Dataset::from_sparse_and_table("m", matrix(), &kinds, &options).unwrap();
+    assert_eq!((dataset.target(), dataset.attribute_names()), (Some("kind"), vec!["x1"]));
+    assert_eq!(dataset.classes(), ["ham", "spam"]);
+    assert!(
+        Dataset::from_sparse_and_table("m", matrix(), &table([("kind", texts(["a", "b"]))]), &options)
+            .is_err()
+    );
 }
 
 #[test]
