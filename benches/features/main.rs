@@ -1,7 +1,9 @@
 //! Time and memory from a file to its 77 meta-features: against pymfe, and on large generated files.
 //!
-//! `cargo bench --bench features [-- pymfe|large]`. It needs Linux, for peak memory, and for `pymfe` the datasets
+//! `cargo bench --bench features [-- pymfe|large|families|sparse]`. It needs Linux, for peak memory, and for `pymfe` the datasets
 //! in `../shared` and a `python` that has pymfe. Each measurement has a process of its own.
+
+mod families;
 
 use std::fs::File;
 use std::io::{BufWriter, Write};
@@ -25,8 +27,10 @@ fn main() -> Outcome {
         ["extract", file] => extract(Path::new(file)),
         ["pymfe"] => against_pymfe(),
         ["large"] => large_files(),
+        ["families"] => families::dense(),
+        ["sparse"] => families::sparse(),
         [] => against_pymfe().and_then(|()| large_files()),
-        _ => Err("give pymfe, large or nothing".into()),
+        _ => Err("give pymfe, large, families, sparse or nothing".into()),
     }
 }
 
