@@ -24,7 +24,6 @@ mod record;
 mod runs;
 mod shared;
 mod tables;
-mod untyped;
 mod wait;
 mod writable;
 mod write;
@@ -43,8 +42,6 @@ pub(crate) use names::Names;
 pub(crate) use problem::{ProblemRecord, StoredProblem};
 pub(crate) use record::encoded_size;
 pub(crate) use runs::{Role, RunKey, RunLog, RunNotes, RunRow, Series};
-#[allow(unused_imports)]
-pub(crate) use tables::TableId;
 pub(crate) use tables::{Reader, Tables, Writer};
 pub(crate) use wait::Wait;
 pub(crate) use writable::Decision;
