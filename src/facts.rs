@@ -15,30 +15,6 @@ choice! {
 /// The status of a run that was ended early from outside.
 pub(crate) const STOPPED: &str = "stopped";
 
-impl Direction {
-    /// The direction that a metric's name implies, if it implies one.
-    pub(crate) fn implied_by(metric: &str) -> Option<Self> {
-        let name = metric.to_lowercase();
-        // scikit-learn and the AutoML Benchmark negate losses so that higher is better.
-        if name.starts_with("neg_") {
-            return Some(Self::Maximize);
-        }
-        let implied = |has: &dyn Fn(&str) -> bool| {
-            let lower_is_better = ["error", "loss", "time", "brier"].into_iter().any(has);
-            let higher_is_better = ["accuracy", "auc", "f1", "score"].into_iter().any(has);
-            lower_is_better.then_some(Self::Minimize).or(higher_is_better.then_some(Self::Maximize))
-        };
-        // The ends of words decide first, so that the time in "sentiment_accuracy" does not.
-        let words = || name.split(|letter: char| !letter.is_alphanumeric());
-        let ends_a_word = |hint: &str| {
-            words().any(|word| {
-                word.ends_with(hint) || word.strip_suffix(['s']).is_some_and(|one| one.ends_with(hint))
-            })
-        };
-        implied(&ends_a_word).or_else(|| implied(&|hint| name.contains(hint)))
-    }
-}
-
 /// Facts about a problem. Give any of them; they join what the store already holds.
 ///
 /// ```

@@ -42,6 +42,7 @@ mod neighbors;
 mod options;
 mod queries;
 mod random;
+mod reading;
 #[cfg(feature = "report")]
 mod report;
 mod simd;
@@ -69,7 +70,7 @@ pub use evaluate::{Evaluation, Experiment, Measure, Measured, Protocol, Score, V
 pub use export::{Export, StoreTable};
 pub use facts::{Direction, Problem, Run};
 pub use files::{DecimalMark, Format, ReadOptions, Source, check_distinct, check_writable};
-pub use ingest::{ColumnRole, Inputs};
+pub use ingest::{AlgorithmTable, Inputs};
 pub use learn::Method;
 pub use learn::rules::MetaRules;
 pub use maintain::{CheckOptions, Checkup};
@@ -78,6 +79,9 @@ pub use metafeatures::{EXTRACTOR_VERSION, Family, FeatureOptions, MetaFeatures};
 pub use neighbors::Scaling;
 pub use options::{NeighborCount, Options};
 pub use queries::Queries;
+pub use reading::{
+    AlgorithmMean, ColumnReading, ColumnRole, Layout, MetricReading, ObjectiveReading, Reading, StatusReading,
+};
 #[cfg(feature = "report")]
 pub use report::Page;
 pub use snapshot::Snapshot;

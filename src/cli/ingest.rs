@@ -7,15 +7,20 @@ use clap::Args;
 use super::flags::{ObjectiveFlags, maybe, one_of};
 use super::read_flags::{DatasetFlags, ReadFlags, feature_options};
 use super::session::{Output, Session, usage};
-use crate::{ColumnRole, Family, Inputs, Objective, OnConflict, Result, Source, WriteOptions};
+use crate::{
+    Changes, ColumnRole, Family, Inputs, Notice, NoticeKind, Objective, OnConflict, Reading, Result, Source,
+    Unit, WriteOptions,
+};
 
 const EXAMPLES: &str = "\
 Examples:
   whichalgo ingest --store lab.whichalgo --results runs.csv --features features.csv
+  whichalgo ingest --store lab.whichalgo --results log.csv --column algorithm=solver --dry-run
   whichalgo ingest --store lab.whichalgo --problems problems.csv --datasets data/
   whichalgo ingest --store lab.whichalgo --results rerun.csv --on-conflict replace --tag machine=arm
 
-The flags under \"What counts as best\" become the store's defaults.";
+Each table's reading is printed on standard error. The flags under
+\"What counts as best\" become the store's defaults.";
 
 fn pair(text: &str) -> Result<(String, String), &'static str> {
     text.split_once('=')
@@ -27,6 +32,19 @@ fn pair(text: &str) -> Result<(String, String), &'static str> {
 fn column(text: &str) -> Result<(ColumnRole, String), String> {
     let (role, name) = pair(text).map_err(|_| "write it as ROLE=COLUMN, such as algorithm=solver")?;
     Ok((role.parse().map_err(|error: crate::Error| error.to_string())?, name))
+}
+
+fn status(text: &str) -> Result<(String, bool), &'static str> {
+    match text.rsplit_once('=') {
+        Some((word, "ok")) => Ok((word.into(), true)),
+        Some((word, "failed")) => Ok((word.into(), false)),
+        _ => Err("write it as WORD=ok or WORD=failed"),
+    }
+}
+
+fn unit(text: &str) -> Result<(String, Unit), String> {
+    let (name, unit) = text.rsplit_once('=').ok_or("write it as COLUMN=UNIT, such as runtime=ms")?;
+    Ok((name.into(), unit.parse().map_err(|error: crate::Error| error.to_string())?))
 }
 
 /// Flags of any write that brings data.
@@ -69,12 +87,21 @@ pub(super) struct Ingest {
     /// problem, then a column of ranks per algorithm
     #[arg(long, value_name = "FILE", num_args = 1..)]
     ranks: Vec<PathBuf>,
-    /// problem, and any of group, fold, file, target and tag.KEY
+    /// problem, and any of group, fold, task, file, target and tag.KEY
     #[arg(long, value_name = "FILE", num_args = 1..)]
     problems: Vec<PathBuf>,
     /// problem, algorithm_a, algorithm_b, disagreement
     #[arg(long, value_name = "FILE", num_args = 1..)]
     disagreement: Vec<PathBuf>,
+    /// algorithm, optionally family, and a column per parameter
+    #[arg(long, value_name = "FILE", num_args = 1..)]
+    parameters: Vec<PathBuf>,
+    /// Feature steps: step, and any of requires, features and default
+    #[arg(long, value_name = "FILE", num_args = 1..)]
+    steps: Vec<PathBuf>,
+    /// problem, step, cost and status; or problem, then a column of costs per step
+    #[arg(long, value_name = "FILE", num_args = 1..)]
+    step_costs: Vec<PathBuf>,
     /// Extract features from each problem's file in this folder
     #[arg(long, value_name = "DIR")]
     datasets: Option<PathBuf>,
@@ -93,6 +120,21 @@ pub(super) struct Ingest {
     /// The problem of results that name none
     #[arg(long, value_name = "NAME")]
     problem: Option<String>,
+    /// Say what a status means
+    #[arg(long, value_name = "WORD=ok|failed", value_parser = status, allow_hyphen_values = true)]
+    status: Vec<(String, bool)>,
+    /// Say what a column's numbers count: ns, us, ms, s, min, h, days, percent, fraction, mixed or as-written
+    #[arg(long, value_name = "COLUMN=UNIT", value_parser = unit)]
+    unit: Vec<(String, Unit)>,
+    /// The family of algorithms whose table names none
+    #[arg(long, value_name = "NAME")]
+    family: Option<String>,
+    /// Take every name in results as written: none is another's spelling, a summary or a description
+    #[arg(long)]
+    exact_names: bool,
+    /// Give the readings as the table, a row for each part with its reason
+    #[arg(long)]
+    explain: bool,
     /// Extract only these families from datasets
     #[arg(long, value_name = "F,G", value_delimiter = ',', value_parser = one_of(Family::ALL, Family::name))]
     families: Vec<Family>,
@@ -122,13 +164,16 @@ type Add = fn(Inputs, Source) -> Inputs;
 
 impl Ingest {
     fn tables(&self) -> impl Iterator<Item = (&PathBuf, Add)> {
-        let all: [(&Vec<PathBuf>, Add); 7] = [
+        let all: [(&Vec<PathBuf>, Add); 10] = [
             (&self.results, Inputs::results),
             (&self.features, Inputs::features),
             (&self.labels, Inputs::labels),
             (&self.ranks, Inputs::ranks),
             (&self.problems, Inputs::problems),
             (&self.disagreement, Inputs::disagreement),
+            (&self.parameters, Inputs::parameters),
+            (&self.steps, Inputs::steps),
+            (&self.step_costs, Inputs::step_costs),
             (&self.dataset, Inputs::dataset),
         ];
         all.into_iter().flat_map(|(paths, add)| paths.iter().map(move |path| (path, add)))
@@ -140,55 +185,68 @@ impl Ingest {
         for (path, add) in self.tables() {
             inputs = add(inputs, session.source(path)?);
         }
-        self.aslib
-            .iter()
-            .chain(&self.datasets)
-            .chain(&self.dump)
-            .try_for_each(|folder| session.protect(folder))?;
-        inputs =
-            maybe(self.aslib.iter().fold(inputs, Inputs::aslib), self.datasets.as_ref(), Inputs::datasets);
-        inputs = self.column.iter().fold(inputs, |inputs, (role, name)| inputs.column(*role, name));
-        inputs = maybe(
-            maybe(inputs, self.problem.as_deref(), Inputs::problem_name),
-            self.objective.metric.as_deref(),
-            Inputs::metric_name,
-        );
-        Ok(inputs
-            .feature_options(feature_options(&self.families, session))
-            .skip_bad_files(self.skip_bad_files))
+        for folder in self.aslib.iter().chain(&self.datasets).chain(&self.dump) {
+            session.protect(folder)?;
+        }
+        inputs = self.aslib.iter().fold(inputs, Inputs::aslib);
+        inputs = maybe(inputs, self.datasets.as_ref(), Inputs::datasets);
+        inputs = maybe(inputs, self.dump.as_ref(), Inputs::dump);
+        inputs = inputs.feature_options(feature_options(&self.families, session));
+        self.with_objective(self.with_overrides(inputs.skip_bad_files(self.skip_bad_files)))
     }
 
-    pub fn run(&self, session: &Session<'_>) -> Result<Output> {
-        let inputs = self.inputs(session)?;
-        let objective = self.objective.objective();
+    fn with_overrides(&self, mut inputs: Inputs) -> Inputs {
+        inputs = self.column.iter().fold(inputs, |inputs, (role, name)| inputs.column(*role, name));
+        inputs = self.status.iter().fold(inputs, |inputs, (word, is_ok)| inputs.status(word, *is_ok));
+        inputs = self.unit.iter().fold(inputs, |inputs, (name, unit)| inputs.unit(name, *unit));
+        inputs = maybe(inputs, self.problem.as_deref(), Inputs::problem_name);
+        maybe(inputs, self.family.as_deref(), Inputs::family).exact_names(self.exact_names)
+    }
+
+    fn with_objective(&self, mut inputs: Inputs) -> Result<Inputs> {
+        let mut objective = self.objective.objective();
         let directions = self.objective.directions()?;
-        let has_inputs = !inputs.is_empty() || self.dump.is_some();
-        if !has_inputs && directions.is_empty() && objective == Objective::new() {
+        if inputs.is_empty() && directions.is_empty() && objective == Objective::new() {
             return Err(usage(
                 "there is nothing to ingest; give --results, --features, --problems, --aslib or another input",
             ));
         }
-        let unnamed = directions.iter().find(|(metric, _)| metric.is_none()).map(|given| given.1);
-        let mut options = maybe(
-            maybe(self.write.options(session), self.cutoff, WriteOptions::cutoff),
-            unnamed,
-            WriteOptions::direction,
-        );
-        options = maybe(
-            maybe(options, self.batch.as_deref(), WriteOptions::batch),
-            self.source.as_deref(),
-            WriteOptions::source,
-        );
-        let objective = maybe(objective, unnamed.filter(|_| inputs.is_empty()), Objective::direction);
-        let changes = session.create_and_write(&options, |tx| {
-            self.dump.iter().try_for_each(|folder| tx.restore(folder))?;
-            directions
-                .iter()
-                .filter_map(|&(metric, direction)| Some((metric?, direction)))
-                .try_for_each(|(metric, direction)| tx.set_direction(metric, direction))?;
-            tx.set_default_objective(&objective)?;
-            if inputs.is_empty() { Ok(()) } else { tx.add_inputs(&inputs) }
-        })?;
-        Ok(changes.into())
+        for (metric, direction) in directions {
+            match metric {
+                Some(metric) => inputs = inputs.direction(metric, direction),
+                None => objective = objective.direction(direction),
+            }
+        }
+        Ok(inputs.objective(objective))
     }
+
+    fn write_options(&self, session: &Session<'_>) -> Result<WriteOptions> {
+        let tags = &self.write.tag;
+        if let Some((key, _)) =
+            tags.iter().find(|(key, value)| tags.iter().any(|(other, its)| other == key && its != value))
+        {
+            return Err(usage(format!("the tag {key:?} is given two values; give --tag once for it")));
+        }
+        let mut options = maybe(self.write.options(session), self.cutoff, WriteOptions::cutoff);
+        options = maybe(options, self.batch.as_deref(), WriteOptions::batch);
+        Ok(maybe(options, self.source.as_deref(), WriteOptions::source))
+    }
+
+    pub fn run(&self, session: &Session<'_>) -> Result<Output> {
+        let inputs = self.inputs(session)?;
+        let options = self.write_options(session)?;
+        inputs.check_write_options(&options)?;
+        let changes = session.create_and_write(&options, |tx| tx.add_inputs(&inputs))?;
+        let table = if self.explain { Reading::table(&changes.readings) } else { changes.to_table() };
+        Ok(Output { notices: with_readings(&changes), ..Output::written(table) })
+    }
+}
+
+/// The readings, and then the notices that do not repeat a reading's first line.
+fn with_readings(changes: &Changes) -> Vec<Notice> {
+    let readings: Vec<String> = changes.readings.iter().map(Reading::to_string).collect();
+    let is_repeated =
+        |notice: &Notice| readings.iter().any(|reading| reading.lines().next() == Some(notice.text()));
+    let others = changes.notice_details.iter().filter(|notice| !is_repeated(notice)).cloned();
+    readings.iter().map(|reading| Notice::new(NoticeKind::Reading, reading)).chain(others).collect()
 }

@@ -81,13 +81,13 @@ pub(super) struct DatasetFlags {
 
 impl DatasetFlags {
     pub fn options(&self) -> DatasetOptions {
-        let options = maybe(
-            maybe(DatasetOptions::new().drop(&self.drop), self.target.as_deref(), DatasetOptions::target),
-            self.task
-                .or(self.classification.then_some(Task::Classification))
-                .or(self.regression.then_some(Task::Regression)),
-            DatasetOptions::task,
-        );
+        let by_name = self
+            .classification
+            .then_some(Task::Classification)
+            .or(self.regression.then_some(Task::Regression));
+        let mut options = DatasetOptions::new().drop(&self.drop);
+        options = maybe(options, self.target.as_deref(), DatasetOptions::target);
+        options = maybe(options, self.task.or(by_name), DatasetOptions::task);
         if self.no_target { options.no_target() } else { options }
     }
 }

@@ -31,6 +31,7 @@ pub(super) fn plain(cells: ArrayRef) -> ArrayRef {
         DataType::RunEndEncoded(_, values) => cast(&cells, values.data_type()).map(plain),
         DataType::LargeUtf8 | DataType::Utf8View => cast(&cells, &DataType::Utf8),
         DataType::Binary | DataType::LargeBinary | DataType::BinaryView => cast(&cells, &DataType::Utf8),
+        DataType::FixedSizeBinary(_) => Ok(Arc::new(bytes_as_text(&cells)) as ArrayRef),
         // The ticks are UTC already, and a named zone would need a database of zones.
         DataType::Timestamp(unit, Some(_)) => {
             let utc = DataType::Timestamp(*unit, Some("+00:00".into()));
@@ -44,6 +45,13 @@ pub(super) fn plain(cells: ArrayRef) -> ArrayRef {
 
 pub(super) fn cast(cells: &ArrayRef, to: &DataType) -> Result<ArrayRef, ArrowError> {
     arrow_cast::cast_with_options(cells, to, &CastOptions { safe: false, ..Default::default() })
+}
+
+/// Bytes that are no text, such as a UUID, are written in hex after `0x`, so that they pass for no number.
+fn bytes_as_text(cells: &ArrayRef) -> StringArray {
+    let hex = |bytes: &[u8]| bytes.iter().fold("0x".to_owned(), |text, byte| format!("{text}{byte:02x}"));
+    let text = |bytes: &[u8]| str::from_utf8(bytes).map_or_else(|_| hex(bytes), str::to_owned);
+    cells.as_fixed_size_binary().iter().map(|bytes| bytes.map(text)).collect()
 }
 
 /// Databases hand over durations as intervals. None if one has months, whose length varies.
@@ -65,12 +73,10 @@ fn interval_as_duration(cells: &ArrayRef, unit: IntervalUnit) -> Option<ArrayRef
     Some(Arc::new(durations))
 }
 
-/// Any column as text. A record, such as scikit-learn's `params`, is `{name: value}`, and a UUID is in hex.
+/// Any column as text. A record, such as scikit-learn's `params`, is `{name: value}`.
 pub(super) fn as_text(cells: &ArrayRef) -> Result<StringArray, ArrowError> {
-    let needs_printing = matches!(
-        cells.data_type(),
-        DataType::Struct(_) | DataType::Map(..) | DataType::Union(..) | DataType::FixedSizeBinary(_)
-    );
+    let needs_printing =
+        matches!(cells.data_type(), DataType::Struct(_) | DataType::Map(..) | DataType::Union(..));
     if !needs_printing && arrow_cast::can_cast_types(cells.data_type(), &DataType::Utf8) {
         return Ok(cast(cells, &DataType::Utf8)?.as_string::<i32>().clone());
     }

@@ -75,6 +75,13 @@ impl Rows {
         whole.doubtful.push(false);
     }
 
+    /// Says that a column which was set here has Rust's own numbers.
+    pub fn set_decimal_point(&mut self, name: &str) {
+        if let Some(column) = self.find(name) {
+            self.marks[column] = Some(super::DecimalMark::Point);
+        }
+    }
+
     /// From now on, an empty cell of this column of text takes the label above it.
     pub fn fill_down(&mut self, column: usize) {
         self.filled_down.push(FilledDown { column, label: None });

@@ -105,7 +105,7 @@ impl StackedHeader {
         let mut levels: Vec<Vec<String>> = (0..width).map(cells_of).collect();
         let first_score = *score_columns.first()?;
         let has_index_row = top[rows.end - 1].get(*score_columns.last()?).is_empty();
-        drop_level_names(&mut levels[..first_score], rows.len() - usize::from(has_index_row));
+        drop_level_names(&mut levels[..first_score], has_index_row);
         spread_merged_cells(&mut levels);
         Some(Self { rows, levels })
     }
@@ -132,22 +132,25 @@ fn has_duplicates(record: &Record) -> bool {
 fn names_index(row: &Record, levels: &[Record]) -> bool {
     let is_free = |column: usize| {
         let above: Vec<&str> = levels.iter().map(|level| level.get(column)).collect();
-        above.iter().all(|cell| cell.is_empty()) || are_level_names(&above)
+        let [.., upper, lowest] = above[..] else { return false };
+        above.iter().all(|cell| cell.is_empty()) || !lowest.is_empty() && lowest != upper
     };
     (0..row.len()).all(|column| row.get(column).is_empty() || is_free(column))
 }
 
-fn are_level_names(cells: &[impl AsRef<str>]) -> bool {
-    cells.len() > 1
-        && cells.iter().all(|cell| !cell.as_ref().is_empty())
-        && cells.windows(2).all(|pair| pair[0].as_ref() != pair[1].as_ref())
-}
-
-/// Left of the scores, a word in every level says what that level is, and not what the column holds.
-fn drop_level_names(label_columns: &mut [Vec<String>], level_count: usize) {
-    let mut cells = label_columns.iter_mut().map(|cells| &mut cells[..level_count]);
-    if let Some(names) = cells.find(|cells| are_level_names(cells)) {
-        names.fill(String::new());
+/// Left of the scores, the words above the index's name say what each level is, and not what the column holds.
+/// So does a different word in every level.
+fn drop_level_names(label_columns: &mut [Vec<String>], has_index_row: bool) {
+    let are_level_names = |cells: &[String]| {
+        cells.iter().all(|cell| !cell.is_empty()) && cells.windows(2).all(|pair| pair[0] != pair[1])
+    };
+    for cells in label_columns {
+        let last = cells.len() - 1;
+        if has_index_row && !cells[last].is_empty() {
+            cells[..last].fill(String::new());
+        } else if are_level_names(cells) {
+            return cells.fill(String::new());
+        }
     }
 }
 

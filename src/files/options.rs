@@ -92,6 +92,11 @@ impl ReadOptions {
         self.check_only(|setting| used & setting.bit() != 0)
     }
 
+    /// These options for a file that may not be the only one that they serve.
+    pub(crate) fn for_one_of_several(&self) -> Self {
+        if self.used.is_some() { self.clone() } else { self.clone().shared() }
+    }
+
     /// Takes note of the settings that apply to a file. Unless the options are shared, others are an error.
     pub(crate) fn apply(&self, applicable: &[ReadSetting]) -> Result<()> {
         let Some(used) = &self.used else { return self.check_only(|setting| applicable.contains(&setting)) };

@@ -1,4 +1,4 @@
-//! Whole tables and wide tables.
+//! Whole tables, and columns that must hold names or finite numbers.
 
 use std::sync::Arc;
 
@@ -10,13 +10,11 @@ use super::options::ReadOptions;
 use super::rows::{Kind, Rows, name_key};
 use super::source::Source;
 use super::{limits, numbers};
-use crate::error::{Result, list_names};
-use crate::message::{Field, notice};
-use crate::queries::Queries;
+use crate::error::Result;
 use crate::table::{Columns, Table, arrow_error};
 
 /// Columns that hold names, however much those look like numbers.
-const NAME_COLUMNS: [&str; 11] = [
+pub(super) const NAME_COLUMNS: [&str; 11] = [
     "problem",
     "algorithm",
     "algorithm_a",
@@ -29,9 +27,6 @@ const NAME_COLUMNS: [&str; 11] = [
     "status",
     "source",
 ];
-/// What other tools call the problem.
-pub(crate) const PROBLEM_COLUMNS: [&str; 7] =
-    ["problem", "dataset", "data_set", "instance", "instance_id", "task", "name"];
 
 impl Table {
     /// Reads CSV, TSV, ARFF, Parquet, Arrow IPC or xlsx, with or without gzip.
@@ -103,39 +98,6 @@ fn add_typed(columns: Columns, rows: &Rows, blocks: &[Block], column: usize) -> 
     Ok(columns.optional_text(name, cells()))
 }
 
-/// The column that names the queries: one that is usually so called, or else a first one of words.
-fn problem_column(rows: &mut Rows) -> Result<Option<usize>> {
-    let first = rows.peek()?;
-    let holds_words = |column: &usize| first.as_ref().is_some_and(|block| rows.holds_words(block, *column));
-    let mut labels = (0..rows.header.len()).filter(|&column| {
-        column == 0 && first.as_ref().is_some_and(|block| block.len() > 1) || rows.is_unnamed(column)
-    });
-    let found = PROBLEM_COLUMNS.iter().find_map(|name| rows.find(name)).or_else(|| labels.find(holds_words));
-    if let Some(column) = found.filter(|&column| name_key(&rows.header[column]) != "problem") {
-        let name = &rows.header[column];
-        let notice = notice!(Reading, "the problems' names are taken from column {name:?}");
-        rows.notice(notice.about(Field::Column, name));
-    }
-    Ok(found)
-}
-
-/// The other columns, without those that hold remarks. A word in a lone row is more likely a slip.
-fn feature_columns(rows: &mut Rows, problem: Option<usize>) -> Result<Vec<usize>> {
-    let first = rows.peek()?;
-    let is_remark = |&column: &usize| {
-        let is_name = NAME_COLUMNS.contains(&name_key(&rows.header[column]).as_str());
-        first.as_ref().is_some_and(|block| (is_name || block.len() > 1) && rows.holds_words(block, column))
-    };
-    let others = (0..rows.header.len()).filter(|&column| Some(column) != problem && !rows.is_unnamed(column));
-    let (remarks, features): (Vec<usize>, Vec<usize>) = others.partition(is_remark);
-    if !remarks.is_empty() {
-        let names: Vec<&String> = remarks.iter().map(|&column| &rows.header[column]).collect();
-        let notice = notice!(LeftOut, "left out, for holding text and no numbers: {}", list_names(&names));
-        rows.notice(notice.about_each(Field::Column, names));
-    }
-    Ok(features)
-}
-
 impl Rows {
     /// Refuses a table that is too large to be held whole, after `count` of its rows.
     fn check_size(&self, count: usize) -> Result<()> {
@@ -177,44 +139,5 @@ impl Rows {
             }
             None => Ok(names),
         }
-    }
-}
-
-impl Queries {
-    /// Reads a features table: `problem`, then one column per feature.
-    ///
-    /// Without a `problem` column, the rows are named after the source.
-    pub fn read(source: impl Into<Source>, options: &ReadOptions) -> Result<Self> {
-        let source = source.into();
-        let mut rows = Rows::open(&source, options)?;
-        rows.check_distinct_names()?;
-        let problem = problem_column(&mut rows)?;
-        let features = feature_columns(&mut rows, problem)?;
-        let mut queries = Self::new(features.iter().map(|&column| &rows.header[column]))?;
-        let mut seen = foldhash::HashSet::default();
-        while let Some(block) = rows.next_block()? {
-            let names = problem.map(|column| rows.names(&block, column)).transpose()?;
-            let numbers = features
-                .iter()
-                .map(|&column| rows.finite_numbers(&block, column))
-                .collect::<Result<Vec<_>>>()?;
-            limits::reserve(&mut queries.values, block.len() * numbers.len())
-                .map_err(|error| error.in_file(&rows.name))?;
-            for row in 0..block.len() {
-                let numbered = || format!("{}:{}", source.stem(), seen.len() + 1);
-                let name = names.as_ref().map_or_else(numbered, |names| names.value(row).into());
-                if !seen.insert(name.clone()) {
-                    let message = format!("the problem {name:?} comes twice; give each problem one row");
-                    return Err(rows.cell_error(&block, row, problem.unwrap_or(0), message));
-                }
-                queries.problems.push(name);
-                queries.values.extend(numbers.iter().map(|column| column[row]));
-            }
-        }
-        if queries.problems.is_empty() {
-            return Err(rows.error("it has no rows; give one row of features per problem"));
-        }
-        queries.notices = rows.notices.into();
-        Ok(queries)
     }
 }

@@ -14,6 +14,7 @@ use super::options::{DecimalMark, ReadOptions};
 use super::{arrow_types, limits};
 use crate::error::{Error, Result, list_names};
 use crate::message::{Field, Notice, notice, setting};
+use crate::reading::Reading;
 
 /// Rows are read in blocks of at most this many rows, cells and bytes of text.
 const BLOCK_ROWS: usize = 8192;
@@ -71,6 +72,8 @@ pub(crate) struct Rows {
     pub day_columns: Vec<usize>,
     pub missing: MissingWords,
     pub notices: Vec<Notice>,
+    /// How its reader took it, for the caller to pass on.
+    pub reading: Option<Reading>,
     /// Whether the format declares its columns, as ARFF and Arrow do.
     pub(super) typed: bool,
     /// The Arrow types, if the source has its own.
@@ -97,6 +100,7 @@ impl Rows {
             header,
             missing: MissingWords::default(),
             notices: Vec::new(),
+            reading: None,
             typed: false,
             schema: None,
             length: None,
@@ -138,6 +142,9 @@ impl Rows {
     pub(super) fn with_options(mut self, options: &ReadOptions) -> Self {
         self.missing = MissingWords(options.missing.clone());
         self.marks.iter_mut().for_each(|mark| *mark = mark.or(options.decimal));
+        if options.decimal == Some(DecimalMark::Comma) {
+            self.convention = Convention::Continental;
+        }
         self
     }
 
@@ -171,6 +178,16 @@ impl Rows {
         let empty =
             || Block { columns: vec![nothing; width], places: Vec::new(), doubtful: vec![false; width] };
         Ok(self.peek()?.unwrap_or_else(empty))
+    }
+
+    /// Whether a block is too short to have another after it.
+    pub fn is_last(&self, block: &Block) -> bool {
+        self.length.map_or(block.len() < rows_per_block(self.header.len()), |length| length == block.len())
+    }
+
+    /// Whether the file is of a kind that has decimal commas, or is said to have them.
+    pub fn writes_decimal_commas(&self) -> bool {
+        self.convention == Convention::Continental
     }
 
     /// A column's own cells settle its decimal mark, or else those of the others. Returns where none did.

@@ -1,17 +1,19 @@
-//! The tables that describe problems: features, labels, ranks, disagreement, and problems themselves.
+//! The tables that describe problems by numbers: features, labels, ranks and disagreement.
 
 use arrow_array::StringArray;
 use foldhash::HashMap;
 
-use super::columns::{ColumnRole, Picker, counts, optional, text};
+use super::columns::{NamedColumn, TableColumns, optional, text};
+pub(super) use super::problems::read_problems;
 use super::{Inputs, adopt_spelling, each_block};
-use crate::control::Control;
-use crate::error::{Error, Result, list_names};
+use crate::error::{Error, Result, counted};
 use crate::facts::Problem;
-use crate::files::Rows;
-use crate::message::notice;
+use crate::files::{Block, Rows};
+use crate::message::{Field, notice};
+use crate::reading::{ColumnRole, Layout, Reading};
 use crate::write::Transaction;
 
+/// What the cells of a table with a row per problem are.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Wide {
     Features,
@@ -19,16 +21,25 @@ pub(super) enum Wide {
     Ranks,
 }
 
-/// Refuses a second row for one problem.
-#[derive(Default)]
-struct Seen(HashMap<Box<str>, u64>);
+/// Refuses a second row for one name.
+pub(super) struct Seen {
+    noun: &'static str,
+    field: Field,
+    places: HashMap<Box<str>, u64>,
+}
 
 impl Seen {
-    fn check(&mut self, name: &str, rows: &Rows, place: u64) -> Result<()> {
-        let Some(first) = self.0.insert(name.into(), place) else { return Ok(()) };
-        let message =
-            format!("the problem {name:?} is given twice (first at {} {first}); keep one row", rows.unit);
-        Err(Error::input(message).at(rows.place(place)))
+    pub fn new(noun: &'static str, field: Field) -> Self {
+        Self { noun, field, places: HashMap::default() }
+    }
+
+    pub fn check(&mut self, name: &str, rows: &Rows, place: u64) -> Result<()> {
+        let Some(first) = self.places.insert(name.into(), place) else { return Ok(()) };
+        let message = format!(
+            "the {} {name:?} is given twice (first at {} {first}); keep one row",
+            self.noun, rows.unit
+        );
+        Err(rows.place(place).locate(Error::input(message).about(self.field, name)))
     }
 }
 
@@ -38,42 +49,46 @@ pub(super) fn add_wide(
     kind: Wide,
     inputs: &Inputs,
 ) -> Result<()> {
-    let mut picker = Picker::new(rows, inputs, &[ColumnRole::Problem])?;
-    let naming = picker.required_problem()?;
-    let mut columns = picker.named(picker.free());
-    let catalog = &transaction.catalog;
-    let (what, stored) = if kind == Wide::Features {
-        ("a feature", &catalog.features)
-    } else {
-        ("an algorithm", &catalog.algorithms)
-    };
-    picker.check_numbers(&columns, what)?;
-    if columns.is_empty() {
-        rows.notice(notice!(Reading, "it has no column for {what}"));
+    let mut columns =
+        TableColumns::new(rows, inputs, &[ColumnRole::Problem], &[ColumnRole::Group, ColumnRole::Task])?;
+    let naming = columns.required_problem()?;
+    if columns.find_free("task").is_some_and(|column| columns.holds_words(column)) {
+        columns.claim(ColumnRole::Task);
     }
-    adopt_spelling(columns.iter_mut().map(|column| &mut column.0), stored, rows);
-    let mut seen = Seen::default();
+    let [group, task] = [ColumnRole::Group, ColumnRole::Task].map(|role| columns.first_with(role));
+    let mut values = columns.named(columns.free());
+    let (what, description, stored) = match kind {
+        Wide::Features => ("a feature", counted(values.len(), "feature"), &transaction.catalog.features),
+        Wide::Labels => (
+            "an algorithm",
+            format!("labels of {}", counted(values.len(), "algorithm")),
+            &transaction.catalog.algorithms,
+        ),
+        Wide::Ranks => (
+            "an algorithm",
+            format!("ranks of {}", counted(values.len(), "algorithm")),
+            &transaction.catalog.algorithms,
+        ),
+    };
+    columns.check_numbers(&values, what)?;
+    rows.reading = Some(Reading::new(&columns.rows.name, Layout::Facts, description, columns.readings()));
+    if values.is_empty() {
+        rows.notice(notice!(Suspicious, "it has no column for {what}"));
+    }
+    adopt_spelling(values.iter_mut().map(|column| &mut column.name), stored, rows);
+    let task_of_all = inputs.task_of_all();
+    let mut seen = Seen::new("problem", Field::Problem);
     each_block(rows, transaction.control(), |rows, block| {
         let names = naming.read(rows, block)?;
-        let numbers =
-            columns.iter().map(|column| rows.finite_numbers(block, column.1)).collect::<Result<Vec<_>>>()?;
+        let groups = optional(group, |column| rows.texts(block, column))?;
+        let tasks = optional(task, |column| rows.texts(block, column))?;
+        let numbers: Vec<Vec<f64>> =
+            values.iter().map(|named| kind.read(rows, block, named.column)).collect::<Result<_>>()?;
         for (row, &place) in block.places.iter().enumerate() {
-            let mut problem = Problem::new(names.value(row));
+            let mut problem = kind.problem(names.value(row), &values, &numbers, row);
+            problem.group = groups.as_ref().and_then(|cells| text(cells, row));
+            problem.task = tasks.as_ref().and_then(|cells| text(cells, row)).or(task_of_all);
             seen.check(problem.name, rows, place)?;
-            let cells = columns.iter().zip(&numbers).map(|(column, cells)| (column.0.as_str(), cells[row]));
-            match kind {
-                Wide::Features => problem.features.extend(cells),
-                Wide::Ranks => problem.ranks.extend(cells),
-                Wide::Labels => {
-                    for ((name, label), column) in cells.zip(&columns).filter(|(cell, _)| !cell.1.is_nan()) {
-                        if label != 0.0 && label != 1.0 {
-                            let message = format!("{label} is not a label; give 0 or 1, or leave it empty");
-                            return Err(rows.cell_error(block, row, column.1, message));
-                        }
-                        problem.labels.push((name, label == 1.0));
-                    }
-                }
-            }
             transaction.at(place);
             transaction.add_problem(&problem)?;
         }
@@ -81,101 +96,103 @@ pub(super) fn add_wide(
     })
 }
 
+impl Wide {
+    fn read(self, rows: &Rows, block: &Block, column: usize) -> Result<Vec<f64>> {
+        let numbers = rows.finite_numbers(block, column)?;
+        let is_no_label = |number: &f64| !number.is_nan() && *number != 0.0 && *number != 1.0;
+        if self == Self::Labels
+            && let Some(row) = numbers.iter().position(is_no_label)
+        {
+            let message = format!("{} is not a label; give 0 or 1, or leave it empty", numbers[row]);
+            return Err(rows.cell_error(block, row, column, message));
+        }
+        Ok(numbers)
+    }
+
+    fn problem<'a>(
+        self,
+        name: &'a str,
+        columns: &'a [NamedColumn],
+        numbers: &[Vec<f64>],
+        row: usize,
+    ) -> Problem<'a> {
+        let mut problem = Problem::new(name);
+        let cells = columns.iter().zip(numbers).map(|(column, cells)| (column.name.as_str(), cells[row]));
+        match self {
+            Self::Features => problem.features.extend(cells),
+            Self::Ranks => problem.ranks.extend(cells),
+            Self::Labels => {
+                let known = cells.filter(|(_, label)| !label.is_nan());
+                problem.labels.extend(known.map(|(algorithm, label)| (algorithm, label == 1.0)));
+            }
+        }
+        problem
+    }
+}
+
 pub(super) fn add_disagreement(
     transaction: &mut Transaction<'_>,
     rows: &mut Rows,
     inputs: &Inputs,
 ) -> Result<()> {
-    let naming = Picker::new(rows, inputs, &[ColumnRole::Problem])?.required_problem()?;
+    let mut columns = TableColumns::new(rows, inputs, &[ColumnRole::Problem], &[])?;
+    let naming = columns.required_problem()?;
+    let description = "disagreement between pairs of algorithms".into();
+    rows.reading = Some(Reading::new(&columns.rows.name, Layout::Facts, description, columns.readings()));
     let column = |name| rows.require(name, "give problem, algorithm_a, algorithm_b and disagreement");
     let first = column("algorithm_a")?;
     let second = column("algorithm_b")?;
     let share = column("disagreement")?;
     each_block(rows, transaction.control(), |rows, block| {
         let names = naming.read(rows, block)?;
-        let shares = rows.finite_numbers(block, share)?;
-        let firsts = rows.names(block, first)?;
-        let seconds = rows.names(block, second)?;
-        if let Some(row) = shares.iter().position(|share| *share < 0.0 || *share > 1.0) {
-            return Err(rows.cell_error(
-                block,
-                row,
-                share,
-                format!("{} is no share; give 0 to 1", shares[row]),
-            ));
-        }
+        let pairs = Pairs {
+            firsts: rows.names(block, first)?,
+            seconds: rows.names(block, second)?,
+            shares: rows.finite_numbers(block, share)?,
+        };
         let all: Vec<usize> = (0..block.len()).collect();
-        all.chunk_by(|&a, &b| names.value(a) == names.value(b)).try_for_each(|together| {
-            let mut problem = Problem::new(names.value(together[0]));
-            let mut given = HashMap::default();
-            for &row in together {
-                let a = firsts.value(row);
-                let b = seconds.value(row);
-                if given
-                    .insert((a.min(b), a.max(b)), shares[row].to_bits())
-                    .is_some_and(|old| old != shares[row].to_bits())
-                {
-                    let message = format!("{a:?} and {b:?} have two different values; keep one row");
-                    return Err(rows.cell_error(block, row, share, message));
-                }
-                problem.disagreements.push((a, b, shares[row]));
-            }
+        for together in all.chunk_by(|&a, &b| names.value(a) == names.value(b)) {
+            let refuse = |row, message| rows.cell_error(block, row, share, message);
+            let problem = pairs.of_problem(names.value(together[0]), together, refuse)?;
             transaction.at(block.places[together[0]]);
-            transaction.add_problem(&problem)
-        })
+            transaction.add_problem(&problem)?;
+        }
+        Ok(())
     })
 }
 
-/// Calls `each` with every row of a problems table, and its line or row.
-pub(super) fn read_problems(
-    rows: &mut Rows,
-    inputs: &Inputs,
-    control: &Control,
-    mut each: impl FnMut(u64, &Problem<'_>) -> Result<()>,
-) -> Result<()> {
-    use ColumnRole::{File, Fold, Group, Target};
-    // Where results come too, a mapped fold is theirs.
-    let roles = [ColumnRole::Problem, Group, File, Target, Fold];
-    let mut picker = Picker::new(rows, inputs, &roles[..if inputs.results.is_empty() { 5 } else { 4 }])?;
-    let naming = picker.required_problem()?;
-    let [group, fold, file, target] = [Group, Fold, File, Target].map(|role| picker.role(role));
-    if inputs.datasets.is_some() && file.is_none() {
-        return Err(picker.lacks(File));
+/// One block of a table of disagreement.
+struct Pairs {
+    firsts: StringArray,
+    seconds: StringArray,
+    shares: Vec<f64>,
+}
+
+impl Pairs {
+    fn of_problem<'a>(
+        &'a self,
+        name: &'a str,
+        rows: &[usize],
+        refuse: impl Fn(usize, String) -> Error,
+    ) -> Result<Problem<'a>> {
+        let mut problem = Problem::new(name);
+        let mut given = HashMap::default();
+        for &row in rows {
+            let first = self.firsts.value(row);
+            let second = self.seconds.value(row);
+            let share = self.shares[row];
+            if !share.is_nan() && !(0.0..=1.0).contains(&share) {
+                return Err(refuse(row, format!("{share} is no share; give 0 to 1")));
+            }
+            let earlier = given.insert((first.min(second), first.max(second)), share.to_bits());
+            if earlier.is_some_and(|earlier| earlier != share.to_bits()) {
+                return Err(refuse(
+                    row,
+                    format!("{first:?} and {second:?} have two different values; keep one row"),
+                ));
+            }
+            problem.disagreements.push((first, second, share));
+        }
+        Ok(problem)
     }
-    let cost = picker.take("feature_cost");
-    let version = picker.take("extractor_version");
-    let tags = picker.prefixed("tag.");
-    let unknown = picker.free().into_iter().filter(|&column| tags.iter().all(|tag| tag.1 != column));
-    let unknown = picker.named(unknown.collect());
-    if !unknown.is_empty() {
-        let names = list_names(unknown.iter().map(|column| &column.0));
-        rows.notice(notice!(
-            LeftOut,
-            "left out the unknown columns {names}; name one tag.KEY to keep it as a tag"
-        ));
-    }
-    let mut seen = Seen::default();
-    each_block(rows, control, |rows, block| {
-        let names = naming.read(rows, block)?;
-        let texts = |column| rows.texts(block, column);
-        let groups = optional(group, texts)?;
-        let files = optional(file, texts)?;
-        let targets = optional(target, texts)?;
-        let [folds, versions] =
-            [fold, version].map(|column| optional(column, |column| counts(rows, block, column)));
-        let folds = folds?;
-        let versions = versions?;
-        let costs = optional(cost, |column| rows.finite_numbers(block, column))?;
-        let values: Vec<StringArray> = tags.iter().map(|tag| texts(tag.1)).collect::<Result<_>>()?;
-        block.places.iter().enumerate().try_for_each(|(row, &place)| {
-            seen.check(names.value(row), rows, place)?;
-            let [group, file, target] = [&groups, &files, &targets].map(|cells| text(cells.as_ref()?, row));
-            let [fold, extractor_version] = [&folds, &versions].map(|cells| cells.as_ref()?[row]);
-            let feature_cost = costs.as_ref().map(|costs| costs[row]);
-            let tags =
-                tags.iter().zip(&values).filter_map(|(tag, cells)| Some((tag.0.as_str(), text(cells, row)?)));
-            let named = Problem { tags: tags.collect(), ..Problem::new(names.value(row)) };
-            each(place, &Problem { group, fold, file, target, feature_cost, extractor_version, ..named })
-        })
-    })
 }

@@ -6,64 +6,110 @@ mod columns;
 mod dataset_list;
 mod datasetoids;
 mod datasets;
-mod exports;
 mod facts;
 mod inputs;
-mod plan;
+mod naming;
+mod parameters;
+mod problems;
 mod results;
 #[cfg(feature = "formats")]
 mod scenario;
-mod trials;
+mod steps;
+mod usage;
 
-pub use columns::ColumnRole;
 pub use inputs::Inputs;
+pub use parameters::AlgorithmTable;
 pub(crate) use results::read_results;
 
 use crate::error::{Result, bail};
-use crate::files::{Block, Rows, Source};
-use crate::message::notice;
+use crate::files::{Block, ReadSetting, Rows, Source};
+use crate::message::{Field, notice, setting};
 use crate::store::Names;
+use crate::targets::Objective;
 use crate::write::Transaction;
 use facts::Wide;
 
 impl Transaction<'_> {
     /// Reads the inputs and adds what they hold. Tables stream, so they may be larger than the memory.
+    ///
+    /// [`Changes::readings`](crate::Changes::readings) then says how each table was read.
     pub fn add_inputs(&mut self, inputs: &Inputs) -> Result<()> {
-        if inputs.is_empty() {
-            bail!(
-                "there is nothing to ingest; give --results, --features, --problems, --aslib or another input"
-            );
-        }
-        let added = self.all_or_nothing(|transaction| add_each(transaction, inputs));
+        let added = self.all_or_nothing(|transaction| ingest(transaction, &inputs.for_one_ingest()));
         self.end_source();
         added
     }
 }
 
-fn add_each(transaction: &mut Transaction<'_>, inputs: &Inputs) -> Result<()> {
-    #[cfg(feature = "formats")]
-    inputs.aslib.iter().try_for_each(|folder| aslib::add(transaction, folder, &inputs.read_options))?;
-    #[cfg(not(feature = "formats"))]
-    if let Some(folder) = inputs.aslib.first() {
-        return Err(crate::files::needs_formats("reading ASlib").in_file(folder.display()));
+fn ingest(transaction: &mut Transaction<'_>, inputs: &Inputs) -> Result<()> {
+    let has_settings = !inputs.directions.is_empty() || inputs.objective != Objective::new();
+    if inputs.is_empty() && !has_settings {
+        let [results, features, problems, aslib] = ["results", "features", "problems", "aslib"].map(setting);
+        bail!("there is nothing to ingest; give {results}, {features}, {problems}, {aslib} or another input");
     }
-    let mut add_all =
-        |sources: &[Source], add: &dyn Fn(&mut Transaction<'_>, &mut Rows, &Source) -> Result<()>| {
-            sources.iter().try_for_each(|source| {
-                with_rows(transaction, source, &inputs.read_options, |to, rows| add(to, rows, source))
-            })
-        };
-    add_all(&inputs.results, &|to, rows, source| results::add(to, rows, source, inputs))?;
-    for (sources, kind) in
-        [(&inputs.features, Wide::Features), (&inputs.labels, Wide::Labels), (&inputs.ranks, Wide::Ranks)]
-    {
-        add_all(sources, &|to, rows, _| facts::add_wide(to, rows, kind, inputs))?;
+    inputs.check_settings_apply()?;
+    if let Some(folder) = &inputs.dump {
+        restore(transaction, folder)?;
     }
-    add_all(&inputs.disagreement, &|to, rows, _| facts::add_disagreement(to, rows, inputs))?;
-    datasets::add_problems_and_datasets(transaction, inputs)
+    inputs
+        .directions
+        .iter()
+        .try_for_each(|(metric, direction)| transaction.set_direction(metric, *direction))?;
+    let mut objective = inputs.objective.clone();
+    // Without a metric, its direction is for the default one, which the results may only now bring.
+    let direction_of_default = objective.direction.take_if(|_| objective.metric.is_none());
+    transaction.set_default_objective(&objective)?;
+    add_scenarios(transaction, inputs)?;
+    results::add_all(transaction, inputs, direction_of_default)?;
+    add_tables(transaction, inputs)?;
+    datasets::add_problems_and_datasets(transaction, inputs)?;
+    if let Some(direction) = direction_of_default.filter(|_| inputs.results.is_empty()) {
+        transaction.set_default_objective(&Objective::new().direction(direction))?;
+    }
+    inputs.check_settings_used()
 }
 
-/// Opens a source, and passes its name and notices on to the transaction.
+#[cfg(feature = "formats")]
+fn restore(transaction: &mut Transaction<'_>, folder: &std::path::Path) -> Result<()> {
+    transaction.restore(folder)
+}
+
+#[cfg(not(feature = "formats"))]
+fn restore(_: &mut Transaction<'_>, folder: &std::path::Path) -> Result<()> {
+    Err(crate::files::needs_formats("restoring a dump").in_file(folder.display()))
+}
+
+fn add_scenarios(transaction: &mut Transaction<'_>, inputs: &Inputs) -> Result<()> {
+    for folder in &inputs.aslib {
+        inputs.read_options.apply(&[ReadSetting::Encoding])?;
+        #[cfg(feature = "formats")]
+        aslib::add(transaction, folder, &inputs.read_options)?;
+        #[cfg(not(feature = "formats"))]
+        return Err(crate::files::needs_formats("reading ASlib").in_file(folder.display()));
+    }
+    Ok(())
+}
+
+type AddTable = fn(&mut Transaction<'_>, &mut Rows, &Inputs) -> Result<()>;
+
+fn add_tables(transaction: &mut Transaction<'_>, inputs: &Inputs) -> Result<()> {
+    let kinds: [(&[Source], AddTable); 7] = [
+        (&inputs.parameters, parameters::add),
+        (&inputs.features, |to, rows, inputs| facts::add_wide(to, rows, Wide::Features, inputs)),
+        (&inputs.labels, |to, rows, inputs| facts::add_wide(to, rows, Wide::Labels, inputs)),
+        (&inputs.ranks, |to, rows, inputs| facts::add_wide(to, rows, Wide::Ranks, inputs)),
+        (&inputs.disagreement, facts::add_disagreement),
+        (&inputs.steps, steps::add_steps),
+        (&inputs.step_costs, steps::add_step_costs),
+    ];
+    for (sources, add) in kinds {
+        for source in sources {
+            with_rows(transaction, source, &inputs.read_options, |to, rows| add(to, rows, inputs))?;
+        }
+    }
+    Ok(())
+}
+
+/// Opens a source, and passes its name, reading and notices on to the transaction.
 fn with_rows<T>(
     transaction: &mut Transaction<'_>,
     source: &Source,
@@ -77,6 +123,7 @@ fn with_rows<T>(
     }
     transaction.begin_source(&rows.name, rows.unit);
     let value = read(transaction, &mut rows)?;
+    rows.reading.into_iter().for_each(|reading| transaction.add_reading(reading));
     rows.notices.into_iter().for_each(|notice| transaction.notice(notice));
     Ok(value)
 }
@@ -102,10 +149,11 @@ fn adopt_spelling<'a>(names: impl IntoIterator<Item = &'a mut String>, stored: &
         stored.respell(names.iter().map(|name| name.as_str())).into_iter().map(Into::into).collect();
     if let Some((name, spelling)) = names.iter().zip(&spellings).find(|(name, spelling)| **name != *spelling)
     {
-        rows.notice(notice!(
+        let notice = notice!(
             Reading,
             "columns are matched to stored names of another spelling, as {name:?} to {spelling:?}"
-        ));
+        );
+        rows.notice(notice.about(Field::Column, name));
     }
     names.into_iter().zip(spellings).for_each(|(name, spelling)| *name = spelling);
 }

@@ -14,11 +14,11 @@ pub const MAYBE_PROBLEM: &str = "\
 pub const PROBLEM_DETAIL: &str = "size input_size problem_size n dimension dim length horizon iid target";
 
 pub const ALGORITHM: &str = "\
-    algorithm algorithm_name algorithms algo alg solver solver_name planner wflow_id model model_name models \
+    algorithm algorithm_name algorithms solver solver_name planner wflow_id model_id algo alg model model_name models \
     method method_name methods classifier classifier_name classifiers regressor learner learner_id \
     estimator estimator_name estimators framework optimizer optimiser approach technique heuristic agent \
     tool system engine library implementation strategy policy sampler pipeline pipeline_name architecture \
-    arch network compressor command model_id algorithm_id alg_id arm_name";
+    arch network compressor command algorithm_id alg_id arm_name";
 
 /// These tell apart the algorithms of one name, or name them where nothing else does.
 pub const ALGORITHM_DETAIL: &str = "\
@@ -52,8 +52,7 @@ pub const UNNAMED_SCORE: &str = "value metric_value mean estimate result score a
 pub const TRAINING_TIME: &str = "fit train training";
 pub const PREDICTION_TIME: &str = "score predict pred prediction test testing inference infer";
 
-/// Words of the times that are preferred as the runtime, and of those that never are.
-pub const WHOLE_TIME: &str = "total runtime run wall walltime wallclock real elapsed duration";
+/// Words of the times that are not those of a whole run.
 pub const PARTIAL_TIME: &str = "marginal sys system per min max first load parse";
 
 /// Columns that say how a run ended: in words, as true or false, as an exit code, or by a message.

@@ -43,6 +43,10 @@ pub(crate) enum Outcome {
 impl Outcome {
     /// None for a word that is not known.
     pub fn of(status: &str) -> Option<Self> {
+        // A verifier answers `false(unreach-call)`, with the property that fails to hold.
+        if status.starts_with("false(") {
+            return Some(Self::Succeeded);
+        }
         // Python writes a member of an enum as `StatusType.SUCCESS`.
         let member = status.rsplit_once('.').map_or(status, |(_, member)| member);
         Self::of_words(&Words::of(status)).or_else(|| Self::of_words(&Words::of(member)))

@@ -1,6 +1,7 @@
 //! What a write did.
 
 use crate::message::Notice;
+use crate::reading::Reading;
 use crate::table::{Columns, Table};
 
 /// What happened to the things of one kind.
@@ -56,6 +57,8 @@ pub struct Changes {
     pub step_costs: Counts,
     /// Statuses of feature steps, one per problem and step.
     pub step_statuses: Counts,
+    /// How each table was read.
+    pub readings: Vec<Reading>,
     /// What the writer should know.
     pub notices: Vec<String>,
     /// The same notices, each with its kind and fields.

@@ -2,11 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::Transaction;
 use super::checks::check_name;
+use super::{OnConflict, Transaction};
 use crate::error::{Result, bail, list_names};
 use crate::facts::Direction;
 use crate::message::{Field, notice, setting};
+use crate::reading::Reading;
 use crate::store::{Names, ProblemRecord, Setting, StatedSetting};
 use crate::targets::{ColumnIndex, Derived, Objective, RUNTIME};
 use crate::vocabulary;
@@ -198,10 +199,17 @@ impl Transaction<'_> {
 }
 
 /// What the readers of files ask and suggest. The caller's word comes before theirs.
-#[allow(dead_code)]
 impl Transaction<'_> {
     pub(crate) fn metric_names(&self) -> &Names {
         &self.catalog.metrics
+    }
+
+    pub(crate) fn add_reading(&mut self, reading: Reading) {
+        self.changes.readings.push(reading);
+    }
+
+    pub(crate) fn on_conflict(&self) -> OnConflict {
+        self.options.on_conflict
     }
 
     /// The default metric, where one was chosen.
@@ -233,11 +241,6 @@ impl Transaction<'_> {
         is_known.then(|| self.catalog.direction(id))
     }
 
-    /// Whether the store or the caller has said which way a metric gets better.
-    pub(crate) fn knows_direction(&self, metric: &str) -> bool {
-        self.options.direction.is_some() || self.known_direction(metric).is_some()
-    }
-
     /// The direction in the write's options, which from then on is the reader's to apply.
     pub(crate) fn take_given_direction(&mut self) -> Option<Direction> {
         self.metric_choices.took_given_direction = true;
@@ -249,17 +252,6 @@ impl Transaction<'_> {
         if !metric.is_empty() && metric != RUNTIME && self.stated_direction(metric).is_none() {
             let id = self.catalog.metrics.intern(metric);
             self.settle_direction(id, direction, Settled::Inferred);
-        }
-    }
-
-    /// Gives a new metric the direction that `customary` finds for it.
-    pub(crate) fn suggest_direction(&mut self, metric: &str, customary: fn(&str) -> Option<Direction>) {
-        if metric.is_empty() || metric == RUNTIME {
-            return;
-        }
-        self.catalog.metrics.intern(metric);
-        if let (None, Some(direction)) = (self.known_direction(metric), customary(metric)) {
-            self.infer_direction_as(metric, direction);
         }
     }
 

@@ -38,7 +38,7 @@ fn a_wide_table_needs_a_direction_and_leaves_gaps_unknown() {
     let scratch = Scratch::new();
     let inputs = Inputs::new()
         .results(scratch.file("wide.csv", "Dataset,svm,tree,knn\niris,0.1,0.2,\nwine,0.3,0.2,0.1\n"));
-    assert_refused(ingest(&inputs), &["wide.csv", "--maximize or --minimize", "--metric"]);
+    assert_refused(ingest(&inputs), &["wide.csv", "`maximize` or `minimize`", "`metric("]);
     let store = ingest_with(&inputs, &WriteOptions::new().direction(Direction::Minimize)).unwrap();
     assert_says(&store.notices, &["wide table", "3 algorithms"]);
     assert_eq!(
@@ -99,12 +99,10 @@ fn the_result_cases_give_their_documented_labels() {
 fn bad_tables_say_where_and_what_to_do_and_change_nothing() {
     type Add = fn(Inputs, std::path::PathBuf) -> Inputs;
     let (results, features, labels): (Add, Add, Add) = (Inputs::results, Inputs::features, Inputs::labels);
-    let cases: [(Add, &str, &[&str]); 17] = [
-        (results, "problem,solver,accuracy\np,a,1\n", &["no column \"algorithm\"", "--column algorithm="]),
+    let cases: [(Add, &str, &[&str]); 15] = [
+        (results, "problem,host,accuracy\np,a,1\n", &["no column \"algorithm\"", "column(algorithm="]),
         (results, "problem,accuracy,runtime\np,1,2\n", &["no column \"algorithm\""]),
-        (results, "name,algorithm,accuracy\np,a,1\n", &["no column \"problem\"", "--column problem="]),
-        (results, "problem,algorithm,accuracy,note\np,a,1,fine\n", &["line 2", "--column ignore=\"note\""]),
-        (results, "problem,algorithm,gain\np,a,1\n", &["\"gain\"", "--maximize"]),
+        (results, "problem,algorithm,gain\np,a,1\n", &["\"gain\"", "maximize(gain)"]),
         (results, "problem,algorithm\np,a\n", &["neither a metric nor a runtime"]),
         (results, "problem,algorithm,auc,auc\np,a,1,1\n", &["two columns", "\"auc\""]),
         (results, "problem,algorithm,auc\np,a,1\np,b,high\n", &["line 3, column \"auc\"", "\"high\""]),

@@ -2,6 +2,7 @@
 //!
 //! Those marked `ignore` read the third-party data in `../shared`; `.ci/run` includes them.
 
+mod arrow_types;
 mod aslib;
 mod auto;
 mod bulk;
@@ -17,8 +18,11 @@ mod metafeatures;
 mod other_tools;
 #[cfg(feature = "report")]
 mod pages;
+mod parameter_tables;
 mod pymfe;
 mod readers;
+mod reading_settings;
+mod readings;
 mod relative;
 mod rules;
 mod spreadsheets;

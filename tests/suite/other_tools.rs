@@ -83,7 +83,7 @@ fn mlflow_asks_which_columns_are_problem_and_algorithm() {
         c,FAILED,2024-05-01 12:00:00+00:00,2024-05-01 12:00:01+00:00,,,ridge,cars\n\
         d,RUNNING,2024-05-01 13:00:00+00:00,,,,lasso,cars\n";
     let inputs = Inputs::new().results(scratch.file("runs.csv", text));
-    assert_refused(ingest(&inputs), &["MLflow", "--column problem=", "\"params.model\", \"tags.data\""]);
+    assert_refused(ingest(&inputs), &["MLflow", "column(problem=", "\"params.model\", \"tags.data\""]);
     let store = ingest(
         &inputs.column(ColumnRole::Problem, "tags.data").column(ColumnRole::Algorithm, "params.model"),
     )
@@ -103,7 +103,7 @@ fn optuna_needs_a_direction_and_ingests_twice_without_change() {
         2,0.1,2024-05-01 10:00:00,0 days 00:00:01,,linear,PRUNED\n\
         3,,2024-05-01 10:00:00,1 days 00:00:00,9,tree,FAIL\n";
     let inputs = Inputs::new().results(scratch.file("study.csv", text));
-    assert_refused(ingest(&inputs), &["study.csv", "--maximize or --minimize"]);
+    assert_refused(ingest(&inputs), &["study.csv", "`maximize` or `minimize`"]);
     let store = ingest_with(&inputs, &WriteOptions::new().direction(Direction::Minimize)).unwrap();
     let rows = runs(&store, &["problem", "algorithm", "repetition", "status", "runtime"]);
     let expected = [

@@ -1,0 +1,126 @@
+//! Prepares the timings of microbenchmarks, in which a function is an algorithm and its input a problem.
+
+use arrow_array::StringArray;
+use foldhash::HashSet;
+
+use super::required_cells;
+use crate::error::Result;
+use crate::files::{Block, Rows, excerpt};
+use crate::ingest::Inputs;
+use crate::ingest::columns::text;
+use crate::reading::ColumnRole;
+use crate::targets::RUNTIME;
+use crate::vocabulary::Unit;
+
+/// A benchmark's name in its two parts.
+struct Case {
+    function: String,
+    input: Option<String>,
+}
+
+/// Makes problems of the inputs if several functions share one. Otherwise the names stay whole.
+fn split_names(rows: &mut Rows, mut whole: Block, inputs: &Inputs, name: &str, cases: &[Case]) -> Block {
+    let different: HashSet<(&str, &str)> =
+        cases.iter().filter_map(|case| Some((case.function.as_str(), case.input.as_deref()?))).collect();
+    let problems: HashSet<&str> = different.iter().map(|&(_, input)| input).collect();
+    let is_mapped = inputs.columns.iter().any(|mapping| mapping.role == ColumnRole::Problem);
+    if problems.len() < different.len() && !is_mapped {
+        let inputs = cases.iter().map(|case| Some(case.input.as_deref().unwrap_or("(no input)")));
+        rows.set_column(&mut whole, "(input)", inputs.collect());
+        rows.set_column(&mut whole, name, cases.iter().map(|case| Some(&case.function)).collect());
+    }
+    whole
+}
+
+/// hyperfine writes each command with its parameters' values filled in.
+pub(super) fn prepare_hyperfine(rows: &mut Rows, whole: Block, inputs: &Inputs) -> Result<Block> {
+    let commands = required_cells(rows, &whole, "command")?;
+    let case = |command: Option<&str>| Case { function: command.unwrap_or_default().into(), input: None };
+    let mut cases: Vec<Case> = commands.iter().map(case).collect();
+    for (column, name) in rows.header.iter().enumerate() {
+        let Some(parameter) = name.strip_prefix("parameter_") else { continue };
+        for (case, value) in cases.iter_mut().zip(&rows.texts(&whole, column)?) {
+            let Some((before, after)) = value.and_then(|value| case.function.rsplit_once(value)) else {
+                continue;
+            };
+            // A parameter that is the program itself is the algorithm.
+            if !before.trim_start_matches(['.', '/']).is_empty() {
+                case.function = format!("{before}{{{parameter}}}{after}");
+                let setting = format!("{parameter}={}", value.unwrap_or_default());
+                case.input =
+                    Some(case.input.take().map_or(setting.clone(), |earlier| format!("{earlier} {setting}")));
+            }
+        }
+    }
+    Ok(split_names(rows, whole, inputs, "command", &cases))
+}
+
+/// Names are as in `BM_sort/1024`. The rows that sum up repetitions are left out, but for a lone mean.
+pub(super) fn prepare_google_benchmark(rows: &mut Rows, whole: Block, inputs: &Inputs) -> Result<Block> {
+    const AGGREGATES: [&str; 6] = ["_mean", "_median", "_stddev", "_cv", "_BigO", "_RMS"];
+    let names = required_cells(rows, &whole, "name")?;
+    let all: HashSet<&str> = names.iter().flatten().collect();
+    let is_aggregate = |name: &str, ending: &str| {
+        let has_sibling = |stem: &str| {
+            AGGREGATES.iter().any(|other| *other != ending && all.contains(&*format!("{stem}{other}")))
+        };
+        name.strip_suffix(ending).is_some_and(has_sibling)
+    };
+    let kept_name = |name: Option<&'_ str>| {
+        let name = name?;
+        match AGGREGATES.iter().find(|ending| is_aggregate(name, ending)) {
+            None => Some(name.to_owned()),
+            Some(_) => name.strip_suffix("_mean").filter(|stem| !all.contains(stem)).map(str::to_owned),
+        }
+    };
+    let kept: Vec<Option<String>> = names.iter().map(kept_name).collect();
+    let mut whole = whole.filter(&kept.iter().map(Option::is_some).collect::<Vec<_>>())?;
+    let kept: Vec<String> = kept.into_iter().flatten().collect();
+    rows.set_column(&mut whole, "name", kept.iter().map(Some).collect());
+    let cases: Vec<Case> = kept.iter().map(|name| cut(name, '/')).collect();
+    Ok(split_names(rows, whole, inputs, "name", &cases))
+}
+
+/// Names are as in `test_sort[1024]`.
+pub(super) fn prepare_pytest_benchmark(rows: &mut Rows, whole: Block, inputs: &Inputs) -> Result<Block> {
+    let names = required_cells(rows, &whole, "name")?;
+    let case = |name: Option<&str>| cut(name.unwrap_or_default().trim_end_matches(']'), '[');
+    let cases: Vec<Case> = names.iter().map(case).collect();
+    Ok(split_names(rows, whole, inputs, "name", &cases))
+}
+
+fn cut(name: &str, separator: char) -> Case {
+    match name.split_once(separator) {
+        Some((function, input)) => Case { function: function.into(), input: Some(input.into()) },
+        None => Case { function: name.into(), input: None },
+    }
+}
+
+/// JMH's `Score` is a time in `ms/op` or a rate in `ops/ms`. Profilers and percentiles add rows of their own.
+pub(super) fn prepare_jmh(rows: &mut Rows, whole: Block, _: &Inputs) -> Result<Block> {
+    let names = required_cells(rows, &whole, "benchmark")?;
+    let is_main: Vec<bool> = names.iter().map(|name| name.is_some_and(|name| !name.contains(':'))).collect();
+    let mut whole = whole.filter(&is_main)?;
+    let unit_column = rows.require("unit", "export it again")?;
+    let units = rows.texts(&whole, unit_column)?;
+    let scores = rows.numbers(&whole, rows.require("score", "export it again")?)?;
+    let mut measures = Vec::new();
+    let mut values = Vec::new();
+    for (row, score) in scores.into_iter().enumerate() {
+        let unit = text(&units, row).unwrap_or_default();
+        if let Some(time) = unit.strip_suffix("/op").and_then(Unit::of_time) {
+            measures.push(RUNTIME);
+            values.push(time.to_seconds(score).to_string());
+        } else if let Some(time) = unit.strip_prefix("ops/").and_then(Unit::of_time) {
+            measures.push("ops_per_second");
+            values.push((score / time.to_seconds(1.0)).to_string());
+        } else {
+            let message = format!("{} is neither a time nor a rate; remove the row", excerpt(unit));
+            return Err(rows.cell_error(&whole, row, unit_column, message));
+        }
+    }
+    rows.set_column(&mut whole, "(measure)", StringArray::from(measures));
+    rows.set_column(&mut whole, "score", StringArray::from(values));
+    rows.set_decimal_point("score");
+    Ok(whole)
+}
