@@ -61,6 +61,13 @@ impl ColumnFlags {
     }
 }
 
+/// What a command asks, and of which snapshot.
+struct PreparedQuery {
+    snapshot: Snapshot,
+    queries: Queries,
+    options: Options,
+}
+
 impl QueryFlags {
     /// The scope's options, with the task that these flags name.
     pub fn options(&self, session: &Session<'_>, snapshot: &Snapshot, scope: &ScopeFlags) -> Result<Options> {
@@ -88,13 +95,15 @@ impl QueryFlags {
             return Queries::read(session.source(features)?, reading).map(Some);
         }
         let Some(file) = &self.file else { return Ok(None) };
-        let dataset =
-            Dataset::read(session.source(file)?, reading, &self.columns.options(scope.task.as_deref())?)?;
-        snapshot.queries(&dataset, &self.options(session, snapshot, scope)?).map(Some)
+        let source = session.source(file)?;
+        let dataset_options = self.columns.options(scope.task.as_deref())?;
+        let dataset = Dataset::read(source, reading, &dataset_options)?;
+        let options = self.options(session, snapshot, scope)?;
+        snapshot.queries(&dataset, &options).map(Some)
     }
 
-    /// For the commands that need a new problem.
-    fn require(&self, session: &Session<'_>, scope: &ScopeFlags) -> Result<(Snapshot, Queries, Options)> {
+    /// Opens the store and reads the new problem, for the commands that need one.
+    fn prepare(&self, session: &Session<'_>, scope: &ScopeFlags) -> Result<PreparedQuery> {
         let missing = || usage("name a dataset, or a table of meta-features with --features FILE");
         if self.file.is_none() && self.features.is_none() {
             return Err(missing());
@@ -102,7 +111,7 @@ impl QueryFlags {
         let snapshot = session.database()?.snapshot()?;
         let options = self.options(session, &snapshot, scope)?;
         let queries = self.queries(session, &snapshot, scope)?.ok_or_else(missing)?;
-        Ok((snapshot, queries, options))
+        Ok(PreparedQuery { snapshot, queries, options })
     }
 }
 
@@ -154,7 +163,7 @@ pub(super) struct Recommend {
 impl Recommend {
     pub fn run(&self, session: &Session<'_>) -> Result<Output> {
         let flags = &self.flags;
-        let (snapshot, queries, options) = flags.query.require(session, &flags.scope)?;
+        let PreparedQuery { snapshot, queries, options } = flags.query.prepare(session, &flags.scope)?;
         let advice = snapshot.recommend(&queries, &flags.with_method(options))?;
         if self.gains {
             return Ok(advice.gain_table()?.into());
@@ -178,7 +187,7 @@ pub(super) struct Rank {
 impl Rank {
     pub fn run(&self, session: &Session<'_>) -> Result<Output> {
         let flags = &self.flags;
-        let (snapshot, queries, options) = flags.query.require(session, &flags.scope)?;
+        let PreparedQuery { snapshot, queries, options } = flags.query.prepare(session, &flags.scope)?;
         Ok(flags.table(&snapshot.rank(&queries, &flags.with_method(options))?))
     }
 }
@@ -201,7 +210,7 @@ pub(super) struct Neighbors {
 
 impl Neighbors {
     pub fn run(&self, session: &Session<'_>) -> Result<Output> {
-        let (snapshot, queries, options) = self.query.require(session, &self.scope)?;
+        let PreparedQuery { snapshot, queries, options } = self.query.prepare(session, &self.scope)?;
         let options = maybe(options, self.k, Options::k);
         let advice = match self.method {
             Some(method) => snapshot.rank(&queries, &options.method(method))?,

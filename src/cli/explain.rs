@@ -7,7 +7,7 @@ use clap::Args;
 use super::advise::QueryFlags;
 use super::flags::{MethodFlags, ScopeFlags, maybe, one_of};
 use super::session::{Output, Session, usage};
-use super::terminal::grid;
+use super::terminal::{Heading, grid};
 use crate::table::Columns;
 use crate::{MetaRules, Options, Page, Result, StudyTable, Table};
 
@@ -59,7 +59,7 @@ fn sentences(rules: &Table) -> Result<String> {
         let sentence = format!("{} {verb} {} when {}", better[at], worse[at], rule[at]);
         vec![format!("{:.2}", support[at]), format!("{:.2}", confidence[at]), sentence]
     };
-    let header = [("support".into(), true), ("confidence".into(), true), ("rule".into(), false)];
+    let header = [Heading::number("support"), Heading::number("confidence"), Heading::text("rule")];
     Ok(grid(&header, (0..rules.row_count()).map(row)))
 }
 

@@ -67,16 +67,16 @@ impl ObjectiveFlags {
                 "--maximize and --minimize contradict each other; give one, or name each one's metric with =",
             ));
         }
-        let all = self
-            .maximize
-            .iter()
-            .map(|name| (name, Direction::Maximize))
-            .chain(self.minimize.iter().map(|name| (name, Direction::Minimize)));
-        Ok(all
-            .map(|(name, direction)| {
-                (Some(name.as_str()).filter(|name| !name.is_empty()).or(self.metric.as_deref()), direction)
-            })
-            .collect())
+        let mut directions = Vec::new();
+        for (names, direction) in
+            [(&self.maximize, Direction::Maximize), (&self.minimize, Direction::Minimize)]
+        {
+            for name in names {
+                let metric = if name.is_empty() { self.metric.as_deref() } else { Some(name.as_str()) };
+                directions.push((metric, direction));
+            }
+        }
+        Ok(directions)
     }
 
     /// A query judges by one metric, so it takes one direction.

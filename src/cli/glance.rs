@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use super::terminal::{grid, plain, short};
+use super::terminal::{Heading, escape_controls, format_number, grid};
 use crate::{Advice, Answer, Candidate, Expected, Neighbor};
 
 /// Beyond this, a table serves better than prose.
@@ -33,7 +33,10 @@ pub(super) fn recommendation(advice: &Advice, all_neighbors: bool) -> String {
     }
     match advice.main_features().filter(|_| advice.default_algorithm.is_none()) {
         Some(features) => {
-            text + &format!("Across all stored problems, the model relies most on: {}\n", plain(&features))
+            text + &format!(
+                "Across all stored problems, the model relies most on: {}\n",
+                escape_controls(&features)
+            )
         }
         None => text.trim_end().to_owned() + "\n",
     }
@@ -41,61 +44,57 @@ pub(super) fn recommendation(advice: &Advice, all_neighbors: bool) -> String {
 
 fn headline(advice: &Advice, answer: &Answer) -> String {
     let pick = answer.pick().map_or("", |pick| &pick.algorithm);
-    let mut line = format!("For {}, try {} first.", plain(&answer.problem), plain(pick));
+    let mut line = format!("For {}, try {} first.", escape_controls(&answer.problem), escape_controls(pick));
     let others = answer.recommended().filter(|candidate| !candidate.pick);
     let others: Vec<&str> = others.map(|candidate| candidate.algorithm.as_str()).collect();
     if !others.is_empty() && advice.default_algorithm.is_none() {
-        _ = write!(line, " Also worth trying: {}.", some_of(&others, 3));
+        _ = write!(line, " Also worth trying: {}.", abridged_list(&others, 3));
     }
     if let Some(task) = &advice.task {
-        let target = advice.target.as_ref().map(|target| format!(", with the target {}", plain(target)));
-        _ = write!(line, "\nThe task is {}{}.", plain(task), target.unwrap_or_default());
+        let target =
+            advice.target.as_ref().map(|target| format!(", with the target {}", escape_controls(target)));
+        _ = write!(line, "\nThe task is {}{}.", escape_controls(task), target.unwrap_or_default());
     }
     line
 }
 
-fn text_column(name: &str) -> (String, bool) {
-    (name.into(), false)
-}
-
-fn number_column(name: &str) -> (String, bool) {
-    (name.into(), true)
-}
-
-fn some_of(names: &[&str], most: usize) -> String {
-    let shown = plain(&names[..names.len().min(most)].join(", "));
+/// Such as "a, b and 3 more".
+fn abridged_list(names: &[&str], most: usize) -> String {
+    let shown = escape_controls(&names[..names.len().min(most)].join(", "));
     if names.len() > most { format!("{shown} and {} more", names.len() - most) } else { shown }
 }
 
 /// The first few candidates, by what they gain over the default algorithm.
 fn shortlist(advice: &Advice, answer: &Answer, default: &str) -> String {
     let header = [
-        text_column("algorithm"),
-        number_column("gain"),
-        text_column("80% range"),
-        number_column("time"),
-        text_column("evidence"),
+        Heading::text("algorithm"),
+        Heading::number("gain"),
+        Heading::text("80% range"),
+        Heading::number("time"),
+        Heading::text("evidence"),
     ];
     let mut shown: Vec<&Candidate> = answer.candidates.iter().take(SHORTLIST).collect();
     let mean_gain = |candidate: &Candidate| candidate.gain.map_or(f64::NEG_INFINITY, |gain| gain.mean);
     shown.sort_by(|first, second| mean_gain(second).total_cmp(&mean_gain(first)));
-    let row = |candidate: &Candidate| {
-        let range = |gain: Expected| format!("{} to {}", percent(gain.low), percent(gain.high));
-        vec![
-            candidate.algorithm.clone(),
-            candidate.gain.map(|gain| format!("{:+.1}%", 100.0 * gain.mean)).unwrap_or_default(),
-            candidate.gain.map(range).unwrap_or_default(),
-            candidate.expected_seconds.map(duration).unwrap_or_default(),
-            advice.evidence_for(answer, candidate).unwrap_or_default(),
-        ]
-    };
+    let rows = shown.into_iter().map(|candidate| shortlist_row(advice, answer, candidate));
     format!(
         "{}\nGain is how much less {} to expect than from {}. Time is for one core.\n--gains lists all {}.\n",
-        grid(&header, shown.into_iter().map(row)),
-        plain(&advice.loss),
-        plain(default),
+        grid(&header, rows),
+        escape_controls(&advice.loss),
+        escape_controls(default),
         answer.candidates.len()
     )
+}
+
+fn shortlist_row(advice: &Advice, answer: &Answer, candidate: &Candidate) -> Vec<String> {
+    let range = |gain: Expected| format!("{} to {}", percent(gain.low), percent(gain.high));
+    vec![
+        candidate.algorithm.clone(),
+        candidate.gain.map(|gain| format!("{:+.1}%", 100.0 * gain.mean)).unwrap_or_default(),
+        candidate.gain.map(range).unwrap_or_default(),
+        candidate.expected_seconds.map(duration).unwrap_or_default(),
+        advice.evidence_for(answer, candidate).unwrap_or_default(),
+    ]
 }
 
 fn percent(share: f64) -> String {
@@ -114,10 +113,10 @@ fn duration(seconds: f64) -> String {
 
 fn candidates(answer: &Answer, metric: &str) -> String {
     let header = [
-        text_column("algorithm"),
-        number_column("probability"),
-        text_column("recommended"),
-        text_column(&format!("expected {metric} (80% range)")),
+        Heading::text("algorithm"),
+        Heading::number("probability"),
+        Heading::text("recommended"),
+        Heading::text(format!("expected {metric} (80% range)")),
     ];
     grid(&header, answer.candidates.iter().map(candidate_row))
 }
@@ -128,8 +127,9 @@ fn candidate_row(candidate: &Candidate) -> Vec<String> {
         (false, true) => "yes",
         (false, false) => "",
     };
-    let range =
-        |Expected { mean, low, high, .. }| format!("{} ({} to {})", short(mean), short(low), short(high));
+    let range = |Expected { mean, low, high, .. }| {
+        format!("{} ({} to {})", format_number(mean), format_number(low), format_number(high))
+    };
     vec![
         candidate.algorithm.clone(),
         candidate.probability.map(|probability| format!("{probability:.2}")).unwrap_or_default(),
@@ -139,22 +139,26 @@ fn candidate_row(candidate: &Candidate) -> Vec<String> {
 }
 
 fn neighbors(answer: &Answer, most: usize) -> String {
-    let header = [text_column("most similar problems"), number_column("distance"), text_column("best there")];
+    let header =
+        [Heading::text("most similar problems"), Heading::number("distance"), Heading::text("best there")];
     grid(&header, answer.neighbors.iter().take(most).map(|neighbor| neighbor_row(answer, neighbor)))
 }
 
 fn neighbor_row(answer: &Answer, neighbor: &Neighbor) -> Vec<String> {
-    let first = neighbor.outcomes.iter().filter_map(|outcome| outcome.rank).fold(f64::NAN, f64::min);
-    let best =
-        answer.candidates.iter().zip(&neighbor.outcomes).filter(|(_, outcome)| outcome.rank == Some(first));
-    let best: Vec<&str> = best.map(|(candidate, _)| candidate.algorithm.as_str()).collect();
-    vec![neighbor.problem.clone(), short(neighbor.distance), some_of(&best, 2)]
+    let best_rank = neighbor.outcomes.iter().filter_map(|outcome| outcome.rank).fold(f64::NAN, f64::min);
+    let mut best = Vec::new();
+    for (candidate, outcome) in answer.candidates.iter().zip(&neighbor.outcomes) {
+        if outcome.rank == Some(best_rank) {
+            best.push(candidate.algorithm.as_str());
+        }
+    }
+    vec![neighbor.problem.clone(), format_number(neighbor.distance), abridged_list(&best, 2)]
 }
 
 fn fired_rules(answer: &Answer) -> String {
     let mut text = String::new();
     for rule in answer.surest_rules().iter().take(MOST_RULES) {
-        _ = writeln!(text, "  {}", plain(&rule.to_string()));
+        _ = writeln!(text, "  {}", escape_controls(&rule.to_string()));
     }
     if answer.rules.len() > MOST_RULES {
         _ = writeln!(text, "  and {} more; `rules` lists them all", answer.rules.len() - MOST_RULES);

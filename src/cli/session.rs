@@ -16,7 +16,7 @@ use crate::{
 };
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
-pub(super) enum Printed {
+pub(super) enum OutputFormat {
     Table,
     Csv,
     Tsv,
@@ -31,7 +31,7 @@ pub(super) struct Common {
     store: Option<PathBuf>,
     /// How the table is printed
     #[arg(long, global = true, default_value = "table")]
-    pub format: Printed,
+    pub format: OutputFormat,
     /// Write to this file instead, in the format of its ending: csv, tsv, json, parquet or arrow
     #[arg(long, global = true, value_name = "FILE")]
     pub out: Option<PathBuf>,
@@ -56,7 +56,7 @@ fn seconds(text: &str) -> Result<Duration, &'static str> {
         .ok_or("give a number of seconds, 0 or more")
 }
 
-impl Printed {
+impl OutputFormat {
     pub fn format(self) -> Option<Format> {
         match self {
             Self::Table => None,
@@ -143,14 +143,14 @@ impl<'a> Session<'a> {
 
     /// Whether a person will read the answer.
     pub fn is_glanced_at(&self) -> bool {
-        self.prints && self.common.out.is_none() && self.common.format == Printed::Table
+        self.prints && self.common.out.is_none() && self.common.format == OutputFormat::Table
     }
 
     /// Refuses a bad `--out` before any work is done.
-    pub fn check_out(&self, is_no_table: bool) -> Result<()> {
+    pub fn check_out(&self, command_writes_it: bool) -> Result<()> {
         let Some(out) = &self.common.out else { return Ok(()) };
         self.will_write(out)?;
-        if is_no_table {
+        if command_writes_it {
             return Ok(());
         }
         let format = Format::from_path(out)?;

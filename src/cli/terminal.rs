@@ -8,22 +8,26 @@ use arrow_array::Array;
 use arrow_array::cast::AsArray;
 use arrow_array::types::Float64Type;
 use arrow_cast::display::{ArrayFormatter, FormatOptions};
+use arrow_schema::Field;
 use comfy_table::{CellAlignment, presets};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 
 use super::session::{Common, Output};
 use super::wording::as_flags;
 use crate::table::arrow_error;
-use crate::{Control, Error, ErrorKind, Progress, Result, Table};
+use crate::{Control, ErrorKind, Notice, Progress, Result, Table};
 
 /// Quick work shows no bar.
 const BAR_AFTER: Duration = Duration::from_millis(400);
 /// Work that cannot notice a cancellation, such as waiting for input, is ended after this.
 const GRACE: Duration = Duration::from_secs(2);
 const INTERRUPTED: u8 = 130;
+/// A table with more columns is transposed, if it has few rows.
+const MOST_COLUMNS: usize = 16;
+const MOST_TRANSPOSED_ROWS: usize = 4;
 
 /// Shows control characters, and those that reorder text, as escapes.
-pub(super) fn plain(text: &str) -> String {
+pub(super) fn escape_controls(text: &str) -> String {
     let is_code = |letter: char| {
         letter.is_control() || matches!(letter, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
     };
@@ -33,49 +37,70 @@ pub(super) fn plain(text: &str) -> String {
 }
 
 /// About four significant digits.
-pub(super) fn short(number: f64) -> String {
-    match number.abs() {
-        _ if number.is_nan() => String::new(),
-        size if size != 0.0 && !(1e-4..1e9).contains(&size) => format!("{number:.2e}"),
-        size if size >= 1000.0 || size.fract() == 0.0 => format!("{number:.0}"),
-        size => format!(
-            "{number:.*}",
-            if size >= 100.0 {
-                1
-            } else if size >= 10.0 {
-                2
-            } else if size >= 0.1 {
-                3
-            } else {
-                4
-            }
-        ),
+pub(super) fn format_number(number: f64) -> String {
+    if number.is_nan() {
+        return String::new();
+    }
+    let size = number.abs();
+    if size != 0.0 && !(1e-4..1e9).contains(&size) {
+        return format!("{number:.2e}");
+    }
+    let decimals = match size {
+        _ if size.fract() == 0.0 => 0,
+        1000.0.. => 0,
+        100.0.. => 1,
+        10.0.. => 2,
+        0.1.. => 3,
+        _ => 4,
+    };
+    format!("{number:.decimals$}")
+}
+
+/// The top of a column of a [`grid`].
+pub(super) struct Heading {
+    title: String,
+    alignment: CellAlignment,
+}
+
+impl Heading {
+    pub fn text(title: impl Into<String>) -> Self {
+        Self { title: title.into(), alignment: CellAlignment::Left }
+    }
+
+    pub fn number(title: impl Into<String>) -> Self {
+        Self { title: title.into(), alignment: CellAlignment::Right }
     }
 }
 
-/// Aligned columns; those marked `true` hold numbers.
-pub(super) fn grid(header: &[(String, bool)], rows: impl IntoIterator<Item = Vec<String>>) -> String {
+/// Aligned columns.
+pub(super) fn grid(header: &[Heading], rows: impl IntoIterator<Item = Vec<String>>) -> String {
     let mut grid = comfy_table::Table::new();
-    grid.load_style(presets::NOTHING).set_header(header.iter().map(|(name, _)| plain(name)));
-    grid.add_rows(rows.into_iter().map(|row| row.iter().map(|cell| plain(cell)).collect::<Vec<_>>()));
-    for (column, (_, is_number)) in grid.column_iter_mut().zip(header) {
-        column.set_padding((0, 2)).set_cell_alignment(if *is_number {
-            CellAlignment::Right
-        } else {
-            CellAlignment::Left
-        });
+    grid.load_style(presets::NOTHING);
+    grid.set_header(header.iter().map(|heading| escape_controls(&heading.title)));
+    for row in rows {
+        grid.add_row(row.iter().map(|cell| escape_controls(cell)));
+    }
+    for (column, heading) in grid.column_iter_mut().zip(header) {
+        column.set_padding((0, 2)).set_cell_alignment(heading.alignment);
     }
     grid.trim_fmt() + "\n"
 }
 
 /// A few very wide rows, such as a dataset's features, are turned on their side.
-pub(super) fn render(table: &Table) -> Result<String> {
-    let header: Vec<(String, bool)> = table
-        .schema
-        .fields()
-        .iter()
-        .map(|field| (field.name().clone(), field.data_type().is_numeric()))
-        .collect();
+fn render(table: &Table) -> Result<String> {
+    let header: Vec<Heading> = table.schema.fields().iter().map(|field| heading(field)).collect();
+    let rows = formatted_rows(table)?;
+    if header.len() > MOST_COLUMNS && (1..=MOST_TRANSPOSED_ROWS).contains(&rows.len()) {
+        return Ok(transposed_grid(&header, &rows));
+    }
+    Ok(grid(&header, rows))
+}
+
+fn heading(field: &Field) -> Heading {
+    if field.data_type().is_numeric() { Heading::number(field.name()) } else { Heading::text(field.name()) }
+}
+
+fn formatted_rows(table: &Table) -> Result<Vec<Vec<String>>> {
     let mut rows = Vec::new();
     for batch in table.to_arrow() {
         let batch = batch.map_err(arrow_error)?;
@@ -84,31 +109,52 @@ pub(super) fn render(table: &Table) -> Result<String> {
         for column in batch.columns() {
             let formatter = ArrayFormatter::try_new(column, &FormatOptions::new()).map_err(arrow_error)?;
             let floats = column.as_primitive_opt::<Float64Type>();
-            for (at, row) in rows[start..].iter_mut().enumerate() {
-                row.push(
-                    floats
-                        .filter(|floats| floats.is_valid(at))
-                        .map_or_else(|| formatter.value(at).to_string(), |floats| short(floats.value(at))),
-                );
+            for (position, row) in rows[start..].iter_mut().enumerate() {
+                let cell = match floats {
+                    Some(floats) if floats.is_valid(position) => format_number(floats.value(position)),
+                    _ => formatter.value(position).to_string(),
+                };
+                row.push(cell);
             }
         }
     }
-    if header.len() <= 16 || !(1..=4).contains(&rows.len()) {
-        return Ok(grid(&header, rows));
-    }
-    let line = |column: usize| {
-        std::iter::once(header[column].0.clone())
-            .chain(rows.iter().map(|row| row[column].clone()))
-            .collect::<Vec<_>>()
-    };
-    Ok(grid(
-        &line(0).into_iter().enumerate().map(|(at, name)| (name, at > 0)).collect::<Vec<_>>(),
-        (1..header.len()).map(line),
-    ))
+    Ok(rows)
 }
 
-fn say(kind: &str, message: &str) {
-    let lines: Vec<String> = message.split('\n').map(plain).collect();
+/// The first column becomes the header, and every other one a row.
+fn transposed_grid(header: &[Heading], rows: &[Vec<String>]) -> String {
+    let mut new_header = vec![Heading::text(&header[0].title)];
+    new_header.extend(rows.iter().map(|row| Heading::number(&row[0])));
+    let column_as_row = |column: usize| {
+        let mut cells = vec![header[column].title.clone()];
+        cells.extend(rows.iter().map(|row| row[column].clone()));
+        cells
+    };
+    grid(&new_header, (1..header.len()).map(column_as_row))
+}
+
+fn print_text(text: &str) -> Result<()> {
+    let mut out = std::io::stdout().lock();
+    out.write_all(text.as_bytes()).and_then(|()| out.flush()).map_err(crate::files::write_error)
+}
+
+fn print_notice(notice: &Notice) {
+    print_to_stderr("note", notice.clone().worded(as_flags).text());
+}
+
+fn progress_bar(progress: &Progress<'_>) -> ProgressBar {
+    let template = match progress.total {
+        0 => "{msg} {spinner} {elapsed}",
+        _ => "{msg} [{bar:30}] {percent}%, {eta} left",
+    };
+    let style = ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar());
+    ProgressBar::with_draw_target(None, ProgressDrawTarget::stderr())
+        .with_style(style.progress_chars("=> "))
+        .with_message(progress.stage.to_owned())
+}
+
+fn print_to_stderr(kind: &str, message: &str) {
+    let lines: Vec<String> = message.split('\n').map(escape_controls).collect();
     _ = writeln!(std::io::stderr(), "{kind}: {}", lines.join("\n"));
 }
 
@@ -127,23 +173,23 @@ impl Terminal {
     /// A control that Ctrl-C cancels, and that draws progress where a person can see it.
     pub fn control(&self) -> Control {
         let mut control = Control::new();
-        let warner = self.clone();
-        let drawer = self.clone();
-        let ender = self.clone();
         if !self.quiet {
+            let terminal = self.clone();
             control = control.on_notice(move |notice| {
-                warner.clear();
-                say("note", notice.clone().worded(as_flags).text());
+                terminal.clear();
+                print_notice(notice);
             });
         }
         if !self.quiet && std::io::stderr().is_terminal() {
-            control = control.on_progress(move |progress| drawer.draw(progress));
+            let terminal = self.clone();
+            control = control.on_progress(move |progress| terminal.draw(progress));
         }
+        let terminal = self.clone();
         let cancelled = control.clone();
         _ = ctrlc::set_handler(move || {
             cancelled.cancel();
             std::thread::sleep(GRACE);
-            ender.clear();
+            terminal.clear();
             std::process::exit(INTERRUPTED.into());
         });
         control
@@ -156,19 +202,7 @@ impl Terminal {
         if let Some(earlier) = bar.take_if(|bar| bar.message() != progress.stage) {
             earlier.finish_and_clear();
         }
-        let bar = bar.get_or_insert_with(|| {
-            let template = if progress.total == 0 {
-                "{msg} {spinner} {elapsed}"
-            } else {
-                "{msg} [{bar:30}] {percent}%, {eta} left"
-            };
-            let style = ProgressStyle::with_template(template)
-                .unwrap_or_else(|_| ProgressStyle::default_bar())
-                .progress_chars("=> ");
-            ProgressBar::with_draw_target(None, ProgressDrawTarget::stderr())
-                .with_style(style)
-                .with_message(progress.stage.to_owned())
-        });
+        let bar = bar.get_or_insert_with(|| progress_bar(&progress));
         bar.set_length(progress.total);
         bar.set_position(progress.done);
     }
@@ -186,34 +220,29 @@ impl Terminal {
         match error.kind() {
             ErrorKind::BrokenPipe => 0,
             ErrorKind::Cancelled => {
-                say("note", "interrupted; nothing was changed");
+                print_to_stderr("note", "interrupted; nothing was changed");
                 INTERRUPTED
             }
             kind => {
-                say("error", &error.worded(as_flags).to_string());
+                print_to_stderr("error", &error.worded(as_flags).to_string());
                 if kind == ErrorKind::Usage { 2 } else { 1 }
             }
         }
     }
 
     fn print(&self, mut output: Output, common: &Common) -> Result<()> {
-        let show = |text: &str| {
-            let mut out = std::io::stdout().lock();
-            out.write_all(text.as_bytes()).and_then(|()| out.flush()).map_err(crate::files::write_error)
-        };
-        let shown = match (&output.table, common.format.format(), &output.glance) {
+        let mut printed = match (&output.table, common.format.format(), &output.glance) {
             (Some(table), Some(format), _) => table.write(std::io::stdout().lock(), format),
-            (_, _, Some(glance)) => show(glance),
-            (Some(table), None, None) => render(table).and_then(|text| show(&text)),
+            (_, _, Some(glance)) => print_text(glance),
+            (Some(table), None, None) => render(table).and_then(|text| print_text(&text)),
             (None, _, None) => Ok(()),
         };
-        let shown =
-            shown.or_else(|error| output.undelivered(error).map(|notice| output.notices.push(notice)));
-        output
-            .notices
-            .iter()
-            .filter(|_| !self.quiet)
-            .for_each(|notice| say("note", notice.clone().worded(as_flags).text()));
-        output.failure.map_or(shown, Err::<(), Error>)
+        if let Err(error) = printed {
+            printed = output.undelivered(error).map(|notice| output.notices.push(notice));
+        }
+        if !self.quiet {
+            output.notices.iter().for_each(print_notice);
+        }
+        output.failure.map_or(printed, Err)
     }
 }

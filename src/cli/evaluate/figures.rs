@@ -1,6 +1,6 @@
 //! An evaluation laid out for a person.
 
-use crate::cli::terminal::{grid, short};
+use crate::cli::terminal::{Heading, format_number, grid};
 use crate::{Evaluation, Measure, MetaRules, Score};
 
 /// With more scores than this, they go down the side, with only the main measures.
@@ -53,8 +53,13 @@ fn name(score: &Score) -> String {
 fn cell(score: &Score, measure: Measure) -> String {
     match score.get(measure) {
         None => String::new(),
-        Some(figure) if !figure.has_interval() => short(figure.value),
-        Some(figure) => format!("{} ({} to {})", short(figure.value), short(figure.low), short(figure.high)),
+        Some(figure) if !figure.has_interval() => format_number(figure.value),
+        Some(figure) => format!(
+            "{} ({} to {})",
+            format_number(figure.value),
+            format_number(figure.low),
+            format_number(figure.high)
+        ),
     }
 }
 
@@ -63,6 +68,6 @@ fn headed(first: impl ToString, rest: impl Iterator<Item = String>) -> Vec<Strin
 }
 
 /// Columns of text, not of numbers.
-fn header(first: &str, rest: impl Iterator<Item = String>) -> Vec<(String, bool)> {
-    headed(first, rest).into_iter().map(|title| (title, false)).collect()
+fn header(first: &str, rest: impl Iterator<Item = String>) -> Vec<Heading> {
+    headed(first, rest).into_iter().map(Heading::text).collect()
 }
