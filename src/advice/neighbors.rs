@@ -2,7 +2,7 @@
 
 use super::explain::{self, SHOWN_NEIGHBORS};
 use super::request::{query_notices, scope_with_task};
-use super::search::{NeighborSearch, Query, Wanted};
+use super::search::{NeighborKind, NeighborSearch, Query};
 use super::{Advice, Answer, Question};
 use crate::error::{Result, counted};
 use crate::learn::rules::MetaRules;
@@ -19,8 +19,8 @@ pub(crate) fn neighbors(snapshot: &Snapshot, queries: &Queries, options: &Option
     scope.require_features(snapshot.catalog())?;
     let mut notices = query_notices(snapshot, &scope, queries)?;
 
-    let wanted = if scope.sets_what_is_best { Wanted::AllWithOutcomes } else { Wanted::AllByName };
-    let search = NeighborSearch::new(snapshot, &scope, wanted, &options.control)?;
+    let kind = if scope.sets_what_is_best { NeighborKind::AllWithOutcomes } else { NeighborKind::AllByName };
+    let search = NeighborSearch::new(snapshot, &scope, kind, &options.control)?;
     let problems = search.problem_count();
     let k = options.k.map_or(Ok(SHOWN_NEIGHBORS), |k| k.among(|| Ok(problems)))?;
     if options.k.is_some() && k > problems {

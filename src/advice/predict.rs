@@ -12,26 +12,27 @@ use crate::snapshot::{Predictor, Trained, totals};
 /// The trained models that one request predicts with.
 pub(super) struct Predictors<'a> {
     request: &'a Request<'a>,
-    pub method: Arc<Trained>,
+    /// The model of the method that was asked for.
+    pub main: Arc<Trained>,
     /// Says how many algorithms a method that only ranks recommends. Without it, that is the pick alone.
     set_size: Option<Arc<Trained>>,
 }
 
 impl<'a> Predictors<'a> {
     pub fn train(request: &'a Request<'a>, question: Question, notices: &mut Vec<Notice>) -> Result<Self> {
-        let method = request.train(notices)?;
+        let main = request.train(notices)?;
         let set_size = if question == Question::Recommend { request.train_set_size(notices)? } else { None };
-        Ok(Self { request, method, set_size })
+        Ok(Self { request, main, set_size })
     }
 
     /// How many neighbours a query must come with.
     pub fn neighbors_needed(&self) -> usize {
-        let voters = [&self.method].into_iter().chain(&self.set_size).filter_map(|trained| trained.voter());
+        let voters = [&self.main].into_iter().chain(&self.set_size).filter_map(|trained| trained.voter());
         voters.map(|voter| voter.k).max().unwrap_or(0)
     }
 
     pub fn predict(&self, query: &Query<'_>) -> Result<Prediction> {
-        let mut prediction = self.predict_with(&self.method, query)?;
+        let mut prediction = self.predict_with(&self.main, query)?;
         if prediction.recommended.is_none() {
             let size = match &self.set_size {
                 Some(model) => self.predict_with(model, query)?.set_size(),

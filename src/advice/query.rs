@@ -1,9 +1,11 @@
 //! `recommend` and `rank`.
 
+use std::sync::Arc;
+
 use super::constant::constant_scores;
 use super::predict::Predictors;
 use super::request::{query_notices, scope_with_task};
-use super::search::{NeighborSearch, Wanted};
+use super::search::{NeighborKind, NeighborSearch};
 use super::{Advice, Question, Request, explain};
 use crate::dataset::{Dataset, Task};
 use crate::error::Result;
@@ -27,27 +29,32 @@ pub(crate) fn advise(
     let mut notices = query_notices(snapshot, &request.scope, queries)?;
 
     // Building an index takes more memory than keeping one, so it goes before a model is held.
-    let search = NeighborSearch::new(snapshot, scope, Wanted::Voters, &options.control)?;
+    let search = NeighborSearch::new(snapshot, scope, NeighborKind::Voters, &options.control)?;
     let predictors = Predictors::train(&request, question, &mut notices)?;
-    notices.extend(explain::training_notices(&request, &search, &predictors.method));
+    notices.extend(explain::training_notices(&request, &search, &predictors.main));
 
-    let shown = explain::shown_neighbor_count(&request, &search, &predictors.method)?;
+    let shown = explain::shown_neighbor_count(&request, &search, &predictors.main)?;
     let k = shown.max(predictors.neighbors_needed());
-    let timed = scope
-        .goal
-        .is_relative()
-        .then(|| snapshot.sample_of_problems(scope, MOST_TIMED_PROBLEMS, &options.control))
-        .transpose()?;
-    let runtime_model = timed.as_deref().and_then(ProblemSet::runtime_model);
+    let runtime_sample = runtime_sample(&request)?;
+    let runtime_model = runtime_sample.as_deref().and_then(ProblemSet::runtime_model);
     let answers = search.answer_each(queries, k, &mut notices, |query| {
         let prediction = predictors.predict(query)?;
         let runtimes = runtime_model.and_then(|model| model.predict(query.features));
-        Ok(explain::answer(scope, &predictors.method, query, &prediction, runtimes.as_deref(), shown))
+        Ok(explain::answer(scope, &predictors.main, query, &prediction, runtimes.as_deref(), shown))
     })?;
 
     let mut advice = Advice::new(question, scope, queries, answers, notices);
-    advice.importances = explain::importances(scope, &predictors.method);
+    advice.importances = explain::importances(scope, &predictors.main);
     Ok(advice)
+}
+
+/// The problems to learn expected times from. Only advice under a relative objective states them.
+fn runtime_sample(request: &Request<'_>) -> Result<Option<Arc<ProblemSet>>> {
+    let scope = request.model_scope();
+    if !scope.goal.is_relative() {
+        return Ok(None);
+    }
+    request.snapshot.sample_of_problems(scope, MOST_TIMED_PROBLEMS, &request.options.control).map(Some)
 }
 
 /// Extracts only the families that the store can compare.

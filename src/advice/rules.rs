@@ -100,7 +100,10 @@ fn positions(about: &[&str], names: &[String]) -> Result<Vec<usize>> {
     for wanted in about {
         let Some(position) = names.iter().position(|name| name == wanted) else {
             let known = list_names(names);
-            bail!([Algorithm: wanted], "there is no algorithm {wanted:?} to find rules about; choose from {known}");
+            bail!(
+                [Algorithm: wanted],
+                "there is no algorithm {wanted:?} to find rules about; choose from {known}"
+            );
         };
         positions.push(position);
     }

@@ -21,7 +21,7 @@ const QUERIES_PER_THREAD: usize = 64;
 
 /// Which problems may be neighbours, and what is read of them.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Wanted {
+pub(super) enum NeighborKind {
     /// Those with labels, or all where there is none.
     Voters,
     AllWithOutcomes,
@@ -103,7 +103,7 @@ enum Source {
 pub(super) struct NeighborSearch<'a> {
     snapshot: &'a Snapshot,
     scope: &'a ResolvedScope,
-    wanted: Wanted,
+    kind: NeighborKind,
     control: &'a Control,
     /// `None` in a scope without features, where no problem has neighbours.
     source: Option<Source>,
@@ -113,7 +113,7 @@ impl<'a> NeighborSearch<'a> {
     pub fn new(
         snapshot: &'a Snapshot,
         scope: &'a ResolvedScope,
-        wanted: Wanted,
+        kind: NeighborKind,
         control: &'a Control,
     ) -> Result<Self> {
         let source = if scope.features.len() == 0 {
@@ -123,7 +123,7 @@ impl<'a> NeighborSearch<'a> {
         } else {
             Some(Source::InMemory(snapshot.problems(scope, control)?))
         };
-        Ok(Self { snapshot, scope, wanted, control, source })
+        Ok(Self { snapshot, scope, kind, control, source })
     }
 
     pub fn problem_count(&self) -> usize {
@@ -163,11 +163,9 @@ impl<'a> NeighborSearch<'a> {
         notices: &mut Vec<Notice>,
         answer: impl Fn(&Query<'_>) -> Result<Answer> + Sync,
     ) -> Result<Vec<Answer>> {
-        let (usual_distance, per_thread) = match &self.source {
-            Some(Source::InMemory(problems)) => (problems.usual_distance(), QUERIES_PER_THREAD),
-            Some(Source::Indexed(index)) => (index.base.head.usual_distance, QUERIES_AT_ONCE),
-            None => (f64::NAN, QUERIES_AT_ONCE),
-        };
+        let usual_distance = self.source.as_ref().map_or(f64::NAN, Source::usual_distance);
+        let is_in_memory = matches!(self.source, Some(Source::InMemory(_)));
+        let per_thread = if is_in_memory { QUERIES_PER_THREAD } else { QUERIES_AT_ONCE };
         let stage = self.control.stage("answering", queries.problems.len());
         let mut answered = Vec::with_capacity(queries.problems.len());
         for batch in Vec::from_iter(0..queries.problems.len()).chunks(QUERIES_AT_ONCE) {
@@ -176,7 +174,7 @@ impl<'a> NeighborSearch<'a> {
             answered.extend(parts.into_iter().flatten());
             stage.advance(batch.len())?;
         }
-        notices.extend(self.doubts(&answered));
+        notices.extend(self.reliability_notices(&answered));
         Ok(answered.into_iter().map(|answered| answered.answer).collect())
     }
 
@@ -207,7 +205,7 @@ impl<'a> NeighborSearch<'a> {
         let Some(source) = &self.source else { return Ok(features.iter().map(|_| Vec::new()).collect()) };
         let scaled: Vec<Vec<f64>> = features.iter().map(|row| source.scale().apply(row)).collect();
         let points: Vec<&[f64]> = scaled.iter().map(Vec::as_slice).collect();
-        let only_ranked = self.wanted == Wanted::Voters && self.ranked_count() > 0;
+        let only_ranked = self.kind == NeighborKind::Voters && self.ranked_count() > 0;
         match source {
             Source::InMemory(problems) => Ok(nearest_in_memory(problems, &points, k, only_ranked)),
             Source::Indexed(index) => {
@@ -222,16 +220,18 @@ impl<'a> NeighborSearch<'a> {
     fn read(&self, IndexHit { id, distance, record }: IndexHit) -> Result<StoredNeighbor<'_>> {
         let lacks_features =
             record.facts().features.known().all(|(id, _)| self.scope.features.column(id).is_none());
-        let scored = match self.wanted {
-            Wanted::AllByName => None,
-            Wanted::Voters | Wanted::AllWithOutcomes => self.scope.score(self.snapshot, id, &record)?,
+        let scored = match self.kind {
+            NeighborKind::AllByName => None,
+            NeighborKind::Voters | NeighborKind::AllWithOutcomes => {
+                self.scope.score(self.snapshot, id, &record)?
+            }
         };
         let data =
             scored.map_or(NeighborData::NameAlone(record.name), |scored| NeighborData::Read(scored.into()));
         Ok(StoredNeighbor { distance, lacks_features, data })
     }
 
-    fn doubts(&self, answered: &[Answered]) -> Vec<Notice> {
+    fn reliability_notices(&self, answered: &[Answered]) -> Vec<Notice> {
         let names_where = |holds: fn(&Answered) -> bool| -> Vec<&str> {
             answered.iter().filter(|one| holds(one)).map(|one| one.answer.problem.as_str()).collect()
         };
@@ -246,16 +246,16 @@ impl<'a> NeighborSearch<'a> {
             );
             notices.push(notice.about_each(Field::Problem, unfamiliar));
         }
-        let misled = names_where(|one| one.has_neighbor_without_features);
-        if !misled.is_empty() {
+        let near_featureless = names_where(|one| one.has_neighbor_without_features);
+        if !near_featureless.is_empty() {
             let notice = notice!(
                 MissingFeatures,
                 "some neighbours of {} have none of the query's features, and so count as typical \
                  problems; add their features, or leave them out with {}",
-                list_names(&misled),
+                list_names(&near_featureless),
                 setting("where")
             );
-            notices.push(notice.about_each(Field::Problem, misled));
+            notices.push(notice.about_each(Field::Problem, near_featureless));
         }
         if self.source.as_ref().is_some_and(|source| source.scale().ignores_all()) {
             notices.push(notice!(
@@ -270,6 +270,14 @@ impl<'a> NeighborSearch<'a> {
 }
 
 impl Source {
+    /// The 95th percentile of the distance to a nearest neighbour. A query beyond it is unfamiliar.
+    fn usual_distance(&self) -> f64 {
+        match self {
+            Self::InMemory(problems) => problems.usual_distance(),
+            Self::Indexed(index) => index.base.head.usual_distance,
+        }
+    }
+
     fn scale(&self) -> &Scale {
         match self {
             Self::InMemory(problems) => &problems.training.scale,

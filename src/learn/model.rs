@@ -14,13 +14,14 @@ use crate::control::Control;
 use crate::error::Result;
 use crate::message::Notice;
 
+/// A model without its meta-rules.
 #[derive(Serialize, Deserialize)]
-enum Predictor {
+enum FittedMethod {
     Learner(AnyLearner),
     Neighbors(Box<NeighborModel>),
 }
 
-impl Predictor {
+impl FittedMethod {
     /// `training` has the rules' features already.
     fn fit(spec: &ModelSpec, training: &TrainingSet, control: &Control) -> Result<Self> {
         if spec.settings.k.is_some() {
@@ -44,13 +45,13 @@ impl Predictor {
 pub(crate) struct Model {
     /// Each rule is one more feature for the predictor.
     pub rules: RuleBook,
-    predictor: Predictor,
+    predictor: FittedMethod,
 }
 
 impl Model {
     pub fn fit(spec: &ModelSpec, training: &TrainingSet, control: &Control) -> Result<Self> {
         let rules = RuleBook::learn(training, spec.meta_rules, spec.settings.seed, control)?;
-        let predictor = Predictor::fit(spec, &rules.augment(training), control)?;
+        let predictor = FittedMethod::fit(spec, &rules.augment(training), control)?;
         Ok(Self { rules, predictor })
     }
 
@@ -76,7 +77,7 @@ impl Model {
 
     /// Builds now what would otherwise be built during an early prediction.
     pub fn warm(&self) {
-        if let Predictor::Neighbors(model) = &self.predictor {
+        if let FittedMethod::Neighbors(model) = &self.predictor {
             model.neighbors.searcher.index().warm();
             model.neighbors.totals();
         }
@@ -84,22 +85,22 @@ impl Model {
 
     fn learner(&self) -> Option<&dyn Learner> {
         match &self.predictor {
-            Predictor::Learner(learner) => Some(learner.as_dyn()),
-            Predictor::Neighbors(_) => None,
+            FittedMethod::Learner(learner) => Some(learner.as_dyn()),
+            FittedMethod::Neighbors(_) => None,
         }
     }
 }
 
 impl From<Baseline> for Model {
     fn from(baseline: Baseline) -> Self {
-        let predictor = Predictor::Learner(AnyLearner::Baseline(Box::new(baseline)));
+        let predictor = FittedMethod::Learner(AnyLearner::Baseline(Box::new(baseline)));
         Self { rules: RuleBook::default(), predictor }
     }
 }
 
 impl From<NeighborModel> for Model {
     fn from(model: NeighborModel) -> Self {
-        Self { rules: RuleBook::default(), predictor: Predictor::Neighbors(Box::new(model)) }
+        Self { rules: RuleBook::default(), predictor: FittedMethod::Neighbors(Box::new(model)) }
     }
 }
 
@@ -123,7 +124,7 @@ pub(crate) fn predict_all(
             positions.into_iter().partition(|&at| specs[at].settings.k.is_some());
 
         for at in learning {
-            let predictor = Predictor::fit(&specs[at], &training, control)?;
+            let predictor = FittedMethod::fit(&specs[at], &training, control)?;
             predictions[at] = features.par_iter().map(|row| predictor.predict(row)).collect();
         }
         if !voting.is_empty() {

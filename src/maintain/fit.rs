@@ -44,7 +44,7 @@ pub(crate) fn fit(
     }
     Ok(Columns::new()
         .text("model", models.iter().map(|fitted| fitted.spec.key()))
-        .text("objective", models.iter().map(|fitted| &fitted.scope.request))
+        .text("objective", models.iter().map(|fitted| &fitted.scope.description))
         .count("bytes", sizes)
         .table(notices))
 }

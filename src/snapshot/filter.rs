@@ -202,7 +202,8 @@ fn unknown_key(key: &str, catalog: &Catalog, ingests: &[(u32, IngestRecord)]) ->
     let of_ingests = ingests.iter().flat_map(|(_, ingest)| ingest.tags.keys().map(String::as_str));
     let tags: BTreeSet<&str> = of_ingests.chain(catalog.problem_tags.names_in_use()).collect();
     let message = format!(
-        "the store has no tag or feature {key:?}; use group, fold, problem, a feature, or one of its tags: {}",
+        "the store has no tag or feature {key:?}; use group, fold, problem, a feature, \
+         or one of its tags: {}",
         list_names(tags)
     );
     Error::input(message).about(Field::Value, key)

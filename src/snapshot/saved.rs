@@ -26,7 +26,7 @@ pub(crate) struct SavedModel {
 impl SavedModel {
     /// The specification and the request in words.
     pub fn key(spec: &ModelSpec, scope: &ResolvedScope) -> String {
-        format!("{}; {}", spec.key(), scope.request)
+        format!("{}; {}", spec.key(), scope.description)
     }
 
     pub(super) fn find(snapshot: &Snapshot, key: &str) -> Result<Option<Self>> {

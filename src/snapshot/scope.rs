@@ -19,10 +19,11 @@ use crate::targets::{
 pub(crate) struct ResolvedScope {
     /// Equal for scopes that see the same.
     pub key: Arc<str>,
-    /// The same for the same request at any revision, so that a saved model can be found again.
-    pub request: String,
+    /// What was asked for, in words. It is the same at any revision, so a saved model can be found by it.
+    pub description: String,
     /// The task that it is for, where the query or the store names one.
     pub task: Option<String>,
+    /// The objective, with the store's defaults filled in.
     pub goal: Goal,
     pub algorithms: ColumnIndex,
     pub features: ColumnIndex,
@@ -32,6 +33,7 @@ pub(crate) struct ResolvedScope {
     /// Whether the query offers fewer features than a saved model of its scope has.
     pub lacks_features: bool,
     pub notices: Vec<Notice>,
+    /// Whether the index in the store holds just these problems, features and scaling.
     pub fits_stored_index: bool,
     /// For each feature, its position among those that the query offers.
     offered_at: Vec<usize>,
@@ -43,7 +45,7 @@ pub(crate) struct ResolvedScope {
 
 impl std::fmt::Debug for ResolvedScope {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str(&self.request)
+        f.write_str(&self.description)
     }
 }
 
@@ -102,12 +104,14 @@ impl ResolvedScope {
             Some(offered) => keep_offered(catalog, &mut features, offered, &mut notices),
             None => Vec::new(),
         };
-        let sees_all_runs = scope.filters.is_empty()
-            && (scope.algorithms.is_empty() || algorithms == catalog.active_algorithms());
-        let mut request = describe(&goal, scope);
+        let has_all_algorithms = scope.algorithms.is_empty() || algorithms == catalog.active_algorithms();
+        let sees_all_runs = scope.filters.is_empty() && has_all_algorithms;
+        let mut description = describe(&goal, scope);
         let mut key = format!("{goal} {algorithms:?} {features:?} {:?} {}", scope.filters, scope.scaling);
-        if let (Some(name), Some(_)) = (&task.name, &task.filter) {
-            request += &format!(", task {name:?}");
+        if let Some(name) = &task.name
+            && task.filter.is_some()
+        {
+            description += &format!(", task {name:?}");
             key += &format!(" {name:?}");
         }
         let columns = ColumnIndex::new(&catalog.algorithms, algorithms);
@@ -115,7 +119,7 @@ impl ResolvedScope {
         let default_algorithm = defaults.find_map(|name| columns.column(catalog.algorithms.id(name)?));
         Ok(Self {
             key: key.into(),
-            request,
+            description,
             task: task.name,
             lacks_features: features.len() < features_in_scope,
             fits_stored_index: sees_all_runs
@@ -145,9 +149,11 @@ impl ResolvedScope {
         require_problems(catalog)?;
         let add_results = || command("ingest").with("results");
         match (self.algorithms.names.as_slice(), &self.task) {
-            ([], Some(task)) if self.task_filter.is_some() => {
-                bail!([Task: task], "no algorithm has results on the task {task:?}; add some with {}", add_results())
-            }
+            ([], Some(task)) if self.task_filter.is_some() => bail!(
+                [Task: task],
+                "no algorithm has results on the task {task:?}; add some with {}",
+                add_results()
+            ),
             ([], _) if catalog.retired.is_empty() => {
                 bail!("the store has no results yet; add them with {}", add_results())
             }

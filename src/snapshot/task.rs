@@ -155,21 +155,23 @@ fn every_problem_counts(catalog: &Catalog, wanted: Option<&str>) -> bool {
 
 impl StoreTasks {
     fn load(snapshot: &Snapshot) -> Result<Arc<Self>> {
-        snapshot.cache.values.get_or_make(Key::Tasks, || {
-            let reader = TaskReader::new(snapshot.catalog());
-            let read = |id, record| read_problem(snapshot, &reader, id, &record).map(Some);
-            let mut tasks: BTreeMap<Option<String>, TaskContents> = BTreeMap::new();
-            for batch in snapshot.batches(&Control::new(), read)? {
-                for (task, problem) in batch? {
-                    let contents = tasks.entry(task).or_default();
-                    contents.problems += 1;
-                    contents.algorithms.extend(problem.algorithms);
-                    contents.features.extend(problem.features);
-                    contents.metrics.extend(problem.metrics);
-                }
+        snapshot.cache.values.get_or_make(Key::Tasks, || Self::read(snapshot))
+    }
+
+    fn read(snapshot: &Snapshot) -> Result<Self> {
+        let reader = TaskReader::new(snapshot.catalog());
+        let read = |id, record| read_problem(snapshot, &reader, id, &record).map(Some);
+        let mut tasks: BTreeMap<Option<String>, TaskContents> = BTreeMap::new();
+        for batch in snapshot.batches(&Control::new(), read)? {
+            for (task, problem) in batch? {
+                let contents = tasks.entry(task).or_default();
+                contents.problems += 1;
+                contents.algorithms.extend(problem.algorithms);
+                contents.features.extend(problem.features);
+                contents.metrics.extend(problem.metrics);
             }
-            Ok(Self { contents: tasks })
-        })
+        }
+        Ok(Self { contents: tasks })
     }
 
     fn names(&self) -> impl Iterator<Item = &str> {

@@ -1,8 +1,8 @@
 //! The list of methods.
 //!
 //! To add one, write a file in this folder whose type implements [`Learner`], or [`VotingRule`] if the nearest
-//! neighbours vote. Declare the file here and add an entry at the end of the list. The command line, Python,
-//! `fit`, `evaluate` and the `Selector` all read this list.
+//! neighbours vote. Declare the file here and add an entry at the end of the list; that of a voting rule must
+//! give a `default_k`. The command line, Python, `fit`, `evaluate` and the `Selector` all read this list.
 
 pub(super) mod art;
 mod auto;
