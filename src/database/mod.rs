@@ -164,7 +164,8 @@ impl Database {
     fn writable(&self) -> Result<&Arc<StoreFile>> {
         if self.read_only {
             let message = format!(
-                "this store is open for reading alone; open it for writing, or copy it into a new one with {}",
+                "this store is open for reading alone; open it for writing, \
+                 or copy it into a new one with {}",
                 command("merge")
             );
             return Err(Error::new(ErrorKind::ReadOnly, message));

@@ -77,8 +77,8 @@ fn guess_task_of_text(name: &str, texts: &Nominal) -> Result<Task> {
         let word = &texts.names[word];
         bail!(
             [Column: name, Value: word],
-            "the target column {name:?} has {numbers} different numbers, and also {}; mend that, name it with {} \
-             if it means missing, or read all the values as classes with {}",
+            "the target column {name:?} has {numbers} different numbers, and also {}; mend that, \
+             name it with {} if it means missing, or read all the values as classes with {}",
             excerpt(word),
             setting("missing"),
             setting("task").to(Task::Classification)

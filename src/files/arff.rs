@@ -90,7 +90,7 @@ struct Reader {
 impl Reader {
     fn starts_sparse(&mut self) -> Result<bool> {
         self.is_ahead = self.advance()?;
-        Ok(self.is_ahead && Tokens(self.lines.line()).eat(b'{'))
+        Ok(self.is_ahead && Tokens::new(self.lines.line()).eat(b'{'))
     }
 
     /// Moves to the next row, if there is one.
@@ -99,7 +99,7 @@ impl Reader {
             return Ok(true);
         }
         while self.lines.advance()? {
-            if !Tokens(self.lines.line()).at_end() {
+            if !Tokens::new(self.lines.line()).at_end() {
                 return Ok(true);
             }
         }
@@ -108,7 +108,7 @@ impl Reader {
 
     /// The cells that the current row lists, by rising column.
     fn cells(&self) -> Result<Vec<Cell<'_>>> {
-        let mut tokens = Tokens(self.lines.line());
+        let mut tokens = Tokens::new(self.lines.line());
         let read = if tokens.eat(b'{') { read_sparse } else { read_dense };
         read(tokens, &self.attributes).map_err(|error| self.lines.locate(error))
     }
@@ -134,7 +134,7 @@ impl Reader {
 }
 
 fn read_dense<'a>(mut tokens: Tokens<'a>, attributes: &[Attribute]) -> Result<Vec<Cell<'a>>> {
-    let stops: &[u8] = if tokens.0.contains(',') { b"," } else { b" \t" };
+    let stops: &[u8] = if tokens.rest.contains(',') { b"," } else { b" \t" };
     let mut words = Vec::with_capacity(attributes.len());
     let mut found = 0;
     while !tokens.at_end() {

@@ -25,7 +25,7 @@ pub(super) struct Attribute {
 pub(super) fn is_arff(text: &Text) -> bool {
     let mut lines = text.sample();
     while lines.advance().unwrap_or(false) {
-        let mut tokens = Tokens(lines.line());
+        let mut tokens = Tokens::new(lines.line());
         if !tokens.at_end() {
             return matches!(tokens.keyword().as_str(), "@relation" | "@attribute");
         }
@@ -37,7 +37,7 @@ pub(super) fn is_arff(text: &Text) -> bool {
 pub(super) fn read_attributes(lines: &mut Lines) -> Result<Vec<Attribute>> {
     let mut attributes = Vec::new();
     while lines.advance()? {
-        let mut tokens = Tokens(lines.line());
+        let mut tokens = Tokens::new(lines.line());
         if tokens.at_end() {
             continue;
         }
@@ -46,7 +46,7 @@ pub(super) fn read_attributes(lines: &mut Lines) -> Result<Vec<Attribute>> {
             "@data" if !attributes.is_empty() => return Ok(attributes),
             "@attribute" => {
                 let place = lines.number();
-                let declaration = tokens.0.to_owned();
+                let declaration = tokens.rest.to_owned();
                 attributes
                     .push(read_attribute(declaration, lines).map_err(|error| lines.locate_at(place, error))?);
                 limits::check_columns(attributes.len()).map_err(|error| lines.locate(error))?;
@@ -64,10 +64,10 @@ pub(super) fn read_attributes(lines: &mut Lines) -> Result<Vec<Attribute>> {
 }
 
 fn read_attribute(declaration: String, lines: &mut Lines) -> Result<Attribute> {
-    let mut tokens = Tokens(&declaration);
+    let mut tokens = Tokens::new(&declaration);
     let name = tokens.word(b" \t{")?.text.into_owned();
     if tokens.eat(b'{') {
-        return Ok(Attribute { name, values: read_nominal(tokens.0.to_owned(), lines)? });
+        return Ok(Attribute { name, values: read_nominal(tokens.rest.to_owned(), lines)? });
     }
     let values = match tokens.keyword().as_str() {
         "numeric" | "real" | "integer" => Type::Numeric,
@@ -88,7 +88,7 @@ fn read_nominal(mut line: String, lines: &mut Lines) -> Result<Type> {
     let mut values = foldhash::HashSet::default();
     let mut first = None;
     loop {
-        let mut tokens = Tokens(&line);
+        let mut tokens = Tokens::new(&line);
         let stops: &[u8] = if line.contains(',') { b",}" } else { b",} \t" };
         while !tokens.at_end() {
             if tokens.eat(b'}') {
@@ -112,44 +112,50 @@ pub(super) struct Word<'a> {
     pub quoted: bool,
 }
 
-/// What is left of a line.
-pub(super) struct Tokens<'a>(pub &'a str);
+pub(super) struct Tokens<'a> {
+    /// What is left of the line.
+    pub rest: &'a str,
+}
 
 impl<'a> Tokens<'a> {
+    pub fn new(line: &'a str) -> Self {
+        Self { rest: line }
+    }
+
     /// Whether only spaces or a comment remain.
     pub fn at_end(&mut self) -> bool {
-        self.0 = self.0.trim_start();
-        self.0.is_empty() || self.0.starts_with(['%', '\u{1a}'])
+        self.rest = self.rest.trim_start();
+        self.rest.is_empty() || self.rest.starts_with(['%', '\u{1a}'])
     }
 
     pub fn eat(&mut self, symbol: u8) -> bool {
-        self.0 = self.0.trim_start();
-        self.0.strip_prefix(char::from(symbol)).map(|rest| self.0 = rest).is_some()
+        self.rest = self.rest.trim_start();
+        self.rest.strip_prefix(char::from(symbol)).map(|rest| self.rest = rest).is_some()
     }
 
     fn keyword(&mut self) -> String {
-        let rest = self.0.trim_start();
+        let rest = self.rest.trim_start();
         let end = rest.find(|c: char| !c.is_ascii_alphabetic() && c != '@').unwrap_or(rest.len());
-        self.0 = &rest[end..];
+        self.rest = &rest[end..];
         rest[..end].to_ascii_lowercase()
     }
 
     /// A quoted word, or a bare one up to one of `stops` or a comment.
     pub fn word(&mut self, stops: &[u8]) -> Result<Word<'a>> {
-        let rest = self.0.trim_start();
+        let rest = self.rest.trim_start();
         let word = if let [quote @ (b'\'' | b'"'), ..] = rest.as_bytes() {
             let mut text = String::new();
             let Some(length) = unquote(&rest[1..], *quote, true, &mut text) else {
                 bail!("a quote is never closed; close it, and write \\{} for one inside", char::from(*quote));
             };
-            self.0 = &rest[1 + length..];
+            self.rest = &rest[1 + length..];
             Word { text: text.into(), quoted: true }
         } else {
             let bytes = rest.as_bytes();
             let is_comment = |at: usize| bytes[at] == b'%' && at > 0 && bytes[at - 1].is_ascii_whitespace();
             let end = (0..bytes.len()).find(|&at| stops.contains(&bytes[at]) || is_comment(at));
             let (text, after) = rest.split_at(end.unwrap_or(rest.len()));
-            self.0 = after;
+            self.rest = after;
             Word { text: text.trim_end().into(), quoted: false }
         };
         limits::check_cell(word.text.len())?;

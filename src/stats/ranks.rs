@@ -29,10 +29,10 @@ pub(crate) fn average_ranks(values: &[f64]) -> Vec<f64> {
 
 /// Average ranks of the given `(key, position)` pairs, lowest key first; other positions stay NaN.
 pub(crate) fn rank_by_key<K: PartialOrd>(length: usize, mut keyed: Vec<(K, usize)>) -> Vec<f64> {
-    keyed.sort_unstable_by(|a, b| a.0.partial_cmp(&b.0).unwrap_or(std::cmp::Ordering::Equal));
+    keyed.sort_unstable_by(|(a, _), (b, _)| a.partial_cmp(b).unwrap_or(std::cmp::Ordering::Equal));
     let mut ranks = vec![f64::NAN; length];
     let mut before = 0;
-    for tied in keyed.chunk_by(|a, b| a.0 == b.0) {
+    for tied in keyed.chunk_by(|(a, _), (b, _)| a == b) {
         for (_, position) in tied {
             ranks[*position] = before as f64 + (tied.len() as f64 + 1.0) / 2.0;
         }
@@ -44,7 +44,7 @@ pub(crate) fn rank_by_key<K: PartialOrd>(length: usize, mut keyed: Vec<(K, usize
 /// The position of the lowest value; the earlier one among equals.
 pub(crate) fn position_of_lowest(values: impl IntoIterator<Item = f64>) -> Option<usize> {
     let known = values.into_iter().map(round_for_ranking).enumerate().filter(|(_, value)| !value.is_nan());
-    known.min_by(|a, b| a.1.total_cmp(&b.1)).map(|(position, _)| position)
+    known.min_by(|(_, a), (_, b)| a.total_cmp(b)).map(|(position, _)| position)
 }
 
 #[cfg(test)]

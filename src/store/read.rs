@@ -71,7 +71,8 @@ impl dyn Tables + '_ {
         let unknown = self.unknown_tables();
         let notice = notice!(
             LeftOut,
-            "a later release added tables ({}) that this one does not read or copy; upgrade whichalgo to use them",
+            "a later release added tables ({}) that this one does not read or copy; \
+             upgrade whichalgo to use them",
             list_names(unknown)
         );
         (!unknown.is_empty()).then_some(notice)

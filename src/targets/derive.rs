@@ -75,7 +75,8 @@ fn scored_runs(log: &RunLog, goal: &Goal, algorithms: &ColumnIndex) -> Result<Ve
             let lack = if score < 0.0 { "a negative score" } else { "no runtime" };
             let algorithm = &algorithms.names[column];
             bail!(
-                "a time weight needs runtimes and scores of 0 or more, but a run of {algorithm:?} has {lack}; use {}",
+                "a time weight needs runtimes and scores of 0 or more, but a run of {algorithm:?} \
+                 has {lack}; use {}",
                 setting("time_weight").to(0)
             );
         }
@@ -206,27 +207,24 @@ impl Derived {
 
 /// For each block that all these algorithms share, their costs; infinite where a run failed.
 fn shared_blocks(algorithms: &[&[ScoredRun]], goal: &Goal) -> Vec<Vec<f64>> {
-    let costs_in = |block| {
-        let find = |runs: &&[ScoredRun]| Some(runs[runs.binary_search_by_key(&block, |run| run.block).ok()?]);
-        let runs: Vec<ScoredRun> = algorithms.iter().map(find).collect::<Option<_>>()?;
-        let mut scores: Vec<f64> = runs.iter().map(|run| run.score).collect();
-        if goal.time_weight > 0.0 {
-            let seconds: Vec<f64> = runs.iter().map(|run| run.seconds).collect();
-            scores = adjusted_ratios(&scores, &seconds, goal.time_weight);
-        }
-        Some(
-            scores
-                .iter()
-                .map(|score| if score.is_nan() { f64::INFINITY } else { goal.cost_sign() * score })
-                .collect(),
-        )
-    };
-    algorithms
-        .first()
-        .into_iter()
-        .flat_map(|first| first.iter())
-        .filter_map(|run| costs_in(run.block))
-        .collect()
+    let Some(first) = algorithms.first() else { return Vec::new() };
+    first.iter().filter_map(|run| costs_in_block(run.block, algorithms, goal)).collect()
+}
+
+/// Nothing unless every algorithm has a run in that repetition and fold.
+fn costs_in_block(block: (u32, u32), algorithms: &[&[ScoredRun]], goal: &Goal) -> Option<Vec<f64>> {
+    let mut runs = Vec::with_capacity(algorithms.len());
+    for own_runs in algorithms {
+        let position = own_runs.binary_search_by_key(&block, |run| run.block).ok()?;
+        runs.push(own_runs[position]);
+    }
+    let mut scores: Vec<f64> = runs.iter().map(|run| run.score).collect();
+    if goal.time_weight > 0.0 {
+        let seconds: Vec<f64> = runs.iter().map(|run| run.seconds).collect();
+        scores = adjusted_ratios(&scores, &seconds, goal.time_weight);
+    }
+    let cost = |score: f64| if score.is_nan() { f64::INFINITY } else { goal.cost_sign() * score };
+    Some(scores.into_iter().map(cost).collect())
 }
 
 /// Failed runs have no place in a normal sample, so they send the problem back to Friedman's test.

@@ -271,7 +271,8 @@ impl std::fmt::Display for Goal {
         let direction = if self.maximize { Direction::Maximize } else { Direction::Minimize };
         write!(
             f,
-            "{direction} {name}, time weight {time_weight}, failure score {failure_score}, {test} at {level}, tolerance {tolerance}"
+            "{direction} {name}, time weight {time_weight}, failure score {failure_score}, \
+             {test} at {level}, tolerance {tolerance}"
         )?;
         if !self.stopped_statuses.is_empty() {
             f.write_str(", stopped runs unknown")?;

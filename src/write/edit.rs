@@ -20,7 +20,8 @@ impl Transaction<'_> {
         if current == new || ProblemRecord::find(tables, new)?.is_some_and(|owner| owner != id) {
             bail!(
                 [Problem: new],
-                "the name {new:?} is in use by a problem already; choose another, or remove that problem first"
+                "the name {new:?} is in use by a problem already; choose another, \
+                 or remove that problem first"
             );
         }
         self.edit_one(id, |StoredProblem { record, .. }| {

@@ -46,7 +46,7 @@ pub(super) fn ripper(
         for _ in 0..OPTIMISATION_PASSES {
             learner.optimise(&mut rules)?;
             learner.cover_the_rest(&mut rules)?;
-            let (_, mut keep) = learner.shortest(&rows.cleared(), &rules.iter().collect::<Vec<_>>());
+            let mut keep = learner.shortest(&rows.cleared(), &rules.iter().collect::<Vec<_>>()).keep;
             rules.retain(|_| keep.pop() == Some(true));
         }
     }
@@ -62,6 +62,12 @@ struct Ripper<'a> {
     grower: Grower<'a>,
     random: Random,
     control: &'a Control,
+}
+
+struct ShortestDescription {
+    bits: f64,
+    /// Which rules stay, last rule first.
+    keep: Vec<bool>,
 }
 
 impl Ripper<'_> {
@@ -103,14 +109,16 @@ impl Ripper<'_> {
             let variants = [&rule.conditions[..], &[]]
                 .map(|start| self.grow_and_prune(start, &growing, &pruning, |right, wrong| right - wrong));
             let length_with = |rule: &Conjunction| {
-                self.shortest(&earlier, &std::iter::once(rule).chain(later).collect::<Vec<_>>()).0
+                let rules: Vec<&Conjunction> = std::iter::once(rule).chain(later).collect();
+                self.shortest(&earlier, &rules).bits
             };
             let mut best = rule.clone();
             let mut shortest = length_with(rule);
             for variant in variants.into_iter().filter(|variant| !variant.conditions.is_empty()) {
                 let length = length_with(&variant);
                 if length < shortest {
-                    (best, shortest) = (variant, length);
+                    best = variant;
+                    shortest = length;
                 }
             }
             earlier = earlier.or(&best.covers);
@@ -120,8 +128,7 @@ impl Ripper<'_> {
     }
 
     /// Deletes, from the last, each rule that lengthens the description of what `earlier` leaves open.
-    /// Gives the length reached and, last rule first, which rules stay.
-    fn shortest(&self, earlier: &Rows, rules: &[&Conjunction]) -> (f64, Vec<bool>) {
+    fn shortest(&self, earlier: &Rows, rules: &[&Conjunction]) -> ShortestDescription {
         let mut before = vec![earlier.clone()];
         for rule in rules {
             before.push(before[before.len() - 1].or(&rule.covers));
@@ -143,7 +150,7 @@ impl Ripper<'_> {
             }
             keep.push(pays);
         }
-        (theory + exceptions, keep)
+        ShortestDescription { bits: theory + exceptions, keep }
     }
 
     /// Two thirds of each class to grow on, and one third to prune on.
@@ -245,7 +252,9 @@ mod tests {
     fn planted_rules_are_recovered_from_noisy_data() {
         let planted: [&[(usize, bool, f64)]; 2] =
             [&[(0, true, 0.6), (1, false, 0.4)], &[(2, false, 0.3), (5, true, 0.5)]];
-        let meets = |row: &[f64], rule: &[(usize, bool, f64)]| rule.iter().all(|c| (row[c.0] > c.2) == c.1);
+        let meets = |row: &[f64], rule: &[(usize, bool, f64)]| {
+            rule.iter().all(|&(feature, above, threshold)| (row[feature] > threshold) == above)
+        };
         for seed in 0..5 {
             let mut random = seeded(seed, 1);
             let features = uniform(3000, 10, &mut random);
