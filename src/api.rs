@@ -7,7 +7,9 @@ use crate::evaluate::{self, Evaluation, Experiment};
 use crate::export::{self, Export, StoreTable};
 use crate::maintain;
 use crate::options::Options;
+use crate::portfolio::{self, Portfolio};
 use crate::queries::Queries;
+use crate::schedule::{self, ScheduleOptions, Scheduler};
 use crate::snapshot::Snapshot;
 use crate::table::Table;
 
@@ -135,6 +137,25 @@ impl Snapshot {
     pub fn dump(&self, folder: impl AsRef<std::path::Path>, control: &crate::Control) -> Result<Table> {
         export::dump(self, folder.as_ref(), control)
     }
+    /// Learns a schedule of solvers from the stored runtimes, feature steps and their costs.
+    pub fn scheduler(&self, settings: &ScheduleOptions, options: &Options) -> Result<Scheduler> {
+        schedule::scheduler(self, settings, options)
+    }
+
+    /// What each algorithm is worth: alone, and to a perfect choice among all. With a `size`, it gives the best
+    /// subset of that many, and their worth within it.
+    ///
+    /// ```
+    /// use whichalgo::{Database, Options};
+    ///
+    /// let best_three = Database::builtin("weka13")?.snapshot()?.portfolio(Some(3), &Options::new())?;
+    /// assert!(best_three.contributions.iter().all(|member| member.alone < best_three.value));
+    /// # Ok::<(), whichalgo::Error>(())
+    /// ```
+    pub fn portfolio(&self, size: Option<usize>, options: &Options) -> Result<Portfolio> {
+        portfolio::portfolio(self, size, options)
+    }
+
     /// Measures advice on stored problems that it was not trained on.
     pub fn evaluate(&self, experiment: &Experiment, options: &Options) -> Result<Evaluation> {
         evaluate::evaluate(self, experiment, options)

@@ -40,11 +40,13 @@ mod message;
 mod metafeatures;
 mod neighbors;
 mod options;
+mod portfolio;
 mod queries;
 mod random;
 mod reading;
 #[cfg(feature = "report")]
 mod report;
+mod schedule;
 mod simd;
 mod snapshot;
 mod sparse;
@@ -78,12 +80,14 @@ pub use message::{Field, Notice, NoticeKind, Remedy, Wording};
 pub use metafeatures::{EXTRACTOR_VERSION, Family, FeatureOptions, MetaFeatures};
 pub use neighbors::Scaling;
 pub use options::{NeighborCount, Options};
+pub use portfolio::{Contribution, Portfolio};
 pub use queries::Queries;
 pub use reading::{
     AlgorithmMean, ColumnReading, ColumnRole, Layout, MetricReading, ObjectiveReading, Reading, StatusReading,
 };
 #[cfg(feature = "report")]
 pub use report::Page;
+pub use schedule::{Action, ScheduleOptions, ScheduleStep, Scheduler};
 pub use snapshot::Snapshot;
 #[cfg(feature = "report")]
 pub use study::{Study, StudyTable};

@@ -10,6 +10,7 @@ mod glance;
 mod ingest;
 mod maintain;
 mod read_flags;
+mod schedule;
 mod session;
 mod terminal;
 mod wording;
@@ -46,6 +47,8 @@ enum Command {
     Rank(advise::Rank),
     Neighbors(advise::Neighbors),
     Next(advise::Next),
+    Schedule(schedule::Schedule),
+    Portfolio(schedule::Portfolio),
     Features(datasets::Features),
     Datasetoids(datasets::Datasetoids),
     Ingest(Box<ingest::Ingest>),
@@ -87,6 +90,8 @@ impl Command {
             Self::Rank(command) => command.run(session),
             Self::Neighbors(command) => command.run(session),
             Self::Next(command) => command.run(session),
+            Self::Schedule(command) => command.run(session),
+            Self::Portfolio(command) => command.run(session),
             Self::Features(command) => command.run(session),
             Self::Datasetoids(command) => command.run(session),
             Self::Ingest(command) => command.run(session),

@@ -9,7 +9,10 @@ use crate::vocabulary::{MetricKind, MetricMeaning, Unit};
 
 fn is_in_seconds(goal: &Goal) -> bool {
     let is_time = goal.metric.is_none() || MetricMeaning::of(&goal.name).kind == Some(MetricKind::Time);
-    is_time && !goal.maximize && Unit::in_name(&goal.name).is_none_or(|unit| unit == Unit::Seconds)
+    is_time
+        && !goal.maximize
+        && !goal.is_relative()
+        && Unit::in_name(&goal.name).is_none_or(|unit| unit == Unit::Seconds)
 }
 
 pub(super) fn require_chargeable(goal: &Goal, problems: &ProblemSet) -> Result<()> {

@@ -6,6 +6,7 @@ use rayon::prelude::*;
 
 use super::leave_out::LeaveOutSearch;
 use super::sample::Sample;
+use super::schedules::ScheduleData;
 use super::score::{HeldOutAnswer, Score};
 use super::split_models::{ScoredAnswer, SplitContext, SplitModels, is_retrained};
 use super::splits::{Protocol, Split};
@@ -30,6 +31,8 @@ pub(super) struct CrossValidation<'a> {
     pub splits: &'a [Split],
     /// The baseline comes first.
     pub specs: &'a [ModelSpec],
+    /// Where schedules are evaluated.
+    pub schedule_data: Option<ScheduleData<'a>>,
     pub control: &'a Control,
 }
 
@@ -119,6 +122,7 @@ impl<'a> CrossValidation<'a> {
             totals,
             baseline: &baseline,
             search: shared.search.as_ref(),
+            schedule_data: self.schedule_data.as_ref(),
             rescale: (!self.protocol.leaves_one_out()).then_some(self.scope.scaling),
         };
         // The first split speaks for all where a method warns that it will be slow.
@@ -127,9 +131,9 @@ impl<'a> CrossValidation<'a> {
         let models = SplitModels::train(&context, &shared.specs, &control)?;
         let score_row = |(position, &row): (usize, &usize)| {
             let problem_for = |method| self.held_out_problem(row, baseline.pick, method);
-            let mut answers = models.answer(position, self.specs.len(), problem_for);
+            let mut answers = models.answer(position, self.specs.len(), problem_for)?;
             if !self.experiment.keep_predictions {
-                answers.iter_mut().for_each(|answer| answer.prediction = None);
+                answers.iter_mut().for_each(|scored| scored.answer = None);
             }
             control.check().map(|()| ScoredRow { row, answers })
         };
@@ -153,13 +157,13 @@ impl<'a> CrossValidation<'a> {
             collected.iter_mut().for_each(|model| model.by_split.push(MeasureSums::default()));
         }
         for ScoredRow { row, answers } in rows {
-            for (model, answer) in collected.iter_mut().zip(answers) {
-                model.by_problem[row].add(&answer.sums);
+            for (model, scored) in collected.iter_mut().zip(answers) {
+                model.by_problem[row].add(&scored.sums);
                 if let Some(of_split) = model.by_split.last_mut() {
-                    of_split.add(&answer.sums);
+                    of_split.add(&scored.sums);
                 }
-                if let Some(prediction) = answer.prediction {
-                    model.answers.push(HeldOutAnswer { split: split.number, row, prediction });
+                if let Some(answer) = scored.answer {
+                    model.answers.push(HeldOutAnswer { split: split.number, row, answer });
                 }
             }
         }

@@ -29,6 +29,7 @@ pub struct Experiment {
     pub(super) protocol: Option<Protocol>,
     pub(super) splits: Option<usize>,
     pub(super) most_problems: Option<usize>,
+    pub(super) cores: Option<usize>,
     pub(super) keep_predictions: bool,
     pub(super) charge_feature_costs: bool,
 }
@@ -50,9 +51,11 @@ impl Experiment {
         protocol: Protocol => |protocol| Some(protocol);
         /// The number of folds of `kfold` and `group-kfold`, or of splits of `holdout`.
         splits: usize => |count| Some(count);
+        /// The cores that [`Method::Schedule`] plans for.
+        cores: usize => |count| Some(count);
         /// Keeps every held-out answer, for [`Evaluation::predictions`].
         keep_predictions: bool => |keep| keep;
-        /// Adds each problem's feature cost to the runtime of picks made with features.
+        /// Adds each problem's feature cost to the runtime of picks made with features. Schedules always pay.
         charge_feature_costs: bool => |charge| charge;
     }
 
@@ -101,6 +104,7 @@ impl Experiment {
         refuse("scale", options.scope.scaling != Scaling::default(), |spec| {
             spec.settings.k.is_some() || spec.method.only_ranks()
         })?;
+        refuse("cores", self.cores.is_some(), |spec| spec.method == Method::Schedule)?;
         refuse("families", !options.scope.families.is_empty(), uses_features)?;
         refuse("charge_feature_costs", self.charge_feature_costs, uses_features)?;
         if let Some(protocol) = self.protocol.filter(|protocol| !protocol.takes_a_count()) {

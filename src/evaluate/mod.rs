@@ -9,6 +9,7 @@ mod measures;
 mod results;
 mod run;
 mod sample;
+mod schedules;
 mod score;
 mod split_models;
 mod splits;

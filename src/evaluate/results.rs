@@ -26,6 +26,8 @@ pub struct Evaluation {
     pub(super) scope: Arc<ResolvedScope>,
     pub(super) groups: ScoredGroups,
     pub(super) judgements: Vec<Judgement>,
+    /// Whether schedules were asked for with a number of cores.
+    pub(super) shows_cores: bool,
 }
 
 /// The groups of the problems that were scored.
@@ -69,6 +71,7 @@ impl Evaluation {
             scope,
             groups,
             judgements,
+            shows_cores: false,
         };
         evaluation.notice_details.extend(evaluation.verdict_notices());
         evaluation.notices = Notices::texts_of(&evaluation.notice_details);

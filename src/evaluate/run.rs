@@ -2,14 +2,16 @@
 
 use super::cross_validation::CrossValidation;
 use super::results::ScoredGroups;
+use super::schedules::ScheduleData;
 use super::splits::{FOLDS, Split};
 use super::{Evaluation, Experiment, Protocol, charges};
 use crate::control::Control;
 use crate::error::{Result, bail, counted};
 use crate::learn::voting::usable_k;
-use crate::learn::{ModelSpec, TrainingSet};
+use crate::learn::{Method, ModelSpec, TrainingSet};
 use crate::message::{Field, Notice, command, notice, setting};
 use crate::options::Options;
+use crate::schedule::{ScheduleOptions, Timings};
 use crate::snapshot::{ProblemSet, Snapshot};
 
 pub(crate) fn evaluate(
@@ -34,8 +36,16 @@ fn evaluate_in_pool(snapshot: &Snapshot, experiment: &Experiment, options: &Opti
     if specs.iter().any(|spec| spec.method.needs_features()) {
         scope.require_features(snapshot.catalog())?;
     }
-    if experiment.charge_feature_costs {
+    let picks_with_features = specs.iter().skip(1).any(|spec| spec.method != Method::Schedule);
+    if experiment.charge_feature_costs && picks_with_features {
         charges::require_chargeable(&scope.goal, &problems)?;
+    }
+    let mut schedule_data = None;
+    if specs.iter().any(|spec| spec.method == Method::Schedule) {
+        let settings =
+            experiment.cores.map_or_else(ScheduleOptions::new, |cores| ScheduleOptions::new().cores(cores));
+        let timings = Timings::read(snapshot, scope.clone(), problems.clone(), &settings, control)?;
+        schedule_data = Some(ScheduleData { timings, goal: &scope.goal });
     }
 
     let group_sizes = group_sizes(training);
@@ -58,6 +68,9 @@ fn evaluate_in_pool(snapshot: &Snapshot, experiment: &Experiment, options: &Opti
         notices.push(optimism_notice(protocol));
     }
     notices.extend(lowered_ks(&specs, training, &splits));
+    if schedule_data.is_some() {
+        notices.extend(notices_of_schedules(experiment, &specs));
+    }
 
     let cross_validation = CrossValidation {
         scope: &scope,
@@ -66,10 +79,13 @@ fn evaluate_in_pool(snapshot: &Snapshot, experiment: &Experiment, options: &Opti
         protocol,
         splits: &splits,
         specs: &specs,
+        schedule_data,
         control,
     };
     let scores = cross_validation.run()?;
-    Ok(Evaluation::new(protocol, problems, scope, scores, groups, notices))
+    let mut evaluation = Evaluation::new(protocol, problems, scope, scores, groups, notices);
+    evaluation.shows_cores = experiment.cores.is_some();
+    Ok(evaluation)
 }
 
 fn group_sizes(training: &TrainingSet) -> Vec<usize> {
@@ -130,6 +146,28 @@ fn optimism_notice(protocol: Protocol) -> Notice {
         setting("protocol").to(Protocol::Groups),
         Protocol::GroupKfold
     )
+}
+
+fn notices_of_schedules(experiment: &Experiment, specs: &[ModelSpec]) -> Vec<Notice> {
+    let mut notices = Vec::new();
+    let has_other_methods = specs.len() > 2;
+    if has_other_methods && !experiment.charge_feature_costs {
+        let charge = setting("charge_feature_costs");
+        notices.push(notice!(
+            Optimistic,
+            "only schedule pays for its features; {charge} makes the others pay too"
+        ));
+    }
+    if has_other_methods && experiment.keep_predictions {
+        notices.push(notice!(
+            LeftOut,
+            "the predictions hold the schedules alone; evaluate the other methods apart"
+        ));
+    }
+    if let Some(cores) = experiment.cores.filter(|&cores| cores > 1) {
+        notices.push(notice!(Optimistic, "schedule has {cores} cores, and the baseline has one"));
+    }
+    notices
 }
 
 fn lowered_ks(specs: &[ModelSpec], training: &TrainingSet, splits: &[Split]) -> Vec<Notice> {

@@ -7,6 +7,7 @@ use super::sample::{Sample, Unit};
 use super::sums::{MeasureSums, in_own_units};
 use crate::learn::rules::MetaRules;
 use crate::learn::{Method, Prediction};
+use crate::schedule::ScheduleStep;
 use crate::stats::jackknife::{Estimate, Ratio};
 use crate::stats::summary::standard_deviation;
 use crate::stats::wilcoxon::{Alternative, signed_rank};
@@ -54,6 +55,12 @@ impl Measured {
     }
 }
 
+#[derive(Clone)]
+pub(super) enum Answer {
+    Prediction(Prediction),
+    Schedule(Vec<ScheduleStep>),
+}
+
 /// An answer for a held-out problem.
 #[derive(Clone)]
 pub(super) struct HeldOutAnswer {
@@ -61,7 +68,7 @@ pub(super) struct HeldOutAnswer {
     pub split: usize,
     /// The problem's row.
     pub row: usize,
-    pub prediction: Prediction,
+    pub answer: Answer,
 }
 
 /// How one method, with one k and one kind of rules, did.

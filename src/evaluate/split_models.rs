@@ -4,6 +4,8 @@ use std::sync::Arc;
 
 use super::leave_out::{LeaveOutSearch, LeaveOutVoter};
 use super::measures::MOST_TRIALS;
+use super::schedules::ScheduleData;
+use super::score::Answer;
 use super::splits::Split;
 use super::sums::{HeldOutProblem, MeasureSums};
 use crate::control::Control;
@@ -11,6 +13,7 @@ use crate::error::Result;
 use crate::learn::next::Planner;
 use crate::learn::{Method, Model, ModelSpec, Output, Prediction, Totals, TrainingSet, predict_all};
 use crate::neighbors::{Scale, Scaling};
+use crate::schedule::Scheduler;
 
 /// Up to this many problems times algorithms, a split is predicted at once, so that models share their work.
 /// Beyond it, each prediction is scored and dropped before the next.
@@ -25,6 +28,7 @@ pub(super) struct SplitContext<'a> {
     pub totals: &'a Totals,
     pub baseline: &'a Prediction,
     pub search: Option<&'a LeaveOutSearch<'a>>,
+    pub schedule_data: Option<&'a ScheduleData<'a>>,
     /// The scale to fit on the training part, unless that of the whole store stays.
     pub rescale: Option<Scaling>,
 }
@@ -36,12 +40,13 @@ enum Trained<'a> {
     Predicted(Vec<Prediction>),
     Model(Model),
     Planner(Box<Planner>),
+    Scheduler(Scheduler, &'a ScheduleData<'a>),
 }
 
 /// A model's answer for one held-out problem, and its measures.
 pub(super) struct ScoredAnswer {
     pub sums: MeasureSums,
-    pub prediction: Option<Prediction>,
+    pub answer: Option<Answer>,
 }
 
 pub(super) struct SplitModels<'a> {
@@ -91,7 +96,7 @@ impl<'a> SplitModels<'a> {
         position: usize,
         count: usize,
         problem_for: impl Fn(Method) -> HeldOutProblem<'p>,
-    ) -> Vec<ScoredAnswer> {
+    ) -> Result<Vec<ScoredAnswer>> {
         let predictions: Vec<Option<Prediction>> =
             self.trained.iter().map(|trained| self.predict(trained, position)).collect();
         let sizing = self.specs.iter().position(|spec| *spec == ModelSpec::for_set_size());
@@ -101,10 +106,16 @@ impl<'a> SplitModels<'a> {
             let problem = problem_for(self.specs[at].method);
             answers.extend(match &self.trained[at] {
                 Trained::Planner(planner) => Some(self.replay_trials(planner, position, &problem)),
+                Trained::Scheduler(scheduler, data) => Some(data.answer(
+                    scheduler,
+                    self.context.rows[position],
+                    self.features(position),
+                    &problem,
+                )?),
                 _ => prediction.map(|prediction| score(prediction, set_size, &problem)),
             });
         }
-        answers
+        Ok(answers)
     }
 
     fn features(&self, position: usize) -> &[f64] {
@@ -118,7 +129,7 @@ impl<'a> SplitModels<'a> {
             Trained::LeaveOut(voter) => Some(voter.predict(self.context.rows[position], self.context.totals)),
             Trained::Predicted(predictions) => Some(predictions[position].clone()),
             Trained::Model(model) => Some(model.predict(self.features(position))),
-            Trained::Planner(_) => None,
+            Trained::Planner(_) | Trained::Scheduler(..) => None,
         }
     }
 
@@ -139,7 +150,7 @@ impl<'a> SplitModels<'a> {
         prediction.recommend_top(order.len());
         ScoredAnswer {
             sums: MeasureSums::of_trials(prediction.pick, &order, problem),
-            prediction: Some(prediction),
+            answer: Some(Answer::Prediction(prediction)),
         }
     }
 }
@@ -148,15 +159,18 @@ fn score(mut prediction: Prediction, set_size: usize, problem: &HeldOutProblem<'
     if prediction.recommended.is_none() {
         prediction.recommend_top(set_size);
     }
-    ScoredAnswer { sums: MeasureSums::of_prediction(&prediction, problem), prediction: Some(prediction) }
+    ScoredAnswer {
+        sums: MeasureSums::of_prediction(&prediction, problem),
+        answer: Some(Answer::Prediction(prediction)),
+    }
 }
 
 /// One for each specification.
-fn retrain(
-    context: &SplitContext<'_>,
+fn retrain<'a>(
+    context: &SplitContext<'a>,
     specs: &[ModelSpec],
     control: &Control,
-) -> Result<Vec<Trained<'static>>> {
+) -> Result<Vec<Trained<'a>>> {
     if specs.is_empty() {
         return Ok(Vec::new());
     }
@@ -168,7 +182,10 @@ fn retrain(
     let mut predicted = predict_all(&at_once, &part, &features, control)?.into_iter();
     let mut trained = Vec::new();
     for spec in specs {
-        trained.push(if plans(spec) {
+        trained.push(if let Some(data) = context.schedule_data.filter(|_| spec.method == Method::Schedule) {
+            let rows = context.split.training_rows(context.all.problem_count());
+            Trained::Scheduler(Scheduler::fit(&data.timings, &rows, &spec.settings, control)?, data)
+        } else if plans(spec) {
             Trained::Planner(Box::new(Planner::fit(&part, &spec.settings, control)?))
         } else if let Some(predictions) = predicted.next() {
             Trained::Predicted(predictions)

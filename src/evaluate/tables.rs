@@ -1,8 +1,9 @@
 //! An evaluation as tables.
 
-use super::score::HeldOutAnswer;
+use super::score::{Answer, HeldOutAnswer};
 use super::{Evaluation, Measure, Measured, Protocol, Score};
-use crate::learn::Method;
+use crate::learn::{Method, Prediction};
+use crate::schedule::{ProblemPlan, plan_columns};
 use crate::table::{Columns, Table};
 
 /// One measure, for each score.
@@ -21,17 +22,18 @@ impl MeasureColumn {
 /// What one held-out answer says of one algorithm.
 struct PredictionRow<'a> {
     score: &'a Score,
-    answer: &'a HeldOutAnswer,
+    held_out: &'a HeldOutAnswer,
+    prediction: &'a Prediction,
     algorithm: usize,
 }
 
 impl PredictionRow<'_> {
     fn probability(&self) -> Option<f64> {
-        self.answer.prediction.probabilities.as_ref().map(|all| all[self.algorithm])
+        self.prediction.probabilities.as_ref().map(|all| all[self.algorithm])
     }
 
     fn is_recommended(&self) -> bool {
-        self.answer.prediction.recommended.as_ref().is_some_and(|all| all[self.algorithm])
+        self.prediction.recommended.as_ref().is_some_and(|all| all[self.algorithm])
     }
 }
 
@@ -41,7 +43,7 @@ impl Evaluation {
         let plans_trials = self.scores.iter().any(|score| score.method == Method::Next);
         let applies = |measure: &Measure| match measure {
             Measure::Value | Measure::SingleBest | Measure::VirtualBest | Measure::Solved => {
-                self.protocol == Protocol::Folds
+                self.protocol == Protocol::Folds || self.score_of_schedules().is_some()
             }
             _ => plans_trials || measure.trials().is_none(),
         };
@@ -79,25 +81,55 @@ impl Evaluation {
 
     /// Every held-out answer: `method, k, split, problem, algorithm, probability, recommended, rank, pick,
     /// meta_rules`. It has no rows unless the experiment kept its predictions.
+    ///
+    /// Where schedules were evaluated it holds those instead, as [`Scheduler::to_table`](crate::Scheduler::to_table)
+    /// gives them. Under `holdout`, which holds a problem out several times, they also have a `split`.
     pub fn predictions(&self) -> Table {
+        if let Some(score) = self.score_of_schedules() {
+            return self.held_out_schedules(score);
+        }
         let mut rows = Vec::new();
         for score in &self.scores {
-            for answer in &score.answers {
-                let order = answer.prediction.order();
-                rows.extend(order.into_iter().map(|algorithm| PredictionRow { score, answer, algorithm }));
+            for held_out in &score.answers {
+                let Answer::Prediction(prediction) = &held_out.answer else { continue };
+                let order = prediction.order();
+                rows.extend(order.into_iter().map(|algorithm| PredictionRow {
+                    score,
+                    held_out,
+                    prediction,
+                    algorithm,
+                }));
             }
         }
         Columns::new()
             .text("method", rows.iter().map(|row| row.score.method.name()))
             .optional_count("k", rows.iter().map(|row| row.score.k))
-            .count("split", rows.iter().map(|row| row.answer.split))
-            .text("problem", rows.iter().map(|row| &self.problem_set.problems[row.answer.row].name))
+            .count("split", rows.iter().map(|row| row.held_out.split))
+            .text("problem", rows.iter().map(|row| &self.problem_set.problems[row.held_out.row].name))
             .text("algorithm", rows.iter().map(|row| &self.scope.algorithms.names[row.algorithm]))
             .number("probability", rows.iter().map(PredictionRow::probability))
             .flag("recommended", rows.iter().map(PredictionRow::is_recommended))
-            .number("rank", rows.iter().map(|row| row.answer.prediction.ranks[row.algorithm]))
-            .flag("pick", rows.iter().map(|row| row.answer.prediction.pick == row.algorithm))
+            .number("rank", rows.iter().map(|row| row.prediction.ranks[row.algorithm]))
+            .flag("pick", rows.iter().map(|row| row.prediction.pick == row.algorithm))
             .text("meta_rules", rows.iter().map(|row| row.score.meta_rules.name()))
             .table(Vec::new())
+    }
+
+    fn score_of_schedules(&self) -> Option<&Score> {
+        self.scores.iter().find(|score| score.method == Method::Schedule)
+    }
+
+    fn held_out_schedules(&self, score: &Score) -> Table {
+        let mut plans = Vec::new();
+        let mut splits = Vec::new();
+        for held_out in &score.answers {
+            let Answer::Schedule(steps) = &held_out.answer else { continue };
+            plans.push(ProblemPlan { problem: &self.problem_set.problems[held_out.row].name, steps });
+            splits.extend(steps.iter().map(|_| held_out.split));
+        }
+        let columns = plan_columns(&plans, self.shows_cores);
+        let columns =
+            if self.protocol == Protocol::Holdout { columns.count("split", splits) } else { columns };
+        columns.table(Vec::new())
     }
 }

@@ -12,8 +12,6 @@ mod naming;
 mod parameters;
 mod problems;
 mod results;
-#[cfg(feature = "formats")]
-mod scenario;
 mod steps;
 mod usage;
 

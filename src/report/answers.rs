@@ -12,6 +12,8 @@ const PROBLEMS_SHOWN: usize = 10;
 pub(super) const ROWS_SHOWN: usize = 15;
 
 pub(super) struct NewProblems {
+    /// Those that are shown.
+    pub queries: Queries,
     pub advice: Advice,
     /// For each answer, the values of the store's features; NaN where the query has none.
     pub features: Vec<Vec<f64>>,
@@ -38,7 +40,8 @@ impl NewProblems {
                 .features
                 .spread(offered.features.ids.iter().copied().zip(offered.align(row)), f64::NAN)
         };
-        Ok(Self { advice, features: first.rows().map(align).collect() })
+        let features = first.rows().map(align).collect();
+        Ok(Self { queries: first, advice, features })
     }
 
     pub fn section(&self) -> Markup {

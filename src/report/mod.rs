@@ -9,6 +9,7 @@ pub(crate) mod page;
 mod pictures;
 mod plane;
 mod rules;
+mod solvers;
 mod verdict;
 
 use self::answers::NewProblems;
@@ -16,16 +17,16 @@ use self::contents::StoreContents;
 use self::markup::Markup;
 pub use self::page::Page;
 use self::page::{note, section};
-use crate::advice::Request;
 use crate::error::{ErrorKind, Result, bail};
 use crate::learn::{Method, Output};
 use crate::message::{Notice, NoticeKind, Notices, setting};
 use crate::options::Options;
+use crate::portfolio::portfolio;
 use crate::queries::Queries;
 use crate::snapshot::Snapshot;
 
 pub(crate) fn report(snapshot: &Snapshot, queries: Option<&Queries>, options: &Options) -> Result<Page> {
-    check_settings(snapshot, queries, options)?;
+    check_settings(queries.is_some(), options)?;
     // The sections each use only some of the settings.
     let mut options = options.clone().strict(false);
     if let Some(task) = queries.and_then(Queries::task).filter(|_| options.scope.task.is_none()) {
@@ -43,6 +44,7 @@ pub(crate) fn report(snapshot: &Snapshot, queries: Option<&Queries>, options: &O
     sections.push(pictures::map(&store, new_problems.as_ref()));
     sections.push(pictures::heat_map(&store));
     sections.push(pictures::critical_difference(&store));
+    sections.extend(portfolio_sections(&store, new_problems.as_ref())?);
     sections.push(section("curve", "How many neighbours should vote", or_reason(curve::curve(&store))?));
     sections.push(section("rules", "The strongest rules", or_reason(rules::rules(&store))?));
     sections.extend(page::notices(notices.iter().filter(is_shown)));
@@ -54,17 +56,39 @@ pub(crate) fn report(snapshot: &Snapshot, queries: Option<&Queries>, options: &O
     })
 }
 
+fn portfolio_sections(store: &StoreContents<'_>, new_problems: Option<&NewProblems>) -> Result<Vec<Markup>> {
+    const HEADING: &str = "What each algorithm is worth";
+    let portfolio = match portfolio(store.snapshot, None, store.options) {
+        Ok(portfolio) => portfolio,
+        Err(error) => return Ok(vec![section("portfolio", HEADING, or_reason(Err(error))?)]),
+    };
+    let mut sections = vec![section("portfolio", HEADING, solvers::contributions(store, &portfolio))];
+    let goal = &store.scope.goal;
+    if goal.metric.is_none() && !goal.maximize && store.snapshot.run_count() > 0 {
+        sections.push(section(
+            "cactus",
+            "Problems solved in a given time",
+            solvers::cactus(store, &portfolio),
+        ));
+        let schedule = solvers::schedule(store, new_problems.map(|new| &new.queries));
+        sections.push(section("schedule", "The schedule", or_reason(schedule)?));
+    }
+    Ok(sections)
+}
+
 /// A bad setting is an error, whereas a store too small to be judged is a finding.
-fn check_settings(snapshot: &Snapshot, queries: Option<&Queries>, options: &Options) -> Result<()> {
+fn check_settings(has_queries: bool, options: &Options) -> Result<()> {
     let method = options.method;
     if method == Method::Baseline || method.capabilities().output == Output::Plan {
         let another = setting("method");
         bail!([Method: method], "a report sets a method's advice against the baseline; choose another {another} than {method}");
     }
     // With new problems, k is also the number of neighbours that are shown.
-    let k_is_unused = queries.is_none() && method.default_k().is_none();
+    let k_is_unused = !has_queries && method.default_k().is_none();
     options.refuse_unused("k", options.k.is_some() && k_is_unused, method)?;
-    Request::resolve(snapshot, queries, options).map(drop)
+    options.refuse_unused("trees", options.trees.is_some() && !method.capabilities().grows_trees, method)?;
+    let k = options.k.map(|k| k.among(|| Ok(1))).transpose()?;
+    options.model_spec(method, options.meta_rules, k).map(drop)
 }
 
 fn all_notices(store: &StoreContents<'_>, new_problems: Option<&NewProblems>) -> Vec<Notice> {

@@ -127,30 +127,8 @@ impl Study {
     fn figure(&self, protocol: Protocol, measure: Measure, figure: usize) -> [Markup; 3] {
         let mut comparators = vec![Comparator::Knn, Comparator::SingleLabel, Comparator::SingleLabelVeryBest];
         comparators.retain(|comparator| comparator.measures(0.0).contains(&measure));
-        let values = |condition: &Condition, comparator, side: fn(&PairedTest) -> f64| -> Vec<f64> {
-            condition
-                .comparison(comparator, measure)
-                .iter()
-                .flat_map(|comparison| &comparison.by_family)
-                .map(side)
-                .collect()
-        };
-        let families: Vec<&str> = self.families.iter().map(String::as_str).collect();
-        let panel = |condition: &Condition| {
-            let mut series =
-                vec![Series { name: "mlknn", values: values(condition, Comparator::Knn, |test| test.own) }];
-            series.extend(comparators.iter().map(|&comparator| Series {
-                name: comparator.name(),
-                values: values(condition, comparator, |test| test.other),
-            }));
-            let baseline = condition
-                .comparison(Comparator::Baseline, measure)
-                .map_or(f64::NAN, |comparison| comparison.other_mean());
-            let title = weight_title(condition.time_weight);
-            let chart =
-                dots(&format!("{} by family. {title}", title_of(measure)), &families, &series, baseline);
-            (title, chart)
-        };
+        let panel =
+            |condition| (weight_title_of(condition), self.by_family(condition, measure, &comparators));
         [
             tag("h3").text(format!("Figure {figure}. {}", caption_of(measure))),
             legend(
@@ -162,18 +140,37 @@ impl Study {
         ]
     }
 
+    fn by_family(&self, condition: &Condition, measure: Measure, comparators: &[Comparator]) -> Markup {
+        let tests =
+            |comparator| condition.comparison(comparator, measure).into_iter().flat_map(|own| &own.by_family);
+        let mut series =
+            vec![Series { name: "mlknn", values: tests(Comparator::Knn).map(|test| test.own).collect() }];
+        for &comparator in comparators {
+            series.push(Series {
+                name: comparator.name(),
+                values: tests(comparator).map(|test| test.other).collect(),
+            });
+        }
+        let baseline =
+            condition.comparison(Comparator::Baseline, measure).map_or(f64::NAN, Comparison::other_mean);
+        let families: Vec<&str> = self.families.iter().map(String::as_str).collect();
+        let description = format!("{} by family. {}", title_of(measure), weight_title_of(condition));
+        dots(&description, &families, &series, baseline)
+    }
+
     /// One row for each measure and time weight, one column for each family.
     fn tests(&self, protocol: Protocol, comparator: Comparator) -> Markup {
-        let rows = comparator.measures(0.0).iter().flat_map(|&measure| {
-            self.conditions_of(protocol).filter_map(move |condition| {
-                let comparison = condition.comparison(comparator, measure)?;
+        let mut rows = Vec::new();
+        for &measure in comparator.measures(0.0) {
+            for condition in self.conditions_of(protocol) {
+                let Some(comparison) = condition.comparison(comparator, measure) else { continue };
                 let name = if condition.time_weight == 0.0 { title_of(measure) } else { "" };
                 let mut cells = vec![text(name), text(condition.time_weight)];
                 cells.extend(comparison.by_family.iter().map(marked_p_value));
                 cells.push(tag("b").text(WinDrawLoss::of([comparison])));
-                Some(cells)
-            })
-        });
+                rows.push(cells);
+            }
+        }
         let first = format!("Against {}", comparator.name());
         let headings = [&first, "Time weight"].into_iter().chain(self.families.iter().map(String::as_str));
         tag("div").class("even").with([table(1, headings.chain([RECORD]), rows)])
@@ -183,47 +180,40 @@ impl Study {
         let comparisons = self.conditions_of(protocol).flat_map(|condition| &condition.comparisons);
         let comparisons: Vec<&Comparison> =
             comparisons.filter(|comparison| comparison.comparator == Comparator::Cluster).collect();
-        let row = |(at, family): (usize, &String)| {
-            let cells = comparisons.iter().flat_map(|comparison| {
-                let test = &comparison.by_family[at];
-                [text(number(test.own)), text(number(test.other)), marked_p_value(test)]
-            });
-            std::iter::once(text(family)).chain(cells).collect()
-        };
-        let records = comparisons
-            .iter()
-            .flat_map(|&comparison| [text(""), text(""), tag("b").text(WinDrawLoss::of([comparison]))]);
-        let last = std::iter::once(tag("b").text(RECORD)).chain(records).collect();
-        let headings = comparisons.iter().flat_map(|comparison| {
-            [format!("{}: mlknn", title_of(comparison.measure)), "cluster".into(), "p".into()]
-        });
-        table(
-            1,
-            std::iter::once("Family".into()).chain(headings),
-            self.families.iter().enumerate().map(row).chain([last]),
-        )
+        let mut headings = vec!["Family".to_owned()];
+        let mut rows: Vec<Vec<Markup>> = self.families.iter().map(|family| vec![text(family)]).collect();
+        let mut last_row = vec![tag("b").text(RECORD)];
+        for comparison in comparisons {
+            headings.extend([
+                format!("{}: mlknn", title_of(comparison.measure)),
+                "cluster".into(),
+                "p".into(),
+            ]);
+            for (row, test) in rows.iter_mut().zip(&comparison.by_family) {
+                row.extend([text(number(test.own)), text(number(test.other)), marked_p_value(test)]);
+            }
+            last_row.extend([text(""), text(""), tag("b").text(WinDrawLoss::of([comparison]))]);
+        }
+        rows.push(last_row);
+        table(1, headings, rows)
     }
 
     fn sweep(&self, protocol: Protocol) -> [Markup; 3] {
         let names: Vec<String> =
             self.objectives.iter().map(|labels| weight_title(labels.time_weight)).collect();
-        let panel = |(at, measure): (usize, Measure)| {
-            let series = self.conditions_of(protocol).zip(&names).map(|(condition, name)| Series {
-                name,
-                values: condition.sweep.iter().map(|row| row[at]).collect(),
-            });
-            let chart = lines(
-                &format!("{} over k", title_of(measure)),
-                &self.ks,
-                &series.collect::<Vec<_>>(),
-                f64::NAN,
-            );
-            (caption_of(measure), chart)
-        };
+        let mut charts = Vec::new();
+        for (at, measure) in MEASURES.into_iter().enumerate() {
+            let mut series = Vec::new();
+            for (condition, name) in self.conditions_of(protocol).zip(&names) {
+                series.push(Series { name, values: condition.sweep.iter().map(|row| row[at]).collect() });
+            }
+            let description = format!("{} over k", title_of(measure));
+            charts.push((caption_of(measure), lines(&description, &self.ks, &series, f64::NAN)));
+        }
         [
             tag("h3").text("Figure 8. mlknn over k, averaged over the families"),
             legend(names.iter().map(String::as_str), true, None),
-            panels(MEASURES.into_iter().enumerate().map(panel)),
+            panels(charts),
         ]
     }
 }
@@ -234,6 +224,10 @@ fn unit(protocol: Protocol) -> &'static str {
 
 fn weight_title(time_weight: f64) -> String {
     format!("Time weight {time_weight}")
+}
+
+fn weight_title_of(condition: &Condition) -> String {
+    weight_title(condition.time_weight)
 }
 
 fn marked_p_value(test: &PairedTest) -> Markup {

@@ -42,6 +42,35 @@ fn a_scenario_with_every_quirk_is_read() {
 }
 
 #[test]
+fn steps_statuses_categories_and_algorithm_features_are_read() {
+    let folder = scenario();
+    let steps =
+        "feature_steps:\n  first: {provides: [size]}\n  second: {requires: first, provides: [kind]}\n";
+    folder.file("description.txt", format!("{}{steps}", DESCRIPTION.replace("[a]", "[first]")));
+    let with_words = |columns: &[&str], rows: &str, words: &str| {
+        let last = columns[columns.len() - 1];
+        keyed(columns, rows).replace(&format!("{last} numeric"), &format!("{last} {{{words}}}"))
+    };
+    let features = with_words(&["size", "kind"], "q,1,1,?\n007,1,2,sat\n007,2,4,unsat\n", "sat,unsat");
+    folder.file("feature_values.arff", features);
+    let statuses = with_words(&["first", "second"], "007,1,ok,presolved\nq,1,ok,ok\n", "ok,presolved");
+    folder.file("feature_runstatus.arff", statuses.replace("first numeric", "first {ok}"));
+    let algorithms = with_words(&["lines", "style"], "a,1,100,cdcl\nb,1,?,walk\n", "cdcl,walk");
+    folder.file("algorithm_feature_values.arff", algorithms.replace("instance_id", "algorithm"));
+    let store = ingest(&Inputs::new().aslib(folder.path())).unwrap();
+    assert_eq!(store.lines(StoreTable::Features, &["size", "kind=sat"]), ["3.0|0.5", "1.0|"]);
+    assert_eq!(
+        store.lines(StoreTable::Steps, &["step", "requires", "features", "default"]),
+        ["first||size|true", "second|first|kind=sat;kind=unsat|false"]
+    );
+    assert_eq!(
+        store.lines(StoreTable::StepCosts, &["step", "cost", "status"]),
+        ["first|1.5|ok", "second|2.0|presolved", "first|0.5|ok", "second||ok"]
+    );
+    assert_eq!(store.lines(StoreTable::Parameters, &["algorithm", "style"]), ["a|cdcl", "b|walk"]);
+}
+
+#[test]
 fn a_damaged_scenario_names_the_file_and_line() {
     let laughs: String =
         (1..30).map(|level| format!("l{level}: &l{level} [*l{0}, *l{0}, *l{0}]\n", level - 1)).collect();
@@ -61,7 +90,7 @@ fn a_damaged_scenario_names_the_file_and_line() {
         folder.file(file, text);
         assert_refused(ingest(&Inputs::new().aslib(folder.path())), &[&[file], parts].concat());
     }
-    assert_refused(ingest(&Inputs::new().aslib(Scratch::new().path())), &["description.txt", "--aslib"]);
+    assert_refused(ingest(&Inputs::new().aslib(Scratch::new().path())), &["description.txt", "aslib"]);
 }
 
 /// The expected values come from scikit-learn's selectors on the same folds.

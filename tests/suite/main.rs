@@ -19,12 +19,14 @@ mod other_tools;
 #[cfg(feature = "report")]
 mod pages;
 mod parameter_tables;
+mod portfolio;
 mod pymfe;
 mod readers;
 mod reading_settings;
 mod readings;
 mod relative;
 mod rules;
+mod schedules;
 mod spreadsheets;
 #[cfg(feature = "report")]
 mod study;

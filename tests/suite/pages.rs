@@ -60,7 +60,7 @@ fn the_report_on_weka13_draws_everything_and_the_map_follows_the_chooser() {
     let seen = open(&snapshot.report(Some(&new), &knn()).unwrap());
     assert_eq!(
         seen["sections"],
-        json!(["verdict", "advice", "map", "heat", "critical", "curve", "rules", "notices"])
+        json!(["verdict", "advice", "map", "heat", "critical", "portfolio", "curve", "rules", "notices"])
     );
     assert_eq!(json!([seen["charts"], seen["points"], seen["repainted"]]), json!([7, 393, true]));
 }
@@ -88,6 +88,14 @@ fn large_stores_give_small_pages() {
         assert!(page.html.len() < MOST_BYTES, "{} bytes", page.html.len());
         assert_eq!(open(&page)["points"], problems.min(3_000));
     }
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn a_report_on_solvers_has_a_cactus_plot_and_the_schedule() {
+    let seen = open(&crate::schedules::Benchmark::planted(60, 1.0).store().report(None, &knn()).unwrap());
+    let sections = seen["sections"].as_array().unwrap();
+    assert!(["portfolio", "cactus", "schedule"].iter().all(|id| sections.contains(&json!(id))), "{seen}");
 }
 
 #[test]

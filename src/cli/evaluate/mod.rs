@@ -32,6 +32,9 @@ struct ExperimentFlags {
     /// Trees per forest
     #[arg(long, value_name = "N")]
     trees: Option<usize>,
+    /// Cores for the method schedule
+    #[arg(long, value_name = "N")]
+    cores: Option<usize>,
     /// Also write every held-out answer to this file
     #[arg(long, value_name = "FILE")]
     predictions: Option<PathBuf>,
@@ -51,6 +54,7 @@ impl ExperimentFlags {
             .keep_predictions(self.predictions.is_some())
             .charge_feature_costs(self.charge_feature_costs);
         experiment = maybe(experiment, self.protocol, Experiment::protocol);
+        experiment = maybe(experiment, self.cores, Experiment::cores);
         maybe(experiment, self.splits, Experiment::splits)
     }
 

@@ -1,15 +1,19 @@
 //! Charts as inline SVG. They take plain numbers, and NaN is not drawn.
 
 mod axis;
+mod cactus;
 mod critical;
 mod heat;
 mod map;
 mod panel;
+mod timeline;
 
+pub(crate) use cactus::{Curve, cactus};
 pub(crate) use critical::critical_difference;
 pub(crate) use heat::{heat_legend, heat_map};
 pub(crate) use map::{MapAlgorithm, MapPoint, MapQuery, map};
 pub(crate) use panel::{Series, bars, dots, legend, lines};
+pub(crate) use timeline::{Span, Timeline, timelines};
 
 use std::fmt::Display;
 

@@ -150,11 +150,11 @@ fn value_grid(axis: &Axis) -> Markup {
     axis.ticks().flat_map(rule).collect()
 }
 
-fn styled(style: usize, parts: impl IntoIterator<Item = Markup>) -> Markup {
+pub(super) fn styled(style: usize, parts: impl IntoIterator<Item = Markup>) -> Markup {
     tag("g").class(format!("s{}", style % SHAPES.len())).with(parts)
 }
 
-fn mark(style: usize, x: f64, y: f64, meaning: &str) -> Markup {
+pub(super) fn mark(style: usize, x: f64, y: f64, meaning: &str) -> Markup {
     let outline = format!("M{x:.1} {y:.1}{}", SHAPES[style % SHAPES.len()]);
     tag("path").class("mark").set("d", outline).with([tooltip(meaning)])
 }

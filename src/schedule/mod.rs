@@ -1,0 +1,74 @@
+//! Solver schedules: a few solvers briefly, the features that pay, and the remaining time divided.
+
+mod impute;
+mod learn;
+mod options;
+mod replay;
+mod scheduler;
+mod steps;
+mod table;
+mod timings;
+
+pub use options::ScheduleOptions;
+pub(crate) use replay::Replayed;
+pub use scheduler::{Action, ScheduleStep, Scheduler};
+pub(crate) use table::{ProblemPlan, plan_columns};
+pub(crate) use timings::Timings;
+
+use crate::error::Result;
+use crate::learn::Method;
+use crate::learn::rules::MetaRules;
+use crate::message::notice;
+use crate::neighbors::Scaling;
+use crate::options::Options;
+use crate::snapshot::Snapshot;
+use crate::targets::RUNTIME;
+
+/// The most problems that a schedule is learned from.
+const MOST_PROBLEMS: usize = 20_000;
+
+pub(crate) fn scheduler(
+    snapshot: &Snapshot,
+    settings: &ScheduleOptions,
+    options: &Options,
+) -> Result<Scheduler> {
+    refuse_unused(options)?;
+    let spec = options.model_spec(Method::Schedule, MetaRules::None, None)?;
+    let mut scope = snapshot.resolve(&options.scope, None)?;
+    scope.require_choice(snapshot.catalog())?;
+    let mut notices = scope.notices.clone();
+    if scope.goal.metric.is_some() && !options.scope.objective.settings().contains_key("metric") {
+        let usual = &scope.goal.name;
+        notices.push(notice!(
+            Method,
+            "a schedule minimises the time to a successful run, whatever its {usual:?}"
+        ));
+        let mut by_runtime = options.scope.clone();
+        by_runtime.objective = by_runtime.objective.metric(RUNTIME);
+        scope = snapshot.resolve(&by_runtime, None)?;
+    }
+    let problems = snapshot.sample_of_problems(&scope, MOST_PROBLEMS, &options.control)?;
+    if problems.sampling_step > 1 {
+        notices.push(notice!(
+            Sampled,
+            "the schedule is learned from one problem in {}",
+            problems.sampling_step
+        ));
+    }
+    let timings = Timings::read(snapshot, scope, problems, settings, &options.control)?;
+    notices.extend(timings.notices.iter().cloned());
+    let rows: Vec<usize> = (0..timings.problem_count()).collect();
+    let scheduler = Scheduler::fit(&timings, &rows, &spec.settings, &options.control)?;
+    Ok(scheduler.with_earlier_notices(notices))
+}
+
+fn refuse_unused(options: &Options) -> Result<()> {
+    const SUBJECT: &str = "a schedule";
+    let objective = options.scope.objective.settings();
+    options.refuse_unused("k", options.k.is_some(), SUBJECT)?;
+    options.refuse_unused("meta_rules", options.meta_rules != MetaRules::None, SUBJECT)?;
+    options.refuse_unused("scale", options.scope.scaling != Scaling::default(), SUBJECT)?;
+    options.refuse_unused("time_weight", objective.contains_key("time-weight"), SUBJECT)?;
+    options.refuse_unused("failure_score", objective.contains_key("failure-score"), SUBJECT)?;
+    options.refuse_label_settings(SUBJECT)
+}

@@ -1,0 +1,37 @@
+//! What a schedule must fit into.
+
+use crate::choice::setters;
+use crate::error::{Result, bail};
+use crate::message::setting;
+
+/// The time and the cores that a schedule has. All else is chosen by validation.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct ScheduleOptions {
+    pub(super) cutoff: Option<f64>,
+    pub(super) cores: Option<usize>,
+}
+
+impl ScheduleOptions {
+    /// One core, and the cutoff of the stored runs.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    setters! {
+        /// The seconds in which a problem must be solved, features included.
+        cutoff: f64 => |seconds| Some(seconds);
+        /// The cores that work on one problem at the same time. Tables then have a `core` column.
+        cores: usize => |count| Some(count);
+    }
+
+    pub(super) fn check(&self) -> Result<()> {
+        if let Some(seconds) = self.cutoff.filter(|seconds| !(seconds.is_normal() && *seconds > 0.0)) {
+            bail!([Value: seconds], "the cutoff is {seconds}; give {} in seconds, above 0", setting("cutoff"));
+        }
+        if self.cores == Some(0) {
+            bail!([Value: 0], "nothing runs on 0 cores; give {} of 1 or more", setting("cores"));
+        }
+        Ok(())
+    }
+}
