@@ -1,5 +1,7 @@
 //! Which column holds what.
 
+use std::collections::BTreeMap;
+
 use arrow_array::{Array, StringArray};
 use foldhash::HashSet;
 
@@ -15,7 +17,6 @@ pub(super) const GIVEN: &str = "as given";
 pub(super) const BY_NAME: &str = "by its name";
 
 struct Assignment {
-    role: ColumnRole,
     column: usize,
     reason: String,
 }
@@ -25,7 +26,8 @@ pub(super) struct TableColumns<'a> {
     pub rows: &'a mut Rows,
     /// The first rows, by which the roles are decided.
     pub sample: Block,
-    assignments: Vec<Assignment>,
+    /// By role. The user's come first.
+    assignments: BTreeMap<ColumnRole, Vec<Assignment>>,
     is_taken: Vec<bool>,
 }
 
@@ -41,7 +43,7 @@ impl<'a> TableColumns<'a> {
         optional: &[ColumnRole],
     ) -> Result<Self> {
         let is_taken = vec![false; rows.header.len()];
-        let mut columns = Self { sample: rows.sample()?, rows, assignments: Vec::new(), is_taken };
+        let mut columns = Self { sample: rows.sample()?, rows, assignments: BTreeMap::new(), is_taken };
         for mapping in &inputs.columns {
             let role = mapping.role;
             let applies = role == ColumnRole::Ignore || required.contains(&role) || optional.contains(&role);
@@ -61,9 +63,8 @@ impl<'a> TableColumns<'a> {
         if earlier.contains(&column) {
             return Ok(());
         }
-        let is_ignored =
-            |other: &Assignment| (other.role == ColumnRole::Ignore) != (role == ColumnRole::Ignore);
-        if self.assignments.iter().any(|other| other.column == column && is_ignored(other)) {
+        let was_ignored = self.with_role(ColumnRole::Ignore).contains(&column);
+        if was_ignored || role == ColumnRole::Ignore && self.is_taken[column] {
             let message =
                 format!("the column {:?} is to be both read and ignored; say one", self.name(column));
             return Err(self.rows.column_error(column, message));
@@ -80,27 +81,30 @@ impl<'a> TableColumns<'a> {
 
     pub fn assign(&mut self, role: ColumnRole, column: usize, reason: impl Into<String>) {
         self.is_taken[column] = true;
-        self.assignments.push(Assignment { role, column, reason: reason.into() });
+        self.assignments.entry(role).or_default().push(Assignment { column, reason: reason.into() });
     }
 
     /// Takes back a role that later evidence speaks against.
     pub fn unassign(&mut self, column: usize) {
         self.is_taken[column] = false;
-        self.assignments.retain(|assignment| assignment.column != column);
+        self.assignments.values_mut().for_each(|all| all.retain(|assignment| assignment.column != column));
+    }
+
+    fn assigned(&self, role: ColumnRole) -> &[Assignment] {
+        self.assignments.get(&role).map_or(&[], Vec::as_slice)
     }
 
     pub fn with_role(&self, role: ColumnRole) -> Vec<usize> {
-        let assigned = self.assignments.iter().filter(|assignment| assignment.role == role);
-        assigned.map(|assignment| assignment.column).collect()
+        self.assigned(role).iter().map(|assignment| assignment.column).collect()
     }
 
     pub fn first_with(&self, role: ColumnRole) -> Option<usize> {
-        self.with_role(role).first().copied()
+        self.assigned(role).first().map(|assignment| assignment.column)
     }
 
     /// Whether the user gave a column this role.
     pub fn is_given(&self, role: ColumnRole) -> bool {
-        self.assignments.iter().any(|assignment| assignment.role == role && assignment.reason == GIVEN)
+        self.assigned(role).first().is_some_and(|assignment| assignment.reason == GIVEN)
     }
 
     pub fn is_free(&self, column: usize) -> bool {
@@ -259,14 +263,17 @@ impl<'a> TableColumns<'a> {
 
     /// The roles so far, in the order of the columns.
     pub fn readings(&self) -> Vec<ColumnReading> {
-        let mut assignments: Vec<&Assignment> = self.assignments.iter().collect();
-        assignments.sort_by_key(|assignment| assignment.column);
-        let reading = |assignment: &Assignment| ColumnReading {
-            name: self.name(assignment.column).into(),
-            role: assignment.role,
-            reason: assignment.reason.clone(),
-        };
-        assignments.into_iter().map(reading).collect()
+        let mut by_column = vec![Vec::new(); self.is_taken.len()];
+        for (&role, assignments) in &self.assignments {
+            for Assignment { column, reason } in assignments {
+                by_column[*column].push(ColumnReading {
+                    name: self.name(*column).into(),
+                    role,
+                    reason: reason.clone(),
+                });
+            }
+        }
+        by_column.concat()
     }
 }
 

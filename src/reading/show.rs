@@ -78,8 +78,7 @@ impl Reading {
     }
 
     fn roles(&self) -> Vec<String> {
-        let mut parts: Vec<String> =
-            self.problem.iter().map(|name| format!("the problem is {name:?}")).collect();
+        let mut parts = Vec::new();
         for &role in ColumnRole::ALL.iter().filter(|&&role| role != ColumnRole::Metric) {
             let columns = self.columns.iter().filter(|column| column.role == role);
             let names: Vec<&str> = columns.map(|column| column.name.as_str()).collect();
@@ -139,7 +138,7 @@ fn describe(metric: &MetricReading) -> String {
     let better = if metric.direction == Direction::Maximize { "higher" } else { "lower" };
     let mut text = format!("{:?}, {better} is better ({})", metric.name, metric.reason);
     if let Some(unit) = metric.unit {
-        text += &format!(", in {} ({})", unit.in_words(), metric.unit_reason);
+        text += &format!(", in {}", unit.in_words());
     }
     text
 }

@@ -3,7 +3,7 @@
 pub const PROBLEM: &str = "\
     problem problem_name dataset dataset_name data_set datasets data_name instance instance_name instance_id \
     problem_id task task_name benchmark benchmark_name testcase test_case unique_id dataset_id task_id \
-    data_id data_file environment env env_id game workload hash";
+    data_id function_id func_id data_file environment env env_id game workload hash";
 
 /// These name the problem only where several rows share a value.
 pub const MAYBE_PROBLEM: &str = "\
@@ -18,7 +18,7 @@ pub const ALGORITHM: &str = "\
     method method_name methods classifier classifier_name classifiers regressor learner learner_id \
     estimator estimator_name estimators framework optimizer optimiser approach technique heuristic agent \
     tool system engine library implementation strategy policy sampler pipeline pipeline_name architecture \
-    arch network compressor command algorithm_id alg_id arm_name";
+    arch network compressor command expr config_id algorithm_id alg_id arm_name";
 
 /// These tell apart the algorithms of one name, or name them where nothing else does.
 pub const ALGORITHM_DETAIL: &str = "\
@@ -37,7 +37,7 @@ pub const FOLD: &str = "fold cv_fold fold_id fold_number kfold resample resample
 pub const FOLD_PREFIXES: &str = "fold resample bootstrap split";
 
 /// The values of a column that says which data a score is from, in the order in which they are preferred.
-pub const DATA_SPLITS: &str = "test testing holdout validation valid val dev cv train training";
+pub const DATA_SPLITS: &str = "test testing tst holdout validation valid val dev cv train training tra";
 
 pub const CUTOFF: &str = "cutoff cutoff_time time_limit timelimit time_cutoff timeout time_budget";
 

@@ -74,9 +74,9 @@ const TERMS: [Term; 12] = {
         term(Quality, Some(Minimize), NotNegative, "\
             error err rmse mse mae medae mape smape wape mase msle rmsle rmsse rmspe nrmse rae rse rrse sse \
             rss logloss log_loss mlogloss cross_entropy crossentropy brier deviance perplexity ppl ece crps \
-            pinball davies_bouldin inertia fid lpips igd hausdorff ranking_loss makespan tardiness \
+            pinball davies_bouldin inertia fid lpips igd hausdorff ranking_loss ert makespan tardiness \
             plan_length tour_length"),
-        term(Quality, Some(Minimize), Any, "loss losses cost regret gap nll aic aicc bic violation"),
+        term(Quality, Some(Minimize), Any, "loss losses cost regret gap mipgap nll aic aicc bic violation"),
         term(Quality, None, Any, "objective obj fitness value result metric performance perf quality"),
         term(Rank, Some(Minimize), NotNegative, "rank ranking"),
         term(Time, Some(Minimize), NotNegative, "\
@@ -109,7 +109,7 @@ const DROPS: &str = "drop degradation";
 const SETTINGS: &str = "id code weight scale threshold limit tolerance order";
 /// What follows one of these is not what is measured: `time_to_accuracy`.
 const PREPOSITIONS: &str = "to per at until";
-const TRAINING: &str = "train training trn insample resubstitution";
+const TRAINING: &str = "train training tra trn insample resubstitution";
 const QUALIFIERS: &str = "\
     mean avg average median min max best final last total test testing val valid validation cv oof oob dev \
     holdout eval macro micro weighted balanced adjusted normalized scaled relative absolute abs squared root \
@@ -171,6 +171,7 @@ impl MetricMeaning {
             None => meaning.take_stem(name, &words),
         }
         meaning.apply_modifiers(&words, &others);
+        meaning.apply_arrow(name, &words);
         meaning
     }
 
@@ -205,6 +206,24 @@ impl MetricMeaning {
             self.kind = Some(kind);
             self.direction = Some(direction);
             self.term = stem.into();
+        }
+    }
+
+    /// Papers mark the direction with an arrow, or say it in words.
+    fn apply_arrow(&mut self, name: &str, words: &Words) {
+        let (direction, mark) = if name.contains('↓') || words.has_any("lower_is_better lower_better") {
+            (Minimize, "↓")
+        } else if name.contains('↑') || words.has_any("higher_is_better higher_better") {
+            (Maximize, "↑")
+        } else {
+            return;
+        };
+        if self.direction != Some(direction) {
+            self.kind =
+                self.kind.filter(|&kind| kind == MetricKind::Bookkeeping).or(Some(MetricKind::Quality));
+            self.direction = Some(direction);
+            self.range = ValueRange::Any;
+            self.term = mark.into();
         }
     }
 

@@ -281,11 +281,22 @@ impl Context<'_, '_> {
             Some(MetricKind::Time | MetricKind::Resource | MetricKind::Spread) => Fitness::Other,
             _ if self.is_time(candidate) => Fitness::Other,
             Some(MetricKind::Rank) => Fitness::Rank,
+            _ if self.is_beside_the_point(candidate, is_kept) => Fitness::Other,
             _ if !is_kept && meaning.direction.is_none() => Fitness::Unknown,
             // An SVM has a cost, and a network a precision.
             _ if meaning.is_training || self.is_setting(candidate) => Fitness::Training,
             _ => Fitness::Quality,
         }
+    }
+
+    /// Solvers that run until they have an answer differ in their time, and not in their objective or gap.
+    fn is_beside_the_point(&self, candidate: &Candidate, is_kept: bool) -> bool {
+        let are_answered = self.plan.series.iter().take(1).any(|series| {
+            !series.runtime.is_empty() && series.statuses.iter().any(|status| status.holds_answers)
+        });
+        let closed = candidate.values.iter().filter(|value| value.abs() <= 1e-4).count();
+        let is_closed_gap = candidate.meaning.term.ends_with("gap") && 3 * closed >= candidate.values.len();
+        are_answered && (!is_kept || is_closed_gap)
     }
 
     fn is_time(&self, candidate: &Candidate) -> bool {

@@ -6,6 +6,7 @@ use super::background::Background;
 use super::content::share_of;
 use crate::ingest::columns::TableColumns;
 use crate::reading::ColumnRole;
+use crate::targets::RUNTIME;
 use crate::vocabulary::{MetricKind, MetricMeaning, Unit, Words, columns as names};
 
 /// A column of a table whose columns are algorithms or problems.
@@ -36,11 +37,44 @@ pub(super) fn split(
         return by_levels(columns, scores);
     }
     let headings = by_names(columns, scores)?;
-    // With the metric given, `svm_acc` and `tree_acc` are simply the algorithms' names.
+    let measures = || headings.iter().flat_map(|heading| &heading.measure);
+    if are_qualified_only(&headings) {
+        // `knn_mean` and `knn_median` are two algorithms, but `knn_mean` and `knn_std` are one.
+        let is_lesser = |measure: &String| {
+            let meaning = MetricMeaning::of(measure);
+            meaning.kind == Some(MetricKind::Spread) || meaning.is_training
+        };
+        return (measures().any(is_lesser) && main_qualifier(&headings).is_some()).then_some(headings);
+    }
+    // With another metric given, `net_mse` and `net_mae` are simply the algorithms' names.
+    let is_other = |name: &String| measures().all(|measure| Words::of(measure) != Words::of(name));
     let has_one_measure = headings.iter().all(|heading| heading.measure == headings[0].measure);
-    let is_named =
-        background.inputs.metric_name.as_ref().is_some_and(|name| Some(name) != headings[0].measure.as_ref());
-    (!(has_one_measure && (is_named || background.bare_direction.is_some()))).then_some(headings)
+    let are_names = match &background.inputs.metric_name {
+        Some(name) => is_other(name) && (name != RUNTIME || has_one_measure),
+        None => has_one_measure && background.bare_direction.is_some(),
+    };
+    (!are_names).then_some(headings)
+}
+
+/// Whether the measures are only the likes of `mean`, `std` and `test`, which leave the metric unnamed.
+pub(super) fn are_qualified_only(headings: &[Heading]) -> bool {
+    let names_no_metric = |measure: &str| {
+        let meaning = MetricMeaning::of(measure);
+        let is_spread = meaning.kind == Some(MetricKind::Spread) && Words::of(measure).all().len() == 1;
+        is_spread || meaning.direction.is_none() && !Words::of(measure).is_in(names::STATUS)
+    };
+    headings.iter().all(|heading| heading.measure.as_deref().is_some_and(names_no_metric))
+}
+
+/// Among such measures, the one that stands for the metric itself: the mean, or the score on the test data.
+pub(super) fn main_qualifier(headings: &[Heading]) -> Option<&String> {
+    let preference = |measure: &String| {
+        let words = Words::of(measure);
+        let split = words.position_in(names::DATA_SPLITS).filter(|_| !MetricMeaning::of(measure).is_training);
+        words.position_in(names::UNNAMED_SCORE).or(split)
+    };
+    let measures = headings.iter().flat_map(|heading| &heading.measure);
+    measures.filter(|measure| preference(measure).is_some()).min_by_key(|measure| preference(measure))
 }
 
 /// Whether a part of a heading says what was measured.
@@ -49,14 +83,13 @@ fn is_measure(part: &str) -> bool {
     let words = Words::of(part);
     meaning.is_wholly_known && meaning.kind != Some(MetricKind::Bookkeeping)
         || words.is_in(names::UNNAMED_SCORE)
+        || words.is_in(names::DATA_SPLITS)
         || [names::STATUS, names::EXIT_CODE].iter().any(|list| words.is_in(list))
 }
 
 fn is_qualifier(part: &str) -> bool {
     let words = Words::of(part);
-    Unit::of_time(&words.phrase()).is_some()
-        || words.is_in("min max percent")
-        || words.is_in(names::DATA_SPLITS)
+    Unit::of_time(&words.phrase()).is_some() || words.is_in("min max percent")
 }
 
 /// In a header of several rows, each row names either measures or subjects.
@@ -99,6 +132,9 @@ fn by_names(columns: &TableColumns<'_>, scores: &[usize]) -> Option<Vec<Heading>
         let name = columns.name(column);
         match split_name(name, column) {
             Some(heading) => headings.push(heading),
+            None if has_spread_beside(columns, column) => {
+                headings.push(Heading { measure: Some("mean".into()), ..Heading::whole(name, column) });
+            }
             None if !scores.contains(&column)
                 || MetricMeaning::of(name).kind == Some(MetricKind::Bookkeeping) => {}
             None => return None,
@@ -111,6 +147,15 @@ fn by_names(columns: &TableColumns<'_>, scores: &[usize]) -> Option<Vec<Heading>
     let first = measures.values().next()?;
     let is_grid = measures.len() > 1 && measures.values().all(|own| own == first);
     is_grid.then_some(headings)
+}
+
+/// As `svm` has in `svm_std`.
+fn has_spread_beside(columns: &TableColumns<'_>, column: usize) -> bool {
+    let next = columns.rows.header.get(column + 1).and_then(|name| split_name(name, column + 1));
+    next.is_some_and(|next| {
+        let is_spread = |measure: String| MetricMeaning::of(&measure).kind == Some(MetricKind::Spread);
+        next.subject == columns.name(column) && next.measure.is_some_and(is_spread)
+    })
 }
 
 /// Splits at the separator that leaves the longest measure.

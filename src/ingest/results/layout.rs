@@ -20,10 +20,14 @@ pub(super) fn plan(columns: &mut TableColumns<'_>, background: &Background<'_>) 
     columns.take("ingest");
     let names_metrics = keys::claim_metric_name(columns);
     let has_both = columns.first_with(Problem).is_some() && columns.first_with(Algorithm).is_some();
-    if !has_both && let Some(plan) = matrix::plan(columns, background)? {
+    let has_values = names_metrics && value_column(columns).is_some();
+    if !has_both
+        && !has_values
+        && let Some(plan) = matrix::plan(columns, background)?
+    {
         return Ok(plan);
     }
-    if names_metrics && value_column(columns).is_none() && !columns.is_given(MetricName) {
+    if names_metrics && !has_values && !columns.is_given(MetricName) {
         columns.with_role(MetricName).into_iter().for_each(|column| columns.unassign(column));
     }
     let mut plan = Plan::new(Layout::Long);
@@ -39,7 +43,10 @@ pub(super) fn plan(columns: &mut TableColumns<'_>, background: &Background<'_>) 
     keys::claim_blocks(columns);
     columns.claim(ColumnRole::Version);
     if !background.appends {
-        plan.numbers_repeats = keys::tell_runs_apart(columns)? == Repeats::Numbered;
+        let is_numbered = keys::tell_runs_apart(columns)? == Repeats::Numbered;
+        // Scores of one problem come as a list per algorithm, as from cross-validation.
+        let are_lists = columns.first_with(Problem).is_none() && columns.repeats(&keys::key_columns(columns));
+        plan.numbers_repeats = is_numbered || are_lists;
     }
     plan_rows(&mut plan, columns, background)?;
     plan_measures(&mut plan, columns, background, None)?;
@@ -209,7 +216,7 @@ pub(super) fn are_measures(
         || columns.is_given(ColumnRole::Runtime)
         || named_metric.is_some_and(|metric| columns.has(metric))
         || names.iter().any(|name| is_clear_metric(name)) && named_metric.is_none()
-        || share_of(&names, is_measure) > 0.5
+        || share_of(&names, is_measure) > if named_metric.is_some() { 0.99 } else { 0.5 }
         || has_statistics && (names.len() < 3 || scores.iter().any(is_time))
         || names.len() < 2
 }

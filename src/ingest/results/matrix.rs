@@ -5,8 +5,9 @@ use super::content::{Content, share_of_algorithms};
 use super::headings::{self, Heading};
 use super::plan::{Plan, Series, UNNAMED_METRIC};
 use super::{layout, measures, statuses, summaries};
-use crate::error::Result;
+use crate::error::{Result, list_names};
 use crate::ingest::columns::{NamedColumn, TableColumns};
+use crate::message::{Field, notice, setting};
 use crate::reading::ColumnRole::{self, Algorithm, Fold, Ignore, Metric, MetricName, Problem, Repetition};
 use crate::reading::Layout;
 use crate::targets::RUNTIME;
@@ -77,10 +78,11 @@ fn orient(
     let in_columns = share_of_algorithms(&subjects);
     if let Some(column) = columns.first_with(Algorithm) {
         let is_certain = columns.is_given(Algorithm) || columns.words(column).is_in("algorithm");
-        if !is_certain && in_columns >= 0.5 && share_of_algorithms(&columns.known_cells(column)) < in_columns
-        {
+        let are_known = in_columns >= 0.5 && share_of_algorithms(&columns.known_cells(column)) < in_columns;
+        // `Estimators:` introduces the header's own row.
+        if !is_certain && are_known || !columns.is_given(Algorithm) && columns.name(column).ends_with(':') {
             columns.unassign(column);
-            columns.assign(Problem, column, "the columns are well-known algorithms");
+            columns.assign(Problem, column, "it labels the rows, and the columns are algorithms");
             return Some(Layout::Wide);
         }
         let has_problems =
@@ -99,7 +101,7 @@ fn orient(
         return (has_blocks || background.inputs.problem_name.is_some()).then_some(Layout::Wide);
     };
     let in_rows = share_of_algorithms(&columns.known_cells(labels));
-    if in_rows >= 0.5 && in_rows > in_columns && columns.distinct(&[labels]) > 1 {
+    if in_rows > 0.5 && in_rows > in_columns && columns.distinct(&[labels]) > 1 {
         columns.assign(Algorithm, labels, "it holds well-known algorithms");
         return Some(Layout::Transposed);
     }
@@ -118,18 +120,34 @@ fn without_descriptions(
     if background.inputs.exact_names {
         return Ok(headings);
     }
-    let is_description = |heading: &Heading| {
-        let meaning = MetricMeaning::of(&heading.subject);
-        let is_named = meaning.kind == Some(MetricKind::Bookkeeping) || heading.subject.starts_with('#');
-        let is_clear = meaning.is_wholly_known || columns.holds_counts(heading.column, u32::MAX);
-        heading.measure.is_none() && (is_named && is_clear || layout::is_clear_metric(&heading.subject))
-    };
-    let (descriptions, scores): (Vec<Heading>, Vec<Heading>) = headings.into_iter().partition(is_description);
-    for heading in descriptions {
-        columns.assign(Ignore, heading.column, "it describes the row");
+    let describes = |heading: &Heading| is_description(columns, heading, false);
+    let leading = headings.iter().take_while(|heading| is_description(columns, heading, true)).count();
+    let mut descriptions: Vec<Heading> = headings.drain(..leading).collect();
+    descriptions.extend(headings.extract_if(.., |heading| describes(heading)));
+    descriptions.iter().for_each(|heading| columns.assign(Ignore, heading.column, "it describes the row"));
+    if !descriptions.is_empty() {
+        let names = descriptions.iter().map(|heading| &heading.subject);
+        let remedy = setting("exact_names");
+        let notice = notice!(
+            LeftOut,
+            "left out {}, as describing the rows; {remedy} keeps them",
+            list_names(names.clone())
+        );
+        columns.rows.notice(notice.about_each(Field::Column, names));
     }
-    check_scales(columns, &scores)?;
-    Ok(scores)
+    check_scales(columns, &headings)?;
+    Ok(headings)
+}
+
+/// In front of the scores, counts under a name such as `n_missing` are enough. `LR` is an algorithm.
+fn is_description(columns: &TableColumns<'_>, heading: &Heading, is_leading: bool) -> bool {
+    let name = &heading.subject;
+    let meaning = MetricMeaning::of(name);
+    let is_bookkeeping = meaning.kind == Some(MetricKind::Bookkeeping);
+    let is_count = is_leading && is_bookkeeping && columns.holds_counts(heading.column, u32::MAX);
+    let is_time = meaning.kind == Some(MetricKind::Time) && meaning.is_wholly_known;
+    let is_named = is_bookkeeping && meaning.is_wholly_known || name.starts_with('#') || is_time;
+    heading.measure.is_none() && (is_named || is_count) && share_of_algorithms(&[name]) == 0.0
 }
 
 /// Refuses a column of counts among columns of fractions, which may be percentages or a description.
@@ -161,7 +179,7 @@ fn check_scales(columns: &TableColumns<'_>, headings: &[Heading]) -> Result<()> 
          and if it holds scores {}",
         columns.name(column),
         columns.remedy(Ignore, column),
-        crate::message::setting("exact_names")
+        setting("exact_names")
     );
     Err(columns.rows.column_error(column, message))
 }
@@ -174,7 +192,9 @@ fn series(
     headings: &[Heading],
 ) -> Vec<Series> {
     let is_plain = headings.iter().any(|heading| heading.measure.is_none());
-    let metric = if is_plain { cell_metric(columns, background, headings) } else { String::new() };
+    let is_unnamed = is_plain || headings::are_qualified_only(headings);
+    let metric = is_unnamed.then(|| cell_metric(columns, background, headings));
+    let main = headings::main_qualifier(headings);
     let mut subjects: Vec<(&str, Vec<NamedColumn>)> = Vec::new();
     let mut positions = foldhash::HashMap::default();
     for heading in headings {
@@ -182,7 +202,13 @@ fn series(
         if position == subjects.len() {
             subjects.push((&heading.subject, Vec::new()));
         }
-        let name = heading.measure.clone().unwrap_or_else(|| metric.clone());
+        let name = match (&heading.measure, &metric) {
+            (Some(measure), Some(metric)) if !is_plain && Some(measure) != main => {
+                format!("{measure} {metric}")
+            }
+            (Some(measure), _) if is_plain || metric.is_none() => measure.clone(),
+            _ => metric.clone().unwrap_or_default(),
+        };
         subjects[position].1.push(NamedColumn { name, column: heading.column });
     }
     let mut all = Vec::new();

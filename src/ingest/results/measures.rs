@@ -4,6 +4,7 @@ use super::background::Background;
 use super::content::{Content, share_of};
 use super::plan::{ScoreColumn, Series, TimeScale};
 use super::statuses::{self, StatusColumn, StatusKind};
+use crate::facts::Direction;
 use crate::ingest::columns::{BY_NAME, NamedColumn, TableColumns};
 use crate::reading::ColumnRole::{Cutoff, Metric, Runtime, Status, TimeUnit};
 use crate::targets::RUNTIME;
@@ -145,8 +146,10 @@ fn claim_statuses(
     is_open: bool,
 ) {
     if columns.claim(Status).is_none() || !columns.is_given(Status) && is_open {
+        let is_maximized = background.bare_direction == Some(Direction::Maximize);
         let is_metric = |column: usize| {
-            background.is_wanted_as_metric(columns.name(column)) && columns.holds_scores(column)
+            let is_meant = is_maximized && columns.words(column).is_in(names::SUCCESS_FLAG);
+            (is_meant || background.is_wanted_as_metric(columns.name(column))) && columns.holds_scores(column)
         };
         let mut found = if is_open { columns.free() } else { Vec::new() };
         found.retain(|&column| !is_metric(column) && statuses::recognise(columns, column).is_some());
@@ -243,8 +246,8 @@ fn time_scale(
     aliases: &[&str],
 ) -> TimeScale {
     let scale = |unit, reason| TimeScale { unit, unit_column: None, is_optional: false, reason };
-    let mut all_names =
-        [time.name.as_str(), columns.name(time.column)].into_iter().chain(aliases.iter().copied());
+    let heading = columns.name(time.column);
+    let mut all_names = [time.name.as_str(), heading].into_iter().chain(aliases.iter().copied());
     if let Some(unit) = all_names
         .find_map(|name| background.inputs.unit_of(name, |unit| unit.is_time() || unit == Unit::AsWritten))
     {
@@ -255,6 +258,8 @@ fn time_scale(
         scale(Unit::Days, "pandas writes durations so")
     } else if let Some(unit) = Unit::in_name(&time.name) {
         scale(unit, BY_NAME)
+    } else if let Some(unit) = Unit::in_name(heading).filter(|_| heading.ends_with([')', ']'])) {
+        scale(unit, "as its heading says")
     } else if let Some(units) = columns.first_with(TimeUnit) {
         TimeScale { unit_column: Some(units), ..scale(Unit::Seconds, "converted from the unit in each row") }
     } else {

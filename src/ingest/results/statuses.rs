@@ -33,7 +33,7 @@ pub(super) struct StatusColumn {
     /// Whether success is marked by a word such as `ok`, or by no word. Unknown words are then failures.
     marks_success_plainly: bool,
     /// Whether success is marked by a solver's answer. No word, or the exit code 0, is then a failure.
-    holds_answers: bool,
+    pub holds_answers: bool,
 }
 
 impl StatusColumn {
