@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::fields::Record;
 use super::numbers::{self, MissingWords, is_number};
 use super::options::DecimalMark;
-use crate::vocabulary::{Outcome, duration_seconds};
+use crate::vocabulary::{MetricMeaning, Outcome, duration_seconds};
 
 /// The header is looked for among this many rows.
 pub(super) const TOP_ROWS: usize = 40;
@@ -88,7 +88,9 @@ impl StackedHeader {
         let below = top.get(header + 1..first_data)?;
         let has_gap = score_columns.iter().any(|&column| top[header].get(column).is_empty());
         let has_units = below.first().is_some_and(|row| row.get(0).is_empty() && names_scores(row));
-        if !(has_gap || has_units || has_duplicates(&top[header])) {
+        let has_metric_above =
+            top[..header].last().is_some_and(|row| row.get(0).is_empty() && row.cells().any(is_metric));
+        if !(has_gap || has_units || has_metric_above || has_duplicates(&top[header])) {
             return None;
         }
         let above =
@@ -119,8 +121,13 @@ fn is_score(cell: &str) -> bool {
 
 /// Text that stands neither for a gap nor for a failed run. `error` names a metric more often.
 fn is_name(cell: &str) -> bool {
-    let is_metric = crate::vocabulary::MetricMeaning::of(cell).is_wholly_known;
-    !MissingWords::default().among_numbers(cell) && (is_metric || Outcome::of(cell) != Some(Outcome::Failed))
+    !MissingWords::default().among_numbers(cell)
+        && (is_metric(cell) || Outcome::of(cell) != Some(Outcome::Failed))
+}
+
+fn is_metric(cell: &str) -> bool {
+    let meaning = MetricMeaning::of(cell);
+    meaning.is_wholly_known && meaning.direction.is_some()
 }
 
 fn has_duplicates(record: &Record) -> bool {

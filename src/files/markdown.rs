@@ -12,6 +12,8 @@ const TOP_LINES: u64 = 200;
 pub(super) struct Markdown {
     lines: Lines,
     header_line: u64,
+    /// The last line of text above the header.
+    caption: String,
     has_ended: bool,
 }
 
@@ -30,7 +32,7 @@ impl Markdown {
     }
 
     pub fn open(text: Text, header_line: u64) -> Self {
-        Self { lines: text.lines(), header_line, has_ended: false }
+        Self { lines: text.lines(), header_line, caption: String::new(), has_ended: false }
     }
 }
 
@@ -42,6 +44,9 @@ impl Records for Markdown {
             if self.has_ended && is_rule {
                 let message = "a second table stands here; put each table in a file of its own";
                 return Err(self.lines.locate(Error::input(message)));
+            }
+            if self.lines.number() < self.header_line && !is_rule && !line.is_empty() {
+                self.caption = line.into();
             }
             if self.has_ended || is_rule || self.lines.number() < self.header_line {
                 continue;
@@ -55,6 +60,10 @@ impl Records for Markdown {
             return Ok(true);
         }
         Ok(false)
+    }
+
+    fn caption(&self) -> &str {
+        &self.caption
     }
 }
 

@@ -67,6 +67,8 @@ pub(crate) struct Rows {
     pub header: Vec<String>,
     /// By column, its cell in each row of a header that has several. Otherwise empty.
     pub levels: Vec<Vec<String>>,
+    /// The titles above the table.
+    pub caption: String,
     pub kinds: Vec<Kind>,
     /// The columns in which a workbook seems to keep durations as days.
     pub day_columns: Vec<usize>,
@@ -110,6 +112,7 @@ impl Rows {
             peeked: None,
             filled_down: Vec::new(),
             levels: Vec::new(),
+            caption: String::new(),
             day_columns: Vec::new(),
         }
     }

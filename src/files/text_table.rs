@@ -15,6 +15,11 @@ use crate::message::{Field, Notice, notice, setting};
 /// Rows of text cells, from a text file or a sheet.
 pub(super) trait Records: Send {
     fn read(&mut self, record: &mut Record) -> Result<bool>;
+
+    /// The text above the table, where that is no row of it.
+    fn caption(&self) -> &str {
+        ""
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -42,6 +47,7 @@ pub(super) struct TextTable {
     header: Vec<String>,
     /// By position, the cells of a header of several rows.
     levels: Vec<Vec<String>>,
+    caption: String,
     notices: Vec<Notice>,
 }
 
@@ -56,6 +62,7 @@ impl TextTable {
             kept: Vec::new(),
             header: Vec::new(),
             levels: Vec::new(),
+            caption: String::new(),
             notices: Vec::new(),
         };
         let is_complete = table.read_ahead(if let Header::At(place) = header { place } else { 0 });
@@ -76,10 +83,12 @@ impl TextTable {
         let header = std::mem::take(&mut self.header);
         let levels = self.kept.iter().filter_map(|&column| self.levels.get(column).cloned()).collect();
         let unit = self.unit;
+        let caption = self.caption.clone() + self.records.caption();
         let notices = std::mem::take(&mut self.notices);
         let chunks = std::iter::from_fn(move || self.chunk().transpose());
         let mut rows = Rows::new(&name, unit, header, Box::new(chunks));
         rows.levels = levels;
+        rows.caption = caption;
         notices.into_iter().for_each(|notice| rows.notice(notice));
         rows
     }
@@ -161,7 +170,9 @@ impl TextTable {
         if titles == 0 {
             return;
         }
-        self.ahead.drain(..titles);
+        for title in self.ahead.drain(..titles) {
+            title.cells().for_each(|cell| self.caption.extend([cell, " "]));
+        }
         let unit = self.unit;
         let place = self.ahead[0].place;
         let notice = notice!(

@@ -65,7 +65,7 @@ pub struct Reading {
     pub objective: Option<ObjectiveReading>,
     /// Each status that occurs.
     pub statuses: Vec<StatusReading>,
-    /// The table's algorithms by their mean, best first.
+    /// The table's algorithms by their mean, best first. For a time, fewer failures come before a lower mean.
     pub ranking: Vec<AlgorithmMean>,
 }
 

@@ -64,6 +64,9 @@ pub const FAILURE_FLAG: &str = "\
 pub const EXIT_CODE: &str = "exit_code exitcode exit_status return_code returncode return_value retcode rc";
 pub const FAILURE_MESSAGE: &str = "error error_message error_msg exception traceback failure";
 
+/// A column that holds the right answer.
+pub const EXPECTED_ANSWER: &str = "expected expected_result expected_status expected_answer expected_verdict known_result verified_result vresult";
+
 /// Words of a column that holds the right answer or a remark, and not how the run ended.
 pub const NOT_A_STATUS: &str = "expected known truth verdict note notes comment comments remark remarks";
 

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use foldhash::HashMap;
 
-use super::{Words, is_listed};
+use super::{Unit, Words, is_listed};
 use crate::facts::Direction::{self, Maximize, Minimize};
 
 /// What a column of numbers measures, in the order in which they make a default objective.
@@ -92,7 +92,7 @@ const TERMS: [Term; 12] = {
             timestamp datetime start_time end_time time_stamp created instances samples examples rows \
             columns cols features attributes attrs classes variables vars clauses constraints vertices edges \
             dimension dimensionality dim support threads cores cpus jobs workers pid order level params \
-            parameters lr learning_rate imbalance"),
+            parameters lr learning_rate imbalance relative"),
         term(Quality, Some(Maximize), Any, "score"),
     ]
 };
@@ -169,6 +169,15 @@ impl MetricMeaning {
         match deciding_match(&matches) {
             Some(found) => meaning.take(found, &matches),
             None => meaning.take_stem(name, &words),
+        }
+        // As in `Mean [ms]`.
+        let has_time_unit = name.ends_with([')', ']']) && Unit::in_name(name).is_some();
+        if matches.is_empty()
+            && has_time_unit
+            && others.iter().all(|word| is_qualifier(word) || Unit::of_time(word).is_some())
+        {
+            meaning.take_stem("time", &Words::of("time"));
+            meaning.is_wholly_known = true;
         }
         meaning.apply_modifiers(&words, &others);
         meaning.apply_arrow(name, &words);

@@ -64,6 +64,18 @@ impl Outcome {
         }
     }
 
+    /// The yes or no in an answer such as `sat` or `false(unreach-call)`.
+    pub fn decision(answer: &str) -> Option<bool> {
+        let words = Words::of(answer.split('(').next().unwrap_or_default());
+        let is_yes = words.is_in("sat satisfiable true safe");
+        (is_yes || words.is_in("unsat unsatisfiable false unsafe")).then_some(is_yes)
+    }
+
+    /// Whether the word says that a solution was found, which may not be the best one.
+    pub fn is_any_solution(status: &str) -> bool {
+        Words::of(status).is_in("satisfied feasible locally_solved locally_optimal converged")
+    }
+
     /// Whether the word says no more than that the run ended well. Beside it, other words are failures.
     pub fn is_plain_success(status: &str) -> bool {
         Words::of(status).is_in(COMPLETED)

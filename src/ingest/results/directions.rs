@@ -292,7 +292,8 @@ impl Context<'_, '_> {
     /// Solvers that run until they have an answer differ in their time, and not in their objective or gap.
     fn is_beside_the_point(&self, candidate: &Candidate, is_kept: bool) -> bool {
         let are_answered = self.plan.series.iter().take(1).any(|series| {
-            !series.runtime.is_empty() && series.statuses.iter().any(|status| status.holds_answers)
+            !series.runtime.is_empty()
+                && series.statuses.iter().any(|status| status.holds_answers && !status.holds_mere_solutions)
         });
         let closed = candidate.values.iter().filter(|value| value.abs() <= 1e-4).count();
         let is_closed_gap = candidate.meaning.term.ends_with("gap") && 3 * closed >= candidate.values.len();
@@ -336,6 +337,8 @@ impl Context<'_, '_> {
         let [maximize, minimize] = ["maximize", "minimize"].map(setting);
         let message = if name == UNNAMED_METRIC {
             let example = setting("metric").to("accuracy");
+            let subject =
+                if self.plan.is_matrix() { "the table".into() } else { format!("the column {name:?}") };
             let long_layout = match self.plan.layout {
                 Layout::Transposed => {
                     format!("; if the columns are metrics of one problem, give {}", setting("problem"))
@@ -343,7 +346,7 @@ impl Context<'_, '_> {
                 _ => String::new(),
             };
             format!(
-                "the table does not say whether higher or lower values are better; add {maximize} or {minimize}, \
+                "{subject} does not say whether higher or lower values are better; add {maximize} or {minimize}, \
                  or name the metric, as in {example}{long_layout}"
             )
         } else {

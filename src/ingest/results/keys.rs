@@ -3,6 +3,7 @@
 use arrow_array::Array;
 
 use super::content::{Content, share_of, share_of_algorithms};
+use super::statuses::{self, StatusColumn};
 use crate::error::Result;
 use crate::ingest::columns::{BY_NAME, TableColumns, text};
 use crate::message::{Field, notice};
@@ -19,12 +20,40 @@ pub(super) fn claim_named(columns: &mut TableColumns<'_>) {
     }
     if columns.claim(Algorithm).is_none() {
         let mut candidates = columns.listed(names::ALGORITHM);
+        claim_solved_model(columns, &mut candidates);
+        // What has one value per problem, as its file of a model does, describes the problem.
+        let has_runs = columns.repeats(&columns.with_role(Problem));
+        let describes =
+            |column: usize| is_fact_of_problem(columns, column) && columns.distinct(&[column]) > 1;
+        candidates.retain(|&column| !(has_runs && describes(column)));
         candidates.sort_by_key(|&column| columns.content(column) != Content::Words);
         claim_best(columns, Algorithm, &candidates, |columns, column| {
             columns.content(column) == Content::Words || columns.words(column).has_any("id")
         });
     }
     claim_blocks(columns);
+}
+
+/// Where runs end in a solver's answer, a `model` beside another candidate for the algorithm is what was solved.
+fn claim_solved_model(columns: &mut TableColumns<'_>, candidates: &mut Vec<usize>) {
+    let has_rival = candidates.len() > 1 || !columns.listed(names::ALGORITHM_DETAIL).is_empty();
+    let model = columns.find_free("model").filter(|_| has_rival && columns.first_with(Problem).is_none());
+    let holds_answers = |&column: &usize| {
+        statuses::recognise(columns, column)
+            .is_some_and(|kind| StatusColumn::new(columns, column, kind).holds_answers)
+    };
+    if let Some(model) = model.filter(|_| columns.free().iter().any(holds_answers)) {
+        columns.assign(Problem, model, "solvers answer about a model");
+        candidates.retain(|&column| column != model);
+    }
+}
+
+/// Whether a column of labels has one value per problem.
+pub(super) fn is_fact_of_problem(columns: &TableColumns<'_>, column: usize) -> bool {
+    let problem = columns.with_role(Problem);
+    !problem.is_empty()
+        && columns.holds_labels(column)
+        && columns.distinct(&[&problem[..], &[column]].concat()) == columns.distinct(&problem)
 }
 
 /// Takes the first candidate that varies, or else the first.
@@ -99,7 +128,7 @@ pub(super) fn claim_metric_name(columns: &mut TableColumns<'_>) -> bool {
 fn label_columns(columns: &TableColumns<'_>) -> Vec<usize> {
     let mut labels = [columns.unnamed(), columns.free()].concat();
     labels.retain(|&column| !columns.holds_scores(column));
-    labels.retain(|&column| super::statuses::recognise(columns, column).is_none());
+    labels.retain(|&column| statuses::recognise(columns, column).is_none());
     labels
 }
 
@@ -130,7 +159,9 @@ pub(super) fn infer_algorithm(columns: &mut TableColumns<'_>) {
         named.or(only(&complete)).or(only(&labels).filter(|_| has_problem))
     };
     let known: Vec<usize> = labels.iter().copied().filter(is_known).collect();
-    if let Some(column) = by_elimination().or(only(&known)) {
+    if let Some(column) =
+        by_elimination().or(only(&known)).or(labels.iter().copied().find(is_detail).filter(|_| has_problem))
+    {
         let is_problem =
             !has_problem && columns.words(column).is_in(names::MAYBE_PROBLEM) && !is_detail(&column);
         if !is_problem {
@@ -243,9 +274,7 @@ fn unexplained(columns: &TableColumns<'_>, labels: &[usize], counters: &[usize])
     };
     let mut candidates = columns.free();
     candidates.retain(|&column| labels.contains(&column) || is_no_measure(column));
-    candidates.retain(|column| {
-        !counters.contains(column) && super::statuses::recognise(columns, *column).is_none()
-    });
+    candidates.retain(|column| !counters.contains(column) && statuses::recognise(columns, *column).is_none());
     let is_needed =
         |column: usize| counters.is_empty() || 2 * columns.distinct(&[column]) <= columns.sample.len();
     candidates

@@ -2,7 +2,7 @@
 
 use super::background::Background;
 use super::content::{Content, share_of};
-use super::keys::{self, Repeats};
+use super::keys::{self, Repeats, is_fact_of_problem};
 use super::plan::{Plan, RowMetric, ScoreColumn};
 use super::{matrix, measures, summaries};
 use crate::error::Result;
@@ -123,14 +123,6 @@ pub(super) fn plan_details(plan: &mut Plan, columns: &mut TableColumns<'_>) {
     }
 }
 
-/// Whether a column of labels has one value per problem.
-fn is_fact_of_problem(columns: &TableColumns<'_>, column: usize) -> bool {
-    let problem = columns.with_role(Problem);
-    !problem.is_empty()
-        && columns.holds_labels(column)
-        && columns.distinct(&[&problem[..], &[column]].concat()) == columns.distinct(&problem)
-}
-
 fn value_column(columns: &TableColumns<'_>) -> Option<usize> {
     let unnamed =
         || columns.listed(names::UNNAMED_SCORE).into_iter().find(|&column| columns.holds_scores(column));
@@ -216,7 +208,8 @@ pub(super) fn are_measures(
         || columns.is_given(ColumnRole::Runtime)
         || named_metric.is_some_and(|metric| columns.has(metric))
         || names.iter().any(|name| is_clear_metric(name)) && named_metric.is_none()
-        || share_of(&names, is_measure) > if named_metric.is_some() { 0.99 } else { 0.5 }
+        || share_of(&names, is_measure) > 0.5 && named_metric.is_none()
+        || names.iter().all(|name| MetricMeaning::of(name).is_wholly_known && is_measure(name))
         || has_statistics && (names.len() < 3 || scores.iter().any(is_time))
         || names.len() < 2
 }

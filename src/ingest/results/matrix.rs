@@ -6,6 +6,7 @@ use super::headings::{self, Heading};
 use super::plan::{Plan, Series, UNNAMED_METRIC};
 use super::{layout, measures, statuses, summaries};
 use crate::error::{Result, list_names};
+use crate::facts::Direction;
 use crate::ingest::columns::{NamedColumn, TableColumns};
 use crate::message::{Field, notice, setting};
 use crate::reading::ColumnRole::{self, Algorithm, Fold, Ignore, Metric, MetricName, Problem, Repetition};
@@ -226,7 +227,7 @@ fn series(
     all
 }
 
-/// The metric in the cells: the user's, the one in the corner, or else the runtime if they look like times.
+/// The metric in the cells: the user's, the one in the corner or the caption, or else the runtime if they look like times.
 fn cell_metric(columns: &TableColumns<'_>, background: &Background<'_>, headings: &[Heading]) -> String {
     if let Some(name) = &background.inputs.metric_name {
         return name.clone();
@@ -240,6 +241,9 @@ fn cell_metric(columns: &TableColumns<'_>, background: &Background<'_>, headings
     {
         return corner.into();
     }
+    if let Some(metric) = metric_in_caption(&columns.rows.caption) {
+        return metric;
+    }
     let is_time = |heading: &Heading| columns.content(heading.column) == Content::Durations;
     let has_timeouts = |heading: &Heading| {
         let cells = columns.known_cells(heading.column);
@@ -251,4 +255,20 @@ fn cell_metric(columns: &TableColumns<'_>, background: &Background<'_>, headings
         || headings.iter().any(has_timeouts)
             && (background.cutoff.is_some() || headings.iter().any(is_above_one));
     if are_times { RUNTIME.into() } else { UNNAMED_METRIC.into() }
+}
+
+/// The metric in a caption such as `FID (↓) on three datasets`. Without its direction, a word could be chance.
+fn metric_in_caption(caption: &str) -> Option<String> {
+    let lower = caption.to_lowercase();
+    let is_minimized = caption.contains('↓') || lower.contains("lower is better");
+    let is_maximized = caption.contains('↑') || lower.contains("higher is better");
+    let direction = if is_minimized { Direction::Minimize } else { Direction::Maximize };
+    let mut words = caption.split(|letter: char| !letter.is_alphanumeric());
+    let is_meant = |word: &&str| {
+        let meaning = MetricMeaning::of(word);
+        meaning.is_wholly_known
+            && meaning.kind <= Some(MetricKind::Time)
+            && meaning.direction == Some(direction)
+    };
+    words.find(is_meant).filter(|_| is_minimized != is_maximized).map(Into::into)
 }

@@ -159,6 +159,9 @@ fn claim_statuses(
         let kind = statuses::recognise(columns, column).unwrap_or(StatusKind::Word);
         series.statuses.push(StatusColumn::new(columns, column, kind));
     }
+    if let Some(column) = series.statuses.iter().find_map(|status| status.expected) {
+        columns.assign(Status, column, "an answer that differs from it is wrong");
+    }
 }
 
 fn claim_time_unit(columns: &mut TableColumns<'_>) {

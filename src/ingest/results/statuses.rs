@@ -11,6 +11,7 @@ use crate::vocabulary::{Outcome, Words, columns as names};
 
 /// The status of a failed run that has no word of its own.
 pub(super) const FAILED: &str = "failed";
+pub(super) const WRONG: &str = "wrong";
 pub(super) const TIMEOUT: &str = "timeout";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -34,6 +35,10 @@ pub(super) struct StatusColumn {
     marks_success_plainly: bool,
     /// Whether success is marked by a solver's answer. No word, or the exit code 0, is then a failure.
     pub holds_answers: bool,
+    /// Whether some answers are solutions that may not be the best, so that their quality matters.
+    pub holds_mere_solutions: bool,
+    /// The column of the right answers.
+    pub expected: Option<usize>,
 }
 
 impl StatusColumn {
@@ -48,7 +53,15 @@ impl StatusColumn {
             _ => !has_plain_word && words.iter().any(|word| Outcome::of(word) == Some(Outcome::Succeeded)),
         };
         let marks_success_plainly = has_plain_word || has_gaps && !holds_answers;
-        Self { column, kind, name: columns.name(column).into(), marks_success_plainly, holds_answers }
+        Self {
+            column,
+            kind,
+            name: columns.name(column).into(),
+            marks_success_plainly,
+            holds_answers,
+            holds_mere_solutions: words.iter().any(|word| Outcome::is_any_solution(word)),
+            expected: columns.listed(names::EXPECTED_ANSWER).first().copied().filter(|_| holds_answers),
+        }
     }
 
     /// What a cell means, which is empty where the table has a gap.

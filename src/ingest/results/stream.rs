@@ -6,7 +6,7 @@ use foldhash::HashMap;
 use super::cells::{self, Scores};
 use super::gather::Gathered;
 use super::plan::{COMMON_METRIC, Plan, RowMetric, ScoreColumn, Series};
-use super::statuses::{StatusColumn, StatusCounts, StatusWords};
+use super::statuses::{StatusColumn, StatusCounts, StatusWords, WRONG};
 use crate::control::Control;
 use crate::error::{Result, counted};
 use crate::facts::{Direction, Run};
@@ -166,7 +166,25 @@ impl<'a> Stream<'a> {
             }
         }
         cells.words.extend(words.meanings.iter().map(|meaning| meaning.status.clone()));
+        let Some(expected) = status.expected else { return Ok(()) };
+        self.fail_wrong_answers(&rows.texts(block, status.column)?, &rows.texts(block, expected)?, cells);
         Ok(())
+    }
+
+    fn fail_wrong_answers(&mut self, answers: &StringArray, expected: &StringArray, cells: &mut SeriesCells) {
+        let decision = |cells: &StringArray, row: usize| Outcome::decision(text(cells, row)?);
+        for (row, ending) in
+            cells.endings.iter_mut().enumerate().filter(|(_, ending)| **ending == Ending::Succeeded)
+        {
+            if decision(answers, row)
+                .zip(decision(expected, row))
+                .is_some_and(|(answer, right)| answer != right)
+            {
+                self.statuses.add(WRONG, false, 1, "the answer is not the expected one");
+                *ending = Ending::Failed(cells.words.len());
+            }
+        }
+        cells.words.push(WRONG.into());
     }
 }
 

@@ -1,5 +1,7 @@
 //! The last steps of every run on its way in, and the means that the reading shows.
 
+use std::cmp::Ordering;
+
 use foldhash::HashMap;
 
 use super::shares::Share;
@@ -149,7 +151,16 @@ impl Tally {
         let sign = if direction == Direction::Maximize { -1.0 } else { 1.0 };
         ranking.sort_by(|a, b| {
             let by_mean = (sign * a.mean).total_cmp(&(sign * b.mean));
-            by_mean.then(a.failures.cmp(&b.failures)).then_with(|| a.algorithm.cmp(&b.algorithm))
+            // A quick failure would otherwise pass for a good time.
+            let by_failures = if self.is_timed {
+                (a.failures * b.runs).cmp(&(b.failures * a.runs))
+            } else {
+                Ordering::Equal
+            };
+            by_failures
+                .then(by_mean)
+                .then(a.failures.cmp(&b.failures))
+                .then_with(|| a.algorithm.cmp(&b.algorithm))
         });
         ranking
     }

@@ -89,6 +89,31 @@ pub(super) fn prepare_pytest_benchmark(rows: &mut Rows, whole: Block, inputs: &I
     Ok(split_names(rows, whole, inputs, "name", &cases))
 }
 
+/// Each of Criterion's samples is the total over its own number of iterations.
+pub(super) fn prepare_criterion(rows: &mut Rows, mut whole: Block, inputs: &Inputs) -> Result<Block> {
+    let totals = rows.numbers(&whole, rows.require("sample_measured_value", "export it again")?)?;
+    let counts = rows.numbers(&whole, rows.require("iteration_count", "export it again")?)?;
+    let times = totals.iter().zip(counts).map(|(total, count)| Some((total / count).to_string()));
+    rows.set_column(&mut whole, "(per_iteration)", times.collect());
+    rows.set_decimal_point("(per_iteration)");
+    let groups = required_cells(rows, &whole, "group")?;
+    let functions = required_cells(rows, &whole, "function")?;
+    let values = required_cells(rows, &whole, "value")?;
+    let joined = |parts: &[&StringArray], row: usize| {
+        parts.iter().filter_map(|cells| text(cells, row)).collect::<Vec<_>>().join("/")
+    };
+    let case = |row: usize| match text(&functions, row) {
+        Some(function) => Case { function: function.into(), input: Some(joined(&[&groups, &values], row)) },
+        None => Case { function: joined(&[&groups], row), input: text(&values, row).map(Into::into) },
+    };
+    let cases: Vec<Case> = (0..whole.len()).map(case).collect();
+    if !inputs.maps("function") {
+        let names = (0..whole.len()).map(|row| Some(joined(&[&groups, &functions, &values], row))).collect();
+        rows.set_column(&mut whole, "function", names);
+    }
+    Ok(split_names(rows, whole, inputs, "function", &cases))
+}
+
 fn cut(name: &str, separator: char) -> Case {
     match name.split_once(separator) {
         Some((function, input)) => Case { function: function.into(), input: Some(input.into()) },

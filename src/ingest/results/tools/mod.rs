@@ -61,8 +61,8 @@ const PLAIN: Tool = Tool {
     prepare: None,
 };
 
-/// The columns that a preparation adds have names in brackets.
-const TOOLS: [Tool; 12] = [
+/// The columns that a preparation adds have names in brackets, and `(none)` matches nothing.
+const TOOLS: [Tool; 13] = [
     Tool {
         name: "scikit-learn's cv_results_",
         signature: "mean_test_*|split0_test_* params|param_*",
@@ -199,6 +199,14 @@ const TOOLS: [Tool; 12] = [
         ..PLAIN
     },
     Tool {
+        name: "Criterion's samples",
+        signature: "group function value sample_measured_value unit iteration_count",
+        roles: &[(Problem, "(input)"), (Algorithm, "function"), (Runtime, "(per_iteration)")],
+        metrics: "(none)",
+        prepare: Some(benchmarks::prepare_criterion),
+        ..PLAIN
+    },
+    Tool {
         name: "JMH's results",
         signature: "benchmark mode threads samples score unit",
         roles: &[
@@ -290,9 +298,10 @@ impl Tool {
                 .named(columns.free().into_iter().filter(|&column| columns.holds_words(column)).collect());
         }
         Err(columns.rows.error(format!(
-            "these are MLflow's runs, which do not say what is problem and what algorithm; give {} and {}, from {}",
-            setting("column").to("problem=NAME"),
+            "these are MLflow's runs, which do not say what is problem and what algorithm; give {} and {} (or {}), from {}",
             setting("column").to("algorithm=NAME"),
+            setting("column").to("problem=NAME"),
+            setting("problem").to("NAME"),
             list_names(candidates.iter().map(|candidate| columns.name(candidate.column)))
         )))
     }
