@@ -19,7 +19,7 @@ use std::ffi::OsString;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-use self::session::{Common, Output, Session};
+use self::session::{GlobalFlags, Output, Session};
 use crate::{Control, Database, Error, ErrorKind, Result, Table};
 
 const EXAMPLES: &str = "\
@@ -38,7 +38,7 @@ struct Arguments {
     #[command(subcommand)]
     command: Command,
     #[command(flatten)]
-    common: Common,
+    common: GlobalFlags,
 }
 
 #[derive(Subcommand)]
@@ -149,20 +149,21 @@ impl Context {
     }
 }
 
+/// `prints` says that the answer goes to standard output, rather than to a calling program.
 fn execute(arguments: &Arguments, context: &Context, prints: bool) -> Result<Output> {
     let session = Session::new(&arguments.common, context, prints);
     let work = || {
-        let keeps_out = arguments.command.writes_out_itself(&session);
-        session.check_out(keeps_out)?;
+        let command_writes_out = arguments.command.writes_out_itself(&session);
+        session.check_out(command_writes_out)?;
         let output = arguments.command.run(&session)?;
-        if keeps_out { Ok(output) } else { session.deliver(output) }
+        if command_writes_out { Ok(output) } else { session.deliver(output) }
     };
     let Some(threads) = arguments.common.threads else { return work() };
     let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.into()).build();
-    pool.map_err(|cause| {
+    let pool = pool.map_err(|cause| {
         Error::new(ErrorKind::Io, format!("cannot start {threads} threads: {cause}; ask for fewer"))
-    })?
-    .install(work)
+    })?;
+    pool.install(work)
 }
 
 /// Runs a command as the `whichalgo` program does, and gives its exit status.

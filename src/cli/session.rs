@@ -25,7 +25,7 @@ pub(super) enum OutputFormat {
 
 #[derive(Args)]
 #[command(next_help_heading = "Options of every command")]
-pub(super) struct Common {
+pub(super) struct GlobalFlags {
     /// The store's file, or builtin:NAME. Commands that only read fall back on the built-in knowledge base
     #[arg(long, global = true, value_name = "FILE")]
     store: Option<PathBuf>,
@@ -124,7 +124,7 @@ pub(super) fn usage(message: impl Into<String>) -> Error {
 }
 
 pub(super) struct Session<'a> {
-    pub common: &'a Common,
+    pub common: &'a GlobalFlags,
     context: &'a Context,
     /// Whether the answer goes to standard output, rather than to a calling program.
     pub prints: bool,
@@ -133,7 +133,7 @@ pub(super) struct Session<'a> {
 }
 
 impl<'a> Session<'a> {
-    pub fn new(common: &'a Common, context: &'a Context, prints: bool) -> Self {
+    pub fn new(common: &'a GlobalFlags, context: &'a Context, prints: bool) -> Self {
         Self { common, context, prints, outputs: Default::default() }
     }
 

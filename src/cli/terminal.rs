@@ -12,7 +12,7 @@ use arrow_schema::Field;
 use comfy_table::{CellAlignment, presets};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 
-use super::session::{Common, Output};
+use super::session::{GlobalFlags, Output};
 use super::wording::as_flags;
 use crate::table::arrow_error;
 use crate::{Control, ErrorKind, Notice, Progress, Result, Table};
@@ -214,7 +214,7 @@ impl Terminal {
     }
 
     /// Prints the answer or the error, and gives the exit status.
-    pub fn finish(&self, result: Result<Output>, common: &Common) -> u8 {
+    pub fn finish(&self, result: Result<Output>, common: &GlobalFlags) -> u8 {
         self.clear();
         let Err(error) = result.and_then(|output| self.print(output, common)) else { return 0 };
         match error.kind() {
@@ -230,7 +230,7 @@ impl Terminal {
         }
     }
 
-    fn print(&self, mut output: Output, common: &Common) -> Result<()> {
+    fn print(&self, mut output: Output, common: &GlobalFlags) -> Result<()> {
         let mut printed = match (&output.table, common.format.format(), &output.glance) {
             (Some(table), Some(format), _) => table.write(std::io::stdout().lock(), format),
             (_, _, Some(glance)) => print_text(glance),

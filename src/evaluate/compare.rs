@@ -31,7 +31,10 @@ impl Evaluation {
     /// independent groups.
     pub fn compare(&self, measures: &[Measure]) -> Result<Table> {
         if let Some(pooled) = measures.iter().find(|measure| !measure.is_per_problem()) {
-            bail!([Value: pooled], "{pooled} has no value per problem to test; compare regret or hamming_loss instead");
+            bail!(
+                [Value: pooled],
+                "{pooled} has no value per problem to test; compare regret or hamming_loss instead"
+            );
         }
         if self.scores.len() < 2 {
             bail!(

@@ -100,7 +100,10 @@ impl Protocol {
         let fewest = if self == Self::Holdout { 1 } else { 2 };
         if !(fewest..=MOST_SPLITS).contains(&count) {
             let splits = setting("splits");
-            bail!([Value: count], "{count} splits cannot be made; give {splits} from {fewest} to {MOST_SPLITS}");
+            bail!(
+                [Value: count],
+                "{count} splits cannot be made; give {splits} from {fewest} to {MOST_SPLITS}"
+            );
         }
         Ok(())
     }
@@ -121,7 +124,10 @@ impl Protocol {
         if units < needed {
             let noun = self.unit().name();
             let found = counted(units, noun);
-            bail!([Count: units], "{self} needs at least {needed} {noun}s, and the store has {found}; {remedy}");
+            bail!(
+                [Count: units],
+                "{self} needs at least {needed} {noun}s, and the store has {found}; {remedy}"
+            );
         }
         Ok(())
     }

@@ -127,7 +127,8 @@ impl Rows {
         let remedy = if numbers::is_number(cell) {
             let decimal = setting("decimal");
             format!(
-                "its decimal mark is not that of the other numbers; mend it, or say which is meant with {decimal}"
+                "its decimal mark is not that of the other numbers; mend it, \
+                 or say which is meant with {decimal}"
             )
         } else {
             format!("mend it, leave it empty, or name it with {}", setting("missing"))

@@ -91,7 +91,10 @@ impl Inputs {
         }
         if let Some((metric, _)) = contradiction(&self.directions) {
             let [maximize, minimize] = ["maximize", "minimize"].map(setting);
-            bail!([Metric: metric], "{maximize} and {minimize} contradict each other on {metric:?}; give one");
+            bail!(
+                [Metric: metric],
+                "{maximize} and {minimize} contradict each other on {metric:?}; give one"
+            );
         }
         Ok(())
     }
@@ -103,7 +106,8 @@ impl Inputs {
             let (role, column) = (mapping.role, &mapping.column);
             bail!(
                 [Column: column],
-                "{} has no effect, as no table that takes that role has a column {column:?}; correct it, or leave it out",
+                "{} has no effect, as no table that takes that role has a column {column:?}; \
+                 correct it, or leave it out",
                 setting("column").to(format_args!("{role}={column}"))
             );
         }
@@ -111,11 +115,15 @@ impl Inputs {
             self.units.iter().find(|(column, _)| self.usage.lacks(&format!("unit {column}")))
         {
             let given = setting("unit").to(format_args!("{column}={unit}"));
-            bail!([Column: column], "{given} has no effect, as no metric or time has that name; correct it, or leave it out");
+            bail!(
+                [Column: column],
+                "{given} has no effect, as no metric or time has that name; correct it, or leave it out"
+            );
         }
         if self.problem_name.is_some() && self.dataset.len() != 1 && self.usage.lacks("problem") {
             bail!(
-                "{} has no effect, as it names the problem of one dataset, or of results that name none; leave it out",
+                "{} has no effect, as it names the problem of one dataset, \
+                 or of results that name none; leave it out",
                 setting("problem")
             );
         }

@@ -31,7 +31,8 @@ pub(super) fn curve(store: &StoreContents) -> Result<Vec<Markup>> {
     };
     Ok(vec![
         note(format!(
-            "Held-out figures on {}, under the protocol {}. A k chosen from these curves will do a little worse on new problems.",
+            "Held-out figures on {}, under the protocol {}. A k chosen from these curves will do a \
+             little worse on new problems.",
             store.share_of_problems(evaluation.problem_count()),
             evaluation.protocol
         )),

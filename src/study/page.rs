@@ -98,7 +98,8 @@ impl Study {
         let explanation = match protocol {
             Protocol::Loo => "The paper's protocol. The unit of the tests is the problem.",
             _ => {
-                "No problem of the same source is trained on, so this is what a new dataset gets. The unit of the tests is the group."
+                "No problem of the same source is trained on, so this is what a new dataset gets. \
+                 The unit of the tests is the group."
             }
         };
         let mut blocks = vec![note(explanation)];

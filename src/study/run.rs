@@ -35,7 +35,8 @@ pub(crate) fn study(snapshot: &Snapshot, options: &Options) -> Result<Study> {
     if sample.has_groups {
         notices.push(notice!(
             Optimistic,
-            "the figures under loo are optimistic, since it trains on problems of a held-out problem's own group"
+            "the figures under loo are optimistic, since it trains on problems of a held-out \
+             problem's own group"
         ));
         protocols.extend((store.group_count() > 1).then_some(Protocol::Groups));
     }

@@ -152,7 +152,8 @@ impl<'a> Configurations<'a> {
             let what = differing.first().map_or("the family".into(), |name| format!("{name:?}"));
             let remedy = setting("column").to("algorithm=NAME");
             let message = format!(
-                "{algorithm:?} names two algorithms, which differ in {what}; give each its own name, or add the column to the name with {remedy}"
+                "{algorithm:?} names two algorithms, which differ in {what}; give each its own name, \
+                 or add the column to the name with {remedy}"
             );
             return Err(Error::input(message).about(Field::Algorithm, algorithm));
         }
@@ -195,7 +196,8 @@ impl<'a> Configurations<'a> {
             let remedy = setting("column").to("algorithm=NAME");
             let notice = notice!(
                 Suspicious,
-                "runs of {algorithm:?} differ in {}, and count as one algorithm; a further {remedy} tells them apart",
+                "runs of {algorithm:?} differ in {}, and count as one algorithm; \
+                 a further {remedy} tells them apart",
                 list_names(parameters)
             );
             rows.notice(notice.about(Field::Algorithm, algorithm).about_each(Field::Parameter, parameters));

@@ -73,7 +73,8 @@ impl Gathered {
         if *earlier > 0 && !self.numbers_repeats {
             bail!(
                 [Problem: run.problem, Algorithm: run.algorithm, Metric: metric],
-                "{metric:?} of {:?} on {:?} is given twice; remove the duplicate, or give it its own repetition",
+                "{metric:?} of {:?} on {:?} is given twice; remove the duplicate, \
+                 or give it its own repetition",
                 run.algorithm,
                 run.problem
             );

@@ -54,7 +54,8 @@ impl ProblemFacts {
         for (role, column) in self.columns.clone() {
             let Some(problems) = &keys.problems else {
                 let message = format!(
-                    "the problems are in the header, so no column can hold their {role}; give it in a problems table"
+                    "the problems are in the header, so no column can hold their {role}; \
+                     give it in a problems table"
                 );
                 return Err(rows.column_error(column, message));
             };

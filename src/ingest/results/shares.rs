@@ -101,7 +101,8 @@ impl Share {
             None => return Ok(()),
         };
         let message = format!(
-            "{metric:?} seems to be on two scales: it {finding}; {} converts them, and {} stores them as they are",
+            "{metric:?} seems to be on two scales: it {finding}; {} converts them, \
+             and {} stores them as they are",
             remedy(unit),
             remedy(Unit::AsWritten)
         );

@@ -97,7 +97,8 @@ impl Spellings {
             let names = crate::error::list_names(&self.kept_apart);
             let notice = notice!(
                 Suspicious,
-                "{names} differ from other algorithms only in spelling, but meet them on a problem, so they are kept apart"
+                "{names} differ from other algorithms only in spelling, but meet them on a problem, \
+                 so they are kept apart"
             );
             notices.push(notice.about_each(Field::Algorithm, &self.kept_apart));
         }

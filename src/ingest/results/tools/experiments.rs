@@ -49,7 +49,8 @@ pub(super) fn prepare_weka(rows: &mut Rows, whole: Block, inputs: &Inputs) -> Re
     let [dataset, size] = ["Key_Dataset", SIZE].map(|name| setting("column").to(format!("problem={name}")));
     let notice = notice!(
         LeftOut,
-        "these are learning curves, and only each dataset's largest {SIZE:?} is kept; {dataset} {size} makes a problem of each size"
+        "these are learning curves, and only each dataset's largest {SIZE:?} is kept; \
+         {dataset} {size} makes a problem of each size"
     );
     rows.notice(notice.about(Field::Column, SIZE));
     whole.filter(&keep)
