@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use clap::{ArgGroup, Args};
 
 use super::flags::{MethodFlags, ScopeFlags, maybe, one_of};
-use super::glance;
 use super::read_flags::ReadFlags;
 use super::session::{Output, Session, usage};
+use super::summary;
 use crate::{
     Advice, Dataset, DatasetOptions, Method, NeighborCount, Options, Queries, ReadOptions, Result, Snapshot,
     Task, Trials,
@@ -168,8 +168,8 @@ impl Recommend {
         if self.gains {
             return Ok(advice.gain_table()?.into());
         }
-        if session.is_glanced_at() && !flags.evidence && advice.answers.len() <= glance::MOST_PROBLEMS {
-            let text = glance::recommendation(&advice, flags.method.k.is_some());
+        if session.prints_for_person() && !flags.evidence && advice.answers.len() <= summary::MOST_PROBLEMS {
+            let text = summary::recommendation(&advice, flags.method.k.is_some());
             return Ok(Output { notices: advice.notice_details, ..Output::text(text) });
         }
         Ok(flags.table(&advice))

@@ -42,8 +42,8 @@ impl Rules {
         }
         let rules =
             snapshot.rules(&self.algorithm.iter().map(String::as_str).collect::<Vec<_>>(), &options)?;
-        let glance = session.is_glanced_at().then(|| sentences(&rules)).transpose()?;
-        Ok(Output { glance, ..rules.into() })
+        let summary = session.prints_for_person().then(|| sentences(&rules)).transpose()?;
+        Ok(Output { summary, ..rules.into() })
     }
 }
 

@@ -6,12 +6,12 @@ mod evaluate;
 mod explain;
 mod export;
 mod flags;
-mod glance;
 mod ingest;
 mod maintain;
 mod read_flags;
 mod schedule;
 mod session;
+mod summary;
 mod terminal;
 mod wording;
 

@@ -73,7 +73,7 @@ pub(super) struct Output {
     /// Nothing where it was written out already.
     pub table: Option<Table>,
     /// What a person is shown in place of the plain table. It is safe to print.
-    pub glance: Option<String>,
+    pub summary: Option<String>,
     pub notices: Vec<Notice>,
     /// Why the command should end with a failure after showing its table.
     pub failure: Option<Error>,
@@ -83,7 +83,7 @@ pub(super) struct Output {
 
 impl Output {
     pub fn text(text: String) -> Self {
-        Self { glance: Some(text), ..Self::default() }
+        Self { summary: Some(text), ..Self::default() }
     }
 
     /// The report of a write.
@@ -101,7 +101,7 @@ impl Output {
     }
 
     pub fn into_table(self) -> Table {
-        let table = self.table.unwrap_or_else(|| Columns::new().text("text", self.glance).table(Vec::new()));
+        let table = self.table.unwrap_or_else(|| Columns::new().text("text", self.summary).table(Vec::new()));
         let notices: Vec<Notice> = self.notices.into_iter().map(|notice| notice.worded(as_flags)).collect();
         Table { notices: notices.into(), ..table }
     }
@@ -142,7 +142,7 @@ impl<'a> Session<'a> {
     }
 
     /// Whether a person will read the answer.
-    pub fn is_glanced_at(&self) -> bool {
+    pub fn prints_for_person(&self) -> bool {
         self.prints && self.common.out.is_none() && self.common.format == OutputFormat::Table
     }
 
@@ -232,7 +232,7 @@ impl<'a> Session<'a> {
             Err(error) => output.notices.push(output.undelivered(error)?),
             Ok(()) if self.prints => {
                 output.table = None;
-                output.glance = None;
+                output.summary = None;
             }
             Ok(()) => {}
         }

@@ -231,9 +231,9 @@ impl Terminal {
     }
 
     fn print(&self, mut output: Output, common: &GlobalFlags) -> Result<()> {
-        let mut printed = match (&output.table, common.format.format(), &output.glance) {
+        let mut printed = match (&output.table, common.format.format(), &output.summary) {
             (Some(table), Some(format), _) => table.write(std::io::stdout().lock(), format),
-            (_, _, Some(glance)) => print_text(glance),
+            (_, _, Some(summary)) => print_text(summary),
             (Some(table), None, None) => render(table).and_then(|text| print_text(&text)),
             (None, _, None) => Ok(()),
         };

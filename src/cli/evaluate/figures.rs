@@ -8,7 +8,7 @@ const MOST_COLUMNS: usize = 4;
 const MAIN_MEASURES: [Measure; 4] =
     [Measure::HammingLoss, Measure::Spearman, Measure::Regret, Measure::RegretAt5];
 
-pub(super) fn at_a_glance(evaluation: &Evaluation) -> String {
+pub(super) fn summary(evaluation: &Evaluation) -> String {
     let scores = &evaluation.scores;
     let mut measures = evaluation.measures();
     measures.retain(|&measure| scores.iter().any(|score| is_worth_showing(score, measure)));

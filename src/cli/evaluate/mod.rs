@@ -92,8 +92,8 @@ pub(super) struct Evaluate {
 impl Evaluate {
     pub fn run(&self, session: &Session<'_>) -> Result<Output> {
         self.flags.run(session, |evaluation| {
-            let glance = session.is_glanced_at().then(|| figures::at_a_glance(evaluation));
-            Ok(Output { glance, ..evaluation.to_table().into() })
+            let summary = session.prints_for_person().then(|| figures::summary(evaluation));
+            Ok(Output { summary, ..evaluation.to_table().into() })
         })
     }
 }
