@@ -33,9 +33,10 @@ pub(super) struct Schedule {
 impl Schedule {
     pub fn run(&self, session: &Session<'_>) -> Result<Output> {
         let snapshot = session.database()?.snapshot()?;
-        let reading = self.read.options();
+        let reading = self.read.options().shared();
         let read = |file: &PathBuf| Queries::read(session.source(file)?, &reading);
         let queries = self.features.as_ref().map(read).transpose()?;
+        reading.check_used()?;
         let mut options = self.scope.options(session, &snapshot.algorithms())?;
         if self.scope.task.is_none() {
             options = maybe(options, queries.as_ref().and_then(Queries::task), Options::task);

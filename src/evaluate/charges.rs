@@ -1,8 +1,8 @@
 //! Adds the time of computing features to the runs that were chosen with them.
 
 use super::sums::FeatureCharge;
-use crate::error::{Result, bail};
-use crate::message::setting;
+use crate::error::{Result, bail, counted};
+use crate::message::{Field, Notice, notice, setting};
 use crate::snapshot::ProblemSet;
 use crate::targets::{FailureScore, Goal, RUNTIME};
 use crate::vocabulary::{MetricKind, MetricMeaning, Unit};
@@ -31,6 +31,15 @@ pub(super) fn require_chargeable(goal: &Goal, problems: &ProblemSet) -> Result<(
         );
     }
     Ok(())
+}
+
+/// Says so where some problems have no cost to charge.
+pub(super) fn notice_of_free_features(problems: &ProblemSet) -> Option<Notice> {
+    let count = problems.problems.iter().filter(|problem| problem.feature_cost.is_none()).count();
+    let free = counted(count, "problem");
+    let notice =
+        notice!(Optimistic, "the features of {free} have no recorded cost, and are taken to be free");
+    (count > 0).then(|| notice.about(Field::Count, count))
 }
 
 /// What a run that passes the cutoff counts as.

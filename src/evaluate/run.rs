@@ -37,7 +37,8 @@ fn evaluate_in_pool(snapshot: &Snapshot, experiment: &Experiment, options: &Opti
         scope.require_features(snapshot.catalog())?;
     }
     let picks_with_features = specs.iter().skip(1).any(|spec| spec.method != Method::Schedule);
-    if experiment.charge_feature_costs && picks_with_features {
+    let is_charged = experiment.charge_feature_costs && picks_with_features;
+    if is_charged {
         charges::require_chargeable(&scope.goal, &problems)?;
     }
     let mut schedule_data = None;
@@ -68,7 +69,11 @@ fn evaluate_in_pool(snapshot: &Snapshot, experiment: &Experiment, options: &Opti
         notices.push(optimism_notice(protocol));
     }
     notices.extend(lowered_ks(&specs, training, &splits));
-    if schedule_data.is_some() {
+    if is_charged {
+        notices.extend(charges::notice_of_free_features(&problems));
+    }
+    if let Some(data) = &schedule_data {
+        notices.extend(data.timings.notice_of_free_features());
         notices.extend(notices_of_schedules(experiment, &specs));
     }
 

@@ -243,11 +243,6 @@ fn findings(timings: &Timings, prepared: &Prepared, model: &Model) -> Vec<Notice
             notice!(LeftOut, "these feature steps do not pay, and are left out: {}", list_names(&skipped));
         notices.push(left_out.about_each(Field::Step, skipped));
     }
-    if timings.problems.iter().flat_map(|problem| problem.steps.values()).all(|step| step.seconds == 0.0) {
-        notices.push(notice!(
-            Optimistic,
-            "the store has no feature costs, so the features are taken to be free"
-        ));
-    }
+    notices.extend(timings.notice_of_free_features());
     notices
 }

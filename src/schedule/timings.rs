@@ -149,6 +149,15 @@ impl Timings {
         self.problems.len()
     }
 
+    /// Says so where the store has features, and no cost of any.
+    pub fn notice_of_free_features(&self) -> Option<Notice> {
+        let mut steps = self.problems.iter().flat_map(|problem| problem.steps.values());
+        let are_free = self.scope.features.len() > 0 && steps.all(|step| step.seconds == 0.0);
+        are_free.then(|| {
+            notice!(Optimistic, "the store has no feature costs, so the features are taken to be free")
+        })
+    }
+
     /// The cutoff that a stored problem is scored against.
     pub fn cutoff_of(&self, row: usize) -> f64 {
         self.problems[row].cutoff().unwrap_or(self.cutoff)
