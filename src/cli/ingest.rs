@@ -63,11 +63,15 @@ pub(super) struct WriteFlags {
 }
 
 impl WriteFlags {
-    pub fn options(&self, session: &Session<'_>) -> WriteOptions {
-        self.tag.iter().fold(
-            session.write_options().on_conflict(self.on_conflict).dry_run(self.dry_run),
-            |options, (key, value)| options.tag(key, value),
-        )
+    pub fn options(&self, session: &Session<'_>) -> Result<WriteOptions> {
+        let mut options = session.write_options().on_conflict(self.on_conflict).dry_run(self.dry_run);
+        for (key, value) in &self.tag {
+            if self.tag.iter().any(|(other, its)| other == key && its != value) {
+                return Err(usage(format!("the tag {key:?} is given two values; give --tag once for it")));
+            }
+            options = options.tag(key, value);
+        }
+        Ok(options)
     }
 }
 
@@ -221,13 +225,7 @@ impl Ingest {
     }
 
     fn write_options(&self, session: &Session<'_>) -> Result<WriteOptions> {
-        let tags = &self.write.tag;
-        if let Some((key, _)) =
-            tags.iter().find(|(key, value)| tags.iter().any(|(other, its)| other == key && its != value))
-        {
-            return Err(usage(format!("the tag {key:?} is given two values; give --tag once for it")));
-        }
-        let mut options = maybe(self.write.options(session), self.cutoff, WriteOptions::cutoff);
+        let mut options = maybe(self.write.options(session)?, self.cutoff, WriteOptions::cutoff);
         options = maybe(options, self.batch.as_deref(), WriteOptions::batch);
         Ok(maybe(options, self.source.as_deref(), WriteOptions::source))
     }

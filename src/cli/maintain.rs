@@ -54,7 +54,7 @@ impl Merge {
     pub fn run(&self, session: &Session<'_>) -> Result<Output> {
         session.protect(&self.other)?;
         let other = Database::open_named(&self.other)?.snapshot()?;
-        Ok(session.create_and_write(&self.write.options(session), |tx| tx.merge(&other))?.into())
+        Ok(session.create_and_write(&self.write.options(session)?, |tx| tx.merge(&other))?.into())
     }
 }
 
@@ -112,7 +112,8 @@ impl Retire {
 /// Remove problems or algorithms, take an ingest back, or clear given labels and ranks
 #[derive(Args)]
 #[command(
-    after_help = "Examples:\n  whichalgo remove --store lab.whichalgo --ingest 7\n  whichalgo remove --store lab.whichalgo --labels --ranks"
+    after_help = "Examples:\n  whichalgo remove --store lab.whichalgo --ingest 7\n  whichalgo remove --store lab.whichalgo --labels --ranks\n\n\
+        The flags add up: --problem P --algorithm A removes all of P and all of A."
 )]
 #[command(group(ArgGroup::new("what").required(true).multiple(true)))]
 pub(super) struct Remove {

@@ -78,6 +78,7 @@ impl Subject {
     fn has_value(&self, value: &str, snapshot: &Snapshot) -> Result<bool> {
         match self {
             Self::Tag { by_ingest, .. } if by_ingest.values().any(|own| own == value) => return Ok(true),
+            Self::Problem => return Ok(ProblemRecord::find(snapshot.tables(), value)?.is_some()),
             Self::Tag { id: None, .. } | Self::Fold | Self::Feature(_) => return Ok(false),
             _ => {}
         }
@@ -135,7 +136,10 @@ impl Condition {
         let is_one_value = matches!(operator, Operator::Order(_))
             || !right.contains([',', '"'])
             || (!right.starts_with('"') && subject.has_value(right, snapshot)?);
-        let values = if is_one_value { vec![right.to_owned()] } else { split_values(right) };
+        let mut values = if is_one_value { vec![right.to_owned()] } else { split_values(right) };
+        if matches!((&subject, operator), (Subject::Problem, Operator::Equal | Operator::NotEqual)) {
+            values = values.into_iter().map(|name| present_name(name, snapshot)).collect::<Result<_>>()?;
+        }
         let numbers =
             values.iter().filter_map(|value| value.parse().ok()).filter(|number: &f64| !number.is_nan());
         Ok(Self { subject, operator, numbers: numbers.collect(), values })
@@ -195,6 +199,14 @@ impl Condition {
             return holds(None).then_some(runs);
         }
         Some(runs.filter(|row| holds(tags.get(&row.ingest)))).filter(|runs| !runs.rows.is_empty())
+    }
+}
+
+/// A renamed problem still answers to its old name.
+fn present_name(name: String, snapshot: &Snapshot) -> Result<String> {
+    match ProblemRecord::find(snapshot.tables(), &name)? {
+        Some(id) => Ok(ProblemRecord::load(snapshot.tables(), id)?.name),
+        None => Ok(name),
     }
 }
 

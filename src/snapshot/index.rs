@@ -112,14 +112,18 @@ impl SearchIndex {
         Ok(Self::new(base, features, written, snapshot))
     }
 
-    /// An index of its own for a scope with a filter, another scale, or fewer features or algorithms.
+    /// An index of its own for a scope with a filter, another scale, stopped runs, or fewer features or algorithms.
     fn build(snapshot: &Snapshot, scope: &ResolvedScope, control: &Control) -> Result<Self> {
         let scale = scale(snapshot, scope, None, control)?;
         let mut members = Vec::new();
         let read = |id, record: &ProblemRecord| {
             let facts = record.facts();
-            let member = |runs| Member::new(id, record, &facts, is_ranked(&runs, &facts, &scope.algorithms));
-            Ok(scope.runs(snapshot, id, record)?.map(member))
+            let is_ranked = if scope.goal.stopped_statuses.is_empty() {
+                scope.runs(snapshot, id, record)?.map(|runs| is_ranked(&runs, &facts, &scope.algorithms))
+            } else {
+                scope.score(snapshot, id, record)?.map(|problem| problem.targets.is_ranked())
+            };
+            Ok(is_ranked.map(|is_ranked| Member::new(id, record, &facts, is_ranked)))
         };
         let values =
             gather(snapshot, scope, problem_ids(snapshot)?, control, read, |member| members.push(member))?;

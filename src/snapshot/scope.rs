@@ -124,6 +124,8 @@ impl ResolvedScope {
             lacks_features: features.len() < features_in_scope,
             fits_stored_index: sees_all_runs
                 && task.filter.is_none()
+                // The stored index takes a stopped run for a result.
+                && goal.stopped_statuses.is_empty()
                 && catalog.index_revision.is_some()
                 && scope.scaling == Scaling::MinMax
                 && features == catalog.features.in_use(),

@@ -9,14 +9,14 @@ mod relative;
 pub(crate) use columns::ColumnIndex;
 pub(crate) use derive::{Derived, Standing};
 pub use objective::{FailureScore, LabelTest, Objective};
-pub(crate) use objective::{Goal, RUNTIME};
+pub(crate) use objective::{Goal, RUNTIME, default_metric, stored_spelling};
 pub(crate) use relative::{RelativeValues, constant_loss, has_target_unit};
 
 use crate::sparse::SparseVec;
 use crate::stats::ranks::average_ranks;
 use crate::store::{Facts, RunLog};
 
-/// Whether a problem has labels, which is the same under every objective.
+/// Whether a problem has labels, which is the same under every objective that counts all its runs.
 pub(crate) fn is_ranked(runs: &RunLog, given: &Facts, algorithms: &ColumnIndex) -> bool {
     let counts = |id: &u32| algorithms.column(*id).is_some();
     let mut ran = runs.rows.iter().map(|row| row.algorithm).filter(counts);

@@ -140,10 +140,9 @@ impl Objective {
             catalog.objective.settings.get(name)?.parse().ok()
         }
         let metrics = &catalog.metrics;
-        let first = (0..metrics.id_limit() as u32).map(|id| metrics.name(id)).find(|name| !name.is_empty());
-        let default = stored(catalog, "metric").unwrap_or_else(|| first.unwrap_or(RUNTIME).to_owned());
-        let name = self.metric.clone().unwrap_or_else(|| default.clone());
-        let name = if name == RUNTIME { name } else { metrics.respell([&*name].into_iter()).concat() };
+        let default = default_metric(catalog);
+        let name =
+            self.metric.as_deref().map_or_else(|| default.clone(), |name| stored_spelling(catalog, name));
         let metric = metrics.id(&name);
         if metric.is_none() && name != RUNTIME {
             let known = list_names(metrics.names_in_use().into_iter().chain([RUNTIME]));
@@ -197,6 +196,18 @@ impl Objective {
         }
         Ok(Some(names.clone()).filter(|names| !names.is_empty()))
     }
+}
+
+/// The metric that was chosen, or else the first that was ingested.
+pub(crate) fn default_metric(catalog: &Catalog) -> String {
+    let metrics = &catalog.metrics;
+    let first = (0..metrics.id_limit() as u32).map(|id| metrics.name(id)).find(|name| !name.is_empty());
+    let chosen = catalog.objective.settings.get("metric").map(String::as_str);
+    stored_spelling(catalog, chosen.or(first).unwrap_or(RUNTIME))
+}
+
+pub(crate) fn stored_spelling(catalog: &Catalog, metric: &str) -> String {
+    if metric == RUNTIME { metric.into() } else { catalog.metrics.respell([metric].into_iter()).concat() }
 }
 
 fn stopped_statuses(catalog: &Catalog) -> Vec<u32> {

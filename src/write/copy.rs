@@ -103,7 +103,7 @@ impl Transaction<'_> {
                 );
                 return Err(Error::new(ErrorKind::Conflict, message).about(Field::Metric, name));
             }
-            self.set_direction(name, other.direction(id))?;
+            self.copy_direction(name, other.direction(id))?;
         }
         Ok(())
     }
@@ -115,6 +115,8 @@ impl Transaction<'_> {
     ) -> BTreeMap<u32, u32> {
         let stated = std::mem::replace(&mut self.catalog.objective, other.objective.clone());
         self.catalog.objective.settings.extend(stated.settings);
+        // It is no new choice, so runs that do not suit it must not stop a restore or a salvage.
+        self.stored_catalog.objective.clone_from(&other.objective);
         self.catalog.last_ingest = other.last_ingest;
         self.ingests = ingests.into_iter().collect();
         self.effects.ingests_used.extend(self.ingests.keys());

@@ -10,7 +10,9 @@ impl Transaction<'_> {
     pub(super) fn finish(mut self) -> Result<Decision<Changes>> {
         self.apply_given_direction();
         self.flush()?;
-        if self.catalog.objective != self.stored_catalog.objective {
+        if self.has_lost_default_metric() {
+            self.drop_default_metric();
+        } else if self.catalog.objective != self.stored_catalog.objective {
             self.check_new_objective()?;
         }
         if self.catalog.step_layers != self.stored_catalog.step_layers {

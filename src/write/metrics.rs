@@ -9,7 +9,7 @@ use crate::facts::Direction;
 use crate::message::{Field, notice, setting};
 use crate::reading::Reading;
 use crate::store::{Names, ProblemRecord, Setting, StatedSetting};
-use crate::targets::{ColumnIndex, Derived, Objective, RUNTIME};
+use crate::targets::{ColumnIndex, Derived, Objective, RUNTIME, default_metric, stored_spelling};
 use crate::vocabulary;
 
 /// The columns of a results table that are no metrics.
@@ -26,6 +26,9 @@ const RESERVED: [&str; 10] = [
     "role",
 ];
 
+/// The parts of the default objective that make sense only for the metric that they were chosen for.
+const SETTINGS_OF_METRIC: [&str; 2] = ["time-weight", "failure-score"];
+
 /// How a metric's direction was settled.
 #[derive(Clone, Copy, PartialEq)]
 enum Settled {
@@ -39,6 +42,8 @@ enum Settled {
 #[derive(Default)]
 pub(super) struct MetricChoices {
     directions: BTreeMap<u32, Settled>,
+    /// The metrics whose direction came with another store's ingests.
+    copied: BTreeSet<u32>,
     first_metric: Option<u32>,
     /// Whether the direction in the write's options has found its metric.
     took_given_direction: bool,
@@ -63,13 +68,11 @@ impl Transaction<'_> {
     /// Makes what `objective` sets the store's default; the rest stays as it is.
     pub fn set_default_objective(&mut self, objective: &Objective) -> Result<()> {
         let settings = objective.settings();
+        let changes_metric = objective.metric.as_ref().is_some_and(|new| self.displaces_default_metric(new));
         let stored = &mut self.catalog.objective.settings;
         let stated = &mut self.metric_choices.stated_objective;
-        if let (Some(new), Some(old)) = (settings.get("metric"), stored.get("metric"))
-            && new != old
-        {
-            // These were chosen for the old metric.
-            for name in ["time-weight", "failure-score"] {
+        if changes_metric {
+            for name in SETTINGS_OF_METRIC {
                 stated.extend(stored.remove_entry(name).map(|(name, _)| name));
             }
         }
@@ -81,6 +84,39 @@ impl Transaction<'_> {
             None => Objective::new().resolve(&self.catalog)?.name,
         };
         self.set_direction(&metric, direction)
+    }
+
+    fn displaces_default_metric(&self, metric: &str) -> bool {
+        let has_default = self.chosen_metric().is_some() || self.catalog.run_count > 0;
+        has_default && stored_spelling(&self.catalog, metric) != default_metric(&self.catalog)
+    }
+
+    /// Whether this write removed the default metric's last run, and left it to another to take its place.
+    pub(super) fn has_lost_default_metric(&self) -> bool {
+        let now = &self.catalog;
+        let before = &self.stored_catalog;
+        let is_lost = match now.metrics.id(&default_metric(now)) {
+            Some(id) => before.metrics.uses(id) > 0 && now.metrics.uses(id) == 0,
+            None => before.run_count > 0 && now.run_count == 0,
+        };
+        let has_successor = self.chosen_metric().is_some() || now.run_count > 0;
+        is_lost && has_successor && self.metric_choices.stated_objective.is_empty()
+    }
+
+    /// Its settings go with it, since the next metric must not inherit them.
+    pub(super) fn drop_default_metric(&mut self) {
+        let metric = default_metric(&self.catalog);
+        let settings = &mut self.catalog.objective.settings;
+        settings.retain(|name, _| name != "metric" && !SETTINGS_OF_METRIC.contains(&name.as_str()));
+        let notice = notice!(Method, "no run has {metric:?} now, so it is no longer the default metric");
+        self.notice(notice.about(Field::Metric, metric));
+    }
+
+    /// Takes over a metric's direction from a store that is being copied.
+    pub(super) fn copy_direction(&mut self, metric: &str, direction: Direction) -> Result<()> {
+        self.set_direction(metric, direction)?;
+        self.metric_choices.copied.extend(self.catalog.metrics.id(metric));
+        Ok(())
     }
 
     fn settle_direction(&mut self, metric: u32, direction: Direction, how: Settled) {
@@ -185,16 +221,29 @@ impl Transaction<'_> {
             });
         }
         for (&id, &how) in &self.metric_choices.directions {
-            let is_stated = how == Settled::Stated || before.direction(id) != now.direction(id);
-            if is_stated && before.metrics.uses(id) > 0 {
+            if let Some(earlier) = self.displaced_direction(id, how) {
                 settings.push(StatedSetting {
-                    setting: Setting::Direction(before.metrics.name(id).into()),
-                    before: Some(before.direction(id).to_string()),
+                    setting: Setting::Direction(now.metrics.name(id).into()),
+                    before: Some(earlier.to_string()),
                     after: Some(now.direction(id).to_string()),
                 });
             }
         }
         settings
+    }
+
+    /// The direction that a metric would have without this write, where the write stated or changed it.
+    fn displaced_direction(&self, metric: u32, how: Settled) -> Option<Direction> {
+        let before = &self.stored_catalog;
+        let direction = self.catalog.direction(metric);
+        if before.metrics.uses(metric) > 0 {
+            return Some(before.direction(metric))
+                .filter(|&stored| how == Settled::Stated || stored != direction);
+        }
+        let is_given = how == Settled::Stated || self.options.direction.is_some();
+        let is_own = is_given && !self.metric_choices.copied.contains(&metric);
+        let implied = vocabulary::implied_direction(self.catalog.metrics.name(metric));
+        implied.filter(|&implied| is_own && implied != direction)
     }
 }
 

@@ -1,5 +1,7 @@
 //! Removing problems, algorithms, steps, and given labels and ranks.
 
+use std::collections::BTreeSet;
+
 use super::Transaction;
 use crate::choice::setters;
 use crate::error::{Result, bail, counted, list_names};
@@ -30,8 +32,9 @@ pub struct Removal {
     force: bool,
 }
 
+/// Each once, since the second removal of a name would not find it.
 fn owned(names: impl IntoIterator<Item = impl Into<String>>) -> Vec<String> {
-    names.into_iter().map(Into::into).collect()
+    BTreeSet::from_iter(names.into_iter().map(Into::into)).into_iter().collect()
 }
 
 impl Removal {

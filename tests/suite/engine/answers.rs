@@ -363,3 +363,15 @@ fn a_run_that_was_stopped_early_has_not_failed() {
     assert_eq!(summary.texts("algorithm").unwrap(), ["late", "solves"]);
     assert_eq!(summary.numbers("value").unwrap(), [1000.0, 50.0]);
 }
+
+#[test]
+fn a_condition_knows_a_problem_by_its_old_name() {
+    let database = planted(3);
+    database.write(|tx| tx.rename_problem("p00001", "renamed")).unwrap();
+    let store = database.snapshot().unwrap();
+    let meeting = |condition| {
+        export(&store, StoreTable::Problems, &Options::new().filter(condition)).texts("problem").unwrap()
+    };
+    assert_eq!(meeting("problem=p00001,p00002"), ["p00002", "renamed"]);
+    assert_eq!(meeting("problem!=p00001"), ["p00000", "p00002"]);
+}

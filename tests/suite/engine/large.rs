@@ -194,3 +194,22 @@ fn a_selector_of_a_large_store_picks_what_a_query_does() {
         }
     }
 }
+
+#[test]
+fn a_problem_whose_other_run_was_stopped_does_not_vote() {
+    let add = |tx: &mut Transaction<'_>, number: usize| {
+        let name = number.to_string();
+        let status = if number < 10 { "stopped" } else { "ok" };
+        tx.add_problem(&Problem::new(&name).feature("x", number as f64))?;
+        tx.add_run(&Run::new(&name, "solves").runtime(5.0).cutoff(100.0))?;
+        tx.add_run(&Run::new(&name, "other").runtime(2.0).cutoff(100.0).status(status))
+    };
+    for size in [100, 10_100] {
+        let database = Database::in_memory().unwrap();
+        database.write(|tx| (0..size).try_for_each(|number| add(tx, number))).unwrap();
+        let query = Queries::one("new", [("x", 0.0)]).unwrap();
+        let advice = database.snapshot().unwrap().rank(&query, &with(Method::Knn).k(2)).unwrap();
+        let voters = Vec::from_iter(advice.answers[0].neighbors.iter().map(|neighbor| &neighbor.problem));
+        assert_eq!(voters, ["10", "11"], "{size}");
+    }
+}

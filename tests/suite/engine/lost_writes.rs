@@ -174,6 +174,7 @@ fn settings_take_effect_or_are_refused() {
     succeed(folder, &format!("ingest --store store {}", write_inputs(folder, "first", 0..9)));
     succeed(folder, "merge store --store copy --tag from=lab");
     assert!(succeed(folder, "export --store copy --table ingests").contains("tag.from"));
+    fail(folder, "merge store --store other --tag from=lab --tag from=home", 2, "two values");
     let algorithms =
         succeed(folder, "export --store store --table algorithms --algorithms knn,tree --format csv");
     assert_eq!(algorithms.lines().count(), 3);
@@ -234,4 +235,24 @@ fn a_write_to_a_file_that_was_copied_over_lands_or_fails() {
         assert_eq!(stored_values(&reopened), stored_values(&expected), "{other_writes}");
         assert!(reopened.check(&Control::new()).unwrap().is_sound(), "{other_writes}");
     }
+}
+
+#[test]
+fn runs_that_do_not_suit_the_default_objective_stop_no_restore_or_salvage() {
+    let database = planted(2);
+    database.write(|tx| tx.set_default_objective(&whichalgo::Objective::new().time_weight(0.1))).unwrap();
+    database.record(&Run::new("untimed", "tree").metric("accuracy", 0.5)).unwrap();
+    let salvaged = Database::in_memory().unwrap();
+    database.salvage(&salvaged, &WriteOptions::new()).unwrap();
+    for copy in [through_a_dump(&database), salvaged] {
+        assert_eq!(stored_values(&copy), stored_values(&database));
+        assert!(csv(&copy.snapshot().unwrap().info().unwrap()).contains("time weight 0.1"));
+    }
+}
+
+#[test]
+fn a_name_that_is_listed_twice_is_removed_once() {
+    let removal = Removal::new().problems(["p00001"; 2]).algorithms(["tree"; 2]);
+    let changes = planted(3).write(|tx| tx.remove(&removal)).unwrap();
+    assert_eq!([changes.problems.removed, changes.algorithms.removed], [1, 1]);
 }

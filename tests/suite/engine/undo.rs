@@ -184,7 +184,7 @@ fn the_settings_that_an_ingest_stated_go_back_unless_a_later_one_stated_them_too
             tx.add_run(&Run::new(problem, "a").metric("accuracy", 0.9).metric("auc", 0.7))
         })
     };
-    let has_objective = |words: &str| csv(&database.snapshot().unwrap().info().unwrap()).contains(words);
+    let has_objective = |words| has_objective(&database, words);
     for (problem, states) in [("p", false), ("q", true), ("r", true)] {
         ingest(problem, states).unwrap();
     }
@@ -204,4 +204,61 @@ fn a_merged_problem_keeps_its_history() {
     database.write(|tx| tx.merge(&other.snapshot()?)).unwrap();
     database.write(|tx| tx.remove_ingest(3)).unwrap();
     assert_eq!(column(&database, "accuracy"), [0.9, 0.5]);
+}
+
+fn has_objective(database: &Database, words: &str) -> bool {
+    csv(&database.snapshot().unwrap().info().unwrap()).contains(words)
+}
+
+#[test]
+fn a_direction_stated_for_a_new_metric_goes_back_to_what_its_name_says() {
+    let scored = |problem| Run::new(problem, "a").metric("accuracy", 0.9);
+    let database = Database::in_memory().unwrap();
+    let mistake = WriteOptions::new().direction(Direction::Minimize);
+    database.write_with(&mistake, |tx| tx.add_run(&scored("p"))).unwrap();
+    database.write(|tx| tx.add_run(&scored("q"))).unwrap();
+
+    // A direction that came with a copy is not the copying write's own.
+    let copy = Database::in_memory().unwrap();
+    let own = copy.write(|tx| tx.merge(&database.snapshot()?).and_then(|()| tx.add_run(&scored("r"))));
+    copy.write(|tx| tx.remove_ingest(own?.ingest.unwrap())).unwrap();
+    assert!(has_objective(&copy, "minimize accuracy"));
+
+    database.write(|tx| tx.remove_ingest(1)).unwrap();
+    assert!(has_objective(&database, "maximize accuracy"));
+}
+
+#[test]
+fn a_failure_score_does_not_pass_to_another_metric() {
+    let failing_at_0 = Objective::new().failure_score(whichalgo::FailureScore::Value(0.0));
+    let two_metrics = |objective: &Objective| {
+        let database = Database::in_memory().unwrap();
+        database.write(|tx| tx.add_run(&Run::new("p", "a").metric("accuracy", 0.9))).unwrap();
+        database.write(|tx| tx.add_run(&Run::new("q", "a").metric("rmse", 3.0))).unwrap();
+        database.write(|tx| tx.set_default_objective(objective)).unwrap();
+        assert!(has_objective(&database, "maximize accuracy, time weight 0, failure score 0"));
+        database
+    };
+    let changes: [fn(&mut Transaction<'_>) -> Result<()>; 3] = [
+        |tx| tx.remove_ingest(1),
+        |tx| tx.remove_problem("p"),
+        |tx| tx.set_default_objective(&Objective::new().metric("rmse")),
+    ];
+    for objective in [failing_at_0.clone(), failing_at_0.metric("accuracy")] {
+        for change in changes {
+            let database = two_metrics(&objective);
+            database.write(change).unwrap();
+            assert!(has_objective(&database, "minimize rmse, time weight 0, failure score worst"));
+        }
+    }
+}
+
+#[test]
+fn the_runtime_is_not_the_default_metric_once_every_run_is_taken_back() {
+    let database = Database::in_memory().unwrap();
+    database.write(|tx| tx.add_run(&Run::new("p", "a").runtime(1.0))).unwrap();
+    database.write(|tx| tx.set_default_objective(&Objective::new().metric("runtime"))).unwrap();
+    database.write(|tx| tx.remove_ingest(1)).unwrap();
+    database.write(|tx| tx.add_run(&Run::new("p", "a").metric("accuracy", 0.9))).unwrap();
+    assert!(has_objective(&database, "maximize accuracy"));
 }
