@@ -375,3 +375,43 @@ fn a_condition_knows_a_problem_by_its_old_name() {
     assert_eq!(meeting("problem=p00001,p00002"), ["p00002", "renamed"]);
     assert_eq!(meeting("problem!=p00001"), ["p00000", "p00002"]);
 }
+
+#[test]
+fn an_evaluation_of_next_makes_the_trials_that_next_plans_after_a_failure() {
+    const ALGORITHMS: [&str; 6] = ["a", "b", "c", "d", "e", "f"];
+    let names = Vec::from_iter((0..24).map(|problem| format!("p{problem}")));
+    let run = |problem: usize, algorithm: usize| {
+        let run = Run::new(&names[problem], ALGORITHMS[algorithm]);
+        let scrambled = (problem * problem * (algorithm + 3) + 7 * problem + 11 * algorithm) % 23;
+        let has_failed = scrambled.is_multiple_of(3);
+        if has_failed { run.status("timeout") } else { run.metric("accuracy", scrambled as f64 / 23.0) }
+    };
+    let database = Database::in_memory().unwrap();
+    let write = database.write(|tx| {
+        for (problem, name) in names.iter().enumerate() {
+            tx.add_problem(&Problem::new(name).fold(problem as u32 % 3))?;
+            (0..ALGORITHMS.len()).try_for_each(|algorithm| tx.add_run(&run(problem, algorithm)))?;
+        }
+        Ok(())
+    });
+    write.unwrap();
+    let store = database.snapshot().unwrap();
+    let experiment =
+        Experiment::new().methods([Method::Next]).protocol(Protocol::Folds).keep_predictions(true);
+    let evaluated = store.evaluate(&experiment, &Options::new()).unwrap().predictions();
+    let [methods, problems, algorithms] =
+        ["method", "problem", "algorithm"].map(|column| evaluated.texts(column).unwrap());
+
+    let other_folds = Options::new().filter("fold!=0");
+    for problem in (0..names.len()).step_by(3) {
+        let is_own = |&row: &usize| methods[row] == "next" && problems[row] == names[problem];
+        let rows = Vec::from_iter((0..evaluated.row_count()).filter(is_own));
+        let mut trials = Trials::new().steps(1);
+        for &row in &rows[..4] {
+            let planned = store.next(None, &trials, &other_folds).unwrap().steps.remove(0).algorithm;
+            assert_eq!(planned, algorithms[row], "p{problem}");
+            let algorithm = ALGORITHMS.iter().position(|name| *name == planned).unwrap();
+            trials = trials.known(&run(problem, algorithm));
+        }
+    }
+}
