@@ -6,8 +6,9 @@ use std::sync::Arc;
 use pyo3::prelude::*;
 use pyo3::types::PyCapsule;
 use whichalgo::arrow_array::{ArrayRef, RecordBatch, RecordBatchIterator, RecordBatchReader, StringArray};
-use whichalgo::{Advice, Changes, Error, ErrorKind, Notice, Page, Result, Table};
+use whichalgo::{Advice, Changes, Error, ErrorKind, Notice, Page, Reading, Result, Table};
 
+use crate::ingest::ReadingFields;
 use crate::{messages, stream};
 
 /// A table with its notices, and what a notebook needs to show it.
@@ -20,6 +21,8 @@ pub struct Answer {
     pub metric: Option<String>,
     /// Advice as gains over a default algorithm, where it has one.
     pub gains: Option<Gains>,
+    /// How an ingest read each of its results tables.
+    pub readings: Vec<Reading>,
     /// The whole page of a report or a study.
     #[pyo3(get)]
     pub html: Option<String>,
@@ -72,13 +75,20 @@ impl Answer {
 
 impl From<Table> for Answer {
     fn from(table: Table) -> Self {
-        Self { notices: table.notice_details().to_vec(), table, metric: None, gains: None, html: None }
+        Self {
+            notices: table.notice_details().to_vec(),
+            table,
+            metric: None,
+            gains: None,
+            readings: Vec::new(),
+            html: None,
+        }
     }
 }
 
 impl From<Changes> for Answer {
     fn from(changes: Changes) -> Self {
-        changes.to_table().into()
+        Self { readings: changes.readings.clone(), ..changes.to_table().into() }
     }
 }
 
@@ -89,6 +99,11 @@ impl Answer {
     fn gains(&self) -> Option<(Self, &str, &str)> {
         let gains = self.gains.as_ref()?;
         Some((gains.table.clone().into(), &gains.loss, &gains.default_algorithm))
+    }
+
+    #[getter]
+    fn readings(&self) -> Vec<ReadingFields> {
+        self.readings.iter().map(ReadingFields::from).collect()
     }
 
     #[getter]

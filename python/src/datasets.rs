@@ -2,13 +2,17 @@
 
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
-use whichalgo::{Dataset, DatasetOptions, Family, FeatureOptions, Inputs, ReadOptions, Task};
+use whichalgo::{
+    Control, Dataset, DatasetOptions, Family, FeatureOptions, Inputs, ReadOptions, Result, Source, Task,
+};
 
 use crate::answer::Answer;
 use crate::call::Call;
 use crate::keywords::{Builder, Keywords, parse};
 use crate::messages::misuse;
+use crate::sparse::SparseDataset;
 use crate::store::Store;
+use crate::work::Worker;
 
 pub fn read_options(keywords: &mut Keywords<'_>) -> PyResult<ReadOptions> {
     let encoding: Option<String> = keywords.one("encoding")?;
@@ -29,15 +33,46 @@ fn separator(text: String) -> PyResult<char> {
     }
 }
 
+pub enum GivenDataset {
+    Table(Source),
+    Sparse(SparseDataset),
+}
+
+impl GivenDataset {
+    pub fn take_all(keywords: &mut Keywords<'_>) -> PyResult<Vec<Self>> {
+        let Some(list) = keywords.take("dataset")? else { return Ok(Vec::new()) };
+        let mut datasets = Vec::new();
+        for item in list.try_iter()? {
+            let item = item?;
+            datasets.push(match SparseDataset::from_python(&item)? {
+                Some(sparse) => Self::Sparse(sparse),
+                None => Self::Table(keywords.source_from(&item)?),
+            });
+        }
+        Ok(datasets)
+    }
+
+    pub fn read(self, settings: &DatasetSettings) -> Result<Dataset> {
+        match self {
+            Self::Table(source) => {
+                Dataset::read_with(source, &settings.read, &settings.dataset, &settings.control)
+            }
+            Self::Sparse(sparse) => sparse.read(&settings.dataset),
+        }
+    }
+}
+
 /// How a call reads its datasets.
 pub struct DatasetSettings {
     pub read: ReadOptions,
     pub dataset: DatasetOptions,
+    control: Control,
 }
 
 impl DatasetSettings {
     /// `read` is how the call reads its other tables.
-    pub fn take(keywords: &mut Keywords<'_>, read: ReadOptions, task: Option<&str>) -> PyResult<Self> {
+    pub fn take(call: &mut Call<'_>, read: ReadOptions, task: Option<&str>) -> PyResult<Self> {
+        let keywords = &mut call.keywords;
         let read = read
             .with(keywords.names("nominal")?, ReadOptions::nominal)
             .with(keywords.names("numeric")?, ReadOptions::numeric);
@@ -53,7 +88,7 @@ impl DatasetSettings {
             }
             dataset = dataset.no_target();
         }
-        Ok(Self { read, dataset })
+        Ok(Self { read, dataset, control: call.control() })
     }
 }
 
@@ -71,17 +106,27 @@ pub fn task(keywords: &mut Keywords<'_>) -> PyResult<Option<String>> {
 /// The problems and datasets of a call. The keywords about datasets are taken only where there are any.
 pub fn dataset_inputs(call: &mut Call<'_>) -> PyResult<Inputs> {
     let read = read_options(&mut call.keywords)?;
-    let datasets = call.keywords.sources("dataset")?;
+    let datasets = GivenDataset::take_all(&mut call.keywords)?;
     let folder = call.keywords.input_path("datasets")?;
-    let inputs = call.keywords.sources("problems")?.into_iter().fold(Inputs::new(), Inputs::problems);
-    if datasets.is_empty() && folder.is_none() {
-        return Ok(inputs.read_options(read));
-    }
+    let mut inputs = call.keywords.sources("problems")?.into_iter().fold(Inputs::new(), Inputs::problems);
     let task = task(&mut call.keywords)?;
-    let settings = DatasetSettings::take(&mut call.keywords, read, task.as_deref())?;
+    if datasets.is_empty() && folder.is_none() {
+        // The task is also that of the problems in tables.
+        let options =
+            DatasetOptions::new().with(task.as_deref().map(parse).transpose()?, DatasetOptions::task);
+        return Ok(inputs.read_options(read).dataset_options(options));
+    }
+    let settings = DatasetSettings::take(call, read, task.as_deref())?;
     let features = FeatureOptions::new().seed(call.seed).control(call.control());
     let families: Option<Vec<Family>> = call.keywords.choices("families")?;
-    let inputs = datasets.into_iter().fold(inputs, Inputs::dataset);
+    for dataset in datasets {
+        inputs = match dataset {
+            GivenDataset::Table(source) => inputs.dataset(source),
+            GivenDataset::Sparse(sparse) => inputs.loaded_dataset(
+                Worker::default().run(call.keywords.py(), || sparse.read(&settings.dataset))?,
+            ),
+        };
+    }
     Ok(inputs
         .with(folder, Inputs::datasets)
         .read_options(settings.read)
@@ -122,6 +167,6 @@ pub fn load(keywords: Bound<'_, PyDict>) -> PyResult<Answer> {
     let path: std::path::PathBuf = call.keywords.required("path")?;
     let read = read_options(&mut call.keywords)?;
     let task = task(&mut call.keywords)?;
-    let settings = DatasetSettings::take(&mut call.keywords, read, task.as_deref())?;
-    call.run(|| Ok(Dataset::read(path, &settings.read, &settings.dataset)?.to_table().into()))
+    let settings = DatasetSettings::take(&mut call, read, task.as_deref())?;
+    call.run(|| Ok(GivenDataset::Table(path.into()).read(&settings)?.to_table().into()))
 }

@@ -237,7 +237,7 @@ impl<'py> Keywords<'py> {
         Ok(sources.pop())
     }
 
-    fn source_from(&mut self, item: &Value<'_>) -> PyResult<Source> {
+    pub fn source_from(&mut self, item: &Value<'_>) -> PyResult<Source> {
         let Ok(path) = item.extract::<PathBuf>() else {
             let (name, table): (String, Value<'_>) = item.extract()?;
             return Ok(Source::table(&name, stream::import(&table)?));

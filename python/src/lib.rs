@@ -7,13 +7,16 @@ mod answer;
 mod call;
 mod datasets;
 mod facts;
+mod ingest;
 mod keywords;
 mod maintain;
 mod messages;
 mod options;
 mod pools;
 mod queries;
+mod scheduler;
 mod selector;
+mod sparse;
 mod store;
 mod stream;
 mod transaction;
@@ -35,12 +38,14 @@ mod _native {
     use super::{
         answer::Answer,
         datasets::{datasetoids, features, load},
+        ingest::ingest,
         maintain::{check, compact, dump, export, fit, info, remove},
         queries::{compare, evaluate, neighbors, next, rank, recommend, report, rules, study},
         run,
+        scheduler::{Scheduler, portfolio, schedule},
         selector::Selector,
         store::Store,
-        transaction::{Transaction, ingest},
+        transaction::Transaction,
     };
 
     #[pymodule_export]

@@ -5,13 +5,13 @@ use std::path::{Path, PathBuf};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use whichalgo::{
-    Advice, Dataset, Evaluation, Experiment, Measure, Method, NeighborCount, Options, Queries, ReadOptions,
-    Result, Snapshot, Source, StudyTable, Trials,
+    Advice, Evaluation, Experiment, Measure, Method, NeighborCount, Options, Queries, ReadOptions, Result,
+    Snapshot, Source, StudyTable, Trials,
 };
 
 use crate::answer::Answer;
 use crate::call::Call;
-use crate::datasets::{DatasetSettings, read_options};
+use crate::datasets::{DatasetSettings, GivenDataset, read_options};
 use crate::keywords::Builder;
 use crate::messages::misuse;
 use crate::options::Scope;
@@ -20,28 +20,29 @@ use crate::store::Store;
 /// The problems that advice is asked for.
 pub enum NewProblems {
     Features(Source, ReadOptions),
-    Dataset(Source, DatasetSettings),
+    Dataset(GivenDataset, DatasetSettings),
 }
 
 impl NewProblems {
     /// `read` is how the call reads its other tables, if it has any.
     pub fn take(call: &mut Call<'_>, scope: &Scope, read: Option<ReadOptions>) -> PyResult<Option<Self>> {
-        let keywords = &mut call.keywords;
-        let dataset = keywords.source("dataset")?;
-        let features = keywords.source("features")?;
-        let read = || read.map_or_else(|| read_options(keywords), Ok);
-        match (dataset, features) {
-            (Some(_), Some(_)) => Err(misuse("X and features= both describe the problem; give one of them")),
-            (Some(dataset), None) => {
-                let read = read()?;
-                Ok(Some(Self::Dataset(
-                    dataset,
-                    DatasetSettings::take(keywords, read, scope.task.as_deref())?,
-                )))
-            }
-            (None, Some(features)) => Ok(Some(Self::Features(features, read()?))),
-            (None, None) => Ok(None),
+        let mut datasets = GivenDataset::take_all(&mut call.keywords)?;
+        let features = call.keywords.source("features")?;
+        if datasets.len() + usize::from(features.is_some()) > 1 {
+            return Err(misuse(
+                "give either one dataset as X, or the meta-features of problems as features=",
+            ));
         }
+        if datasets.is_empty() && features.is_none() {
+            return Ok(None);
+        }
+        let read = read.map_or_else(|| read_options(&mut call.keywords), Ok)?;
+        Ok(match datasets.pop() {
+            Some(dataset) => {
+                Some(Self::Dataset(dataset, DatasetSettings::take(call, read, scope.task.as_deref())?))
+            }
+            None => features.map(|features| Self::Features(features, read)),
+        })
     }
 
     fn required(call: &mut Call<'_>, scope: &Scope) -> PyResult<Self> {
@@ -52,9 +53,7 @@ impl NewProblems {
     pub fn queries(self, snapshot: &Snapshot, options: &Options) -> Result<Queries> {
         match self {
             Self::Features(source, read) => Queries::read(source, &read),
-            Self::Dataset(source, settings) => {
-                snapshot.queries(&Dataset::read(source, &settings.read, &settings.dataset)?, options)
-            }
+            Self::Dataset(dataset, settings) => snapshot.queries(&dataset.read(&settings)?, options),
         }
     }
 }
@@ -150,6 +149,7 @@ impl EvaluationSettings {
             .with(keywords.some_choices("meta_rules")?, Experiment::meta_rules)
             .with(keywords.choice("protocol")?, Experiment::protocol)
             .with(keywords.one("splits")?, Experiment::splits)
+            .with(keywords.one("cores")?, Experiment::cores)
             .charge_feature_costs(keywords.flag("charge_feature_costs")?)
             .keep_predictions(predictions.is_some());
         Ok(Self { experiment, scope: Scope::take(call)?.with_method(call)?, predictions })

@@ -4,13 +4,13 @@ use std::path::PathBuf;
 
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
-use whichalgo::{Direction, Inputs, Objective, Result, Source, WriteOptions};
+use whichalgo::{Direction, Result};
 
 use crate::answer::Answer;
 use crate::call::Call;
-use crate::datasets::dataset_inputs;
 use crate::facts::{self, Step};
-use crate::keywords::{Builder, Keywords, parse};
+use crate::ingest::{inputs, write_options};
+use crate::keywords::{Keywords, parse};
 use crate::messages::misuse;
 use crate::options::StatedObjective;
 use crate::store::Store;
@@ -69,9 +69,7 @@ impl Transaction {
         let inputs = inputs(&mut call)?;
         call.keywords.finish()?;
         self.inputs.append(&mut call.keywords.inputs);
-        if !inputs.is_empty() {
-            self.push(move |transaction| transaction.add_inputs(&inputs));
-        }
+        self.push(move |transaction| transaction.add_inputs(&inputs));
         Ok(())
     }
 
@@ -134,69 +132,4 @@ impl Transaction {
         };
         call.write(|| Ok(store.database.write_with(&options, apply)?.into()))
     }
-}
-
-fn write_options(call: &mut Call<'_>) -> PyResult<WriteOptions> {
-    let options = call.write_options();
-    let keywords = &mut call.keywords;
-    let batch: Option<String> = keywords.one("batch")?;
-    let source: Option<String> = keywords.one("source")?;
-    let options = options
-        .with(keywords.choice("on_conflict")?, WriteOptions::on_conflict)
-        .with(keywords.one("cutoff")?, WriteOptions::cutoff)
-        .with(batch.as_deref(), WriteOptions::batch)
-        .with(source.as_deref(), WriteOptions::source)
-        .dry_run(keywords.flag("dry_run")?);
-    Ok(keywords.pairs("tag")?.iter().fold(options, |options, (key, value)| options.tag(key, value)))
-}
-
-type AddTable = fn(Inputs, Source) -> Inputs;
-
-const TABLES: &[(&str, AddTable)] = &[
-    ("results", Inputs::results),
-    ("features", Inputs::features),
-    ("labels", Inputs::labels),
-    ("ranks", Inputs::ranks),
-    ("disagreement", Inputs::disagreement),
-];
-
-fn inputs(call: &mut Call<'_>) -> PyResult<Inputs> {
-    let mut inputs = dataset_inputs(call)?;
-    let keywords = &mut call.keywords;
-    for (name, add) in TABLES {
-        inputs = keywords.sources(name)?.into_iter().fold(inputs, add);
-    }
-    inputs = keywords.input_paths("aslib")?.into_iter().fold(inputs, Inputs::aslib);
-    for (role, column) in keywords.pairs("column")? {
-        inputs = inputs.column(parse(&role)?, &column);
-    }
-    Ok(inputs.with(keywords.one::<String>("problem")?.as_deref(), Inputs::problem_name))
-}
-
-#[pyfunction]
-pub fn ingest(store: &Store, keywords: Bound<'_, PyDict>) -> PyResult<Answer> {
-    let mut call = Call::on(store, keywords)?;
-    let StatedObjective { metric, objective, directions } = StatedObjective::take(&mut call.keywords)?;
-    let inputs = inputs(&mut call)?.with(metric.as_deref(), Inputs::metric_name);
-    let dump = call.keywords.input_path("dump")?;
-    if inputs.is_empty() && dump.is_none() && directions.is_empty() && objective == Objective::new() {
-        return Err(misuse(
-            "there is nothing to ingest; give results=, features=, problems= or another input",
-        ));
-    }
-    let unnamed = directions.iter().find(|stated| stated.metric.is_none()).map(|stated| stated.direction);
-    let options = write_options(&mut call)?.with(unnamed, WriteOptions::direction);
-    let objective = objective.with(unnamed.filter(|_| inputs.is_empty()), Objective::direction);
-    let write = |transaction: &mut whichalgo::Transaction<'_>| {
-        dump.iter().try_for_each(|folder| transaction.restore(folder))?;
-        for stated in &directions {
-            stated
-                .metric
-                .iter()
-                .try_for_each(|metric| transaction.set_direction(metric, stated.direction))?;
-        }
-        transaction.set_default_objective(&objective)?;
-        if inputs.is_empty() { Ok(()) } else { transaction.add_inputs(&inputs) }
-    };
-    call.write(|| Ok(store.database.write_with(&options, write)?.into()))
 }

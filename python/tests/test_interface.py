@@ -11,7 +11,7 @@ from conftest import ROOT, run_command
 import whichalgo
 
 LISTING = ROOT / "schema/python-api.txt"
-LIBRARY_METHODS = {"close", "record", "selector", "snapshot", "transaction"}
+LIBRARY_METHODS = {"close", "record", "scheduler", "selector", "snapshot", "transaction"}
 PYTHON_KEYWORDS = {"X", "y", "name", "n", "other"}
 
 

@@ -91,6 +91,16 @@ def test_steps_happen_in_order_and_keep_the_values_they_were_given(lab):
     assert "new" in database.export("features")["problem"]
 
 
+def test_a_transaction_keeps_the_values_of_an_array_that_is_filled_again():
+    database = whichalgo.open(":memory:")
+    scores = np.zeros(1)
+    with database.transaction() as tx:
+        for problem, score in [("p", 0.25), ("q", 0.75)]:
+            scores[0] = score
+            tx.add_inputs(results={"problem": [problem], "algorithm": ["a"], "accuracy": scores})
+    assert database.export("runs")["accuracy"] == [0.25, 0.75]
+
+
 def test_a_batch_is_stored_once_and_a_record_every_time():
     database = whichalgo.open(":memory:")
     for _ in range(2):

@@ -34,6 +34,9 @@ __all__ = [
     "InputError",
     "MissingPackageError",
     "Notice",
+    "Reading",
+    "ScheduleStep",
+    "Scheduler",
     "Selector",
     "Snapshot",
     "StoreError",
@@ -53,6 +56,8 @@ if TYPE_CHECKING:
     from ._benchmark import benchmark
     from ._database import Database, open
     from ._reader import Snapshot
+    from ._reading import Reading
+    from ._scheduler import Scheduler, ScheduleStep
     from ._selector import Choice, Selector
     from ._shortcuts import features, load, rank, recommend
     from ._table import Table
@@ -61,9 +66,11 @@ else:
     # These load on first use, so that the `whichalgo` command starts without NumPy and pyarrow.
     _MODULES = {
         "benchmark": "._benchmark",
+        "Reading": "._reading",
         "Snapshot": "._reader",
         "Table": "._table",
         "Transaction": "._transaction",
+        **dict.fromkeys(["ScheduleStep", "Scheduler"], "._scheduler"),
         **dict.fromkeys(["Choice", "Selector"], "._selector"),
         **dict.fromkeys(["Database", "open"], "._database"),
         **dict.fromkeys(["features", "load", "rank", "recommend"], "._shortcuts"),

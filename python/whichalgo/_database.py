@@ -11,7 +11,7 @@ from ._frames import is_path
 from ._options import Data, Names, Path
 from ._reader import Snapshot, _Reader
 from ._signatures import with_keywords
-from ._sources import with_sources
+from ._sources import with_inputs, with_sources
 from ._table import Table
 from ._transaction import Transaction
 
@@ -76,9 +76,10 @@ class Database(_Reader):
     def ingest(self, **options: Unpack[_options.Ingest]) -> Table:
         """Adds `results=`, `features=` and other facts in one transaction, and says what changed.
 
-        `metric=` and the other keywords that say what counts as best become the store's defaults.
+        `metric=` and the other keywords that say what counts as best become the store's defaults. The
+        answer's `readings` say how each table of results was read.
         """
-        return self._call(_native.ingest, with_sources(options))
+        return self._call(_native.ingest, with_inputs(options))
 
     @with_keywords
     def features(self, X: Data = None, y: Data = None, **options: Unpack[_options.Features]) -> Table:

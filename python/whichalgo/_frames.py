@@ -91,6 +91,11 @@ def is_path(data: Any) -> bool:
     return isinstance(data, str | os.PathLike)
 
 
+def is_sparse(data: Any) -> bool:
+    """Whether it is a SciPy sparse matrix of real numbers."""
+    return hasattr(data, "tocsc") and len(data.shape) == 2 and data.dtype.kind in "biuf"
+
+
 def is_pandas(data: Any, kind: str) -> bool:
     return "pandas" in sys.modules and isinstance(data, attrgetter(kind)(sys.modules["pandas"]))
 

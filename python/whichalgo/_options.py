@@ -139,6 +139,19 @@ class Selector(Seeded, Threaded, Scope, Method, Stale, total=False):
     explore: Annotated[float, "The share of requests, from 0 to 1, that get an algorithm at random."]
 
 
+class Scheduler(Seeded, Threaded, Scope, total=False):
+    cutoff: Annotated[float, "The seconds for one problem, features included; the stored runs' by default."]
+    cores: Annotated[int, "Give a schedule for each of this many cores."]
+
+
+class Schedule(Common, Scheduler, Files, total=False):
+    features: Annotated[Data, "A table of new problems: problem, then a column per feature."]
+
+
+class Portfolio(Common, Scope, total=False):
+    n: Annotated[int, "Only the best subset of this many algorithms."]
+
+
 class Folder(Reading, total=False):
     problems: Annotated[Data, "A table: problem, and any of group, fold, file, target and tag.KEY."]
     datasets: Annotated[Path, "The folder that holds the problems' files."]
@@ -177,8 +190,12 @@ class Write(Waiting, Tagged, total=False):
     source: Annotated[str, "What the list of ingests names as the source."]
 
 
-class Inputs(Seeded, Extraction, total=False):
-    results: Annotated[Data, "Runs: problem, algorithm and a column per metric; a wide table; an export."]
+class Inputs(Seeded, Objective, Extraction, total=False):
+    results: Annotated[
+        Data,
+        "Runs: problem, algorithm and a column per metric; a wide table; another tool's export;\n"
+        "an Optuna study, or a fitted scikit-learn search.",
+    ]
     features: Annotated[Data, "A table: problem, then a column per meta-feature."]
     labels: Annotated[Data, "A table: problem, then a column of 0 and 1 per algorithm."]
     ranks: Annotated[Data, "A table: problem, then a column of ranks per algorithm."]
@@ -190,10 +207,18 @@ class Inputs(Seeded, Extraction, total=False):
     aslib: Annotated[Path | Sequence[Path], "A scenario of the Algorithm Selection Library."]
     column: Annotated[Pairs, 'What columns hold, such as {"algorithm": "solver"}.']
     problem: Annotated[str, "The problem of results that name none."]
-
-
-class Ingest(Common, Write, Objective, Inputs, total=False):
+    parameters: Annotated[Data, "A table: algorithm, optionally family, then a column per parameter."]
+    family: Annotated[str, "The family of the algorithms whose table names none."]
+    steps: Annotated[Data, "A table of feature steps: step, and any of requires, features and default."]
+    step_costs: Annotated[Data, "A table: problem, step, cost, status; or problem and a column per step."]
     dump: Annotated[Path, "A folder that dump() wrote."]
+    status: Annotated[Pairs, 'What status words mean, such as {"SAT": "ok", "GAVE UP": "failed"}.']
+    unit: Annotated[Pairs, 'What the numbers of columns count, such as {"runtime": "ms"}.']
+    exact_names: Annotated[bool, "Take every name as it is written: none is a misspelling or a summary."]
+
+
+class Ingest(Common, Write, Inputs, total=False):
+    explain: Annotated[bool, "Give instead how each table was read, with the reason for every part."]
 
 
 class Run(TypedDict, total=False):
@@ -228,6 +253,7 @@ class Evaluate(Common, Scope, total=False):
     ]
     splits: Annotated[int, "Folds of kfold and group-kfold (10), or splits of holdout (30)."]
     trees: Annotated[int, "Trees per forest."]
+    cores: Annotated[int, 'The cores of each schedule, for method="schedule".']
     predictions: Annotated[Path, "A file to write every held-out answer to."]
     charge_feature_costs: Annotated[bool, "Add the time that features cost to the runtime of each pick."]
 

@@ -22,6 +22,9 @@ def by_columns(table: pa.Table) -> str:
         return _evaluation(table.to_pylist())
     if columns[:1] == ["algorithm"] and "weight" in columns[2:] and "seconds" in columns:
         return _leaderboard(table.to_pylist(), metric=columns[1])
+    if {"algorithm", "marginal", "shapley"} <= set(columns):
+        marks = [_mark(str(row["algorithm"]), row, "shapley") for row in table.to_pylist()]
+        return dot_plot("Shapley value", marks)
     return ""
 
 

@@ -6,6 +6,7 @@ from typing import Any, Self, Unpack
 from . import _native, _options
 from ._errors import of_kind
 from ._options import Data, Path
+from ._scheduler import Scheduler
 from ._selector import Selector
 from ._signatures import with_keywords
 from ._sources import with_sources
@@ -55,6 +56,21 @@ class _Reader:
         With `candidates` it works on a store that knows nothing yet, by choosing among them at random.
         """
         return Selector(_native.Selector(self._store, dict(options)))
+
+    @with_keywords
+    def schedule(self, **options: Unpack[_options.Schedule]) -> Table:
+        """Solver runs within a cutoff for each row of `features=`; without those, the opening alone."""
+        return self._call(_native.schedule, with_sources(options))
+
+    @with_keywords
+    def scheduler(self, **options: Unpack[_options.Scheduler]) -> Scheduler:
+        """Learns a schedule from the stored runtimes and feature costs, for use in this process."""
+        return Scheduler(_native.Scheduler(self._store, dict(options)))
+
+    @with_keywords
+    def portfolio(self, **options: Unpack[_options.Portfolio]) -> Table:
+        """What each algorithm is worth: alone, its marginal contribution, and its Shapley value."""
+        return self._call(_native.portfolio, options)
 
     @with_keywords
     def evaluate(self, **options: Unpack[_options.Evaluate]) -> Table:

@@ -36,7 +36,7 @@ class Selector:
         `features` are numbers in the order of `feature_names`, or a dictionary or pandas series by name.
         `None`, NaN and a name that is left out are unknown.
         """
-        return Choice(*self._native.pick(in_order(features, self._unknown)))
+        return Choice(*self._native.pick(_in_order(features, self._unknown)))
 
     @property
     def feature_names(self) -> list[str]:
@@ -54,11 +54,16 @@ class Selector:
         return self._native.notices
 
 
-def in_order(features: Any, unknown: dict[str, Any]) -> Iterable[float | None]:
+def as_list(features: Any) -> Iterable[float | None]:
+    """A NumPy array is read fastest as a list."""
+    values: Iterable[float | None] = features.tolist() if hasattr(features, "tolist") else features
+    return values
+
+
+def _in_order(features: Any, unknown: dict[str, Any]) -> Iterable[float | None]:
     """The values of the features in the order of `unknown`, which maps each name to `None`."""
     if not hasattr(features, "items"):
-        values: Iterable[float | None] = features.tolist() if hasattr(features, "tolist") else features
-        return values
+        return as_list(features)
     named = unknown.copy()
     named.update(features.items())
     if len(named) > len(unknown):

@@ -1,17 +1,36 @@
 """Turns the data among a call's keywords into what the native half reads: paths and named Arrow tables."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from typing import Any, TypeAlias
 
+import numpy as np
 import pyarrow as pa
 
 from ._errors import InputError
-from ._frames import as_dataset, as_table, is_pandas, is_path
+from ._frames import as_dataset, as_table, as_target, check_lengths, is_pandas, is_path, is_sparse
 from ._options import Path
+from ._searches import as_export, is_search
 
-Source: TypeAlias = Path | tuple[str, pa.Table]
 
-_TABLE_KEYWORDS = ("results", "features", "labels", "ranks", "problems", "disagreement", "known")
+@dataclass(frozen=True)
+class _Sparse:
+    """A dataset as compressed sparse columns."""
+
+    name: str
+    rows: int
+    starts: Any
+    indices: Any
+    values: Any
+    target: pa.Table | None
+
+
+Source: TypeAlias = Path | tuple[str, pa.Table] | _Sparse
+
+_TABLE_KEYWORDS = (
+    *("features", "known", "candidates"),
+    *("results", "labels", "ranks", "problems", "disagreement", "parameters", "step_costs"),
+)
 
 
 def with_sources(options: Mapping[str, Any], X: Any = None, y: Any = None) -> dict[str, Any]:
@@ -20,11 +39,22 @@ def with_sources(options: Mapping[str, Any], X: Any = None, y: Any = None) -> di
     for keyword in _TABLE_KEYWORDS:
         if keyword in keywords:
             keywords[keyword] = _tables(keyword, keywords[keyword])
-    if "dataset" in keywords:
-        keywords["dataset"] = _datasets(keywords["dataset"])
     if X is not None or y is not None:
         _add_dataset(keywords, X, y)
     return keywords
+
+
+def with_inputs(options: Mapping[str, Any]) -> dict[str, Any]:
+    """The same for the keywords of an ingest."""
+    keywords = dict(options)
+    if "results" in keywords:
+        tables = _one_or_several(keywords["results"])
+        keywords["results"] = [as_export(table, keywords) if is_search(table) else table for table in tables]
+    if "steps" in keywords:
+        keywords["steps"] = _tables("steps", keywords["steps"])
+    if "dataset" in keywords:
+        keywords["dataset"] = _datasets(keywords["dataset"], keywords)
+    return with_sources(keywords)
 
 
 def _add_dataset(keywords: dict[str, Any], X: Any, y: Any) -> None:
@@ -39,7 +69,7 @@ def _add_dataset(keywords: dict[str, Any], X: Any, y: Any) -> None:
         y = None
     paths = _paths(X)
     if X is not None and not paths:
-        keywords["dataset"] = [(str(keywords.pop("name", "dataset")), as_dataset(X, y))]
+        keywords["dataset"] = [_dataset(str(keywords.pop("name", "dataset")), X, y, keywords)]
     elif y is None:
         keywords["dataset"] = paths
     else:
@@ -52,7 +82,22 @@ def _paths(X: Any) -> list[Path]:
     return list(X) if isinstance(X, list | tuple) and all(map(is_path, X)) else []
 
 
-def _datasets(datasets: Any) -> list[Source]:
+def _dataset(name: str, X: Any, y: Any, keywords: Mapping[str, Any]) -> Source:
+    # Only a table can have the types of its columns set.
+    if not is_sparse(X) or keywords.keys() & {"nominal", "numeric", "missing"}:
+        return name, as_dataset(X, y)
+    if y is None and not keywords.keys() & {"target", "no_target"}:
+        X, y = X.tocsc()[:, :-1], X.tocsc()[:, [-1]]
+    target = None if y is None else pa.table({"y": as_target(y)})
+    if target is not None:
+        check_lengths(X.shape[0], len(target))
+    matrix = X.tocsc()
+    starts = matrix.indptr.astype(np.int64)
+    indices = matrix.indices.astype(np.int64)
+    return _Sparse(name, X.shape[0], starts, indices, matrix.data.astype(np.float64), target)
+
+
+def _datasets(datasets: Any, keywords: Mapping[str, Any]) -> list[Source]:
     misuse = "dataset= takes paths in a list, or data by name; whichalgo.load() reads a file"
     if not isinstance(datasets, Mapping):
         paths = [datasets] if _is_cell(datasets) else list(datasets)
@@ -61,10 +106,10 @@ def _datasets(datasets: Any) -> list[Source]:
         return paths
     if any(map(is_path, datasets.values())):
         raise InputError(misuse)
-    return [
-        (str(name), as_dataset(*data) if isinstance(data, tuple) else as_table(data))
-        for name, data in datasets.items()
-    ]
+    pairs = {str(name): data if isinstance(data, tuple) else (data, None) for name, data in datasets.items()}
+    if any(len(pair) != 2 for pair in pairs.values()):
+        raise InputError("dataset= takes each name's data as (X, y), or as a table that holds its target")
+    return [_dataset(name, X, y, keywords) for name, (X, y) in pairs.items()]
 
 
 def _tables(keyword: str, value: Any) -> list[Source]:

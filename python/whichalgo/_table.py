@@ -8,6 +8,7 @@ import pyarrow as pa
 from . import _native
 from ._errors import InputError, require
 from ._messages import Notice
+from ._reading import Reading, from_fields
 from ._views import View, view_of
 
 if TYPE_CHECKING:
@@ -25,12 +26,18 @@ class Table:
     def __init__(self, data: Any, notices: Iterable[str] = ()) -> None:
         self._arrow = pa.table(data)
         self._notices = [text if isinstance(text, Notice) else Notice(text) for text in notices]
+        self._readings: list[Reading] = []
         self._view = View()
 
     @property
     def notices(self) -> list[Notice]:
         """What a reader of this table should know. The command line prints these on standard error."""
         return list(self._notices)
+
+    @property
+    def readings(self) -> list[Reading]:
+        """After an ingest: how each table of results was read."""
+        return list(self._readings)
 
     @property
     def column_names(self) -> list[str]:
@@ -92,5 +99,6 @@ class Table:
 
 def from_native(answer: _native.Answer) -> Table:
     table = Table(answer, answer.notices)
+    table._readings = list(map(from_fields, answer.readings))
     table._view = view_of(answer, table.column_names)
     return table

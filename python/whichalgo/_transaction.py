@@ -1,5 +1,6 @@
 """One write, made of many steps."""
 
+import copy
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, Literal, Self, Unpack
 
@@ -7,7 +8,7 @@ from . import _native, _options
 from ._errors import of_kind
 from ._options import Names, Path
 from ._signatures import with_keywords
-from ._sources import with_sources
+from ._sources import with_inputs
 from ._table import Table, from_native
 
 if TYPE_CHECKING:
@@ -95,7 +96,8 @@ class Transaction:
     @with_keywords
     def add_inputs(self, **options: Unpack[_options.Inputs]) -> None:
         """Adds tables and datasets as `Database.ingest` does. Files are read at the commit."""
-        self._steps.add_inputs(with_sources(options))
+        keywords = with_inputs(options)
+        self._steps.add_inputs({name: _own(value) for name, value in keywords.items()})
 
     def set_direction(self, metric: str, direction: Literal["maximize", "minimize"]) -> None:
         """Sets which way a metric gets better, whatever its name implies."""
@@ -131,3 +133,8 @@ class Transaction:
         if self._open is None:
             raise of_kind("usage", "this transaction is not open; write `with database.transaction() as tx:`")
         return self._open
+
+
+def _own(value: Any) -> Any:
+    """A copy of a list of tables. Arrow shares a NumPy array's memory, which may change before the commit."""
+    return copy.deepcopy(value) if isinstance(value, list) else value

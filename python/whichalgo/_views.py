@@ -72,6 +72,15 @@ class ShortlistView(GainsView):
 
 
 @dataclass(frozen=True)
+class IngestView(View):
+    readings: list[str]
+
+    def captions(self, table: pa.Table) -> list[str]:
+        lines = [printable(line) for reading in self.readings for line in reading.splitlines()]
+        return super().captions(table) + lines
+
+
+@dataclass(frozen=True)
 class PageView(View):
     page: str
 
@@ -82,6 +91,8 @@ class PageView(View):
 def view_of(answer: _native.Answer, columns: Sequence[str]) -> View:
     if (page := answer.html) is not None:
         return PageView(page)
+    if readings := answer.readings:
+        return IngestView([reading["text"] for reading in readings])
     if answer.gains is not None:
         table, loss, default_algorithm = answer.gains
         gains = pa.table(table)

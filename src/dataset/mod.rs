@@ -86,6 +86,10 @@ impl Dataset {
         nominal.filter_map(|column| self.columns.datasetoid(&self.name, column.position))
     }
 
+    pub(crate) fn renamed(self, name: &str) -> Self {
+        Self { name: name.into(), ..self }
+    }
+
     /// The name of the problem.
     pub fn name(&self) -> &str {
         &self.name

@@ -4,7 +4,7 @@ use std::path::{Component, Path};
 
 use super::{Inputs, facts};
 use crate::control::Control;
-use crate::dataset::{DatasetOptions, TargetChoice, Task};
+use crate::dataset::{Dataset, DatasetOptions, TargetChoice, Task};
 use crate::error::{Error, Result, bail};
 use crate::facts::Problem;
 use crate::files::{Rows, Source};
@@ -35,6 +35,21 @@ pub(super) enum Origin {
     Listed { table: usize, unit: &'static str, place: u64 },
     /// One of `Inputs::dataset`.
     Given(usize),
+}
+
+#[derive(Clone, Debug)]
+pub(super) enum GivenDataset {
+    Unread(Source),
+    Loaded(Dataset),
+}
+
+impl std::fmt::Display for GivenDataset {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Unread(source) => source.fmt(f),
+            Self::Loaded(dataset) => f.write_str(dataset.name()),
+        }
+    }
 }
 
 /// Which file a problem's dataset is in. Problems that share one are described from one reading of it.
@@ -105,11 +120,14 @@ impl Inputs {
             Some(_) => self.listed_entries(control, notices)?,
             None => Vec::new(),
         };
-        for (position, source) in self.dataset.iter().enumerate() {
-            let file = source.path().and_then(Path::file_name);
+        for (position, given) in self.dataset.iter().enumerate() {
+            let (own_name, file) = match given {
+                GivenDataset::Unread(source) => (source.stem(), source.path().and_then(Path::file_name)),
+                GivenDataset::Loaded(dataset) => (dataset.name().into(), None),
+            };
             let given_name = self.problem_name.clone().filter(|_| self.dataset.len() == 1);
             entries.push(Entry {
-                name: given_name.unwrap_or_else(|| source.stem()),
+                name: given_name.unwrap_or(own_name),
                 file: file.map(|name| name.to_string_lossy().into_owned()),
                 origin: Origin::Given(position),
                 ..Entry::default()
@@ -153,10 +171,11 @@ impl Inputs {
         Ok(())
     }
 
-    pub(super) fn source_of(&self, file: DatasetFile<'_>) -> Result<Source> {
+    pub(super) fn locate(&self, file: DatasetFile<'_>) -> Result<GivenDataset> {
+        let folder = self.datasets.as_deref().unwrap_or(Path::new("."));
         match file {
             DatasetFile::Given(position) => Ok(self.dataset[position].clone()),
-            DatasetFile::InFolder(file) => inside(self.datasets.as_deref().unwrap_or(Path::new(".")), file),
+            DatasetFile::InFolder(file) => inside(folder, file).map(GivenDataset::Unread),
         }
     }
 }

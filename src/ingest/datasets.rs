@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use rayon::prelude::*;
 
-use super::dataset_list::{DatasetFile, Entry, Origin};
+use super::dataset_list::{DatasetFile, Entry, GivenDataset, Origin};
 use super::{Inputs, facts, with_rows};
 use crate::control::{Control, Stage};
 use crate::dataset::{ColumnSet, Dataset};
@@ -225,7 +225,14 @@ impl Inputs {
         stage: &Stage<'_>,
         work: &(impl Fn(&Entry, Dataset) -> Result<T> + Sync),
     ) -> Vec<Result<T>> {
-        let source = control.check().and_then(|()| self.source_of(file));
+        let source = match control.check().and_then(|()| self.locate(file)) {
+            Ok(GivenDataset::Loaded(dataset)) => {
+                let value = work(entries[0], dataset.renamed(&entries[0].name));
+                return vec![stage.advance(1).and(value)];
+            }
+            Ok(GivenDataset::Unread(source)) => Ok(source),
+            Err(error) => Err(error),
+        };
         let read = |source| ColumnSet::read(&source, &self.read_options, &self.dataset_options, control);
         let columns = source.clone().and_then(read);
         let run = |entry: &Entry| {

@@ -2,9 +2,10 @@
 
 use std::path::PathBuf;
 
+use super::dataset_list::GivenDataset;
 use super::usage::Usage;
 use crate::choice::setters;
-use crate::dataset::DatasetOptions;
+use crate::dataset::{Dataset, DatasetOptions};
 use crate::facts::Direction;
 use crate::files::{ReadOptions, Source, name_key};
 use crate::metafeatures::FeatureOptions;
@@ -36,7 +37,7 @@ pub struct Inputs {
     pub(super) parameters: Vec<Source>,
     pub(super) steps: Vec<Source>,
     pub(super) step_costs: Vec<Source>,
-    pub(super) dataset: Vec<Source>,
+    pub(super) dataset: Vec<GivenDataset>,
     pub(super) aslib: Vec<PathBuf>,
     pub(super) datasets: Option<PathBuf>,
     pub(super) dump: Option<PathBuf>,
@@ -108,8 +109,6 @@ impl Inputs {
         steps: Source;
         /// `problem`, `step`, `cost` and `status`; or `problem`, then one column of costs per step.
         step_costs: Source;
-        /// A raw dataset to extract meta-features from. The problem is named after the file.
-        dataset: Source;
         /// The folder of an ASlib scenario.
         aslib: PathBuf;
     }
@@ -139,6 +138,20 @@ impl Inputs {
         exact_names: bool => |is_exact| is_exact;
         /// What becomes the store's default. Its metric also names that of results that name none.
         objective: Objective => |objective| objective;
+    }
+
+    /// A raw dataset to extract meta-features from. The problem is named after the file.
+    #[must_use]
+    pub fn dataset(mut self, source: impl Into<Source>) -> Self {
+        self.dataset.push(GivenDataset::Unread(source.into()));
+        self
+    }
+
+    /// A dataset that is read already, such as a sparse matrix. It keeps its own target and task.
+    #[must_use]
+    pub fn loaded_dataset(mut self, dataset: Dataset) -> Self {
+        self.dataset.push(GivenDataset::Loaded(dataset));
+        self
     }
 
     /// Says what a column holds. Several columns may together name the problem or the algorithm.
