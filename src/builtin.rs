@@ -14,6 +14,7 @@ struct Bundled {
 
 /// The first is the default.
 const BUNDLED: &[Bundled] = &[
+    Bundled { name: "tabular", packed: include_bytes!("../data/tabular.whichalgo.gz") },
     Bundled { name: "sklearn", packed: include_bytes!("../data/sklearn.whichalgo.gz") },
     Bundled { name: "weka13", packed: include_bytes!("../data/weka13.whichalgo.gz") },
 ];

@@ -9,8 +9,8 @@ use crate::store::{Catalog, RunLog};
 
 /// A loss counts as at most this many times the reference's, or as few, so that no one problem decides a mean.
 const WIDEST_RATIO: f64 = 8.0;
-/// This share of a problem's mean loss is added to each, so that a perfect score has a ratio too.
-const FLOOR: f64 = 1e-3;
+/// This share of a problem's mean loss is added to each, so that ratios of nearly perfect scores count for little.
+const FLOOR: f64 = 0.01;
 
 /// One problem's values under an objective that is relative to a default algorithm.
 #[derive(Clone, Debug)]

@@ -55,6 +55,7 @@ LEAST_PROBLEMS_TO_PRUNE_BY = 8
 # Every booster grows a tree for each class and looks at every column, so such tables cost the most.
 MOST_CLASSES = 12
 MOST_ATTRIBUTES = 130
+WIDE = 50
 
 
 def tier_of(rows: int) -> Tier:
@@ -126,8 +127,13 @@ def next_in_tier(
         return None
 
     def turn(problem: Problem) -> tuple[int, ...]:
-        # Sizes are dealt by the table's name, so that the same tables come up in every tier.
-        return in_group[problem.group], folds_done[problem.name], zlib.crc32(problem.table.encode())
+        # A wide table costs ten others, so it waits a round. The table's name deals the rest, so that the same
+        # tables come up in every tier.
+        return (
+            in_group[problem.group] + (problem.attributes > WIDE),
+            folds_done[problem.name],
+            zlib.crc32(problem.table.encode()),
+        )
 
     problem = min(waiting, key=turn)
     names = list(runs[runs.problem == problem.name].algorithm.unique())
