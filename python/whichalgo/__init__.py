@@ -24,6 +24,8 @@ from ._native import VERSION
 __version__ = VERSION
 __all__ = [
     "ESTIMATORS",
+    "AutoClassifier",
+    "AutoRegressor",
     "BusyError",
     "Choice",
     "ConflictError",
@@ -53,6 +55,7 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
+    from ._auto.estimators import AutoClassifier, AutoRegressor
     from ._benchmark import benchmark
     from ._database import Database, open
     from ._reader import Snapshot
@@ -65,6 +68,7 @@ if TYPE_CHECKING:
 else:
     # These load on first use, so that the `whichalgo` command starts without NumPy and pyarrow.
     _MODULES = {
+        **dict.fromkeys(["AutoClassifier", "AutoRegressor"], "._auto.estimators"),
         "benchmark": "._benchmark",
         "Reading": "._reading",
         "Snapshot": "._reader",

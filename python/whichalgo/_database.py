@@ -41,6 +41,16 @@ class Database(_Reader):
             name = os.path.abspath(name)
             self._handle = _native.Store.open_read_only(name) if read_only else _native.Store.create(name)
         self._name = name
+        self._read_only = read_only
+
+    def __deepcopy__(self, memo: object) -> "Database":
+        # scikit-learn's `clone` copies an estimator's parameters, and a copy is the same store.
+        return self
+
+    def __reduce__(self) -> tuple[object, ...]:
+        if self._name == _MEMORY:
+            raise InputError("a store in memory cannot be pickled; use one in a file")
+        return functools.partial(Database, read_only=self._read_only), (self._name,)
 
     def __repr__(self) -> str:
         return f"whichalgo.open({self._name!r})"

@@ -1,6 +1,7 @@
 """The estimators that the built-in knowledge bases measured, by name."""
 
-import importlib
+import importlib.util
+import sys
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -114,11 +115,15 @@ def estimator(name: str, *, seed: int = 0) -> "Pipeline":
 
 def package_of(name: str) -> str:
     """The package that the estimator of this name needs."""
-    from ._models.configurations import CLASSIFICATION, REGRESSION
+    prefix = name.partition("_")[0]
+    return prefix if prefix in ("catboost", "lightgbm", "xgboost") else "sklearn"
 
-    if name in _RECIPES:
-        return _RECIPES[name].classifier.partition(".")[0]
-    return (CLASSIFICATION | REGRESSION)[name].package
+
+def is_installed(package: str) -> bool:
+    """Tells without the cost of importing it."""
+    if package in sys.modules:
+        return sys.modules[package] is not None
+    return importlib.util.find_spec(package) is not None
 
 
 def _untuned_steps(recipe: _Recipe, seed: int) -> list[tuple[str, Any]]:

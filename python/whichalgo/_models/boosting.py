@@ -18,6 +18,7 @@ _SMALL_TABLE = 2000
 @dataclass(frozen=True)
 class _Booster(Learner):
     uses_validation: ClassVar[bool] = True
+    ends_in_time: ClassVar[bool] = True
 
     rate: float
     """The learning rate on a small table."""
@@ -217,6 +218,8 @@ class _CatBoostModel:
 @dataclass(frozen=True)
 class HistogramBoosting(_Booster):
     """scikit-learn's own, for where the other three are not installed."""
+
+    ends_in_time: ClassVar[bool] = False
 
     def fit(self, train: Sample, validation: Sample, resources: Resources) -> Model:
         kind = HistGradientBoostingClassifier if train.classes else HistGradientBoostingRegressor

@@ -1,7 +1,7 @@
 """Random forests and extra trees."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from sklearn import ensemble
@@ -16,6 +16,8 @@ _MOST_BYTES = 200e6
 
 @dataclass(frozen=True)
 class Forest(Learner):
+    ends_in_time: ClassVar[bool] = True
+
     extra: bool
     """Extra trees, which split at random thresholds, in place of a random forest."""
     max_features: float | str

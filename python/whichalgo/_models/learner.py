@@ -70,6 +70,8 @@ class Learner(ABC):
     package: ClassVar[str] = "sklearn"
     uses_validation: ClassVar[bool] = False
     """Whether it needs validation rows, to stop early or to choose a penalty."""
+    ends_in_time: ClassVar[bool] = False
+    """Whether it gives a useful model at any deadline."""
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         # A worker imports the package when it loads the learner, not on the clock of the first fit.

@@ -6,6 +6,7 @@ It has what scikit-learn's lacks and tables need: a learned scale for each colum
 
 import itertools
 import math
+import time
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -24,6 +25,7 @@ _ROWS_PER_BLOCK = 4096
 @dataclass(frozen=True)
 class Network(Learner):
     uses_validation: ClassVar[bool] = True
+    ends_in_time: ClassVar[bool] = True
 
     widths: tuple[int, ...]
     steps: int
@@ -53,10 +55,13 @@ class Network(Learner):
         batch_size = int(np.clip(len(train) // 12, 32, 256))
         steps_per_check = math.ceil(self.steps * math.sqrt(min(len(train), 100_000) / 1000) / _CHECKS)
         steps = steps_per_check * _CHECKS
+        start = time.monotonic()
         for step in range(1, steps + 1):
             rows = random.randint(len(train), size=batch_size)
             _backpropagate(parameters, gradient, inputs[rows], targets[rows], weights[rows])
-            optimiser.step(gradient, self.rate * _schedule(step / steps))
+            # Short of time, the rate still falls to 0 by the end.
+            share_of_time = (time.monotonic() - start) / max(resources.deadline - start, 1e-3)
+            optimiser.step(gradient, self.rate * _schedule(min(max(step / steps, share_of_time), 1.0)))
             is_time_up = resources.is_time_up()
             if step % steps_per_check and not is_time_up:
                 continue

@@ -1,0 +1,1 @@
+"""`AutoClassifier` and `AutoRegressor`: the best model that a time budget allows."""

@@ -1,0 +1,88 @@
+"""Weighs the trials by their held-out predictions: bagged ensemble selection (Caruana et al. 2004)."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .._metrics import Metric
+from .._models.calibration import best_sharpness, logits, sharpened
+from .._models.learner import Array, Model, Sample
+
+_ROUNDS = 16
+_MOST_ROWS = 12_000
+# One selection fits the noise of few rows, and the mean of several, each on resampled rows, much less.
+_ROWS_IN_ALL_BAGS = 8000
+_MOST_BAGS = 8
+_LEAST_WEIGHT = 0.025
+
+
+@dataclass(frozen=True)
+class Mixture:
+    """A weighted mean of predictions, corrected on the held-out rows: how sure it is, or for the MAE its median."""
+
+    weights: Array
+    sharpness: float | None
+    shift: float
+
+    @classmethod
+    def fit(cls, weights: Array, held_out: list[Array], truth: Sample, metric: Metric) -> "Mixture":
+        mean = np.tensordot(weights, held_out, axes=1)
+        if truth.classes:
+            return cls(weights, best_sharpness(logits(mean), truth), 0.0)
+        return cls(
+            weights, None, float(np.median(truth.target - mean[:, 0])) if metric.name == "mae" else 0.0
+        )
+
+    def combine(self, predictions: list[Array]) -> Array:
+        mean: Array = np.tensordot(self.weights, predictions, axes=1)
+        return mean + self.shift if self.sharpness is None else sharpened(mean, self.sharpness)
+
+
+@dataclass(frozen=True)
+class Blend:
+    models: list[Model]
+    mixture: Mixture
+
+    def predict(self, values: Array) -> Array:
+        return self.mixture.combine([model.predict(values) for model in self.models])
+
+
+def select_weights(held_out: list[Array], truth: Sample, metric: Metric, seed: int) -> Array:
+    """One weight for each trial; they sum to 1, and most are 0."""
+    random = np.random.RandomState(seed)
+    predictions = np.array(held_out)
+    bags = int(np.clip(_ROWS_IN_ALL_BAGS // len(truth), 1, _MOST_BAGS))
+    weights = np.zeros(len(predictions))
+    for _ in range(bags):
+        rows = random.choice(len(truth), min(len(truth), _MOST_ROWS), replace=bags > 1)
+        weights += _select(predictions[:, rows], truth.take(rows), metric) / bags
+    # A member of next to no weight still costs its time in every prediction.
+    weights[weights < min(_LEAST_WEIGHT, weights.max())] = 0.0
+    return np.asarray(weights / weights.sum())
+
+
+def _select(predictions: Array, truth: Sample, metric: Metric) -> Array:
+    """Adds, round by round, the trial that makes the mean of those chosen best."""
+    counts = np.zeros(len(predictions))
+    total = np.zeros_like(predictions[0])
+    for size in range(1, _ROUNDS + 1):
+        chosen = int(np.argmin(_smooth_losses((total + predictions) / size, truth, metric)))
+        counts[chosen] += 1
+        total += predictions[chosen]
+    return counts / _ROUNDS
+
+
+def _smooth_losses(candidates: Array, truth: Sample, metric: Metric) -> Array:
+    """A metric of ranks or of counts moves in steps that are mostly noise, so the log loss steadies it."""
+    if not truth.classes:
+        errors = np.abs(candidates[:, :, 0] - truth.target)
+        return np.asarray(np.average(errors if metric.name == "mae" else errors**2, 1, truth.weights))
+    likelihoods = candidates[:, np.arange(len(truth)), truth.target]
+    losses: Array = np.average(-logits(likelihoods), 1, truth.weights)
+    if metric.name in ("log_loss", "balanced_accuracy"):
+        return losses
+    promising = np.argsort(losses, kind="stable")[:5]
+    own = np.nan_to_num([metric.loss(truth.target, candidates[at], truth.weights) for at in promising])
+    combined = np.full(len(candidates), np.inf)
+    combined[promising] = losses[promising] * np.sqrt(own + 1 / len(truth))
+    return combined

@@ -1,0 +1,303 @@
+"""The scikit-learn estimators."""
+
+import math
+import numbers
+import time
+import warnings
+from typing import Any, Self
+
+import joblib
+import numpy as np
+import pyarrow as pa
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.utils import Tags, check_random_state
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
+
+from .. import _splits
+from .._database import Database
+from .._errors import Error, InputError
+from .._frames import as_table, as_target, check_lengths, is_pandas
+from .._metrics import Metric, metric_named
+from .._models.fitting import average_of
+from .._models.learner import Array, Model
+from .._options import Path
+from .._targets import Classes, as_quantities, checked_weights
+from . import knowledge, leaderboard, validation
+from .planner import StorePlanner, installed_candidates
+from .pool import Pool
+from .rows import TrainingRows, training_rows
+from .search import Budget, Planner, Search
+from .trials import class_shares
+
+_PARAMETERS = """
+
+    Parameters
+    ----------
+    metric : str
+        What to optimise: {metrics}.
+    time_budget : float
+        Seconds on the clock for `fit`, which takes at most 1.1 times as long, plus 2 s.
+    n_jobs : int, optional
+        Models fitted at once, on one core each; -1 is all cores. The default is 1.
+    random_state : int, RandomState or None
+        Seeds the folds and the models. Which trials fit in the budget also depends on the machine.
+    store : path or Database, optional
+        The trials are saved there, and those saved before help to plan these.
+    cv : int, splitter or list of (train, test) rows, optional
+        How rows are held out. The default is stratified folds, or folds of whole groups where `fit` is
+        given `groups`. For rows in time order, pass a `TimeSeriesSplit`.
+    verbose : bool, optional
+        Whether to show progress. The default is to show it in a terminal or a notebook.
+
+    Attributes
+    ----------
+    leaderboard_ : Table
+        Every trial, best first, with its held-out score and its weight in the blend.
+    best_score_ : float
+        The blend's held-out score. It is a little optimistic, since those rows chose the blend.
+    ignored_columns_ : list of str
+        Identifiers and constant columns, which the models do not see.
+    """
+
+
+class _Auto(BaseEstimator):
+    _task: str
+
+    def __init__(
+        self,
+        metric: str,
+        time_budget: float,
+        n_jobs: int | None,
+        random_state: Any,
+        store: Path | Database | None,
+        cv: Any,
+        verbose: bool | None,
+    ) -> None:
+        self.metric = metric
+        self.time_budget = time_budget
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+        self.store = store
+        self.cv = cv
+        self.verbose = verbose
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        tags.input_tags.string = True
+        return tags
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+        """Tries configurations until the budget is spent, and blends the best. Ctrl-C ends it early.
+
+        X: a pandas, polars or Arrow table, or an array, with numbers, categories, dates and gaps.
+        y: the targets; rows without one are left out.
+        groups: for each row its group, such as the patient; validation then holds out whole groups.
+        """
+        if not isinstance(self.time_budget, numbers.Real) or not 0 < self.time_budget < math.inf:
+            raise InputError(f"time_budget is {self.time_budget!r}; give a positive number of seconds")
+        budget = Budget(time.monotonic(), float(self.time_budget))
+        metric = metric_named(self.metric, self._task)
+        seed = int(check_random_state(self.random_state).randint(2**30))
+        pool = Pool(joblib.effective_n_jobs(self.n_jobs))
+        try:
+            X = self._checked(X, reset=True)
+            y = self._checked_target(y)
+            rows = self._training_rows(X, y, sample_weight)
+            splits = self._validation(X, y, rows, groups, seed)
+            with knowledge.opened(self.store) as store:
+                search = Search(rows.sample, splits, metric, budget, pool, seed)
+                self._search(search, rows, metric, budget, store)
+        finally:
+            pool.close()
+        return self
+
+    def _checked(self, X: Any, reset: bool) -> Any:
+        if not _is_table(X):
+            cells = np.array(X, dtype=object) if isinstance(X, list | tuple) else X
+            return validate_data(self, cells, reset=reset, dtype=None, ensure_all_finite=False)
+        table = as_table(X)
+        if not table.num_rows or not table.num_columns:
+            raise InputError(
+                f"X has {table.num_rows} rows and {table.num_columns} columns; pass some of each"
+            )
+        # Later tables are matched to this one by name, whatever the order of their columns.
+        if reset:
+            self.n_features_in_ = table.num_columns
+            self.feature_names_in_ = np.array(table.column_names, dtype=object)
+        return table
+
+    def _checked_target(self, y: Any) -> Any:
+        if y is None:
+            raise InputError(f"{type(self).__name__} requires y to be passed, but the target y is None")
+        is_plain_array = isinstance(y, np.ndarray) or not (
+            hasattr(y, "__len__") and hasattr(y, "__getitem__")
+        )
+        return column_or_1d(y, warn=True) if is_plain_array else y
+
+    def _training_rows(self, X: Any, y: Any, sample_weight: Any) -> TrainingRows:
+        raise NotImplementedError
+
+    def _validation(
+        self, X: Any, y: Any, rows: TrainingRows, groups: Any, seed: int
+    ) -> validation.Validation:
+        if len(rows.sample) < 2:
+            raise InputError("there is only 1 sample to learn from; pass at least two rows")
+        if groups is not None and len(groups) != len(X):
+            raise InputError(f"X has {len(X)} rows but groups has {len(groups)}; pass one group for each row")
+        folds = validation.check_folds(self.cv)
+        if self.cv is not None and folds is None:
+            splits = _splits.given_splits(self.cv, np.empty((len(X), 0)), as_target(y).to_numpy(), groups)
+            return validation.given_splits(splits, rows.origins)
+        if groups is not None:
+            return validation.seeded_folds(rows.sample, folds, _group_codes(groups)[rows.origins], seed)
+        # Copies of one row must not end up on both sides of a split.
+        return validation.seeded_folds(rows.sample, folds, rows.origins if rows.has_repeats else None, seed)
+
+    def _planner(self, problem: knowledge.Description, search: Search, store: Database | None) -> Planner:
+        return StorePlanner(knowledge.evidence(store), problem, search, installed_candidates(self._task))
+
+    def _search(
+        self, search: Search, rows: TrainingRows, metric: Metric, budget: Budget, store: Database | None
+    ) -> None:
+        problem = knowledge.Description.of(rows.sample)
+        planner = self._planner(problem, search, store)
+        with leaderboard.progress(search, metric, budget, self.verbose):
+            try:
+                search.run(planner)
+            except KeyboardInterrupt:
+                if not search.finished():
+                    raise
+                warnings.warn("fit was interrupted; this is the best model so far", stacklevel=3)
+            finally:
+                search.stop()
+        self.encoder_ = rows.encoder
+        self.ignored_columns_ = rows.encoder.ignored_
+        self.model_ = self._model(search, rows)
+        self.leaderboard_ = leaderboard.table(search, metric)
+        self.best_score_ = leaderboard.blend_score(search, metric)
+        if store is not None:
+            _save(store, problem, search)
+
+    def _model(self, search: Search, rows: TrainingRows) -> Model:
+        if search.finished():
+            return search.blend()
+        crashes = [trial for trial in search.trials if trial.status == "crash"]
+        if crashes and len(crashes) == len(search.trials):
+            raise Error(f"every trial failed; {crashes[0].name} with {crashes[0].reason}")
+        warnings.warn(
+            "no trial ended in time, so the model predicts a constant; raise time_budget", stacklevel=4
+        )
+        return average_of(rows.sample)
+
+    def _predict(self, X: Any) -> Array:
+        check_is_fitted(self, "model_")
+        return self.model_.predict(self.encoder_.transform(self._checked(X, reset=False)).values)
+
+    def __getstate__(self) -> dict[str, Any]:
+        # Predicting needs no store, and the place where the model is loaded may have none.
+        state: dict[str, Any] = super().__getstate__()
+        is_spare = isinstance(self.store, Database) and self.__sklearn_is_fitted__()
+        return state | {"store": None} if is_spare else state
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "model_")
+
+
+def _is_table(X: Any) -> bool:
+    return is_pandas(X, "DataFrame") or type(X) is dict or hasattr(X, "__arrow_c_stream__")
+
+
+def _save(store: Database, problem: knowledge.Description, search: Search) -> None:
+    """A store that cannot be written must not cost the user the model."""
+    ended = [trial for trial in search.trials if trial.status != "stopped"]
+    runs = [knowledge.as_run(problem.name, trial, search.truth, search.rows) for trial in ended]
+    try:
+        if runs:
+            knowledge.save(store, problem, runs)
+    except Error as error:
+        if error.kind != "read_only":
+            warnings.warn(f"the model is fitted, but its trials were not saved: {error}", stacklevel=4)
+
+
+def _group_codes(groups: Any) -> Array:
+    codes: Array = as_target(groups).combine_chunks().dictionary_encode("encode").indices.to_numpy()
+    return codes
+
+
+class AutoClassifier(ClassifierMixin, _Auto):
+    __doc__ = """The best classifier for a table that can be found in a given time.
+
+    It tries configurations in the order that the stored evidence suggests, adapts to their results, and
+    blends them by their held-out predictions.""" + _PARAMETERS.format(
+        metrics="log_loss, roc_auc, average_precision, accuracy or balanced_accuracy"
+    )
+    _task = "classification"
+
+    def __init__(
+        self,
+        metric: str = "log_loss",
+        time_budget: float = 60.0,
+        n_jobs: int | None = None,
+        random_state: Any = 0,
+        store: Path | Database | None = None,
+        cv: Any = None,
+        verbose: bool | None = None,
+    ) -> None:
+        super().__init__(metric, time_budget, n_jobs, random_state, store, cv, verbose)
+
+    def _training_rows(self, X: Any, y: Any, sample_weight: Any) -> TrainingRows:
+        target = as_target(y)
+        if pa.types.is_floating(target.type):
+            # These refuse infinity and fractions in the words that scikit-learn's users know.
+            as_quantities(target)
+            check_classification_targets(target.drop_null().to_numpy())
+        classes = Classes.of(target, len(X))
+        self.classes_ = classes.names
+        weights = None if sample_weight is None else checked_weights(sample_weight, len(X))
+        rows = training_rows(X, classes.codes, classes.is_known, len(self.classes_), weights)
+        if np.ptp(rows.sample.target) == 0:
+            raise InputError("only one class has rows of any weight; give weight to at least two classes")
+        is_balanced = self.metric == "balanced_accuracy"
+        self.class_costs_ = 1 / class_shares(rows.sample) if is_balanced else np.ones(len(self.classes_))
+        return rows
+
+    def predict_proba(self, X: Any) -> Array:
+        """A row of probabilities for each row, in the order of `classes_`."""
+        return self._predict(X)
+
+    def predict(self, X: Any) -> Any:
+        """The likeliest class; for balanced accuracy, the likeliest relative to its share of the rows."""
+        best = (self._predict(X) * self.class_costs_).argmax(axis=1)
+        return self.classes_[best]
+
+
+class AutoRegressor(RegressorMixin, _Auto):
+    __doc__ = """The best regressor for a table that can be found in a given time.
+
+    It tries configurations in the order that the stored evidence suggests, adapts to their results, and
+    blends them by their held-out predictions.""" + _PARAMETERS.format(metrics="rmse, mae or r2")
+    _task = "regression"
+
+    def __init__(
+        self,
+        metric: str = "rmse",
+        time_budget: float = 60.0,
+        n_jobs: int | None = None,
+        random_state: Any = 0,
+        store: Path | Database | None = None,
+        cv: Any = None,
+        verbose: bool | None = None,
+    ) -> None:
+        super().__init__(metric, time_budget, n_jobs, random_state, store, cv, verbose)
+
+    def _training_rows(self, X: Any, y: Any, sample_weight: Any) -> TrainingRows:
+        target = as_quantities(y)
+        check_lengths(len(X), len(target))
+        weights = None if sample_weight is None else checked_weights(sample_weight, len(X))
+        return training_rows(X, target, ~np.isnan(target), 0, weights)
+
+    def predict(self, X: Any) -> Array:
+        """The predicted number for each row."""
+        return self._predict(X)[:, 0]

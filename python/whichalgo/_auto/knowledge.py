@@ -1,0 +1,100 @@
+"""The store that plans the trials, and that they are saved to."""
+
+import contextlib
+import hashlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from .._database import Database
+from .._metrics import metrics_of
+from .._models.fitting import fits_when_alone
+from .._models.learner import Sample
+from .._options import Path
+from .._shortcuts import features
+from .._table import Table
+from .trials import Trial
+
+BUILTIN = "builtin:tabular"
+
+
+@dataclass(frozen=True)
+class Description:
+    """A table as a problem of a store."""
+
+    name: str
+    task: str
+    features: Table
+
+    @classmethod
+    def of(cls, sample: Sample) -> "Description":
+        digest = hashlib.blake2b(np.ascontiguousarray(sample.values), digest_size=6)
+        digest.update(np.ascontiguousarray(sample.target))
+        name = f"table-{digest.hexdigest()}"
+        task = "classification" if sample.classes else "regression"
+        columns = [
+            _column(cells, levels) for cells, levels in zip(sample.values.T, sample.levels, strict=True)
+        ]
+        table = pa.table(columns, names=[f"x{position}" for position in range(len(columns))])
+        target = _column(sample.target, sample.classes)
+        return cls(name, task, features(table, target, name=name, task=task, quiet=True))
+
+
+def _column(cells: Any, levels: int) -> pa.Array:
+    if not levels:
+        return pa.array(cells, from_pandas=True)
+    return pa.DictionaryArray.from_arrays(cells.astype(np.int32), [str(level) for level in range(levels)])
+
+
+@contextlib.contextmanager
+def opened(store: Path | Database | None) -> Iterator[Database | None]:
+    if store is None or isinstance(store, Database):
+        yield store
+    else:
+        with Database(store) as database:
+            yield database
+
+
+def evidence(own: Database | None) -> Database:
+    """The user's store, with the built-in knowledge beside it unless it began as a copy of that."""
+    if own is None or not len(own.export("problems", quiet=True)):
+        return Database(BUILTIN)
+    if any(ingest.get("tag.knowledge_base") == "tabular" for ingest in own.export("ingests", quiet=True)):
+        return own
+    both = Database(":memory:")
+    both.merge(BUILTIN, quiet=True)
+    both.merge(own, on_conflict="keep", quiet=True)
+    return both
+
+
+def as_run(problem: str, trial: Trial, truth: Sample, rows: int) -> dict[str, Any]:
+    """A trial as a stored run: its runtime is what `estimator(name)` would take on these rows."""
+    runtime = trial.seconds_per_fit * fits_when_alone(trial.learner, rows)
+    run: dict[str, Any] = {
+        "problem": problem,
+        "algorithm": trial.name,
+        "status": trial.status,
+        "runtime": runtime,
+    }
+    for metric in metrics_of("classification" if truth.classes else "regression"):
+        value = metric.value(truth.target, trial.held_out, truth.weights) if trial.status == "ok" else np.nan
+        run[metric.name] = value if np.isfinite(value) else None
+    return run
+
+
+def save(store: Database, problem: Description, runs: list[dict[str, Any]]) -> None:
+    """Fitting the same table again adds only the configurations that are new to it."""
+    metrics = metrics_of(problem.task)
+    store.ingest(
+        results=runs,
+        features=problem.features,
+        problems=[{"problem": problem.name, "task": problem.task}],
+        maximize=[metric.name for metric in metrics if metric.is_maximized],
+        minimize=[metric.name for metric in metrics if not metric.is_maximized],
+        on_conflict="keep",
+        source="AutoClassifier" if problem.task == "classification" else "AutoRegressor",
+        quiet=True,
+    )

@@ -1,0 +1,84 @@
+"""Asks a store's `next` what to try."""
+
+import warnings
+from typing import Any
+
+from .._database import Database
+from .._estimators import is_installed
+from .._models.configurations import CLASSIFICATION, REGRESSION
+from .._models.fitting import fits_when_alone
+from .._models.learner import Learner
+from .knowledge import Description, as_run
+from .search import Candidate, Search
+from .trials import Trial
+
+# `next` shares the time that is left among this many trials, so that no one trial takes it all.
+_TRIALS_AHEAD = 5
+# `next` charges a trial about twice its expected time, to be safe. Here a trial can be cut short instead.
+_MARGIN = 2.0
+
+
+def installed_candidates(task: str) -> dict[str, Learner]:
+    """The configurations whose packages are there. It says so if some are not."""
+    learners = CLASSIFICATION if task == "classification" else REGRESSION
+    packages = {learner.package for learner in learners.values()}
+    absent = sorted(package for package in packages if not is_installed(package))
+    if absent:
+        alone = ", which leaves scikit-learn alone" if len(absent) == len(packages) - 1 else ""
+        warnings.warn(
+            f"{' and '.join(absent)} cannot be tried{alone}; `pip install whichalgo[auto]` usually gives a "
+            "better model",
+            stacklevel=5,
+        )
+    return {name: learner for name, learner in learners.items() if learner.package not in absent}
+
+
+class StorePlanner:
+    def __init__(
+        self, store: Database, problem: Description, search: Search, learners: dict[str, Learner]
+    ) -> None:
+        self._store = store
+        self._problem = problem
+        self._search = search
+        self._learners = learners
+        self._least_worth_cutting = 0.2 * search.budget.seconds
+        self._runs: dict[str, dict[str, Any]] = {}
+
+    def choose(self, trials: list[Trial], seconds: float | None) -> Candidate | None:
+        for trial in trials:
+            if trial.status != "running" and trial.name not in self._runs:
+                self._runs[trial.name] = as_run(
+                    self._problem.name, trial, self._search.truth, self._search.rows
+                )
+        tried = {trial.name for trial in trials}
+        steps = _TRIALS_AHEAD + len(tried - set(self._runs))
+        untried = [step for step in self._plan(seconds, steps) if step["algorithm"] not in tried]
+        names = [step["algorithm"] for step in untried if seconds is None or self._fits(step, seconds)]
+        if not names and seconds is not None and (seconds > self._least_worth_cutting or not trials):
+            # The table is too large for any whole trial, and part of a good one is the next best thing.
+            planned = self._plan(None, len(self._learners))["algorithm"]
+            names = [name for name in planned if name not in tried and self._learners[name].ends_in_time]
+        return Candidate(names[0], self._learners[names[0]]) if names else None
+
+    def _plan(self, seconds: float | None, steps: int) -> Any:
+        return self._store.next(
+            features=self._problem.features,
+            task=self._problem.task,
+            metric=self._search.metric.name,
+            algorithms=list(self._learners),
+            known=list(self._runs.values()) or None,
+            budget=None if seconds is None else _MARGIN * seconds / min(self._cost_factors().values()),
+            n=steps,
+            quiet=True,
+        )
+
+    def _cost_factors(self) -> dict[str, float]:
+        """From a stored runtime, which is that of `estimator(name)`, to a trial's time on the clock."""
+        fits = self._search.fits_in_turn
+        rows = self._search.rows
+        return {name: fits / fits_when_alone(learner, rows) for name, learner in self._learners.items()}
+
+    def _fits(self, step: dict[str, Any], seconds: float) -> bool:
+        name = step["algorithm"]
+        expected = float(step["expected_seconds"] or 0.0) * self._cost_factors()[name]
+        return expected <= seconds * (1.3 if self._learners[name].ends_in_time else 0.7)

@@ -1,0 +1,231 @@
+"""Spends a time budget: first on trying configurations, then on more models for those in the blend."""
+
+import time
+from collections import deque
+from collections.abc import Callable
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from .._metrics import Metric
+from .._models.learner import Array, Learner, Sample
+from .._splits import Split
+from .._worker import JobFailed
+from .blend import Blend, Mixture, select_weights
+from .pool import Pool, Task
+from .trials import Fit, Trial
+from .validation import Validation
+
+# Where trials see only some of the folds, the rest of the time goes to bagging the blend over the others.
+_SHARE_FOR_TRIALS = 0.7
+_SHARE_FOR_BAGGED_TRIALS = 0.88
+# One trial may take this share of the budget. A fit that takes twice as long counts as hanging.
+_MOST_SHARE_PER_TRIAL = 0.3
+_SECONDS_PER_LOOK = 0.2
+# On a tiny table the number of trials follows from the budget alone, so that a fit can be repeated exactly.
+_TINY_TABLE = 150
+_SECONDS_PER_TINY_TRIAL = 0.6
+
+
+@dataclass(frozen=True)
+class Candidate:
+    name: str
+    learner: Learner
+
+
+class Planner(Protocol):
+    def choose(self, trials: list[Trial], seconds: float | None) -> Candidate | None:
+        """What to try after these trials, if anything fits in the seconds that are left."""
+
+
+@dataclass(frozen=True)
+class Budget:
+    start: float
+    seconds: float
+
+    def time_at(self, share: float) -> float:
+        return self.start + share * self.seconds
+
+    @property
+    def kill_time(self) -> float:
+        """Leaves time to blend within 1.1 times the budget plus 2 s."""
+        return self.time_at(1.04) + 0.8
+
+
+@dataclass(frozen=True)
+class _Job:
+    trial: Trial
+    number: int
+    """Of the split: first those of the trials, then the further ones."""
+    split: Split
+
+
+class Search:
+    def __init__(
+        self, sample: Sample, validation: Validation, metric: Metric, budget: Budget, pool: Pool, seed: int
+    ) -> None:
+        self.trials: list[Trial] = []
+        self.truth = sample.take(validation.rows)
+        self.on_progress: Callable[[], None] = lambda: None
+        self._sample = sample
+        self._validation = validation
+        self.metric = metric
+        self.rows = len(sample)
+        self.fits_in_turn = len(validation.trial_splits) / pool.size
+        """How many fits' time a trial takes on the clock."""
+        self.budget = budget
+        self._pool = pool
+        self._seed = seed
+        self._running: dict[Future[Fit], _Job] = {}
+        self._weights: dict[str, float] = {}
+        self._is_tiny = len(sample) < _TINY_TABLE
+
+    def run(self, planner: Planner) -> None:
+        self._try_configurations(planner)
+        self._strengthen_members()
+
+    def stop(self) -> None:
+        """Ends the fits that still run."""
+        self._pool.close()
+        for trial in self.trials:
+            if trial.status == "running":
+                trial.status = "stopped"
+                trial.reason = "the search ended"
+
+    def finished(self) -> list[Trial]:
+        """By name, so that the blend does not depend on the order in which they ended."""
+        return sorted((trial for trial in self.trials if trial.status == "ok"), key=lambda trial: trial.name)
+
+    def weights(self) -> dict[str, float]:
+        """Each finished trial's weight in the blend."""
+        finished = self.finished()
+        if len(self._weights) != len(finished):
+            weights = select_weights(
+                [trial.held_out for trial in finished], self.truth, self.metric, self._seed
+            )
+            self._weights = {
+                trial.name: float(weight) for trial, weight in zip(finished, weights, strict=True)
+            }
+        return self._weights
+
+    def members(self) -> list[Trial]:
+        return [trial for trial in self.finished() if self.weights()[trial.name] > 0]
+
+    def blend(self) -> Blend:
+        return Blend([trial.model() for trial in self.members()], self._mixture())
+
+    def held_out_blend(self) -> Array:
+        return self._mixture().combine([trial.held_out for trial in self.members()])
+
+    def _mixture(self) -> Mixture:
+        members = self.members()
+        weights = np.array([self.weights()[trial.name] for trial in members])
+        return Mixture.fit(weights, [trial.held_out for trial in members], self.truth, self.metric)
+
+    def _try_configurations(self, planner: Planner) -> None:
+        splits = self._validation.trial_splits
+        sees_every_row = len(self.truth) >= len(self._sample)
+        end = self.budget.time_at(_SHARE_FOR_BAGGED_TRIALS if sees_every_row else _SHARE_FOR_TRIALS)
+        waiting: deque[_Job] = deque()
+        while True:
+            if not waiting and len(self._running) < self._pool.size and (trial := self._next(planner, end)):
+                self.trials.append(trial)
+                waiting.extend(_Job(trial, number, split) for number, split in enumerate(splits))
+            if waiting and len(self._running) < self._pool.size:
+                self._start_trial_job(waiting.popleft())
+            elif self._running:
+                self._collect()
+            else:
+                return
+
+    def _next(self, planner: Planner, end: float) -> Trial | None:
+        now = time.monotonic()
+        # Any model is better than none, so until there is one the whole budget is for trials.
+        is_empty_handed = not any(trial.status in ("ok", "running") for trial in self.trials)
+        if is_empty_handed:
+            left = max(self.budget.time_at(1.0) - now, 0.0)
+            candidate = planner.choose(self.trials, None if self._is_tiny else left)
+            return (
+                Trial(candidate.name, candidate.learner)
+                if candidate and now < self.budget.kill_time
+                else None
+            )
+        if self._is_tiny:
+            has_room = len(self.trials) < self.budget.seconds / _SECONDS_PER_TINY_TRIAL
+            candidate = (
+                planner.choose(self.trials, None) if has_room and now < self.budget.time_at(1.0) else None
+            )
+        else:
+            candidate = planner.choose(self.trials, end - now) if now < end else None
+        return Trial(candidate.name, candidate.learner) if candidate else None
+
+    def _start_trial_job(self, job: _Job) -> None:
+        if job.trial.status != "running":
+            return
+        is_first = not self.finished()
+        allowance = self.budget.seconds * (0.45 if is_first else _MOST_SHARE_PER_TRIAL)
+        kill_time = self.budget.kill_time
+        if not is_first:
+            kill_time = min(kill_time, time.monotonic() + 2 * allowance + 2.0)
+        self._start(job, np.inf if self._is_tiny else allowance / max(self.fits_in_turn, 1), kill_time)
+
+    def _start(self, job: _Job, seconds: float, kill_time: float) -> None:
+        deadline = np.inf if self._is_tiny else self.budget.time_at(1.0)
+        task = Task(job.trial.learner, job.split, self._seed + job.number, seconds, deadline, kill_time)
+        self._running[self._pool.submit(self._sample, task)] = job
+
+    def _collect(self) -> None:
+        done, _ = wait(self._running, _SECONDS_PER_LOOK, FIRST_COMPLETED)
+        for future in done:
+            self._record(self._running.pop(future), future)
+        self.on_progress()
+
+    def _record(self, job: _Job, future: Future[Fit]) -> None:
+        trial = job.trial
+        try:
+            fit = future.result()
+        except JobFailed as failure:
+            # A member keeps its place if one of its further models fails.
+            if trial.status == "running":
+                is_out_of_time = failure.status == "timeout" and time.monotonic() >= self.budget.kill_time
+                # That the budget ran out says nothing about a configuration.
+                trial.status = "stopped" if is_out_of_time else failure.status
+                trial.reason = "the budget ran out" if is_out_of_time else failure.reason
+                trial.seconds += failure.seconds
+            return
+        trial.fits[job.number] = fit
+        trial.seconds += fit.seconds
+        if trial.status == "running" and len(trial.fits) == len(self._validation.trial_splits):
+            trial.finish(self.truth)
+
+    def _strengthen_members(self) -> None:
+        waiting = {trial.name: deque(self._further_jobs(trial)) for trial in self.members()}
+        while True:
+            job = self._most_worthwhile(waiting) if len(self._running) < self._pool.size else None
+            if job:
+                self._start(waiting[job.trial.name].popleft(), np.inf, self.budget.kill_time)
+            elif self._running:
+                self._collect()
+            else:
+                return
+
+    def _further_jobs(self, trial: Trial) -> list[_Job]:
+        first = len(self._validation.trial_splits)
+        if not trial.learner.uses_validation:
+            return [_Job(trial, first, Split.holding_out(np.zeros(len(self._sample), dtype=bool)))]
+        splits = [] if self._is_tiny else self._validation.further_splits
+        return [_Job(trial, number, split) for number, split in enumerate(splits, first)]
+
+    def _most_worthwhile(self, waiting: dict[str, deque[_Job]]) -> _Job | None:
+        left = self.budget.time_at(1.0) - time.monotonic()
+
+        def gain_per_second(job: _Job) -> float:
+            # The variance of a mean of n models falls by 1 / (n (n + 1)) with one more.
+            models = job.number if job.trial.learner.uses_validation else 1
+            return self.weights()[job.trial.name] / (models * (models + 1)) / job.trial.seconds_per_fit**0.5
+
+        jobs = [queue[0] for queue in waiting.values() if queue]
+        affordable = [job for job in jobs if 1.15 * job.trial.seconds_per_fit < left]
+        return max(affordable, key=gain_per_second, default=None)

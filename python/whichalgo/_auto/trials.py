@@ -1,0 +1,71 @@
+"""A trial: one configuration, with the models that were fitted for it and how they did."""
+
+import pickle
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from .._metrics import Metric
+from .._models.calibration import best_sharpness, logits, sharpened
+from .._models.fitting import Average
+from .._models.learner import Array, Learner, Model, Sample
+
+# A model that saw fewer rows than this share of another's would only drag their average down.
+_LEAST_SHARE_OF_ROWS = 0.85
+
+
+@dataclass(frozen=True)
+class Fit:
+    """One model. It stays pickled unless its trial joins the blend."""
+
+    model: bytes
+    training_rows: int
+    held_out: Array
+    seconds: float
+
+
+@dataclass
+class Trial:
+    name: str
+    learner: Learner
+    fits: dict[int, Fit] = field(default_factory=dict)
+    """By the number of the split."""
+    status: str = "running"
+    reason: str | None = None
+    seconds: float = 0.0
+    held_out: Array = field(default_factory=lambda: np.empty(0))
+    """The predictions for all the validation rows, once the trial has ended well."""
+    sharpness: float | None = None
+
+    @property
+    def seconds_per_fit(self) -> float:
+        return self.seconds / max(len(self.fits), 1)
+
+    def finish(self, truth: Sample) -> None:
+        self.status = "ok"
+        self.held_out = np.concatenate([fit.held_out for _, fit in sorted(self.fits.items())])
+        if truth.classes:
+            self.sharpness = best_sharpness(logits(self.held_out), truth)
+            self.held_out = sharpened(self.held_out, self.sharpness)
+
+    def model(self) -> Model:
+        fits = [fit for _, fit in sorted(self.fits.items())]
+        most = max(fit.training_rows for fit in fits)
+        # Without early stopping, the one model of all the rows is as good as it and the folds' together.
+        least = most * (_LEAST_SHARE_OF_ROWS if self.learner.uses_validation else 0.97)
+        return Average(
+            [pickle.loads(fit.model) for fit in fits if fit.training_rows >= least], self.sharpness
+        )
+
+
+def score(metric: Metric, predictions: Array, truth: Sample) -> float:
+    """The metric of the decisions that `predict` would make."""
+    if metric.name == "balanced_accuracy":
+        predictions = predictions / class_shares(truth)
+    return metric.value(truth.target, predictions, truth.weights)
+
+
+def class_shares(sample: Sample) -> Array:
+    """Balanced accuracy is best served by probabilities divided by these."""
+    sizes = np.maximum(np.bincount(sample.target, sample.weights, sample.classes), 1.0)
+    return np.asarray(sizes / sizes.sum())
