@@ -98,11 +98,11 @@ impl Experiment {
         let uses_features = |spec: &ModelSpec| spec.method.capabilities().features != FeatureUse::Ignored;
         let kinds_of_rules = given_or(&self.meta_rules, [options.meta_rules]);
         let asks_for_rules = kinds_of_rules.iter().any(|&kind| kind != MetaRules::None);
-        refuse("k", !self.ks.is_empty() || options.k.is_some(), |spec| spec.settings.k.is_some())?;
+        refuse("k", !self.ks.is_empty() || options.k.is_some(), |spec| spec.method.votes_by_neighbors())?;
         refuse("trees", options.trees.is_some(), |spec| spec.settings.trees.is_some())?;
         refuse("meta_rules", asks_for_rules, |spec| spec.meta_rules != MetaRules::None)?;
         refuse("scale", options.scope.scaling != Scaling::default(), |spec| {
-            spec.settings.k.is_some() || spec.method.only_ranks()
+            spec.method.votes_by_neighbors() || spec.method.only_ranks()
         })?;
         refuse("cores", self.cores.is_some(), |spec| spec.method == Method::Schedule)?;
         refuse("families", !options.scope.families.is_empty(), uses_features)?;

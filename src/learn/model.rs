@@ -24,7 +24,7 @@ enum FittedMethod {
 impl FittedMethod {
     /// `training` has the rules' features already.
     fn fit(spec: &ModelSpec, training: &TrainingSet, control: &Control) -> Result<Self> {
-        if spec.settings.k.is_some() {
+        if spec.method.votes_by_neighbors() {
             let model = NeighborModel::fit(spec, training, control)?;
             return Ok(Self::Neighbors(Box::new(model)));
         }
@@ -121,7 +121,7 @@ pub(crate) fn predict_all(
         let training = rules.augment(training);
         let features: Vec<Cow<'_, [f64]>> = features.iter().map(|row| rules.augment_row(row)).collect();
         let (voting, learning): (Vec<usize>, Vec<usize>) =
-            positions.into_iter().partition(|&at| specs[at].settings.k.is_some());
+            positions.into_iter().partition(|&at| specs[at].method.votes_by_neighbors());
 
         for at in learning {
             let predictor = FittedMethod::fit(&specs[at], &training, control)?;

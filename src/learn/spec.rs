@@ -80,6 +80,10 @@ impl Method {
         self.capabilities().default_k
     }
 
+    pub(crate) fn votes_by_neighbors(self) -> bool {
+        self.default_k().is_some()
+    }
+
     pub(crate) fn only_ranks(self) -> bool {
         self.capabilities().output == Output::Ranking
     }

@@ -145,6 +145,14 @@ fn a_later_ingest_meets_the_stored_scale_and_spelling() {
 }
 
 #[test]
+fn a_unicode_form_or_a_full_stop_makes_no_second_algorithm() {
+    let scratch = Scratch::new();
+    let rows = "problem,algorithm,accuracy\np,for\u{ea}t,0.8\np,knn,0.7\nq,fore\u{302}t,0.6\nq,knn.,0.5\n";
+    let store = ingest(&Inputs::new().results(scratch.file("a.csv", rows))).unwrap();
+    assert_eq!(store.database.snapshot().unwrap().algorithms().len(), 2);
+}
+
+#[test]
 fn a_second_export_of_mlflow_adds_only_the_new_runs() {
     let scratch = Scratch::new();
     let header = "Start Time,Duration,Run ID,Name,Source Type,Source Name,User,Status,data,depth,rmse\n";

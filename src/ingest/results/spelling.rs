@@ -4,13 +4,15 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use arrow_array::StringArray;
 use foldhash::HashMap;
+use unicode_normalization::UnicodeNormalization;
 
 use crate::ingest::columns::text;
 use crate::message::{Field, Notice, notice, setting};
 
-/// A name without its letter case, and without what joins its words. A dash before a digit may be a sign.
+/// A name without its letter case, its Unicode form, a full stop at its end, and what joins its words. A dash
+/// before a digit may be a sign.
 fn loose_key(name: &str) -> String {
-    let letters: Vec<char> = name.to_lowercase().chars().collect();
+    let letters: Vec<char> = name.trim_end_matches('.').to_lowercase().nfc().collect();
     let is_joint = |at: usize| {
         let is_in_word = at > 0
             && letters[at - 1].is_alphabetic()
