@@ -144,7 +144,7 @@ impl EvaluationSettings {
         let predictions = call.table_output("predictions")?;
         let keywords = &mut call.keywords;
         let experiment = Experiment::new()
-            .methods(keywords.choices("method")?.unwrap_or(vec![Method::MlKnn, Method::Knn]))
+            .methods(keywords.some_choices("method")?.unwrap_or(vec![Method::MlKnn, Method::Knn]))
             .with(keywords.some_choices::<NeighborCount>("k")?, Experiment::ks)
             .with(keywords.some_choices("meta_rules")?, Experiment::meta_rules)
             .with(keywords.choice("protocol")?, Experiment::protocol)

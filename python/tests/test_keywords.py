@@ -92,7 +92,6 @@ def test_an_empty_selection_changes_nothing(empty, lab):
 def test_an_empty_selection_gives_nothing(lab):
     assert len(lab.export("runs", algorithms=[])) == 0
     assert len(lab.rules(algorithm=[])) == 0
-    assert lab.evaluate(method=[])["method"] == ["baseline"]
 
 
 @pytest.mark.parametrize(
@@ -106,6 +105,7 @@ def test_an_empty_selection_gives_nothing(lab):
         lambda lab: lab.export("features", families=[]),
         lambda lab: lab.selector(algorithms=[]),
         lambda lab: lab.fit(algorithms=[]),
+        lambda lab: lab.evaluate(method=[]),
         lambda lab: lab.evaluate(k=[]),
         lambda lab: lab.evaluate(meta_rules=[]),
         lambda lab: lab.compare(measure=[]),
