@@ -52,6 +52,15 @@ impl ParameterValue {
         if let Self::Number(number) = self { Some(*number) } else { None }
     }
 
+    /// NaN is a parameter that does not apply, and an infinite number is a category.
+    pub(crate) fn as_stored(&self) -> Option<Self> {
+        match self {
+            Self::Number(number) if number.is_nan() => None,
+            Self::Number(number) if number.is_infinite() => Some(number.to_string().into()),
+            other => Some(other.clone()),
+        }
+    }
+
     /// The boolean, if it is one.
     pub fn as_boolean(&self) -> Option<bool> {
         if let Self::Boolean(flag) = self { Some(*flag) } else { None }

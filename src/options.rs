@@ -1,5 +1,8 @@
 //! Settings of a query.
 
+use std::sync::Arc;
+
+use crate::algorithm::Algorithm;
 use crate::choice::setters;
 use crate::control::Control;
 use crate::error::{Error, Result, bail};
@@ -7,6 +10,7 @@ use crate::learn::rules::MetaRules;
 use crate::learn::{Method, ModelSpec, Settings};
 use crate::message::setting;
 use crate::neighbors::Scaling;
+use crate::store::Configuration;
 use crate::targets::Objective;
 
 const MOST_TREES: usize = 100_000;
@@ -78,6 +82,12 @@ impl Scope {
     }
 }
 
+#[derive(Clone, Debug)]
+pub(crate) struct NamedConfiguration {
+    pub name: String,
+    pub configuration: Configuration,
+}
+
 /// Settings of a query. The defaults suit most uses.
 ///
 /// ```
@@ -100,6 +110,8 @@ pub struct Options {
     pub(crate) seed: u64,
     pub(crate) allow_stale: bool,
     pub(crate) strict: bool,
+    pub(crate) candidates: Option<Arc<[NamedConfiguration]>>,
+    pub(crate) show_parameters: bool,
     pub(crate) control: Control,
 }
 
@@ -129,6 +141,8 @@ impl Options {
         /// Refuses a setting that would have no effect on the call, as the command line does. Without this, one
         /// `Options` can serve several calls and methods.
         strict: bool => |strict| strict;
+        /// Adds each algorithm's family and parameters, as typed columns, to the table of advice or of a plan.
+        show_parameters: bool => |show| show;
         /// Progress and cancellation.
         control: Control => |control| control;
     }
@@ -159,6 +173,28 @@ impl Options {
     pub fn algorithms<S: Into<String>>(mut self, names: impl IntoIterator<Item = S>) -> Self {
         self.scope.algorithms = sorted(names);
         self.scope.note_selection("algorithms", self.scope.algorithms.is_empty());
+        self
+    }
+
+    /// What `recommend`, `rank` and `next` choose from, in place of the stored algorithms.
+    ///
+    /// A candidate need never have run: it is then judged by its family and parameters.
+    ///
+    /// ```
+    /// use whichalgo::{Algorithm, Options};
+    ///
+    /// let options = Options::new().candidates([
+    ///     Algorithm::new("shallow").family("forest").parameter("depth", 4),
+    ///     Algorithm::new("deep").family("forest").parameter("depth", 20),
+    /// ]);
+    /// ```
+    #[must_use]
+    pub fn candidates<'a>(mut self, algorithms: impl IntoIterator<Item = Algorithm<'a>>) -> Self {
+        let named = |algorithm: Algorithm<'_>| NamedConfiguration {
+            name: algorithm.name.into(),
+            configuration: Configuration::of(&algorithm),
+        };
+        self.candidates = Some(algorithms.into_iter().map(named).collect());
         self
     }
 

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::parameters::ShownParameters;
 use crate::message::{Notice, Notices};
 use crate::queries::Queries;
 use crate::snapshot::ResolvedScope;
@@ -31,6 +32,7 @@ pub struct Advice {
     pub notice_details: Vec<Notice>,
     pub(crate) question: Question,
     pub(crate) scope: Arc<ResolvedScope>,
+    pub(super) parameters: ShownParameters,
 }
 
 impl Advice {
@@ -59,6 +61,7 @@ impl Advice {
             notice_details: notices,
             question,
             scope: scope.clone(),
+            parameters: ShownParameters::default(),
         }
     }
 }
@@ -113,7 +116,7 @@ pub struct Candidate {
     pub algorithm: String,
     /// Its predicted rank: 1 is best, and ties are averaged.
     pub rank: f64,
-    /// What the method ranks by: a probability, a mean rank, or votes.
+    /// What the method ranks by: a probability, a mean rank, votes, or a cost that parameters predict.
     pub score: Option<f64>,
     /// The chance that it is among those tied for best. A method that only ranks has none.
     pub probability: Option<f64>,

@@ -1,6 +1,7 @@
 //! The last step to an answer: a prediction with names, the evidence for it, and what to know about the model.
 
 use super::answer::known;
+use super::candidates::Pool;
 use super::gains::RelativeScale;
 use super::search::{NeighborSearch, Query, StoredNeighbor};
 use super::{Answer, Candidate, Expected, FiredRule, Neighbor, Outcome, Request};
@@ -74,7 +75,7 @@ pub(super) fn answer(
             Some(estimates) => estimates[algorithm],
             None => estimate_from_neighbors(algorithm, neighbors),
         };
-        let mut candidate = candidate(scope, prediction, algorithm, estimate);
+        let mut candidate = candidate(&scope.algorithms.names, prediction, algorithm, estimate);
         if let Some(scale) = &relative_scale {
             candidate.expected = scale.score(estimate);
             candidate.gain = scale.gain(estimate);
@@ -91,15 +92,28 @@ pub(super) fn answer(
     }
 }
 
-fn candidate(
-    scope: &ResolvedScope,
-    prediction: &Prediction,
-    algorithm: usize,
-    estimate: Estimate,
-) -> Candidate {
+/// The same for candidates that are judged by their parameters. Only those that ran have evidence.
+pub(super) fn answer_among(pool: &Pool, query: &Query<'_>, prediction: &Prediction) -> Answer {
+    let order = prediction.order();
+    let columns: Vec<Option<usize>> = order.iter().map(|&member| pool.stored_columns[member]).collect();
+    let unknown = Estimate { mean: f64::NAN, low: f64::NAN, high: f64::NAN };
+    let with_outcomes = |stored: &StoredNeighbor<'_>| neighbor_with(stored, columns.iter().copied());
+    Answer {
+        problem: query.name.into(),
+        candidates: order
+            .iter()
+            .map(|&member| candidate(&pool.members.names, prediction, member, unknown))
+            .collect(),
+        neighbors: query.neighbors.iter().map(with_outcomes).collect(),
+        rules: Vec::new(),
+        unfamiliar: query.is_unfamiliar,
+    }
+}
+
+fn candidate(names: &[String], prediction: &Prediction, algorithm: usize, estimate: Estimate) -> Candidate {
     let Estimate { mean, low, high } = estimate;
     Candidate {
-        algorithm: scope.algorithms.names[algorithm].clone(),
+        algorithm: names[algorithm].clone(),
         rank: prediction.ranks[algorithm],
         score: known(prediction.scores[algorithm]),
         probability: prediction.probabilities.as_ref().and_then(|all| known(all[algorithm])),
@@ -118,8 +132,13 @@ fn estimate_from_neighbors(algorithm: usize, neighbors: &[StoredNeighbor<'_>]) -
 
 /// A neighbour, with the outcomes of these algorithms.
 pub(super) fn neighbor(stored: &StoredNeighbor<'_>, algorithms: &[usize]) -> Neighbor {
+    neighbor_with(stored, algorithms.iter().copied().map(Some))
+}
+
+fn neighbor_with(stored: &StoredNeighbor<'_>, algorithms: impl Iterator<Item = Option<usize>>) -> Neighbor {
     let all = stored.outcomes();
-    let outcome = |&algorithm: &usize| Outcome {
+    let never_ran = Outcome { value: None, rank: None, appropriate: None };
+    let outcome = |algorithm: usize| Outcome {
         value: known(stored.own_value(algorithm)),
         rank: known(all.ranks[algorithm]),
         appropriate: all.labels[algorithm],
@@ -127,7 +146,7 @@ pub(super) fn neighbor(stored: &StoredNeighbor<'_>, algorithms: &[usize]) -> Nei
     Neighbor {
         problem: stored.name().into(),
         distance: stored.distance,
-        outcomes: algorithms.iter().map(outcome).collect(),
+        outcomes: algorithms.map(|algorithm| algorithm.map_or(never_ran, outcome)).collect(),
     }
 }
 

@@ -3,11 +3,13 @@
 //! An answer takes four steps, which [`advise`] spells out: resolve the [`Request`], train, predict and explain.
 
 mod answer;
+mod candidates;
 mod constant;
 mod explain;
 mod gains;
 mod neighbors;
 mod next;
+mod parameters;
 mod predict;
 mod query;
 mod request;
@@ -23,6 +25,7 @@ pub use answer::{Advice, Answer, Candidate, Expected, FiredRule, Neighbor, Outco
 pub(crate) use neighbors::neighbors;
 pub(crate) use next::next;
 pub use next::{Plan, Step};
+pub(crate) use parameters::ParameterColumns;
 pub(crate) use query::{advise, queries_for};
 pub(crate) use request::Request;
 pub(crate) use rules::{ranked_problems, rule_book, rules};

@@ -1,14 +1,19 @@
 //! What to try next, for those who can afford a few trials.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use super::Trials;
 use super::answer::known;
+use super::candidates::{BY_PARAMETERS, Candidates};
+use super::parameters::ShownParameters;
 use super::request::{query_notices, scope_with_task};
 use super::tables::task_notice;
-use super::trials::{TrialRun, results_of};
+use super::trials::{TrialAlgorithms, TrialRun, results_of};
 use crate::error::{Result, bail, list_names};
+use crate::facts::Direction;
 use crate::learn::Method;
+use crate::learn::next::Planner;
 use crate::learn::rules::MetaRules;
 use crate::message::{Field, Notice, Notices, notice, setting};
 use crate::neighbors::Scaling;
@@ -33,6 +38,11 @@ pub struct Plan {
     pub notices: Vec<String>,
     /// The same notices, each with its kind and fields.
     pub notice_details: Vec<Notice>,
+    /// The metric that trials are judged by.
+    pub metric: String,
+    /// Which way that gets better.
+    pub direction: Direction,
+    parameters: ShownParameters,
 }
 
 /// One trial to make.
@@ -52,15 +62,16 @@ pub struct Step {
 impl Plan {
     /// `problem, step, algorithm, expected_seconds`.
     pub fn to_table(&self) -> Table {
-        Columns::new()
+        let columns = Columns::new()
             .text("problem", self.steps.iter().map(|step| &step.problem))
             .count("step", self.steps.iter().map(|step| step.step))
             .text("algorithm", self.steps.iter().map(|step| &step.algorithm))
             .number(
                 "expected_seconds",
                 self.steps.iter().map(|step| step.expected_seconds.unwrap_or(f64::NAN)),
-            )
-            .table(self.notice_details.clone())
+            );
+        let names = self.steps.iter().map(|step| step.algorithm.as_str());
+        self.parameters.add_to(columns, names).table(self.notice_details.clone())
     }
 }
 
@@ -78,64 +89,129 @@ pub(crate) fn next(
     options: &Options,
 ) -> Result<Plan> {
     check_settings(queries, trials, options)?;
-    let catalog = snapshot.catalog();
-    let asked = scope_with_task(options, queries.and_then(Queries::task))?;
-    let scope = snapshot.resolve(&asked, Some(queries.map_or(&[], Queries::feature_names)))?;
-    scope.require_choice(catalog)?;
-    let mut notices = scope.notices.clone();
-    if let Some(queries) = queries {
-        scope.require_features(catalog)?;
-        if !queries.problems.is_empty() {
-            notices = query_notices(snapshot, &scope, queries)?;
+    let request = PlanRequest::resolve(snapshot, queries, trials, options)?;
+    let Some(candidates) = Candidates::read(snapshot, options)? else {
+        return request.among_stored(Vec::new());
+    };
+    let tried: Vec<&str> = trials.by_problem.values().flatten().map(|run| run.algorithm.as_str()).collect();
+    let mut notices = Vec::new();
+    let Some(pool) =
+        candidates.pool(snapshot, &request.scope, options, Method::Auto, &tried, &mut notices)?
+    else {
+        let options = candidates.as_algorithms(options);
+        return PlanRequest::resolve(snapshot, queries, trials, &options)?.among_stored(notices);
+    };
+    options.refuse_unused("trees", options.trees.is_some(), BY_PARAMETERS)?;
+    let algorithms = TrialAlgorithms { columns: &pool.members, catalog: None, default: None };
+    request.plan(&Planner::ByParameters(Box::new(pool.tuner)), &algorithms, notices)
+}
+
+/// What a plan is asked for, with its scope resolved.
+struct PlanRequest<'a> {
+    snapshot: &'a Snapshot,
+    queries: Option<&'a Queries>,
+    trials: &'a Trials,
+    options: &'a Options,
+    scope: Arc<ResolvedScope>,
+    /// About the scope and the queries.
+    notices: Vec<Notice>,
+}
+
+impl<'a> PlanRequest<'a> {
+    fn resolve(
+        snapshot: &'a Snapshot,
+        queries: Option<&'a Queries>,
+        trials: &'a Trials,
+        options: &'a Options,
+    ) -> Result<Self> {
+        let catalog = snapshot.catalog();
+        let asked = scope_with_task(options, queries.and_then(Queries::task))?;
+        let scope = snapshot.resolve(&asked, Some(queries.map_or(&[], Queries::feature_names)))?;
+        scope.require_choice(catalog)?;
+        let mut notices = scope.notices.clone();
+        if let Some(queries) = queries {
+            scope.require_features(catalog)?;
+            if !queries.problems.is_empty() {
+                notices = query_notices(snapshot, &scope, queries)?;
+            }
+            notices.extend(queries.task().map(|task| task_notice(task, queries.target.as_deref())));
         }
-        notices.extend(queries.task().map(|task| task_notice(task, queries.target.as_deref())));
+        Ok(Self { snapshot, queries, trials, options, scope, notices })
     }
 
-    let spec = options.model_spec(Method::Next, MetaRules::None, None)?;
-    let trained = models::planner(snapshot, &scope, &spec, &options.control)?;
-    if trials.budget.is_some() && !trained.planner.knows_runtimes() {
-        bail!(
-            "the store has no runtimes to keep a budget by; ingest results with a `runtime` column, or \
+    fn among_stored(&self, mut notices: Vec<Notice>) -> Result<Plan> {
+        let spec = self.options.model_spec(Method::Next, MetaRules::None, None)?;
+        let trained = models::planner(self.snapshot, &self.scope, &spec, &self.options.control)?;
+        notices.extend(trained.notices.iter().cloned());
+        let algorithms = TrialAlgorithms {
+            columns: &self.scope.algorithms,
+            catalog: Some(self.snapshot.catalog()),
+            default: self.scope.default_algorithm(),
+        };
+        self.plan(&trained.planner, &algorithms, notices)
+    }
+
+    fn plan(
+        &self,
+        planner: &Planner,
+        algorithms: &TrialAlgorithms<'_>,
+        of_training: Vec<Notice>,
+    ) -> Result<Plan> {
+        let Self { snapshot, queries, trials, options, ref scope, .. } = *self;
+        if trials.budget.is_some() && !planner.knows_runtimes() {
+            bail!(
+                "the store has no runtimes to keep a budget by; ingest results with a `runtime` column, or \
              leave {} out",
-            setting("budget")
-        );
-    }
-    notices.extend(trials.notices.iter().chain(&trained.notices).cloned());
-
-    let problems = new_problems(&scope, queries, trials, &mut notices);
-    let usual_count = if trials.budget.is_some() { usize::MAX } else { STEPS };
-    let count = trials.steps.unwrap_or(usual_count).min(scope.algorithms.len());
-    let stage = options.control.stage("planning", problems.len());
-    let mut steps = Vec::new();
-    let mut unknown = BTreeSet::new();
-    for NewProblem { name, features, runs } in problems {
-        let results = results_of(runs, &scope, catalog, &mut unknown)?;
-        let planned = trained.planner.plan(features.as_deref(), &results, count, trials.budget);
-        if planned.is_empty() {
-            let notice =
-                notice!(Budget, "for {name:?} no algorithm is left that is untried and fits the budget");
-            notices.push(notice.about(Field::Problem, name));
+                setting("budget")
+            );
         }
-        steps.extend(planned.iter().zip(1..).map(|(trial, step)| Step {
-            problem: name.into(),
-            step,
-            algorithm: scope.algorithms.names[trial.algorithm].clone(),
-            expected_seconds: known(trial.expected_seconds),
-        }));
-        stage.advance(1)?;
+        let mut notices = [self.notices.as_slice(), &trials.notices, &of_training].concat();
+        notices.extend(planner.notice());
+
+        let problems = new_problems(scope, queries, trials, &mut notices);
+        let usual_count = if trials.budget.is_some() { usize::MAX } else { STEPS };
+        let count = trials.steps.unwrap_or(usual_count).min(algorithms.columns.len());
+        let stage = options.control.stage("planning", problems.len());
+        let mut steps = Vec::new();
+        let mut unknown = BTreeSet::new();
+        for NewProblem { name, features, runs } in problems {
+            let results = results_of(runs, &scope.goal, algorithms, &mut unknown)?;
+            let planned = planner.plan(features.as_deref(), &results, count, trials.budget);
+            if planned.is_empty() {
+                let notice =
+                    notice!(Budget, "for {name:?} no algorithm is left that is untried and fits the budget");
+                notices.push(notice.about(Field::Problem, name));
+            }
+            steps.extend(planned.iter().zip(1..).map(|(trial, step)| Step {
+                problem: name.into(),
+                step,
+                algorithm: algorithms.columns.names[trial.algorithm].clone(),
+                expected_seconds: known(trial.expected_seconds),
+            }));
+            stage.advance(1)?;
+        }
+        if !unknown.is_empty() {
+            let names = list_names(&unknown);
+            let notice = notice!(
+                LeftOut,
+                "trials of algorithms that the store does not know count for nothing: {names}"
+            );
+            notices.push(notice.about_each(Field::Algorithm, unknown));
+        }
+        Ok(Plan {
+            parameters: ShownParameters::read(
+                snapshot,
+                options,
+                steps.iter().map(|step| step.algorithm.as_str()),
+            )?,
+            steps,
+            metric: scope.goal.name.clone(),
+            direction: if scope.goal.maximize { Direction::Maximize } else { Direction::Minimize },
+            task: scope.task.clone(),
+            notices: Notices::texts_of(&notices),
+            notice_details: notices,
+        })
     }
-    if !unknown.is_empty() {
-        let names = list_names(&unknown);
-        let notice =
-            notice!(LeftOut, "trials of algorithms that the store does not know count for nothing: {names}");
-        notices.push(notice.about_each(Field::Algorithm, unknown));
-    }
-    Ok(Plan {
-        steps,
-        task: scope.task.clone(),
-        notices: Notices::texts_of(&notices),
-        notice_details: notices,
-    })
 }
 
 fn check_settings(queries: Option<&Queries>, trials: &Trials, options: &Options) -> Result<()> {

@@ -2,13 +2,17 @@
 
 use std::sync::Arc;
 
+use super::candidates::{BY_PARAMETERS, Candidates};
 use super::constant::constant_scores;
+use super::parameters::ShownParameters;
 use super::predict::Predictors;
 use super::request::{query_notices, scope_with_task};
 use super::search::{NeighborKind, NeighborSearch};
 use super::{Advice, Question, Request, explain};
 use crate::dataset::{Dataset, Task};
 use crate::error::Result;
+use crate::learn::rules::MetaRules;
+use crate::message::Notice;
 use crate::metafeatures::{Family, FeatureOptions};
 use crate::options::Options;
 use crate::queries::Queries;
@@ -17,16 +21,60 @@ use crate::snapshot::{ProblemSet, Snapshot};
 /// As many as a store holds before it is searched through an index, so that a small one is read only once.
 const MOST_TIMED_PROBLEMS: usize = 10_000;
 
-/// Resolves the request, trains, and then predicts and explains for each query.
+/// Advice among the stored algorithms, or among the options' candidates.
 pub(crate) fn advise(
     snapshot: &Snapshot,
     queries: &Queries,
     options: &Options,
     question: Question,
 ) -> Result<Advice> {
+    let mut advice = match Candidates::read(snapshot, options)? {
+        Some(candidates) => among_candidates(snapshot, queries, options, question, &candidates)?,
+        None => among_stored(snapshot, queries, options, question, Vec::new())?,
+    };
+    let listed = advice.answers.iter().take(1).flat_map(|answer| &answer.candidates);
+    advice.parameters = ShownParameters::read(snapshot, options, listed.map(|own| own.algorithm.as_str()))?;
+    Ok(advice)
+}
+
+fn among_candidates(
+    snapshot: &Snapshot,
+    queries: &Queries,
+    options: &Options,
+    question: Question,
+    candidates: &Candidates,
+) -> Result<Advice> {
+    let request = Request::resolve(snapshot, Some(queries), options)?;
+    let scope = &request.scope;
+    let mut notices = Vec::new();
+    let Some(pool) = candidates.pool(snapshot, scope, options, options.method, &[], &mut notices)? else {
+        return among_stored(snapshot, queries, &candidates.as_algorithms(options), question, notices);
+    };
+    options.refuse_unused("meta_rules", options.meta_rules != MetaRules::None, BY_PARAMETERS)?;
+    options.refuse_unused("trees", options.trees.is_some(), BY_PARAMETERS)?;
+    notices.extend(query_notices(snapshot, scope, queries)?);
+    notices.push(pool.tuner.ranker.notice());
+
+    let search = NeighborSearch::new(snapshot, scope, NeighborKind::Voters, &options.control)?;
+    let shown = options.k.map_or(Ok(explain::SHOWN_NEIGHBORS), |k| k.among(|| Ok(search.ranked_count())))?;
+    let answers = search.answer_each(queries, shown, &mut notices, |query| {
+        Ok(explain::answer_among(&pool, query, &pool.tuner.ranker.predict(query.features)))
+    })?;
+    // No gain is predicted, so there is nothing for a default algorithm to measure.
+    Ok(Advice { default_algorithm: None, ..Advice::new(question, scope, queries, answers, notices) })
+}
+
+/// Resolves the request, trains, and then predicts and explains for each query.
+fn among_stored(
+    snapshot: &Snapshot,
+    queries: &Queries,
+    options: &Options,
+    question: Question,
+    mut notices: Vec<Notice>,
+) -> Result<Advice> {
     let request = Request::resolve(snapshot, Some(queries), options)?;
     let scope = request.model_scope();
-    let mut notices = query_notices(snapshot, &request.scope, queries)?;
+    notices.extend(query_notices(snapshot, &request.scope, queries)?);
 
     // Building an index takes more memory than keeping one, so it goes before a model is held.
     let search = NeighborSearch::new(snapshot, scope, NeighborKind::Voters, &options.control)?;

@@ -148,11 +148,12 @@ impl Advice {
                 .number("probability", rows().map(|candidate| candidate.probability))
                 .flag("recommended", rows().map(|candidate| candidate.recommended))
         };
-        columns
+        let columns = columns
             .flag("pick", rows().map(|candidate| candidate.pick))
             .number("expected", expected(|expected| expected.mean))
             .number("expected_low", expected(|expected| expected.low))
-            .number("expected_high", expected(|expected| expected.high))
+            .number("expected_high", expected(|expected| expected.high));
+        self.parameters.add_to(columns, rows().map(|candidate| candidate.algorithm.as_str()))
     }
 }
 

@@ -9,9 +9,8 @@ use crate::facts::Run;
 use crate::files::{ReadOptions, Source};
 use crate::learn::next::TrialResult;
 use crate::message::{Notice, setting};
-use crate::snapshot::ResolvedScope;
 use crate::store::{Catalog, Facts, RunLog, RunNotes, RunRow};
-use crate::targets::{Derived, Goal, RUNTIME, RelativeValues, Standing, Targets};
+use crate::targets::{ColumnIndex, Derived, Goal, RUNTIME, RelativeValues, Standing, Targets};
 
 /// Stands for any failure, and is no number of a stored status.
 const UNNAMED_STATUS: u32 = u32::MAX;
@@ -19,7 +18,7 @@ const UNNAMED_STATUS: u32 = u32::MAX;
 /// One run of a trial.
 #[derive(Clone, Debug)]
 pub(super) struct TrialRun {
-    algorithm: String,
+    pub algorithm: String,
     metrics: BTreeMap<String, f64>,
     runtime: Option<f64>,
     cutoff: Option<f64>,
@@ -108,18 +107,38 @@ impl TrialRun {
     }
 }
 
+/// The algorithms that trials can be of.
+pub(super) struct TrialAlgorithms<'a> {
+    pub columns: &'a ColumnIndex,
+    /// The catalog that the columns' ids are from; without one, they are found by their names.
+    pub catalog: Option<&'a Catalog>,
+    /// The column that relative values are ratios to.
+    pub default: Option<usize>,
+}
+
+impl TrialAlgorithms<'_> {
+    fn id(&self, name: &str) -> Option<u32> {
+        match self.catalog {
+            Some(catalog) => catalog.algorithms.id(name),
+            None => {
+                self.columns.names.binary_search_by(|own| own.as_str().cmp(name)).ok().map(|id| id as u32)
+            }
+        }
+    }
+}
+
 /// Each tried algorithm's result, by the rules that hold for stored runs.
 ///
 /// `unknown` gets the names of those that the store does not have.
 pub(super) fn results_of<'a>(
     runs: &'a [TrialRun],
-    scope: &ResolvedScope,
-    catalog: &Catalog,
+    goal: &Goal,
+    algorithms: &TrialAlgorithms<'_>,
     unknown: &mut BTreeSet<&'a str>,
 ) -> Result<Vec<TrialResult>> {
     let mut log = RunLog::default();
     for (run, repetition) in runs.iter().zip(0..) {
-        let Some(algorithm) = catalog.algorithms.id(&run.algorithm) else {
+        let Some(algorithm) = algorithms.id(&run.algorithm) else {
             unknown.insert(&run.algorithm);
             continue;
         };
@@ -130,15 +149,15 @@ pub(super) fn results_of<'a>(
         };
         let row =
             RunRow { algorithm, repetition, runtime: run.runtime, notes: Some(notes), ..RunRow::default() };
-        log.push(row, scope.goal.metric.zip(run.score(&scope.goal)?));
+        log.push(row, goal.metric.zip(run.score(goal)?));
     }
-    let derived = Derived::from_runs(&log, &scope.goal, &scope.algorithms)?;
-    let mut values = Targets::new(&derived, &Facts::default(), &scope.goal, &scope.algorithms).values;
-    if scope.goal.is_relative() {
-        values = RelativeValues::new(values.as_row(), scope.default_algorithm(), &scope.goal)?.log_ratios;
+    let derived = Derived::from_runs(&log, goal, algorithms.columns)?;
+    let mut values = Targets::new(&derived, &Facts::default(), goal, algorithms.columns).values;
+    if goal.is_relative() {
+        values = RelativeValues::new(values.as_row(), algorithms.default, goal)?.log_ratios;
     }
     let result = |standing: &Standing| {
-        let algorithm = scope.algorithms.column(standing.algorithm)?;
+        let algorithm = algorithms.columns.column(standing.algorithm)?;
         let result = TrialResult::new(algorithm, values[algorithm], standing.failed_share());
         Some(TrialResult { seconds: result.value.and(known(standing.runtime)), ..result })
     };

@@ -9,8 +9,8 @@ use super::read_flags::ReadFlags;
 use super::session::{Output, Session, usage};
 use super::summary;
 use crate::{
-    Advice, Dataset, DatasetOptions, Method, NeighborCount, Options, Queries, ReadOptions, Result, Snapshot,
-    Task, Trials,
+    Advice, AlgorithmTable, Dataset, DatasetOptions, Method, NeighborCount, Notice, Options, Queries,
+    ReadOptions, Result, Snapshot, Task, Trials,
 };
 
 /// The new problem: a dataset, or a table of features.
@@ -116,13 +116,42 @@ impl QueryFlags {
 }
 
 #[derive(Args)]
+struct CandidateFlags {
+    /// Choose among these, whether or not they ever ran: algorithm, family, then a column per parameter
+    #[arg(long, value_name = "FILE")]
+    candidates: Option<PathBuf>,
+    /// Add each algorithm's family and parameters as columns
+    #[arg(long)]
+    show_parameters: bool,
+}
+
+impl CandidateFlags {
+    /// `notices` gets what reading the candidates has to say.
+    fn apply(
+        &self,
+        session: &Session<'_>,
+        reading: &ReadOptions,
+        options: Options,
+        notices: &mut Vec<Notice>,
+    ) -> Result<Options> {
+        let options = options.show_parameters(self.show_parameters);
+        let Some(file) = &self.candidates else { return Ok(options) };
+        let table = AlgorithmTable::read(session.source(file)?, reading)?;
+        notices.extend_from_slice(table.notice_details());
+        Ok(options.candidates(table.algorithms()))
+    }
+}
+
+#[derive(Args)]
 struct AdviceFlags {
     /// Give the evidence instead: how each algorithm did on each neighbour
-    #[arg(long)]
+    #[arg(long, conflicts_with = "show_parameters")]
     evidence: bool,
     /// Use a saved model even though the store has changed since
     #[arg(long)]
     allow_stale: bool,
+    #[command(flatten)]
+    candidates: CandidateFlags,
     #[command(flatten)]
     query: QueryFlags,
     #[command(flatten)]
@@ -132,8 +161,19 @@ struct AdviceFlags {
 }
 
 impl AdviceFlags {
-    fn with_method(&self, options: Options) -> Options {
-        self.method.apply(options).allow_stale(self.allow_stale)
+    fn advice(
+        &self,
+        session: &Session<'_>,
+        ask: fn(&Snapshot, &Queries, &Options) -> Result<Advice>,
+    ) -> Result<Advice> {
+        let PreparedQuery { snapshot, queries, options } = self.query.prepare(session, &self.scope)?;
+        let options = self.method.apply(options).allow_stale(self.allow_stale);
+        let mut notices = Vec::new();
+        let options =
+            self.candidates.apply(session, &self.query.read.options().shared(), options, &mut notices)?;
+        let mut advice = ask(&snapshot, &queries, &options)?;
+        advice.notice_details.extend(notices);
+        Ok(advice)
     }
 
     fn table(&self, advice: &Advice) -> Output {
@@ -154,7 +194,7 @@ impl AdviceFlags {
 )]
 pub(super) struct Recommend {
     /// Give every algorithm's gain over the default one, with its time and its evidence
-    #[arg(long, conflicts_with = "evidence")]
+    #[arg(long, conflicts_with_all = ["evidence", "show_parameters"])]
     gains: bool,
     #[command(flatten)]
     flags: AdviceFlags,
@@ -163,12 +203,12 @@ pub(super) struct Recommend {
 impl Recommend {
     pub fn run(&self, session: &Session<'_>) -> Result<Output> {
         let flags = &self.flags;
-        let PreparedQuery { snapshot, queries, options } = flags.query.prepare(session, &flags.scope)?;
-        let advice = snapshot.recommend(&queries, &flags.with_method(options))?;
+        let advice = flags.advice(session, Snapshot::recommend)?;
         if self.gains {
             return Ok(advice.gain_table()?.into());
         }
-        if session.prints_for_person() && !flags.evidence && advice.answers.len() <= summary::MOST_PROBLEMS {
+        let wants_table = flags.evidence || flags.candidates.show_parameters;
+        if session.prints_for_person() && !wants_table && advice.answers.len() <= summary::MOST_PROBLEMS {
             let text = summary::recommendation(&advice, flags.method.k.is_some());
             return Ok(Output { notices: advice.notice_details, ..Output::text(text) });
         }
@@ -187,8 +227,7 @@ pub(super) struct Rank {
 impl Rank {
     pub fn run(&self, session: &Session<'_>) -> Result<Output> {
         let flags = &self.flags;
-        let PreparedQuery { snapshot, queries, options } = flags.query.prepare(session, &flags.scope)?;
-        Ok(flags.table(&snapshot.rank(&queries, &flags.with_method(options))?))
+        Ok(flags.table(&flags.advice(session, Snapshot::rank)?))
     }
 }
 
@@ -224,7 +263,7 @@ impl Neighbors {
 #[derive(Args)]
 #[command(
     after_help = "Examples:\n  whichalgo next -n 3\n  whichalgo next my-data.csv --target churn --known tried.csv --budget 60",
-    group = ArgGroup::new("input").args(["file", "features", "known"]).multiple(true),
+    group = ArgGroup::new("input").args(["file", "features", "known", "candidates"]).multiple(true),
     mut_args = reading_needs_an_input
 )]
 pub(super) struct Next {
@@ -237,6 +276,8 @@ pub(super) struct Next {
     /// The time that the planned trials may take together
     #[arg(long, value_name = "SECONDS")]
     budget: Option<f64>,
+    #[command(flatten)]
+    candidates: CandidateFlags,
     #[command(flatten)]
     query: QueryFlags,
     #[command(flatten)]
@@ -262,7 +303,11 @@ impl Next {
         }
         let options = self.query.options(session, &snapshot, &self.scope)?;
         let queries = self.query.read_queries(session, &snapshot, &self.scope, &reading)?;
+        let mut notices = Vec::new();
+        let options = self.candidates.apply(session, &reading, options, &mut notices)?;
         reading.check_used()?;
-        Ok(snapshot.next(queries.as_ref(), &trials, &options)?.to_table().into())
+        let mut plan = snapshot.next(queries.as_ref(), &trials, &options)?;
+        plan.notice_details.extend(notices);
+        Ok(plan.to_table().into())
     }
 }

@@ -125,6 +125,7 @@ impl Evaluation {
     pub(super) fn verdict_notices(&self) -> Vec<Notice> {
         let mut notices: Vec<Notice> =
             self.scores.iter().filter_map(|own| self.withheld_regret(own)).collect();
+        notices.extend(self.scores.iter().filter_map(|own| self.unscored_picks(own)));
         match self.lack_of_groups() {
             Some(reason) => notices.push(
                 notice!(Verdict, "there is no verdict, and no interval: {reason}")
@@ -133,6 +134,21 @@ impl Evaluation {
             None => notices.extend((1..self.scores.len()).filter_map(|score| self.verdict_notice(score))),
         }
         notices
+    }
+
+    fn unscored_picks(&self, score: &Score) -> Option<Notice> {
+        let known = score.sample.total.ratio(Measure::KnownPicks);
+        let scored = known.sum.round() as usize;
+        let picks = known.weight.round() as usize;
+        (scored < picks).then(|| {
+            notice!(
+                LeftOut,
+                "{scored} of the {picks} picks of {} could be scored; the others never ran on their problem",
+                self.label(score)
+            )
+            .about(Field::Method, score.method)
+            .about(Field::Count, scored)
+        })
     }
 
     fn withheld_regret(&self, score: &Score) -> Option<Notice> {

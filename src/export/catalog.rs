@@ -1,12 +1,9 @@
 //! The columns of the tables that are not about problems: ingests, algorithms, parameters and steps.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Arc;
-
-use arrow_array::BooleanArray;
 
 use super::output::Stream;
-use crate::algorithm::ParameterValue;
+use crate::advice::ParameterColumns;
 use crate::error::Result;
 use crate::store::{Catalog, Configuration, IngestRecord, Tables};
 use crate::table::Columns;
@@ -51,55 +48,6 @@ pub(super) fn steps(catalog: &Catalog) -> Columns {
         .flag("default", steps.iter().map(|step| step.is_default))
 }
 
-/// The type of a parameter's column. Text holds any value, as `ParameterValue::from_text` reads it back.
-#[derive(Clone, Copy, PartialEq)]
-enum ColumnType {
-    Number,
-    Boolean,
-    Text,
-}
-
-/// The parameter columns of a table of algorithms. A parameter that does not apply is null.
-#[derive(Default)]
-pub(crate) struct ParameterColumns {
-    types: BTreeMap<String, ColumnType>,
-}
-
-impl ParameterColumns {
-    /// Makes room for one more row's values.
-    pub fn admit(&mut self, configuration: &Configuration) {
-        for (name, value) in &configuration.parameters {
-            let needed = match value {
-                ParameterValue::Number(_) => ColumnType::Number,
-                ParameterValue::Boolean(_) => ColumnType::Boolean,
-                ParameterValue::Category(_) | ParameterValue::None => ColumnType::Text,
-            };
-            match self.types.get_mut(name) {
-                Some(column) if *column != needed => *column = ColumnType::Text,
-                Some(_) => {}
-                None => _ = self.types.insert(name.clone(), needed),
-            }
-        }
-    }
-
-    /// Adds `family`, and one column per parameter.
-    pub fn add_to(&self, columns: Columns, rows: &[&Configuration]) -> Columns {
-        let mut columns = columns.optional_text("family", rows.iter().map(|row| row.family.as_ref()));
-        for (name, column_type) in &self.types {
-            let values = rows.iter().map(|row| row.parameters.get(name));
-            columns = match column_type {
-                ColumnType::Number => columns.number(name, values.map(|value| value?.as_number())),
-                ColumnType::Text => columns.optional_text(name, values.map(|value| Some(value?.to_string()))),
-                ColumnType::Boolean => {
-                    let flags: BooleanArray = values.map(|value| value?.as_boolean()).collect();
-                    columns.array(name, Arc::new(flags))
-                }
-            };
-        }
-        columns
-    }
-}
-
 /// A first pass finds the columns and their types.
 pub(super) fn parameters<'a>(
     tables: &'a dyn Tables,
@@ -114,7 +62,7 @@ pub(super) fn parameters<'a>(
         let (_, configuration) = read(id)?;
         layout.admit(&configuration);
     }
-    let batch_size = (BATCH_CELLS / layout.types.len().max(16)).max(1);
+    let batch_size = (BATCH_CELLS / layout.count().max(16)).max(1);
     let batches: Vec<Vec<u32>> = ids.chunks(batch_size).map(Vec::from).collect();
     let batches = batches.into_iter().map(move |ids| ids.iter().map(read).collect());
     Ok(Stream::of_batches(batches, move |rows: &[(u32, Configuration)]| {

@@ -9,6 +9,7 @@ pub(crate) mod hierarchy;
 mod methods;
 mod model;
 pub(crate) mod next;
+pub(crate) mod parameters;
 mod prediction;
 pub(crate) mod rules;
 mod runtime;

@@ -7,9 +7,10 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::methods::AnyLearner;
+use super::parameters::{Ranker, Surrogate};
 use super::rules::{MetaRules, RuleBook};
 use super::voting::{NeighborModel, NeighborSet};
-use super::{Baseline, Learner, ModelSpec, Prediction, TrainingSet};
+use super::{Baseline, Learner, Method, ModelSpec, Prediction, TrainingSet};
 use crate::control::Control;
 use crate::error::Result;
 use crate::message::Notice;
@@ -19,6 +20,8 @@ use crate::message::Notice;
 enum FittedMethod {
     Learner(AnyLearner),
     Neighbors(Box<NeighborModel>),
+    /// What `auto` is where the parameters help.
+    Parameters(Box<Ranker>),
 }
 
 impl FittedMethod {
@@ -28,6 +31,11 @@ impl FittedMethod {
             let model = NeighborModel::fit(spec, training, control)?;
             return Ok(Self::Neighbors(Box::new(model)));
         }
+        if spec.method == Method::Auto
+            && let Some(surrogate) = Surrogate::fit_if_helpful(training, spec.settings.seed, control)?
+        {
+            return Ok(Self::Parameters(Box::new(surrogate.ranker(training.points()))));
+        }
         let learner = AnyLearner::fit(spec.method, training, &spec.settings, control)?;
         learner.map(Self::Learner).ok_or_else(|| spec.method.makes_no_prediction())
     }
@@ -36,6 +44,7 @@ impl FittedMethod {
         match self {
             Self::Learner(learner) => learner.as_dyn().predict(features),
             Self::Neighbors(model) => model.predict(features),
+            Self::Parameters(ranker) => ranker.predict(features),
         }
     }
 }
@@ -67,7 +76,10 @@ impl Model {
     }
 
     pub fn notices(&self) -> Vec<Notice> {
-        self.learner().map(Learner::notices).unwrap_or_default()
+        match &self.predictor {
+            FittedMethod::Parameters(ranker) => vec![ranker.notice()],
+            _ => self.learner().map(Learner::notices).unwrap_or_default(),
+        }
     }
 
     /// Each feature's share in the decisions, where the method can tell.
@@ -86,7 +98,7 @@ impl Model {
     fn learner(&self) -> Option<&dyn Learner> {
         match &self.predictor {
             FittedMethod::Learner(learner) => Some(learner.as_dyn()),
-            FittedMethod::Neighbors(_) => None,
+            FittedMethod::Neighbors(_) | FittedMethod::Parameters(_) => None,
         }
     }
 }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::SizeColumns;
+use super::parameters::{Configurations, Point};
 use crate::matrix::Matrix;
 use crate::neighbors::Scale;
 use crate::sparse::{Sparse, SparseRow};
@@ -30,6 +31,8 @@ pub(crate) struct TrainingSet {
     pub relative: Option<Relative>,
     /// Set where the problems are datasets.
     pub size_columns: Option<SizeColumns>,
+    /// Set where some algorithms have a family or parameters.
+    pub configurations: Option<Arc<Configurations>>,
     /// 1 is best, stretched to 1..m where only some algorithms are known.
     pub ranks: Sparse<f64>,
     pub labels: Sparse<Option<bool>>,
@@ -88,6 +91,11 @@ impl TrainingSet {
         self.values.column_count()
     }
 
+    /// One for each algorithm, or none at all where none has parameters.
+    pub fn points(&self) -> &[Point] {
+        self.configurations.as_ref().map_or(&[], |configurations| &configurations.points)
+    }
+
     /// Multiplying a value by this makes lower better.
     pub fn cost_sign(&self) -> f64 {
         if self.maximize { -1.0 } else { 1.0 }
@@ -117,6 +125,7 @@ impl TrainingSet {
             maximize: self.maximize,
             relative: self.relative,
             size_columns: self.size_columns,
+            configurations: self.configurations.clone(),
             ranks: self.ranks.select_rows(rows),
             labels: self.labels.select_rows(rows),
             runtimes: self.runtimes.select_rows(rows),
@@ -128,7 +137,8 @@ impl TrainingSet {
     pub fn bytes(&self) -> usize {
         let outcomes = self.values.bytes() + self.ranks.bytes() + self.labels.bytes() + self.runtimes.bytes();
         let disagreements: usize = self.disagreements.iter().map(|pairs| size_of_val(&**pairs)).sum();
-        size_of_val(self.features.cells()) + outcomes + disagreements
+        let configurations = self.configurations.as_deref().map_or(0, Configurations::bytes);
+        size_of_val(self.features.cells()) + outcomes + disagreements + configurations
     }
 
     /// A training set for tests, in which each problem is its own group and first place is appropriate.
@@ -153,6 +163,7 @@ impl TrainingSet {
             maximize,
             relative: None,
             size_columns: None,
+            configurations: None,
             labels: ranks.map(|row, _, rank| (!rank.is_nan()).then_some(rank == best_rank(row))),
             ranks,
             runtimes: values.map(|_, _, _| f64::NAN),

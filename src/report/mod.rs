@@ -6,6 +6,7 @@ pub(crate) mod contents;
 mod curve;
 pub(crate) mod markup;
 pub(crate) mod page;
+mod parameters;
 mod pictures;
 mod plane;
 mod rules;
@@ -45,6 +46,7 @@ pub(crate) fn report(snapshot: &Snapshot, queries: Option<&Queries>, options: &O
     sections.push(pictures::heat_map(&store));
     sections.push(pictures::critical_difference(&store));
     sections.extend(portfolio_sections(&store, new_problems.as_ref())?);
+    sections.extend(parameters::parameters(&store)?);
     sections.push(section("curve", "How many neighbours should vote", or_reason(curve::curve(&store))?));
     sections.push(section("rules", "The strongest rules", or_reason(rules::rules(&store))?));
     sections.extend(page::notices(notices.iter().filter(is_shown)));

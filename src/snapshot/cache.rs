@@ -32,6 +32,7 @@ pub(super) enum Key {
     Model { scope: Arc<str>, spec: ModelSpec },
     StaleModel { saved_as: String, revision: u64 },
     Planner { scope: Arc<str>, spec: ModelSpec },
+    Surrogate { scope: Arc<str>, seed: u64 },
 }
 
 struct Entry {

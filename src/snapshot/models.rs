@@ -8,10 +8,11 @@ use serde::{Deserialize, Serialize};
 use super::cache::{Cached, Key};
 use super::graph::NeighborGraph;
 use super::problems::sampling_notice;
-use super::{ResolvedScope, SavedModel, Snapshot, training};
+use super::{ProblemSet, ResolvedScope, SavedModel, Snapshot, training};
 use crate::control::Control;
 use crate::error::{Result, counted};
 use crate::learn::next::Planner;
+use crate::learn::parameters::Surrogate;
 use crate::learn::voting::Voter;
 use crate::learn::{Model, ModelSpec};
 use crate::message::{Notice, command, notice, setting};
@@ -227,5 +228,31 @@ pub(crate) fn planner(
         let sample = training::training_sample(snapshot, scope, control)?;
         let planner = Planner::fit(&sample.training, &spec.settings, control)?;
         Ok(TrainedPlanner { planner, notices: sampling_notice(sample.sampling_step).into_iter().collect() })
+    })
+}
+
+/// What a snapshot knows of the response to parameters.
+pub(crate) struct TrainedSurrogate {
+    /// Nothing where there is nothing to learn it from.
+    pub surrogate: Option<Surrogate>,
+    /// What it learned from.
+    pub sample: Arc<ProblemSet>,
+}
+
+impl Cached for TrainedSurrogate {
+    fn bytes(&self) -> usize {
+        self.sample.bytes()
+    }
+}
+
+pub(crate) fn surrogate(
+    snapshot: &Snapshot,
+    scope: &ResolvedScope,
+    seed: u64,
+    control: &Control,
+) -> Result<Arc<TrainedSurrogate>> {
+    snapshot.cache.values.get_or_make(Key::Surrogate { scope: scope.key.clone(), seed }, || {
+        let sample = training::training_sample(snapshot, scope, control)?;
+        Ok(TrainedSurrogate { surrogate: Surrogate::fit(&sample.training, seed, control)?, sample })
     })
 }

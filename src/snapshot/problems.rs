@@ -9,12 +9,13 @@ use super::reading::{gather, problem_ids, require_some, scale};
 use super::{LabelCaveats, ResolvedScope, ScoredProblem, Snapshot};
 use crate::control::Control;
 use crate::error::Result;
+use crate::learn::parameters::Configurations;
 use crate::learn::voting::NeighborSet;
 use crate::learn::{Disagreement, Relative, RuntimeModel, SizeColumns, TrainingSet};
 use crate::message::{Notice, notice};
 use crate::neighbors::Searcher;
 use crate::sparse::Sparse;
-use crate::store::ProblemRecord;
+use crate::store::{Configuration, ProblemRecord};
 
 /// What evaluation needs to know of a problem, and a learner must not.
 #[derive(Clone, Debug)]
@@ -68,6 +69,14 @@ pub(super) fn sampling_notice(step: usize) -> Option<Notice> {
     (step > 1).then(|| notice!(Sampled, "training reads one problem in {step}, to bound its memory"))
 }
 
+fn configurations(snapshot: &Snapshot, scope: &ResolvedScope) -> Result<Option<Configurations>> {
+    if snapshot.catalog().described.is_empty() {
+        return Ok(None);
+    }
+    let stored = snapshot.tables().configurations()?;
+    Ok(Configurations::new(&scope.algorithms.spread(stored, Configuration::default())))
+}
+
 impl ProblemSet {
     fn read(snapshot: &Snapshot, scope: &ResolvedScope, most: usize, control: &Control) -> Result<Self> {
         let candidates = if snapshot.problem_count() > most && scope.has_filter() {
@@ -93,6 +102,7 @@ impl ProblemSet {
             maximize: scope.goal.maximize,
             relative: scope.goal.is_relative().then(|| Relative { default: scope.default_algorithm() }),
             size_columns: SizeColumns::among(&scope.features.names),
+            configurations: configurations(snapshot, scope)?.map(Arc::new),
             ranks: rows.ranks,
             labels: rows.labels,
             runtimes: rows.runtimes,

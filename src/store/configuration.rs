@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::record::{Record, from_body, with_version};
-use crate::algorithm::ParameterValue;
+use crate::algorithm::{Algorithm, ParameterValue};
 use crate::error::Result;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -16,6 +16,17 @@ pub(crate) struct Configuration {
 }
 
 impl Configuration {
+    /// Its names are not checked, as those of one to be stored are.
+    pub fn of(algorithm: &Algorithm<'_>) -> Self {
+        let parameters = algorithm.parameters.iter();
+        Self {
+            family: algorithm.family.filter(|family| !family.is_empty()).map(Into::into),
+            parameters: parameters
+                .filter_map(|&(name, ref value)| Some((name.into(), value.as_stored()?)))
+                .collect(),
+        }
+    }
+
     pub fn is_empty(&self) -> bool {
         self.family.is_none() && self.parameters.is_empty()
     }

@@ -20,6 +20,12 @@ impl ColumnIndex {
         Self { names: ids.iter().map(|&id| all.name(id).into()).collect(), ids, columns }
     }
 
+    /// Names that need not be in a catalog, in their order. Each one's id is its column.
+    pub fn numbered(names: Vec<String>) -> Self {
+        let ids: Vec<u32> = (0..names.len() as u32).collect();
+        Self { columns: ids.iter().copied().map(Some).collect(), ids, names }
+    }
+
     pub fn len(&self) -> usize {
         self.ids.len()
     }

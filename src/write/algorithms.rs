@@ -5,7 +5,7 @@ use super::checks::check_name;
 use super::outcome::{MergeOutcome, Place};
 use super::usage::count_configuration;
 use super::{OnConflict, Transaction};
-use crate::algorithm::{Algorithm, ParameterValue};
+use crate::algorithm::Algorithm;
 use crate::error::{Result, bail};
 use crate::message::Field;
 use crate::store::{AlgorithmRecord, Configuration, ConfigurationLayer};
@@ -136,11 +136,7 @@ fn checked_configuration(algorithm: &Algorithm<'_>) -> Result<Configuration> {
                  choose another name, such as \"param_{name}\""
             );
         }
-        let value = match value {
-            ParameterValue::Number(number) if number.is_nan() => continue,
-            ParameterValue::Number(number) if number.is_infinite() => number.to_string().into(),
-            other => other.clone(),
-        };
+        let Some(value) = value.as_stored() else { continue };
         if configuration.parameters.insert(name.into(), value).is_some() {
             bail!([Parameter: name], "the parameter {name:?} is given twice; give it once");
         }

@@ -1,5 +1,8 @@
+use super::regrets::Regrets;
 use super::*;
 use crate::matrix::Matrix;
+use crate::random::seeded;
+use crate::sparse::Sparse;
 
 const NAN: f64 = f64::NAN;
 

@@ -3,6 +3,7 @@
 mod advice;
 mod answers;
 mod command_line;
+mod configurations;
 mod damage;
 mod descriptions;
 mod evaluation;

@@ -1,0 +1,27 @@
+//! Learns across configurations: what one setting did on one problem says something about those near it.
+//!
+//! A Gaussian process over the parameters has a part that all problems share, parts that grow with single
+//! features, and a part that is each problem's own. [`Surrogate`] fits the first two to the store, and
+//! [`Tuner`] infers the last from the trials on a new problem.
+
+mod calibration;
+mod history;
+mod ranker;
+mod regression;
+mod space;
+mod surrogate;
+mod tuner;
+
+#[cfg(feature = "report")]
+pub(crate) use history::standardised;
+pub(crate) use ranker::Ranker;
+pub(crate) use space::{Configurations, Point};
+pub(crate) use surrogate::Surrogate;
+pub(crate) use tuner::{Arm, Tuner};
+
+/// The variance of a problem's own response to the parameters, where that of the shared one is 1.
+const OWN_VARIANCE: f64 = 1.0;
+/// The variance of what no parameter explains.
+const NOISE_VARIANCE: f64 = 0.2;
+/// So large that a problem's level says nothing: only differences within it count.
+const LEVEL_VARIANCE: f64 = 100.0;
