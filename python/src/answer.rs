@@ -6,7 +6,7 @@ use std::sync::Arc;
 use pyo3::prelude::*;
 use pyo3::types::PyCapsule;
 use whichalgo::arrow_array::{ArrayRef, RecordBatch, RecordBatchIterator, RecordBatchReader, StringArray};
-use whichalgo::{Advice, Changes, Error, ErrorKind, Notice, Page, Reading, Result, Table};
+use whichalgo::{Advice, Changes, Error, ErrorKind, Notice, Page, Plan, Reading, Result, Table};
 
 use crate::ingest::ReadingFields;
 use crate::{messages, stream};
@@ -16,9 +16,12 @@ use crate::{messages, stream};
 pub struct Answer {
     pub table: Table,
     pub notices: Vec<Notice>,
-    /// What the expected values of advice measure.
+    /// What the expected values of advice measure, or a plan's trials.
     #[pyo3(get)]
     pub metric: Option<String>,
+    /// Which way a plan's metric gets better.
+    #[pyo3(get)]
+    pub direction: Option<&'static str>,
     /// Advice as gains over a default algorithm, where it has one.
     pub gains: Option<Gains>,
     /// How an ingest read each of its results tables.
@@ -79,10 +82,18 @@ impl From<Table> for Answer {
             notices: table.notice_details().to_vec(),
             table,
             metric: None,
+            direction: None,
             gains: None,
             readings: Vec::new(),
             html: None,
         }
+    }
+}
+
+impl From<Plan> for Answer {
+    fn from(plan: Plan) -> Self {
+        let answer = Self::from(plan.to_table());
+        Self { metric: Some(plan.metric), direction: Some(plan.direction.name()), ..answer }
     }
 }
 

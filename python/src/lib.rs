@@ -5,6 +5,7 @@
 
 mod answer;
 mod call;
+mod candidates;
 mod datasets;
 mod facts;
 mod ingest;

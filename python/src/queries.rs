@@ -11,6 +11,7 @@ use whichalgo::{
 
 use crate::answer::Answer;
 use crate::call::Call;
+use crate::candidates::Candidates;
 use crate::datasets::{DatasetSettings, GivenDataset, read_options};
 use crate::keywords::Builder;
 use crate::messages::misuse;
@@ -45,8 +46,8 @@ impl NewProblems {
         })
     }
 
-    fn required(call: &mut Call<'_>, scope: &Scope) -> PyResult<Self> {
-        let problems = Self::take(call, scope, None)?;
+    fn required(call: &mut Call<'_>, scope: &Scope, read: Option<ReadOptions>) -> PyResult<Self> {
+        let problems = Self::take(call, scope, read)?;
         problems.ok_or_else(|| misuse("give a dataset as X, or its meta-features as features="))
     }
 
@@ -63,13 +64,17 @@ type Question = fn(&Snapshot, &Queries, &Options) -> Result<Advice>;
 fn advise(store: &Store, keywords: Bound<'_, PyDict>, ask: Question) -> PyResult<Answer> {
     let mut call = Call::on(store, keywords)?;
     let scope = Scope::take(&mut call)?.with_method(&mut call)?.with_staleness(&mut call)?;
-    let problems = NewProblems::required(&mut call, &scope)?;
+    let candidates = Candidates::take(&mut call)?;
+    let read = read_options(&mut call.keywords)?;
+    let problems = NewProblems::required(&mut call, &scope, Some(read.clone()))?;
     let gains = call.keywords.flag("gains")?;
     let evidence = !gains && call.keywords.flag("evidence")?;
     call.answer(|| {
         let snapshot = store.snapshot()?;
-        let options = scope.options(&snapshot);
-        let advice = ask(&snapshot, &problems.queries(&snapshot, &options)?, &options)?;
+        let mut notices = Vec::new();
+        let options = candidates.apply(scope.options(&snapshot), &read.shared(), &mut notices)?;
+        let mut advice = ask(&snapshot, &problems.queries(&snapshot, &options)?, &options)?;
+        advice.notice_details.extend(notices);
         let table = if gains {
             advice.gain_table()?
         } else if evidence {
@@ -96,7 +101,7 @@ pub fn neighbors(store: &Store, keywords: Bound<'_, PyDict>) -> PyResult<Answer>
     let mut call = Call::on(store, keywords)?;
     let method: Option<Method> = call.keywords.choice("method")?;
     let scope = Scope::take(&mut call)?.with_method(&mut call)?;
-    let problems = NewProblems::required(&mut call, &scope)?;
+    let problems = NewProblems::required(&mut call, &scope, None)?;
     call.answer(|| {
         let snapshot = store.snapshot()?;
         let options = scope.options(&snapshot);
@@ -114,7 +119,9 @@ pub fn next(store: &Store, keywords: Bound<'_, PyDict>) -> PyResult<Answer> {
     let mut call = Call::on(store, keywords)?;
     let scope = Scope::take(&mut call)?;
     let known = call.keywords.sources("known")?;
-    let read = if known.is_empty() { None } else { Some(read_options(&mut call.keywords)?.shared()) };
+    let candidates = Candidates::take(&mut call)?;
+    let reads_tables = !known.is_empty() || candidates.has_table();
+    let read = if reads_tables { Some(read_options(&mut call.keywords)?.shared()) } else { None };
     let problems = NewProblems::take(&mut call, &scope, read.clone())?;
     let steps = match call.keywords.one("n")? {
         Some(steps) => Some(steps),
@@ -127,8 +134,12 @@ pub fn next(store: &Store, keywords: Bound<'_, PyDict>) -> PyResult<Answer> {
         let read = read.unwrap_or_default();
         let trials = known.into_iter().try_fold(trials, |trials, source| trials.read(source, &read))?;
         let queries = problems.map(|problems| problems.queries(&snapshot, &options)).transpose()?;
+        let mut notices = Vec::new();
+        let options = candidates.apply(options, &read, &mut notices)?;
         read.check_used()?;
-        Ok(snapshot.next(queries.as_ref(), &trials, &options)?.to_table().into())
+        let mut plan = snapshot.next(queries.as_ref(), &trials, &options)?;
+        plan.notice_details.extend(notices);
+        Ok(plan.into())
     })
 }
 

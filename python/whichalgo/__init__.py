@@ -52,6 +52,8 @@ __all__ = [
     "open",
     "rank",
     "recommend",
+    "save_trials",
+    "warm_start",
 ]
 
 if TYPE_CHECKING:
@@ -65,6 +67,7 @@ if TYPE_CHECKING:
     from ._shortcuts import features, load, rank, recommend
     from ._table import Table
     from ._transaction import Transaction
+    from ._tuning import save_trials, warm_start
 else:
     # These load on first use, so that the `whichalgo` command starts without NumPy and pyarrow.
     _MODULES = {
@@ -78,6 +81,7 @@ else:
         **dict.fromkeys(["Choice", "Selector"], "._selector"),
         **dict.fromkeys(["Database", "open"], "._database"),
         **dict.fromkeys(["features", "load", "rank", "recommend"], "._shortcuts"),
+        **dict.fromkeys(["save_trials", "warm_start"], "._tuning"),
     }
 
     def __getattr__(name):

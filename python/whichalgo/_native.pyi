@@ -31,6 +31,7 @@ class Store:
 class Answer:
     notices: list[Notice]
     metric: str | None
+    direction: str | None
     gains: tuple[Answer, str, str] | None
     readings: list[dict[str, Any]]
     html: str | None

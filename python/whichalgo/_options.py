@@ -113,7 +113,12 @@ class Query(Common, Scope, Reading, Named, total=False):
     features: Annotated[Data, "In place of X, a table: problem, then a column per meta-feature."]
 
 
-class Advise(Query, Method, Stale, total=False):
+class Candidates(TypedDict, total=False):
+    candidates: Annotated[Data, "What to choose from, run or not: algorithm, family, a column per parameter."]
+    show_parameters: Annotated[bool, "Add each algorithm's family and parameters as columns."]
+
+
+class Advise(Query, Candidates, Method, Stale, total=False):
     evidence: Annotated[bool, "Give the evidence instead: how each algorithm did on each neighbour."]
 
 
@@ -126,7 +131,7 @@ class Neighbors(Query, total=False):
     k: Annotated[Count, 'How many: a number, or a share such as "10%"; 5 by default.']
 
 
-class Next(Query, total=False):
+class Next(Query, Candidates, total=False):
     known: Annotated[Data, "A results table of the trials made so far."]
     n: Annotated[int, "How many trials to plan; 5 by default."]
     steps: Annotated[int, "The same as n."]

@@ -20,7 +20,9 @@ def is_search(results: Any) -> bool:
 
 def as_export(search: Any, keywords: dict[str, Any]) -> pa.Table:
     """Adds to `keywords` what the search knows and they do not say."""
-    return _from_study(search, keywords) if _is_study(search) else _from_scikit_search(search, keywords)
+    if _is_study(search):
+        return from_trials(search, search.get_trials(deepcopy=False), keywords)
+    return _from_scikit_search(search, keywords)
 
 
 def _is_study(results: Any) -> bool:
@@ -32,8 +34,9 @@ def _is_scikit_search(results: Any) -> bool:
     return hasattr(kind, "get_params") and (hasattr(results, "cv_results_") or "Search" in kind.__name__)
 
 
-def _from_study(study: Any, keywords: dict[str, Any]) -> pa.Table:
-    trials = [trial for trial in study.get_trials(deepcopy=False) if trial.state.is_finished()]
+def from_trials(study: Any, trials: list[Any], keywords: dict[str, Any]) -> pa.Table:
+    """The same for some of a study's trials."""
+    trials = [trial for trial in trials if trial.state.is_finished()]
     parameters = sorted({name for trial in trials for name in trial.params})
     if not parameters:
         raise InputError(f"the study {study.study_name!r} has no finished trial with parameters; optimize it")
@@ -44,7 +47,7 @@ def _from_study(study: Any, keywords: dict[str, Any]) -> pa.Table:
         columns[f"values_{metric}"] = [_score(trial, position) for trial in trials]
         _state_direction(keywords, metric, study.directions[position].name.lower())
     for name in parameters:
-        columns[f"params_{name}"] = [_cell(trial.params, name) for trial in trials]
+        columns[f"params_{name}"] = [parameter_cell(trial.params, name) for trial in trials]
     columns["duration"] = [
         None if trial.duration is None else trial.duration.total_seconds() for trial in trials
     ]
@@ -82,7 +85,7 @@ def _append(keywords: dict[str, Any], name: str, item: str) -> None:
     keywords[name] = items if item in items else [*items, item]
 
 
-def _cell(parameters: dict[str, Any], name: str) -> str | None:
+def parameter_cell(parameters: dict[str, Any], name: str) -> str | None:
     """Text that keeps the value's type: a string that looks like another type stands in quotes."""
     if name not in parameters:
         return None
