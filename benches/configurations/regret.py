@@ -76,7 +76,7 @@ def adaptive_orders(
     parameters = data.folder / "algorithms.csv"
     is_new = data.features["problem"].isin(held_out)
     orders: dict[str, list[str]] = {problem: [] for problem in held_out}
-    trials = []
+    trials: list[dict[str, object]] = []
     with tempfile.TemporaryDirectory() as folder, whichalgo.open(Path(folder, "runs.whichalgo")) as database:
         database.ingest(results=runs, features=data.features[~is_new], parameters=parameters, quiet=True)
         for _ in range(TRIALS):
