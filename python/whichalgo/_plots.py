@@ -47,7 +47,7 @@ def advice(table: pa.Table, metric: str) -> str:
 
 
 def gains(table: pa.Table, what: str) -> str:
-    marks = []
+    marks: list[Mark] = []
     for row in table.to_pylist() if is_of_one_problem(table) else []:
         shares = {name: row[name] for name in ("gain", "gain_low", "gain_high")}
         percents = {name: 100 * share for name, share in shares.items() if share is not None}
