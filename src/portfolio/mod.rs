@@ -127,13 +127,18 @@ fn caveats(scope: &ResolvedScope, problems: &ProblemSet, gains: &Gains) -> Vec<N
     let empty = if gains.starts_from_failure { "a failure" } else { "the worst result on each problem" };
     let metric = &scope.goal.name;
     let mut notices = vec![
-        notice!(
-            Method,
-            "figures are means of {}; without any algorithm, {empty} counts",
-            unit_of(&scope.goal)
-        )
-        .about(Field::Metric, metric),
+        notice!(Method, "figures are means of {}; the empty portfolio scores {empty}", unit_of(&scope.goal))
+            .about(Field::Metric, metric),
     ];
+    let has_failures = problems.failures.cells().iter().any(|&share| share > 0.0);
+    if has_failures && !gains.starts_from_failure {
+        notices.push(notice!(
+            FailedRuns,
+            "a failed run counts only as its problem's worst result, so the one algorithm that succeeds on a \
+             problem gains nothing by it; give {} a number, or the runs a cutoff",
+            setting("failure_score")
+        ));
+    }
     let left_out = problems.problems.len() - gains.problem_count();
     if left_out > 0 {
         let count = counted(left_out, "problem");

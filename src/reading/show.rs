@@ -5,6 +5,7 @@ use std::fmt;
 use super::{AlgorithmMean, ColumnRole, MetricReading, Reading};
 use crate::error::list_names;
 use crate::facts::Direction;
+use crate::facts::STOPPED;
 use crate::table::{Columns, Table};
 
 /// More metrics and statuses than these would bury the ranking.
@@ -68,7 +69,7 @@ impl Reading {
             add("objective", &objective.metric, &objective.direction, &objective.reason);
         }
         for status in &self.statuses {
-            add("status", &status.word, &if status.succeeded { "ok" } else { "failed" }, &status.reason);
+            add("status", &status.word, &status.outcome(), &status.reason);
         }
         for entry in &self.ranking {
             let reason = format!("{} of {} runs failed", entry.failures, entry.runs);
@@ -105,13 +106,24 @@ impl Reading {
     }
 
     fn outcomes(&self) -> Vec<String> {
-        let words = |succeeded: bool| {
-            let statuses = self.statuses.iter().filter(move |status| status.succeeded == succeeded);
+        let words = |outcome: &str| {
+            let statuses = self.statuses.iter().filter(move |status| status.outcome() == outcome);
             statuses.map(|status| format!("{:?} ({})", status.word, status.runs)).collect::<Vec<_>>()
         };
-        let outcomes = [("succeeded", words(true)), ("failed", words(false))];
+        let outcomes =
+            [("succeeded", words("ok")), ("failed", words("failed")), ("gave a lower bound", words(STOPPED))];
         let occurring = outcomes.into_iter().filter(|(_, words)| !words.is_empty());
         occurring.map(|(outcome, words)| format!("{outcome} with {}", shortened(words).join(", "))).collect()
+    }
+}
+
+impl super::StatusReading {
+    fn outcome(&self) -> &'static str {
+        match self.succeeded {
+            true => "ok",
+            false if self.word.eq_ignore_ascii_case(STOPPED) => STOPPED,
+            false => "failed",
+        }
     }
 }
 

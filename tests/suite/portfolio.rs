@@ -71,3 +71,15 @@ fn the_largest_scores_do_not_overflow() {
     assert!(table.numbers("shapley").unwrap().iter().all(|own| (own / 1.7e308 - 2.0 / 7.0).abs() < 1e-12));
     assert!(table.numbers("shapley_share").unwrap().iter().all(|share| (share - 1.0 / 7.0).abs() < 1e-12));
 }
+
+#[test]
+fn timeouts_without_a_cutoff_are_pointed_out() {
+    let database = Database::in_memory().unwrap();
+    let write = |tx: &mut Transaction<'_>| {
+        tx.add_run(&Run::new("p", "quick").runtime(1.0))?;
+        tx.add_run(&Run::new("p", "stuck").runtime(60.0).status("timeout"))
+    };
+    database.write(write).unwrap();
+    let notices = database.snapshot().unwrap().portfolio(None, &Options::new()).unwrap().notice_details;
+    assert!(notices.iter().any(|notice| notice.kind() == whichalgo::NoticeKind::FailedRuns));
+}
