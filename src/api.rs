@@ -73,7 +73,7 @@ impl Snapshot {
     /// The conditions under which one algorithm beats another, strongest first.
     ///
     /// `about` keeps the rules about one algorithm, or about a pair; leave it empty for all. Unless the options
-    /// name a kind of [`MetaRules`], it is `pmr`, or `hmr-hc` where that would be more than 400 rule sets.
+    /// name a kind of [`MetaRules`](crate::MetaRules), it is `pmr`, or `hmr-hc` where that would be more than 400 rule sets.
     ///
     /// The columns are `better, worse, rule, support, confidence, ties, base_rate, problems`. Of the problems
     /// that know both algorithms, `support` is the share that meet the rule and `problems` their number.
@@ -100,7 +100,7 @@ impl Snapshot {
 
     /// The tree of algorithms that rank alike, one row for each node, parents first.
     ///
-    /// It is built by complete linkage, or by bisecting k-means under [`MetaRules::HmrBkm`]. The columns are
+    /// It is built by complete linkage, or by bisecting k-means under [`HmrBkm`](crate::MetaRules::HmrBkm). The columns are
     /// `tree` (the drawing), `node, parent, algorithm` (at a leaf), `distance` (the largest between two rank
     /// columns below the node) and `mean_rank` (the best below it). An inner node is drawn as the pair that
     /// its rules are about.

@@ -273,6 +273,7 @@ impl<T: Copy> Sparse<T> {
 
 impl<T: Unknown> Sparse<T> {
     /// One value per row.
+    #[cfg(feature = "report")]
     pub fn column(&self, column: usize) -> impl ExactSizeIterator<Item = T> + Clone {
         self.rows().map(move |row| row[column])
     }

@@ -1,7 +1,7 @@
 //! The native half of the Python package.
 //!
 //! Each function turns its keywords into the library's own options, calls the library, and gives an
-//! [`Answer`](answer::Answer). The signatures and docstrings that users see are in the Python half.
+//! `Answer`. The signatures and docstrings that users see are in the Python half.
 
 mod answer;
 mod call;

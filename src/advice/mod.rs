@@ -28,7 +28,9 @@ pub use next::{Plan, Step};
 pub(crate) use parameters::ParameterColumns;
 pub(crate) use query::{advise, queries_for};
 pub(crate) use request::Request;
-pub(crate) use rules::{ranked_problems, rule_book, rules};
+pub(crate) use rules::rules;
+#[cfg(feature = "report")]
+pub(crate) use rules::{ranked_problems, rule_book};
 pub use selector::{Choice, Selector, SelectorOptions};
 pub(crate) use tree::algorithm_tree;
 pub use trials::Trials;

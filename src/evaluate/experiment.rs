@@ -53,7 +53,7 @@ impl Experiment {
         splits: usize => |count| Some(count);
         /// The cores that [`Method::Schedule`] plans for.
         cores: usize => |count| Some(count);
-        /// Keeps every held-out answer, for [`Evaluation::predictions`].
+        /// Keeps every held-out answer, for [`predictions`](crate::Evaluation::predictions).
         keep_predictions: bool => |keep| keep;
         /// Adds each problem's feature cost to the runtime of picks made with features. Schedules always pay.
         charge_feature_costs: bool => |charge| charge;

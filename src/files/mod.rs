@@ -34,6 +34,7 @@ mod write;
 pub(crate) use arff::SparseRows;
 pub(crate) use arff_date::iso_seconds;
 pub(crate) use block::{Block, excerpt};
+#[cfg(feature = "formats")]
 pub(crate) use options::ReadSetting;
 pub use options::{DecimalMark, ReadOptions};
 pub(crate) use place::Place;

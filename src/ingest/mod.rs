@@ -20,7 +20,7 @@ pub use parameters::AlgorithmTable;
 pub(crate) use results::read_results;
 
 use crate::error::{Result, bail};
-use crate::files::{Block, ReadSetting, Rows, Source};
+use crate::files::{Block, Rows, Source};
 use crate::message::{Field, notice, setting};
 use crate::store::Names;
 use crate::targets::Objective;
@@ -76,15 +76,19 @@ fn restore(_: &mut Transaction<'_>, folder: &std::path::Path) -> Result<()> {
     Err(crate::files::needs_formats("restoring a dump").in_file(folder.display()))
 }
 
+#[cfg(feature = "formats")]
 fn add_scenarios(transaction: &mut Transaction<'_>, inputs: &Inputs) -> Result<()> {
     for folder in &inputs.aslib {
-        inputs.read_options.apply(&[ReadSetting::Encoding])?;
-        #[cfg(feature = "formats")]
+        inputs.read_options.apply(&[crate::files::ReadSetting::Encoding])?;
         aslib::add(transaction, folder, &inputs.read_options)?;
-        #[cfg(not(feature = "formats"))]
-        return Err(crate::files::needs_formats("reading ASlib").in_file(folder.display()));
     }
     Ok(())
+}
+
+#[cfg(not(feature = "formats"))]
+fn add_scenarios(_: &mut Transaction<'_>, inputs: &Inputs) -> Result<()> {
+    let Some(folder) = inputs.aslib.first() else { return Ok(()) };
+    Err(crate::files::needs_formats("reading ASlib").in_file(folder.display()))
 }
 
 type AddTable = fn(&mut Transaction<'_>, &mut Rows, &Inputs) -> Result<()>;

@@ -49,6 +49,7 @@ pub(crate) fn mean(values: impl IntoIterator<Item = f64>) -> f64 {
 }
 
 /// The mean of each column's known values.
+#[cfg(feature = "report")]
 pub(crate) fn column_means<'a>(width: usize, rows: impl IntoIterator<Item = &'a [f64]>) -> Vec<f64> {
     let mut means = vec![Mean::default(); width];
     for row in rows {

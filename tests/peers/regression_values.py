@@ -29,10 +29,21 @@ def make_table() -> pd.DataFrame:
     rooms = random.integers(1, 7, ROWS)
     region = random.choice(["east", "north", "south", "isle"], ROWS, p=[0.4, 0.3, 0.29, 0.01])
     garden = random.choice(["no", "yes"], ROWS, p=[0.7, 0.3])
-    signal = 10 * np.sin(np.pi * a * b) + 20 * (c - 0.5) ** 2 + np.log(skewed) + rooms + 3 * (region == "east")
+    signal = (
+        10 * np.sin(np.pi * a * b) + 20 * (c - 0.5) ** 2 + np.log(skewed) + rooms + 3 * (region == "east")
+    )
     price = np.exp((signal + random.normal(size=ROWS)) / 8) * 1000
     c[random.random(ROWS) < 0.05] = np.nan
-    columns = dict(a=a, b=b, c=c, noise=noise, skewed=skewed, rooms=rooms, region=region, garden=garden)
+    columns = {
+        "a": a,
+        "b": b,
+        "c": c,
+        "noise": noise,
+        "skewed": skewed,
+        "rooms": rooms,
+        "region": region,
+        "garden": garden,
+    }
     return pd.DataFrame({**columns, "price": price}).round(4)
 
 
@@ -57,7 +68,9 @@ def statistical(numeric: pd.DataFrame, nominal: pd.DataFrame, target: pd.Series)
         "target_outliers": 1 - target.between(low - reach, high + reach).mean(),
         "target_distinct": target.nunique() / ROWS,
         "target_mode": target.value_counts().max() / ROWS,
-        **{f"target_{name}_{how}": each.agg(how) for name, each in related.items() for how in ("max", "mean")},
+        **{
+            f"target_{name}_{how}": each.agg(how) for name, each in related.items() for how in ("max", "mean")
+        },
     }
 
 
@@ -86,7 +99,8 @@ class Learners:
         by_attribute = [indicators(nominal[name]) for name in nominal]
         ones = [column for columns in by_attribute for column in columns]
         self.attribute = np.repeat(
-            np.arange(numeric.shape[1] + nominal.shape[1]), [1] * numeric.shape[1] + list(map(len, by_attribute))
+            np.arange(numeric.shape[1] + nominal.shape[1]),
+            [1] * numeric.shape[1] + list(map(len, by_attribute)),
         )
         clipped = standard.clip(-5, 5)
         self.x = np.column_stack([clipped, *ones])
@@ -136,14 +150,18 @@ class Learners:
             "kernel": self.ridge(lambda train: self.radial(train, np.ones(self.x.shape[1]))),
             "elite_kernel": self.ridge(lambda train: self.radial(train, self.gains(train))),
             "stump": self.model(DecisionTreeRegressor(max_depth=1, min_samples_leaf=5), self.bins),
-            "tree": self.model(DecisionTreeRegressor(max_depth=4, min_samples_leaf=5, random_state=0), self.bins),
+            "tree": self.model(
+                DecisionTreeRegressor(max_depth=4, min_samples_leaf=5, random_state=0), self.bins
+            ),
             "boosted": self.model(self.booster(), self.bins),
             "one_nn": self.model(KNeighborsRegressor(1), self.points),
             "knn": self.model(KNeighborsRegressor(5), self.points),
         }
 
 
-def complexity(learners: Learners, predictions: dict[str, np.ndarray], r2: dict[str, float]) -> dict[str, float]:
+def complexity(
+    learners: Learners, predictions: dict[str, np.ndarray], r2: dict[str, float]
+) -> dict[str, float]:
     def error(names: str) -> float:
         return 1 - max(0, *(r2[name] for name in names.split())) + 1e-4
 

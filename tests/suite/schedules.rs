@@ -220,7 +220,7 @@ fn a_stopped_run_is_a_lower_bound() {
         let add = |tx: &mut Transaction<'_>, number: usize| {
             let name = number.to_string();
             let fast = Run::new(&name, "fast").cutoff(CUTOFF);
-            tx.add_run(&if number % 10 == 0 {
+            tx.add_run(&if number.is_multiple_of(10) {
                 fast.runtime(10.0)
             } else {
                 fast.runtime(1.0).status(status)

@@ -146,7 +146,7 @@ fn a_difference_counts_only_the_problems_that_both_methods_know() {
     let database = Database::in_memory().unwrap();
     let add = |tx: &mut whichalgo::Transaction<'_>, number: u32| {
         let name = format!("p{number:02}");
-        let is_hard = number % 4 == 0;
+        let is_hard = number.is_multiple_of(4);
         tx.add_problem(&Problem::new(&name).feature("x", number.into()))?;
         tx.add_run(&Run::new(&name, "usual").metric("accuracy", if is_hard { 0.5 } else { 0.9 }))?;
         tx.add_run(&Run::new(&name, "weak").metric("accuracy", if is_hard { 0.6 } else { 0.1 }))?;

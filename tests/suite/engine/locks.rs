@@ -150,7 +150,12 @@ fn redb_has_the_header_that_the_format_assumes() {
         // The handle's lock would deny the read on Windows.
         std::io::Read::read_exact(&mut file.reopen().unwrap(), &mut page).map(|()| page)
     };
-    let (Ok(before), Ok(after)) = (first_page(1), first_page(2)) else { return assert!(cfg!(windows)) };
+    let pages = first_page(1).and_then(|before| Ok([before, first_page(2)?]));
+    // Windows does not let a locked header be read.
+    if cfg!(windows) && pages.is_err() {
+        return;
+    }
+    let [before, after] = pages.unwrap();
     assert_eq!(after[12..16], 4096u32.to_le_bytes(), "the page size");
     assert_ne!(before[9] & 1, after[9] & 1, "the bit that a commit flips");
     assert_eq!(before[10..64], after[10..64], "the commit slots begin at 64");
