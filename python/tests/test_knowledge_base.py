@@ -5,6 +5,7 @@ import sys
 import pandas as pd
 import pytest
 from conftest import ROOT
+from sklearn.datasets import make_friedman1
 
 import whichalgo
 
@@ -52,3 +53,33 @@ def test_the_program_measures_what_is_bundled(bundled, tmp_path):
         table(store, "runs").groupby("algorithm").accuracy.mean() for store in (built, bundled)
     )
     assert found.to_dict() == pytest.approx(expected.to_dict(), abs=0.01)
+
+
+def test_the_default_store_holds_the_measurements_of_every_configuration():
+    store = whichalgo.open()
+    runs = store.export("runs").to_pandas().merge(store.export("problems").to_pandas()[["problem", "task"]])
+    for task, metric in [("classification", "log_loss"), ("regression", "rmse")]:
+        measured = pd.read_csv(ROOT / f"data/tabular/{task}.csv")
+        stored = runs[runs.task == task].merge(measured, on=["problem", "algorithm", "fold"])
+        assert set(stored.algorithm) == set(whichalgo.configurations(task))
+        assert len(stored) == sum(runs.task == task) and stored[f"{metric}_x"].equals(stored[f"{metric}_y"])
+
+
+def test_the_readmes_two_lines_fit_a_regressor_to_prices():
+    X, y = make_friedman1(400, random_state=0)
+    advice = whichalgo.recommend(X[:300], 1e4 * y[:300])
+    assert whichalgo.estimator(advice.pick).fit(X[:300], y[:300]).score(X[300:], y[300:]) > 0.8
+    assert all(0 < expected <= 1e4 * y[:300].std() * (1 + 1e-9) for expected in advice["expected"])
+    assert whichalgo.recommend(X[:300], y[:300])["algorithm"] == advice["algorithm"]
+
+
+def test_the_old_names_and_metrics_are_valid_in_the_default_store(messy):
+    advice = whichalgo.recommend(*messy, algorithms=list(whichalgo.ESTIMATORS), metric="balanced_accuracy")
+    assert sorted(advice["algorithm"]) == sorted(whichalgo.ESTIMATORS)
+    assert all(1 / 3 <= expected <= 1 for expected in advice["expected"])
+
+
+def test_the_pick_is_one_that_can_be_built(monkeypatch, messy):
+    for package in ("catboost", "lightgbm", "xgboost"):
+        monkeypatch.setitem(sys.modules, package, None)
+    whichalgo.estimator(whichalgo.recommend(*messy).pick).fit(*messy)

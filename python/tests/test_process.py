@@ -46,7 +46,7 @@ def test_it_works_after_a_fork_and_without_the_optional_packages():
         import os, sys
         class Absent:
             def find_spec(self, name, *rest):
-                if name in ("pandas", "polars", "lightgbm", "xgboost", "distributed"):
+                if name in ("pandas", "polars", "catboost", "lightgbm", "xgboost", "distributed"):
                     raise ModuleNotFoundError(name)
         sys.meta_path.insert(0, Absent())
         import whichalgo

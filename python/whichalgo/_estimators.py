@@ -123,7 +123,10 @@ def is_installed(package: str) -> bool:
     """Tells without the cost of importing it."""
     if package in sys.modules:
         return sys.modules[package] is not None
-    return importlib.util.find_spec(package) is not None
+    try:
+        return importlib.util.find_spec(package) is not None
+    except ImportError:
+        return False
 
 
 def _untuned_steps(recipe: _Recipe, seed: int) -> list[tuple[str, Any]]:

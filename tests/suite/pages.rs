@@ -162,7 +162,11 @@ fn the_commands_write_their_pages_and_tables() {
             ["--families", "landmark", "--where", "statistical.ins_num<150", "--out", out.to_str().unwrap()];
         call(command.split(' ').chain(few), &Context::new()).map(|_| std::fs::read_to_string(&out).unwrap())
     };
-    assert!(run("report --method mlknn", "report.html").unwrap().contains("Advice from this store"));
+    assert!(
+        run("report --store builtin:sklearn --method mlknn", "report.html")
+            .unwrap()
+            .contains("Advice from this store")
+    );
     assert!(run("study", "study.html").unwrap().contains("13 algorithms"));
     assert!(run("study --table sweep", "sweep.csv").unwrap().starts_with("protocol,time_weight,k,"));
     assert!(
@@ -170,9 +174,7 @@ fn the_commands_write_their_pages_and_tables() {
             .unwrap()
             .starts_with("better,worse,rule,support,confidence")
     );
-    assert_eq!(
-        run("rules --store builtin:weka13 --tree", "tree.csv").unwrap().lines().count(),
-        1 + 2 * 13 - 1
-    );
+    let tree = call(["rules", "--store", "builtin:weka13", "--tree"], &Context::new()).unwrap();
+    assert_eq!(tree.row_count(), 2 * 13 - 1);
     assert_eq!(run("report", "report.csv").unwrap_err().kind(), whichalgo::ErrorKind::Usage);
 }

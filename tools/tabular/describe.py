@@ -1,4 +1,4 @@
-"""Writes what `builtin:tabular` holds beside the runs: problems, meta-features and the configurations' settings.
+"""Writes what `builtin:tabular` holds beside the runs: problems, meta-features and settings.
 
     python tools/tabular/describe.py ../shared/data
 

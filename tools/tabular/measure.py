@@ -127,8 +127,8 @@ def next_in_tier(
         return None
 
     def turn(problem: Problem) -> tuple[int, ...]:
-        # A wide table costs ten others, so it waits a round. The table's name deals the rest, so that the same
-        # tables come up in every tier.
+        # A wide table costs ten others, so it waits a round. The table's name deals the rest, so that the
+        # same tables come up in every tier.
         return (
             in_group[problem.group] + (problem.attributes > WIDE),
             folds_done[problem.name],

@@ -40,7 +40,16 @@ fn each_command_starts_with_its_promised_columns() {
 #[test]
 fn the_first_command_needs_no_set_up() {
     let output = succeed(&local("examples"), "recommend churn.csv --target churn");
-    assert!(output.starts_with("For churn, try ") && output.contains("most similar problems"), "{output}");
+    assert!(
+        output.starts_with("For churn, try ") && output.contains("The task is classification"),
+        "{output}"
+    );
+    let gain_in = |line: &str| line.split_whitespace().nth(1)?.strip_suffix('%')?.parse::<f64>().ok();
+    let gains: Vec<f64> = output.lines().filter_map(gain_in).collect();
+    assert!(gains.len() == 3 && gains.is_sorted_by(|first, second| first >= second), "{output}");
+
+    let output = succeed(&local("examples"), "recommend churn.csv --store builtin:sklearn");
+    assert!(output.contains("most similar problems"), "{output}");
 }
 
 #[test]

@@ -212,7 +212,8 @@ fn mixed_dataset(rows: &[(u32, Vec<f64>)]) -> Dataset {
         let name = |cell: f64| if cell.is_nan() { String::new() } else { cell.to_string() };
         if column.is_multiple_of(2) { numbers(cells) } else { texts(cells.map(name)) }
     };
-    let columns = (0..rows[0].1.len()).map(column).chain([texts(rows.iter().map(|row| row.0.to_string()))]);
+    let columns =
+        (0..rows[0].1.len()).map(column).chain([texts(rows.iter().map(|row| format!("class {}", row.0)))]);
     dataset(columns.enumerate().map(|(place, cells)| (format!("c{place}"), cells)))
 }
 
