@@ -1,4 +1,4 @@
-"""Fits one contestant on one table, on one core, and saves its predictions. `run.py` starts it.
+"""Fits one contestant on one table, on one core, and saves its predictions. `contest.py` starts it.
 
 Imports are not timed, for any contestant.
 """
@@ -65,7 +65,7 @@ def default_catboost() -> Fit:
     import catboost
 
     def fit(table: Table) -> Predictor:
-        categorical = list(table.X.select_dtypes("category"))
+        categorical = list(map(str, table.X.select_dtypes("category")))
         kind = catboost.CatBoostRegressor if table.is_regression else catboost.CatBoostClassifier
         model = kind(thread_count=1, verbose=False, allow_writing_files=False, cat_features=categorical)
 
@@ -153,7 +153,7 @@ def main() -> None:
     parser.add_argument("store", type=Path)
     arguments = parser.parse_args()
     warnings.simplefilter("ignore")
-    # AutoGluon leaves its models in a temporary folder, which `run.py` then removes with this one.
+    # AutoGluon leaves its models in a temporary folder, which `contest.py` then removes with this one.
     tempfile.tempdir = os.fspath(arguments.folder)
     train = pd.read_parquet(arguments.folder / "train.parquet")
     test = pd.read_parquet(arguments.folder / "test.parquet").astype(train.dtypes.to_dict())

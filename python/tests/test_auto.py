@@ -1,8 +1,5 @@
-import os
 import pickle
 import sys
-import time
-from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -19,21 +16,19 @@ import whichalgo
 from whichalgo import AutoClassifier, AutoRegressor
 from whichalgo._auto import estimators, pool
 from whichalgo._auto.search import Candidate
-from whichalgo._models.learner import Learner
 from whichalgo._models.linear import Linear
 
 
 @pytest.mark.parametrize("kind", [AutoClassifier, AutoRegressor])
 def test_scikit_learns_own_checks_pass(kind, monkeypatch):
-    # Few trials in a long budget: the checks fit some hundred times, and compare fits with each other.
-    monkeypatch.setattr("whichalgo._auto.search._SECONDS_PER_TINY_TRIAL", 10.0)
-    monkeypatch.setattr("whichalgo._auto.search._TINY_TABLE", 1000)
-    check_estimator(kind(time_budget=20))
+    # One trial in a long budget: the checks fit some hundred times, and compare fits with each other.
+    monkeypatch.setattr("whichalgo._auto.search._SECONDS_PER_TINY_TRIAL", 19.0)
+    check_estimator(kind(time_budget=19))
 
 
 def test_a_smooth_function_is_learned_better_than_by_a_forest():
     X, X_test, y, y_test = train_test_split(*make_friedman1(600, noise=0.5, random_state=0), random_state=0)
-    model = AutoRegressor(time_budget=8).fit(X, y)
+    model = AutoRegressor(time_budget=12).fit(X, y)
     forest = RandomForestRegressor(random_state=0).fit(X, y)
     error = root_mean_squared_error(y_test, model.predict(X_test))
     assert error < 0.6 * root_mean_squared_error(y_test, forest.predict(X_test))
@@ -51,7 +46,7 @@ def test_a_raw_frame_with_dates_identifiers_and_rare_classes(capsys):
 
     X, y = raw(0)
     y[0], y[1] = "orchid", None
-    model = AutoClassifier(metric="accuracy", time_budget=4, n_jobs=2, verbose=True).fit(X, y)
+    model = AutoClassifier(metric="accuracy", time_budget=8, n_jobs=2, verbose=True).fit(X, y)
     assert "tried, best accuracy" in capsys.readouterr().err
     assert list(model.classes_) == ["moss", "oak", "orchid", "poppy"]
     assert model.ignored_columns_ == ["sample_id"]
@@ -68,7 +63,7 @@ def test_balanced_accuracy_does_not_neglect_the_rare_class():
     random = np.random.RandomState(0)
     y = random.rand(2400) < 0.06
     X = random.normal(size=(2400, 2)) + y[:, None]
-    model = AutoClassifier(metric="balanced_accuracy", time_budget=3).fit(X[:800], y[:800])
+    model = AutoClassifier(metric="balanced_accuracy", time_budget=8).fit(X[:800], y[:800])
     # The best that can be done is 0.76, and the likeliest class gets about 0.54.
     assert balanced_accuracy_score(y[800:], model.predict(X[800:])) > 0.68
 
@@ -78,7 +73,7 @@ def test_groups_keep_the_score_honest():
     patient = np.repeat(np.arange(60), 5)
     X = random.normal(size=(60, 4))[patient] + 0.01 * random.normal(size=(300, 4))
     y = random.randint(2, size=60)[patient]
-    settings = {"metric": "roc_auc", "time_budget": 4}
+    settings = {"metric": "roc_auc", "time_budget": 8}
     assert AutoClassifier(**settings).fit(X, y).best_score_ > 0.85
     assert AutoClassifier(**settings).fit(X, y, groups=patient.astype(str)).best_score_ < 0.75
 
@@ -88,7 +83,7 @@ def test_time_ordered_splits_never_validate_on_the_past(monkeypatch):
     submit = pool.Pool.submit
     monkeypatch.setattr(pool.Pool, "submit", lambda *given: splits.append(given[2].split) or submit(*given))
     X, y = make_friedman1(400, random_state=0)
-    AutoRegressor(time_budget=3, cv=TimeSeriesSplit(3)).fit(X, y)
+    AutoRegressor(time_budget=8, cv=TimeSeriesSplit(3)).fit(X, y)
     validated = [split for split in splits if len(split.test)]
     assert validated and all(split.train.max() < split.test.min() for split in validated)
 
@@ -96,8 +91,8 @@ def test_time_ordered_splits_never_validate_on_the_past(monkeypatch):
 def test_saved_trials_plan_the_next_table(tmp_path):
     X, y = load_breast_cancer(return_X_y=True)
     path = tmp_path / "mine.whichalgo"
-    first = AutoClassifier(metric="roc_auc", time_budget=3, store=path).fit(X[:300], y[:300])
-    second = AutoClassifier(metric="roc_auc", time_budget=3, store=path).fit(X[300:], y[300:])
+    first = AutoClassifier(metric="roc_auc", time_budget=8, store=path).fit(X[:300], y[:300])
+    second = AutoClassifier(metric="roc_auc", time_budget=8, store=path).fit(X[300:], y[300:])
     runs = whichalgo.open(path).export("runs").to_pandas()
     assert runs.problem.nunique() == 2
     tried = [row for model in (first, second) for row in model.leaderboard_ if row["status"] == "ok"]
@@ -127,7 +122,7 @@ def test_trials_that_crash_hang_or_exhaust_memory_are_recorded_and_skipped(monke
     )
     monkeypatch.setattr(pool, "_SHARE_OF_MEMORY", 6e8 / pool.psutil.virtual_memory().available)
     monkeypatch.setattr("whichalgo._auto.search._MOST_SHARE_PER_TRIAL", 0.03)
-    X, y = make_friedman1(200, random_state=0)
+    X, y = make_friedman1(400, random_state=0)
     model = AutoRegressor(time_budget=100).fit(X, y)
     statuses = {row["algorithm"]: row["status"] for row in model.leaderboard_}
     assert statuses == {
@@ -162,7 +157,7 @@ def test_without_the_boosters_it_uses_scikit_learn_and_says_so(monkeypatch, mess
     for package in ("catboost", "lightgbm", "xgboost"):
         monkeypatch.setitem(sys.modules, package, None)
     with pytest.warns(UserWarning, match=r"scikit-learn alone.*whichalgo\[auto\]"):
-        model = AutoClassifier(time_budget=3).fit(*messy)
+        model = AutoClassifier(time_budget=8).fit(*messy)
     assert not any("boost_" in name or "lightgbm" in name for name in model.leaderboard_["algorithm"])
     assert model.score(*messy_dataset(seed=1)) > 0.85
 

@@ -18,7 +18,7 @@ _LEAST_WEIGHT = 0.025
 
 @dataclass(frozen=True)
 class Mixture:
-    """A weighted mean of predictions, corrected on the held-out rows: how sure it is, or for the MAE its median."""
+    """A weighted mean of predictions, with its sureness or, for the MAE, its median set on held-out rows."""
 
     weights: Array
     sharpness: float | None

@@ -31,8 +31,8 @@ class Description:
 
     @classmethod
     def of(cls, sample: Sample) -> "Description":
-        digest = hashlib.blake2b(np.ascontiguousarray(sample.values), digest_size=6)
-        digest.update(np.ascontiguousarray(sample.target))
+        digest = hashlib.blake2b(sample.values.tobytes(), digest_size=6)
+        digest.update(sample.target.tobytes())
         name = f"table-{digest.hexdigest()}"
         task = "classification" if sample.classes else "regression"
         columns = [

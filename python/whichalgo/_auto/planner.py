@@ -61,15 +61,18 @@ class StorePlanner:
         return Candidate(names[0], self._learners[names[0]]) if names else None
 
     def _plan(self, seconds: float | None, steps: int) -> Any:
+        limit: dict[str, Any] = {}
+        if seconds is not None:
+            limit["budget"] = _MARGIN * max(seconds, 1e-3) / min(self._cost_factors().values())
         return self._store.next(
             features=self._problem.features,
             task=self._problem.task,
             metric=self._search.metric.name,
             algorithms=list(self._learners),
             known=list(self._runs.values()) or None,
-            budget=None if seconds is None else _MARGIN * seconds / min(self._cost_factors().values()),
             n=steps,
             quiet=True,
+            **limit,
         )
 
     def _cost_factors(self) -> dict[str, float]:

@@ -1,5 +1,6 @@
 """Spends a time budget: first on trying configurations, then on more models for those in the blend."""
 
+import math
 import time
 from collections import deque
 from collections.abc import Callable
@@ -25,8 +26,9 @@ _SHARE_FOR_BAGGED_TRIALS = 0.88
 _MOST_SHARE_PER_TRIAL = 0.3
 _SECONDS_PER_LOOK = 0.2
 # On a tiny table the number of trials follows from the budget alone, so that a fit can be repeated exactly.
-_TINY_TABLE = 150
-_SECONDS_PER_TINY_TRIAL = 0.6
+_MOST_TINY_ROWS = 300
+_SECONDS_PER_TINY_TRIAL = 1.0
+_SECONDS_TO_BAG_A_TINY_TABLE = 20.0
 
 
 @dataclass(frozen=True)
@@ -80,7 +82,7 @@ class Search:
         self._seed = seed
         self._running: dict[Future[Fit], _Job] = {}
         self._weights: dict[str, float] = {}
-        self._is_tiny = len(sample) < _TINY_TABLE
+        self._is_tiny = len(sample) <= _MOST_TINY_ROWS
 
     def run(self, planner: Planner) -> None:
         self._try_configurations(planner)
@@ -215,7 +217,8 @@ class Search:
         first = len(self._validation.trial_splits)
         if not trial.learner.uses_validation:
             return [_Job(trial, first, Split.holding_out(np.zeros(len(self._sample), dtype=bool)))]
-        splits = [] if self._is_tiny else self._validation.further_splits
+        is_too_short = self._is_tiny and self.budget.seconds < _SECONDS_TO_BAG_A_TINY_TABLE
+        splits = [] if is_too_short else self._validation.further_splits
         return [_Job(trial, number, split) for number, split in enumerate(splits, first)]
 
     def _most_worthwhile(self, waiting: dict[str, deque[_Job]]) -> _Job | None:
@@ -224,7 +227,11 @@ class Search:
         def gain_per_second(job: _Job) -> float:
             # The variance of a mean of n models falls by 1 / (n (n + 1)) with one more.
             models = job.number if job.trial.learner.uses_validation else 1
-            return self.weights()[job.trial.name] / (models * (models + 1)) / job.trial.seconds_per_fit**0.5
+            return (
+                self.weights()[job.trial.name]
+                / (models * (models + 1))
+                / math.sqrt(job.trial.seconds_per_fit)
+            )
 
         jobs = [queue[0] for queue in waiting.values() if queue]
         affordable = [job for job in jobs if 1.15 * job.trial.seconds_per_fit < left]

@@ -1,7 +1,7 @@
 """Sets the single pick and the Auto estimators against LightGBM, CatBoost, FLAML and AutoGluon.
 
     python -m venv peers && peers/bin/pip install -r benches/automl/requirements.txt
-    python benches/automl/run.py ../shared/data --peers peers/bin/python
+    python benches/automl/contest.py ../shared/data --peers peers/bin/python
 
 Each contestant gets one core, and trains on three quarters of a table's rows. The tables' groups are removed
 from the knowledge base first. Results collect in benches/automl/results.csv, and a run goes on from them;
@@ -111,9 +111,8 @@ def report(results: pd.DataFrame) -> None:
             # A perfect score would make a ratio of 0 or infinity.
             ratios = (losses[ours].clip(lower=1e-6) / losses[peer].clip(lower=1e-6)).dropna()
             mean = np.exp(np.log(ratios).mean())
-            print(
-                f"| {ours} | {peer} | {mean:.3f} | {ratios.median():.3f} | {(ratios < 1).sum()} of {len(ratios)} |"
-            )
+            wins = f"{(ratios < 1).sum()} of {len(ratios)}"
+            print(f"| {ours} | {peer} | {mean:.3f} | {ratios.median():.3f} | {wins} |")
     print("\n| Contestant | Median seconds | Longest |\n|---|--:|--:|")
     for contestant, seconds in results.groupby("contestant").seconds:
         print(f"| {contestant} | {seconds.median():.1f} | {seconds.max():.1f} |")
