@@ -119,6 +119,9 @@ def command_facts(lines):
         flag = re.sub(r"<[^>]*>?", "VALUE", flag)
         facts |= {(flag, choice) for choice in ["", *choices.rstrip("]").split()]}
         facts.add((flag.removesuffix("..."), ""))
+        if flag.endswith("--task VALUE") and not choices:
+            # It takes any task now, the released two among them.
+            facts |= {(flag, "classification"), (flag, "regression")}
     return facts
 
 
