@@ -33,6 +33,8 @@ def test_a_smooth_function_is_learned_better_than_by_a_forest():
     error = root_mean_squared_error(y_test, model.predict(X_test))
     assert error < 0.6 * root_mean_squared_error(y_test, forest.predict(X_test))
     assert model.best_score_ == pytest.approx(error, rel=0.5)
+    first = next(row["algorithm"] for row in model.leaderboard_ if row["step"] == 1)
+    assert first.startswith(("lightgbm", "xgboost", "catboost", "random_forest", "extra_trees"))
     board = model.leaderboard_.to_pandas().dropna(subset="rmse")
     assert board.rmse.is_monotonic_increasing and board.weight.sum() == pytest.approx(1)
 
@@ -88,11 +90,12 @@ def test_time_ordered_splits_never_validate_on_the_past(monkeypatch):
     assert validated and all(split.train.max() < split.test.min() for split in validated)
 
 
-def test_saved_trials_plan_the_next_table(tmp_path):
+def test_saved_trials_plan_the_next_table(tmp_path, monkeypatch):
+    monkeypatch.setattr("whichalgo._auto.search._SECONDS_PER_TINY_TRIAL", 10.0)
     X, y = load_breast_cancer(return_X_y=True)
     path = tmp_path / "mine.whichalgo"
-    first = AutoClassifier(metric="roc_auc", time_budget=8, store=path).fit(X[:300], y[:300])
-    second = AutoClassifier(metric="roc_auc", time_budget=8, store=path).fit(X[300:], y[300:])
+    first = AutoClassifier(metric="roc_auc", time_budget=19, store=path).fit(X[:300], y[:300])
+    second = AutoClassifier(metric="roc_auc", time_budget=19, store=path).fit(X[300:], y[300:])
     runs = whichalgo.open(path).export("runs").to_pandas()
     assert runs.problem.nunique() == 2
     tried = [row for model in (first, second) for row in model.leaderboard_ if row["status"] == "ok"]

@@ -91,7 +91,7 @@ def describe(name, thing):
             default = "" if parameter.default is parameter.empty else f" = {parameter.default!r}"
             star = "*" if parameter.kind == parameter.KEYWORD_ONLY else ""
             yield f"    {star}{key}: {shape(parameter.annotation)}{default}"
-    elif inspect.isdatadescriptor(thing):
+    elif inspect.isdatadescriptor(thing) or inspect.ismethoddescriptor(thing):
         yield name
     else:
         yield f"{name} = {thing!r}"

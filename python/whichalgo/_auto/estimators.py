@@ -183,6 +183,11 @@ class _Auto(BaseEstimator):
     def _model(self, search: Search, rows: TrainingRows) -> Model:
         if search.finished():
             return search.blend()
+        if begun := [trial for trial in search.trials if trial.fits and trial.status == "stopped"]:
+            warnings.warn(
+                "no trial ended in time, so the model is not validated; raise time_budget", stacklevel=4
+            )
+            return begun[0].model()
         crashes = [trial for trial in search.trials if trial.status == "crash"]
         if crashes and len(crashes) == len(search.trials):
             raise Error(f"every trial failed; {crashes[0].name} with {crashes[0].reason}")

@@ -50,15 +50,25 @@ class StorePlanner:
                 self._runs[trial.name] = as_run(
                     self._problem.name, trial, self._search.truth, self._search.rows
                 )
+        if not trials:
+            return self._first(seconds)
         tried = {trial.name for trial in trials}
         steps = _TRIALS_AHEAD + len(tried - set(self._runs))
         untried = [step for step in self._plan(seconds, steps) if step["algorithm"] not in tried]
         names = [step["algorithm"] for step in untried if seconds is None or self._fits(step, seconds)]
-        if not names and seconds is not None and (seconds > self._least_worth_cutting or not trials):
+        if not names and seconds is not None and seconds > self._least_worth_cutting:
             # The table is too large for any whole trial, and part of a good one is the next best thing.
             planned = self._plan(None, len(self._learners))["algorithm"]
             names = [name for name in planned if name not in tried and self._learners[name].ends_in_time]
         return Candidate(names[0], self._learners[names[0]]) if names else None
+
+    def _first(self, seconds: float | None) -> Candidate:
+        """Trees come first: they are seldom far from the best, and give a model at any deadline."""
+        trees = [name for name, learner in self._learners.items() if learner.is_safe_start]
+        steps = [step for step in self._plan(None, len(self._learners)) if step["algorithm"] in trees]
+        quick = [step for step in steps if seconds is None or self._fits(step, seconds / 4)]
+        name = (quick or steps)[0]["algorithm"] if steps else trees[0]
+        return Candidate(name, self._learners[name])
 
     def _plan(self, seconds: float | None, steps: int) -> Any:
         limit: dict[str, Any] = {}

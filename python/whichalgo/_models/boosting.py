@@ -19,6 +19,7 @@ _SMALL_TABLE = 2000
 class _Booster(Learner):
     uses_validation: ClassVar[bool] = True
     ends_in_time: ClassVar[bool] = True
+    is_safe_start: ClassVar[bool] = True
 
     rate: float
     """The learning rate on a small table."""
@@ -220,6 +221,7 @@ class HistogramBoosting(_Booster):
     """scikit-learn's own, for where the other three are not installed."""
 
     ends_in_time: ClassVar[bool] = False
+    is_safe_start: ClassVar[bool] = False
 
     def fit(self, train: Sample, validation: Sample, resources: Resources) -> Model:
         kind = HistGradientBoostingClassifier if train.classes else HistGradientBoostingRegressor

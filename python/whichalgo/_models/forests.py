@@ -17,6 +17,7 @@ _MOST_BYTES = 200e6
 @dataclass(frozen=True)
 class Forest(Learner):
     ends_in_time: ClassVar[bool] = True
+    is_safe_start: ClassVar[bool] = True
 
     extra: bool
     """Extra trees, which split at random thresholds, in place of a random forest."""

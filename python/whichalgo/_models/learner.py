@@ -72,6 +72,8 @@ class Learner(ABC):
     """Whether it needs validation rows, to stop early or to choose a penalty."""
     ends_in_time: ClassVar[bool] = False
     """Whether it gives a useful model at any deadline."""
+    is_safe_start: ClassVar[bool] = False
+    """Whether it also copes with any table, and so can open a search."""
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         # A worker imports the package when it loads the learner, not on the clock of the first fit.
