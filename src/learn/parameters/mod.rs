@@ -19,8 +19,12 @@ pub(crate) use space::{Configurations, Point};
 pub(crate) use surrogate::Surrogate;
 pub(crate) use tuner::{Arm, Tuner};
 
-/// The variance of a problem's own response to the parameters, where that of the shared one is 1.
+/// The variance of a problem's own response to the parameters.
 const OWN_VARIANCE: f64 = 1.0;
+/// That of the response which all problems share. Problems differ more than they agree.
+const SHARED_VARIANCE: f64 = 0.2;
+/// That of the response which grows with one feature.
+const FEATURE_VARIANCE: f64 = 0.1;
 /// The variance of what no parameter explains.
 const NOISE_VARIANCE: f64 = 0.2;
 /// So large that a problem's level says nothing: only differences within it count.

@@ -7,13 +7,11 @@ use nalgebra::{Cholesky, DMatrix, DVector, Dyn};
 use rand::seq::SliceRandom;
 
 use super::history::History;
-use super::{LEVEL_VARIANCE, NOISE_VARIANCE, OWN_VARIANCE, Point};
+use super::{FEATURE_VARIANCE, LEVEL_VARIANCE, NOISE_VARIANCE, OWN_VARIANCE, Point, SHARED_VARIANCE};
 use crate::matrix::Matrix;
 use crate::random::seeded;
 
 const MOST_LANDMARKS: usize = 160;
-/// A feature's effect is expected to have this many times less variance than the shared one.
-const FEATURE_PENALTY: f64 = 4.0;
 
 /// The families take turns to give a landmark, each its most often run configurations first.
 pub(super) fn landmarks(points: &[Point], histories: &[History], seed: u64) -> Vec<Point> {
@@ -99,10 +97,10 @@ impl Regression<'_> {
     pub fn fit(&self, feature_terms: usize) -> Vec<Term> {
         let mut residuals: Vec<DVector<f64>> = self.problems.iter().map(|own| own.costs.clone()).collect();
         let gradient = self.gradients(&residuals).column_sum();
-        let mut terms =
-            vec![Term { feature: None, weights: factorised(&self.gram + self.prior).solve(&gradient) }];
+        let shared = factorised(&self.gram + self.prior / SHARED_VARIANCE).solve(&gradient);
+        let mut terms = vec![Term { feature: None, weights: shared }];
         // Features have unit variance, so one matrix is nearly right for all. The step's length is then exact.
-        let curvature = factorised(&self.gram + self.prior * FEATURE_PENALTY);
+        let curvature = factorised(&self.gram + self.prior / FEATURE_VARIANCE);
         for last in 0..feature_terms {
             for (problem, residuals) in self.problems.iter().zip(&mut residuals) {
                 *residuals -=
@@ -144,7 +142,7 @@ impl Regression<'_> {
         let change = |problem: &&Equations| {
             (&problem.design * &weights * self.factor(problem, feature)).norm_squared()
         };
-        let penalty = FEATURE_PENALTY * weights.dot(&(self.prior * &weights));
+        let penalty = weights.dot(&(self.prior * &weights)) / FEATURE_VARIANCE;
         let step = best_gain / (self.problems.iter().map(change).sum::<f64>() + penalty);
         Some(Term { feature, weights: weights * step })
     }

@@ -11,7 +11,7 @@ const FAMILY_VARIANCE: f64 = 0.5;
 /// What only an algorithm's own runs can tell. It also keeps covariance matrices positive definite.
 const NAME_VARIANCE: f64 = 0.05;
 /// How fast likeness falls with the mean squared distance over a family's parameters.
-const STEEPNESS: f64 = 6.0;
+const STEEPNESS: f64 = 3.0;
 /// The squared distance between two categories, where a parameter's numbers span 1.
 const CATEGORY_DISTANCE: f32 = 0.5;
 const MOST_QUANTILES: usize = 65;

@@ -13,6 +13,8 @@ use crate::stats::summary::mean;
 const MOST_OPEN: usize = 4096;
 /// Only this many trials inform it, the best first.
 const MOST_OBSERVED: usize = 512;
+/// The best trial is often far better than a normal distribution allows, so doubt counts this much more.
+const EXPLORATION: f64 = 1.5;
 
 /// A configuration that can be tried.
 pub(crate) struct Arm {
@@ -195,7 +197,7 @@ impl<'a> Belief<'a> {
     /// The expected improvement on the best so far. Before any trial it is a positive number that falls with the cost.
     fn promise(&self, member: usize) -> f64 {
         let Some(best) = self.best else { return libm::exp(-self.means[member]) };
-        let deviation = (self.variances[member] + NOISE_VARIANCE).sqrt();
+        let deviation = EXPLORATION * (self.variances[member] + NOISE_VARIANCE).sqrt();
         let z = (best - self.means[member]) / deviation;
         let chance = libm::erfc(-z / SQRT_2) / 2.0;
         let density = libm::exp(-z * z / 2.0) / (2.0 * PI).sqrt();
