@@ -1,6 +1,7 @@
 //! Ranks, summaries and hypothesis tests, as pure functions.
 
 pub(crate) mod correlation;
+mod dunnett;
 pub(crate) mod friedman;
 pub(crate) mod jackknife;
 #[cfg(feature = "report")]

@@ -2,7 +2,8 @@
 
 use statrs::distribution::{ContinuousCDF, FisherSnedecor};
 
-use super::normality::{normal_tail, shapiro_wilk};
+use super::dunnett::largest_t_tail;
+use super::normality::shapiro_wilk;
 use super::summary::{magnitude, mean, quantile, sorted_known};
 
 /// Each sample's two-sided p-value against the reference, where higher values are better.
@@ -83,37 +84,6 @@ impl Anova {
         };
         self.means.iter().zip(&self.sizes).map(p_value).collect()
     }
-}
-
-/// The chance that any |t| against one control exceeds `t`, given each sample's size over the control's.
-///
-/// The statistics are independent once the control's mean and the pooled deviation are fixed, which leaves
-/// a double integral. Both integrands are smooth and bell-shaped, so even steps converge very fast.
-fn largest_t_tail(t: f64, sorted_ratios: &[f64], freedom: f64) -> f64 {
-    let any_beyond = |limit: f64, control: f64| {
-        let log_within = |equal: &[f64]| {
-            let centre = control * equal[0].sqrt();
-            let reach = limit * (1.0 + equal[0]).sqrt();
-            let outside = normal_tail(reach - centre) + normal_tail(reach + centre);
-            equal.len() as f64 * libm::log1p(-outside.min(1.0))
-        };
-        -libm::expm1(sorted_ratios.chunk_by(|a, b| a == b).map(log_within).sum())
-    };
-    let controls = (0..32).map(|step| (f64::from(step) + 0.5) / 4.0).map(|z| (z, libm::exp(-z * z / 2.0)));
-    let controls: Vec<(f64, f64)> = controls.collect();
-    let deviations = (-40..=14).map(|step| {
-        let log = f64::from(step) * 0.6 / (2.0 * freedom).sqrt();
-        (libm::exp(log), libm::exp(freedom * (log - libm::expm1(2.0 * log) / 2.0)))
-    });
-    expectation(deviations.filter(|(_, weight)| *weight > 1e-14), |deviation| {
-        expectation(controls.iter().copied(), |control| any_beyond(t * deviation, control))
-    })
-}
-
-fn expectation(weighted: impl Iterator<Item = (f64, f64)>, value: impl Fn(f64) -> f64) -> f64 {
-    let (sum, weights) =
-        weighted.fold((0.0, 0.0), |(sum, weights), (x, weight)| (sum + weight * value(x), weights + weight));
-    sum / weights
 }
 
 #[cfg(test)]
