@@ -103,7 +103,8 @@ impl Inputs {
     pub(super) fn check_settings_used(&self) -> Result<()> {
         self.read_options.check_used()?;
         if let Some(mapping) = self.columns.iter().find(|mapping| self.usage.lacks(&mapping.as_setting())) {
-            let (role, column) = (mapping.role, &mapping.column);
+            let role = mapping.role;
+            let column = &mapping.column;
             bail!(
                 [Column: column],
                 "{} has no effect, as no table that takes that role has a column {column:?}; \

@@ -11,25 +11,35 @@ pub const MAYBE_PROBLEM: &str = "\
     domain suite name";
 
 /// These tell apart the problems of one name, or make problems where nothing else does.
-pub const PROBLEM_DETAIL: &str = "size input_size problem_size n dimension dim length horizon iid target";
+pub const PROBLEM_DETAIL: &str =
+    "size input_size problem_size n dimension dim length horizon iid target rows n_rows nrow";
+
+/// In a tuner's export, a parameter or an attribute of one of these names is the problem.
+pub const PROBLEM_PARAMETER: &str = "dataset dataset_name data_set data_name instance benchmark env env_id";
+
+/// What tuners put in front of the names of parameters and attributes.
+pub const PARAMETER_PREFIXES: &str = "config params param user_attrs";
+
+/// In the name of a microbenchmark, these stand for its input, as numbers do.
+pub const INPUT_SIZES: &str = "tiny small medium large big huge short long";
 
 pub const ALGORITHM: &str = "\
-    algorithm algorithm_name algorithms solver solver_name planner wflow_id model_id algo alg model model_name models \
-    method method_name methods classifier classifier_name classifiers regressor learner learner_id \
-    estimator estimator_name estimators framework optimizer optimiser approach technique heuristic agent \
-    tool system engine library implementation strategy policy sampler pipeline pipeline_name architecture \
-    arch network compressor command expr config_id algorithm_id alg_id arm_name";
+    algorithm algorithm_name algorithms solver solver_name planner wflow_id model_id algo alg model \
+    model_name models method method_name methods classifier classifier_name classifiers regressor learner \
+    learner_id estimator estimator_name estimators framework optimizer optimiser approach technique \
+    heuristic agent tool system engine library implementation strategy policy sampler pipeline \
+    pipeline_name architecture arch network compressor command expr expression config_id algorithm_id \
+    alg_id arm_name";
 
 /// These tell apart the algorithms of one name, or name them where nothing else does.
 pub const ALGORITHM_DETAIL: &str = "\
     configuration config variant params parameters hyperparameters settings options preproc preprocessor \
     run_name name model_type";
 
-pub const REPETITION: &str =
-    "repetition rep repeat replicate replication run run_number seed random_seed random_state trial";
+pub const REPETITION: &str = "repetition rep repeat replicate replication run run_number execution_id seed random_seed random_state trial";
 
 /// These count the repeats of a run, if it has any.
-pub const MAYBE_REPETITION: &str = "iteration run_id trial_id id sample attempt round timestamp date";
+pub const MAYBE_REPETITION: &str = "iteration run_id trial_id id sample attempt round timestamp date created";
 
 pub const FOLD: &str = "fold cv_fold fold_id fold_number kfold resample resample_id split cv_split";
 
@@ -43,10 +53,20 @@ pub const CUTOFF: &str = "cutoff cutoff_time time_limit timelimit time_cutoff ti
 
 pub const TIME_UNIT: &str = "time_unit time_units timeunit runtime_unit unit units";
 
-pub const METRIC_NAME: &str = "metric metric_name metric_type measure measure_name eval_metric variable";
+pub const METRIC_NAME: &str =
+    "metric metric_name metric_type measure measure_name eval_metric indicator indicator_name variable";
 
 /// A column of scores that does not say what they are.
-pub const UNNAMED_SCORE: &str = "value metric_value mean estimate result score average avg median";
+pub const UNNAMED_SCORE: &str =
+    "value metric_value indicator_value mean estimate result score average avg median";
+
+/// In a caption, these say that the cells are derived from the metric, and may point the other way.
+pub const COMPARISONS: &str = "\
+    relative ratio gain gains change difference decrease increase lower higher faster slower speed within \
+    number count improvement reduction saving savings rank ranks p_value p_values";
+
+/// What stands for many timings of one function.
+pub const TYPICAL_TIME: &str = "mean average avg median";
 
 /// Times that are a part of a run's time.
 pub const TRAINING_TIME: &str = "fit train training";
@@ -59,8 +79,10 @@ pub const PARTIAL_TIME: &str = "marginal sys system per min max first load parse
 pub const STATUS: &str = "status runstatus run_status state trial_status termination_status solver_status";
 pub const SUCCESS_FLAG: &str =
     "solved is_solved success is_success successful succeeded ok completed finished";
+/// These say only that there is a solution, whose quality then matters.
+pub const SOLUTION_FLAG: &str = "feasible is_feasible feasibility valid_solution solution_valid solution_found found_solution has_solution";
 pub const FAILURE_FLAG: &str = "\
-    timeout timed_out timedout is_timeout memout oom failed is_failed crashed error_occurred has_error censored";
+    timeout timed_out timedout is_timeout memout oom failed is_failed crashed error_occurred has_error censored dnf";
 pub const EXIT_CODE: &str = "exit_code exitcode exit_status return_code returncode return_value retcode rc";
 pub const FAILURE_MESSAGE: &str = "error error_message error_msg exception traceback failure";
 

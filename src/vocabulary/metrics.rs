@@ -66,7 +66,7 @@ const TERMS: [Term; 12] = {
             r2 rsq rsquared r_squared explained_variance kappa mcc matthews correlation rank_correlation \
             corr corrcoef pearson spearman kendall ari adjusted_rand rand_index mutual_info silhouette \
             calinski_harabasz dunn bleu rouge meteor chrf psnr ssim likelihood loglik elbo reward return \
-            profit sharpe hypervolume speedup throughput per_second per_sec qps fps tps ops coverage solved \
+            profit sharpe hypervolume hv speedup throughput per_second per_sec per_s qps fps tps ops coverage solved \
             wins elo"),
         term(Quality, Some(Minimize), Share, "\
             error_rate err_rate misclassification mmce ce ber fpr fnr fdr false_positive_rate \
@@ -156,7 +156,7 @@ struct Match {
 
 impl MetricMeaning {
     pub fn of(name: &str) -> Self {
-        let words = Words::of(name);
+        let words = Words::of(&with_rate_in_words(name));
         let (matches, others) = find_terms(words.all());
         let mut meaning = Self {
             kind: None,
@@ -264,6 +264,14 @@ impl MetricMeaning {
         self.direction = Some(direction);
         self.range = range;
         self.term = words.phrase();
+    }
+}
+
+/// `tokens/s` is tokens per second.
+fn with_rate_in_words(name: &str) -> String {
+    match name.rsplit_once('/') {
+        Some((amount, unit)) if Words::of(unit).is_in("s sec second") => format!("{amount} per second"),
+        _ => name.into(),
     }
 }
 

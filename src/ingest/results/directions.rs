@@ -1,8 +1,8 @@
-//! Settles which way each metric gets better, which columns are no metrics, and what the objective is.
+//! Settles which way each metric gets better, and which columns are no metrics.
 
 use super::background::Background;
-use super::plan::{COMMON_METRIC, Plan, UNNAMED_METRIC};
-use crate::error::{Error, Result, list_names};
+use super::plan::{COMMON_METRIC, Plan};
+use crate::error::{Result, list_names};
 use crate::facts::Direction::{self, Maximize, Minimize};
 use crate::files::name_key;
 use crate::ingest::columns::{BY_NAME, GIVEN, TableColumns, text};
@@ -21,37 +21,22 @@ pub(super) struct Metrics {
 }
 
 /// Numbers that may be a metric.
-struct Candidate {
-    name: String,
-    meaning: MetricMeaning,
+pub(super) struct Candidate {
+    pub name: String,
+    pub meaning: MetricMeaning,
     /// Its column; the first, if it has several.
-    column: usize,
-    is_declared: bool,
+    pub column: usize,
+    pub is_declared: bool,
     /// Its values in the sample.
-    values: Vec<f64>,
+    pub values: Vec<f64>,
 }
 
-enum Decision {
+pub(super) enum Decision {
     Keep(Direction, String),
     /// It could go either way, for this reason.
     Doubt(String),
     /// It is no metric, for this reason.
     Drop(&'static str),
-}
-
-/// How fit a metric is to be the default objective; the earlier the better.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Fitness {
-    Chosen,
-    Stored,
-    Quality,
-    Rank,
-    Training,
-    /// It may well be the result, so the runtime may not take its place unasked.
-    Unknown,
-    Runtime,
-    Other,
-    Unfit,
 }
 
 pub(super) fn settle(
@@ -151,11 +136,12 @@ fn candidates(plan: &Plan, columns: &TableColumns<'_>) -> Vec<Candidate> {
     candidates
 }
 
-struct Context<'a, 'c> {
-    plan: &'a Plan,
-    columns: &'a TableColumns<'c>,
-    background: &'a Background<'a>,
-    candidates: &'a [Candidate],
+/// All that a decision about one table's metrics can draw on.
+pub(super) struct Context<'a, 'c> {
+    pub plan: &'a Plan,
+    pub columns: &'a TableColumns<'c>,
+    pub background: &'a Background<'a>,
+    pub candidates: &'a [Candidate],
 }
 
 impl Context<'_, '_> {
@@ -237,7 +223,7 @@ impl Context<'_, '_> {
             && (self.is_constant_per(Problem, candidate) || self.is_setting(candidate))
     }
 
-    fn is_setting(&self, candidate: &Candidate) -> bool {
+    pub fn is_setting(&self, candidate: &Candidate) -> bool {
         self.plan.layout == Layout::Long && self.is_constant_per(Algorithm, candidate)
     }
 
@@ -263,112 +249,5 @@ impl Context<'_, '_> {
             }
         }
         agreement.iter().any(|product| *product > 0.0) && !agreement.iter().any(|product| *product < 0.0)
-    }
-
-    fn fitness(&self, candidate: &Candidate, decision: &Decision) -> Fitness {
-        let Candidate { name, meaning, .. } = candidate;
-        let is_stored_default =
-            self.background.stored_metric.as_ref().is_some_and(|stored| name_key(stored) == name_key(name));
-        let is_kept = matches!(decision, Decision::Keep(..));
-        let is_empty = candidate.values.iter().all(|value| value.is_nan()) && self.plan.row_metric.is_none();
-        match meaning.kind {
-            _ if matches!(decision, Decision::Drop(_)) => Fitness::Unfit,
-            _ if self.background.is_chosen(name) => Fitness::Chosen,
-            _ if is_stored_default => Fitness::Stored,
-            _ if is_empty && self.candidates.len() > 1 => Fitness::Other,
-            _ if name == RUNTIME => Fitness::Runtime,
-            Some(MetricKind::Spread) if !candidate.is_declared => Fitness::Unfit,
-            Some(MetricKind::Time | MetricKind::Resource | MetricKind::Spread) => Fitness::Other,
-            _ if self.is_time(candidate) => Fitness::Other,
-            Some(MetricKind::Rank) => Fitness::Rank,
-            _ if self.is_beside_the_point(candidate, is_kept) => Fitness::Other,
-            _ if !is_kept && meaning.direction.is_none() => Fitness::Unknown,
-            // An SVM has a cost, and a network a precision.
-            _ if meaning.is_training || self.is_setting(candidate) => Fitness::Training,
-            _ => Fitness::Quality,
-        }
-    }
-
-    /// Solvers that run until they have an answer differ in their time, and not in their objective or gap.
-    fn is_beside_the_point(&self, candidate: &Candidate, is_kept: bool) -> bool {
-        let are_answered = self.plan.series.iter().take(1).any(|series| {
-            !series.runtime.is_empty()
-                && series.statuses.iter().any(|status| status.holds_answers && !status.holds_mere_solutions)
-        });
-        let closed = candidate.values.iter().filter(|value| value.abs() <= 1e-4).count();
-        let is_closed_gap = candidate.meaning.term.ends_with("gap") && 3 * closed >= candidate.values.len();
-        are_answered && (!is_kept || is_closed_gap)
-    }
-
-    fn is_time(&self, candidate: &Candidate) -> bool {
-        self.columns.content(candidate.column) == super::content::Content::Durations
-    }
-
-    /// Refuses a doubt about the objective, or about a metric that the user named.
-    fn objective(&self, decisions: &[Decision]) -> Result<Option<ObjectiveReading>> {
-        let all = || self.candidates.iter().zip(decisions);
-        let best = all().min_by_key(|(candidate, decision)| self.fitness(candidate, decision));
-        let Some((best, decision)) = best else { return Ok(None) };
-        let named =
-            all().filter(|_| self.columns.is_given(ColumnRole::Metric) && self.plan.row_metric.is_none());
-        for (candidate, decision) in [(best, decision)].into_iter().chain(named) {
-            if let Decision::Doubt(reason) = decision {
-                return Err(self.refusal(candidate, reason));
-            }
-        }
-        let fitness = self.fitness(best, decision);
-        let reason = match fitness {
-            Fitness::Chosen => "as chosen",
-            Fitness::Stored => "the store's default",
-            Fitness::Unfit if self.background.is_stored && self.background.stored_metric.is_none() => {
-                return Err(self.lacks_objective(best));
-            }
-            _ if self.candidates.len() == 1 => "the only measure",
-            Fitness::Quality => "the first measure of quality that is not on the training data",
-            Fitness::Runtime => "nothing measures quality",
-            _ => "nothing measures quality better",
-        };
-        let Decision::Keep(direction, _) = decision else { return Ok(None) };
-        Ok(Some(ObjectiveReading { metric: best.name.clone(), direction: *direction, reason: reason.into() }))
-    }
-
-    fn refusal(&self, candidate: &Candidate, reason: &str) -> Error {
-        let name = &candidate.name;
-        let [maximize, minimize] = ["maximize", "minimize"].map(setting);
-        let message = if name == UNNAMED_METRIC {
-            let example = setting("metric").to("accuracy");
-            let subject =
-                if self.plan.is_matrix() { "the table".into() } else { format!("the column {name:?}") };
-            let long_layout = match self.plan.layout {
-                Layout::Transposed => {
-                    format!("; if the columns are metrics of one problem, give {}", setting("problem"))
-                }
-                _ => String::new(),
-            };
-            format!(
-                "{subject} does not say whether higher or lower values are better; add {maximize} or {minimize}, \
-                 or name the metric, as in {example}{long_layout}"
-            )
-        } else {
-            format!(
-                "{name:?} is read as a metric, but {reason}; add {} or {}, choose another with {}, or leave it out with {}",
-                maximize.to(name),
-                minimize.to(name),
-                setting("metric"),
-                self.columns.remedy(ColumnRole::Ignore, candidate.column)
-            )
-        };
-        self.columns.rows.column_error(candidate.column, message).about(Field::Metric, name)
-    }
-
-    fn lacks_objective(&self, best: &Candidate) -> Error {
-        let names = list_names(self.candidates.iter().map(|candidate| &candidate.name));
-        let message = format!(
-            "none of {names} looks like a result; say which is with {}, and add {} or {}",
-            setting("metric").to("NAME"),
-            setting("maximize"),
-            setting("minimize")
-        );
-        self.columns.rows.column_error(best.column, message)
     }
 }

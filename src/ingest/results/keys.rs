@@ -172,7 +172,9 @@ pub(super) fn infer_algorithm(columns: &mut TableColumns<'_>) {
 
 /// The settings in front of the scores, where nothing else names the algorithms, as in a grid search.
 pub(super) fn leading_settings(columns: &TableColumns<'_>) -> Vec<usize> {
-    let is_setting = |&column: &usize| !super::layout::is_clear_metric(columns.name(column));
+    let is_setting = |&column: &usize| {
+        !super::layout::is_clear_metric(columns.name(column)) && columns.content(column) != Content::Durations
+    };
     let mut settings: Vec<usize> = columns.free().into_iter().take_while(is_setting).collect();
     let is_counter =
         |column: usize| columns.words(column).has_any("epoch step iteration iter id index seed n time");

@@ -12,7 +12,7 @@ use crate::message::{Field, notice, setting};
 use crate::reading::ColumnRole::{self, Algorithm, Fold, Ignore, Metric, MetricName, Problem, Repetition};
 use crate::reading::Layout;
 use crate::targets::RUNTIME;
-use crate::vocabulary::{MetricKind, MetricMeaning, Outcome, columns as names};
+use crate::vocabulary::{MetricKind, MetricMeaning, Outcome, Words, columns as names};
 
 /// None if the columns are the measures of one run.
 pub(super) fn plan(columns: &mut TableColumns<'_>, background: &Background<'_>) -> Result<Option<Plan>> {
@@ -185,6 +185,12 @@ fn check_scales(columns: &TableColumns<'_>, headings: &[Heading]) -> Result<()> 
     Err(columns.rows.column_error(column, message))
 }
 
+/// An algorithm or a problem in the header, with its columns.
+struct Subject<'a> {
+    name: &'a str,
+    measures: Vec<NamedColumn>,
+}
+
 /// One series for each algorithm or problem in the header.
 fn series(
     columns: &mut TableColumns<'_>,
@@ -196,12 +202,12 @@ fn series(
     let is_unnamed = is_plain || headings::are_qualified_only(headings);
     let metric = is_unnamed.then(|| cell_metric(columns, background, headings));
     let main = headings::main_qualifier(headings);
-    let mut subjects: Vec<(&str, Vec<NamedColumn>)> = Vec::new();
+    let mut subjects: Vec<Subject<'_>> = Vec::new();
     let mut positions = foldhash::HashMap::default();
     for heading in headings {
         let position = *positions.entry(heading.subject.as_str()).or_insert(subjects.len());
         if position == subjects.len() {
-            subjects.push((&heading.subject, Vec::new()));
+            subjects.push(Subject { name: &heading.subject, measures: Vec::new() });
         }
         let name = match (&heading.measure, &metric) {
             (Some(measure), Some(metric)) if !is_plain && Some(measure) != main => {
@@ -210,10 +216,10 @@ fn series(
             (Some(measure), _) if is_plain || metric.is_none() => measure.clone(),
             _ => metric.clone().unwrap_or_default(),
         };
-        subjects[position].1.push(NamedColumn { name, column: heading.column });
+        subjects[position].measures.push(NamedColumn { name, column: heading.column });
     }
     let mut all = Vec::new();
-    for (subject, own) in subjects {
+    for Subject { name: subject, measures: own } in subjects {
         let mut series = measures::of_subject(columns, background, own, is_plain);
         let name = if layout == Layout::Wide { &mut series.algorithm } else { &mut series.problem };
         *name = Some(subject.into());
@@ -241,7 +247,8 @@ fn cell_metric(columns: &TableColumns<'_>, background: &Background<'_>, headings
     {
         return corner.into();
     }
-    if let Some(metric) = metric_in_caption(&columns.rows.caption) {
+    let caption = &columns.rows.caption;
+    if let Some(metric) = directed_metric_in_caption(caption).or_else(|| only_metric_in_caption(caption)) {
         return metric;
     }
     let is_time = |heading: &Heading| columns.content(heading.column) == Content::Durations;
@@ -257,8 +264,20 @@ fn cell_metric(columns: &TableColumns<'_>, background: &Background<'_>, headings
     if are_times { RUNTIME.into() } else { UNNAMED_METRIC.into() }
 }
 
-/// The metric in a caption such as `FID (↓) on three datasets`. Without its direction, a word could be chance.
-fn metric_in_caption(caption: &str) -> Option<String> {
+/// The metric in a caption such as `Test error (%) over 5 seeds`: its only one, which no other word alters.
+fn only_metric_in_caption(caption: &str) -> Option<String> {
+    let words = caption.split(|letter: char| !letter.is_alphanumeric());
+    let mut metrics = words.filter(|word| layout::is_clear_metric(word));
+    let metric = metrics.next().filter(|_| metrics.next().is_none())?;
+    let alone = MetricMeaning::of(metric);
+    let whole = MetricMeaning::of(caption);
+    let is_plain = whole.kind == alone.kind && whole.direction == alone.direction && !alone.is_generic();
+    let is_comparison = Words::of(caption).has_any(names::COMPARISONS);
+    (is_plain && !is_comparison).then(|| metric.into())
+}
+
+/// The metric in a caption that states its direction, such as `FID (↓) on three datasets`.
+fn directed_metric_in_caption(caption: &str) -> Option<String> {
     let lower = caption.to_lowercase();
     let is_minimized = caption.contains('↓') || lower.contains("lower is better");
     let is_maximized = caption.contains('↑') || lower.contains("higher is better");

@@ -221,15 +221,15 @@ fn is_time(columns: &TableColumns<'_>, background: &Background<'_>, candidate: &
 
 /// A metric keeps the unit in its name. Any other unit of time becomes seconds.
 fn metric(columns: &TableColumns<'_>, background: &Background<'_>, candidate: &NamedColumn) -> ScoreColumn {
-    let scale =
-        is_time(columns, background, candidate).then(|| time_scale(columns, background, candidate, &[]));
-    let time =
-        scale.map(
-            |scale| {
-                if scale.reason == BY_NAME { TimeScale { unit: Unit::AsWritten, ..scale } } else { scale }
-            },
-        );
-    ScoreColumn { time, ..ScoreColumn::new(&candidate.name, candidate.column) }
+    let mut score = ScoreColumn::new(&candidate.name, candidate.column);
+    if is_time(columns, background, candidate) {
+        let mut scale = time_scale(columns, background, candidate, &[]);
+        if scale.reason == BY_NAME {
+            scale.unit = Unit::AsWritten;
+        }
+        score.time = Some(scale);
+    }
+    score
 }
 
 fn runtime(columns: &TableColumns<'_>, background: &Background<'_>, candidate: &NamedColumn) -> ScoreColumn {
@@ -293,9 +293,11 @@ fn runtime_among(
     let is_phase = |time: &ScoreColumn| has(time, names::TRAINING_TIME) || has(time, names::PREDICTION_TIME);
     let first_with = |list: &str| complete.iter().copied().find(|time| has(time, list));
     let chosen = times.iter().copied().find(|time| background.chosen_metric.as_ref() == Some(&time.name));
+    // Beside the typical time of a call, a total is that of all the repeats.
+    let typical = times.iter().copied().find(|time| Words::of(&time.name).is_in(names::TYPICAL_TIME));
     let whole = complete.iter().copied().find(|time| has(time, "total") && !is_phase(time));
     let any_whole = || complete.iter().copied().find(|time| !is_phase(time));
-    let mut parts: Vec<&ScoreColumn> = match chosen.or(whole).or_else(any_whole) {
+    let mut parts: Vec<&ScoreColumn> = match chosen.or(typical).or(whole).or_else(any_whole) {
         Some(time) => vec![time],
         None => [first_with(names::TRAINING_TIME), first_with(names::PREDICTION_TIME)]
             .into_iter()

@@ -12,6 +12,7 @@ mod layout;
 mod literals;
 mod matrix;
 mod measures;
+mod objective;
 mod plan;
 mod problem_facts;
 mod shares;

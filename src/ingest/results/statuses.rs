@@ -53,15 +53,24 @@ impl StatusColumn {
             _ => !has_plain_word && words.iter().any(|word| Outcome::of(word) == Some(Outcome::Succeeded)),
         };
         let marks_success_plainly = has_plain_word || has_gaps && !holds_answers;
+        // Under a name that we do not know, `yes` may mean no more than that the run counts.
+        let is_plain_yes = |word: &String| kind == StatusKind::Word && is_yes(word).is_some();
+        let holds_mere_solutions = columns.words(column).is_in(names::SOLUTION_FLAG)
+            || words.iter().any(|word| Outcome::is_any_solution(word) || is_plain_yes(word));
         Self {
             column,
             kind,
             name: columns.name(column).into(),
             marks_success_plainly,
             holds_answers,
-            holds_mere_solutions: words.iter().any(|word| Outcome::is_any_solution(word)),
+            holds_mere_solutions,
             expected: columns.listed(names::EXPECTED_ANSWER).first().copied().filter(|_| holds_answers),
         }
+    }
+
+    /// Whether a cell of this column says that the run did not end well.
+    pub fn is_failure(&self, cell: &str) -> bool {
+        self.interpret(cell).outcome != Some(Outcome::Succeeded)
     }
 
     /// What a cell means, which is empty where the table has a gap.
@@ -134,7 +143,7 @@ pub(super) fn recognise_as(columns: &TableColumns<'_>, name: &str, column: usize
         cells.iter().all(|cell| truth(cell).or_else(|| is_yes(cell)).is_some())
     };
     let holds_words = || columns.content(column) == Content::Words;
-    if words.is_in(names::SUCCESS_FLAG) && holds_flags() {
+    if (words.is_in(names::SUCCESS_FLAG) || words.is_in(names::SOLUTION_FLAG)) && holds_flags() {
         Some(StatusKind::SuccessFlag)
     } else if words.is_in(names::FAILURE_FLAG) && holds_flags() && !is_constant_one(columns, column) {
         Some(StatusKind::FailureFlag)
@@ -148,6 +157,12 @@ pub(super) fn recognise_as(columns: &TableColumns<'_>, name: &str, column: usize
         (words.is_in(names::FAILURE_MESSAGE) && holds_words() && has_gaps(columns, column))
             .then_some(StatusKind::Message)
     }
+}
+
+/// Whether a column of words holds both yes and no, and nothing else.
+pub(super) fn holds_yes_and_no(columns: &TableColumns<'_>, column: usize) -> bool {
+    let answers: Vec<Option<bool>> = columns.known_cells(column).iter().map(|cell| is_yes(cell)).collect();
+    answers.contains(&Some(true)) && answers.contains(&Some(false)) && !answers.contains(&None)
 }
 
 /// A `timeout` of 1 in every row is a second.

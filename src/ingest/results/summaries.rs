@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::background::Background;
-use super::plan::Plan;
+use super::plan::{Plan, Series};
 use crate::error::{Result, list_names};
 use crate::files::{Block, Rows};
 use crate::ingest::columns::{TableColumns, text};
@@ -15,21 +15,23 @@ const STATISTICS: [&str; 4] = [names::MEAN, names::TOTAL, names::MEDIAN, names::
 /// Labels that are summaries in the last rows of a table, even where the numbers do not add up.
 const USUAL_LAST_ROWS: &str = "mean average avg averages total totals";
 
-/// By column, the labels of the rows to leave out.
+/// The labels of the rows to leave out.
 #[derive(Default)]
-pub(super) struct SummaryLabels(BTreeMap<usize, BTreeSet<String>>);
+pub(super) struct SummaryLabels {
+    by_column: BTreeMap<usize, BTreeSet<String>>,
+}
 
 impl SummaryLabels {
     /// The block without its summary rows.
     pub fn remove(&self, rows: &Rows, block: Block) -> Result<Block> {
         let mut keep = vec![true; block.len()];
-        for (&column, labels) in &self.0 {
+        for (&column, labels) in &self.by_column {
             let cells = rows.texts(&block, column)?;
             for (row, is_kept) in keep.iter_mut().enumerate() {
                 *is_kept &= !text(&cells, row).is_some_and(|label| labels.contains(label));
             }
         }
-        if self.0.is_empty() { Ok(block) } else { block.filter(&keep) }
+        if self.by_column.is_empty() { Ok(block) } else { block.filter(&keep) }
     }
 }
 
@@ -68,13 +70,12 @@ pub(super) fn find(
         }
         left_out.extend(labels.into_iter().filter(|label| summaries.contains(label)));
         if let Some(column) = column {
-            plan.summaries.0.insert(column, summaries);
+            plan.summaries.by_column.insert(column, summaries);
             columns.sample = plan.summaries.remove(columns.rows, columns.sample.clone())?;
             continue;
         }
-        let is_summary = |series: &mut super::plan::Series| {
-            subject(series, role).is_some_and(|name| summaries.contains(name))
-        };
+        let is_summary =
+            |series: &mut Series| subject(series, role).is_some_and(|name| summaries.contains(name));
         for series in plan.series.extract_if(.., is_summary) {
             for column in series.metrics.iter().chain(&series.runtime).map(|score| score.column) {
                 columns.unassign(column);
@@ -94,7 +95,7 @@ pub(super) fn find(
     Ok(())
 }
 
-fn subject(series: &super::plan::Series, role: ColumnRole) -> Option<&String> {
+fn subject(series: &Series, role: ColumnRole) -> Option<&String> {
     match role {
         Problem => series.problem.as_ref(),
         Algorithm => series.algorithm.as_ref(),

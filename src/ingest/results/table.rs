@@ -9,7 +9,7 @@ use super::directions::{self, Metrics};
 use super::plan::{Plan, ScoreColumn};
 use super::problem_facts::ProblemFacts;
 use super::spelling::{self, Spellings};
-use super::statuses::{StatusCounts, TIMEOUT};
+use super::statuses::{StatusCounts, TIMEOUT, holds_yes_and_no};
 use super::stream::Stream;
 use super::tally::Tally;
 use super::{layout, tools};
@@ -241,6 +241,15 @@ fn leave_out_the_rest(plan: &Plan, columns: &mut TableColumns<'_>) {
     let unused = columns.free();
     let mut remarks = Vec::new();
     for column in unused {
+        if !is_export && may_be_status(columns, column) {
+            let name = columns.name(column).to_owned();
+            let notice = notice!(
+                Suspicious,
+                "runs count whether {name:?} says yes or no; if no means that a run failed, give {}",
+                columns.remedy(Status, column)
+            );
+            columns.rows.notice(notice.about(Field::Column, name));
+        }
         let reason = match () {
             _ if is_export => "it is of no use here",
             _ if columns.is_given(Metric) => "other columns are the metrics",
@@ -259,4 +268,13 @@ fn leave_out_the_rest(plan: &Plan, columns: &mut TableColumns<'_>) {
         );
         columns.rows.notice(notice.about_each(Field::Column, remarks));
     }
+}
+
+/// Whether a column answers yes or no about single runs, and not about problems or algorithms.
+fn may_be_status(columns: &TableColumns<'_>, column: usize) -> bool {
+    let describes = |role: ColumnRole| {
+        let keys = columns.with_role(role);
+        columns.distinct(&[&keys[..], &[column]].concat()) == columns.distinct(&keys)
+    };
+    holds_yes_and_no(columns, column) && !describes(Problem) && !describes(Algorithm)
 }

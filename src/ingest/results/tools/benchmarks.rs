@@ -10,7 +10,7 @@ use crate::ingest::Inputs;
 use crate::ingest::columns::text;
 use crate::reading::ColumnRole;
 use crate::targets::RUNTIME;
-use crate::vocabulary::Unit;
+use crate::vocabulary::{Unit, Words, columns as names};
 
 /// A benchmark's name in its two parts.
 struct Case {
@@ -20,16 +20,37 @@ struct Case {
 
 /// Makes problems of the inputs if several functions share one. Otherwise the names stay whole.
 fn split_names(rows: &mut Rows, mut whole: Block, inputs: &Inputs, name: &str, cases: &[Case]) -> Block {
-    let different: HashSet<(&str, &str)> =
-        cases.iter().filter_map(|case| Some((case.function.as_str(), case.input.as_deref()?))).collect();
-    let problems: HashSet<&str> = different.iter().map(|&(_, input)| input).collect();
     let is_mapped = inputs.columns.iter().any(|mapping| mapping.role == ColumnRole::Problem);
-    if problems.len() < different.len() && !is_mapped {
+    if share_an_input(cases) && !is_mapped {
         let inputs = cases.iter().map(|case| Some(case.input.as_deref().unwrap_or("(no input)")));
         rows.set_column(&mut whole, "(input)", inputs.collect());
         rows.set_column(&mut whole, name, cases.iter().map(|case| Some(&case.function)).collect());
     }
     whole
+}
+
+fn share_an_input(cases: &[Case]) -> bool {
+    let different: HashSet<(&str, &str)> =
+        cases.iter().filter_map(|case| Some((case.function.as_str(), case.input.as_deref()?))).collect();
+    let inputs: HashSet<&str> = different.iter().map(|&(_, input)| input).collect();
+    inputs.len() < different.len()
+}
+
+/// Where one function takes the contestant as an argument, as in `test_dumps[orjson-large]`, only the arguments
+/// that are sizes are the input.
+fn with_only_sizes_as_input(cases: Vec<Case>, separator: &str) -> Vec<Case> {
+    let is_size = |argument: &&str| {
+        argument.starts_with(char::is_numeric) || Words::of(argument).is_in(names::INPUT_SIZES)
+    };
+    let regroup = |case: Case| {
+        let Some(input) = &case.input else { return case };
+        let (sizes, others): (Vec<&str>, Vec<&str>) = input.split(separator).partition(is_size);
+        Case {
+            function: [&[case.function.as_str()], &others[..]].concat().join(" "),
+            input: (!sizes.is_empty()).then(|| sizes.join(separator)),
+        }
+    };
+    if share_an_input(&cases) { cases } else { cases.into_iter().map(regroup).collect() }
 }
 
 /// hyperfine writes each command with its parameters' values filled in.
@@ -77,7 +98,7 @@ pub(super) fn prepare_google_benchmark(rows: &mut Rows, whole: Block, inputs: &I
     let mut whole = whole.filter(&kept.iter().map(Option::is_some).collect::<Vec<_>>())?;
     let kept: Vec<String> = kept.into_iter().flatten().collect();
     rows.set_column(&mut whole, "name", kept.iter().map(Some).collect());
-    let cases: Vec<Case> = kept.iter().map(|name| cut(name, '/')).collect();
+    let cases = with_only_sizes_as_input(kept.iter().map(|name| cut(name, '/')).collect(), "/");
     Ok(split_names(rows, whole, inputs, "name", &cases))
 }
 
@@ -85,7 +106,7 @@ pub(super) fn prepare_google_benchmark(rows: &mut Rows, whole: Block, inputs: &I
 pub(super) fn prepare_pytest_benchmark(rows: &mut Rows, whole: Block, inputs: &Inputs) -> Result<Block> {
     let names = required_cells(rows, &whole, "name")?;
     let case = |name: Option<&str>| cut(name.unwrap_or_default().trim_end_matches(']'), '[');
-    let cases: Vec<Case> = names.iter().map(case).collect();
+    let cases = with_only_sizes_as_input(names.iter().map(case).collect(), "-");
     Ok(split_names(rows, whole, inputs, "name", &cases))
 }
 

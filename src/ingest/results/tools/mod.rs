@@ -2,16 +2,18 @@
 
 mod benchmarks;
 mod experiments;
+mod known;
 mod searches;
 
 use std::collections::BTreeMap;
 
+use self::known::TOOLS;
+pub(super) use self::known::Tool;
 use super::background::Background;
 use super::configurations::{ParameterSource, ValueSyntax};
 use super::layout;
 use super::plan::{Plan, ScoreColumn, Series, UNNAMED_METRIC};
 use crate::error::{Result, list_names};
-use crate::facts::Direction;
 use crate::files::{Block, Rows, name_key};
 use crate::ingest::Inputs;
 use crate::ingest::columns::{NamedColumn, TableColumns};
@@ -19,206 +21,7 @@ use crate::ingest::naming::{NamePart, Naming};
 use crate::message::setting;
 use crate::reading::ColumnRole::{self, *};
 use crate::reading::Layout;
-
-/// Rewrites a whole export before its columns get their roles.
-type Preparation = fn(&mut Rows, Block, &Inputs) -> Result<Block>;
-
-/// In the patterns, `a|b` is the first of the two that the table has, and `a*` is every column that starts so.
-pub(super) struct Tool {
-    name: &'static str,
-    /// Patterns, between spaces, that must all match.
-    signature: &'static str,
-    /// The columns of each role, unless the user names others. `label=a` and `a*` put `name=value` in a name.
-    roles: &'static [(ColumnRole, &'static str)],
-    /// The columns of scores. Without any, they are found as in a plain table.
-    metrics: &'static str,
-    /// Whether the columns `splitN_test_*` hold the scores of fold N.
-    has_fold_columns: bool,
-    /// Whether the order of the scores' columns means nothing.
-    sorts_metrics: bool,
-    /// The direction of all its scores.
-    direction: Option<Direction>,
-    /// Where the parameters are, and how they are written.
-    parameters: &'static [(&'static str, ValueSyntax)],
-    /// The family of configurations that name none.
-    family: Option<&'static str>,
-    /// Whether only the user can say what the problem is.
-    needs_problem: bool,
-    prepare: Option<Preparation>,
-}
-
-const PLAIN: Tool = Tool {
-    name: "",
-    signature: "",
-    roles: &[],
-    metrics: "",
-    has_fold_columns: false,
-    sorts_metrics: false,
-    direction: None,
-    parameters: &[],
-    family: None,
-    needs_problem: false,
-    prepare: None,
-};
-
-/// The columns that a preparation adds have names in brackets, and `(none)` matches nothing.
-const TOOLS: [Tool; 13] = [
-    Tool {
-        name: "scikit-learn's cv_results_",
-        signature: "mean_test_*|split0_test_* params|param_*",
-        roles: &[
-            (Algorithm, "params|param_* n_resources=n_resources"),
-            (Runtime, "mean_fit_time mean_score_time"),
-            (Status, "(round)"),
-        ],
-        metrics: "mean_test_*",
-        has_fold_columns: true,
-        direction: Some(Direction::Maximize),
-        parameters: &[("params", ValueSyntax::PythonDict), ("param_*", ValueSyntax::Text)],
-        family: Some("scikit-learn"),
-        prepare: Some(searches::keep_last_rounds),
-        ..PLAIN
-    },
-    Tool {
-        name: "Weka's Experimenter",
-        signature: "key_dataset key_scheme",
-        roles: &[
-            (Problem, "key_dataset"),
-            (Algorithm, "key_scheme key_scheme_options"),
-            (Family, "key_scheme"),
-            (Repetition, "key_run"),
-            (Fold, "key_fold"),
-            (
-                Runtime,
-                "usercpu_time_training|elapsed_time_training usercpu_time_testing|elapsed_time_testing",
-            ),
-        ],
-        metrics: "Percent_correct Correlation_coefficient Percent_incorrect Kappa_statistic Mean_absolute_error \
-            Root_mean_squared_error Relative_absolute_error Root_relative_squared_error IR_precision IR_recall \
-            F_measure Area_under_ROC Matthews_correlation Weighted_avg_F_measure Weighted_avg_area_under_ROC \
-            Log_likelihood",
-        parameters: &[("key_scheme_options", ValueSyntax::Options)],
-        prepare: Some(experiments::prepare_weka),
-        ..PLAIN
-    },
-    Tool {
-        name: "OpenML's evaluations",
-        signature: "data_name flow_name function",
-        roles: &[
-            (Problem, "data_name data_id=(shared_name)"),
-            (Algorithm, "flow_name setup=setup_id"),
-            (Family, "flow_name"),
-            (MetricName, "function"),
-        ],
-        parameters: &[("parameters", ValueSyntax::JsonInPythonDict), ("(parameter)*", ValueSyntax::Json)],
-        prepare: Some(experiments::prepare_openml),
-        ..PLAIN
-    },
-    Tool {
-        name: "the AutoML Benchmark",
-        signature: "task framework result metric|acc|auc|logloss|rmse|r2",
-        roles: &[
-            (Problem, "task"),
-            (Algorithm, "framework constraint=(constraint)"),
-            (Runtime, "duration"),
-            (MetricName, "metric"),
-            (Metric, "result"),
-        ],
-        metrics: experiments::AUTOML_METRICS,
-        prepare: Some(experiments::prepare_automl_benchmark),
-        ..PLAIN
-    },
-    Tool {
-        name: "MLflow's runs",
-        signature: "metrics.* status|run_id",
-        roles: &[(Runtime, "(duration)")],
-        metrics: "metrics.*",
-        sorts_metrics: true,
-        parameters: &[("params.*", ValueSyntax::Text)],
-        needs_problem: true,
-        prepare: Some(experiments::prepare_mlflow),
-        ..PLAIN
-    },
-    Tool {
-        name: "MLflow's runs, from its download button",
-        signature: "run_id source_type source_name status",
-        roles: &[(Runtime, "duration"), (Ignore, "start_time run_id source_type source_name user")],
-        parameters: &[("", ValueSyntax::Text)],
-        needs_problem: true,
-        prepare: Some(experiments::prepare_mlflow),
-        ..PLAIN
-    },
-    Tool {
-        name: "Optuna's trials",
-        signature: "state value|value_*|values_* params_*",
-        roles: &[(Algorithm, "params_*"), (Runtime, "duration"), (Status, "state")],
-        metrics: "value|value_* values_*",
-        parameters: &[("params_*", ValueSyntax::Text)],
-        family: Some("optuna"),
-        ..PLAIN
-    },
-    Tool {
-        name: "Ray Tune's results",
-        signature: "trial_id|logdir time_total_s config/*",
-        roles: &[
-            (Algorithm, "config/*"),
-            (Runtime, "time_total_s"),
-            (Ignore, "time_this_iter_s time_since_restore iterations_since_restore training_iteration done"),
-        ],
-        parameters: &[("config/*", ValueSyntax::Text)],
-        family: Some("ray-tune"),
-        ..PLAIN
-    },
-    Tool {
-        name: "hyperfine's timings",
-        signature: "command mean stddev median user system",
-        roles: &[(Problem, "(input)"), (Algorithm, "command"), (Runtime, "mean")],
-        metrics: "(none)",
-        prepare: Some(benchmarks::prepare_hyperfine),
-        ..PLAIN
-    },
-    Tool {
-        name: "Google Benchmark's timings",
-        signature: "name iterations real_time cpu_time time_unit",
-        roles: &[
-            (Problem, "(input)"),
-            (Algorithm, "name"),
-            (Runtime, "real_time"),
-            (Status, "error_occurred"),
-        ],
-        metrics: "cpu_time",
-        prepare: Some(benchmarks::prepare_google_benchmark),
-        ..PLAIN
-    },
-    Tool {
-        name: "pytest-benchmark's timings",
-        signature: "name min max mean stddev rounds|iqr|ops",
-        roles: &[(Problem, "(input)"), (Algorithm, "name"), (Runtime, "mean")],
-        metrics: "(none)",
-        prepare: Some(benchmarks::prepare_pytest_benchmark),
-        ..PLAIN
-    },
-    Tool {
-        name: "Criterion's samples",
-        signature: "group function value sample_measured_value unit iteration_count",
-        roles: &[(Problem, "(input)"), (Algorithm, "function"), (Runtime, "(per_iteration)")],
-        metrics: "(none)",
-        prepare: Some(benchmarks::prepare_criterion),
-        ..PLAIN
-    },
-    Tool {
-        name: "JMH's results",
-        signature: "benchmark mode threads samples score unit",
-        roles: &[
-            (Problem, "param:_*"),
-            (Algorithm, "benchmark"),
-            (MetricName, "(measure)"),
-            (Metric, "score"),
-        ],
-        prepare: Some(benchmarks::prepare_jmh),
-        ..PLAIN
-    },
-];
+use crate::vocabulary::{MetricMeaning, columns as names, is_listed};
 
 const CUSTOM: &str = "as the tool writes it";
 
@@ -258,6 +61,9 @@ impl Tool {
         let mut parameters = self.parameter_source(columns, background);
         for role in [Problem, Algorithm, Repetition, Fold] {
             columns.claim(role);
+        }
+        if !self.needs_problem && self.roles.iter().all(|(role, _)| *role != Problem) {
+            claim_dataset_parameter(columns);
         }
         let mut problem = None;
         for &(role, patterns) in self.roles {
@@ -344,6 +150,21 @@ impl Tool {
     }
 }
 
+/// A tuner knows no problems, so people sweep over the dataset as if it were a setting.
+fn claim_dataset_parameter(columns: &mut TableColumns<'_>) {
+    let names_datasets = |&column: &usize| {
+        let phrase = columns.words(column).phrase();
+        let mut prefixes = names::PARAMETER_PREFIXES.split(' ');
+        let bare = prefixes.find_map(|prefix| phrase.strip_prefix(prefix)?.strip_prefix('_'));
+        is_listed(bare.unwrap_or(&phrase), names::PROBLEM_PARAMETER) && columns.distinct(&[column]) > 1
+    };
+    if let (None, Some(column)) =
+        (columns.first_with(Problem), columns.free().into_iter().find(names_datasets))
+    {
+        columns.assign(Problem, column, "it names several datasets");
+    }
+}
+
 /// Gives the tool's columns their role, unless others have it. Returns them as the parts of a name.
 fn assign(columns: &mut TableColumns<'_>, role: ColumnRole, patterns: &str) -> Vec<NamePart> {
     if role != Ignore && columns.first_with(role).is_some() {
@@ -388,8 +209,7 @@ fn unmarked_parameters(columns: &TableColumns<'_>, background: &Background<'_>) 
     let first = columns.rows.find("status").map_or(0, |status| status + 1);
     let is_metric = |column: usize| {
         let name = columns.name(column);
-        let is_named = crate::vocabulary::MetricMeaning::of(name).direction.is_some()
-            || background.is_wanted_as_metric(name);
+        let is_named = MetricMeaning::of(name).direction.is_some() || background.is_wanted_as_metric(name);
         is_named && columns.holds_scores(column) && !columns.holds_counts(column, u32::MAX)
     };
     let end = (first..columns.rows.header.len()).find(|&column| is_metric(column));
