@@ -163,13 +163,13 @@ impl<'a> NeighborSearch<'a> {
         notices: &mut Vec<Notice>,
         answer: impl Fn(&Query<'_>) -> Result<Answer> + Sync,
     ) -> Result<Vec<Answer>> {
-        let usual_distance = self.source.as_ref().map_or(f64::NAN, Source::usual_distance);
+        let novelty_threshold = self.source.as_ref().map_or(f64::NAN, Source::novelty_threshold);
         let is_in_memory = matches!(self.source, Some(Source::InMemory(_)));
         let per_thread = if is_in_memory { QUERIES_PER_THREAD } else { QUERIES_AT_ONCE };
         let stage = self.control.stage("answering", queries.problems.len());
         let mut answered = Vec::with_capacity(queries.problems.len());
         for batch in Vec::from_iter(0..queries.problems.len()).chunks(QUERIES_AT_ONCE) {
-            let answer_rows = |rows| self.answer_rows(queries, rows, k, usual_distance, &answer);
+            let answer_rows = |rows| self.answer_rows(queries, rows, k, novelty_threshold, &answer);
             let parts: Vec<_> = batch.par_chunks(per_thread).map(answer_rows).collect::<Result<_>>()?;
             answered.extend(parts.into_iter().flatten());
             stage.advance(batch.len())?;
@@ -183,7 +183,7 @@ impl<'a> NeighborSearch<'a> {
         queries: &Queries,
         rows: &[usize],
         k: usize,
-        usual_distance: f64,
+        novelty_threshold: f64,
         answer: &(dyn Fn(&Query<'_>) -> Result<Answer> + Sync),
     ) -> Result<Vec<Answered>> {
         let features: Vec<Vec<f64>> = rows.iter().map(|&row| self.scope.align(queries.row(row))).collect();
@@ -191,7 +191,7 @@ impl<'a> NeighborSearch<'a> {
         let constant_score = queries.constant_score(&self.scope.goal.name);
         let answer_one = |position: usize| {
             let neighbors = &found[position];
-            let is_unfamiliar = neighbors.first().is_some_and(|nearest| nearest.distance > usual_distance);
+            let is_unfamiliar = neighbors.first().is_some_and(|nearest| nearest.distance > novelty_threshold);
             let name = &queries.problems[rows[position]];
             let features = &features[position];
             let answer = answer(&Query { name, features, neighbors, is_unfamiliar, constant_score })?;
@@ -271,10 +271,10 @@ impl<'a> NeighborSearch<'a> {
 
 impl Source {
     /// The 95th percentile of the distance to a nearest neighbour. A query beyond it is unfamiliar.
-    fn usual_distance(&self) -> f64 {
+    fn novelty_threshold(&self) -> f64 {
         match self {
-            Self::InMemory(problems) => problems.usual_distance(),
-            Self::Indexed(index) => index.base.head.usual_distance,
+            Self::InMemory(problems) => problems.novelty_threshold(),
+            Self::Indexed(index) => index.base.head.novelty_threshold,
         }
     }
 

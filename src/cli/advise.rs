@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::{ArgGroup, Args};
 
-use super::flags::{MethodFlags, ScopeFlags, maybe, one_of};
+use super::flags::{MethodFlags, ScopeFlags, one_of, set_if_given};
 use super::read_flags::ReadFlags;
 use super::session::{Output, Session, usage};
 use super::summary;
@@ -55,8 +55,8 @@ impl ColumnFlags {
 
     fn options(&self, named_task: Option<&str>) -> Result<DatasetOptions> {
         let task = named_task.map(str::parse).transpose()?.or(self.task());
-        let options = maybe(DatasetOptions::new(), self.target.as_deref(), DatasetOptions::target);
-        let options = maybe(options, task, DatasetOptions::task).drop(&self.drop);
+        let options = set_if_given(DatasetOptions::new(), self.target.as_deref(), DatasetOptions::target);
+        let options = set_if_given(options, task, DatasetOptions::task).drop(&self.drop);
         Ok(if self.no_target { options.no_target() } else { options })
     }
 }
@@ -72,7 +72,7 @@ impl QueryFlags {
     /// The scope's options, with the task that these flags name.
     pub fn options(&self, session: &Session<'_>, snapshot: &Snapshot, scope: &ScopeFlags) -> Result<Options> {
         let options = scope.options(session, &snapshot.algorithms())?;
-        Ok(maybe(options, self.columns.task().map(Task::name), Options::task))
+        Ok(set_if_given(options, self.columns.task().map(Task::name), Options::task))
     }
 
     pub fn queries(
@@ -250,7 +250,7 @@ pub(super) struct Neighbors {
 impl Neighbors {
     pub fn run(&self, session: &Session<'_>) -> Result<Output> {
         let PreparedQuery { snapshot, queries, options } = self.query.prepare(session, &self.scope)?;
-        let options = maybe(options, self.k, Options::k);
+        let options = set_if_given(options, self.k, Options::k);
         let advice = match self.method {
             Some(method) => snapshot.rank(&queries, &options.method(method))?,
             None => snapshot.neighbors(&queries, &options)?,
@@ -296,8 +296,8 @@ impl Next {
     pub fn run(&self, session: &Session<'_>) -> Result<Output> {
         let snapshot = session.database()?.snapshot()?;
         let reading = self.query.read.options().shared();
-        let mut trials = maybe(Trials::new(), self.steps, Trials::steps);
-        trials = maybe(trials, self.budget, Trials::budget);
+        let mut trials = set_if_given(Trials::new(), self.steps, Trials::steps);
+        trials = set_if_given(trials, self.budget, Trials::budget);
         if let Some(known) = &self.known {
             trials = trials.read(session.source(known)?, &reading)?;
         }

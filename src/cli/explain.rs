@@ -5,7 +5,7 @@ use std::path::Path;
 use clap::Args;
 
 use super::advise::QueryFlags;
-use super::flags::{MethodFlags, ScopeFlags, maybe, one_of};
+use super::flags::{MethodFlags, ScopeFlags, one_of, set_if_given};
 use super::session::{Output, Session, usage};
 use super::terminal::{Heading, grid};
 use crate::table::Columns;
@@ -35,8 +35,11 @@ pub(super) struct Rules {
 impl Rules {
     pub fn run(&self, session: &Session<'_>) -> Result<Output> {
         let snapshot = session.database()?.snapshot()?;
-        let options =
-            maybe(self.scope.options(session, &snapshot.algorithms())?, self.meta_rules, Options::meta_rules);
+        let options = set_if_given(
+            self.scope.options(session, &snapshot.algorithms())?,
+            self.meta_rules,
+            Options::meta_rules,
+        );
         if self.tree {
             return snapshot.algorithm_tree(&options).map(Output::from);
         }

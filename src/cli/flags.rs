@@ -52,7 +52,7 @@ pub(super) struct ObjectiveFlags {
 }
 
 /// Applies a setter if its flag was given.
-pub(super) fn maybe<B, T>(builder: B, value: Option<T>, set: impl FnOnce(B, T) -> B) -> B {
+pub(super) fn set_if_given<B, T>(builder: B, value: Option<T>, set: impl FnOnce(B, T) -> B) -> B {
     match value {
         Some(value) => set(builder, value),
         None => builder,
@@ -86,7 +86,7 @@ impl ObjectiveFlags {
         match directions[..] {
             [] => Ok(self.objective()),
             [(metric, direction)] if self.metric.is_none() || metric == self.metric.as_deref() => {
-                Ok(maybe(self.objective(), metric, Objective::metric).direction(direction))
+                Ok(set_if_given(self.objective(), metric, Objective::metric).direction(direction))
             }
             _ => Err(usage(
                 "a query judges by one metric; give --maximize or --minimize once, for that metric",
@@ -96,13 +96,13 @@ impl ObjectiveFlags {
 
     /// All but the direction.
     pub fn objective(&self) -> Objective {
-        let mut objective = maybe(Objective::new(), self.metric.as_deref(), Objective::metric);
-        objective = maybe(objective, self.time_weight, Objective::time_weight);
-        objective = maybe(objective, self.failure_score, Objective::failure_score);
-        objective = maybe(objective, self.test, Objective::test);
-        objective = maybe(objective, self.level, Objective::level);
-        objective = maybe(objective, self.relative_to.as_ref(), Objective::relative_to);
-        maybe(objective, self.tolerance, Objective::tolerance)
+        let mut objective = set_if_given(Objective::new(), self.metric.as_deref(), Objective::metric);
+        objective = set_if_given(objective, self.time_weight, Objective::time_weight);
+        objective = set_if_given(objective, self.failure_score, Objective::failure_score);
+        objective = set_if_given(objective, self.test, Objective::test);
+        objective = set_if_given(objective, self.level, Objective::level);
+        objective = set_if_given(objective, self.relative_to.as_ref(), Objective::relative_to);
+        set_if_given(objective, self.tolerance, Objective::tolerance)
     }
 }
 
@@ -137,7 +137,7 @@ impl ScopeFlags {
             .seed(session.common.seed)
             .control(session.control())
             .strict(true);
-        options = maybe(options, self.task.as_deref(), Options::task);
+        options = set_if_given(options, self.task.as_deref(), Options::task);
         if !self.algorithms.is_empty() {
             options = options.algorithms(self.algorithms.iter().flat_map(|list| split_names(list, known)));
         }
@@ -172,8 +172,8 @@ pub(super) struct MethodFlags {
 impl MethodFlags {
     pub fn apply(&self, options: Options) -> Options {
         let options = options.method(self.method).meta_rules(self.meta_rules);
-        let options = maybe(options, self.k, Options::k);
-        maybe(options, self.trees, Options::trees)
+        let options = set_if_given(options, self.k, Options::k);
+        set_if_given(options, self.trees, Options::trees)
     }
 
     /// For a table without the neighbours, in which nothing of `auto`'s depends on them.

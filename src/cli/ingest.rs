@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use super::flags::{ObjectiveFlags, maybe, one_of};
+use super::flags::{ObjectiveFlags, one_of, set_if_given};
 use super::read_flags::{DatasetFlags, ReadFlags, feature_options};
 use super::session::{Output, Session, usage};
 use crate::{
@@ -193,8 +193,8 @@ impl Ingest {
             session.protect(folder)?;
         }
         inputs = self.aslib.iter().fold(inputs, Inputs::aslib);
-        inputs = maybe(inputs, self.datasets.as_ref(), Inputs::datasets);
-        inputs = maybe(inputs, self.dump.as_ref(), Inputs::dump);
+        inputs = set_if_given(inputs, self.datasets.as_ref(), Inputs::datasets);
+        inputs = set_if_given(inputs, self.dump.as_ref(), Inputs::dump);
         inputs = inputs.feature_options(feature_options(&self.families, session));
         self.with_objective(self.with_overrides(inputs.skip_bad_files(self.skip_bad_files)))
     }
@@ -203,8 +203,8 @@ impl Ingest {
         inputs = self.column.iter().fold(inputs, |inputs, (role, name)| inputs.column(*role, name));
         inputs = self.status.iter().fold(inputs, |inputs, (word, is_ok)| inputs.status(word, *is_ok));
         inputs = self.unit.iter().fold(inputs, |inputs, (name, unit)| inputs.unit(name, *unit));
-        inputs = maybe(inputs, self.problem.as_deref(), Inputs::problem_name);
-        maybe(inputs, self.family.as_deref(), Inputs::family).exact_names(self.exact_names)
+        inputs = set_if_given(inputs, self.problem.as_deref(), Inputs::problem_name);
+        set_if_given(inputs, self.family.as_deref(), Inputs::family).exact_names(self.exact_names)
     }
 
     fn with_objective(&self, mut inputs: Inputs) -> Result<Inputs> {
@@ -225,9 +225,9 @@ impl Ingest {
     }
 
     fn write_options(&self, session: &Session<'_>) -> Result<WriteOptions> {
-        let mut options = maybe(self.write.options(session)?, self.cutoff, WriteOptions::cutoff);
-        options = maybe(options, self.batch.as_deref(), WriteOptions::batch);
-        Ok(maybe(options, self.source.as_deref(), WriteOptions::source))
+        let mut options = set_if_given(self.write.options(session)?, self.cutoff, WriteOptions::cutoff);
+        options = set_if_given(options, self.batch.as_deref(), WriteOptions::batch);
+        Ok(set_if_given(options, self.source.as_deref(), WriteOptions::source))
     }
 
     pub fn run(&self, session: &Session<'_>) -> Result<Output> {

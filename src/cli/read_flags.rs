@@ -2,7 +2,7 @@
 
 use clap::Args;
 
-use super::flags::{maybe, one_of};
+use super::flags::{one_of, set_if_given};
 use super::session::Session;
 use crate::{DatasetOptions, DecimalMark, Family, FeatureOptions, ReadOptions, Task};
 
@@ -45,12 +45,12 @@ pub(super) struct ReadFlags {
 
 impl ReadFlags {
     pub fn options(&self) -> ReadOptions {
-        let mut options = maybe(ReadOptions::new(), self.encoding.as_deref(), ReadOptions::encoding);
-        options = maybe(options, self.separator, ReadOptions::separator);
-        options = maybe(options, self.decimal, ReadOptions::decimal);
-        options = maybe(options, self.sheet.as_deref(), ReadOptions::sheet);
-        options = maybe(options, self.header_row, ReadOptions::header_row);
-        maybe(options, self.missing.as_ref(), ReadOptions::missing)
+        let mut options = set_if_given(ReadOptions::new(), self.encoding.as_deref(), ReadOptions::encoding);
+        options = set_if_given(options, self.separator, ReadOptions::separator);
+        options = set_if_given(options, self.decimal, ReadOptions::decimal);
+        options = set_if_given(options, self.sheet.as_deref(), ReadOptions::sheet);
+        options = set_if_given(options, self.header_row, ReadOptions::header_row);
+        set_if_given(options, self.missing.as_ref(), ReadOptions::missing)
             .nominal(&self.nominal)
             .numeric(&self.numeric)
     }
@@ -86,8 +86,8 @@ impl DatasetFlags {
             .then_some(Task::Classification)
             .or(self.regression.then_some(Task::Regression));
         let mut options = DatasetOptions::new().drop(&self.drop);
-        options = maybe(options, self.target.as_deref(), DatasetOptions::target);
-        options = maybe(options, self.task.or(by_name), DatasetOptions::task);
+        options = set_if_given(options, self.target.as_deref(), DatasetOptions::target);
+        options = set_if_given(options, self.task.or(by_name), DatasetOptions::task);
         if self.no_target { options.no_target() } else { options }
     }
 }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use super::flags::{ScopeFlags, maybe};
+use super::flags::{ScopeFlags, set_if_given};
 use super::read_flags::ReadFlags;
 use super::session::{Output, Session};
 use crate::{Options, Queries, Result, ScheduleOptions};
@@ -39,10 +39,10 @@ impl Schedule {
         reading.check_used()?;
         let mut options = self.scope.options(session, &snapshot.algorithms())?;
         if self.scope.task.is_none() {
-            options = maybe(options, queries.as_ref().and_then(Queries::task), Options::task);
+            options = set_if_given(options, queries.as_ref().and_then(Queries::task), Options::task);
         }
-        let mut settings = maybe(ScheduleOptions::new(), self.cutoff, ScheduleOptions::cutoff);
-        settings = maybe(settings, self.cores, ScheduleOptions::cores);
+        let mut settings = set_if_given(ScheduleOptions::new(), self.cutoff, ScheduleOptions::cutoff);
+        settings = set_if_given(settings, self.cores, ScheduleOptions::cores);
         snapshot.scheduler(&settings, &options)?.to_table(queries.as_ref()).map(Output::from)
     }
 }

@@ -15,7 +15,7 @@ use super::training_totals::{SPLITS_PER_BLOCK, TrainingTotals};
 use super::{Experiment, charges};
 use crate::control::Control;
 use crate::error::Result;
-use crate::learn::{Baseline, CommonGround, Method, ModelSpec, Totals};
+use crate::learn::{Baseline, HeadToHead, Method, ModelSpec, Totals};
 use crate::snapshot::{ProblemSet, ResolvedScope};
 
 /// Above this many cells, training parts are copied one at a time.
@@ -41,7 +41,7 @@ struct Shared<'a> {
     /// Those that are scored, and then the one that sizes sets, if only that needs it.
     specs: Vec<ModelSpec>,
     search: Option<LeaveOutSearch<'a>>,
-    common_ground: CommonGround<'a>,
+    head_to_head: HeadToHead<'a>,
 }
 
 /// A held-out problem, with each model's answer.
@@ -104,7 +104,7 @@ impl<'a> CrossValidation<'a> {
                 self.control,
             )?;
         }
-        Ok(Shared { specs, search, common_ground: CommonGround::new(training) })
+        Ok(Shared { specs, search, head_to_head: HeadToHead::new(training) })
     }
 
     fn score_split(&self, shared: &Shared<'_>, split: &Split, totals: &Totals) -> Result<Vec<ScoredRow>> {
@@ -113,7 +113,7 @@ impl<'a> CrossValidation<'a> {
         if rows.is_empty() {
             return Ok(Vec::new());
         }
-        let single_best = || shared.common_ground.single_best_without(&split.rows);
+        let single_best = || shared.head_to_head.single_best_without(&split.rows);
         let baseline = Baseline::from_totals(totals, all.cost_sign(), single_best).prediction();
         let context = SplitContext {
             all,

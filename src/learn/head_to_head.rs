@@ -59,7 +59,7 @@ enum Reference {
 }
 
 /// The algorithms of a training set, compared on the problems that they share.
-pub(crate) struct CommonGround<'a> {
+pub(crate) struct HeadToHead<'a> {
     training: &'a TrainingSet,
     /// Dividing a value by this gives a cost between -1 and 1.
     unit: f64,
@@ -67,7 +67,7 @@ pub(crate) struct CommonGround<'a> {
     differences: Mutex<BTreeMap<Reference, Arc<Vec<Moments>>>>,
 }
 
-impl<'a> CommonGround<'a> {
+impl<'a> HeadToHead<'a> {
     pub fn new(training: &'a TrainingSet) -> Self {
         let sizes = training.values.cells().iter().map(|value| value.abs());
         let unit = training.cost_sign() * sizes.fold(f64::MIN_POSITIVE, f64::max);

@@ -3,8 +3,8 @@
 //! [`methods`] lists them. A [`ModelSpec`] says what to train, [`Model::fit`] trains it, and
 //! [`Model::predict`] answers for one problem.
 
-mod common_ground;
 mod forest;
+mod head_to_head;
 pub(crate) mod hierarchy;
 mod methods;
 mod model;
@@ -18,7 +18,7 @@ mod totals;
 mod training;
 pub(crate) mod voting;
 
-pub(crate) use common_ground::CommonGround;
+pub(crate) use head_to_head::HeadToHead;
 pub use methods::Method;
 pub(crate) use methods::baseline::Baseline;
 pub(crate) use model::{Model, predict_all};

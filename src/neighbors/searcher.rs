@@ -149,7 +149,7 @@ impl Searcher {
     }
 
     /// The distance within which 19 in 20 rows have a row of another group; NaN where that says little.
-    pub fn usual_distance(&self, group: impl Fn(usize) -> u64 + Sync) -> f64 {
+    pub fn novelty_threshold(&self, group: impl Fn(usize) -> u64 + Sync) -> f64 {
         let rows: Vec<usize> = (0..self.len()).step_by(self.len().div_ceil(192).max(1)).collect();
         let queries: Vec<&[f64]> = rows.iter().map(|&row| self.points.row(row)).collect();
         let one_group = (0..self.len()).all(|row| group(row) == group(0));

@@ -5,7 +5,7 @@ mod subset;
 
 use self::gains::Gains;
 use crate::error::{Result, bail, counted};
-use crate::learn::CommonGround;
+use crate::learn::HeadToHead;
 use crate::learn::rules::MetaRules;
 use crate::message::{Field, Notice, Notices, notice, setting};
 use crate::neighbors::Scaling;
@@ -92,7 +92,7 @@ pub(crate) fn portfolio(snapshot: &Snapshot, size: Option<usize>, options: &Opti
             ));
         }
     }
-    let alone = CommonGround::new(&problems.training).mean_values();
+    let alone = HeadToHead::new(&problems.training).mean_values();
     let worth = gains.worth_within(&members);
     let contribution = |&algorithm: &usize| Contribution {
         algorithm: scope.algorithms.names[algorithm].clone(),

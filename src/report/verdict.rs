@@ -57,19 +57,25 @@ fn standing(evaluation: &Evaluation, measure: Measure) -> Option<Verdict> {
     evaluation.verdict(&evaluation.scores[1], measure)
 }
 
+/// The kinds of advice that got this verdict, as in `picks and sets`.
+fn kinds_with(evaluation: &Evaluation, verdict: Verdict) -> Option<String> {
+    let matching = KINDS.iter().filter(|(_, measure)| standing(evaluation, *measure) == Some(verdict));
+    let kinds: Vec<&str> = matching.map(|(kind, _)| *kind).collect();
+    match kinds.as_slice() {
+        [] => None,
+        [only] => Some((*only).to_owned()),
+        [most @ .., last] => Some(format!("{} and {last}", most.join(", "))),
+    }
+}
+
 fn headline(evaluation: &Evaluation) -> String {
     if let Some(reason) = evaluation.lack_of_groups() {
         return format!("There is no verdict on advice from this store: {reason}");
     }
-    let kinds = |wanted: Verdict| {
-        let matching = KINDS.iter().filter(|(_, measure)| standing(evaluation, *measure) == Some(wanted));
-        match matching.map(|(kind, _)| *kind).collect::<Vec<_>>().as_slice() {
-            [] => None,
-            [only] => Some((*only).to_owned()),
-            [most @ .., last] => Some(format!("{} and {last}", most.join(", "))),
-        }
-    };
-    let finding = match (kinds(Verdict::Better), kinds(Verdict::WithinNoise), kinds(Verdict::Worse)) {
+    let won = kinds_with(evaluation, Verdict::Better);
+    let drawn = kinds_with(evaluation, Verdict::WithinNoise);
+    let lost = kinds_with(evaluation, Verdict::Worse);
+    let finding = match (won, drawn, lost) {
         (None, None, None) => {
             return "There is no verdict on advice from this store: too little is known".into();
         }
@@ -139,29 +145,31 @@ fn tiles(evaluation: &Evaluation) -> Markup {
 }
 
 fn figures(evaluation: &Evaluation) -> Markup {
-    let row = |(measure, meaning): (Measure, &str)| {
-        let value = |score: usize| {
-            text(number(evaluation.scores[score].get(measure).map_or(f64::NAN, |figure| figure.value)))
-        };
-        let gain = gain(evaluation, measure);
-        let reading = match standing(evaluation, measure) {
-            Some(Verdict::Better) => tag("b").text("▲ better"),
-            Some(Verdict::Worse) => tag("b").text("▼ worse"),
-            Some(Verdict::WithinNoise) => text("within noise"),
-            Some(Verdict::TooFewGroups) => text("no verdict"),
-            None if gain.is_some() => Markup::default(),
-            None => text("too little known"),
-        };
-        vec![
-            [text(format!("{} ", title_of(measure))), tag("small").text(meaning)].into_iter().collect(),
-            value(1),
-            value(0),
-            text(signed(gain.map_or(f64::NAN, |gain| gain.value))),
-            text(gain.map(|gain| interval(gain, signed)).unwrap_or_default()),
-            reading,
-        ]
+    let method = evaluation.scores[1].method.name();
+    let headings = ["Measure", method, "baseline", "Difference", "95% interval", "Reading"];
+    table(1, headings, ROWS.map(|(measure, meaning)| figures_of(evaluation, measure, meaning)))
+}
+
+fn figures_of(evaluation: &Evaluation, measure: Measure, meaning: &str) -> Vec<Markup> {
+    let value_or_nan = |figure: Option<Measured>| figure.map_or(f64::NAN, |figure| figure.value);
+    let baseline = evaluation.scores[0].get(measure);
+    let advice = evaluation.scores[1].get(measure);
+    let gain = gain(evaluation, measure);
+    let reading = match standing(evaluation, measure) {
+        Some(Verdict::Better) => tag("b").text("▲ better"),
+        Some(Verdict::Worse) => tag("b").text("▼ worse"),
+        Some(Verdict::WithinNoise) => text("within noise"),
+        Some(Verdict::TooFewGroups) => text("no verdict"),
+        None if gain.is_some() => Markup::default(),
+        None => text("too little known"),
     };
-    let headings =
-        ["Measure", evaluation.scores[1].method.name(), "baseline", "Difference", "95% interval", "Reading"];
-    table(1, headings, ROWS.map(row))
+    let title = text(format!("{} ", title_of(measure)));
+    vec![
+        Markup::from_iter([title, tag("small").text(meaning)]),
+        text(number(value_or_nan(advice))),
+        text(number(value_or_nan(baseline))),
+        text(signed(value_or_nan(gain))),
+        text(gain.map(|gain| interval(gain, signed)).unwrap_or_default()),
+        reading,
+    ]
 }

@@ -43,7 +43,7 @@ pub(crate) struct ProblemSet {
     runtime_model: OnceLock<Option<RuntimeModel>>,
     ranked: OnceLock<NeighborSet>,
     all: OnceLock<Searcher>,
-    usual_distance: OnceLock<f64>,
+    novelty_threshold: OnceLock<f64>,
 }
 
 impl Cached for ProblemSet {
@@ -121,7 +121,7 @@ impl ProblemSet {
             runtime_model: OnceLock::new(),
             ranked: OnceLock::new(),
             all: OnceLock::new(),
-            usual_distance: OnceLock::new(),
+            novelty_threshold: OnceLock::new(),
         })
     }
 
@@ -148,10 +148,10 @@ impl ProblemSet {
     }
 
     /// The distance within which nearly every problem has a neighbour from another group.
-    pub fn usual_distance(&self) -> f64 {
+    pub fn novelty_threshold(&self) -> f64 {
         let neighbors = self.neighbor_set();
         let group = |member: usize| self.training.groups[neighbors.rows[member]].into();
-        *get_or_race(&self.usual_distance, || neighbors.searcher.usual_distance(group))
+        *get_or_race(&self.novelty_threshold, || neighbors.searcher.novelty_threshold(group))
     }
 }
 

@@ -9,7 +9,7 @@ use super::{Predictor, ProblemSet, ResolvedScope, SearchIndex, Snapshot, Trained
 use crate::control::Control;
 use crate::error::{Result, bail};
 use crate::learn::voting::{LabelCounts, NeighborModel, NeighborSet, VoteSource, Voter, algorithm_distances};
-use crate::learn::{Baseline, CommonGround, Method, Model, ModelSpec};
+use crate::learn::{Baseline, HeadToHead, Method, Model, ModelSpec};
 use crate::matrix::Matrix;
 use crate::message::setting;
 use crate::sparse::Sparse;
@@ -106,8 +106,8 @@ impl Trainer<'_> {
     fn streamed_baseline(&self) -> Result<Baseline> {
         let totals = totals(self.snapshot, self.scope, self.control)?;
         let sample = totals.has_gaps().then(|| self.sample()).transpose()?;
-        let on_common_ground = || CommonGround::new(&sample.as_ref()?.training).single_best();
-        Ok(Baseline::from_totals(&totals, self.scope.goal.cost_sign(), on_common_ground))
+        let head_to_head_winner = || HeadToHead::new(&sample.as_ref()?.training).single_best();
+        Ok(Baseline::from_totals(&totals, self.scope.goal.cost_sign(), head_to_head_winner))
     }
 
     /// Reads the ranked problems straight into the model, so that their features are held only once.

@@ -26,7 +26,7 @@ pub(crate) struct IndexHead {
     /// The retired algorithms decide which problems are ranked.
     pub retired: BTreeSet<u32>,
     pub scale: Scale,
-    pub usual_distance: f64,
+    pub novelty_threshold: f64,
 }
 
 impl IndexHead {
@@ -69,13 +69,13 @@ impl StoredIndex {
         scale: Scale,
     ) -> Self {
         let searcher = Searcher::new(scale.apply_all(values));
-        let usual_distance = searcher.usual_distance(|row| members[row].group);
+        let novelty_threshold = searcher.novelty_threshold(|row| members[row].group);
         let mut index = searcher.into_index();
         let mut ranked = vec![false; catalog.next_problem as usize];
         index.layout.items.iter_mut().for_each(|item| *item = members[*item as usize].id);
         members.iter().for_each(|member| ranked[member.id as usize] = member.ranked);
         Self {
-            head: IndexHead { features, retired: catalog.retired.clone(), scale, usual_distance },
+            head: IndexHead { features, retired: catalog.retired.clone(), scale, novelty_threshold },
             ranked,
             index,
         }

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use super::flags::{ScopeFlags, maybe, one_of};
+use super::flags::{ScopeFlags, one_of, set_if_given};
 use super::session::{Output, Session};
 use crate::{
     Evaluation, Experiment, Format, Measure, MetaRules, Method, NeighborCount, Options, Protocol, Result,
@@ -53,9 +53,9 @@ impl ExperimentFlags {
             .meta_rules(self.meta_rules.clone())
             .keep_predictions(self.predictions.is_some())
             .charge_feature_costs(self.charge_feature_costs);
-        experiment = maybe(experiment, self.protocol, Experiment::protocol);
-        experiment = maybe(experiment, self.cores, Experiment::cores);
-        maybe(experiment, self.splits, Experiment::splits)
+        experiment = set_if_given(experiment, self.protocol, Experiment::protocol);
+        experiment = set_if_given(experiment, self.cores, Experiment::cores);
+        set_if_given(experiment, self.splits, Experiment::splits)
     }
 
     /// Evaluates, makes the command's output, and only then writes the predictions.
@@ -69,7 +69,8 @@ impl ExperimentFlags {
             Format::from_path(path)?;
         }
         let snapshot = session.database()?.snapshot()?;
-        let options = maybe(self.scope.options(session, &snapshot.algorithms())?, self.trees, Options::trees);
+        let options =
+            set_if_given(self.scope.options(session, &snapshot.algorithms())?, self.trees, Options::trees);
         let evaluation = snapshot.evaluate(&self.experiment(), &options)?;
         let output = output(&evaluation)?;
         if let Some(path) = &self.predictions {

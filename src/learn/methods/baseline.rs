@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::control::Control;
 use crate::error::Result;
-use crate::learn::{CommonGround, Learner, Prediction, Settings, Totals, TrainingSet};
+use crate::learn::{HeadToHead, Learner, Prediction, Settings, Totals, TrainingSet};
 use crate::stats::ranks::position_of_lowest;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -18,21 +18,21 @@ pub(crate) struct Baseline {
 impl Baseline {
     pub fn of(training: &TrainingSet) -> Self {
         let totals = Totals::of(training, 0..training.problem_count());
-        Self::from_totals(&totals, training.cost_sign(), || CommonGround::new(training).single_best())
+        Self::from_totals(&totals, training.cost_sign(), || HeadToHead::new(training).single_best())
     }
 
-    /// `on_common_ground` is asked for the single best only where runs are missing.
+    /// `head_to_head_winner` is asked for the single best only where runs are missing.
     pub fn from_totals(
         totals: &Totals,
         cost_sign: f64,
-        on_common_ground: impl FnOnce() -> Option<usize>,
+        head_to_head_winner: impl FnOnce() -> Option<usize>,
     ) -> Self {
         let costs: Vec<f64> = totals.mean_values().iter().map(|value| cost_sign * value).collect();
         let mut mean_ranks = totals.ranks.means();
         if mean_ranks.iter().all(|rank| rank.is_nan()) {
             mean_ranks = Prediction::lowest_first(costs.clone()).ranks;
         }
-        let best_value = if totals.has_gaps() { on_common_ground() } else { position_of_lowest(costs) };
+        let best_value = if totals.has_gaps() { head_to_head_winner() } else { position_of_lowest(costs) };
         let single_best = best_value.or_else(|| position_of_lowest(mean_ranks.iter().copied())).unwrap_or(0);
         Self { mean_ranks, label_shares: totals.labels.means(), single_best }
     }

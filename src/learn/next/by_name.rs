@@ -11,7 +11,7 @@ use super::{PLANNED_AHEAD, PlannedTrial, TrialResult};
 use crate::control::Control;
 use crate::error::Result;
 use crate::learn::forest::sample;
-use crate::learn::{CommonGround, RuntimeModel, Settings, Totals, TrainingSet};
+use crate::learn::{HeadToHead, RuntimeModel, Settings, Totals, TrainingSet};
 use crate::random::seeded;
 use crate::sparse::Sparse;
 
@@ -27,7 +27,7 @@ pub(crate) struct NamePlanner {
     runtimes: Sparse<f64>,
     mean_runtimes: Vec<f64>,
     runtime_model: Option<RuntimeModel>,
-    /// On common ground, or else from lone runs; NaN for an algorithm that never ran.
+    /// Head to head, or else from lone runs; NaN for an algorithm that never ran.
     mean_costs: Vec<f64>,
 }
 
@@ -122,7 +122,7 @@ impl NamePlanner {
 }
 
 fn mean_costs(training: &TrainingSet) -> Vec<f64> {
-    let compared = CommonGround::new(training).mean_values();
+    let compared = HeadToHead::new(training).mean_values();
     let lone_rows =
         (0..training.problem_count()).filter(|&row| training.values.row(row).known().count() == 1);
     let lone = Totals::of(training, lone_rows).mean_values();
