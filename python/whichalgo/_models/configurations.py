@@ -70,7 +70,6 @@ CLASSIFICATION: dict[str, Learner] = _SHARED | {
 _REGRESSION: dict[str, Learner] = CLASSIFICATION | {
     "lightgbm_fine": _lightgbm(0.06, 12, 2, 1.0, 0.7),
     "lightgbm_extra_deep": _lightgbm(0.06, 160, 3, 0.7, 1.0, extra_trees=True),
-    "lightgbm_linear": _lightgbm(0.07, 8, 20, 0.7, 0.85, linear_tree=True, linear_lambda=3.0),
     "xgboost_medium": _xgboost(0.07, 5, 3.0, 0.8, 1.0),
     "catboost_deep": CatBoost(0.09, {"depth": 8, "rsm": 0.5}),
     "random_forest_wide": Forest(extra=False, max_features=0.6, min_samples_leaf=1),
