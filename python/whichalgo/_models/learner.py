@@ -74,6 +74,7 @@ class Learner(ABC):
     """Whether it gives a useful model at any deadline."""
     is_safe_start: ClassVar[bool] = False
     """Whether it also copes with any table, and so can open a search."""
+    gains_from_threads: ClassVar[bool] = True
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         # A worker imports the package when it loads the learner, not on the clock of the first fit.

@@ -1,11 +1,13 @@
 """The last step of a configuration's pipeline: a learner as a scikit-learn estimator."""
 
+import contextlib
 from typing import Any, Self
 
 import joblib
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils.validation import check_is_fitted
+from threadpoolctl import threadpool_limits
 
 from .._frames import check_lengths
 from .._targets import Classes, as_quantities, as_weights
@@ -24,8 +26,10 @@ class _Step(BaseEstimator):
     def _fit(self, X: Columns, target: Array, is_known: Array, classes: int, weights: Any) -> Self:
         sample = Sample(X.values, X.levels, target, classes, as_weights(weights, len(X)))
         sample = sample.take(is_known if sample.weights is None else is_known & (sample.weights > 0))
-        threads = joblib.cpu_count(True) if sample.values.size >= _LEAST_CELLS_FOR_THREADS else 1
-        self.model_ = fit_alone(self.learner, sample, Resources(self.random_state, threads))
+        is_parallel = self.learner.gains_from_threads and sample.values.size >= _LEAST_CELLS_FOR_THREADS
+        threads = joblib.cpu_count(True) if is_parallel else 1
+        with contextlib.nullcontext() if is_parallel else threadpool_limits(1):
+            self.model_ = fit_alone(self.learner, sample, Resources(self.random_state, threads))
         return self
 
     def _predict(self, X: Columns) -> Array:
