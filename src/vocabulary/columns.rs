@@ -65,6 +65,9 @@ pub const COMPARISONS: &str = "\
     relative ratio gain gains change difference decrease increase lower higher faster slower speed within \
     number count improvement reduction saving savings rank ranks p_value p_values";
 
+/// Papers put these in front of the scores, as in `Params (M)`.
+pub const MODEL_SIZE: &str = "param params parameters flops gflops macs gmacs";
+
 /// What stands for many timings of one function.
 pub const TYPICAL_TIME: &str = "mean average avg median";
 

@@ -277,6 +277,14 @@ fn unexplained(columns: &TableColumns<'_>, labels: &[usize], counters: &[usize])
     let mut candidates = columns.free();
     candidates.retain(|&column| labels.contains(&column) || is_no_measure(column));
     candidates.retain(|column| !counters.contains(column) && statuses::recognise(columns, *column).is_none());
+    // That a crashed run lacks its last epoch is no setting.
+    let has_only_gaps_apart = |column: usize| {
+        let cells = columns.known_cells(column);
+        !counters.is_empty()
+            && columns.words(column).has_any("epoch step")
+            && cells.iter().all(|cell| *cell == cells[0])
+    };
+    candidates.retain(|&column| !has_only_gaps_apart(column));
     let is_needed =
         |column: usize| counters.is_empty() || 2 * columns.distinct(&[column]) <= columns.sample.len();
     candidates

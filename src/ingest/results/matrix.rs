@@ -147,7 +147,11 @@ fn is_description(columns: &TableColumns<'_>, heading: &Heading, is_leading: boo
     let is_bookkeeping = meaning.kind == Some(MetricKind::Bookkeeping);
     let is_count = is_leading && is_bookkeeping && columns.holds_counts(heading.column, u32::MAX);
     let is_time = meaning.kind == Some(MetricKind::Time) && meaning.is_wholly_known;
-    let is_named = is_bookkeeping && meaning.is_wholly_known || name.starts_with('#') || is_time;
+    let is_model_size = columns.words(heading.column).has_any(names::MODEL_SIZE);
+    let is_named = is_bookkeeping && meaning.is_wholly_known
+        || name.starts_with('#')
+        || is_time
+        || is_model_size && is_leading;
     heading.measure.is_none() && (is_named || is_count) && share_of_algorithms(&[name]) == 0.0
 }
 
