@@ -9,6 +9,10 @@ use crate::learn::rules::MetaRules;
 
 /// The most problems that are held out and trained on.
 const JUDGED: usize = 10_000;
+/// From this many problems on, two thirds of them teach about as much as nine tenths, in far fewer fits.
+const MANY_PROBLEMS: usize = 3_000;
+const MANY_GROUPS: usize = 100;
+const FOLDS_OF_MANY: usize = 3;
 
 /// The three kinds of advice, and the measure that decides each.
 const KINDS: [(&str, Measure); 3] =
@@ -35,7 +39,11 @@ impl Finding {
 }
 
 pub(super) fn verdict(store: &StoreContents) -> Result<Finding> {
-    let experiment = Experiment::new().most_problems(store.limit(JUDGED));
+    let mut experiment = Experiment::new().most_problems(store.limit(JUDGED));
+    let is_large = store.set.problems.len() >= MANY_PROBLEMS && store.group_count() >= MANY_GROUPS;
+    if is_large && !store.options.method.votes_by_neighbors() {
+        experiment = experiment.splits(FOLDS_OF_MANY);
+    }
     match evaluate(store.snapshot, &experiment, store.options) {
         Ok(evaluation) => {
             let blocks = [method(store, &evaluation), tiles(&evaluation), figures(&evaluation)];

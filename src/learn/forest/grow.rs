@@ -169,12 +169,15 @@ impl<'a> Splitter<'a> {
     fn threshold(&mut self, column: usize, rows: &[u32], random: &mut Random) -> Option<u16> {
         let column = self.spec.codes.row(column);
         let codes = &mut self.codes[..];
-        let mut lowest = u16::MAX;
-        let mut highest = 0;
         for (code, &row) in codes.iter_mut().zip(rows) {
             *code = column[row as usize];
-            lowest = lowest.min(*code);
-            highest = highest.max(*code);
+        }
+        // Apart from the gathering, so that it vectorises.
+        let mut lowest = u16::MAX;
+        let mut highest = 0;
+        for &code in &codes[..rows.len()] {
+            lowest = lowest.min(code);
+            highest = highest.max(code);
         }
         (lowest < highest).then(|| match self.spec.shape.cut {
             Cut::Random => random.random_range(lowest..highest),
@@ -185,8 +188,10 @@ impl<'a> Splitter<'a> {
     /// The residuals sum to zero, so one side's sums give the fall in squared error.
     fn gain(&mut self, rows: usize, threshold: u16, weight: f32) -> f32 {
         let mut count = 0;
+        // As a slice of its own, so that the loop need not load its address and length again after each store.
+        let positions = &mut self.positions[..rows];
         for (position, &code) in self.codes[..rows].iter().enumerate() {
-            self.positions[count] = position as u32;
+            positions[count] = position as u32;
             count += usize::from(code <= threshold);
         }
         let mut squares = [0.0; LANES];
