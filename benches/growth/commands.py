@@ -56,7 +56,7 @@ ON_STORES = [
     Command("merge", "merge STORE --store NEW", ADDS_ALL_RUNS),
     Command(
         "remove",
-        f"remove --store STORE --algorithm {WINNER} --force",
+        f"remove --store STORE --algorithm {WINNER}",
         changes_runs("removed", lambda shape: shape.runs // shape.algorithms),
     ),
     Command("undo", "remove --store STORE --ingest 2 --force", succeeds),

@@ -44,7 +44,9 @@ def write_store_inputs(shape: Shape, folder: Path) -> None:
     everyone = np.arange(shape.problems)
     # A few hidden causes move all the features, as among real problems.
     causes = random.random((shape.problems, 4))
-    values = causes[:, np.arange(shape.features) % 4] + random.normal(0, 0.02, (shape.problems, shape.features))
+    values = causes[:, np.arange(shape.features) % 4] + random.normal(
+        0, 0.02, (shape.problems, shape.features)
+    )
     features = {f"f{column}": values[:, column] for column in range(shape.features)}
     pq.write_table(pa.table({"problem": names("p", everyone), **features}), folder / "features.parquet")
     query = {name: [0.9] for name in features}

@@ -1,6 +1,6 @@
 """Takes each command to ten times its usual size along each axis, and prints how time and memory grow.
 
-    cargo build --release && python benches/growth/run.py
+    cargo build --release && python benches/growth/growth.py
 
 Each cell is the growth of CPU time, then that of peak memory. A command that gives a wrong answer, or needs
 more memory than the cap, fails the run. It needs NumPy, PyArrow and Linux.
@@ -80,7 +80,10 @@ class Runner:
 
 def print_table(runner: Runner, commands: list[Command], axes: list[str], usual: Shape) -> None:
     costs = runner.measure_all(commands, usual)
-    lines = [[each.name, f"{cost.seconds:.2f} s, {cost.megabytes:.0f} MB"] for each, cost in zip(commands, costs, strict=True)]
+    lines = [
+        [each.name, f"{cost.seconds:.2f} s, {cost.megabytes:.0f} MB"]
+        for each, cost in zip(commands, costs, strict=True)
+    ]
     for axis in axes:
         print(f"ten times the {axis}", file=sys.stderr)
         larger = dataclasses.replace(usual, **{axis: 10 * getattr(usual, axis)})
@@ -93,11 +96,15 @@ def print_table(runner: Runner, commands: list[Command], axes: list[str], usual:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--program", type=Path, default=Path(__file__).parents[2] / "target/release/whichalgo")
+    parser.add_argument(
+        "--program", type=Path, default=Path(__file__).parents[2] / "target/release/whichalgo"
+    )
     parser.add_argument("--cap", type=float, default=2.0, help="GB of memory that a command may take")
     parser.add_argument("--axes", nargs="+", default=STORE_AXES + DATASET_AXES)
     parser.add_argument("--only", nargs="+", metavar="COMMAND", help="names of rows")
-    parser.add_argument("--usual", nargs="+", default=[], metavar="AXIS=SIZE", help="another size to start from")
+    parser.add_argument(
+        "--usual", nargs="+", default=[], metavar="AXIS=SIZE", help="another size to start from"
+    )
     arguments = parser.parse_args()
     runner = Runner(arguments.program.resolve(), int(arguments.cap * 1e9))
     usual = Shape(**{axis: int(size) for axis, size in (pair.split("=") for pair in arguments.usual)})
