@@ -179,7 +179,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("data", type=Path, help="the folder that holds tables/ and datasets/")
     parser.add_argument("--hours", type=float, default=8.0, help="CPU-hours, with those already spent")
-    parser.add_argument("--task", choices=TASKS, help="only this one, so that two processes can share the work")
+    parser.add_argument(
+        "--task", choices=TASKS, help="only this one, so that two processes can share the work"
+    )
     arguments = parser.parse_args()
     problems = [problem for problem in affordable(arguments.data) if arguments.task in (None, problem.task)]
     while job := next_job(problems, arguments.hours):
