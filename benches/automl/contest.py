@@ -37,7 +37,18 @@ COMPARISONS = {
     "Auto with 10 s": ["FLAML"],
 }
 # The configurations were developed on these groups, so they judge nothing.
-DEVELOPMENT_GROUPS = {"autompg", "connect-4", "eucalyptus", "kin40k", "pol", "profb", "puma"}
+DEVELOPMENT_GROUPS = {
+    "autompg",
+    "computer-activity",
+    "connect-4",
+    "eucalyptus",
+    "gas",
+    "kin40k",
+    "pol",
+    "profb",
+    "puma",
+    "vietnami",
+}
 LARGE = 10_000
 LARGE_PER_TASK = 4
 OTHERS_PER_TASK = 8

@@ -70,7 +70,7 @@ def write_store_inputs(shape: Shape, folder: Path) -> None:
 
 
 def write_dataset(shape: Shape, folder: Path) -> None:
-    """`dataset`, whose class follows its first two columns, with some noise. Every tenth column is nominal."""
+    """`dataset`, whose class follows its first two columns, with noise. Every tenth column is nominal."""
     random = np.random.default_rng(0)
     values = random.normal(size=(shape.rows, shape.columns))
     signal = values[:, 0] + values[:, 1] + random.normal(0, 0.3, shape.rows)
