@@ -1,6 +1,9 @@
 """The package as a guest in a process: the GIL, signals, forks and the command."""
 
+import os
+import select
 import subprocess
+import sys
 import sysconfig
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -130,3 +133,16 @@ def test_the_command_is_installed_and_gives_its_exit_status():
     assert version.stdout.split() == ["whichalgo", whichalgo.__version__]
     assert run_command("recommend", "absent.csv").returncode == 1
     assert run_command("recommend", "--no-such-flag").returncode == 2
+
+
+@posix
+def test_work_that_reports_nothing_gets_a_spinner_on_a_terminal():
+    import pty
+
+    screen, terminal = pty.openpty()
+    line = [sys.executable, "-m", "whichalgo", "features", "-"]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": terminal}
+    with subprocess.Popen(line, env=os.environ | {"TERM": "xterm"}, **pipes) as process:
+        assert select.select([screen], [], [], 60)[0]
+        assert b"working" in os.read(screen, 1000)
+        assert b"statistical.ins_num" in process.communicate(CHURN.read_bytes())[0]

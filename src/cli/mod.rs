@@ -178,6 +178,10 @@ pub fn run(arguments: impl IntoIterator<Item = impl Into<OsString>>) -> u8 {
         }
     };
     let terminal = terminal::Terminal::new(arguments.common.quiet);
+    // An export prints as it goes, perhaps into a pager that a spinner would draw over.
+    if !matches!(arguments.command, Command::Export(_)) || arguments.common.out.is_some() {
+        terminal.start_spinner();
+    }
     let result = execute(&arguments, &Context::new().control(terminal.control()), true);
     terminal.finish(result, &arguments.common)
 }

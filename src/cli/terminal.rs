@@ -1,6 +1,7 @@
 //! Printing: progress, notices, and tables for people. No user's text reaches the terminal as a control code.
 
 use std::io::{IsTerminal, Write};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -19,6 +20,9 @@ use crate::{Control, ErrorKind, Notice, Progress, Result, Table};
 
 /// Quick work shows no bar.
 const BAR_AFTER: Duration = Duration::from_millis(400);
+/// Work that has reported nothing by then gets a spinner.
+const SPINNER_AFTER: Duration = Duration::from_millis(1500);
+const TICK: Duration = Duration::from_millis(200);
 /// Work that cannot notice a cancellation, such as waiting for input, is ended after this.
 const GRACE: Duration = Duration::from_secs(2);
 const INTERRUPTED: u8 = 130;
@@ -163,11 +167,12 @@ pub(super) struct Terminal {
     quiet: bool,
     started: Instant,
     bar: Arc<Mutex<Option<ProgressBar>>>,
+    is_finished: Arc<AtomicBool>,
 }
 
 impl Terminal {
     pub fn new(quiet: bool) -> Self {
-        Self { quiet, started: Instant::now(), bar: Arc::default() }
+        Self { quiet, started: Instant::now(), bar: Arc::default(), is_finished: Arc::default() }
     }
 
     /// A control that Ctrl-C cancels, and that draws progress where a person can see it.
@@ -175,12 +180,9 @@ impl Terminal {
         let mut control = Control::new();
         if !self.quiet {
             let terminal = self.clone();
-            control = control.on_notice(move |notice| {
-                terminal.clear();
-                print_notice(notice);
-            });
+            control = control.on_notice(move |notice| terminal.without_bar(|| print_notice(notice)));
         }
-        if !self.quiet && std::io::stderr().is_terminal() {
+        if self.shows_progress() {
             let terminal = self.clone();
             control = control.on_progress(move |progress| terminal.draw(progress));
         }
@@ -189,7 +191,7 @@ impl Terminal {
         _ = ctrlc::set_handler(move || {
             cancelled.cancel();
             std::thread::sleep(GRACE);
-            terminal.clear();
+            terminal.end_progress();
             std::process::exit(INTERRUPTED.into());
         });
         control
@@ -207,15 +209,46 @@ impl Terminal {
         bar.set_position(progress.done);
     }
 
-    fn clear(&self) {
-        if let Some(bar) = self.bar.lock().unwrap_or_else(PoisonError::into_inner).take() {
+    fn shows_progress(&self) -> bool {
+        !self.quiet && std::io::stderr().is_terminal()
+    }
+
+    /// Shows that the work goes on, also between its reports and where it makes none.
+    pub fn start_spinner(&self) {
+        if self.shows_progress() {
+            let terminal = self.clone();
+            std::thread::spawn(move || terminal.keep_moving());
+        }
+    }
+
+    fn keep_moving(&self) {
+        std::thread::sleep(SPINNER_AFTER);
+        loop {
+            let mut bar = self.bar.lock().unwrap_or_else(PoisonError::into_inner);
+            if self.is_finished.load(Ordering::Relaxed) {
+                return;
+            }
+            bar.get_or_insert_with(|| progress_bar(&Progress { stage: "working", done: 0, total: 0 })).tick();
+            drop(bar);
+            std::thread::sleep(TICK);
+        }
+    }
+
+    fn without_bar(&self, print: impl FnOnce()) {
+        let mut bar = self.bar.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(bar) = bar.take() {
             bar.finish_and_clear();
         }
+        print();
+    }
+
+    fn end_progress(&self) {
+        self.without_bar(|| self.is_finished.store(true, Ordering::Relaxed));
     }
 
     /// Prints the answer or the error, and gives the exit status.
     pub fn finish(&self, result: Result<Output>, common: &GlobalFlags) -> u8 {
-        self.clear();
+        self.end_progress();
         let Err(error) = result.and_then(|output| self.print(output, common)) else { return 0 };
         match error.kind() {
             ErrorKind::BrokenPipe => 0,
