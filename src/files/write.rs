@@ -5,7 +5,7 @@ use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
 use arrow_array::cast::AsArray;
-use arrow_array::{Array, RecordBatch};
+use arrow_array::{Array, RecordBatch, StringArray};
 use arrow_cast::display::{ArrayFormatter, FormatOptions};
 use arrow_schema::{DataType, SchemaRef};
 use csv::QuoteStyle;
@@ -93,6 +93,8 @@ pub(crate) fn write_error(error: io::Error) -> Error {
 /// A column's cells as they are printed.
 struct Printer<'a> {
     nulls: Option<arrow_array::BooleanArray>,
+    /// Text needs no formatting.
+    texts: Option<&'a StringArray>,
     formatter: ArrayFormatter<'a>,
     /// Numbers and truth values need neither quotes nor a guard.
     bare: bool,
@@ -105,15 +107,18 @@ impl<'a> Printer<'a> {
             let nulls =
                 cells.logical_nulls().map(|valid| arrow_array::BooleanArray::new(!valid.inner(), None));
             let bare = cells.data_type().is_numeric() || *cells.data_type() == DataType::Boolean;
-            Ok(Self { nulls, formatter, bare })
+            Ok(Self { nulls, texts: cells.as_string_opt(), formatter, bare })
         };
         batch.columns().iter().map(printer).collect()
     }
 
     /// None for a missing value.
-    fn print<'b>(&self, row: usize, buffer: &'b mut String) -> Option<&'b str> {
+    fn print<'b>(&'b self, row: usize, buffer: &'b mut String) -> Option<&'b str> {
         if self.nulls.as_ref().is_some_and(|nulls| nulls.value(row)) {
             return None;
+        }
+        if let Some(texts) = self.texts {
+            return Some(texts.value(row));
         }
         buffer.clear();
         write!(buffer, "{}", self.formatter.value(row)).ok()?;
