@@ -56,16 +56,16 @@ pub(crate) fn rule_book(
     let names = &scope.algorithms.names;
     require_few_algorithms(names.len())?;
     let wanted = positions(about, names)?;
-    let pairs_of = |kind: MetaRules| {
-        let mut pairs = kind.pairs(&problems.training.ranks, options.seed);
+    let pairs_of = |kind: MetaRules| -> Result<Vec<[usize; 2]>> {
+        let mut pairs = kind.pairs(&problems.training.ranks, options.seed, &options.control)?;
         pairs.retain(|pair| wanted.iter().all(|algorithm| pair.contains(algorithm)));
-        pairs
+        Ok(pairs)
     };
     let mut notices = problems.notices.clone();
     let every_pair = setting("meta_rules").to(MetaRules::Pmr);
     let is_chosen = options.meta_rules != MetaRules::None;
     let kind = if is_chosen { options.meta_rules } else { MetaRules::Pmr };
-    let mut pairs = pairs_of(kind);
+    let mut pairs = pairs_of(kind)?;
     match kind.warning(pairs.len(), names.len()) {
         Some(warning) if is_chosen => options.control.warn_slow(&warning),
         Some(_) => {
@@ -74,7 +74,7 @@ pub(crate) fn rule_book(
                 Fallback,
                 "these are the rules of hmr-hc; {every_pair} learns all {all} rule sets"
             ));
-            pairs = pairs_of(MetaRules::HmrHc);
+            pairs = pairs_of(MetaRules::HmrHc)?;
         }
         None => {}
     }

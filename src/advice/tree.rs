@@ -16,7 +16,7 @@ pub(crate) fn algorithm_tree(snapshot: &Snapshot, options: &Options) -> Result<T
     let names = &scope.algorithms.names;
     require_few_algorithms(names.len())?;
     let kind = if options.meta_rules == MetaRules::None { MetaRules::HmrHc } else { options.meta_rules };
-    let Some(tree) = kind.tree(&problems.training.ranks, options.seed) else {
+    let Some(tree) = kind.tree(&problems.training.ranks, options.seed, &options.control)? else {
         bail!("{kind} builds no tree of algorithms; choose hmr-hc or hmr-bkm");
     };
     let mean_ranks = problems.training.ranks.column_means();

@@ -26,6 +26,8 @@ pub(super) struct LeaveOutSearch<'a> {
     reverse_neighbors: Vec<Vec<ReverseNeighbor>>,
     /// MLkNN's counts on the whole store.
     counts_by_k: BTreeMap<usize, LabelCounts>,
+    /// For the work within one split, which reports no progress of its own.
+    control: Control,
 }
 
 #[derive(Clone, Copy)]
@@ -69,9 +71,16 @@ impl<'a> LeaveOutSearch<'a> {
         }
         let neighbors = enough_neighbors(neighbor_set, &split_of, k, largest_split, control)?;
         let reverse_neighbors = reverse(&neighbors, k);
-        let counts_by_k = BTreeMap::new();
-        let mut search =
-            Self { training, neighbor_set, members, split_of, neighbors, reverse_neighbors, counts_by_k };
+        let mut search = Self {
+            training,
+            neighbor_set,
+            members,
+            split_of,
+            neighbors,
+            reverse_neighbors,
+            counts_by_k: BTreeMap::new(),
+            control: control.quiet(),
+        };
         let counting = specs.iter().filter(|spec| spec.method.capabilities().trains_on_neighbors);
         for k in counting.filter_map(ModelSpec::plain_k) {
             search.counts_by_k.insert(k, search.count_all(k));
@@ -160,7 +169,7 @@ impl VoteSource for TrainingPart<'_> {
 
     fn algorithm_distances(&mut self) -> Result<Matrix> {
         let all = self.search.training;
-        algorithm_distances(all, &self.split.training_rows(all.problem_count()))
+        algorithm_distances(all, &self.split.training_rows(all.problem_count()), &self.search.control)
     }
 }
 

@@ -50,7 +50,7 @@ fn evaluate_in_pool(snapshot: &Snapshot, experiment: &Experiment, options: &Opti
     }
 
     let group_sizes = group_sizes(training);
-    let retrained = specs.iter().skip(1).find(|spec| spec.plain_k().is_none());
+    let retrained = specs.iter().skip(1).find(|spec| is_dear_to_retrain(spec, training));
     let protocol = experiment
         .protocol
         .unwrap_or_else(|| default_protocol(experiment, &problems, group_sizes.len(), retrained.is_some()));
@@ -91,6 +91,14 @@ fn evaluate_in_pool(snapshot: &Snapshot, experiment: &Experiment, options: &Opti
     let mut evaluation = Evaluation::new(protocol, problems, scope, scores, groups, notices);
     evaluation.shows_cores = experiment.cores.is_some();
     Ok(evaluation)
+}
+
+/// Voting methods share one search among all splits, but what they learn from every problem they learn anew.
+fn is_dear_to_retrain(spec: &ModelSpec, training: &TrainingSet) -> bool {
+    const FEW_PROBLEMS: usize = 2_000;
+    let reads_many =
+        spec.method.capabilities().compares_algorithms && training.problem_count() > FEW_PROBLEMS;
+    spec.plain_k().is_none() || reads_many
 }
 
 fn group_sizes(training: &TrainingSet) -> Vec<usize> {

@@ -3,6 +3,7 @@
 use rand::RngExt;
 use rayon::prelude::*;
 
+use crate::control::Control;
 use crate::error::{Result, bail};
 use crate::matrix::Matrix;
 use crate::message::setting;
@@ -12,14 +13,17 @@ use crate::stats::ranks::position_of_lowest;
 
 /// A table of distances between more algorithms than this would take gigabytes.
 const MOST_ALGORITHMS: usize = 10_000;
+/// The table of distances, and the half of it that the linkage works on.
+const BYTES_PER_PAIR: f64 = 12.0;
 
 /// Refuses work on every pair of algorithms where they are too many.
 pub(crate) fn require_few_algorithms(count: usize) -> Result<()> {
     if count > MOST_ALGORITHMS {
+        let gigabytes = (count as f64).powi(2) * BYTES_PER_PAIR / 1e9;
         bail!(
             [Count: count],
             "clusters and meta-rules compare every pair of algorithms, and take at most {MOST_ALGORITHMS}, \
-             not {count}; name fewer with {}",
+             not {count}, which would need {gigabytes:.1} GB; name fewer with {}",
             setting("algorithms")
         );
     }
@@ -30,17 +34,20 @@ pub(crate) fn require_few_algorithms(count: usize) -> Result<()> {
 ///
 /// A pair is compared on the problems that know both, scaled up to all ranked problems. A pair that shares
 /// none is as far apart as the farthest that does.
-pub(crate) fn rank_distances(ranks: &Sparse<f64>) -> Matrix {
+pub(crate) fn rank_distances(ranks: &Sparse<f64>, control: &Control) -> Result<Matrix> {
     let count = ranks.column_count();
     let ranked = ranks.rows().filter(|row| row.known().next().is_some()).count() as f64;
-    let rows: Vec<Vec<f64>> =
-        (0..count).into_par_iter().map(|algorithm| distances_from(algorithm, ranks, ranked)).collect();
-    let mut distances = Matrix::from_rows(count, rows);
+    let stage = control.stage("comparing algorithms", count);
+    let mut distances = Matrix::filled(count, count, 0.0);
+    distances.cells_mut().par_chunks_mut(count.max(1)).enumerate().try_for_each(|(algorithm, row)| {
+        row.copy_from_slice(&distances_from(algorithm, ranks, ranked));
+        stage.advance(1)
+    })?;
     let farthest = distances.cells().iter().copied().fold(0.0, f64::max);
     for unknown in distances.cells_mut().iter_mut().filter(|cell| cell.is_nan()) {
         *unknown = farthest;
     }
-    distances
+    Ok(distances)
 }
 
 fn distances_from(algorithm: usize, ranks: &Sparse<f64>, ranked_problems: f64) -> Vec<f64> {
@@ -172,7 +179,7 @@ mod tests {
     use super::*;
 
     fn rank_distances(ranks: &Matrix) -> Matrix {
-        super::rank_distances(&Sparse::from_dense(ranks))
+        super::rank_distances(&Sparse::from_dense(ranks), &Control::new()).unwrap()
     }
 
     #[test]

@@ -34,6 +34,8 @@ pub(crate) struct Capabilities {
     pub default_k: Option<usize>,
     /// Whether training looks at each stored problem's own neighbours.
     pub trains_on_neighbors: bool,
+    /// Whether training compares the algorithms on every stored problem.
+    pub compares_algorithms: bool,
     /// Whether the number of trees and the seed concern it.
     pub grows_trees: bool,
     /// Whether it can learn where no problem has results of two algorithms.
@@ -48,6 +50,7 @@ impl Capabilities {
             features: FeatureUse::Required,
             default_k: None,
             trains_on_neighbors: false,
+            compares_algorithms: false,
             grows_trees: false,
             learns_from_lone_runs: false,
         }
@@ -63,6 +66,10 @@ impl Capabilities {
 
     pub fn trains_on_neighbors(self) -> Self {
         Self { trains_on_neighbors: true, ..self }
+    }
+
+    pub fn compares_algorithms(self) -> Self {
+        Self { compares_algorithms: true, ..self }
     }
 
     pub fn grows_trees(self) -> Self {

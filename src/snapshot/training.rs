@@ -137,7 +137,7 @@ impl Trainer<'_> {
 
     fn algorithm_distances(&self) -> Result<Matrix> {
         let sample = self.sample()?;
-        algorithm_distances(&sample.training, &Vec::from_iter(0..sample.problems.len()))
+        algorithm_distances(&sample.training, &Vec::from_iter(0..sample.problems.len()), self.control)
     }
 
     fn require_ranked(&self, ranked: usize) -> Result<()> {

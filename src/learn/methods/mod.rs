@@ -61,7 +61,7 @@ methods! {
     /// The neighbours' vote on the cluster of the best algorithm, k = 5.
     Cluster = "cluster" {
         voting_rule: cluster::Cluster,
-        capabilities: Capabilities::gives(Output::Set).default_k(5),
+        capabilities: Capabilities::gives(Output::Set).default_k(5).compares_algorithms(),
     }
     /// A forest of approximate ranking trees.
     Art = "art" {

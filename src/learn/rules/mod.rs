@@ -51,28 +51,32 @@ const MANY_RULE_SETS: usize = 400;
 
 impl MetaRules {
     /// The tree of algorithms, for the hierarchical kinds.
-    pub(crate) fn tree(self, ranks: &Sparse<f64>, seed: u64) -> Option<Vec<Contrast>> {
-        match self {
+    pub(crate) fn tree(
+        self,
+        ranks: &Sparse<f64>,
+        seed: u64,
+        control: &Control,
+    ) -> Result<Option<Vec<Contrast>>> {
+        Ok(match self {
             Self::None | Self::Pmr => None,
-            Self::HmrHc => Some(complete_linkage(&rank_distances(ranks))),
-            Self::HmrBkm => Some(bisecting_k_means(&rank_distances(ranks), seed)),
-        }
+            Self::HmrHc => Some(complete_linkage(&rank_distances(ranks, control)?)),
+            Self::HmrBkm => Some(bisecting_k_means(&rank_distances(ranks, control)?, seed)),
+        })
     }
 
     /// The pairs that get a rule set, each with its earlier algorithm first.
-    pub(crate) fn pairs(self, ranks: &Sparse<f64>, seed: u64) -> Vec<[usize; 2]> {
+    pub(crate) fn pairs(self, ranks: &Sparse<f64>, seed: u64, control: &Control) -> Result<Vec<[usize; 2]>> {
         let count = ranks.column_count();
         if self == Self::Pmr {
-            return (0..count)
-                .flat_map(|first| (first + 1..count).map(move |second| [first, second]))
-                .collect();
+            let with_later_ones = |first| (first + 1..count).map(move |second| [first, second]);
+            return Ok((0..count).flat_map(with_later_ones).collect());
         }
         let means = ranks.column_means();
         let pair = |contrast: &Contrast| {
             let [a, b] = contrast.sides.each_ref().map(|side| best_of(side, &means));
             [a.min(b), a.max(b)]
         };
-        self.tree(ranks, seed).unwrap_or_default().iter().map(pair).collect()
+        Ok(self.tree(ranks, seed, control)?.unwrap_or_default().iter().map(pair).collect())
     }
 
     /// What to say before learning this many rule sets, if they are many.
@@ -138,7 +142,7 @@ impl RuleBook {
             return Ok(Self::default());
         }
         require_few_algorithms(training.algorithm_count())?;
-        let pairs = kind.pairs(&training.ranks, seed);
+        let pairs = kind.pairs(&training.ranks, seed, control)?;
         if let Some(warning) = kind.warning(pairs.len(), training.algorithm_count()) {
             control.warn_slow(&warning);
         }
@@ -266,11 +270,11 @@ mod tests {
     fn a_contrast_is_between_the_best_of_each_side() {
         let ranks = Sparse::from_dense(&Matrix::from_rows(4, [[2.0, 1.0, 3.0, 4.0], [4.0, 3.0, 1.0, 2.0]]));
         for kind in [MetaRules::HmrHc, MetaRules::HmrBkm] {
-            let mut pairs = kind.pairs(&ranks, 0);
+            let mut pairs = kind.pairs(&ranks, 0, &Control::new()).unwrap();
             pairs.sort_unstable();
             assert_eq!(pairs, [[0, 1], [1, 2], [2, 3]], "{kind}");
         }
-        assert_eq!(MetaRules::Pmr.pairs(&ranks, 0).len(), 6);
-        assert!(MetaRules::None.pairs(&ranks, 0).is_empty());
+        assert_eq!(MetaRules::Pmr.pairs(&ranks, 0, &Control::new()).unwrap().len(), 6);
+        assert!(MetaRules::None.pairs(&ranks, 0, &Control::new()).unwrap().is_empty());
     }
 }

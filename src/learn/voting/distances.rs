@@ -1,5 +1,6 @@
 //! How differently the algorithms behave.
 
+use crate::control::Control;
 use crate::error::Result;
 use crate::learn::TrainingSet;
 use crate::learn::hierarchy::{rank_distances, require_few_algorithms};
@@ -7,9 +8,24 @@ use crate::learn::totals::Means;
 use crate::matrix::Matrix;
 
 /// How often predictions differ on these rows, where that is stored for every pair; else how ranks differ.
-pub(crate) fn algorithm_distances(training: &TrainingSet, rows: &[usize]) -> Result<Matrix> {
+pub(crate) fn algorithm_distances(
+    training: &TrainingSet,
+    rows: &[usize],
+    control: &Control,
+) -> Result<Matrix> {
     let count = training.algorithm_count();
     require_few_algorithms(count)?;
+    let stored: usize = rows.iter().map(|&row| training.disagreements[row].len()).sum();
+    let may_cover_every_pair = stored >= count * count.saturating_sub(1) / 2;
+    match may_cover_every_pair.then(|| mean_disagreements(training, rows)).flatten() {
+        Some(distances) => Ok(distances),
+        None => rank_distances(&training.ranks.select_rows(rows), control),
+    }
+}
+
+/// Nothing unless every pair has one.
+fn mean_disagreements(training: &TrainingSet, rows: &[usize]) -> Option<Matrix> {
+    let count = training.algorithm_count();
     let mut shares = Means::new(count * count);
     for disagreement in rows.iter().flat_map(|&row| &training.disagreements[row]) {
         let [first, second] = disagreement.algorithms.map(|algorithm| algorithm as usize);
@@ -20,8 +36,6 @@ pub(crate) fn algorithm_distances(training: &TrainingSet, rows: &[usize]) -> Res
         shares.add(algorithm * count + algorithm, 0.0);
     }
     let shares = shares.means();
-    if shares.iter().any(|share| share.is_nan()) {
-        return Ok(rank_distances(&training.ranks.select_rows(rows)));
-    }
-    Ok(Matrix::new(count, count, shares))
+    let is_complete = shares.iter().all(|share| !share.is_nan());
+    is_complete.then(|| Matrix::new(count, count, shares))
 }

@@ -79,7 +79,7 @@ impl NeighborSet {
 
     /// Trains a voting method. `training` is the set that the members come from, or a sample of it.
     pub fn fit(&self, spec: &ModelSpec, training: &TrainingSet, control: &Control) -> Result<Voter> {
-        self.fit_with(spec, &|| all_distances(training), control)
+        self.fit_with(spec, &|| all_distances(training, control), control)
     }
 
     /// The same for a caller that reads a training set only if a method asks for the algorithms' distances.
@@ -105,7 +105,7 @@ impl NeighborSet {
         let points: Vec<&[f64]> = scaled.iter().map(Vec::as_slice).collect();
         let found = self.searcher.nearest_each(&points, largest_k, |_, _| false);
 
-        let distances = || all_distances(training);
+        let distances = || all_distances(training, control);
         let mut source = Members::new(self, specs, &distances, control);
         let mut predictions = Vec::new();
         for spec in specs {
@@ -124,8 +124,8 @@ impl NeighborSet {
     }
 }
 
-fn all_distances(training: &TrainingSet) -> Result<Matrix> {
-    algorithm_distances(training, &Vec::from_iter(0..training.problem_count()))
+fn all_distances(training: &TrainingSet, control: &Control) -> Result<Matrix> {
+    algorithm_distances(training, &Vec::from_iter(0..training.problem_count()), control)
 }
 
 /// A neighbour set as the source that voting rules are trained from.

@@ -227,3 +227,11 @@ fn feature_costs_are_charged_and_can_cause_a_timeout() {
         [[1.0, 51.0], [1.0, 0.5]]
     );
 }
+
+#[test]
+fn cluster_is_not_refitted_for_each_of_thousands_of_problems() {
+    let database = planted(2_100);
+    let protocol_of = |method: Method| evaluate(&database, Experiment::new().methods([method])).protocol;
+    assert!(matches!(protocol_of(Method::Knn), Protocol::Loo | Protocol::Groups));
+    assert!(matches!(protocol_of(Method::Cluster), Protocol::Kfold | Protocol::GroupKfold));
+}
