@@ -19,6 +19,8 @@ from .._table import Table
 from .trials import Trial
 
 BUILTIN = "builtin:tabular"
+FAMILIES = ["statistical", "landmark", "complexity"]
+"""The meta-features that plans draw on. The other two families would double their cost on a large table."""
 
 
 @dataclass(frozen=True)
@@ -40,7 +42,7 @@ class Description:
         ]
         table = pa.table(columns, names=[f"x{position}" for position in range(len(columns))])
         target = _column(sample.target, sample.classes)
-        return cls(name, task, features(table, target, name=name, task=task, quiet=True))
+        return cls(name, task, features(table, target, name=name, task=task, families=FAMILIES, quiet=True))
 
 
 def _column(cells: Any, levels: int) -> pa.Array:
