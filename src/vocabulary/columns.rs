@@ -3,12 +3,12 @@
 pub const PROBLEM: &str = "\
     problem problem_name dataset dataset_name data_set datasets data_name instance instance_name instance_id \
     problem_id task task_name benchmark benchmark_name testcase test_case unique_id dataset_id task_id \
-    data_id function_id func_id data_file environment env env_id game workload hash";
+    data_id function_id func_id data_file environment env env_id game workload hash qid query_id";
 
 /// These name the problem only where several rows share a value.
 pub const MAYBE_PROBLEM: &str = "\
     data file filename file_name input case test function func fid graph map query series scenario corpus \
-    domain suite name";
+    domain suite tasks benchmarks problems input_file input_file_name name";
 
 /// These tell apart the problems of one name, or make problems where nothing else does.
 pub const PROBLEM_DETAIL: &str =
@@ -83,7 +83,9 @@ pub const STATUS: &str = "status runstatus run_status state trial_status termina
 pub const SUCCESS_FLAG: &str =
     "solved is_solved success is_success successful succeeded ok completed finished";
 /// These say only that there is a solution, whose quality then matters.
-pub const SOLUTION_FLAG: &str = "feasible is_feasible feasibility valid_solution solution_valid solution_found found_solution has_solution";
+pub const SOLUTION_FLAG: &str = "\
+    feasible is_feasible feasibility valid_solution solution_valid found solution_found \
+    found_solution has_solution";
 pub const FAILURE_FLAG: &str = "\
     timeout timed_out timedout is_timeout memout oom failed is_failed crashed error_occurred has_error censored dnf";
 pub const EXIT_CODE: &str = "exit_code exitcode exit_status return_code returncode return_value retcode rc";

@@ -91,6 +91,7 @@ const TERMS: [Term; 12] = {
             id uid index idx no nr n num number count size seed random_state epoch step timestep year date \
             timestamp datetime start_time end_time time_stamp created instances samples examples rows \
             columns cols features attributes attrs classes variables vars clauses constraints vertices edges \
+            nonzeros nnz \
             dimension dimensionality dim support threads cores cpus jobs workers pid order level params \
             parameters lr learning_rate imbalance relative"),
         term(Quality, Some(Maximize), Any, "score"),

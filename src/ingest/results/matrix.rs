@@ -12,7 +12,7 @@ use crate::message::{Field, notice, setting};
 use crate::reading::ColumnRole::{self, Algorithm, Fold, Ignore, Metric, MetricName, Problem, Repetition};
 use crate::reading::Layout;
 use crate::targets::RUNTIME;
-use crate::vocabulary::{MetricKind, MetricMeaning, Outcome, Words, columns as names};
+use crate::vocabulary::{MetricKind, MetricMeaning, Outcome, Unit, Words, columns as names};
 
 /// None if the columns are the measures of one run.
 pub(super) fn plan(columns: &mut TableColumns<'_>, background: &Background<'_>) -> Result<Option<Plan>> {
@@ -122,7 +122,13 @@ fn without_descriptions(
         return Ok(headings);
     }
     let describes = |heading: &Heading| is_description(columns, heading, false);
-    let leading = headings.iter().take_while(|heading| is_description(columns, heading, true)).count();
+    let timed = headings.iter().filter(|heading| states_time_unit(heading)).count();
+    let is_count_beside_times = |heading: &Heading| {
+        timed > 1 && !states_time_unit(heading) && columns.holds_counts(heading.column, u32::MAX)
+    };
+    let is_leading =
+        |heading: &&Heading| is_description(columns, heading, true) || is_count_beside_times(heading);
+    let leading = headings.iter().take_while(is_leading).count();
     let mut descriptions: Vec<Heading> = headings.drain(..leading).collect();
     descriptions.extend(headings.extract_if(.., |heading| describes(heading)));
     descriptions.iter().for_each(|heading| columns.assign(Ignore, heading.column, "it describes the row"));
@@ -140,6 +146,12 @@ fn without_descriptions(
     Ok(headings)
 }
 
+/// As in `Dijkstra (ms)`. A single letter in brackets may be a variant's.
+fn states_time_unit(heading: &Heading) -> bool {
+    let bracketed = heading.subject.strip_suffix([')', ']']).and_then(|rest| rest.rsplit_once(['(', '[']));
+    bracketed.is_some_and(|(_, unit)| Unit::of_time(unit).is_some() && (unit.len() > 1 || unit == "s"))
+}
+
 /// In front of the scores, counts under a name such as `n_missing` are enough. `LR` is an algorithm.
 fn is_description(columns: &TableColumns<'_>, heading: &Heading, is_leading: bool) -> bool {
     let name = &heading.subject;
@@ -149,7 +161,7 @@ fn is_description(columns: &TableColumns<'_>, heading: &Heading, is_leading: boo
     let is_time = meaning.kind == Some(MetricKind::Time) && meaning.is_wholly_known;
     let is_model_size = columns.words(heading.column).has_any(names::MODEL_SIZE);
     let is_named = is_bookkeeping && meaning.is_wholly_known
-        || name.starts_with('#')
+        || name.starts_with(['#', '|'])
         || is_time
         || is_model_size && is_leading;
     heading.measure.is_none() && (is_named || is_count) && share_of_algorithms(&[name]) == 0.0
@@ -263,6 +275,7 @@ fn cell_metric(columns: &TableColumns<'_>, background: &Background<'_>, headings
     let is_above_one =
         |heading: &Heading| columns.lenient_numbers(heading.column).iter().any(|number| *number > 100.0);
     let are_times = headings.iter().any(is_time)
+        || headings.iter().all(states_time_unit)
         || headings.iter().any(has_timeouts)
             && (background.cutoff.is_some() || headings.iter().any(is_above_one));
     if are_times { RUNTIME.into() } else { UNNAMED_METRIC.into() }

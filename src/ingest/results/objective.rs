@@ -4,7 +4,7 @@ use arrow_array::StringArray;
 
 use super::content::Content;
 use super::directions::{Candidate, Context, Decision};
-use super::plan::UNNAMED_METRIC;
+use super::plan::{Series, UNNAMED_METRIC};
 use crate::error::{Error, Result, list_names};
 use crate::files::name_key;
 use crate::ingest::columns::text;
@@ -48,6 +48,7 @@ impl Context<'_, '_> {
             _ if self.is_time(candidate) => Fitness::Other,
             Some(MetricKind::Rank) => Fitness::Rank,
             _ if self.is_beside_the_point(candidate, is_kept) => Fitness::Other,
+            _ if self.is_a_tolerance(candidate) => Fitness::Other,
             _ if self.is_a_table_of_timings() || self.is_shared_by_finishers(candidate) => Fitness::Other,
             _ if !is_kept && meaning.direction.is_none() => Fitness::Unknown,
             // An SVM has a cost, and a network a precision.
@@ -68,6 +69,14 @@ impl Context<'_, '_> {
         are_answered && (!is_kept || is_closed_gap)
     }
 
+    /// A gap that is next to nothing in most runs only shows where each solver was told to stop.
+    fn is_a_tolerance(&self, candidate: &Candidate) -> bool {
+        let is_solvers_table = self.plan.series.first().is_some_and(Series::has_times_and_statuses);
+        let known = candidate.values.iter().filter(|value| !value.is_nan());
+        let closed = known.clone().filter(|value| value.abs() <= 1e-3).count();
+        is_solvers_table && candidate.meaning.term.ends_with("gap") && 3 * closed >= 2 * known.count()
+    }
+
     /// Where a bare `mean` or `median` is a time, the other columns only comment on it.
     fn is_a_table_of_timings(&self) -> bool {
         let runtime = self.plan.series.first().and_then(|series| series.runtime.first());
@@ -77,8 +86,7 @@ impl Context<'_, '_> {
     /// Whether all the runs that finish a problem get the same value, as exact solvers do. Then time decides.
     fn is_shared_by_finishers(&self, candidate: &Candidate) -> bool {
         let [series] = &self.plan.series[..] else { return false };
-        let is_solvers_table = !series.runtime.is_empty() && !series.statuses.is_empty();
-        if !is_solvers_table
+        if !series.has_times_and_statuses()
             || self.plan.layout != Layout::Long
             || candidate.meaning.range == ValueRange::Share
         {

@@ -73,6 +73,13 @@ pub(super) struct Series {
     pub statuses: Vec<StatusColumn>,
 }
 
+impl Series {
+    /// As solvers' results have.
+    pub fn has_times_and_statuses(&self) -> bool {
+        !self.runtime.is_empty() && !self.statuses.is_empty()
+    }
+}
+
 /// A column of scores or of times.
 #[derive(Clone)]
 pub(super) struct ScoreColumn {

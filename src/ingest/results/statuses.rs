@@ -150,6 +150,7 @@ pub(super) fn recognise_as(columns: &TableColumns<'_>, name: &str, column: usize
     } else if words.is_in(names::EXIT_CODE) && !holds_words() {
         Some(StatusKind::ExitCode)
     } else if words.is_in("status")
+        || words.has_any("status") && holds_several_codes(columns, column)
         || holds_words() && !words.has_any(names::NOT_A_STATUS) && holds_statuses(columns, &words, column)
     {
         Some(StatusKind::Word)
@@ -159,9 +160,15 @@ pub(super) fn recognise_as(columns: &TableColumns<'_>, name: &str, column: usize
     }
 }
 
-/// Whether a column of words holds both yes and no, and nothing else.
+/// Each tool numbers its statuses in its own way, so the user must say which mean success.
+fn holds_several_codes(columns: &TableColumns<'_>, column: usize) -> bool {
+    columns.holds_counts(column, 999) && columns.distinct(&[column]) > 1
+}
+
+/// Whether a column holds both yes and no, or true and false, and nothing else.
 pub(super) fn holds_yes_and_no(columns: &TableColumns<'_>, column: usize) -> bool {
-    let answers: Vec<Option<bool>> = columns.known_cells(column).iter().map(|cell| is_yes(cell)).collect();
+    let answer = |cell: &String| truth(cell).or_else(|| is_yes(cell));
+    let answers: Vec<Option<bool>> = columns.known_cells(column).iter().map(answer).collect();
     answers.contains(&Some(true)) && answers.contains(&Some(false)) && !answers.contains(&None)
 }
 

@@ -68,6 +68,9 @@ impl<'a> ResultsTable<'a> {
         let metrics = directions::settle(&mut plan, &mut columns, background)?;
         parameters.finish(&mut columns);
         leave_out_the_rest(&plan, &mut columns);
+        if plan.tool.is_none() && plan.layout == Layout::Long && !columns.is_given(Ignore) {
+            point_out_possible_statuses(&mut columns);
+        }
         let mut problem_facts = ProblemFacts::new(&columns, inputs.task_of_all());
         plan.series
             .iter()
@@ -241,15 +244,6 @@ fn leave_out_the_rest(plan: &Plan, columns: &mut TableColumns<'_>) {
     let unused = columns.free();
     let mut remarks = Vec::new();
     for column in unused {
-        if !is_export && may_be_status(columns, column) {
-            let name = columns.name(column).to_owned();
-            let notice = notice!(
-                Suspicious,
-                "runs count whether {name:?} says yes or no; if no means that a run failed, give {}",
-                columns.remedy(Status, column)
-            );
-            columns.rows.notice(notice.about(Field::Column, name));
-        }
         let reason = match () {
             _ if is_export => "it is of no use here",
             _ if columns.is_given(Metric) => "other columns are the metrics",
@@ -267,6 +261,20 @@ fn leave_out_the_rest(plan: &Plan, columns: &mut TableColumns<'_>) {
             list_names(&remarks)
         );
         columns.rows.notice(notice.about_each(Field::Column, remarks));
+    }
+}
+
+fn point_out_possible_statuses(columns: &mut TableColumns<'_>) {
+    let mut left_out = columns.with_role(Ignore);
+    left_out.retain(|&column| may_be_status(columns, column));
+    for column in left_out {
+        let name = columns.name(column).to_owned();
+        let notice = notice!(
+            Suspicious,
+            "runs count whether {name:?} says yes or no; if no means that a run failed, give {}",
+            columns.remedy(Status, column)
+        );
+        columns.rows.notice(notice.about(Field::Column, name));
     }
 }
 
