@@ -11,7 +11,7 @@ use super::score::{HeldOutAnswer, Score};
 use super::split_models::{ScoredAnswer, SplitContext, SplitModels, is_retrained};
 use super::splits::{Protocol, Split};
 use super::sums::{HeldOutProblem, MeasureSums};
-use super::training_totals::{SPLITS_PER_BLOCK, TrainingTotals};
+use super::training_totals::{TrainingTotals, splits_per_block};
 use super::{Experiment, charges};
 use crate::control::Control;
 use crate::error::Result;
@@ -65,14 +65,14 @@ impl<'a> CrossValidation<'a> {
         let shared = self.prepare()?;
         let retrains = shared.specs.iter().any(|spec| is_retrained(spec, shared.search.as_ref()));
         let is_large = training.features.cells().len() + training.values.cells().len() > CELLS_TO_COPY_FREELY;
-        let at_once = if retrains && is_large { 1 } else { SPLITS_PER_BLOCK };
+        let at_once = if retrains && is_large { 1 } else { splits_per_block(training) };
         let splits_per_task = if retrains { 1 } else { PROBLEMS_PER_TASK };
 
         let stage = self.control.stage("holding out", self.splits.len());
         let training_totals = TrainingTotals::new(training, self.splits, self.protocol.leaves_one_out());
         let by_problem = vec![MeasureSums::default(); training.problem_count()];
         let mut collected = vec![Collected { by_problem, ..Collected::default() }; self.specs.len()];
-        for (number, block) in self.splits.chunks(SPLITS_PER_BLOCK).enumerate() {
+        for (number, block) in self.splits.chunks(splits_per_block(training)).enumerate() {
             let totals = training_totals.of_block(number, block);
             for (splits, totals) in block.chunks(at_once).zip(totals.chunks(at_once)) {
                 let work = splits.par_iter().zip(totals).with_max_len(splits_per_task);

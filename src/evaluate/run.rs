@@ -3,7 +3,7 @@
 use super::cross_validation::CrossValidation;
 use super::results::ScoredGroups;
 use super::schedules::ScheduleData;
-use super::splits::{FOLDS, Split};
+use super::splits::{FOLDS, MOST_SPLITS, Split};
 use super::{Evaluation, Experiment, Protocol, charges};
 use crate::control::Control;
 use crate::error::{Result, bail, counted};
@@ -51,10 +51,15 @@ fn evaluate_in_pool(snapshot: &Snapshot, experiment: &Experiment, options: &Opti
 
     let group_sizes = group_sizes(training);
     let retrained = specs.iter().skip(1).find(|spec| is_dear_to_retrain(spec, training));
+    let parts = parts_to_sample_from(experiment, &problems, group_sizes.len(), specs.len());
+    let prefers_folds = retrained.is_some() || parts.is_some();
     let protocol = experiment
         .protocol
-        .unwrap_or_else(|| default_protocol(experiment, &problems, group_sizes.len(), retrained.is_some()));
-    let splits = protocol.splits(&problems, experiment.splits, options.seed)?;
+        .unwrap_or_else(|| default_protocol(experiment, &problems, group_sizes.len(), prefers_folds));
+    let mut splits = protocol.splits(&problems, parts.or(experiment.splits), options.seed)?;
+    if parts.is_some() {
+        splits.truncate(1);
+    }
     if let Some(spec) = retrained {
         warn_if_slow(spec, protocol, splits.len(), control);
     }
@@ -64,6 +69,9 @@ fn evaluate_in_pool(snapshot: &Snapshot, experiment: &Experiment, options: &Opti
     notices.extend(problems.notices.iter().cloned());
     if experiment.protocol.is_none() {
         notices.push(default_protocol_notice(protocol));
+    }
+    if parts.is_some() {
+        notices.push(sampling_notice(training, &splits[0]));
     }
     if splits.iter().any(|split| split.divides_a_group(&training.groups, &group_sizes)) {
         notices.push(optimism_notice(protocol));
@@ -107,16 +115,45 @@ fn group_sizes(training: &TrainingSet) -> Vec<usize> {
     sizes
 }
 
+/// An answer has a cell for every algorithm. In a tuning history those are so many that only one part of the
+/// problems is held out, unless the user has chosen the splits.
+fn parts_to_sample_from(
+    experiment: &Experiment,
+    problems: &ProblemSet,
+    groups: usize,
+    models: usize,
+) -> Option<usize> {
+    const MANY_ALGORITHMS: usize = 4_096;
+    const MOST_CELLS: usize = 40_000_000;
+    let algorithms = problems.training.algorithm_count();
+    let cells = problems.problems.len().saturating_mul(algorithms).saturating_mul(models);
+    let units = if problems.has_groups && groups > 1 { groups } else { problems.problems.len() };
+    let is_default = experiment.protocol.is_none() && experiment.splits.is_none();
+    let is_too_much = algorithms > MANY_ALGORITHMS && cells > MOST_CELLS && units > FOLDS;
+    (is_default && is_too_much).then(|| cells.div_ceil(MOST_CELLS).clamp(3, units.min(MOST_SPLITS)))
+}
+
+fn sampling_notice(training: &TrainingSet, split: &Split) -> Notice {
+    notice!(
+        LeftOut,
+        "with {} algorithms, only {} of the {} problems are held out; {} holds out all",
+        training.algorithm_count(),
+        split.rows.len(),
+        training.problem_count(),
+        setting("splits").to(FOLDS)
+    )
+}
+
 /// Whole groups are held out where there are several: one at a time, unless that would train too often.
 fn default_protocol(
     experiment: &Experiment,
     problems: &ProblemSet,
     groups: usize,
-    retrains: bool,
+    prefers_folds: bool,
 ) -> Protocol {
     let by_group = problems.has_groups && groups > 1;
     let units = if by_group { groups } else { problems.problems.len() };
-    let in_folds = experiment.splits.is_some() || (retrains && units > FOLDS);
+    let in_folds = experiment.splits.is_some() || (prefers_folds && units > FOLDS);
     match (by_group, in_folds) {
         (true, true) => Protocol::GroupKfold,
         (true, false) => Protocol::Groups,

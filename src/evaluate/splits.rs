@@ -32,7 +32,7 @@ choice! {
 
 pub(super) const FOLDS: usize = 10;
 const HOLDOUT_SPLITS: usize = 30;
-const MOST_SPLITS: usize = 10_000;
+pub(super) const MOST_SPLITS: usize = 10_000;
 const TRAINING_SHARE: f64 = 0.66;
 
 /// The rows held out, in order, and the number that the split goes by.

@@ -10,7 +10,10 @@ use super::splits::Split;
 use crate::learn::{Totals, TrainingSet};
 
 /// Splits are taken a block at a time, which bounds the totals and the scores in memory.
-pub(super) const SPLITS_PER_BLOCK: usize = 256;
+pub(super) fn splits_per_block(training: &TrainingSet) -> usize {
+    const MOST_TOTALS: usize = 4_000_000;
+    (MOST_TOTALS / training.algorithm_count().max(1)).clamp(16, 256)
+}
 
 pub(super) struct TrainingTotals<'a> {
     training: &'a TrainingSet,
@@ -21,8 +24,10 @@ pub(super) struct TrainingTotals<'a> {
 impl<'a> TrainingTotals<'a> {
     pub fn new(training: &'a TrainingSet, splits: &[Split], leaves_one_out: bool) -> Self {
         let outside_blocks = leaves_one_out.then(|| {
-            let blocks: Vec<Totals> =
-                splits.par_chunks(SPLITS_PER_BLOCK).map(|block| held_out_totals(training, block)).collect();
+            let blocks: Vec<Totals> = splits
+                .par_chunks(splits_per_block(training))
+                .map(|block| held_out_totals(training, block))
+                .collect();
             totals_of_the_others(training, &blocks, &Totals::of(training, []))
         });
         Self { training, outside_blocks }

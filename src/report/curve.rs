@@ -4,16 +4,21 @@ use super::charts::{Series, legend, lines};
 use super::contents::StoreContents;
 use super::markup::Markup;
 use super::page::{caption_of, note, panels};
-use crate::error::Result;
+use crate::error::{Result, bail};
 use crate::evaluate::{Experiment, Measure, Score, evaluate};
 use crate::learn::Method;
 use crate::learn::rules::MetaRules;
 
 const MOST_PROBLEMS: usize = 3_000;
+const MOST_ALGORITHMS: usize = 4_096;
 const METHODS: [Method; 2] = [Method::MlKnn, Method::Knn];
 const KS: [usize; 10] = [1, 2, 3, 5, 7, 10, 15, 20, 30, 50];
 
 pub(super) fn curve(store: &StoreContents) -> Result<Vec<Markup>> {
+    let algorithms = store.scope.algorithms.len();
+    if algorithms > MOST_ALGORITHMS {
+        bail!("neighbours vote by name, and {algorithms} algorithms are too many for that");
+    }
     let most = (store.set.training.ranked_rows().len() / 2).max(1);
     let ks: Vec<usize> = KS.into_iter().filter(|&k| k <= most).collect();
     let experiment = Experiment::new().methods(METHODS).ks(ks.clone()).meta_rules([MetaRules::None]);

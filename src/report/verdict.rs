@@ -41,7 +41,8 @@ impl Finding {
 pub(super) fn verdict(store: &StoreContents) -> Result<Finding> {
     let mut experiment = Experiment::new().most_problems(store.limit(JUDGED));
     let is_large = store.set.problems.len() >= MANY_PROBLEMS && store.group_count() >= MANY_GROUPS;
-    if is_large && !store.options.method.votes_by_neighbors() {
+    let is_wide = store.scope.algorithms.len() > store.set.problems.len();
+    if is_large && !is_wide && !store.options.method.votes_by_neighbors() {
         experiment = experiment.splits(FOLDS_OF_MANY);
     }
     match evaluate(store.snapshot, &experiment, store.options) {

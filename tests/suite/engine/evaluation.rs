@@ -235,3 +235,18 @@ fn cluster_is_not_refitted_for_each_of_thousands_of_problems() {
     assert!(matches!(protocol_of(Method::Knn), Protocol::Loo | Protocol::Groups));
     assert!(matches!(protocol_of(Method::Cluster), Protocol::Kfold | Protocol::GroupKfold));
 }
+
+#[test]
+fn a_long_tuning_history_is_judged_on_a_part_of_its_problems() {
+    let database = Database::in_memory().unwrap();
+    let add_trials = |tx: &mut whichalgo::Transaction<'_>, number: usize| {
+        let name = format!("p{number}");
+        tx.add_problem(&Problem::new(&name).feature("x", number as f64))?;
+        (0..5).try_for_each(|trial| {
+            tx.add_run(&Run::new(&name, &format!("{number}-{trial}")).metric("loss", f64::from(trial)))
+        })
+    };
+    database.write(|tx| (0..2_100).try_for_each(|number| add_trials(tx, number))).unwrap();
+    let evaluation = evaluate(&database, Experiment::new().methods([Method::BinaryRelevance]));
+    noticed(&evaluation.notices, "with 10500 algorithms, only 700 of the 2100 problems are held out");
+}
