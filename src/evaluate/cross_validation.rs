@@ -171,7 +171,15 @@ impl<'a> CrossValidation<'a> {
 
     fn scores(&self, collected: Vec<Collected>) -> Vec<Score> {
         let groups: Arc<[u32]> = self.problems.training.groups.as_slice().into();
-        let hindsight_baseline = Arc::new(Sample::new(self.score_baseline_in_hindsight(), groups.clone()));
+        // Where most algorithms ran only once, a baseline that saw a problem would simply recall its results.
+        let training = &self.problems.training;
+        let results: usize = training.values.rows().map(|row| row.known().count()).sum();
+        let in_hindsight = if 2 * results < 3 * training.algorithm_count() {
+            collected[0].by_problem.clone()
+        } else {
+            self.score_baseline_in_hindsight()
+        };
+        let hindsight_baseline = Arc::new(Sample::new(in_hindsight, groups.clone()));
         let score = |(spec, model): (&ModelSpec, Collected)| Score {
             method: spec.method,
             k: spec.settings.k,

@@ -159,3 +159,11 @@ fn the_command_line_takes_candidates_and_reports_on_parameters() {
     let (_, section) = page.split_once("Which parameters matter").unwrap();
     assert!(section.find(">rate<").unwrap() < section.find(">dummy<").unwrap());
 }
+
+#[test]
+fn advice_by_parameters_beats_a_baseline_that_knows_no_trial() {
+    let experiment = Experiment::new().methods([Method::Auto]);
+    let evaluation = histories(|_| 1.0).evaluate(&experiment, &Options::new()).unwrap();
+    let verdict = evaluation.verdict(&evaluation.scores[1], whichalgo::Measure::Spearman);
+    assert_eq!(verdict, Some(whichalgo::Verdict::Better));
+}
