@@ -26,7 +26,8 @@ pub enum NeighborCount {
 }
 
 impl NeighborCount {
-    pub(crate) fn among(self, problems: impl FnOnce() -> Result<usize>) -> Result<usize> {
+    /// `problems` counts those that can be neighbours, and is asked only for a share.
+    pub(crate) fn to_count(self, problems: impl FnOnce() -> Result<usize>) -> Result<usize> {
         match self {
             Self::Exactly(0) => bail!("k is 0; give at least 1 neighbour"),
             Self::Exactly(count) => Ok(count),

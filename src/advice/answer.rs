@@ -161,7 +161,7 @@ pub struct Neighbor {
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Outcome {
-    /// Its value under the objective.
+    /// Its value under the objective; under a relative one, in the metric's own unit.
     pub value: Option<f64>,
     /// Its rank, stretched to the number of candidates where only some of them ran.
     pub rank: Option<f64>,

@@ -24,13 +24,13 @@ struct Member {
 }
 
 /// A query's candidates, set against the store.
-pub(super) struct Candidates {
+pub(super) struct CandidateList {
     by_name: BTreeMap<String, Member>,
     /// Those that have a stored algorithm's name, but other parameters.
     changed: Vec<String>,
 }
 
-/// Candidates that are judged by their parameters, with the stored algorithms that trials were made of.
+/// CandidateList that are judged by their parameters, with the stored algorithms that trials were made of.
 pub(super) struct Pool {
     pub members: ColumnIndex,
     /// By member: its column in the scope, if it has run.
@@ -38,7 +38,7 @@ pub(super) struct Pool {
     pub tuner: Tuner,
 }
 
-impl Candidates {
+impl CandidateList {
     /// Nothing where the options have none.
     pub fn read(snapshot: &Snapshot, options: &Options) -> Result<Option<Self>> {
         let Some(given) = &options.candidates else { return Ok(None) };

@@ -23,7 +23,7 @@ pub(super) fn shown_neighbor_count(
 ) -> Result<usize> {
     match (request.spec.settings.k, request.options.k) {
         (Some(k), _) => Ok(trained.voter().map_or(k, |voter| voter.k).max(1)),
-        (None, Some(k)) => k.among(|| Ok(search.ranked_count())),
+        (None, Some(k)) => k.to_count(|| Ok(search.ranked_count())),
         (None, None) => Ok(SHOWN_NEIGHBORS),
     }
 }
@@ -93,7 +93,7 @@ pub(super) fn answer(
 }
 
 /// The same for candidates that are judged by their parameters. Only those that ran have evidence.
-pub(super) fn answer_among(pool: &Pool, query: &Query<'_>, prediction: &Prediction) -> Answer {
+pub(super) fn answer_by_parameters(pool: &Pool, query: &Query<'_>, prediction: &Prediction) -> Answer {
     let order = prediction.order();
     let columns: Vec<Option<usize>> = order.iter().map(|&member| pool.stored_columns[member]).collect();
     let unknown = Estimate { mean: f64::NAN, low: f64::NAN, high: f64::NAN };
@@ -139,7 +139,7 @@ fn neighbor_with(stored: &StoredNeighbor<'_>, algorithms: impl Iterator<Item = O
     let all = stored.outcomes();
     let never_ran = Outcome { value: None, rank: None, appropriate: None };
     let outcome = |algorithm: usize| Outcome {
-        value: known(stored.own_value(algorithm)),
+        value: known(stored.metric_value(algorithm)),
         rank: known(all.ranks[algorithm]),
         appropriate: all.labels[algorithm],
     };

@@ -40,7 +40,7 @@ impl<'a> RelativeScale<'a> {
     pub fn score(&self, estimate: Estimate) -> Option<Expected> {
         let score = |value: f64| {
             let loss = self.reference_loss * self.loss_ratio(value);
-            self.scope.goal.loss(if loss > self.constant_loss { self.constant_loss } else { loss })
+            self.scope.goal.score_from_loss(if loss > self.constant_loss { self.constant_loss } else { loss })
         };
         converted(estimate, score)
     }

@@ -22,7 +22,7 @@ pub(crate) fn neighbors(snapshot: &Snapshot, queries: &Queries, options: &Option
     let kind = if scope.sets_what_is_best { NeighborKind::AllWithOutcomes } else { NeighborKind::AllByName };
     let search = NeighborSearch::new(snapshot, &scope, kind, &options.control)?;
     let problems = search.problem_count();
-    let k = options.k.map_or(Ok(SHOWN_NEIGHBORS), |k| k.among(|| Ok(problems)))?;
+    let k = options.k.map_or(Ok(SHOWN_NEIGHBORS), |k| k.to_count(|| Ok(problems)))?;
     if options.k.is_some() && k > problems {
         let only = counted(problems, "problem");
         notices.push(notice!(Fallback, "k was lowered from {k} to {problems}, since there are only {only}"));

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::Trials;
 use super::answer::known;
-use super::candidates::{BY_PARAMETERS, Candidates};
+use super::candidates::{BY_PARAMETERS, CandidateList};
 use super::parameters::ShownParameters;
 use super::request::{query_notices, scope_with_task};
 use super::tables::task_notice;
@@ -90,7 +90,7 @@ pub(crate) fn next(
 ) -> Result<Plan> {
     check_settings(queries, trials, options)?;
     let request = PlanRequest::resolve(snapshot, queries, trials, options)?;
-    let Some(candidates) = Candidates::read(snapshot, options)? else {
+    let Some(candidates) = CandidateList::read(snapshot, options)? else {
         return request.among_stored(Vec::new());
     };
     let tried: Vec<&str> = trials.by_problem.values().flatten().map(|run| run.algorithm.as_str()).collect();

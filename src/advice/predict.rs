@@ -15,26 +15,27 @@ pub(super) struct Predictors<'a> {
     /// The model of the method that was asked for.
     pub main: Arc<Trained>,
     /// Says how many algorithms a method that only ranks recommends. Without it, that is the pick alone.
-    set_size: Option<Arc<Trained>>,
+    count_model: Option<Arc<Trained>>,
 }
 
 impl<'a> Predictors<'a> {
     pub fn train(request: &'a Request<'a>, question: Question, notices: &mut Vec<Notice>) -> Result<Self> {
         let main = request.train(notices)?;
-        let set_size = if question == Question::Recommend { request.train_set_size(notices)? } else { None };
-        Ok(Self { request, main, set_size })
+        let count_model =
+            if question == Question::Recommend { request.train_count_model(notices)? } else { None };
+        Ok(Self { request, main, count_model })
     }
 
     /// How many neighbours a query must come with.
     pub fn neighbors_needed(&self) -> usize {
-        let voters = [&self.main].into_iter().chain(&self.set_size).filter_map(|trained| trained.voter());
+        let voters = [&self.main].into_iter().chain(&self.count_model).filter_map(|trained| trained.voter());
         voters.map(|voter| voter.k).max().unwrap_or(0)
     }
 
     pub fn predict(&self, query: &Query<'_>) -> Result<Prediction> {
         let mut prediction = self.predict_with(&self.main, query)?;
         if prediction.recommended.is_none() {
-            let size = match &self.set_size {
+            let size = match &self.count_model {
                 Some(model) => self.predict_with(model, query)?.set_size(),
                 None => 1,
             };

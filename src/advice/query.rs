@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::candidates::{BY_PARAMETERS, Candidates};
+use super::candidates::{BY_PARAMETERS, CandidateList};
 use super::constant::constant_scores;
 use super::parameters::ShownParameters;
 use super::predict::Predictors;
@@ -28,7 +28,7 @@ pub(crate) fn advise(
     options: &Options,
     question: Question,
 ) -> Result<Advice> {
-    let mut advice = match Candidates::read(snapshot, options)? {
+    let mut advice = match CandidateList::read(snapshot, options)? {
         Some(candidates) => among_candidates(snapshot, queries, options, question, &candidates)?,
         None => among_stored(snapshot, queries, options, question, Vec::new())?,
     };
@@ -42,7 +42,7 @@ fn among_candidates(
     queries: &Queries,
     options: &Options,
     question: Question,
-    candidates: &Candidates,
+    candidates: &CandidateList,
 ) -> Result<Advice> {
     let request = Request::resolve(snapshot, Some(queries), options)?;
     let scope = &request.scope;
@@ -56,9 +56,10 @@ fn among_candidates(
     notices.push(pool.tuner.ranker.notice());
 
     let search = NeighborSearch::new(snapshot, scope, NeighborKind::Voters, &options.control)?;
-    let shown = options.k.map_or(Ok(explain::SHOWN_NEIGHBORS), |k| k.among(|| Ok(search.ranked_count())))?;
+    let shown =
+        options.k.map_or(Ok(explain::SHOWN_NEIGHBORS), |k| k.to_count(|| Ok(search.ranked_count())))?;
     let answers = search.answer_each(queries, shown, &mut notices, |query| {
-        Ok(explain::answer_among(&pool, query, &pool.tuner.ranker.predict(query.features)))
+        Ok(explain::answer_by_parameters(&pool, query, &pool.tuner.ranker.predict(query.features)))
     })?;
     // No gain is predicted, so there is nothing for a default algorithm to measure.
     Ok(Advice { default_algorithm: None, ..Advice::new(question, scope, queries, answers, notices) })

@@ -47,7 +47,7 @@ impl<'a> Request<'a> {
             scope.require_features(snapshot.catalog())?;
         }
         let ranked_count = || models::ranked_count(snapshot, &scope, &options.control);
-        let k = options.k.map(|k| k.among(ranked_count)).transpose()?;
+        let k = options.k.map(|k| k.to_count(ranked_count)).transpose()?;
         let spec = options.model_spec(method, options.meta_rules, k)?;
 
         let mut request = Self { snapshot, options, scope, spec, stale_model: None };
@@ -71,7 +71,7 @@ impl<'a> Request<'a> {
     }
 
     /// For a method that only ranks, the model that says how many algorithms to recommend.
-    pub fn train_set_size(&self, notices: &mut Vec<Notice>) -> Result<Option<Arc<Trained>>> {
+    pub fn train_count_model(&self, notices: &mut Vec<Notice>) -> Result<Option<Arc<Trained>>> {
         if !self.spec.method.only_ranks() {
             return Ok(None);
         }

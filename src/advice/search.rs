@@ -60,9 +60,9 @@ impl StoredNeighbor<'_> {
     }
 
     /// An algorithm's value in the metric's own unit, even where the objective is relative.
-    pub fn own_value(&self, algorithm: usize) -> f64 {
+    pub fn metric_value(&self, algorithm: usize) -> f64 {
         match &self.data {
-            NeighborData::InMemory { problems, row } => problems.own_values().row(*row)[algorithm],
+            NeighborData::InMemory { problems, row } => problems.metric_values().row(*row)[algorithm],
             NeighborData::Read(problem) => problem.targets.values[algorithm],
             NeighborData::NameAlone(_) => f64::NAN,
         }

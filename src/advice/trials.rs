@@ -10,7 +10,7 @@ use crate::files::{ReadOptions, Source};
 use crate::learn::next::TrialResult;
 use crate::message::{Notice, setting};
 use crate::store::{Catalog, Facts, RunLog, RunNotes, RunRow};
-use crate::targets::{ColumnIndex, Derived, Goal, RUNTIME, RelativeValues, Standing, Targets};
+use crate::targets::{ColumnIndex, Goal, RUNTIME, RelativeValues, Standing, Standings, Targets};
 
 /// Stands for any failure, and is no number of a stored status.
 const UNNAMED_STATUS: u32 = u32::MAX;
@@ -151,7 +151,7 @@ pub(super) fn results_of<'a>(
             RunRow { algorithm, repetition, runtime: run.runtime, notes: Some(notes), ..RunRow::default() };
         log.push(row, goal.metric.zip(run.score(goal)?));
     }
-    let derived = Derived::from_runs(&log, goal, algorithms.columns)?;
+    let derived = Standings::from_runs(&log, goal, algorithms.columns)?;
     let mut values = Targets::new(&derived, &Facts::default(), goal, algorithms.columns).values;
     if goal.is_relative() {
         values = RelativeValues::new(values.as_row(), algorithms.default, goal)?.log_ratios;

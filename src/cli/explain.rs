@@ -70,7 +70,7 @@ fn sentences(rules: &Table) -> Result<String> {
 pub(super) fn page_file<'a>(session: &Session<'a>) -> Option<&'a Path> {
     let is_html =
         |ending: &std::ffi::OsStr| ending.eq_ignore_ascii_case("html") || ending.eq_ignore_ascii_case("htm");
-    session.common.out.as_deref().filter(|out| out.extension().is_some_and(is_html))
+    session.global_flags.out.as_deref().filter(|out| out.extension().is_some_and(is_html))
 }
 
 fn save(page: Page, file: &Path) -> Result<Output> {

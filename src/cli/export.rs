@@ -36,7 +36,7 @@ impl Export {
         let options = self.scope.options(session, &snapshot.algorithms())?;
         let export = snapshot.export(self.table, &options)?;
         let written = |notices| Output { notices, ..Output::default() };
-        let mut output = match (&session.common.out, session.common.format.format()) {
+        let mut output = match (&session.global_flags.out, session.global_flags.format.format()) {
             (Some(out), _) => written(export.save_with_details(out)?),
             (None, Some(format)) if session.prints => {
                 written(export.write_with_details(std::io::stdout().lock(), format)?)
@@ -61,8 +61,11 @@ pub(super) struct Dump {
 
 impl Dump {
     pub fn run(&self, session: &Session<'_>) -> Result<Output> {
-        let folder =
-            session.common.out.as_ref().ok_or_else(|| usage("name the folder to write to with --out DIR"))?;
+        let folder = session
+            .global_flags
+            .out
+            .as_ref()
+            .ok_or_else(|| usage("name the folder to write to with --out DIR"))?;
         let (snapshot, notice) = readable(session, self.skip_damaged)?;
         let mut output = Output::from(snapshot.dump(folder, &session.control())?);
         output.notices.extend(notice);

@@ -134,7 +134,7 @@ impl ScopeFlags {
         let mut options = Options::new()
             .objective(self.objective.for_query()?)
             .scaling(self.scale)
-            .seed(session.common.seed)
+            .seed(session.global_flags.seed)
             .control(session.control())
             .strict(true);
         options = set_if_given(options, self.task.as_deref(), Options::task);

@@ -154,7 +154,7 @@ fn execute(arguments: &Arguments, context: &Context, prints: bool) -> Result<Out
     let session = Session::new(&arguments.common, context, prints);
     let work = || {
         let command_writes_out = arguments.command.writes_out_itself(&session);
-        session.check_out(command_writes_out)?;
+        session.check_out_flag(command_writes_out)?;
         let output = arguments.command.run(&session)?;
         if command_writes_out { Ok(output) } else { session.deliver(output) }
     };

@@ -96,6 +96,6 @@ impl DatasetFlags {
 pub(super) fn feature_options(families: &[Family], session: &Session<'_>) -> FeatureOptions {
     FeatureOptions::new()
         .families(if families.is_empty() { Family::ALL } else { families })
-        .seed(session.common.seed)
+        .seed(session.global_flags.seed)
         .control(session.control())
 }

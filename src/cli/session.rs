@@ -124,7 +124,7 @@ pub(super) fn usage(message: impl Into<String>) -> Error {
 }
 
 pub(super) struct Session<'a> {
-    pub common: &'a GlobalFlags,
+    pub global_flags: &'a GlobalFlags,
     context: &'a Context,
     /// Whether the answer goes to standard output, rather than to a calling program.
     pub prints: bool,
@@ -133,8 +133,8 @@ pub(super) struct Session<'a> {
 }
 
 impl<'a> Session<'a> {
-    pub fn new(common: &'a GlobalFlags, context: &'a Context, prints: bool) -> Self {
-        Self { common, context, prints, outputs: Default::default() }
+    pub fn new(global_flags: &'a GlobalFlags, context: &'a Context, prints: bool) -> Self {
+        Self { global_flags, context, prints, outputs: Default::default() }
     }
 
     pub fn control(&self) -> Control {
@@ -143,18 +143,18 @@ impl<'a> Session<'a> {
 
     /// Whether a person will read the answer.
     pub fn prints_for_person(&self) -> bool {
-        self.prints && self.common.out.is_none() && self.common.format == OutputFormat::Table
+        self.prints && self.global_flags.out.is_none() && self.global_flags.format == OutputFormat::Table
     }
 
     /// Refuses a bad `--out` before any work is done.
-    pub fn check_out(&self, command_writes_it: bool) -> Result<()> {
-        let Some(out) = &self.common.out else { return Ok(()) };
+    pub fn check_out_flag(&self, command_writes_it: bool) -> Result<()> {
+        let Some(out) = &self.global_flags.out else { return Ok(()) };
         self.will_write(out)?;
         if command_writes_it {
             return Ok(());
         }
         let format = Format::from_path(out)?;
-        if self.common.format.format().is_some_and(|asked| asked != format) {
+        if self.global_flags.format.format().is_some_and(|asked| asked != format) {
             let out = out.display();
             return Err(usage(format!("the ending of {out} decides its format; leave out --format")));
         }
@@ -169,7 +169,8 @@ impl<'a> Session<'a> {
             return Err(Error::input(message));
         }
         outputs.push(path.into());
-        let store = self.common.store.as_deref().or(self.context.database.as_ref().and_then(Database::path));
+        let store =
+            self.global_flags.store.as_deref().or(self.context.database.as_ref().and_then(Database::path));
         store.map_or(Ok(()), |store| check_distinct(path, store))
     }
 
@@ -194,7 +195,7 @@ impl<'a> Session<'a> {
     }
 
     pub fn database_or(&self, builtin: &str) -> Result<Database> {
-        match (&self.common.store, &self.context.database) {
+        match (&self.global_flags.store, &self.context.database) {
             (Some(store), _) => Database::open_named(store),
             (None, Some(database)) => Ok(database.clone()),
             (None, None) => Database::builtin(builtin),
@@ -203,14 +204,14 @@ impl<'a> Session<'a> {
 
     /// The existing store that a command changes.
     pub fn named_database(&self) -> Result<Database> {
-        if self.common.store.is_none() && self.context.database.is_none() {
+        if self.global_flags.store.is_none() && self.context.database.is_none() {
             return Err(usage("this command changes a store; name it with --store FILE"));
         }
         self.database()
     }
 
     pub fn write_options(&self) -> WriteOptions {
-        WriteOptions::new().wait(self.common.wait).control(self.control())
+        WriteOptions::new().wait(self.global_flags.wait).control(self.control())
     }
 
     /// Writes to the store, making it if need be. A first write that fails leaves no store behind.
@@ -219,7 +220,7 @@ impl<'a> Session<'a> {
         options: &WriteOptions,
         work: impl FnOnce(&mut Transaction<'_>) -> Result<()>,
     ) -> Result<Changes> {
-        match &self.common.store {
+        match &self.global_flags.store {
             Some(store) => Database::create_and_write(store, options, work),
             None => self.named_database()?.write_with(options, work),
         }
@@ -227,7 +228,7 @@ impl<'a> Session<'a> {
 
     /// Saves the table where `--out` says.
     pub fn deliver(&self, mut output: Output) -> Result<Output> {
-        let (Some(out), Some(table)) = (&self.common.out, &output.table) else { return Ok(output) };
+        let (Some(out), Some(table)) = (&self.global_flags.out, &output.table) else { return Ok(output) };
         match table.save(out) {
             Err(error) => output.notices.push(output.undelivered(error)?),
             Ok(()) if self.prints => {

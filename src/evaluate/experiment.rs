@@ -69,7 +69,7 @@ impl Experiment {
     pub(super) fn model_specs(&self, options: &Options, ranked: usize) -> Result<Vec<ModelSpec>> {
         let mut ks = Vec::new();
         for k in given_or(&self.ks, options.k) {
-            ks.push(Some(k.among(|| Ok(ranked))?));
+            ks.push(Some(k.to_count(|| Ok(ranked))?));
         }
         let mut specs = vec![options.model_spec(Method::Baseline, MetaRules::None, None)?];
         for method in given_or(&self.methods, [options.method]) {

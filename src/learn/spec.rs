@@ -25,7 +25,7 @@ pub(crate) enum FeatureUse {
     Ignored,
 }
 
-/// What a method can do. All other code asks this, and does not tell methods apart by name.
+/// What a method can do. Other code asks this, and knows only the few with a role of their own by name.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Capabilities {
     pub output: Output,

@@ -8,9 +8,9 @@ use super::salvage::{Attempt, TolerantReader};
 use crate::control::Control;
 use crate::error::{Result, counted};
 use crate::neighbors::Index;
-use crate::snapshot::{SavedModel, Snapshot, Trained};
+use crate::snapshot::{ModelHeader, Snapshot, Trained};
 use crate::store::{Catalog, ProblemRecord, StoreFile, StoredIndex, StoredProblem, Tables};
-use crate::targets::{ColumnIndex, Derived, is_ranked};
+use crate::targets::{ColumnIndex, Standings, is_ranked};
 use crate::write::derived::Derivation;
 use crate::write::{Usage, recount_configurations};
 
@@ -77,7 +77,7 @@ fn derived_fault(
     if let Some(fingerprint) = usage.fingerprint {
         agrees &= tables.has_fingerprint(id, fingerprint)?;
     }
-    if let Some(targets) = tables.targets::<Derived>(id)? {
+    if let Some(targets) = tables.targets::<Standings>(id)? {
         agrees &= derivation.agrees(&targets, &problem.runs);
     }
     Ok((!agrees).then(|| format!("what is derived from {:?} does not agree with it", record.name)))
@@ -137,7 +137,7 @@ impl IndexCheck {
 }
 
 fn read_models(snapshot: &Snapshot) -> Result<()> {
-    for (key, label) in snapshot.tables().model_labels::<SavedModel>()? {
+    for (key, label) in snapshot.tables().model_labels::<ModelHeader>()? {
         if label.is_current(snapshot) {
             snapshot.tables().model::<Trained>(&key)?;
         }

@@ -7,7 +7,7 @@ use crate::error::Result;
 use crate::learn::ModelSpec;
 use crate::message::{Notice, notice};
 use crate::options::Options;
-use crate::snapshot::{ResolvedScope, SavedModel, Snapshot, Trained, several_tasks};
+use crate::snapshot::{ModelHeader, ResolvedScope, Snapshot, Trained, several_tasks};
 use crate::store::{Catalog, Decision, StoreFile};
 use crate::table::{Columns, Table};
 use crate::write::WriteOptions;
@@ -33,7 +33,7 @@ pub(crate) fn fit(
     let mut sizes = Vec::new();
     let revision = file.write(&write.waiting(), |mut writer| {
         for Fitted { spec, scope, model } in &models {
-            sizes.push(SavedModel::save(&mut writer, snapshot, spec, scope, model)?);
+            sizes.push(ModelHeader::save(&mut writer, snapshot, spec, scope, model)?);
         }
         Ok(Decision::commit_if(!write.dry_run, Catalog::load(writer.tables())?.revision))
     })?;
@@ -66,7 +66,7 @@ fn train(snapshot: &Snapshot, options: &Options, notices: &mut Vec<Notice>) -> R
     let request = Request::resolve(snapshot, None, options)?;
     // Training's own notices only recommend a `fit`.
     let model = request.train(&mut Vec::new())?;
-    let set_size = request.train_set_size(&mut Vec::new())?;
+    let set_size = request.train_count_model(&mut Vec::new())?;
     notices.extend(model.notices());
     let fitted = |spec, model| Fitted { spec, scope: request.scope.clone(), model };
     let mut models = vec![fitted(request.spec, model)];

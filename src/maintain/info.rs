@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::error::Result;
-use crate::snapshot::{SavedModel, Snapshot};
+use crate::snapshot::{ModelHeader, Snapshot};
 use crate::store::Catalog;
 use crate::table::{Columns, Table};
 use crate::targets::Objective;
@@ -33,7 +33,7 @@ pub(crate) fn info(snapshot: &Snapshot) -> Result<Table> {
         ("parameters", unless_zero(catalog.parameters.len())),
         ("feature steps", joined(catalog.feature_steps().into_iter().map(|step| step.name))),
     ];
-    for (key, label) in tables.model_labels::<SavedModel>()? {
+    for (key, label) in tables.model_labels::<ModelHeader>()? {
         let is_usable = label.is_current(snapshot) || label.follows_writes;
         rows.push((if is_usable { "saved model" } else { "stale model" }, key));
     }

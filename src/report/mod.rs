@@ -89,7 +89,7 @@ fn check_settings(has_queries: bool, options: &Options) -> Result<()> {
     let k_is_unused = !has_queries && method.default_k().is_none();
     options.refuse_unused("k", options.k.is_some() && k_is_unused, method)?;
     options.refuse_unused("trees", options.trees.is_some() && !method.capabilities().grows_trees, method)?;
-    let k = options.k.map(|k| k.among(|| Ok(1))).transpose()?;
+    let k = options.k.map(|k| k.to_count(|| Ok(1))).transpose()?;
     options.model_spec(method, options.meta_rules, k).map(drop)
 }
 

@@ -25,7 +25,7 @@ pub(crate) use index::{IndexHit, SearchIndex};
 pub(crate) use models::{Predictor, Trained};
 pub(crate) use problems::ProblemSet;
 pub(crate) use reading::totals;
-pub(crate) use saved::SavedModel;
+pub(crate) use saved::ModelHeader;
 pub(crate) use scope::ResolvedScope;
 pub(crate) use scored::{LabelCaveats, ScoredProblem};
 pub(crate) use task::several_tasks;

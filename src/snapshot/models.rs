@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::cache::{Cached, Key};
 use super::graph::NeighborGraph;
 use super::problems::sampling_notice;
-use super::{ProblemSet, ResolvedScope, SavedModel, Snapshot, training};
+use super::{ModelHeader, ProblemSet, ResolvedScope, Snapshot, training};
 use crate::control::Control;
 use crate::error::{Result, counted};
 use crate::learn::next::Planner;
@@ -109,14 +109,14 @@ fn load_or_train(
     notices: &mut Vec<Notice>,
 ) -> Result<Trained> {
     let started = Instant::now();
-    let key = SavedModel::key(spec, scope);
-    let saved = SavedModel::find(snapshot, &key)?;
+    let key = ModelHeader::key(spec, scope);
+    let saved = ModelHeader::find(snapshot, &key)?;
     // A model is derived data, so one that cannot be read is trained again.
     if let Some(saved) = &saved
         && earlier.is_none()
         && saved.fits(scope)
         && saved.is_current(snapshot)
-        && let Ok(model) = SavedModel::load(snapshot, &key)
+        && let Ok(model) = ModelHeader::load(snapshot, &key)
     {
         if saved.revision == snapshot.revision() {
             return Ok(model);
@@ -131,7 +131,7 @@ fn load_or_train(
 }
 
 fn retrained_notice(
-    saved: &SavedModel,
+    saved: &ModelHeader,
     snapshot: &Snapshot,
     scope: &ResolvedScope,
     spec: &ModelSpec,
@@ -177,8 +177,8 @@ impl StaleModel {
         resolved: &ResolvedScope,
         spec: &ModelSpec,
     ) -> Result<Option<Self>> {
-        let key = SavedModel::key(spec, resolved);
-        let saved = SavedModel::find(snapshot, &key)?;
+        let key = ModelHeader::key(spec, resolved);
+        let saved = ModelHeader::find(snapshot, &key)?;
         let Some(saved) = saved.filter(|saved| !saved.is_current(snapshot) && !saved.follows_writes) else {
             return Ok(None);
         };
@@ -202,7 +202,7 @@ impl StaleModel {
             command("fit")
         ));
         let key = Key::StaleModel { saved_as: self.key.clone(), revision: self.revision };
-        snapshot.cache.values.get_or_make(key, || SavedModel::load(snapshot, &self.key))
+        snapshot.cache.values.get_or_make(key, || ModelHeader::load(snapshot, &self.key))
     }
 }
 

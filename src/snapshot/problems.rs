@@ -39,7 +39,7 @@ pub(crate) struct ProblemSet {
     pub sampling_step: usize,
     pub notices: Vec<Notice>,
     /// The values in the metric's unit, where those of the training set are relative.
-    own_values: Option<Sparse<f64>>,
+    metric_values: Option<Sparse<f64>>,
     runtime_model: OnceLock<Option<RuntimeModel>>,
     ranked: OnceLock<NeighborSet>,
     all: OnceLock<Searcher>,
@@ -117,7 +117,7 @@ impl ProblemSet {
             has_groups: rows.group_numbers.len() < count,
             sampling_step,
             notices,
-            own_values: rows.own_values,
+            metric_values: rows.metric_values,
             runtime_model: OnceLock::new(),
             ranked: OnceLock::new(),
             all: OnceLock::new(),
@@ -126,8 +126,8 @@ impl ProblemSet {
     }
 
     /// The values in the metric's own unit, even where the objective is relative.
-    pub fn own_values(&self) -> &Sparse<f64> {
-        self.own_values.as_ref().unwrap_or(&self.training.values)
+    pub fn metric_values(&self) -> &Sparse<f64> {
+        self.metric_values.as_ref().unwrap_or(&self.training.values)
     }
 
     /// Nothing unless the problems are datasets.
@@ -194,7 +194,7 @@ struct Rows {
     groups: Vec<u32>,
     group_numbers: HashMap<String, u32>,
     values: Sparse<f64>,
-    own_values: Option<Sparse<f64>>,
+    metric_values: Option<Sparse<f64>>,
     ranks: Sparse<f64>,
     labels: Sparse<Option<bool>>,
     runtimes: Sparse<f64>,
@@ -211,7 +211,7 @@ impl Rows {
             groups: Vec::new(),
             group_numbers: HashMap::default(),
             values: Sparse::new(algorithms),
-            own_values: scope.goal.is_relative().then(|| Sparse::new(algorithms)),
+            metric_values: scope.goal.is_relative().then(|| Sparse::new(algorithms)),
             ranks: Sparse::new(algorithms),
             labels: Sparse::new(algorithms),
             runtimes: Sparse::new(algorithms),
@@ -226,8 +226,8 @@ impl Rows {
         let next_group = self.group_numbers.len() as u32;
         self.groups.push(*self.group_numbers.entry(row.group).or_insert(next_group));
         self.values.push(row.scored.outcomes().values);
-        if let Some(own_values) = &mut self.own_values {
-            own_values.push(targets.values.as_row());
+        if let Some(metric_values) = &mut self.metric_values {
+            metric_values.push(targets.values.as_row());
         }
         self.ranks.push(row.scored.stretched_ranks.as_row());
         self.labels.push(targets.labels.as_row());

@@ -10,9 +10,9 @@ use crate::store::Writer;
 /// Raise this when any model's layout or meaning changes; models saved before are then trained again.
 const MODEL_VERSION: u32 = 3;
 
-/// The label on a saved model.
+/// What is known of a saved model without reading it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct SavedModel {
+pub(crate) struct ModelHeader {
     version: u32,
     pub(super) revision: u64,
     /// For a graph of neighbours, which stays valid as long as this index does.
@@ -23,14 +23,14 @@ pub(crate) struct SavedModel {
     pub(super) features: Vec<String>,
 }
 
-impl SavedModel {
+impl ModelHeader {
     /// The specification and the request in words.
     pub fn key(spec: &ModelSpec, scope: &ResolvedScope) -> String {
         format!("{}; {}", spec.key(), scope.description)
     }
 
     pub(super) fn find(snapshot: &Snapshot, key: &str) -> Result<Option<Self>> {
-        snapshot.tables().model_label(key)
+        snapshot.tables().model_header(key)
     }
 
     pub(super) fn load(snapshot: &Snapshot, key: &str) -> Result<Trained> {
@@ -42,6 +42,7 @@ impl SavedModel {
         self.version == MODEL_VERSION
     }
 
+    /// Whether it fits the snapshot as it is, or can be brought up to date without training.
     pub fn is_current(&self, snapshot: &Snapshot) -> bool {
         let same_index =
             self.index_revision.is_some() && self.index_revision == snapshot.catalog().index_revision;

@@ -13,7 +13,7 @@ use crate::neighbors::Scaling;
 use crate::options::Scope;
 use crate::store::{Catalog, ProblemRecord, RunLog};
 use crate::targets::{
-    ColumnIndex, Derived, Goal, Objective, RelativeValues, Targets, constant_loss, has_target_unit,
+    ColumnIndex, Goal, Objective, RelativeValues, Standings, Targets, constant_loss, has_target_unit,
 };
 
 pub(crate) struct ResolvedScope {
@@ -40,7 +40,7 @@ pub(crate) struct ResolvedScope {
     default_algorithm: Option<usize>,
     task_filter: Option<TaskFilter>,
     filter: Filter,
-    uses_stored_targets: bool,
+    uses_stored_standings: bool,
 }
 
 impl std::fmt::Debug for ResolvedScope {
@@ -130,7 +130,7 @@ impl ResolvedScope {
                 && scope.scaling == Scaling::MinMax
                 && features == catalog.features.in_use(),
             // Earlier releases stored targets in which a stopped run had failed.
-            uses_stored_targets: sees_all_runs
+            uses_stored_standings: sees_all_runs
                 && goal.stopped_statuses.is_empty()
                 && Objective::new().resolve(catalog).is_ok_and(|default| default == goal),
             task_filter: task.filter,
@@ -267,8 +267,8 @@ impl ResolvedScope {
         Ok(relative)
     }
 
-    fn derive(&self, snapshot: &Snapshot, id: u32, record: &ProblemRecord) -> Result<Option<Derived>> {
-        if self.uses_stored_targets
+    fn derive(&self, snapshot: &Snapshot, id: u32, record: &ProblemRecord) -> Result<Option<Standings>> {
+        if self.uses_stored_standings
             && record.has_runs
             && self.is_of_task(record)
             && let Some(stored) = snapshot.tables().targets(id)?
@@ -276,7 +276,7 @@ impl ResolvedScope {
             return Ok(Some(stored));
         }
         let Some(runs) = self.runs(snapshot, id, record)? else { return Ok(None) };
-        let derived = Derived::from_runs(&runs, &self.goal, &self.algorithms);
+        let derived = Standings::from_runs(&runs, &self.goal, &self.algorithms);
         derived.map(Some).map_err(|error| error.on_problem(&record.name))
     }
 

@@ -4,7 +4,7 @@ use crate::error::counted;
 use crate::learn::Outcomes;
 use crate::message::{Field, Notice, command, notice, setting};
 use crate::sparse::SparseVec;
-use crate::targets::{Derived, Goal, RelativeValues, Targets};
+use crate::targets::{Goal, RelativeValues, Standings, Targets};
 
 /// One problem's values, ranks and labels, for a scope's objective and algorithms.
 pub(crate) struct ScoredProblem {
@@ -12,7 +12,7 @@ pub(crate) struct ScoredProblem {
     pub targets: Targets,
     /// The targets' ranks, stretched over all the scope's algorithms.
     pub stretched_ranks: SparseVec<f64>,
-    pub derived: Derived,
+    pub derived: Standings,
     /// Set where the objective is relative.
     pub relative: Option<RelativeValues>,
 }

@@ -160,7 +160,7 @@ impl dyn Tables + '_ {
         Ok(first)
     }
 
-    pub fn model_label<L: DeserializeOwned>(&self, key: &str) -> Result<Option<L>> {
+    pub fn model_header<L: DeserializeOwned>(&self, key: &str) -> Result<Option<L>> {
         self.value(TableId::Models, key.as_bytes())
     }
 

@@ -32,7 +32,7 @@ pub(crate) struct Standing {
 
 /// The standings of the algorithms that ran, in the order of their names.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(crate) struct Derived {
+pub(crate) struct Standings {
     pub standings: Vec<Standing>,
     /// Friedman's statistic and its p-value.
     pub friedman: Option<(f64, f64)>,
@@ -126,7 +126,7 @@ impl Standing {
     }
 }
 
-impl Derived {
+impl Standings {
     pub fn from_runs(log: &RunLog, goal: &Goal, algorithms: &ColumnIndex) -> Result<Self> {
         let runs = scored_runs(log, goal, algorithms)?;
         let by_algorithm: Vec<&[ScoredRun]> = runs.chunk_by(|a, b| a.column == b.column).collect();

@@ -7,7 +7,7 @@ mod objective;
 mod relative;
 
 pub(crate) use columns::ColumnIndex;
-pub(crate) use derive::{Derived, Standing};
+pub(crate) use derive::{Standing, Standings};
 pub use objective::{FailureScore, LabelTest, Objective};
 pub(crate) use objective::{Goal, RUNTIME, default_metric, stored_spelling};
 pub(crate) use relative::{RelativeValues, constant_loss, has_target_unit};
@@ -54,7 +54,7 @@ struct CellLayout<'a> {
 }
 
 impl<'a> CellLayout<'a> {
-    fn new(derived: &Derived, given: &Facts, algorithms: &'a ColumnIndex) -> Self {
+    fn new(derived: &Standings, given: &Facts, algorithms: &'a ColumnIndex) -> Self {
         let ran = derived.standings.iter().map(|standing| standing.algorithm);
         let ids = ran.chain(given.labels.keys().copied()).chain(given.ranks.keys().copied());
         let mut columns: Vec<u32> = ids.filter_map(|id| Some(algorithms.column(id)? as u32)).collect();
@@ -78,7 +78,7 @@ impl<'a> CellLayout<'a> {
 }
 
 impl Targets {
-    pub fn new(derived: &Derived, given: &Facts, goal: &Goal, algorithms: &ColumnIndex) -> Self {
+    pub fn new(derived: &Standings, given: &Facts, goal: &Goal, algorithms: &ColumnIndex) -> Self {
         let layout = CellLayout::new(derived, given, algorithms);
         let standings = || derived.standings.iter();
         let numbers = |get: fn(&Standing) -> f64| {

@@ -265,9 +265,13 @@ impl Goal {
         self.relative_to.is_some()
     }
 
-    /// A score's distance from a perfect one, and also the score that has a given loss.
+    /// A score's distance from a perfect one.
     pub fn loss(&self, score: f64) -> f64 {
         if self.maximize { 1.0 - score } else { score }
+    }
+
+    pub fn score_from_loss(&self, loss: f64) -> f64 {
+        if self.maximize { 1.0 - loss } else { loss }
     }
 
     /// Multiplying a value by this makes lower better.

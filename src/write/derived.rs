@@ -8,7 +8,7 @@ use crate::store::{
     Catalog, EncodedProblem, Facts, IndexHead, Member, ProblemRecord, RunLog, RunRow, StoredIndex, Tables,
     Writer,
 };
-use crate::targets::{ColumnIndex, Derived, Goal, Objective, Standing, is_ranked};
+use crate::targets::{ColumnIndex, Goal, Objective, Standing, Standings, is_ranked};
 
 /// Up to this many problems, the scale follows every write and no index is stored.
 const SMALL_STORE: u64 = 10_000;
@@ -29,7 +29,7 @@ pub(crate) struct Derivation {
 #[derive(Default)]
 pub(super) struct DerivedTargets {
     /// Nothing where deriving them is as quick as decoding them.
-    pub to_store: Option<Derived>,
+    pub to_store: Option<Standings>,
     pub lacks_a_test: bool,
 }
 
@@ -50,7 +50,7 @@ impl Derivation {
     }
 
     /// Whether stored targets are what the runs give. Maths libraries may differ in a p-value's last digits.
-    pub fn agrees(&self, stored: &Derived, runs: &RunLog) -> bool {
+    pub fn agrees(&self, stored: &Standings, runs: &RunLog) -> bool {
         let same_number = |first: f64, second: f64| first == second || first.is_nan() && second.is_nan();
         let same = |(first, second): (&Standing, &Standing)| {
             first.algorithm == second.algorithm
@@ -71,7 +71,7 @@ impl Derivation {
             let lacks_a_test = is_ranked(runs, &Facts::default(), &self.algorithms);
             return DerivedTargets { to_store: None, lacks_a_test };
         }
-        let derived = self.goal.as_ref().map(|goal| Derived::from_runs(runs, goal, &self.algorithms));
+        let derived = self.goal.as_ref().map(|goal| Standings::from_runs(runs, goal, &self.algorithms));
         let Some(Ok(derived)) = derived else { return DerivedTargets::default() };
         let is_costly = derived.standings.iter().any(|standing| standing.runs > 1);
         DerivedTargets { lacks_a_test: derived.lacks_a_test(), to_store: is_costly.then_some(derived) }

@@ -9,7 +9,7 @@ use crate::facts::Direction;
 use crate::message::{Field, notice, setting};
 use crate::reading::Reading;
 use crate::store::{Names, ProblemRecord, Setting, StatedSetting};
-use crate::targets::{ColumnIndex, Derived, Objective, RUNTIME, default_metric, stored_spelling};
+use crate::targets::{ColumnIndex, Objective, RUNTIME, Standings, default_metric, stored_spelling};
 use crate::vocabulary;
 
 /// The columns of a results table that are no metrics.
@@ -202,7 +202,7 @@ impl Transaction<'_> {
         let tables = self.writer.tables();
         let algorithms = ColumnIndex::new(&self.catalog.algorithms, self.catalog.active_algorithms());
         let derive = |id, record: ProblemRecord| {
-            let derived = Derived::from_runs(&record.runs(tables, id)?, &goal, &algorithms);
+            let derived = Standings::from_runs(&record.runs(tables, id)?, &goal, &algorithms);
             derived.map(drop).map_err(|error| error.on_problem(&record.name))
         };
         ProblemRecord::map_all(tables, &self.catalog, derive, |_| self.control().check())
