@@ -178,3 +178,19 @@ def test_without_the_boosters_it_uses_scikit_learn_and_says_so(monkeypatch, mess
 def test_bad_input_says_what_to_do(messy, settings, fit, message):
     with pytest.raises(whichalgo.InputError, match=message):
         AutoClassifier(**settings).fit(*messy, **fit)
+
+
+def test_rows_of_next_to_no_weight_do_not_shift_the_median(monkeypatch):
+    in_order(monkeypatch, {"linear": Linear()})
+    X = np.random.default_rng(0).normal(size=(400, 3))
+    is_wrong = np.arange(400) % 3 > 0
+    model = AutoRegressor(metric="mae").fit(X, X[:, 0] + 50 * is_wrong, np.where(is_wrong, 1e-4, 1))
+    assert np.abs(model.predict(X) - X[:, 0]).mean() < 0.5
+
+
+def test_new_rows_need_not_bring_the_identifiers(monkeypatch, messy):
+    in_order(monkeypatch, {"linear": Linear()})
+    X, y = messy
+    with_ids = X.assign(plant_id=np.arange(len(X)))
+    model = AutoClassifier().fit(with_ids, y)
+    np.testing.assert_array_equal(model.predict_proba(X), model.predict_proba(with_ids))

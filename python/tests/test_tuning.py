@@ -66,3 +66,16 @@ def test_a_study_that_does_not_fit_the_store_is_refused(tuned):
         whichalgo.warm_start(new_study(0, "maximize"), tuned)
     with pytest.raises(whichalgo.InputError, match="'tree'"):
         whichalgo.warm_start(new_study(0), tuned, family="tree")
+
+
+def test_a_study_cannot_turn_the_stored_ones_round():
+    database = whichalgo.open(":memory:")
+    save = whichalgo.save_trials(database)
+    new_study(0).optimize(objective, 3, callbacks=[save])
+    opposite = new_study(1, "maximize")
+    with pytest.raises(whichalgo.InputError, match="metric="):
+        opposite.optimize(objective, 3, callbacks=[save])
+    with pytest.raises(whichalgo.InputError, match="metric="):
+        database.ingest(results=opposite)
+    database.ingest(results=opposite, metric="reward")
+    assert len(database.export("runs")) == 4

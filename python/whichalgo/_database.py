@@ -10,6 +10,7 @@ from ._errors import InputError
 from ._frames import is_path
 from ._options import Data, Names, Path
 from ._reader import Snapshot, _Reader
+from ._searches import refuse_reversal
 from ._signatures import with_keywords
 from ._sources import with_inputs, with_sources
 from ._table import Table
@@ -89,6 +90,7 @@ class Database(_Reader):
         `metric=` and the other keywords that say what counts as best become the store's defaults. The
         answer's `readings` say how each table of results was read.
         """
+        refuse_reversal(options.get("results"), options, self)
         return self._call(_native.ingest, with_inputs(options))
 
     @with_keywords

@@ -55,7 +55,23 @@ def from_trials(study: Any, trials: list[Any], keywords: dict[str, Any]) -> pa.T
     return pa.table(columns)
 
 
-def _metrics(study: Any, keywords: dict[str, Any]) -> list[str]:
+def refuse_reversal(results: Any, keywords: Mapping[str, Any], database: Any) -> None:
+    """A study states its direction unasked, so it must not turn round the studies that are stored."""
+    studies = list(filter(_is_study, results if isinstance(results, list | tuple) else [results]))
+    if not studies:
+        return
+    stored = [row["value"] for row in database.info(quiet=True) if row["item"] == "metrics"]
+    for study in studies:
+        for metric, direction in zip(_metrics(study, keywords), study.directions, strict=True):
+            opposite = "minimize" if direction.name == "MAXIMIZE" else "maximize"
+            if any(f"{metric} ({opposite})" in metrics.split(", ") for metrics in stored):
+                raise InputError(
+                    f"the study is to {direction.name.lower()} {metric!r}, but the store is to {opposite} it; "
+                    "give the study's value a name of its own with metric="
+                )
+
+
+def _metrics(study: Any, keywords: Mapping[str, Any]) -> list[str]:
     if study.metric_names:
         return list(study.metric_names)
     if len(study.directions) == 1:

@@ -7,7 +7,7 @@ from ._database import Database, readable
 from ._errors import InputError, require
 from ._options import Data, Path
 from ._reader import Snapshot
-from ._searches import from_trials
+from ._searches import from_trials, refuse_reversal
 from ._shortcuts import features as extract_features
 
 
@@ -75,6 +75,7 @@ def save_trials(
     def save(study: Any, trial: Any) -> None:
         if trial.params:
             keywords: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
+            refuse_reversal(study, keywords, database)
             results = from_trials(study, [trial], keywords)
             database.ingest(results=results, on_conflict="append", quiet=True, **keywords)
 

@@ -29,13 +29,18 @@ class Mixture:
         mean = np.tensordot(weights, held_out, axes=1)
         if truth.classes:
             return cls(weights, best_sharpness(logits(mean), truth), 0.0)
-        return cls(
-            weights, None, float(np.median(truth.target - mean[:, 0])) if metric.name == "mae" else 0.0
-        )
+        shift = _median(truth.target - mean[:, 0], truth.weights) if metric.name == "mae" else 0.0
+        return cls(weights, None, shift)
 
     def combine(self, predictions: list[Array]) -> Array:
         mean: Array = np.tensordot(self.weights, predictions, axes=1)
         return mean + self.shift if self.sharpness is None else sharpened(mean, self.sharpness)
+
+
+def _median(errors: Array, weights: Array | None) -> float:
+    order = np.argsort(errors, kind="stable")
+    passed = np.cumsum(np.ones(len(errors)) if weights is None else weights[order])
+    return float(errors[order[np.searchsorted(passed, passed[-1] / 2)]])
 
 
 @dataclass(frozen=True)

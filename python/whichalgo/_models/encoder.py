@@ -84,13 +84,21 @@ class TableEncoder(TransformerMixin, BaseEstimator):
 
     def transform(self, X: Any) -> Columns:
         check_is_fitted(self)
-        table = aligned(as_table(X), self.columns_)
+        table = aligned(self._with_ignored_columns(as_table(X)), self.columns_)
         if not any(self.varying_):
             # Every learner needs a column, and learns the average from a constant one.
             return Columns(np.zeros((table.num_rows, 1)), np.zeros(1, dtype=int))
         levels = np.concatenate([coding.levels() for coding in self.codings_.values()])
         kept = [cells for cells, varies in zip(self._encode(table), self.varying_, strict=True) if varies]
         return Columns(np.column_stack(kept).astype(float, copy=False), levels[self.varying_])
+
+    def _with_ignored_columns(self, table: pa.Table) -> pa.Table:
+        """New rows need not bring the columns that were left out."""
+        absent = set(self.columns_) - set(table.column_names)
+        if absent <= set(self.ignored_):
+            for name in absent:
+                table = table.append_column(name, pa.nulls(table.num_rows))
+        return table
 
     def _encode(self, table: pa.Table) -> list[Array]:
         parts = (coding.encode(decoded(table.column(at))) for at, coding in self.codings_.items())
