@@ -170,14 +170,16 @@ impl Member {
     }
 }
 
-/// Names the parameters and the candidates that the store can say nothing about.
+/// Names the parameters, values and candidates that the store can say nothing about.
 fn unknown_notices<'a>(
     space: &Configurations,
     members: impl Iterator<Item = (&'a String, &'a Member)>,
 ) -> Vec<Notice> {
     let mut parameters = BTreeSet::new();
+    let mut values = BTreeSet::new();
     let mut strangers = Vec::new();
     for (name, member) in members {
+        values.extend(space.unseen_values(&member.configuration));
         match space.unknown_parameters(&member.configuration) {
             Some(unknown) => parameters.extend(unknown),
             None => strangers.push(name),
@@ -191,6 +193,11 @@ fn unknown_notices<'a>(
             "parameters that their family never had in the store count for nothing: {names}"
         );
         notices.push(notice.about_each(Field::Column, parameters));
+    }
+    if !values.is_empty() {
+        let names = list_names(&values);
+        let notice = notice!(LittleEvidence, "the store knows nothing of {names}; check the spelling");
+        notices.push(notice.about_each(Field::Value, values));
     }
     if !strangers.is_empty() {
         let names = list_names(&strangers);

@@ -104,7 +104,9 @@ impl QueryFlags {
 
     /// Opens the store and reads the new problem, for the commands that need one.
     fn prepare(&self, session: &Session<'_>, scope: &ScopeFlags) -> Result<PreparedQuery> {
-        let missing = || usage("name a dataset, or a table of meta-features with --features FILE");
+        let missing = || {
+            usage("name a dataset, or a table of meta-features with --features FILE; `next` needs neither")
+        };
         if self.file.is_none() && self.features.is_none() {
             return Err(missing());
         }

@@ -171,7 +171,9 @@ fn good_values(bands: &BTreeMap<BandKey, Band>) -> String {
     let mut named = Vec::new();
     for neighbors in numeric.split(|band| !is_good(band)).filter(|neighbors| !neighbors.is_empty()) {
         let numbers = sorted_known(neighbors.iter().flat_map(|band| band.numbers.iter().copied()));
-        let [low, high] = [0.0, 1.0].map(|share| number(quantile(&numbers, share)));
+        let are_whole = numbers.iter().all(|value| value.fract() == 0.0 && value.abs() < 1e9);
+        let show = |value: f64| if are_whole { value.to_string() } else { number(value) };
+        let [low, high] = [0.0, 1.0].map(|share| show(quantile(&numbers, share)));
         named.push(if low == high { low } else { format!("{low} to {high}") });
     }
     for (key, _) in bands.iter().filter(|(_, band)| is_good(band)) {

@@ -181,9 +181,10 @@ impl ResolvedScope {
         }
         if stored.is_empty() {
             bail!(
-                "the store has no features; add them with {}, or use {}",
+                "the store has no features; add them with {}, or use {}; {} needs none, also among candidates",
                 command("ingest").with("features"),
-                setting("method").to("baseline")
+                setting("method").to("baseline"),
+                command("next")
             );
         }
         let names = list_names(stored.into_iter().map(|id| catalog.features.name(id)));

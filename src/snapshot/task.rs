@@ -210,8 +210,9 @@ impl StoreTasks {
             let known = list_names(own.iter().map(|&id| catalog.metrics.name(id)).chain([RUNTIME]));
             bail!(
                 [Metric: asked.name, Task: name],
-                "no problem of the task {name:?} has the metric {:?}; choose one of {known}",
-                asked.name
+                "no problem of the task {name:?} has the metric {:?}; choose one of {known}, or another {}",
+                asked.name,
+                setting("task")
             );
         }
         let is_shared = |metric: &u32| {

@@ -12,6 +12,11 @@ const FAMILY_VARIANCE: f64 = 0.5;
 const NAME_VARIANCE: f64 = 0.05;
 /// How fast likeness falls with the mean squared distance over a family's parameters.
 const STEEPNESS: f64 = 3.0;
+/// Among more parameters than this, the mean distance blurs the few that matter. The covariance is then partly a
+/// sum over single parameters.
+const RESOLVED_PARAMETERS: f64 = 5.0;
+/// How fast likeness falls with the squared distance in a single parameter.
+const SINGLE_STEEPNESS: f32 = 10.0;
 /// The squared distance between two categories, where a parameter's numbers span 1.
 const CATEGORY_DISTANCE: f32 = 0.5;
 const MOST_QUANTILES: usize = 65;
@@ -52,12 +57,19 @@ impl Point {
         if self.family.is_none() || self.family != other.family {
             return 0.0;
         }
-        let mut distance = 0.0;
+        let mut total_distance = 0.0;
+        let mut total_likeness = 0.0;
         for (own, other) in self.coordinates.iter().zip(&other.coordinates) {
             let apart = own.place - other.place;
-            distance += apart * apart + if own.kind == other.kind { 0.0 } else { CATEGORY_DISTANCE };
+            let distance = apart * apart + if own.kind == other.kind { 0.0 } else { CATEGORY_DISTANCE };
+            total_distance += distance;
+            total_likeness += 1.0 / (1.0 + SINGLE_STEEPNESS * distance);
         }
-        FAMILY_VARIANCE + libm::exp(-STEEPNESS * f64::from(distance) / self.coordinates.len().max(1) as f64)
+        let parameters = self.coordinates.len().max(1) as f64;
+        let joint = libm::exp(-STEEPNESS * f64::from(total_distance) / parameters);
+        let single = f64::from(total_likeness) / parameters;
+        let joint_share = (RESOLVED_PARAMETERS / parameters).min(1.0);
+        FAMILY_VARIANCE + joint_share * joint + (1.0 - joint_share) * single
     }
 }
 
@@ -173,6 +185,23 @@ impl Configurations {
         let family = self.family(configuration)?;
         let names = configuration.parameters.keys().map(String::as_str);
         Some(names.filter(|&name| !family.axes.contains_key(name)).collect())
+    }
+
+    /// A configuration's words that its family never had for that parameter, each as `name=value`.
+    pub fn unseen_values(&self, configuration: &Configuration) -> Vec<String> {
+        let Some(family) = self.family(configuration) else { return Vec::new() };
+        let is_unseen = |(name, value): &(&String, &ParameterValue)| {
+            family
+                .axes
+                .get(*name)
+                .is_some_and(|axis| axis.coordinate(Some(value)).kind == Kind::UnseenCategory)
+        };
+        configuration
+            .parameters
+            .iter()
+            .filter(is_unseen)
+            .map(|(name, value)| format!("{name}={value}"))
+            .collect()
     }
 
     /// About how much memory it takes.

@@ -167,3 +167,27 @@ fn advice_by_parameters_beats_a_baseline_that_knows_no_trial() {
     let verdict = evaluation.verdict(&evaluation.scores[1], whichalgo::Measure::Spearman);
     assert_eq!(verdict, Some(whichalgo::Verdict::Better));
 }
+
+#[test]
+fn parameters_without_effect_do_not_hide_an_optimum_inside_the_range() {
+    let database = Database::in_memory().unwrap();
+    let mut random = random(2);
+    let written = database.write(|tx| {
+        for trial in 0..300 {
+            let name = format!("t{trial}");
+            let rate: f64 = random.random();
+            let mut algorithm = Algorithm::new(&name).family("net").parameter("rate", rate);
+            for dummy in 0..12 {
+                algorithm = algorithm.parameter(&format!("dummy{dummy}"), random.random::<f64>());
+            }
+            tx.add_algorithm(&algorithm)?;
+            tx.add_run(&Run::new(&format!("p{}", trial % 12), &name).metric("loss", (rate - 0.625).powi(2)))?;
+        }
+        Ok(())
+    });
+    written.unwrap();
+    let options = Options::new().show_parameters(true);
+    let plan = database.snapshot().unwrap().next(None, &Trials::new().steps(1), &options).unwrap();
+    let rate = plan.to_table().numbers("rate").unwrap()[0];
+    assert!((rate - 0.625).abs() < 0.15, "{rate}");
+}
