@@ -116,14 +116,17 @@ def measure(contestant: str, table: Problem, python: str, store: Path) -> dict[s
 
 def report(results: pd.DataFrame) -> None:
     losses = results.pivot_table("loss", "table", "contestant").reindex(columns=PEERS + OURS)
-    print("| Ours | Peer | Loss, ours over the peer's | Median | Wins |\n|---|---|--:|--:|--:|")
+    print("| Ours | Peer | Loss, ours over the peer's | Without the two extreme tables | Median | Wins |")
+    print("|---|---|--:|--:|--:|--:|")
     for ours, peers in COMPARISONS.items():
         for peer in peers:
             # A perfect score would make a ratio of 0 or infinity.
             ratios = (losses[ours].clip(lower=1e-6) / losses[peer].clip(lower=1e-6)).dropna()
             mean = np.exp(np.log(ratios).mean())
+            # One table on which a contestant diverges can decide a geometric mean.
+            trimmed = np.exp(np.log(ratios.sort_values().iloc[1:-1]).mean())
             wins = f"{(ratios < 1).sum()} of {len(ratios)}"
-            print(f"| {ours} | {peer} | {mean:.3f} | {ratios.median():.3f} | {wins} |")
+            print(f"| {ours} | {peer} | {mean:.3f} | {trimmed:.3f} | {ratios.median():.3f} | {wins} |")
     print("\n| Contestant | Median seconds | Longest |\n|---|--:|--:|")
     for contestant, seconds in results.groupby("contestant").seconds:
         print(f"| {contestant} | {seconds.median():.1f} | {seconds.max():.1f} |")

@@ -66,8 +66,8 @@ def refuse_reversal(results: Any, keywords: Mapping[str, Any], database: Any) ->
             opposite = "minimize" if direction.name == "MAXIMIZE" else "maximize"
             if any(f"{metric} ({opposite})" in metrics.split(", ") for metrics in stored):
                 raise InputError(
-                    f"the study is to {direction.name.lower()} {metric!r}, but the store is to {opposite} it; "
-                    "give the study's value a name of its own with metric="
+                    f"the study is to {direction.name.lower()} {metric!r}, but the store is to {opposite} "
+                    "it; give the study's value a name of its own with metric="
                 )
 
 
