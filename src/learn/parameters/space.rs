@@ -11,7 +11,7 @@ const FAMILY_VARIANCE: f64 = 0.5;
 /// What only an algorithm's own runs can tell. It also keeps covariance matrices positive definite.
 const NAME_VARIANCE: f64 = 0.05;
 /// How fast likeness falls with the mean squared distance over a family's parameters.
-const STEEPNESS: f64 = 3.0;
+const STEEPNESS: f64 = 5.0;
 /// Among more parameters than this, the mean distance blurs the few that matter. The covariance is then partly a
 /// sum over single parameters.
 const RESOLVED_PARAMETERS: f64 = 5.0;

@@ -172,13 +172,14 @@ fn advice_by_parameters_beats_a_baseline_that_knows_no_trial() {
 fn parameters_without_effect_do_not_hide_an_optimum_inside_the_range() {
     let database = Database::in_memory().unwrap();
     let mut random = random(2);
+    let dummies: Vec<String> = (0..12).map(|number| format!("dummy{number}")).collect();
     let written = database.write(|tx| {
         for trial in 0..300 {
             let name = format!("t{trial}");
             let rate: f64 = random.random();
             let mut algorithm = Algorithm::new(&name).family("net").parameter("rate", rate);
-            for dummy in 0..12 {
-                algorithm = algorithm.parameter(&format!("dummy{dummy}"), random.random::<f64>());
+            for dummy in &dummies {
+                algorithm = algorithm.parameter(dummy, random.random::<f64>());
             }
             tx.add_algorithm(&algorithm)?;
             tx.add_run(&Run::new(&format!("p{}", trial % 12), &name).metric("loss", (rate - 0.625).powi(2)))?;
