@@ -66,7 +66,7 @@ const TERMS: [Term; 12] = {
             r2 rsq rsquared r_squared explained_variance kappa mcc matthews correlation rank_correlation \
             corr corrcoef pearson spearman kendall ari adjusted_rand rand_index mutual_info silhouette \
             calinski_harabasz dunn bleu rouge meteor chrf psnr ssim likelihood loglik elbo reward return \
-            profit sharpe hypervolume hv speedup throughput per_second per_sec per_s qps fps tps ops coverage solved \
+            profit sharpe hypervolume hv speedup throughput per_second per_sec per_s qps fps tps ops coverage covered solved \
             wins elo"),
         term(Quality, Some(Minimize), Share, "\
             error_rate err_rate misclassification mmce ce ber fpr fnr fdr false_positive_rate \
@@ -75,7 +75,7 @@ const TERMS: [Term; 12] = {
             error err rmse mse mae medae mape smape wape mase msle rmsle rmsse rmspe nrmse rae rse rrse sse \
             rss logloss log_loss mlogloss cross_entropy crossentropy brier deviance perplexity ppl ece crps \
             pinball davies_bouldin inertia fid lpips igd hausdorff ranking_loss ert makespan tardiness \
-            plan_length tour_length"),
+            plan_length tour_length residual"),
         term(Quality, Some(Minimize), Any, "loss losses cost regret gap mipgap nll aic aicc bic violation"),
         term(Quality, None, Any, "objective obj fitness value result metric performance perf quality"),
         term(Rank, Some(Minimize), NotNegative, "rank ranking"),
@@ -91,7 +91,7 @@ const TERMS: [Term; 12] = {
             id uid index idx no nr n num number count size seed random_state epoch step timestep year date \
             timestamp datetime start_time end_time time_stamp created instances samples examples rows \
             columns cols features attributes attrs classes variables vars clauses constraints vertices edges \
-            nonzeros nnz \
+            nonzeros nnz bks best_known \
             dimension dimensionality dim support threads cores cpus jobs workers pid order level params \
             parameters lr learning_rate imbalance relative"),
         term(Quality, Some(Maximize), Any, "score"),
@@ -115,7 +115,7 @@ const QUALIFIERS: &str = "\
     mean avg average median min max best final last total test testing val valid validation cv oof oob dev \
     holdout eval macro micro weighted balanced adjusted normalized scaled relative absolute abs squared root \
     log percent percentage pct fit predict pred prediction inference cpu wall real user solve solving run \
-    exec execution taken peak usage s ms us ns sec mb kb gb classif regr";
+    exec execution taken peak usage t s ms us ns sec mb kb gb classif regr";
 
 /// These give a direction wherever they stand, even inside a word, as in `valloss`.
 const STEMS: [(&str, Direction, MetricKind); 8] = [

@@ -42,6 +42,7 @@ impl Context<'_, '_> {
             _ if self.background.is_chosen(name) => Fitness::Chosen,
             _ if is_stored_default => Fitness::Stored,
             _ if is_empty && self.candidates.len() > 1 => Fitness::Other,
+            _ if self.is_a_fixed_budget(candidate) => Fitness::Unfit,
             _ if name == RUNTIME => Fitness::Runtime,
             Some(MetricKind::Spread) if !candidate.is_declared => Fitness::Unfit,
             Some(MetricKind::Time | MetricKind::Resource | MetricKind::Spread) => Fitness::Other,
@@ -69,12 +70,25 @@ impl Context<'_, '_> {
         are_answered && (!is_kept || is_closed_gap)
     }
 
-    /// A gap that is next to nothing in most runs only shows where each solver was told to stop.
+    /// A time that all runs share is what they were given. The result is then in a column that differs.
+    fn is_a_fixed_budget(&self, candidate: &Candidate) -> bool {
+        let varies = |candidate: &Candidate| self.columns.distinct(&[candidate.column]) > 1;
+        let is_time = candidate.name == RUNTIME || candidate.meaning.kind == Some(MetricKind::Time);
+        let has_statuses = self.plan.series.iter().any(|series| !series.statuses.is_empty());
+        is_time
+            && self.plan.layout == Layout::Long
+            && !has_statuses
+            && !varies(candidate)
+            && self.candidates.iter().any(varies)
+    }
+
+    /// A gap or a residual that is next to nothing in most runs only shows where each solver was told to stop.
     fn is_a_tolerance(&self, candidate: &Candidate) -> bool {
         let is_solvers_table = self.plan.series.first().is_some_and(Series::has_times_and_statuses);
-        let known = candidate.values.iter().filter(|value| !value.is_nan());
+        let known = candidate.values.iter().filter(|value| value.is_finite());
         let closed = known.clone().filter(|value| value.abs() <= 1e-3).count();
-        is_solvers_table && candidate.meaning.term.ends_with("gap") && 3 * closed >= 2 * known.count()
+        let is_gap = candidate.meaning.term.ends_with("gap") || candidate.meaning.term == "residual";
+        is_solvers_table && is_gap && 3 * closed >= 2 * known.count()
     }
 
     /// Where a bare `mean` or `median` is a time, the other columns only comment on it.

@@ -109,7 +109,8 @@ impl<'a> Stream<'a> {
     }
 
     fn read_series(&mut self, series: &Series, rows: &Rows, block: &Block) -> Result<SeriesCells> {
-        let read = |score: &ScoreColumn| Scores::read(score, rows, block, self.plan.tool.is_some());
+        let may_diverge = self.plan.tool.is_some() || series.has_times_and_statuses();
+        let read = |score: &ScoreColumn| Scores::read(score, rows, block, may_diverge);
         let metrics: Vec<Scores> = series.metrics.iter().map(read).collect::<Result<_>>()?;
         let times: Vec<Scores> = series.runtime.iter().map(read).collect::<Result<_>>()?;
         let sum = |row: usize| times.iter().map(|time| time.values[row]).reduce(|sum, part| sum + part);
