@@ -27,7 +27,7 @@ pub const ALGORITHM: &str = "\
     algorithm algorithm_name algorithms solver solver_name planner wflow_id model_id algo alg model \
     model_name models method method_name methods classifier classifier_name classifiers regressor learner \
     learner_id estimator estimator_name estimators framework optimizer optimiser approach technique \
-    heuristic agent tool system engine library implementation strategy policy sampler pipeline \
+    heuristic agent tool system engine library lib implementation impl strategy policy sampler pipeline \
     pipeline_name architecture arch network compressor command expr expression config_id algorithm_id \
     alg_id arm_name";
 

@@ -342,7 +342,8 @@ pub(super) fn fill_merged_labels(columns: &mut TableColumns<'_>) -> Result<()> {
         let spans_rows = |&&row: &&usize| row + 1 < cells.len() && text(&cells, row + 1).is_none();
         let spanning = labelled.iter().filter(spans_rows).count();
         let is_merged = labelled.first() == Some(&0) && 2 * spanning > labelled.len() && cells.len() > 2;
-        if !is_merged || columns.content(column) != Content::Words {
+        let is_version = column > 0 && columns.words(column).is_in(Version.name());
+        if !is_merged || columns.content(column) != Content::Words && !is_version {
             break;
         }
         columns.rows.fill_down(column);

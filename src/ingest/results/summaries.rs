@@ -37,8 +37,14 @@ impl SummaryLabels {
 
 /// Whether a name alone gives reason to look.
 pub(super) fn may_be_summary(name: &str) -> bool {
-    let words = Words::of(name);
+    let words = words_of(name);
     words.is_in(names::SUMMARY) || STATISTICS.iter().any(|list| words.is_in(list))
+}
+
+/// The words of a label without its remark in brackets, as in `Sum (181)`.
+fn words_of(label: &str) -> Words {
+    let without_remark = label.strip_suffix(')').and_then(|open| open.rsplit_once(" ("));
+    Words::of(without_remark.map_or(label, |(name, _)| name))
 }
 
 /// One score of the sample.
@@ -116,7 +122,7 @@ fn summaries_among(
     columns: &TableColumns<'_>,
 ) -> BTreeSet<String> {
     let is_certain = |label: &str| {
-        let words = Words::of(label);
+        let words = words_of(label);
         words.is_in(names::SUMMARY) || role != Algorithm && words.is_in(names::SUMMARY_OF_PROBLEMS)
     };
     // No summary has a long label, and most problems do.
@@ -128,8 +134,8 @@ fn summaries_among(
         let is_last = role != Algorithm && last_ones.iter().any(|last| *last == label);
         // A problem may be called `std` or `rank`, but hardly in a table's last rows.
         role == Fold
-            || is_certain(label) && (is_last || Words::of(label).is_in(names::SUMMARY))
-            || is_last && Words::of(label).is_in(USUAL_LAST_ROWS)
+            || is_certain(label) && (is_last || words_of(label).is_in(names::SUMMARY))
+            || is_last && words_of(label).is_in(USUAL_LAST_ROWS)
             || adds_up(label, &candidates, role, plan, columns)
     };
     candidates.iter().filter(|label| is_summary(label)).map(|label| (*label).into()).collect()
@@ -164,7 +170,7 @@ fn adds_up(
             }
         }
     }
-    let words = Words::of(label);
+    let words = words_of(label);
     let matches = |(across, &value): (&&str, &f64)| {
         others.get(across).is_some_and(|others| is_statistic(&words, value, others))
     };

@@ -8,6 +8,7 @@ use crate::error::Result;
 use crate::files::{Block, Rows, excerpt};
 use crate::ingest::Inputs;
 use crate::ingest::columns::text;
+use crate::message::setting;
 use crate::reading::ColumnRole;
 use crate::targets::RUNTIME;
 use crate::vocabulary::{Unit, Words, columns as names};
@@ -51,6 +52,63 @@ fn with_only_sizes_as_input(cases: Vec<Case>, separator: &str) -> Vec<Case> {
         }
     };
     if share_an_input(&cases) { cases } else { cases.into_iter().map(regroup).collect() }
+}
+
+/// Splits the names, unless one function takes several words as arguments, as in `test_loads[twitter-orjson]`.
+/// Only the user can say which of those is the input.
+fn split_by_arguments(
+    rows: &mut Rows,
+    mut whole: Block,
+    inputs: &Inputs,
+    cases: Vec<Case>,
+    separator: &str,
+) -> Result<Block> {
+    let arguments = crossed_arguments(&cases, separator);
+    let mut functions: Vec<String> = cases.iter().map(|case| case.function.clone()).collect();
+    let cases = with_only_sizes_as_input(cases, separator);
+    if arguments.is_empty() || share_an_input(&cases) || inputs.problem_name.is_some() {
+        return Ok(split_names(rows, whole, inputs, "name", &cases));
+    }
+    let column_of = |place: usize| format!("argument_{}", place + 1);
+    if !inputs.columns.iter().any(|mapping| mapping.role == ColumnRole::Problem) {
+        let choice = |(place, values): (usize, &Vec<String>)| {
+            let flag = setting("column").to(format_args!("problem={}", column_of(place)));
+            format!("{flag} if {} is an input", excerpt(&values[0]))
+        };
+        return Err(rows.error(format!(
+            "the column \"name\" does not say which argument is the input; give {}, or {} if none is",
+            arguments.iter().enumerate().map(choice).collect::<Vec<_>>().join(", "),
+            setting("problem").to("NAME"),
+        )));
+    }
+    for (place, values) in arguments.iter().enumerate() {
+        if inputs.maps(&column_of(place)) {
+            rows.set_column(&mut whole, &column_of(place), values.iter().map(Some).collect());
+        } else {
+            functions.iter_mut().zip(values).for_each(|(name, value)| *name = format!("{name} {value}"));
+        }
+    }
+    rows.set_column(&mut whole, "name", functions.iter().map(Some).collect());
+    Ok(whole)
+}
+
+/// Each argument's value in every row, if there is one function and at least two of its arguments vary.
+fn crossed_arguments(cases: &[Case], separator: &str) -> Vec<Vec<String>> {
+    let mut arguments: Vec<Vec<String>> = Vec::new();
+    for case in cases {
+        let values: Vec<&str> = case.input.as_deref().unwrap_or_default().split(separator).collect();
+        if arguments.is_empty() {
+            arguments.resize(values.len(), Vec::new());
+        }
+        if case.function != cases[0].function || values.len() != arguments.len() {
+            return Vec::new();
+        }
+        for (argument, value) in arguments.iter_mut().zip(values) {
+            argument.push(value.into());
+        }
+    }
+    let varying = arguments.iter().filter(|values| values.iter().any(|value| *value != values[0])).count();
+    if varying > 1 { arguments } else { Vec::new() }
 }
 
 /// hyperfine writes each command with its parameters' values filled in.
@@ -98,16 +156,14 @@ pub(super) fn prepare_google_benchmark(rows: &mut Rows, whole: Block, inputs: &I
     let mut whole = whole.filter(&kept.iter().map(Option::is_some).collect::<Vec<_>>())?;
     let kept: Vec<String> = kept.into_iter().flatten().collect();
     rows.set_column(&mut whole, "name", kept.iter().map(Some).collect());
-    let cases = with_only_sizes_as_input(kept.iter().map(|name| cut(name, '/')).collect(), "/");
-    Ok(split_names(rows, whole, inputs, "name", &cases))
+    split_by_arguments(rows, whole, inputs, kept.iter().map(|name| cut(name, '/')).collect(), "/")
 }
 
 /// Names are as in `test_sort[1024]`.
 pub(super) fn prepare_pytest_benchmark(rows: &mut Rows, whole: Block, inputs: &Inputs) -> Result<Block> {
     let names = required_cells(rows, &whole, "name")?;
     let case = |name: Option<&str>| cut(name.unwrap_or_default().trim_end_matches(']'), '[');
-    let cases = with_only_sizes_as_input(names.iter().map(case).collect(), "-");
-    Ok(split_names(rows, whole, inputs, "name", &cases))
+    split_by_arguments(rows, whole, inputs, names.iter().map(case).collect(), "-")
 }
 
 /// Each of Criterion's samples is the total over its own number of iterations.
@@ -143,7 +199,7 @@ fn cut(name: &str, separator: char) -> Case {
 }
 
 /// JMH's `Score` is a time in `ms/op` or a rate in `ops/ms`. Profilers and percentiles add rows of their own.
-pub(super) fn prepare_jmh(rows: &mut Rows, whole: Block, _: &Inputs) -> Result<Block> {
+pub(super) fn prepare_jmh(rows: &mut Rows, whole: Block, inputs: &Inputs) -> Result<Block> {
     let names = required_cells(rows, &whole, "benchmark")?;
     let is_main: Vec<bool> = names.iter().map(|name| name.is_some_and(|name| !name.contains(':'))).collect();
     let mut whole = whole.filter(&is_main)?;
@@ -168,5 +224,36 @@ pub(super) fn prepare_jmh(rows: &mut Rows, whole: Block, _: &Inputs) -> Result<B
     rows.set_column(&mut whole, "(measure)", StringArray::from(measures));
     rows.set_column(&mut whole, "score", StringArray::from(values));
     rows.set_decimal_point("score");
+    if inputs
+        .columns
+        .iter()
+        .all(|mapping| ![ColumnRole::Problem, ColumnRole::Algorithm].contains(&mapping.role))
+    {
+        take_contestant_from_parameter(rows, &mut whole)?;
+    }
     Ok(whole)
+}
+
+/// With a parameter such as `library`, that is the algorithm, and each benchmark is a problem.
+fn take_contestant_from_parameter(rows: &mut Rows, whole: &mut Block) -> Result<()> {
+    let benchmarks = required_cells(rows, whole, "benchmark")?;
+    let mut problems: Vec<String> = benchmarks.iter().map(|name| name.unwrap_or_default().into()).collect();
+    let mut contestants = None;
+    for (column, name) in rows.header.iter().enumerate() {
+        let Some(parameter) = name.strip_prefix("Param: ") else { continue };
+        let values = rows.texts(whole, column)?;
+        let varies = values.iter().any(|value| value != text(&values, 0));
+        if contestants.is_none() && varies && Words::of(parameter).is_in(names::ALGORITHM) {
+            contestants = Some(values);
+            continue;
+        }
+        for (problem, value) in problems.iter_mut().zip(&values) {
+            problem.extend(value.map(|value| format!(" {parameter}={value}")));
+        }
+    }
+    if let Some(contestants) = contestants.filter(|values| values.iter().all(|value| value.is_some())) {
+        rows.set_column(whole, "(contestant)", contestants);
+        rows.set_column(whole, "(input)", problems.iter().map(Some).collect());
+    }
+    Ok(())
 }

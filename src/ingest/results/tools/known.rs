@@ -198,8 +198,8 @@ pub(super) const TOOLS: &[Tool] = &[
         name: "JMH's results",
         signature: "benchmark mode threads samples score unit",
         roles: &[
-            (Problem, "param:_*"),
-            (Algorithm, "benchmark"),
+            (Problem, "(input)|param:_*"),
+            (Algorithm, "(contestant)|benchmark"),
             (MetricName, "(measure)"),
             (Metric, "score"),
         ],
