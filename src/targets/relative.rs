@@ -11,6 +11,9 @@ use crate::store::{Catalog, RunLog};
 const WIDEST_RATIO: f64 = 8.0;
 /// This share of a problem's mean loss is added to each, so that ratios of nearly perfect scores count for little.
 const FLOOR: f64 = 0.01;
+/// Where a loss has no unit, this is added too. A test set of a few hundred rows cannot tell smaller losses
+/// apart, and their ratios, which are noise, would outweigh all the other problems.
+const RESOLUTION: f64 = 0.01;
 
 /// One problem's values under an objective that is relative to a default algorithm.
 #[derive(Clone, Debug)]
@@ -36,7 +39,9 @@ impl RelativeValues {
         }
         let own_loss = default.map(|column| goal.loss(values[column])).filter(|loss| !loss.is_nan());
         let reference_loss = own_loss.unwrap_or_else(|| quantile(&losses, 0.5));
-        let floor = (FLOOR * mean(losses.iter().copied())).max(f64::MIN_POSITIVE);
+        let is_unitless = goal.maximize || goal.name == "log_loss";
+        let resolution = if is_unitless { RESOLUTION } else { f64::MIN_POSITIVE };
+        let floor = resolution + FLOOR * mean(losses.iter().copied());
         let log_ratio = |value: f64| {
             let ratio = (goal.loss(value) + floor) / (reference_loss + floor);
             goal.cost_sign() * libm::log(ratio.clamp(1.0 / WIDEST_RATIO, WIDEST_RATIO))

@@ -97,6 +97,25 @@ fn no_expected_score_is_below_that_of_a_constant() {
 }
 
 #[test]
+fn a_nearly_perfect_problem_does_not_decide_the_pick() {
+    let database = Database::in_memory().unwrap();
+    let write = database.write(|tx| {
+        for number in 0..8 {
+            let name = format!("p{number}");
+            let [default, other] = if number == 0 { [0.0001, 0.0008] } else { [0.5, 0.45] };
+            tx.add_problem(&Problem::new(&name).feature(ROWS, 100.0 + f64::from(number)))?;
+            tx.add_run(&Run::new(&name, "default").metric("log_loss", default))?;
+            tx.add_run(&Run::new(&name, "other").metric("log_loss", other))?;
+        }
+        tx.set_default_objective(&Objective::new().relative_to(["default"]))
+    });
+    write.unwrap();
+    let new = Queries::one("new", [(ROWS, 104.0)]).unwrap();
+    let advice = database.snapshot().unwrap().recommend(&new, &Options::new()).unwrap();
+    assert_eq!(advice.answers[0].pick().unwrap().algorithm, "other");
+}
+
+#[test]
 fn regret_is_the_logarithm_of_a_ratio() {
     let experiment = Experiment::new().methods([Method::Baseline]);
     let evaluation = store().snapshot().unwrap().evaluate(&experiment, &Options::new()).unwrap();
