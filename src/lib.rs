@@ -36,6 +36,7 @@ mod ingest;
 mod learn;
 mod maintain;
 mod matrix;
+mod memory;
 mod message;
 mod metafeatures;
 mod neighbors;

@@ -8,11 +8,12 @@ use super::parameters::ShownParameters;
 use super::predict::Predictors;
 use super::request::{query_notices, scope_with_task};
 use super::search::{NeighborKind, NeighborSearch};
-use super::{Advice, Question, Request, explain};
+use super::{Advice, Candidate, Outcome, Question, Request, explain};
 use crate::dataset::{Dataset, Task};
-use crate::error::Result;
+use crate::error::{Result, bail};
 use crate::learn::rules::MetaRules;
-use crate::message::Notice;
+use crate::memory::has_room_for;
+use crate::message::{Notice, setting};
 use crate::metafeatures::{Family, FeatureOptions};
 use crate::options::Options;
 use crate::queries::Queries;
@@ -58,6 +59,7 @@ fn among_candidates(
     let search = NeighborSearch::new(snapshot, scope, NeighborKind::Voters, &options.control)?;
     let shown =
         options.k.map_or(Ok(explain::SHOWN_NEIGHBORS), |k| k.to_count(|| Ok(search.ranked_count())))?;
+    require_room(queries.problems.len(), pool.members.names.len(), shown)?;
     let answers = search.answer_each(queries, shown, &mut notices, |query| {
         Ok(explain::answer_by_parameters(&pool, query, &pool.tuner.ranker.predict(query.features)))
     })?;
@@ -83,6 +85,7 @@ fn among_stored(
     notices.extend(explain::training_notices(&request, &search, &predictors.main));
 
     let shown = explain::shown_neighbor_count(&request, &search, &predictors.main)?;
+    require_room(queries.problems.len(), scope.algorithms.names.len(), shown)?;
     let k = shown.max(predictors.neighbors_needed());
     let runtime_sample = runtime_sample(&request)?;
     let runtime_model = runtime_sample.as_deref().and_then(ProblemSet::runtime_model);
@@ -95,6 +98,23 @@ fn among_stored(
     let mut advice = Advice::new(question, scope, queries, answers, notices);
     advice.importances = explain::importances(scope, &predictors.main);
     Ok(advice)
+}
+
+/// Every answer lists every algorithm, with its outcome on each neighbour.
+fn require_room(problems: usize, algorithms: usize, neighbors: usize) -> Result<()> {
+    const NAME_AND_TABLE_ROW: usize = 128;
+    let per_algorithm = size_of::<Candidate>() + NAME_AND_TABLE_ROW + neighbors * size_of::<Outcome>();
+    let bytes = problems.saturating_mul(algorithms).saturating_mul(per_algorithm);
+    if !has_room_for(bytes) {
+        bail!(
+            [Count: bytes],
+            "advice on {algorithms} algorithms for {problems} problems needs {:.1} GB of memory, which is more \
+             than there is; ask about fewer problems at once, or name fewer algorithms with {}",
+            bytes as f64 / 1e9,
+            setting("algorithms")
+        );
+    }
+    Ok(())
 }
 
 /// The problems to learn expected times from. Only advice under a relative objective states them.

@@ -73,7 +73,6 @@ impl ColumnSet {
         let target = self.columns.iter().position(|column| column.position == position)?;
         let mut dataset = self.split_off(&format!("{name}@{}", position + 1), Some(target));
         dataset.read_target(Some(super::Task::Classification)).ok()?;
-        dataset.notices.extend(leakage::check(&dataset));
         (!dataset.attributes.is_empty()).then_some(dataset)
     }
 

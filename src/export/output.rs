@@ -15,6 +15,9 @@ use crate::store::ProblemRecord;
 use crate::table::{Columns, Table};
 use crate::targets::Goal;
 
+/// A table with a column per algorithm may be very wide, and then has fewer problems in each part.
+const MOST_CELLS_PER_PART: usize = 8_000_000;
+
 /// Some rows, with what a reader should know about them.
 pub(super) struct Part {
     pub batch: RecordBatch,
@@ -40,12 +43,24 @@ impl<'a> Stream<'a> {
     }
 
     /// `build` makes the rows of each batch, and must give the same columns for an empty one.
-    pub fn of_batches<T, P: Into<Part>>(
-        batches: impl Iterator<Item = Result<Vec<T>>> + 'a,
+    pub fn of_batches<T: 'a, P: Into<Part>>(
+        mut batches: impl Iterator<Item = Result<Vec<T>>> + 'a,
         build: impl Fn(&[T]) -> P + 'a,
     ) -> Self {
         let schema = build(&[]).into().batch.schema();
-        Self { schema, parts: Box::new(batches.map(move |items| Ok(build(&items?).into()))) }
+        let most_items = (MOST_CELLS_PER_PART / schema.fields().len().max(1)).max(1);
+        let mut waiting = Vec::new();
+        let next_part = move || {
+            if waiting.is_empty() {
+                match batches.next()? {
+                    Ok(items) => waiting = items,
+                    Err(error) => return Some(Err(error)),
+                }
+            }
+            let items: Vec<T> = waiting.drain(..most_items.min(waiting.len())).collect();
+            Some(Ok(build(&items).into()))
+        };
+        Self { schema, parts: Box::new(std::iter::from_fn(next_part)) }
     }
 
     /// The rows of the problems for which `read` gives something, in the order of their names.

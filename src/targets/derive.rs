@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::arr::adjusted_ratios;
+use super::arr::{adjusted_ratios, require_few_algorithms};
 use super::{ColumnIndex, FailureScore, Goal, LabelTest};
 use crate::error::{Result, bail};
 use crate::message::setting;
@@ -136,6 +136,7 @@ impl Standings {
         let cutoff = runs.iter().filter_map(|run| run.cutoff).reduce(f64::max);
         let mut derived = Self { standings, cutoff, ..Self::default() };
         if goal.time_weight > 0.0 {
+            require_few_algorithms(derived.standings.len())?;
             derived.weigh_time(goal.time_weight);
         }
         if derived.standings.len() > 1 {

@@ -8,6 +8,7 @@ const LAYERS: &[&[&str]] = &[
     &["error", "message", "choice"],
     &["control"],
     &["simd"],
+    &["memory"],
     &["random"],
     &["matrix"],
     &["algorithm"],

@@ -14,6 +14,7 @@ mod inputs;
 #[cfg(feature = "internals")]
 mod jrip;
 mod layers;
+mod many_algorithms;
 mod metafeatures;
 mod other_tools;
 #[cfg(feature = "report")]
