@@ -220,6 +220,11 @@ impl Inputs {
         self.columns.iter().any(|mapping| name_key(&mapping.column) == name_key(column))
     }
 
+    /// Whether the user gives some column this role.
+    pub(super) fn maps_role(&self, role: ColumnRole) -> bool {
+        self.columns.iter().any(|mapping| mapping.role == role)
+    }
+
     /// Whether the user says that this status means success.
     pub(super) fn status_of(&self, word: &str) -> Option<bool> {
         self.statuses

@@ -343,7 +343,8 @@ pub(super) fn fill_merged_labels(columns: &mut TableColumns<'_>) -> Result<()> {
         let spanning = labelled.iter().filter(spans_rows).count();
         let is_merged = labelled.first() == Some(&0) && 2 * spanning > labelled.len() && cells.len() > 2;
         let is_version = column > 0 && columns.words(column).is_in(Version.name());
-        if !is_merged || columns.content(column) != Content::Words && !is_version {
+        let holds_labels = || is_version || columns.content(column) == Content::Words;
+        if !is_merged || !holds_labels() {
             break;
         }
         columns.rows.fill_down(column);

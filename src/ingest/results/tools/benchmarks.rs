@@ -21,8 +21,7 @@ struct Case {
 
 /// Makes problems of the inputs if several functions share one. Otherwise the names stay whole.
 fn split_names(rows: &mut Rows, mut whole: Block, inputs: &Inputs, name: &str, cases: &[Case]) -> Block {
-    let is_mapped = inputs.columns.iter().any(|mapping| mapping.role == ColumnRole::Problem);
-    if share_an_input(cases) && !is_mapped {
+    if share_an_input(cases) && !inputs.maps_role(ColumnRole::Problem) {
         let inputs = cases.iter().map(|case| Some(case.input.as_deref().unwrap_or("(no input)")));
         rows.set_column(&mut whole, "(input)", inputs.collect());
         rows.set_column(&mut whole, name, cases.iter().map(|case| Some(&case.function)).collect());
@@ -69,27 +68,39 @@ fn split_by_arguments(
     if arguments.is_empty() || share_an_input(&cases) || inputs.problem_name.is_some() {
         return Ok(split_names(rows, whole, inputs, "name", &cases));
     }
-    let column_of = |place: usize| format!("argument_{}", place + 1);
-    if !inputs.columns.iter().any(|mapping| mapping.role == ColumnRole::Problem) {
-        let choice = |(place, values): (usize, &Vec<String>)| {
-            let flag = setting("column").to(format_args!("problem={}", column_of(place)));
-            format!("{flag} if {} is an input", excerpt(&values[0]))
-        };
-        return Err(rows.error(format!(
-            "the column \"name\" does not say which argument is the input; give {}, or {} if none is",
-            arguments.iter().enumerate().map(choice).collect::<Vec<_>>().join(", "),
-            setting("problem").to("NAME"),
-        )));
+    if !inputs.maps_role(ColumnRole::Problem) {
+        return Err(rows.error(which_argument(&arguments)));
     }
     for (place, values) in arguments.iter().enumerate() {
-        if inputs.maps(&column_of(place)) {
-            rows.set_column(&mut whole, &column_of(place), values.iter().map(Some).collect());
-        } else {
-            functions.iter_mut().zip(values).for_each(|(name, value)| *name = format!("{name} {value}"));
+        let column = argument_column(place);
+        if inputs.maps(&column) {
+            rows.set_column(&mut whole, &column, values.iter().map(Some).collect());
+            continue;
+        }
+        for (function, value) in functions.iter_mut().zip(values) {
+            *function = format!("{function} {value}");
         }
     }
     rows.set_column(&mut whole, "name", functions.iter().map(Some).collect());
     Ok(whole)
+}
+
+fn argument_column(place: usize) -> String {
+    format!("argument_{}", place + 1)
+}
+
+/// Asks which argument is the input, with a flag for each.
+fn which_argument(arguments: &[Vec<String>]) -> String {
+    let mut choices = Vec::new();
+    for (place, values) in arguments.iter().enumerate() {
+        let flag = setting("column").to(format_args!("problem={}", argument_column(place)));
+        choices.push(format!("{flag} if {} is an input", excerpt(&values[0])));
+    }
+    format!(
+        "the column \"name\" does not say which argument is the input; give {}, or {} if none is",
+        choices.join(", "),
+        setting("problem").to("NAME"),
+    )
 }
 
 /// Each argument's value in every row, if there is one function and at least two of its arguments vary.
@@ -224,11 +235,7 @@ pub(super) fn prepare_jmh(rows: &mut Rows, whole: Block, inputs: &Inputs) -> Res
     rows.set_column(&mut whole, "(measure)", StringArray::from(measures));
     rows.set_column(&mut whole, "score", StringArray::from(values));
     rows.set_decimal_point("score");
-    if inputs
-        .columns
-        .iter()
-        .all(|mapping| ![ColumnRole::Problem, ColumnRole::Algorithm].contains(&mapping.role))
-    {
+    if !inputs.maps_role(ColumnRole::Problem) && !inputs.maps_role(ColumnRole::Algorithm) {
         take_contestant_from_parameter(rows, &mut whole)?;
     }
     Ok(whole)
