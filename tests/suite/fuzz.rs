@@ -97,9 +97,7 @@ fn mutated_files_are_read_or_refused_by_name() {
                 .err(),
         ];
         for error in errors.into_iter().flatten() {
-            // A mutant with only runtimes is sound; the fault is then this test's own direction.
-            let blames_direction = error.to_string().starts_with("runtime is always minimised");
-            assert!(error.to_string().contains("mutant") || blames_direction, "seed {seed}: {error}");
+            assert!(error.to_string().contains("mutant"), "seed {seed}: {error}");
         }
         if let Ok(table) = table {
             let copy = Table::read(scratch.file("copy", written(&table, Format::Arrow)), &options).unwrap();

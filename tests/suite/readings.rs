@@ -46,7 +46,8 @@ fn assert_summary(summary: &Table, expected: &Expected<'_>, case: &str) {
         .iter()
         .for_each(|&row| assert!(algorithms[row].contains(expected.best), "{case}: {}", algorithms[row]));
     let value = summary.numbers("value").unwrap()[firsts[0]];
-    assert!(expected.value.is_none_or(|expected| (value / expected - 1.0).abs() < 1e-9), "{case}: {value}");
+    let is_near = |expected: f64| value == expected || (value / expected - 1.0).abs() < 1e-9;
+    assert!(expected.value.is_none_or(is_near), "{case}: {value}");
 }
 
 #[test]

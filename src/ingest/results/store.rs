@@ -163,17 +163,17 @@ impl<'a> Ingest<'a, '_> {
         if is_taken || all_metrics().any(|metric| confirms(&metric.name, direction)) {
             return Ok(());
         }
-        let objectives = self.tables.iter().flat_map(|added| &added.table.metrics.objective);
-        let Some(mut meant) = objectives.map(|objective| objective.metric.clone()).next() else {
-            return Ok(());
-        };
+        let first =
+            self.tables.iter().find_map(|added| Some((added, added.table.metrics.objective.as_ref()?)));
+        let Some((Added { source, .. }, objective)) = first else { return Ok(()) };
+        let mut meant = objective.metric.clone();
         if meant == RUNTIME && direction == Direction::Maximize {
             meant = all_metrics().next().map_or(meant, |first| first.name.clone());
         }
         if self.transaction.stated_direction(&meant).is_some() {
             return Ok(());
         }
-        self.transaction.set_direction(&meant, direction)?;
+        self.transaction.set_direction(&meant, direction).map_err(|error| error.in_file(source))?;
         for metrics in self.tables.iter_mut().map(|added| &mut added.table.metrics) {
             for metric in metrics.kept.iter_mut().filter(|metric| metric.name == meant) {
                 metric.direction = direction;
