@@ -1,20 +1,22 @@
 """Measures the configurations of `builtin:tabular` with `benchmark()`, into data/tabular.
 
-    nice python tools/tabular/measure.py ../shared/data --hours 8
+    nice python tools/tabular/measure.py ../shared/data --hours 8 --jobs 2
 
-It goes on from what data/tabular holds, until all the runs there have cost that many CPU-hours. Stopped at
-any point, the runs cover both tasks and every size, in as many groups as they can.
+It goes on from what data/tabular holds, until all the runs there have cost that many CPU-hours. Every problem
+gets one fold before any gets a second, so that at any point the runs cover as many groups as they can.
 """
 
 import argparse
-import csv
+import multiprocessing
 import sys
 import zlib
 from collections import Counter
+from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from problems import FOLDS, Problem, all_problems
 
@@ -27,35 +29,39 @@ TASKS = ("classification", "regression")
 
 @dataclass(frozen=True)
 class Tier:
-    """Problems of one size. Each tier gets its share of the time."""
+    """Problems of one size."""
 
     most_rows: int
-    share: float
     folds: int
     """Larger test sets are less noisy, and need fewer folds."""
-    configurations: int
-    """How many go on from the smaller tiers."""
+    configurations: int | None
+    """How many go on from the smaller tiers, or None for all."""
 
 
 TIERS = (
-    Tier(most_rows=1500, share=0.5, folds=FOLDS, configurations=40),
-    Tier(most_rows=7500, share=0.28, folds=2, configurations=22),
-    Tier(most_rows=100_000, share=0.22, folds=1, configurations=14),
+    Tier(most_rows=1500, folds=FOLDS, configurations=None),
+    Tier(most_rows=7500, folds=2, configurations=22),
+    Tier(most_rows=100_000, folds=1, configurations=17),
 )
 # The yardsticks, and those that are there for large tables and so cannot earn their place on small ones.
 ALWAYS = (
     "lightgbm_default",
     "lightgbm_medium",
     "lightgbm_deep",
+    "lightgbm_extra_deep",
+    "xgboost_deep",
     "catboost_medium",
+    "catboost_deep",
+    "extra_trees_wide",
     "mlp_wide",
     "mlp_periodic",
 )
 LEAST_PROBLEMS_TO_PRUNE_BY = 8
 # Every booster grows a tree for each class and looks at every column, so such tables cost the most.
-MOST_CLASSES = 12
-MOST_ATTRIBUTES = 130
-WIDE = 50
+MOST_CLASSES = 30
+MOST_ATTRIBUTES = 320
+MANY_CLASSES = 12
+MANY_ATTRIBUTES = 130
 
 
 def tier_of(rows: int) -> Tier:
@@ -86,10 +92,11 @@ def shortlist(task: str, runs: pd.DataFrame, count: int) -> list[str]:
     regrets = (1 - losses.rdiv(losses.min(axis=1), axis=0)).fillna(1.0)
     chosen = [name for name in whichalgo.configurations(task) if name.removesuffix("_regressor") in ALWAYS]
     while len(chosen) < count:
-        best_so_far = regrets[chosen].min(axis=1)
+        best_so_far = regrets[chosen].to_numpy().min(axis=1, keepdims=True)
         others = regrets.drop(columns=chosen)
+        together = np.minimum(others.to_numpy(), best_so_far).mean(axis=0)
         # A little of the mean regret breaks the ties once every problem has its winner.
-        chosen.append(str((others.clip(upper=best_so_far, axis=0).mean() + 0.02 * others.mean()).idxmin()))
+        chosen.append(str((together + 0.02 * others.mean()).idxmin()))
     return chosen
 
 
@@ -100,50 +107,51 @@ class Job:
     configurations: list[str]
 
 
-def next_job(problems: list[Problem], hours: float) -> Job | None:
-    """One fold of one problem, in the task and tier that are furthest behind their share of the time."""
+def waiting_jobs(problems: list[Problem], task: str, tier: Tier, runs: pd.DataFrame) -> list[Job]:
+    """For each problem of this task and tier, the first fold that lacks some of its runs."""
+    wanted = list(whichalgo.configurations(task))
+    if tier.configurations:
+        smaller = [each.name for each in problems if tier_of(each.rows).most_rows < tier.most_rows]
+        evidence = runs[runs.problem.isin(smaller)]
+        if evidence.problem.nunique() < LEAST_PROBLEMS_TO_PRUNE_BY:
+            return []
+        wanted = shortlist(task, evidence, tier.configurations)
+    measured = runs.groupby("problem").algorithm.unique()
+    done = set(zip(runs.problem, runs.fold, runs.algorithm, strict=True))
+    jobs = []
+    for problem in problems:
+        if problem.task != task or tier_of(problem.rows) is not tier:
+            continue
+        # The shortlist shifts as the evidence grows, and a problem keeps those that it began with.
+        names = list(dict.fromkeys([*measured.get(problem.name, []), *wanted]))[: len(wanted)]
+        for fold in range(tier.folds):
+            if lacking := [name for name in names if (problem.name, fold, name) not in done]:
+                jobs.append(Job(problem, fold, lacking))
+                break
+    return jobs
+
+
+def next_job(problems: list[Problem], hours: float, running: list[Job]) -> Job | None:
     runs = {task: read_runs(task) for task in TASKS}
     if sum(table.runtime.sum() for table in runs.values()) >= hours * 3600:
         return None
-    jobs: dict[float, Job] = {}
-    for task, table in runs.items():
-        for tier in TIERS:
-            members = [each for each in problems if each.task == task and tier_of(each.rows) is tier]
-            spent = table[table.problem.isin([each.name for each in members])].runtime.sum()
-            if job := next_in_tier(task, tier, members, table, problems):
-                jobs.setdefault(spent / tier.share, job)
-    return jobs[min(jobs)] if jobs else None
+    jobs = [job for task in TASKS for tier in TIERS for job in waiting_jobs(problems, task, tier, runs[task])]
+    begun = {name for table in runs.values() for name in table.problem}
+    relatives = Counter((each.group, tier_of(each.rows)) for each in problems if each.name in begun)
 
-
-def next_in_tier(
-    task: str, tier: Tier, members: list[Problem], runs: pd.DataFrame, problems: list[Problem]
-) -> Job | None:
-    folds_done = Counter(runs.drop_duplicates(["problem", "fold"]).problem)
-    in_group = Counter(each.group for each in members for _ in range(folds_done[each.name]))
-    waiting = [each for each in members if folds_done[each.name] < tier.folds]
-    smaller = [each.name for each in problems if tier_of(each.rows).most_rows < tier.most_rows]
-    evidence = runs[runs.problem.isin(smaller)]
-    if not waiting or (smaller and evidence.problem.nunique() < LEAST_PROBLEMS_TO_PRUNE_BY):
-        return None
-
-    def turn(problem: Problem) -> tuple[int, ...]:
-        # A wide table costs ten others, so it waits a round. The table's name deals the rest, so that the
-        # same tables come up in every tier.
+    def turn(job: Job) -> tuple[int, ...]:
+        problem = job.problem
+        is_dear = problem.classes > MANY_CLASSES or problem.attributes > MANY_ATTRIBUTES
+        # A checksum deals the rest, so that tasks and sizes take turns.
         return (
-            in_group[problem.group] + (problem.attributes > WIDE),
-            folds_done[problem.name],
-            zlib.crc32(problem.table.encode()),
+            job.fold,
+            is_dear,
+            relatives[problem.group, tier_of(problem.rows)],
+            zlib.crc32(problem.name.encode()),
         )
 
-    problem = min(waiting, key=turn)
-    names = list(runs[runs.problem == problem.name].algorithm.unique())
-    if not names:
-        names = (
-            shortlist(task, evidence, tier.configurations)
-            if smaller
-            else list(whichalgo.configurations(task))
-        )
-    return Job(problem, folds_done[problem.name], names)
+    busy = {job.problem for job in running}
+    return min((job for job in jobs if job.problem not in busy), key=turn, default=None)
 
 
 def measure(job: Job) -> list[dict[str, Any]]:
@@ -165,29 +173,33 @@ def measure(job: Job) -> list[dict[str, Any]]:
     return [row | {"fold": job.fold} for row in runs]
 
 
-def affordable(data: Path) -> list[Problem]:
-    with (data / "datasets" / "problems.csv").open(encoding="utf-8", newline="") as file:
-        many_classes = {row["problem"] for row in csv.DictReader(file) if int(row["classes"]) > MOST_CLASSES}
-    return [
-        problem
-        for problem in all_problems(data)
-        if problem.table not in many_classes and problem.attributes <= MOST_ATTRIBUTES and problem.rows >= 100
-    ]
+def record(job: Job, rows: list[dict[str, Any]]) -> None:
+    append_runs(job.problem.task, rows)
+    print(f"{job.problem.name}, fold {job.fold}: {sum(row['runtime'] for row in rows):.0f} s", flush=True)
+
+
+def is_affordable(problem: Problem) -> bool:
+    return problem.classes <= MOST_CLASSES and problem.attributes <= MOST_ATTRIBUTES and problem.rows >= 100
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("data", type=Path, help="the folder that holds tables/ and datasets/")
     parser.add_argument("--hours", type=float, default=8.0, help="CPU-hours, with those already spent")
-    parser.add_argument(
-        "--task", choices=TASKS, help="only this one, so that two processes can share the work"
-    )
+    parser.add_argument("--jobs", type=int, default=1, help="problems measured at once, on one core each")
     arguments = parser.parse_args()
-    problems = [problem for problem in affordable(arguments.data) if arguments.task in (None, problem.task)]
-    while job := next_job(problems, arguments.hours):
-        rows = measure(job)
-        append_runs(job.problem.task, rows)
-        print(f"{job.problem.name}, fold {job.fold}: {sum(row['runtime'] for row in rows):.0f} s", flush=True)
+    problems = list(filter(is_affordable, all_problems(arguments.data)))
+    running: dict[Future[list[dict[str, Any]]], Job] = {}
+    with ProcessPoolExecutor(arguments.jobs, multiprocessing.get_context("spawn")) as pool:
+        while True:
+            has_room = len(running) < arguments.jobs
+            if has_room and (job := next_job(problems, arguments.hours, list(running.values()))):
+                running[pool.submit(measure, job)] = job
+            elif running:
+                for future in wait(running, return_when=FIRST_COMPLETED).done:
+                    record(running.pop(future), future.result())
+            else:
+                return
 
 
 if __name__ == "__main__":

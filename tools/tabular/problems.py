@@ -39,6 +39,8 @@ class Problem:
     task: str
     rows: int
     attributes: int
+    classes: int
+    """0 where the folder's list does not give them."""
     path: Path
     target: str
 
@@ -68,6 +70,7 @@ def whole_tables(data: Path) -> Iterator[Problem]:
                     task=row.get("task", "classification"),
                     rows=int(row["rows"]),
                     attributes=int(row["attributes"]),
+                    classes=int(row.get("classes", 0)),
                     path=folder / row["file"],
                     target=row["target"],
                 )
