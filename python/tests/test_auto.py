@@ -8,7 +8,13 @@ import pytest
 from conftest import messy_dataset, posix, run_script
 from sklearn.datasets import load_breast_cancer, make_friedman1
 from sklearn.ensemble import RandomForestRegressor
-from sklearn.metrics import balanced_accuracy_score, roc_auc_score, root_mean_squared_error
+from sklearn.metrics import (
+    accuracy_score,
+    balanced_accuracy_score,
+    r2_score,
+    roc_auc_score,
+    root_mean_squared_error,
+)
 from sklearn.model_selection import TimeSeriesSplit, train_test_split
 from sklearn.utils.estimator_checks import check_estimator
 
@@ -194,3 +200,32 @@ def test_new_rows_need_not_bring_the_identifiers(monkeypatch, messy):
     with_ids = X.assign(plant_id=np.arange(len(X)))
     model = AutoClassifier().fit(with_ids, y)
     np.testing.assert_array_equal(model.predict_proba(X), model.predict_proba(with_ids))
+
+
+def test_score_leaves_out_rows_without_a_target(monkeypatch, messy):
+    in_order(monkeypatch, {"linear": Linear()})
+    X, classes = messy
+    numbers = np.random.default_rng(0).normal(size=len(X)) + (np.asarray(classes) == "oak")
+    weights = np.arange(len(X)) + 1.0
+    cases = [
+        (AutoClassifier(), classes, accuracy_score),
+        (whichalgo.estimator("linear"), classes, accuracy_score),
+        (AutoRegressor(), numbers, r2_score),
+        (whichalgo.estimator("linear_regressor"), numbers, r2_score),
+    ]
+    for model, y, measure in cases:
+        predictions = model.fit(X, y).predict(X)
+        expected = measure(list(y)[5:], predictions[5:], sample_weight=weights[5:])
+        assert model.score(X, [None] * 5 + list(y)[5:], sample_weight=weights) == pytest.approx(expected)
+
+
+def test_time_that_the_members_cannot_use_goes_to_more_trials(monkeypatch):
+    class Planner:
+        # It finds nothing for the share of the budget that the first trials may take.
+        def choose(self, trials, seconds):
+            is_wanted = not trials or (len(trials) == 1 and seconds > 900)
+            return Candidate(f"linear_{len(trials)}", Linear()) if is_wanted else None
+
+    monkeypatch.setattr(estimators._Auto, "_planner", lambda *_: Planner())
+    model = AutoRegressor(time_budget=1000).fit(*make_friedman1(400, random_state=0))
+    assert model.leaderboard_["status"] == ["ok", "ok"]

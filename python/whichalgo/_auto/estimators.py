@@ -20,6 +20,7 @@ from .._errors import Error, InputError
 from .._frames import as_table, as_target, check_lengths, is_pandas
 from .._metrics import Metric, metric_named
 from .._models.fitting import average_of
+from .._models.known_rows import ScoresKnownRows
 from .._models.learner import Array, Model
 from .._options import Path
 from .._targets import Classes, as_quantities, checked_weights
@@ -231,7 +232,7 @@ def _group_codes(groups: Any) -> Array:
     return codes
 
 
-class AutoClassifier(ClassifierMixin, _Auto):
+class AutoClassifier(ScoresKnownRows, ClassifierMixin, _Auto):
     __doc__ = """The best classifier for a table that can be found in a given time.
 
     It tries configurations in the order that the stored evidence suggests, adapts to their results, and
@@ -278,7 +279,7 @@ class AutoClassifier(ClassifierMixin, _Auto):
         return self.classes_[best]
 
 
-class AutoRegressor(RegressorMixin, _Auto):
+class AutoRegressor(ScoresKnownRows, RegressorMixin, _Auto):
     __doc__ = """The best regressor for a table that can be found in a given time.
 
     It tries configurations in the order that the stored evidence suggests, adapts to their results, and

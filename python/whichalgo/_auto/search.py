@@ -22,6 +22,7 @@ from .validation import Validation
 # Where trials see only some of the folds, the rest of the time goes to bagging the blend over the others.
 _SHARE_FOR_TRIALS = 0.7
 _SHARE_FOR_BAGGED_TRIALS = 0.88
+_SHARE_FOR_LATE_TRIALS = 0.95
 # One trial may take this share of the budget. A fit that takes twice as long counts as hanging.
 _MOST_SHARE_PER_TRIAL = 0.3
 _SECONDS_PER_LOOK = 0.2
@@ -85,8 +86,11 @@ class Search:
         self._is_tiny = len(sample) <= _MOST_TINY_ROWS
 
     def run(self, planner: Planner) -> None:
-        self._try_configurations(planner)
+        sees_every_row = len(self.truth) >= len(self._sample)
+        self._try_configurations(planner, _SHARE_FOR_BAGGED_TRIALS if sees_every_row else _SHARE_FOR_TRIALS)
         self._strengthen_members()
+        # Where the members are too slow for the time that is left, a quicker configuration may still help.
+        self._try_configurations(planner, _SHARE_FOR_LATE_TRIALS)
 
     def stop(self) -> None:
         """Ends the fits that still run."""
@@ -126,10 +130,9 @@ class Search:
         weights = np.array([self.weights()[trial.name] for trial in members])
         return Mixture.fit(weights, [trial.held_out for trial in members], self.truth, self.metric)
 
-    def _try_configurations(self, planner: Planner) -> None:
+    def _try_configurations(self, planner: Planner, share: float) -> None:
         splits = self._validation.trial_splits
-        sees_every_row = len(self.truth) >= len(self._sample)
-        end = self.budget.time_at(_SHARE_FOR_BAGGED_TRIALS if sees_every_row else _SHARE_FOR_TRIALS)
+        end = self.budget.time_at(share)
         waiting: deque[_Job] = deque()
         while True:
             if not waiting and len(self._running) < self._pool.size and (trial := self._next(planner, end)):

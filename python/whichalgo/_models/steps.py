@@ -12,6 +12,7 @@ from threadpoolctl import threadpool_limits
 from .._frames import check_lengths
 from .._targets import Classes, as_quantities, as_weights
 from .fitting import fit_alone
+from .known_rows import ScoresKnownRows
 from .learner import Array, Columns, Learner, Resources, Sample
 
 # Below this, threads cost more than they save.
@@ -37,7 +38,7 @@ class _Step(BaseEstimator):
         return self.model_.predict(X.values)
 
 
-class ConfiguredClassifier(ClassifierMixin, _Step):
+class ConfiguredClassifier(ScoresKnownRows, ClassifierMixin, _Step):
     """Learns classes of any type. Rows without a class are left out."""
 
     def fit(self, X: Columns, y: Any, sample_weight: Any = None) -> Self:
@@ -53,7 +54,7 @@ class ConfiguredClassifier(ClassifierMixin, _Step):
         return self.classes_[best]
 
 
-class ConfiguredRegressor(RegressorMixin, _Step):
+class ConfiguredRegressor(ScoresKnownRows, RegressorMixin, _Step):
     """Rows without a target are left out."""
 
     def fit(self, X: Columns, y: Any, sample_weight: Any = None) -> Self:
