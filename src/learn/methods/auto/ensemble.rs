@@ -4,6 +4,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::intervals::{CostInterval, local_intervals, overall_intervals};
+use super::leaders;
 use super::linear::{CrossFitted, Linear};
 use super::residuals::{Costs, Coverage, LABEL, LOSS, Outputs, RANK, Residuals, standardised};
 use super::validation::{FEWEST_GROUPS, ValidationGroups, ValidationSet, blended};
@@ -16,6 +17,7 @@ use crate::sparse::Sparse;
 
 /// The forests on ranks, on costs and on labels, then the regression.
 const STARTING_WEIGHTS: [f64; 4] = [0.3, 0.3, 0.15, 0.25];
+const STARTING_FOREST_WEIGHTS: [f64; 3] = [0.4, 0.4, 0.2];
 /// The features help when the blend beats the baseline by this many standard errors on two of the outputs.
 const STANDARD_ERRORS: f64 = 2.3;
 /// Averages are timid, so calibration may move a probability a little beyond the blend.
@@ -166,7 +168,7 @@ impl<'a> EnsembleData<'a> {
         control.check()?;
 
         let predictions = self.predict_held_out(&validation_rows, &codes, &forests, &linear);
-        let Some(weights) = choose_weights(&validation, &predictions) else {
+        let Some(weights) = self.choose_weights(&validation_rows, &validation, &predictions) else {
             return Ok(FittedEnsemble { ensemble, validation_rows, held_out: predictions.without_features });
         };
         let held_out = blended(&predictions.by_learner, &weights);
@@ -251,22 +253,40 @@ impl<'a> EnsembleData<'a> {
         by_learner.push(known_cells(linear.predict(&codes)));
         HeldOutPredictions { by_learner, without_features: known_cells(linear.without_features()) }
     }
-}
 
-/// Each learner's weight for each output, or nothing where the blend does not clearly beat the baseline.
-fn choose_weights(validation: &ValidationSet, predictions: &HeldOutPredictions) -> Option<Vec<Outputs>> {
-    let HeldOutPredictions { by_learner, without_features } = predictions;
-    let blends = [LOSS, RANK, LABEL].map(|output| validation.blend(by_learner, output, &STARTING_WEIGHTS));
-    let weights_times = |steps: Outputs<f64>| -> Vec<Outputs> {
-        (0..by_learner.len())
-            .map(|learner| std::array::from_fn(|output| (steps[output] * blends[output][learner]) as f32))
-            .collect()
-    };
-    let blend = blended(by_learner, &weights_times([1.0; 3]));
-    let steps = [LOSS, RANK, LABEL].map(|output| validation.best_step(without_features, &blend, output));
-    let clear_gains = steps.iter().filter(|step| step.size > STANDARD_ERRORS * step.standard_error).count();
-    let sizes = std::array::from_fn(|output| steps[output].size.clamp(0.0, LONGEST_STEP[output]));
-    (clear_gains >= 2).then(|| weights_times(sizes))
+    /// Each learner's weight for each output, or nothing where the blend does not clearly beat the baseline.
+    fn choose_weights(
+        &self,
+        rows: &[usize],
+        validation: &ValidationSet,
+        predictions: &HeldOutPredictions,
+    ) -> Option<Vec<Outputs>> {
+        let HeldOutPredictions { by_learner, without_features } = predictions;
+        let is_relative = self.training.relative.is_some();
+        let mut blends =
+            [LOSS, RANK, LABEL].map(|output| validation.blend(by_learner, output, &STARTING_WEIGHTS));
+        if is_relative {
+            // A ratio can be far above the best but never below it, and a straight line overshoots that floor.
+            let forests = &by_learner[..STARTING_FOREST_WEIGHTS.len()];
+            blends[LOSS] = [validation.blend(forests, LOSS, &STARTING_FOREST_WEIGHTS), vec![0.0]].concat();
+        }
+        let weights_times = |steps: Outputs<f64>| -> Vec<Outputs> {
+            (0..by_learner.len())
+                .map(|learner| std::array::from_fn(|output| (steps[output] * blends[output][learner]) as f32))
+                .collect()
+        };
+        let blend = blended(by_learner, &weights_times([1.0; 3]));
+        let steps = [LOSS, RANK, LABEL].map(|output| validation.best_step(without_features, &blend, output));
+        let clear_gains =
+            steps.iter().filter(|step| step.size > STANDARD_ERRORS * step.standard_error).count();
+        let mut sizes = steps.map(|step| step.size);
+        if is_relative {
+            let among_leaders = leaders::best_step(&self.residuals, rows, without_features, &blend);
+            sizes[LOSS] = among_leaders.unwrap_or(sizes[LOSS]);
+        }
+        let sizes = std::array::from_fn(|output| sizes[output].clamp(0.0, LONGEST_STEP[output]));
+        (clear_gains >= 2).then(|| weights_times(sizes))
+    }
 }
 
 /// Each column's share in the error that the learners remove, by their weights.

@@ -6,6 +6,7 @@
 mod decide;
 mod ensemble;
 mod intervals;
+mod leaders;
 mod linear;
 mod lone_runs;
 mod residuals;

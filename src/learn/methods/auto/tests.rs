@@ -1,6 +1,7 @@
 use rand::RngExt;
 
 use super::*;
+use crate::learn::Relative;
 use crate::matrix::Matrix;
 use crate::random::{Random, seeded};
 
@@ -95,6 +96,23 @@ fn noise_gives_the_baseline_which_picks_by_value_and_not_by_rank() {
         let answer = assert_sound(model, &[0.5; 4]);
         assert_eq!((answer.ranks, answer.pick, model.importances()), (vec![1.0, 2.0], 1, None));
     }
+}
+
+#[test]
+fn ratios_follow_the_features_only_as_far_as_those_tell_the_leaders_apart() {
+    let relative = |training| TrainingSet { relative: Some(Relative { default: None }), ..training };
+    // The first is the best by a little, the next four are noisy, and the features say how bad the rest are.
+    let values = |_, features: &[f64], random: &mut Random| {
+        let noisy: Vec<f64> = (0..4).map(|_| random.random_range(-0.25..0.35)).collect();
+        let poor = features.iter().map(|feature| 1.0 + 3.0 * feature).collect();
+        [vec![0.0], noisy, poor].concat()
+    };
+    let training = problems(300, 1, values);
+    let queries = problems(200, 2, values).features;
+    let model = fit(&relative(training));
+    assert!(!falls_back(&model));
+    assert!(queries.rows().filter(|features| model.pick(features) == 0).count() >= 190);
+    assert_eq!(picks(&fit(&relative(problems(400, 1, |_, x, random| planted(x, random))))), [0, 1]);
 }
 
 #[test]
