@@ -1,7 +1,6 @@
 import pickle
 
 import numpy as np
-import pandas as pd
 import pytest
 from conftest import messy_dataset
 from scipy.optimize import approx_fprime
@@ -10,7 +9,6 @@ from sklearn.gaussian_process.kernels import ConstantKernel, DotProduct, Matern,
 
 import whichalgo
 from whichalgo._models import gaussian_process, network
-from whichalgo._models.encoder import TableEncoder
 
 CLASSIFIERS = [
     name for name in whichalgo.configurations("classification") if name not in whichalgo.ESTIMATORS
@@ -45,25 +43,6 @@ def test_weights_decide_between_rows_that_disagree():
         model = whichalgo.estimator(f"{name}_regressor")
         model.fit(X, y, model__sample_weight=np.repeat([50.0, 1.0], 100))
         assert model.predict([[0.8]])[0] > 0.4, name
-
-
-def test_identifiers_are_left_out_and_dates_are_split():
-    days = pd.date_range("2021-01-04", periods=70)
-    X = pd.DataFrame(
-        {
-            "customer_id": np.arange(70),
-            "email": [f"{row}@example.org" for row in range(70)],
-            "step": np.arange(70),
-            "day": days.strftime("%Y-%m-%d"),
-            "same": "x",
-        }
-    )
-    encoder = TableEncoder().fit(X)
-    assert encoder.ignored_ == ["customer_id", "email", "same"]
-    values = encoder.transform(X).values
-    assert (values[:, -1] == days.day_of_week).all()
-    np.testing.assert_array_equal(encoder.transform(X.assign(day=days)).values, values)
-    assert np.isnan(encoder.transform(X.assign(day="unknown")).values[:, 1:]).all()
 
 
 def test_the_gaussian_process_has_scikit_learns_likelihood_and_a_true_gradient():

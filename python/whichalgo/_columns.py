@@ -40,6 +40,10 @@ def as_numbers(name: str, column: pa.ChunkedArray) -> Any:
         if column.type != pa.float64():
             column = column.cast(pa.float64(), safe=False)
     except pa.ArrowException as cause:
+        if is_nominal(column.type):
+            raise InputError(
+                f"column {name!r} holds text where numbers are expected ({cause}); convert it to numbers"
+            ) from cause
         raise InputError(
             f"column {name!r} has the unsupported type {column.type} where numbers are expected; "
             "convert it to numbers or to text, or drop it"

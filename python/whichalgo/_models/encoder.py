@@ -1,5 +1,6 @@
 """Turns a raw table into the columns that learners take."""
 
+import warnings
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -11,6 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._columns import aligned, as_numbers, is_nominal
 from .._frames import as_table, decoded
+from . import text_cells
 from .learner import Array, Columns
 
 _MOST_LEVELS = 1024
@@ -25,12 +27,15 @@ _LARGEST = 1e37
 @dataclass(frozen=True)
 class _Numbers:
     name: str
+    has_words: bool = False
+    """Whether the numbers came as text, in which words stand for gaps."""
 
     def levels(self) -> list[int]:
         return [0]
 
     def encode(self, column: pa.ChunkedArray) -> list[Array]:
-        numbers = np.asarray(as_numbers(self.name, column), dtype=float)
+        cells = text_cells.without_words(column) if self.has_words else column
+        numbers = np.asarray(as_numbers(self.name, cells), dtype=float)
         return [np.where(np.isinf(numbers), np.nan, numbers.clip(-_LARGEST, _LARGEST))]
 
 
@@ -46,7 +51,9 @@ class _Dates:
     def encode(self, column: pa.ChunkedArray) -> list[Array]:
         moments = _as_moments(column)
         if moments is None:
-            moments = _as_moments(_without_bad_dates(column))
+            moments = _as_moments(text_cells.without_words(column))
+        if moments is None:
+            moments = text_cells.days_of(self.name, column)
         days = as_numbers(self.name, moments) / _SECONDS_PER_DAY
         parts = [pc.day_of_year(moments), pc.day(moments), pc.day_of_week(moments), pc.hour(moments)]
         return [days, *(as_numbers(self.name, part) for part in parts)]
@@ -57,11 +64,15 @@ class _Categories:
     """Codes go by falling frequency. The last is for rare and unseen names, and a gap is a name."""
 
     names: list[str | None]
+    is_boolean: bool
 
     def levels(self) -> list[int]:
         return [len(self.names) + 1]
 
     def encode(self, column: pa.ChunkedArray) -> list[Array]:
+        is_numeric = pa.types.is_integer(column.type) or pa.types.is_floating(column.type)
+        if self.is_boolean and is_numeric:
+            column = column.cast(pa.bool_())
         codes = pc.index_in(_as_text(column), pa.array(self.names, pa.large_string()), skip_nulls=False)
         return [codes.fill_null(len(self.names)).to_numpy()]
 
@@ -111,11 +122,33 @@ def _coding(name: str, column: pa.ChunkedArray) -> _Numbers | _Dates | _Categori
         return None
     if _as_moments(cells) is not None:
         return _Dates(name)
+    if text_cells.is_text(column.type):
+        return _coding_of_text(name, cells)
     if is_nominal(column.type):
         return _categories(cells)
-    numbers = _Numbers(name)
+    return _if_informative(_Numbers(name), cells)
+
+
+def _coding_of_text(name: str, cells: pa.ChunkedArray) -> _Numbers | _Dates | _Categories | None:
+    figures = text_cells.figures_of(cells)
+    if figures is None:
+        return _categories(cells)
+    if text_cells.are_numbers(figures):
+        return _if_informative(_Numbers(name, has_words=True), cells)
+    if _as_moments(figures) is not None:
+        return _Dates(name)
+    if example := text_cells.formatted_example(figures):
+        warnings.warn(
+            f"column {name!r} holds text such as {example!r}, so the models see no order in it; "
+            "convert it to numbers or dates, or to a categorical column if it holds names",
+            stacklevel=2,
+        )
+    return _categories(cells)
+
+
+def _if_informative(numbers: _Numbers, cells: pa.ChunkedArray) -> _Numbers | None:
     (values,) = numbers.encode(cells)
-    return numbers if _varies(values) and not _numbers_the_rows(name, values) else None
+    return numbers if _varies(values) and not _numbers_the_rows(numbers.name, values) else None
 
 
 def _categories(column: pa.ChunkedArray) -> _Categories | None:
@@ -123,7 +156,7 @@ def _categories(column: pa.ChunkedArray) -> _Categories | None:
     frequent = counts.filter(pc.greater_equal(counts.field("counts"), _LEAST_ROWS_PER_LEVEL)).to_pylist()
     frequent.sort(key=lambda level: (-level["counts"], level["values"] is None, level["values"]))
     names = [level["values"] for level in frequent[:_MOST_LEVELS]]
-    return _Categories(names) if names and len(counts) > 1 else None
+    return _Categories(names, pa.types.is_boolean(column.type)) if names and len(counts) > 1 else None
 
 
 def _numbers_the_rows(name: str, values: Array) -> bool:
@@ -149,8 +182,7 @@ def _as_moments(column: pa.ChunkedArray) -> pa.ChunkedArray | None:
     if pa.types.is_timestamp(column.type):
         # Local times would need a database of time zones, which Windows lacks.
         return column.cast(pa.timestamp(column.type.unit))
-    is_text = pa.types.is_string(column.type) or pa.types.is_large_string(column.type)
-    if not (is_text or pa.types.is_date(column.type)):
+    if not (text_cells.is_text(column.type) or pa.types.is_date(column.type)):
         return None
     for kind in (pa.timestamp("us"), pa.timestamp("us", "UTC")):
         try:
@@ -158,9 +190,3 @@ def _as_moments(column: pa.ChunkedArray) -> pa.ChunkedArray | None:
         except pa.ArrowInvalid:
             continue
     return None
-
-
-def _without_bad_dates(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    """In new rows, a cell that is no date counts as a gap."""
-    days = pc.utf8_slice_codeunits(_as_text(column), 0, len("2020-01-31"))
-    return pc.strptime(days, "%Y-%m-%d", "us", error_is_null=True)
