@@ -175,6 +175,7 @@ def test_a_dask_cluster_finishes_although_a_worker_is_killed(tmp_path):
         ({"iris": IRIS}, ["lda"], {"scoring": "rmse"}, "no metric for classification"),
         ({"iris": IRIS}, ["lda"], {"cv": KFold(3), "folds": 4}, "one or the other"),
         ({"iris": IRIS}, ["lda"], {"cv": [([0, 1], [999])]}, "does not fit these 150 rows"),
+        ({"iris": IRIS}, ["lda"], {"groups": np.arange(150)}, "to hold out groups of rows"),
         ({}, ["lda"], {}, "nothing to run"),
     ],
 )

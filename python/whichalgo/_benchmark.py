@@ -72,6 +72,11 @@ def benchmark(
         raise InputError(f"time_limit is {time_limit!r}; give a positive number of seconds, or None")
     if cv is not None and (folds, repetitions) != (_FOLDS, 1):
         raise InputError("cv takes the place of folds and repetitions; give one or the other")
+    if groups is not None and not hasattr(groups, "get"):
+        raise InputError(
+            "groups is a dictionary from dataset to group; "
+            "to hold out groups of rows, pass cv=list(splitter.split(X, y, groups))"
+        )
     if isinstance(cv, int):
         folds = cv
         cv = None
