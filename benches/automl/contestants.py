@@ -118,7 +118,7 @@ def single_pick() -> Fit:
 def auto(seconds: float, in_fixed_order: bool = False) -> Fit:
     import whichalgo
 
-    kinds = {True: whichalgo.AutoRegressor, False: whichalgo.AutoClassifier}
+    kinds: dict[bool, Any] = {True: whichalgo.AutoRegressor, False: whichalgo.AutoClassifier}
 
     def fit(table: Table) -> Predictor:
         kind = kinds[table.is_regression]
