@@ -68,7 +68,11 @@ class ShortlistView(GainsView):
 
     def captions(self, table: pa.Table) -> list[str]:
         gain = f"Gain is how much less {self.loss} to expect than from {self.default_algorithm}."
-        return [printable(f"{gain} Time is for one core. gains=True lists all {len(table)}.")]
+        return [
+            printable(f"{gain} Time is for one core."),
+            "Gains are learned from all stored problems, not from the similar ones alone. "
+            f"gains=True lists all {len(table)}.",
+        ]
 
 
 @dataclass(frozen=True)

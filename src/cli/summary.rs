@@ -78,7 +78,8 @@ fn shortlist(advice: &Advice, answer: &Answer, default: &str) -> String {
     shown.sort_by(|first, second| mean_gain(second).total_cmp(&mean_gain(first)));
     let rows = shown.into_iter().map(|candidate| shortlist_row(advice, answer, candidate));
     format!(
-        "{}\nGain is how much less {} to expect than from {}. Time is for one core.\n--gains lists all {}.\n",
+        "{}\nGain is how much less {} to expect than from {}. Time is for one core.\n\
+         Gains are learned from all stored problems, not from the similar ones alone. --gains lists all {}.\n",
         grid(&header, rows),
         escape_controls(&advice.loss),
         escape_controls(default),
