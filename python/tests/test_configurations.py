@@ -1,6 +1,7 @@
 import pickle
 
 import numpy as np
+import pandas as pd
 import pytest
 from conftest import messy_dataset
 from scipy.optimize import approx_fprime
@@ -9,6 +10,7 @@ from sklearn.gaussian_process.kernels import ConstantKernel, DotProduct, Matern,
 
 import whichalgo
 from whichalgo._models import gaussian_process, network
+from whichalgo._models.learner import Resources, Sample
 
 CLASSIFIERS = [
     name for name in whichalgo.configurations("classification") if name not in whichalgo.ESTIMATORS
@@ -79,3 +81,17 @@ def test_the_networks_gradient_is_that_of_its_loss():
         return -(weights * (targets * np.log(predicted)).sum(axis=1)).mean()
 
     np.testing.assert_allclose(gradient.flat, approx_fprime(flat, loss, 1e-7), atol=1e-5)
+
+
+def test_catboost_keeps_columns_of_two_values_out_of_its_packs():
+    random = np.random.RandomState(0)
+    answers = random.choice(["no", "yes"], 200)
+    X = pd.DataFrame({"answer": answers, "flag": random.randint(2, size=200), "size": random.rand(200)})
+    y = (X.answer == "yes") + 2.0 * X.flag
+    model = whichalgo.estimator("catboost_shallow_regressor").fit(X, y)
+    assert model.score(X, y) > 0.99
+    encoded = model["encoder"].transform(X)
+    rows = Sample(encoded.values, encoded.levels, y.to_numpy(), 0, None)
+    borders = model["model"].learner.fit(rows, rows, Resources(0, 1)).model.get_borders()
+    assert {round(border, 3) for border in borders[0] + borders[1]} <= {0.333, 0.667}
+    assert borders[0] and borders[1]

@@ -13,6 +13,7 @@ from .learner import Array, Learner, Model, Resources, Sample, both_classes, pre
 _MOST_ROUNDS = 2500
 _ROUNDS_PER_CHECK = 5
 _SMALL_TABLE = 2000
+_ROWS_PER_LEAF_FOR_PACKS = 128
 
 
 @dataclass(frozen=True)
@@ -163,6 +164,8 @@ class CatBoost(_Booster):
         import catboost
 
         kind = catboost.CatBoostClassifier if train.classes else catboost.CatBoostRegressor
+        unpacked = self._columns_to_unpack(train)
+        categorical = [column for column in train.categorical if column not in unpacked]
         parameters = {
             "iterations": 2000,
             "learning_rate": self.learning_rate(train),
@@ -179,14 +182,30 @@ class CatBoost(_Booster):
             "logging_level": "Silent",
             **self.settings,
         }
+        if unpacked:
+            two_borders = [f"{column}:border_count=2,border_type=Uniform" for column in unpacked]
+            parameters["per_float_feature_quantization"] = two_borders
         model = kind(**parameters).fit(
-            _catboost_rows(train.values, train.categorical, label=train.target, weight=train.weights),
+            _catboost_rows(train.values, categorical, label=train.target, weight=train.weights),
             eval_set=_catboost_rows(
-                validation.values, train.categorical, label=validation.target, weight=validation.weights
+                validation.values, categorical, label=validation.target, weight=validation.weights
             ),
             callbacks=[_StopInTime(resources)] if resources.deadline < math.inf else None,
         )
-        return _CatBoostModel(model, train.categorical)
+        return _CatBoostModel(model, categorical)
+
+    def _columns_to_unpack(self, train: Sample) -> list[int]:
+        """The columns of two values, where there are few rows for each leaf.
+
+        CatBoost packs eight such columns into one of 256 bins, and scans all those bins in every leaf, which
+        can take ten times as long. A second border between the two values keeps a column out of the packs.
+        """
+        if len(train) >= _ROWS_PER_LEAF_FOR_PACKS * 2 ** self.settings["depth"]:
+            return []
+        lowest = train.values.min(axis=0)
+        highest = train.values.max(axis=0)
+        is_extreme = (train.values == lowest) | (train.values == highest)
+        return [int(column) for column in np.flatnonzero(is_extreme.all(axis=0) & (lowest < highest))]
 
 
 @dataclass(frozen=True)
