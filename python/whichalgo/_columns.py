@@ -21,16 +21,12 @@ def aligned(table: pa.Table, columns: list[str]) -> pa.Table:
     raise InputError(f"X lacks the columns {absent[:8]}; pass the columns that the model was fitted on")
 
 
+def is_text(kind: pa.DataType) -> bool:
+    return kind in (pa.string(), pa.large_string(), pa.string_view())
+
+
 def is_nominal(kind: pa.DataType) -> bool:
-    kinds = pa.types
-    tests = (
-        kinds.is_dictionary,
-        kinds.is_string,
-        kinds.is_large_string,
-        kinds.is_string_view,
-        kinds.is_boolean,
-    )
-    return any(test(kind) for test in tests)
+    return bool(is_text(kind) or pa.types.is_dictionary(kind) or pa.types.is_boolean(kind))
 
 
 def as_numbers(name: str, column: pa.ChunkedArray) -> Any:

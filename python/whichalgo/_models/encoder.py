@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from .._columns import aligned, as_numbers, is_nominal
+from .._columns import aligned, as_numbers, is_nominal, is_text
 from .._frames import as_table, decoded
 from . import text_cells
 from .learner import Array, Columns
@@ -122,7 +122,7 @@ def _coding(name: str, column: pa.ChunkedArray) -> _Numbers | _Dates | _Categori
         return None
     if _as_moments(cells) is not None:
         return _Dates(name)
-    if text_cells.is_text(column.type):
+    if is_text(column.type):
         return _coding_of_text(name, cells)
     if is_nominal(column.type):
         return _categories(cells)
@@ -182,7 +182,7 @@ def _as_moments(column: pa.ChunkedArray) -> pa.ChunkedArray | None:
     if pa.types.is_timestamp(column.type):
         # Local times would need a database of time zones, which Windows lacks.
         return column.cast(pa.timestamp(column.type.unit))
-    if not (text_cells.is_text(column.type) or pa.types.is_date(column.type)):
+    if not (is_text(column.type) or pa.types.is_date(column.type)):
         return None
     for kind in (pa.timestamp("us"), pa.timestamp("us", "UTC")):
         try:

@@ -8,13 +8,10 @@ from .._errors import InputError
 # Fewer different numbers serve as well as categories, and may be codes.
 _LEAST_DISTINCT = 20
 _ISO_DAY = r"^\d{4}-\d\d-\d\d"
-_CODE = r"^0\d"
+_LEADING_ZERO = r"^0\d"
+_PLAIN_NUMBER = r"^-?\d+(\.\d+)?$"
 _FORMATTED_NUMBER = r"[-+(<>]?\p{Sc}?\s?-?\d[\d.,\s]*(\p{Sc}|%|\))?"
 _FORMATTED_DATE = r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}.*"
-
-
-def is_text(kind: pa.DataType) -> bool:
-    return kind in (pa.string(), pa.large_string(), pa.string_view())
 
 
 def without_words(column: pa.ChunkedArray) -> pa.ChunkedArray:
@@ -38,7 +35,7 @@ def are_numbers(figures: pa.ChunkedArray) -> bool:
         figures.cast(pa.float64())
     except pa.ArrowInvalid:
         return False
-    return not _matching(figures, _CODE)
+    return not _matching(figures, _LEADING_ZERO)
 
 
 def formatted_example(figures: pa.ChunkedArray) -> str | None:
@@ -46,14 +43,14 @@ def formatted_example(figures: pa.ChunkedArray) -> str | None:
     formatted = _matching(figures, f"^({_FORMATTED_NUMBER}|{_FORMATTED_DATE})$")
     if 2 * len(formatted) < len(figures):
         return None
-    unreadable = _matching(figures, rf"^-?\d+(\.\d+)?$|{_ISO_DAY}", matches=False)
+    unreadable = _not_matching(figures, f"{_PLAIN_NUMBER}|{_ISO_DAY}")
     return unreadable[0].as_py() if unreadable else None
 
 
 def days_of(name: str, column: pa.ChunkedArray) -> pa.ChunkedArray:
     """The days that new rows begin with. One that no calendar has is a gap."""
     cells = without_words(column)
-    if others := _matching(cells, _ISO_DAY, matches=False):
+    if others := _not_matching(cells, _ISO_DAY):
         raise InputError(
             f"column {name!r} held dates in training, and now holds {others[0].as_py()!r}; "
             "pass dates, or text such as '2021-03-25'"
@@ -62,5 +59,9 @@ def days_of(name: str, column: pa.ChunkedArray) -> pa.ChunkedArray:
     return pc.strptime(days, "%Y-%m-%d", "us", error_is_null=True)
 
 
-def _matching(cells: pa.ChunkedArray, pattern: str, matches: bool = True) -> pa.ChunkedArray:
-    return cells.filter(pc.equal(pc.match_substring_regex(cells, pattern), matches))
+def _matching(cells: pa.ChunkedArray, pattern: str) -> pa.ChunkedArray:
+    return cells.filter(pc.match_substring_regex(cells, pattern))
+
+
+def _not_matching(cells: pa.ChunkedArray, pattern: str) -> pa.ChunkedArray:
+    return cells.filter(pc.invert(pc.match_substring_regex(cells, pattern)))
