@@ -1,17 +1,21 @@
 //! All that a [`Snapshot`] can be asked. Each method calls the function of the folder that does the work.
 
-use crate::advice::{self, Advice, Plan, Question, Selector, SelectorOptions, Trials};
-use crate::dataset::Dataset;
-use crate::error::Result;
+use whichalgo_core::error::Result;
+#[cfg(feature = "datasets")]
+use whichalgo_features::dataset::Dataset;
+#[cfg(feature = "formats")]
+use whichalgo_tables::table::Table;
+
+use crate::advice::{self, Advice, AlgorithmTree, Plan, Question, Rules, Selector, SelectorOptions, Trials};
 use crate::evaluate::{self, Evaluation, Experiment};
+#[cfg(feature = "tables")]
 use crate::export::{self, Export, StoreTable};
-use crate::maintain;
+use crate::maintain::{self, Info};
 use crate::options::Options;
 use crate::portfolio::{self, Portfolio};
 use crate::queries::Queries;
 use crate::schedule::{self, ScheduleOptions, Scheduler};
 use crate::snapshot::Snapshot;
-use crate::table::Table;
 
 impl Snapshot {
     /// Which algorithms to try on each problem, with the evidence.
@@ -54,6 +58,7 @@ impl Snapshot {
     /// The query for a dataset: its task, and those families of its meta-features that the store has too.
     ///
     /// A task that the store knows nothing of is refused before any feature is extracted.
+    #[cfg(feature = "datasets")]
     pub fn queries(&self, dataset: &Dataset, options: &Options) -> Result<Queries> {
         advice::queries_for(self, dataset, options)
     }
@@ -75,10 +80,6 @@ impl Snapshot {
     /// `about` keeps the rules about one algorithm, or about a pair; leave it empty for all. Unless the options
     /// name a kind of [`MetaRules`](crate::MetaRules), it is `pmr`, or `hmr-hc` where that would be more than 400 rule sets.
     ///
-    /// The columns are `better, worse, rule, support, confidence, ties, base_rate, problems`. Of the problems
-    /// that know both algorithms, `support` is the share that meet the rule and `problems` their number.
-    /// `better` wins on a share `confidence` of these, against `base_rate` of all, and ties on a share `ties`.
-    ///
     /// ```
     /// use whichalgo::{Database, Options, Problem};
     ///
@@ -89,27 +90,23 @@ impl Snapshot {
     ///         tx.add_problem(&Problem::new(&name).feature("size", size.into()).rank("smo", smo).rank("tree", tree))
     ///     })
     /// })?;
-    /// let rules = database.snapshot()?.rules(&["smo"], &Options::new())?;
-    /// assert_eq!(rules.texts("better")?, ["smo"]);
-    /// assert!(rules.texts("rule")?[0].starts_with("size > 4"));
+    /// let rules = database.snapshot()?.rules(&["smo"], &Options::new())?.rules;
+    /// assert!(rules[0].better == "smo" && rules[0].condition.starts_with("size > 4"));
     /// # Ok::<(), whichalgo::Error>(())
     /// ```
-    pub fn rules(&self, about: &[&str], options: &Options) -> Result<Table> {
+    pub fn rules(&self, about: &[&str], options: &Options) -> Result<Rules> {
         advice::rules(self, about, options)
     }
 
-    /// The tree of algorithms that rank alike, one row for each node, parents first.
+    /// The tree of algorithms that rank alike.
     ///
-    /// It is built by complete linkage, or by bisecting k-means under [`HmrBkm`](crate::MetaRules::HmrBkm). The columns are
-    /// `tree` (the drawing), `node, parent, algorithm` (at a leaf), `distance` (the largest between two rank
-    /// columns below the node) and `mean_rank` (the best below it). An inner node is drawn as the pair that
-    /// its rules are about.
-    pub fn algorithm_tree(&self, options: &Options) -> Result<Table> {
+    /// It is built by complete linkage, or by bisecting k-means under [`HmrBkm`](crate::MetaRules::HmrBkm).
+    pub fn algorithm_tree(&self, options: &Options) -> Result<AlgorithmTree> {
         advice::algorithm_tree(self, options)
     }
 
-    /// What the store holds, as rows of `item` and `value`.
-    pub fn info(&self) -> Result<Table> {
+    /// What the store holds.
+    pub fn info(&self) -> Result<Info> {
         maintain::info(self)
     }
 
@@ -125,6 +122,7 @@ impl Snapshot {
     /// assert_eq!(labels.row_count(), snapshot.problem_count());
     /// # Ok::<(), whichalgo::Error>(())
     /// ```
+    #[cfg(feature = "tables")]
     pub fn export<'a>(&'a self, table: StoreTable, options: &'a Options) -> Result<Export<'a>> {
         export::table(self, table, options)
     }

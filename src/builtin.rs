@@ -2,8 +2,9 @@
 
 use std::io::Read;
 
+use whichalgo_core::error::{Error, ErrorKind, Result, bail, list_names};
+
 use crate::database::Database;
-use crate::error::{Error, ErrorKind, Result, bail, list_names};
 use crate::store::StoreFile;
 
 /// A gzipped store that `tools/build-builtin` makes.

@@ -13,95 +13,96 @@
 //!
 //! | Cargo feature | Adds |
 //! |---|---|
-//! | `formats` | Parquet, Arrow IPC, xlsx, ASlib and dumps. CSV, TSV and ARFF need no feature |
-//! | `report` | the HTML pages |
-//! | `cli` (default) | both of those, and the command line |
+//! | none | the store, advice, selectors, schedules and evaluation |
+//! | `kd-tree` | faster search for neighbours among more than about 10,000 problems; the answers are the same |
+//! | `builtin` | the built-in knowledge bases |
+//! | `tables` | Arrow tables of every answer, exports, and CSV, TSV and ARFF files |
+//! | `datasets` | `tables`, and the meta-features of raw datasets |
+//! | `import` | `datasets`, and the readers of results |
+//! | `formats` | `import`, and Parquet, Arrow IPC, xlsx, ASlib and dumps |
+//! | `report` | `datasets`, and the HTML pages |
+//! | `full` | all of those |
+//! | `cli` (default) | `full`, and the command |
+
+// Much of what only a feature reads is worked out beside what every build needs.
+#![cfg_attr(not(feature = "full"), allow(dead_code, unused_imports))]
 
 mod advice;
-mod algorithm;
 mod api;
+#[cfg(feature = "builtin")]
 mod builtin;
-mod choice;
-#[cfg(feature = "cli")]
-pub mod cli;
-mod control;
 mod database;
-mod dataset;
-mod error;
 mod evaluate;
+#[cfg(feature = "tables")]
 mod export;
-mod facts;
-mod files;
-mod ingest;
-mod learn;
+pub mod frontend;
 mod maintain;
-mod matrix;
-mod memory;
-mod message;
-mod metafeatures;
-mod neighbors;
 mod options;
 mod portfolio;
 mod queries;
-mod random;
-mod reading;
 #[cfg(feature = "report")]
 mod report;
 mod schedule;
-mod simd;
 mod snapshot;
-mod sparse;
-mod stats;
 mod store;
 #[cfg(feature = "report")]
 mod study;
-mod table;
 mod targets;
-mod vocabulary;
 mod write;
 
 pub use advice::{
     Advice, Answer, Candidate, Choice, Expected, FiredRule, Neighbor, Outcome, Plan, Selector,
     SelectorOptions, Step, Trials,
 };
-pub use algorithm::{Algorithm, FeatureStep, ParameterValue};
-pub use control::{Control, Progress};
+pub use advice::{AlgorithmTree, Rule, Rules, TreeNode};
 pub use database::Database;
-pub use dataset::{Dataset, DatasetOptions, SparseMatrix, Task};
-pub use error::{Error, ErrorKind, Result};
 pub use evaluate::{Evaluation, Experiment, Measure, Measured, Protocol, Score, Verdict};
+#[cfg(feature = "tables")]
 pub use export::{Export, StoreTable};
-pub use facts::{Direction, Problem, Run};
-pub use files::{DecimalMark, Format, ReadOptions, Source, check_distinct, check_writable};
-pub use ingest::{AlgorithmTable, Inputs};
-pub use learn::Method;
-pub use learn::rules::MetaRules;
-pub use maintain::{CheckOptions, Checkup};
-pub use message::{Field, Notice, NoticeKind, Remedy, Wording};
-pub use metafeatures::{EXTRACTOR_VERSION, Family, FeatureOptions, MetaFeatures};
-pub use neighbors::Scaling;
+pub use maintain::{CheckOptions, Checkup, Compaction, Fit, Info, SavedModel};
 pub use options::{NeighborCount, Options};
 pub use portfolio::{Contribution, Portfolio};
 pub use queries::Queries;
-pub use reading::{
-    AlgorithmMean, ColumnReading, ColumnRole, Layout, MetricReading, ObjectiveReading, Reading, StatusReading,
-};
-#[cfg(feature = "report")]
-pub use report::Page;
 pub use schedule::{Action, ScheduleOptions, ScheduleStep, Scheduler};
 pub use snapshot::Snapshot;
 #[cfg(feature = "report")]
 pub use study::{Study, StudyTable};
-pub use table::Table;
-pub use targets::{FailureScore, LabelTest, Objective};
-pub use vocabulary::Unit;
+pub use whichalgo_core::algorithm::{Algorithm, FeatureStep, ParameterValue};
+pub use whichalgo_core::control::{Control, Progress};
+pub use whichalgo_core::error::{Error, ErrorKind, Result};
+pub use whichalgo_core::facts::{Direction, Problem, Run};
+pub use whichalgo_core::message::{Field, Notice, NoticeKind, Remedy};
+pub use whichalgo_core::objective::{FailureScore, LabelTest, Objective};
+pub use whichalgo_core::vocabulary::Unit;
+#[cfg(feature = "datasets")]
+pub use whichalgo_features::dataset::{Dataset, DatasetOptions, SparseMatrix, Task};
+#[cfg(feature = "datasets")]
+pub use whichalgo_features::metafeatures::{EXTRACTOR_VERSION, Family, FeatureOptions, MetaFeatures};
+#[cfg(feature = "import")]
+pub use whichalgo_import::reading::{
+    AlgorithmMean, ColumnReading, ColumnRole, Layout, MetricReading, ObjectiveReading, Reading, StatusReading,
+};
+#[cfg(feature = "import")]
+pub use whichalgo_import::{AlgorithmTable, Inputs};
+pub use whichalgo_learn::Method;
+pub use whichalgo_learn::neighbors::Scaling;
+pub use whichalgo_learn::rules::MetaRules;
+#[cfg(feature = "report")]
+pub use whichalgo_report::page::Page;
+#[cfg(feature = "tables")]
+pub use whichalgo_tables::table::Table;
+#[cfg(feature = "tables")]
+pub use whichalgo_tables::{DecimalMark, Format, ReadOptions, Source};
 pub use write::{Changes, Counts, OnConflict, Removal, Transaction, WriteOptions};
 
 /// The Arrow arrays that [`Table`] converts to and from.
+#[cfg(feature = "tables")]
 pub use arrow_array;
 /// The Arrow schemas that [`Table`] converts to and from.
+#[cfg(feature = "tables")]
 pub use arrow_schema;
 /// The arrays that datasets can be made from.
+#[cfg(feature = "datasets")]
 pub use ndarray;
 
 /// Hooks for this repository's benchmarks and peer checks. No promise covers them.
@@ -109,5 +110,5 @@ pub use ndarray;
 #[doc(hidden)]
 pub mod internals {
     pub use crate::database::hooks::{drop_record, on_disk, pretend_fork, raw_records};
-    pub use crate::learn::rules::hooks::RipperClassifier;
+    pub use whichalgo_learn::rules::hooks::RipperClassifier;
 }

@@ -2,16 +2,15 @@
 
 use std::sync::Arc;
 
-use crate::algorithm::Algorithm;
-use crate::choice::setters;
-use crate::control::Control;
-use crate::error::{Error, Result, bail};
-use crate::learn::rules::MetaRules;
-use crate::learn::{Method, ModelSpec, Settings};
-use crate::message::setting;
-use crate::neighbors::Scaling;
-use crate::store::Configuration;
-use crate::targets::Objective;
+use whichalgo_core::algorithm::{Algorithm, Configuration};
+use whichalgo_core::choice::setters;
+use whichalgo_core::control::Control;
+use whichalgo_core::error::{Error, Result, bail};
+use whichalgo_core::message::setting;
+use whichalgo_core::objective::Objective;
+use whichalgo_learn::neighbors::Scaling;
+use whichalgo_learn::rules::MetaRules;
+use whichalgo_learn::{Method, ModelSpec, Settings};
 
 const MOST_TREES: usize = 100_000;
 

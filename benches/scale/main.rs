@@ -140,7 +140,7 @@ fn main() -> Result<()> {
                 .fold(Inputs::new().results(*results), |inputs, features| inputs.features(*features));
             seconds(&|| Database::create(store)?.write(|tx| tx.add_inputs(&inputs)).map(drop))?
         }
-        ["compact", store] => seconds(&|| Database::open(store)?.compact(&WriteOptions::new()))?,
+        ["compact", store] => seconds(&|| Database::open(store)?.compact(&WriteOptions::new()).map(drop))?,
         ["export", store, out] => seconds(&|| {
             Database::open(store)?.snapshot()?.export(StoreTable::Runs, &Options::new())?.save(out).map(drop)
         })?,

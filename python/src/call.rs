@@ -2,10 +2,11 @@
 
 use std::path::PathBuf;
 use std::time::Duration;
+use whichalgo::frontend::{check_distinct, check_writable};
 
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
-use whichalgo::{Control, Format, Notice, NoticeKind, Result, WriteOptions, check_distinct, check_writable};
+use whichalgo::{Control, Format, Notice, NoticeKind, Result, WriteOptions};
 
 use crate::answer::Answer;
 use crate::keywords::{Builder, Keywords};

@@ -2,6 +2,7 @@
 
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
+use whichalgo::frontend::check_write_options;
 use whichalgo::{Inputs, Objective, Reading, Source, Unit, WriteOptions};
 
 use crate::answer::Answer;
@@ -32,7 +33,7 @@ pub fn ingest(store: &Store, keywords: Bound<'_, PyDict>) -> PyResult<Answer> {
     let options = write_options(&mut call)?;
     let explain = call.keywords.flag("explain")?;
     call.write(|| {
-        inputs.check_write_options(&options)?;
+        check_write_options(&inputs, &options)?;
         let mut answer = Answer::from(store.database.write_with(&options, |tx| tx.add_inputs(&inputs))?);
         if explain {
             answer.table = Reading::table(&answer.readings);

@@ -6,6 +6,8 @@
 mod answer;
 mod call;
 mod candidates;
+#[path = "../../src/bin/whichalgo/cli/mod.rs"]
+mod cli;
 mod datasets;
 mod facts;
 mod ingest;
@@ -30,7 +32,7 @@ use pyo3::prelude::*;
 /// The `whichalgo` program; gives its exit status.
 #[pyfunction]
 fn run(py: Python<'_>, arguments: Vec<OsString>) -> u8 {
-    py.detach(|| whichalgo::cli::run(arguments))
+    py.detach(|| cli::run(arguments))
 }
 
 #[pymodule]

@@ -16,7 +16,7 @@ use crate::store::Store;
 
 #[pyfunction]
 pub fn info(store: &Store, keywords: Bound<'_, PyDict>) -> PyResult<Answer> {
-    Call::on(store, keywords)?.answer(|| store.snapshot()?.info().map(Answer::from))
+    Call::on(store, keywords)?.answer(|| Ok(store.snapshot()?.info()?.to_table().into()))
 }
 
 #[pyfunction]
@@ -26,7 +26,7 @@ pub fn fit(store: &Store, keywords: Bound<'_, PyDict>) -> PyResult<Answer> {
     let write_options = call.write_options();
     call.write(|| {
         let options = scope.options(&store.snapshot()?);
-        store.database.fit_with(&options, &write_options).map(Answer::from)
+        Ok(store.database.fit_with(&options, &write_options)?.to_table().into())
     })
 }
 
@@ -125,7 +125,7 @@ pub fn remove(store: &Store, keywords: Bound<'_, PyDict>) -> PyResult<Answer> {
 pub fn compact(store: &Store, keywords: Bound<'_, PyDict>) -> PyResult<Answer> {
     let call = Call::on(store, keywords)?;
     let options = call.write_options();
-    call.write(|| store.database.compact_with_sizes(&options).map(Answer::from))
+    call.write(|| Ok(store.database.compact(&options)?.to_table().into()))
 }
 
 #[pyfunction]

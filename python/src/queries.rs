@@ -199,10 +199,10 @@ pub fn rules(store: &Store, keywords: Bound<'_, PyDict>) -> PyResult<Answer> {
         let snapshot = store.snapshot()?;
         let options = scope.options(&snapshot);
         if tree {
-            return snapshot.algorithm_tree(&options).map(Answer::from);
+            return Ok(snapshot.algorithm_tree(&options)?.to_table().into());
         }
         let names: Vec<&str> = about.iter().flatten().map(String::as_str).collect();
-        let rules = Answer::from(snapshot.rules(&names, &options)?);
+        let rules = Answer::from(snapshot.rules(&names, &options)?.to_table());
         if about.is_some() && names.is_empty() { rules.without_rows() } else { Ok(rules) }
     })
 }

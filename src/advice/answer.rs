@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
+use whichalgo_core::message::{Notice, Notices};
+
 use super::parameters::ShownParameters;
-use crate::message::{Notice, Notices};
 use crate::queries::Queries;
 use crate::snapshot::ResolvedScope;
 

@@ -2,15 +2,16 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use whichalgo_core::algorithm::Configuration;
+use whichalgo_core::error::{Result, bail, list_names};
+use whichalgo_core::message::{Field, Notice, command, notice, setting};
+use whichalgo_core::stats::summary::mean;
+use whichalgo_learn::Method;
+use whichalgo_learn::parameters::{Arm, Configurations, Surrogate, Tuner};
+
 use super::parameters::stored_configuration;
-use crate::error::{Result, bail, list_names};
-use crate::learn::Method;
-use crate::learn::parameters::{Arm, Configurations, Surrogate, Tuner};
-use crate::message::{Field, Notice, command, notice, setting};
 use crate::options::Options;
 use crate::snapshot::{ResolvedScope, Snapshot, models};
-use crate::stats::summary::mean;
-use crate::store::Configuration;
 use crate::targets::ColumnIndex;
 
 /// What a setting of the other methods has no effect on.

@@ -1,7 +1,7 @@
 //! What the best constant prediction scores on a dataset: the floor for any model.
 
-use crate::dataset::Dataset;
-use crate::stats::summary::{mean, quantile, sorted_known};
+use whichalgo_core::stats::summary::{mean, quantile, sorted_known};
+use whichalgo_features::dataset::Dataset;
 
 /// By the metric's name. Empty without a target.
 pub(super) fn constant_scores(dataset: &Dataset) -> Vec<(&'static str, f64)> {

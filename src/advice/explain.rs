@@ -1,16 +1,17 @@
 //! The last step to an answer: a prediction with names, the evidence for it, and what to know about the model.
 
+use whichalgo_core::error::{Result, counted};
+use whichalgo_core::message::{Notice, notice};
+use whichalgo_core::stats::summary::{mean, quantile, sorted_known};
+use whichalgo_learn::voting::usable_k;
+use whichalgo_learn::{Estimate, Model, Prediction, RuntimeEstimate};
+
 use super::answer::known;
 use super::candidates::Pool;
 use super::gains::RelativeScale;
 use super::search::{NeighborSearch, Query, StoredNeighbor};
 use super::{Answer, Candidate, Expected, FiredRule, Neighbor, Outcome, Request};
-use crate::error::{Result, counted};
-use crate::learn::voting::usable_k;
-use crate::learn::{Estimate, Model, Prediction, RuntimeEstimate};
-use crate::message::{Notice, notice};
 use crate::snapshot::{ResolvedScope, Trained};
-use crate::stats::summary::{mean, quantile, sorted_known};
 
 /// Neighbours shown where neither a vote nor the user decides their number.
 pub(super) const SHOWN_NEIGHBORS: usize = 5;

@@ -1,13 +1,15 @@
 //! What each algorithm is expected to gain over the default one, where the objective is relative to that.
 
+use whichalgo_core::error::{Result, bail};
+use whichalgo_core::message::setting;
+use whichalgo_core::stats::summary::{quantile, sorted_known};
+use whichalgo_learn::Estimate;
+#[cfg(feature = "tables")]
+use whichalgo_tables::table::{Columns, Table};
+
 use super::search::{Query, StoredNeighbor};
 use super::{Advice, Answer, Candidate, Expected};
-use crate::error::{Result, bail};
-use crate::learn::Estimate;
-use crate::message::setting;
 use crate::snapshot::ResolvedScope;
-use crate::stats::summary::{quantile, sorted_known};
-use crate::table::{Columns, Table};
 use crate::targets::has_target_unit;
 
 /// Turns estimates of log loss ratios into gains, and into scores in the metric's own unit.
@@ -61,6 +63,7 @@ impl Advice {
     /// `problem, algorithm, gain, gain_low, gain_high, seconds, evidence`: every algorithm, best first.
     ///
     /// It needs a [`default_algorithm`](Self::default_algorithm).
+    #[cfg(feature = "tables")]
     pub fn gain_table(&self) -> Result<Table> {
         if self.default_algorithm.is_none() {
             bail!(

@@ -4,7 +4,10 @@
 
 mod answer;
 mod candidates;
+#[cfg(feature = "datasets")]
 mod constant;
+#[cfg(feature = "datasets")]
+mod datasets;
 mod explain;
 mod gains;
 mod neighbors;
@@ -16,21 +19,26 @@ mod request;
 mod rules;
 mod search;
 mod selector;
+#[cfg(feature = "tables")]
 mod tables;
 mod tree;
 mod trials;
+mod words;
 
 pub(crate) use answer::Question;
 pub use answer::{Advice, Answer, Candidate, Expected, FiredRule, Neighbor, Outcome};
+#[cfg(feature = "datasets")]
+pub(crate) use datasets::queries_for;
 pub(crate) use neighbors::neighbors;
 pub(crate) use next::next;
 pub use next::{Plan, Step};
-pub(crate) use parameters::ParameterColumns;
-pub(crate) use query::{advise, queries_for};
+pub(crate) use query::advise;
 pub(crate) use request::Request;
 pub(crate) use rules::rules;
+pub use rules::{Rule, Rules};
 #[cfg(feature = "report")]
 pub(crate) use rules::{ranked_problems, rule_book};
 pub use selector::{Choice, Selector, SelectorOptions};
 pub(crate) use tree::algorithm_tree;
+pub use tree::{AlgorithmTree, TreeNode};
 pub use trials::Trials;

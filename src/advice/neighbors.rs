@@ -1,12 +1,13 @@
 //! `neighbors`.
 
+use whichalgo_core::error::{Result, counted};
+use whichalgo_core::message::notice;
+use whichalgo_learn::rules::MetaRules;
+
 use super::explain::{self, SHOWN_NEIGHBORS};
 use super::request::{query_notices, scope_with_task};
 use super::search::{NeighborKind, NeighborSearch, Query};
 use super::{Advice, Answer, Question};
-use crate::error::{Result, counted};
-use crate::learn::rules::MetaRules;
-use crate::message::notice;
 use crate::options::Options;
 use crate::queries::Queries;
 use crate::snapshot::Snapshot;

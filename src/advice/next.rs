@@ -3,24 +3,26 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use whichalgo_core::error::{Result, bail, list_names};
+use whichalgo_core::facts::Direction;
+use whichalgo_core::message::{Field, Notice, Notices, notice, setting};
+use whichalgo_learn::Method;
+use whichalgo_learn::neighbors::Scaling;
+use whichalgo_learn::next::Planner;
+use whichalgo_learn::rules::MetaRules;
+#[cfg(feature = "tables")]
+use whichalgo_tables::table::{Columns, Table};
+
 use super::Trials;
 use super::answer::known;
 use super::candidates::{BY_PARAMETERS, CandidateList};
 use super::parameters::ShownParameters;
 use super::request::{query_notices, scope_with_task};
-use super::tables::task_notice;
 use super::trials::{TrialAlgorithms, TrialRun, results_of};
-use crate::error::{Result, bail, list_names};
-use crate::facts::Direction;
-use crate::learn::Method;
-use crate::learn::next::Planner;
-use crate::learn::rules::MetaRules;
-use crate::message::{Field, Notice, Notices, notice, setting};
-use crate::neighbors::Scaling;
+use super::words::task_notice;
 use crate::options::Options;
 use crate::queries::Queries;
 use crate::snapshot::{ResolvedScope, Snapshot, models};
-use crate::table::{Columns, Table};
 
 const STEPS: usize = 5;
 /// The problem that a plan is for when none is named.
@@ -59,6 +61,7 @@ pub struct Step {
     pub expected_seconds: Option<f64>,
 }
 
+#[cfg(feature = "tables")]
 impl Plan {
     /// `problem, step, algorithm, expected_seconds`.
     pub fn to_table(&self) -> Table {

@@ -1,16 +1,16 @@
-//! Algorithms' families and parameters as typed columns.
+//! The families and parameters that are shown beside an answer.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
-use arrow_array::BooleanArray;
+use whichalgo_core::algorithm::Configuration;
+use whichalgo_core::error::Result;
+#[cfg(feature = "tables")]
+use whichalgo_tables::table::Columns;
 
-use crate::algorithm::ParameterValue;
-use crate::error::Result;
+#[cfg(feature = "tables")]
+use crate::export::ParameterColumns;
 use crate::options::Options;
 use crate::snapshot::Snapshot;
-use crate::store::Configuration;
-use crate::table::Columns;
 
 /// The columns that advice has already. A parameter of such a name gets the prefix `param_`.
 const TAKEN: &[&str] = &[
@@ -28,59 +28,6 @@ const TAKEN: &[&str] = &[
     "expected_high",
     "expected_seconds",
 ];
-
-/// The type of a parameter's column. Text holds any value, as `ParameterValue::from_text` reads it back.
-#[derive(Clone, Copy, PartialEq)]
-enum ColumnType {
-    Number,
-    Boolean,
-    Text,
-}
-
-/// The parameter columns of a table of algorithms. A parameter that does not apply is null.
-#[derive(Default)]
-pub(crate) struct ParameterColumns {
-    types: BTreeMap<String, ColumnType>,
-}
-
-impl ParameterColumns {
-    /// Makes room for one more row's values.
-    pub fn admit(&mut self, configuration: &Configuration) {
-        for (name, value) in &configuration.parameters {
-            let needed = match value {
-                ParameterValue::Number(_) => ColumnType::Number,
-                ParameterValue::Boolean(_) => ColumnType::Boolean,
-                ParameterValue::Category(_) | ParameterValue::None => ColumnType::Text,
-            };
-            match self.types.get_mut(name) {
-                Some(column) if *column != needed => *column = ColumnType::Text,
-                Some(_) => {}
-                None => _ = self.types.insert(name.clone(), needed),
-            }
-        }
-    }
-
-    pub fn count(&self) -> usize {
-        self.types.len()
-    }
-
-    /// Adds `family`, and one column per parameter.
-    pub fn add_to(&self, columns: Columns, rows: &[&Configuration]) -> Columns {
-        let mut columns = columns.optional_text("family", rows.iter().map(|row| row.family.as_ref()));
-        for (name, column_type) in &self.types {
-            let values = rows.iter().map(|row| row.parameters.get(name));
-            columns = match column_type {
-                ColumnType::Number => columns.number(name, values.map(|value| value?.as_number())),
-                ColumnType::Text => columns.optional_text(name, values.map(|value| Some(value?.to_string()))),
-                ColumnType::Boolean => {
-                    let flags: BooleanArray = values.map(|value| value?.as_boolean()).collect();
-                    columns.array(name, Arc::new(flags))
-                }
-            };
-        }
-        columns
-    }
-}
 
 /// The configurations to show beside an answer, by name; nothing unless they were asked for.
 #[derive(Clone, Debug, Default)]
@@ -117,6 +64,7 @@ impl ShownParameters {
     }
 
     /// `names` has the algorithm of each row.
+    #[cfg(feature = "tables")]
     pub fn add_to<'a>(&self, columns: Columns, names: impl Iterator<Item = &'a str>) -> Columns {
         let Some(shown) = &self.0 else { return columns };
         let mut layout = ParameterColumns::default();

@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
+use whichalgo_core::error::Result;
+use whichalgo_core::message::Notice;
+use whichalgo_learn::{Prediction, Totals};
+
 use super::search::{Query, StoredNeighbor};
 use super::{Question, Request};
-use crate::error::Result;
-use crate::learn::{Prediction, Totals};
-use crate::message::Notice;
 use crate::snapshot::{Predictor, Trained, totals};
 
 /// The trained models that one request predicts with.

@@ -2,19 +2,17 @@
 
 use std::sync::Arc;
 
+use whichalgo_core::error::{Result, bail};
+use whichalgo_core::memory::has_room_for;
+use whichalgo_core::message::{Notice, setting};
+use whichalgo_learn::rules::MetaRules;
+
 use super::candidates::{BY_PARAMETERS, CandidateList};
-use super::constant::constant_scores;
 use super::parameters::ShownParameters;
 use super::predict::Predictors;
-use super::request::{query_notices, scope_with_task};
+use super::request::query_notices;
 use super::search::{NeighborKind, NeighborSearch};
 use super::{Advice, Candidate, Outcome, Question, Request, explain};
-use crate::dataset::{Dataset, Task};
-use crate::error::{Result, bail};
-use crate::learn::rules::MetaRules;
-use crate::memory::has_room_for;
-use crate::message::{Notice, setting};
-use crate::metafeatures::{Family, FeatureOptions};
 use crate::options::Options;
 use crate::queries::Queries;
 use crate::snapshot::{ProblemSet, Snapshot};
@@ -124,18 +122,4 @@ fn runtime_sample(request: &Request<'_>) -> Result<Option<Arc<ProblemSet>>> {
         return Ok(None);
     }
     request.snapshot.sample_of_problems(scope, MOST_TIMED_PROBLEMS, &request.options.control).map(Some)
-}
-
-/// Extracts only the families that the store can compare.
-pub(crate) fn queries_for(snapshot: &Snapshot, dataset: &Dataset, options: &Options) -> Result<Queries> {
-    let asked = scope_with_task(options, dataset.task().map(Task::name))?;
-    let stored = &snapshot.resolve(&asked, None)?.features.names;
-    let is_stored = |family: &Family| stored.iter().any(|name| name.split('.').next() == Some(family.name()));
-    let families: Vec<Family> = Family::ALL.iter().copied().filter(is_stored).collect();
-    let extraction = FeatureOptions::new()
-        .families(if families.is_empty() { Family::ALL } else { &families })
-        .seed(options.seed)
-        .control(options.control.clone());
-    let queries = Queries::from_features(&[dataset.features(&extraction)?])?;
-    Ok(Queries { constant_scores: constant_scores(dataset), ..queries })
 }

@@ -3,10 +3,11 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use crate::error::{Result, bail, list_names};
-use crate::learn::rules::MetaRules;
-use crate::learn::{FeatureUse, ModelSpec, Output};
-use crate::message::{Field, Notice, notice, setting};
+use whichalgo_core::error::{Result, bail, list_names};
+use whichalgo_core::message::{Field, Notice, notice, setting};
+use whichalgo_learn::rules::MetaRules;
+use whichalgo_learn::{FeatureUse, ModelSpec, Output};
+
 use crate::options::{Options, Scope};
 use crate::queries::Queries;
 use crate::snapshot::models::{self, StaleModel};

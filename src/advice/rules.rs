@@ -2,20 +2,82 @@
 
 use std::sync::Arc;
 
-use crate::error::{Result, bail, list_names};
-use crate::learn::hierarchy::require_few_algorithms;
-use crate::learn::rules::{MetaRules, Rule, RuleBook};
-use crate::message::{Notice, command, notice, setting};
-use crate::neighbors::Scaling;
+use whichalgo_core::error::{Result, bail, list_names};
+use whichalgo_core::message::{Notice, command, notice, setting};
+use whichalgo_learn::hierarchy::require_few_algorithms;
+use whichalgo_learn::neighbors::Scaling;
+use whichalgo_learn::rules::{MetaRules, RuleBook};
+#[cfg(feature = "tables")]
+use whichalgo_tables::table::{Columns, Table};
+
 use crate::options::Options;
 use crate::snapshot::{ProblemSet, ResolvedScope, Snapshot};
-use crate::table::{Columns, Table};
 
-pub(crate) fn rules(snapshot: &Snapshot, about: &[&str], options: &Options) -> Result<Table> {
+/// The conditions under which one algorithm beats another; see [`Snapshot::rules`].
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Rules {
+    /// The strongest first.
+    pub rules: Vec<Rule>,
+    /// What the reader should know.
+    pub notices: Vec<Notice>,
+}
+
+/// A condition under which one algorithm beats another. Its shares are of the problems that know both.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Rule {
+    /// The algorithm that wins.
+    pub better: String,
+    /// The algorithm that loses.
+    pub worse: String,
+    /// The condition, in the features' own units, such as `rows > 500`.
+    pub condition: String,
+    /// The share that meet the condition.
+    pub support: f64,
+    /// Of those, the share on which `better` wins.
+    pub confidence: f64,
+    /// Of those, the share on which the two tie.
+    pub ties: f64,
+    /// The share on which `better` wins, with or without the condition.
+    pub base_rate: f64,
+    /// How many problems meet the condition.
+    pub problems: usize,
+}
+
+#[cfg(feature = "tables")]
+impl Rules {
+    /// `better, worse, rule, support, confidence, ties, base_rate, problems`.
+    pub fn to_table(&self) -> Table {
+        let rules = || self.rules.iter();
+        Columns::new()
+            .text("better", rules().map(|rule| &rule.better))
+            .text("worse", rules().map(|rule| &rule.worse))
+            .text("rule", rules().map(|rule| &rule.condition))
+            .number("support", rules().map(|rule| rule.support))
+            .number("confidence", rules().map(|rule| rule.confidence))
+            .number("ties", rules().map(|rule| rule.ties))
+            .number("base_rate", rules().map(|rule| rule.base_rate))
+            .count("problems", rules().map(|rule| rule.problems))
+            .table(self.notices.clone())
+    }
+}
+
+pub(crate) fn rules(snapshot: &Snapshot, about: &[&str], options: &Options) -> Result<Rules> {
     refuse_unused_settings(options, "rules")?;
     let (scope, problems) = ranked_problems(snapshot, options)?;
     let (book, notices) = rule_book(&problems, &scope, about, options)?;
-    Ok(rule_columns(&book.strongest_first(), &scope).table([&scope.notices[..], &notices].concat()))
+    let named = book.strongest_first().into_iter().map(|rule| Rule {
+        better: scope.algorithms.names[rule.better].clone(),
+        worse: scope.algorithms.names[rule.worse].clone(),
+        condition: rule.describe(&scope.features.names),
+        support: rule.support,
+        confidence: rule.confidence,
+        ties: rule.ties,
+        base_rate: rule.base_rate,
+        problems: rule.problems,
+    });
+    Ok(Rules { rules: named.collect(), notices: [&scope.notices[..], &notices].concat() })
 }
 
 /// For what is learned from the ranks alone.
@@ -108,16 +170,4 @@ fn positions(about: &[&str], names: &[String]) -> Result<Vec<usize>> {
         positions.push(position);
     }
     Ok(positions)
-}
-
-fn rule_columns(rules: &[&Rule], scope: &ResolvedScope) -> Columns {
-    Columns::new()
-        .text("better", rules.iter().map(|rule| &scope.algorithms.names[rule.better]))
-        .text("worse", rules.iter().map(|rule| &scope.algorithms.names[rule.worse]))
-        .text("rule", rules.iter().map(|rule| rule.describe(&scope.features.names)))
-        .number("support", rules.iter().map(|rule| rule.support))
-        .number("confidence", rules.iter().map(|rule| rule.confidence))
-        .number("ties", rules.iter().map(|rule| rule.ties))
-        .number("base_rate", rules.iter().map(|rule| rule.base_rate))
-        .count("problems", rules.iter().map(|rule| rule.problems))
 }

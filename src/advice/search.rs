@@ -3,13 +3,13 @@
 use std::sync::Arc;
 
 use rayon::prelude::*;
+use whichalgo_core::control::Control;
+use whichalgo_core::error::{Result, list_names};
+use whichalgo_core::message::{Field, Notice, notice, setting};
+use whichalgo_learn::Outcomes;
+use whichalgo_learn::neighbors::{Hit, Scale};
 
 use super::Answer;
-use crate::control::Control;
-use crate::error::{Result, list_names};
-use crate::learn::Outcomes;
-use crate::message::{Field, Notice, notice, setting};
-use crate::neighbors::{Hit, Scale};
 use crate::queries::Queries;
 use crate::snapshot::{
     IndexHit, LabelCaveats, ProblemSet, ResolvedScope, ScoredProblem, SearchIndex, Snapshot,

@@ -5,15 +5,15 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use rand::RngExt;
+use whichalgo_core::choice::setters;
+use whichalgo_core::error::{Result, bail};
+use whichalgo_core::message::{Notice, Notices};
+use whichalgo_core::random::seeded;
+use whichalgo_learn::Method;
 
 use super::Request;
-use crate::choice::setters;
-use crate::error::{Result, bail};
-use crate::learn::Method;
-use crate::message::{Notice, Notices};
 use crate::options::Options;
 use crate::queries::{Queries, check_values};
-use crate::random::seeded;
 use crate::snapshot::{ResolvedScope, Snapshot, Trained, models, train_standalone};
 use crate::store::Catalog;
 

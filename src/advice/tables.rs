@@ -1,13 +1,8 @@
-//! Advice as tables, and in words what has no column.
+//! Advice as tables.
 
-use super::{Advice, Answer, Candidate, Expected, FiredRule, Neighbor, Outcome, Question};
-use crate::message::{Field, Notice, command, notice};
-use crate::table::{Columns, Table};
+use whichalgo_tables::table::{Columns, Table};
 
-/// The rules of more problems than this are too many to read.
-const MOST_PROBLEMS_EXPLAINED: usize = 3;
-const MOST_RULES_EXPLAINED: usize = 10;
-const MOST_FEATURES_EXPLAINED: usize = 3;
+use super::{Advice, Answer, Candidate, Expected, Neighbor, Outcome, Question};
 
 /// One algorithm on one neighbour of one problem.
 struct EvidenceRow<'a> {
@@ -78,38 +73,6 @@ impl Advice {
             .table(self.notice_details.clone())
     }
 
-    /// What the tables have no column for, to show beside them: the task, the rules that fired for the first
-    /// few problems, and the features that the model relies on.
-    pub fn explanation(&self) -> Vec<Notice> {
-        let mut notices =
-            Vec::from_iter(self.task.as_deref().map(|task| task_notice(task, self.target.as_deref())));
-        for answer in self.answers.iter().take(MOST_PROBLEMS_EXPLAINED) {
-            let problem = &answer.problem;
-            let rules = answer.surest_rules();
-            for rule in rules.iter().take(MOST_RULES_EXPLAINED) {
-                notices.push(
-                    notice!(Method, "rule fired for {problem:?}: {rule}").about(Field::Problem, problem),
-                );
-            }
-            if let Some(rest @ 1..) = rules.len().checked_sub(MOST_RULES_EXPLAINED) {
-                let all = command("rules");
-                notices.push(notice!(Method, "{rest} more fired for {problem:?}; {all} lists them all"));
-            }
-        }
-        if let Some(features) = self.main_features() {
-            notices.push(notice!(Method, "across all stored problems, the model relies most on {features}"));
-        }
-        notices
-    }
-
-    /// The first few of the [`importances`](Self::importances) in words, as in `rows (40%), classes (12%)`.
-    pub fn main_features(&self) -> Option<String> {
-        let describe = |(name, share): &(String, f64)| format!("{name} ({:.0}%)", 100.0 * share);
-        let names: Vec<String> =
-            self.importances.iter().take(MOST_FEATURES_EXPLAINED).map(describe).collect();
-        (!names.is_empty()).then(|| names.join(", "))
-    }
-
     fn named_outcomes<'a>(
         &'a self,
         answer: &'a Answer,
@@ -154,22 +117,5 @@ impl Advice {
             .number("expected_low", expected(|expected| expected.low))
             .number("expected_high", expected(|expected| expected.high));
         self.parameters.add_to(columns, rows().map(|candidate| candidate.algorithm.as_str()))
-    }
-}
-
-pub(super) fn task_notice(task: &str, target: Option<&str>) -> Notice {
-    let notice = match target {
-        Some(target) => {
-            notice!(Task, "the task is {task}, with the target {target:?}").about(Field::Column, target)
-        }
-        None => notice!(Task, "the task is {task}"),
-    };
-    notice.about(Field::Task, task)
-}
-
-impl std::fmt::Display for FiredRule {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let Self { better, worse, rule, confidence } = self;
-        write!(f, "{better} beats {worse} when {rule} (confidence {confidence:.2})")
     }
 }

@@ -1,14 +1,59 @@
 //! A store's tree of algorithms, for people to read.
 
+use whichalgo_core::error::{Result, bail};
+use whichalgo_core::message::Notice;
+use whichalgo_learn::hierarchy::{Contrast, require_few_algorithms};
+use whichalgo_learn::rules::{MetaRules, best_of};
+#[cfg(feature = "tables")]
+use whichalgo_tables::table::{Columns, Table};
+
 use super::rules::{ranked_problems, refuse_unused_settings};
-use crate::error::{Result, bail};
-use crate::learn::hierarchy::{Contrast, require_few_algorithms};
-use crate::learn::rules::{MetaRules, best_of};
 use crate::options::Options;
 use crate::snapshot::Snapshot;
-use crate::table::{Columns, Table};
 
-pub(crate) fn algorithm_tree(snapshot: &Snapshot, options: &Options) -> Result<Table> {
+/// The algorithms grouped by how alike they rank; see [`Snapshot::algorithm_tree`].
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct AlgorithmTree {
+    /// Parents come before their children.
+    pub nodes: Vec<TreeNode>,
+    /// What the reader should know.
+    pub notices: Vec<Notice>,
+}
+
+/// One algorithm, or a group of them.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct TreeNode {
+    /// Its line in a drawing of the tree. A group is drawn as the pair that its rules are about.
+    pub drawing: String,
+    /// Its parent's position among the nodes, from 1.
+    pub parent: Option<usize>,
+    /// The algorithm, at a leaf.
+    pub algorithm: Option<String>,
+    /// In a group, the largest distance between two algorithms' ranks.
+    pub distance: Option<f64>,
+    /// The best mean rank of its algorithms.
+    pub mean_rank: f64,
+}
+
+#[cfg(feature = "tables")]
+impl AlgorithmTree {
+    /// `tree, node, parent, algorithm, distance, mean_rank`.
+    pub fn to_table(&self) -> Table {
+        let nodes = || self.nodes.iter();
+        Columns::new()
+            .text("tree", nodes().map(|node| &node.drawing))
+            .count("node", 1..=self.nodes.len())
+            .optional_count("parent", nodes().map(|node| node.parent))
+            .optional_text("algorithm", nodes().map(|node| node.algorithm.as_ref()))
+            .number("distance", nodes().map(|node| node.distance))
+            .number("mean_rank", nodes().map(|node| node.mean_rank))
+            .table(self.notices.clone())
+    }
+}
+
+pub(crate) fn algorithm_tree(snapshot: &Snapshot, options: &Options) -> Result<AlgorithmTree> {
     let subject = "the tree of algorithms";
     refuse_unused_settings(options, subject)?;
     options.refuse_unused("families", !options.scope.families.is_empty(), subject)?;
@@ -20,16 +65,14 @@ pub(crate) fn algorithm_tree(snapshot: &Snapshot, options: &Options) -> Result<T
         bail!("{kind} builds no tree of algorithms; choose hmr-hc or hmr-bkm");
     };
     let mean_ranks = problems.training.ranks.column_means();
-    let nodes = walk(&tree, names.len());
-    let leaf = |node: &Node| node.contrast.is_none().then(|| &names[node.members[0]]);
-    Ok(Columns::new()
-        .text("tree", nodes.iter().map(|node| node.drawing(names, &mean_ranks)))
-        .count("node", 1..=nodes.len())
-        .optional_count("parent", nodes.iter().map(|node| node.parent))
-        .optional_text("algorithm", nodes.iter().map(leaf))
-        .number("distance", nodes.iter().map(|node| node.contrast.map_or(f64::NAN, |inner| inner.height)))
-        .number("mean_rank", nodes.iter().map(|node| mean_ranks[best_of(&node.members, &mean_ranks)]))
-        .table([&scope.notices[..], &problems.notices].concat()))
+    let nodes = walk(&tree, names.len()).into_iter().map(|node| TreeNode {
+        drawing: node.drawing(names, &mean_ranks),
+        parent: node.parent,
+        algorithm: node.contrast.is_none().then(|| names[node.members[0]].clone()),
+        distance: node.contrast.map(|inner| inner.height),
+        mean_rank: mean_ranks[best_of(&node.members, &mean_ranks)],
+    });
+    Ok(AlgorithmTree { nodes: nodes.collect(), notices: [&scope.notices[..], &problems.notices].concat() })
 }
 
 struct Node<'a> {

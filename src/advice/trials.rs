@@ -2,15 +2,18 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use whichalgo_core::choice::setters;
+use whichalgo_core::error::{Result, bail};
+use whichalgo_core::facts::Run;
+use whichalgo_core::message::{Notice, setting};
+use whichalgo_core::objective::RUNTIME;
+use whichalgo_learn::next::TrialResult;
+#[cfg(feature = "import")]
+use whichalgo_tables::{ReadOptions, Source};
+
 use super::answer::known;
-use crate::choice::setters;
-use crate::error::{Result, bail};
-use crate::facts::Run;
-use crate::files::{ReadOptions, Source};
-use crate::learn::next::TrialResult;
-use crate::message::{Notice, setting};
 use crate::store::{Catalog, Facts, RunLog, RunNotes, RunRow};
-use crate::targets::{ColumnIndex, Goal, RUNTIME, RelativeValues, Standing, Standings, Targets};
+use crate::targets::{ColumnIndex, Goal, RelativeValues, Standing, Standings, Targets};
 
 /// Stands for any failure, and is no number of a stored status.
 const UNNAMED_STATUS: u32 = u32::MAX;
@@ -67,8 +70,9 @@ impl Trials {
     }
 
     /// Adds the trials in a results table.
+    #[cfg(feature = "import")]
     pub fn read(mut self, source: impl Into<Source>, options: &ReadOptions) -> Result<Self> {
-        let notices = crate::ingest::read_results(source, options, &mut |run| {
+        let notices = whichalgo_import::read_results(source, options, &mut |run| {
             self.add(run);
             Ok(())
         })?;

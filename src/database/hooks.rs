@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
+use whichalgo_core::error::Result;
+
 use super::Database;
-use crate::error::Result;
 use crate::snapshot::Snapshot;
 use crate::store::hooks;
 

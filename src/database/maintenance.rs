@@ -2,27 +2,27 @@
 
 use std::path::Path;
 
+use whichalgo_core::control::Control;
+use whichalgo_core::error::{Result, bail, counted};
+use whichalgo_core::message::{Field, Notice, notice, setting};
+
 use super::Database;
-use crate::control::Control;
-use crate::error::{Result, bail, counted};
-use crate::maintain::{self, CheckOptions, Checkup, Salvage};
-use crate::message::{Field, Notice, notice, setting};
+use crate::maintain::{self, CheckOptions, Checkup, Compaction, Fit, Salvage};
 use crate::options::Options;
 use crate::snapshot::Snapshot;
 use crate::store::{Decision, is_vacant};
-use crate::table::{Columns, Table};
 use crate::write::WriteOptions;
 
 impl Database {
     /// Trains a model and saves it, so that queries with the same options need not train.
     ///
     /// No writer waits while it trains. A later write makes the model stale, except for MLkNN's, which follows.
-    pub fn fit(&self, options: &Options) -> Result<Table> {
+    pub fn fit(&self, options: &Options) -> Result<Fit> {
         self.fit_with(options, &WriteOptions::new().control(options.control.clone()))
     }
 
     /// The same, with the wait and the dry run of `write`.
-    pub fn fit_with(&self, options: &Options, write: &WriteOptions) -> Result<Table> {
+    pub fn fit_with(&self, options: &Options, write: &WriteOptions) -> Result<Fit> {
         maintain::fit(self.writable()?, &self.snapshot()?, options, write)
     }
 
@@ -37,17 +37,11 @@ impl Database {
     /// Brings a large store's scale and index up to date, and gives free space back to the file system.
     ///
     /// It waits until no snapshot is alive in any process, and readers wait for it.
-    pub fn compact(&self, options: &WriteOptions) -> Result<()> {
-        maintain::compact(self.writable()?, options)
-    }
-
-    /// The same, giving the file's `bytes_before` and `bytes_after`.
-    pub fn compact_with_sizes(&self, options: &WriteOptions) -> Result<Table> {
+    pub fn compact(&self, options: &WriteOptions) -> Result<Compaction> {
         let size = || Some(self.path()?.metadata().ok()?.len() as usize);
-        let before = size();
-        self.compact(options)?;
-        let columns = Columns::new().optional_count("bytes_before", [before]);
-        Ok(columns.optional_count("bytes_after", [size()]).table(Vec::new()))
+        let bytes_before = size();
+        maintain::compact(self.writable()?, options)?;
+        Ok(Compaction { bytes_before, bytes_after: size() })
     }
 
     /// Reads the whole file, and verifies that all derived data agrees with what the user stored.

@@ -7,9 +7,10 @@ mod maintenance;
 use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use crate::error::{Error, ErrorKind, Result};
-use crate::facts::Run;
-use crate::message::{Field, command};
+use whichalgo_core::error::{Error, ErrorKind, Result};
+use whichalgo_core::facts::Run;
+use whichalgo_core::message::{Field, command};
+
 use crate::snapshot::{Cache, Snapshot};
 use crate::store::{NewStore, StoreFile, is_vacant};
 use crate::write::{Changes, OnConflict, Transaction, WriteOptions};
@@ -96,7 +97,12 @@ impl Database {
     /// Opens what a user named: `builtin:NAME` for a built-in knowledge base, or else a store's file.
     pub fn open_named(store: impl AsRef<Path>) -> Result<Self> {
         match builtin_name(store.as_ref()) {
+            #[cfg(feature = "builtin")]
             Some(name) => Self::builtin(name),
+            #[cfg(not(feature = "builtin"))]
+            Some(name) => {
+                Err(Error::input(format!("builtin:{name} needs whichalgo's `builtin` feature; turn it on")))
+            }
             None => Self::open(store),
         }
     }

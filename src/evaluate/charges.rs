@@ -1,11 +1,13 @@
 //! Adds the time of computing features to the runs that were chosen with them.
 
+use whichalgo_core::error::{Result, bail, counted};
+use whichalgo_core::message::{Field, Notice, notice, setting};
+use whichalgo_core::objective::{FailureScore, RUNTIME};
+use whichalgo_core::vocabulary::{MetricKind, MetricMeaning, Unit};
+
 use super::sums::FeatureCharge;
-use crate::error::{Result, bail, counted};
-use crate::message::{Field, Notice, notice, setting};
 use crate::snapshot::ProblemSet;
-use crate::targets::{FailureScore, Goal, RUNTIME};
-use crate::vocabulary::{MetricKind, MetricMeaning, Unit};
+use crate::targets::Goal;
 
 fn is_in_seconds(goal: &Goal) -> bool {
     let is_time = goal.metric.is_none() || MetricMeaning::of(&goal.name).kind == Some(MetricKind::Time);

@@ -1,12 +1,13 @@
 //! Tests the differences between methods.
 
+use whichalgo_core::error::{Result, bail};
+use whichalgo_core::message::{Notice, notice, setting};
+use whichalgo_core::stats::friedman::holm;
+use whichalgo_core::stats::wilcoxon::{Alternative, signed_rank};
+use whichalgo_learn::Method;
+use whichalgo_tables::table::{Columns, Table};
+
 use super::{Evaluation, Measure, Measured, Score};
-use crate::error::{Result, bail};
-use crate::learn::Method;
-use crate::message::{Notice, notice, setting};
-use crate::stats::friedman::holm;
-use crate::stats::wilcoxon::{Alternative, signed_rank};
-use crate::table::{Columns, Table};
 
 const USUAL_MEASURES: [Measure; 5] =
     [Measure::HammingLoss, Measure::FMeasure, Measure::Spearman, Measure::Kendall, Measure::Regret];

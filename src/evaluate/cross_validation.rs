@@ -3,6 +3,9 @@
 use std::sync::Arc;
 
 use rayon::prelude::*;
+use whichalgo_core::control::Control;
+use whichalgo_core::error::Result;
+use whichalgo_learn::{Baseline, HeadToHead, Method, ModelSpec, Totals};
 
 use super::leave_out::LeaveOutSearch;
 use super::sample::Sample;
@@ -13,9 +16,6 @@ use super::splits::{Protocol, Split};
 use super::sums::{HeldOutProblem, MeasureSums};
 use super::training_totals::{TrainingTotals, splits_per_block};
 use super::{Experiment, charges};
-use crate::control::Control;
-use crate::error::Result;
-use crate::learn::{Baseline, HeadToHead, Method, ModelSpec, Totals};
 use crate::snapshot::{ProblemSet, ResolvedScope};
 
 /// Above this many cells, training parts are copied one at a time.

@@ -1,11 +1,12 @@
 //! What to evaluate, and how.
 
+use whichalgo_core::choice::setters;
+use whichalgo_core::error::Result;
+use whichalgo_learn::neighbors::Scaling;
+use whichalgo_learn::rules::MetaRules;
+use whichalgo_learn::{FeatureUse, Method, ModelSpec, Output};
+
 use super::Protocol;
-use crate::choice::setters;
-use crate::error::Result;
-use crate::learn::rules::MetaRules;
-use crate::learn::{FeatureUse, Method, ModelSpec, Output};
-use crate::neighbors::Scaling;
 use crate::options::{NeighborCount, Options};
 
 /// The methods to evaluate, and how to hold problems out. Every method is tried with every k and kind of rules.

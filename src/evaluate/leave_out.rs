@@ -5,13 +5,14 @@
 
 use std::collections::BTreeMap;
 
+use whichalgo_core::control::Control;
+use whichalgo_core::error::Result;
+use whichalgo_core::matrix::Matrix;
+use whichalgo_learn::neighbors::Hit;
+use whichalgo_learn::voting::{LabelCounts, NeighborSet, VoteSource, Voter, algorithm_distances};
+use whichalgo_learn::{Method, ModelSpec, Prediction, Totals, TrainingSet};
+
 use super::splits::Split;
-use crate::control::Control;
-use crate::error::Result;
-use crate::learn::voting::{LabelCounts, NeighborSet, VoteSource, Voter, algorithm_distances};
-use crate::learn::{Method, ModelSpec, Prediction, Totals, TrainingSet};
-use crate::matrix::Matrix;
-use crate::neighbors::Hit;
 
 pub(super) struct LeaveOutSearch<'a> {
     training: &'a TrainingSet,

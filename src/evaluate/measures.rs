@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use crate::choice::choice;
+use whichalgo_core::choice::choice;
 
 choice! {
     /// A measure of held-out advice. Each skips the cells that are unknown.

@@ -1,6 +1,7 @@
 //! How good the advice is: hold problems out, predict them, and score the predictions.
 
 mod charges;
+#[cfg(feature = "tables")]
 mod compare;
 mod cross_validation;
 mod experiment;
@@ -14,6 +15,7 @@ mod score;
 mod split_models;
 mod splits;
 mod sums;
+#[cfg(feature = "tables")]
 mod tables;
 mod training_totals;
 pub(crate) mod verdict;

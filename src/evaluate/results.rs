@@ -3,12 +3,13 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use whichalgo_core::message::{Notice, Notices};
+use whichalgo_core::stats::jackknife::effective_groups;
+use whichalgo_learn::rules::MetaRules;
+
 use super::verdict::{Judgement, judge};
 use super::{Protocol, Score};
-use crate::learn::rules::MetaRules;
-use crate::message::{Notice, Notices};
 use crate::snapshot::{ProblemSet, ResolvedScope};
-use crate::stats::jackknife::effective_groups;
 
 /// The held-out figures of an experiment.
 #[derive(Clone)]

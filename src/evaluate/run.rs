@@ -1,15 +1,16 @@
 //! An evaluation, step by step: read the problems, split them, cross-validate, and judge.
 
+use whichalgo_core::control::Control;
+use whichalgo_core::error::{Result, bail, counted};
+use whichalgo_core::message::{Field, Notice, command, notice, setting};
+use whichalgo_learn::voting::usable_k;
+use whichalgo_learn::{Method, ModelSpec, TrainingSet};
+
 use super::cross_validation::CrossValidation;
 use super::results::ScoredGroups;
 use super::schedules::ScheduleData;
 use super::splits::{FOLDS, MOST_SPLITS, Split};
 use super::{Evaluation, Experiment, Protocol, charges};
-use crate::control::Control;
-use crate::error::{Result, bail, counted};
-use crate::learn::voting::usable_k;
-use crate::learn::{Method, ModelSpec, TrainingSet};
-use crate::message::{Field, Notice, command, notice, setting};
 use crate::options::Options;
 use crate::schedule::{ScheduleOptions, Timings};
 use crate::snapshot::{ProblemSet, Snapshot};

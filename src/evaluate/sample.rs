@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
+use whichalgo_core::stats::jackknife::{Estimate, Ratio, effective_groups};
+
 use super::Measure;
 use super::sums::MeasureSums;
-use crate::stats::jackknife::{Estimate, Ratio, effective_groups};
 
 /// A sum of differences this far below the sum of their sizes is rounding alone.
 const ROUNDING: f64 = 1e-12;

@@ -1,10 +1,11 @@
 //! Scores a held-out schedule, with every second charged.
 
+use whichalgo_core::error::Result;
+
 use super::charges::timeout_value;
 use super::score::Answer;
 use super::split_models::ScoredAnswer;
 use super::sums::{Achieved, HeldOutProblem, MeasureSums};
-use crate::error::Result;
 use crate::schedule::{Replayed, Scheduler, Timings};
 use crate::targets::Goal;
 

@@ -2,15 +2,16 @@
 
 use std::sync::Arc;
 
+use whichalgo_core::stats::jackknife::{Estimate, Ratio};
+use whichalgo_core::stats::summary::standard_deviation;
+use whichalgo_core::stats::wilcoxon::{Alternative, signed_rank};
+use whichalgo_learn::rules::MetaRules;
+use whichalgo_learn::{Method, Prediction};
+
 use super::Measure;
 use super::sample::{Sample, Unit};
 use super::sums::{MeasureSums, in_own_units};
-use crate::learn::rules::MetaRules;
-use crate::learn::{Method, Prediction};
 use crate::schedule::ScheduleStep;
-use crate::stats::jackknife::{Estimate, Ratio};
-use crate::stats::summary::standard_deviation;
-use crate::stats::wilcoxon::{Alternative, signed_rank};
 
 /// Where fewer picks than this have a known outcome, regret says more about what was run than about the method.
 const KNOWN_ENOUGH: f64 = 0.5;

@@ -2,17 +2,18 @@
 
 use std::sync::Arc;
 
+use whichalgo_core::control::Control;
+use whichalgo_core::error::Result;
+use whichalgo_learn::neighbors::{Scale, Scaling};
+use whichalgo_learn::next::Planner;
+use whichalgo_learn::{Method, Model, ModelSpec, Output, Prediction, Totals, TrainingSet, predict_all};
+
 use super::leave_out::{LeaveOutSearch, LeaveOutVoter};
 use super::measures::MOST_TRIALS;
 use super::schedules::ScheduleData;
 use super::score::Answer;
 use super::splits::Split;
 use super::sums::{HeldOutProblem, MeasureSums};
-use crate::control::Control;
-use crate::error::Result;
-use crate::learn::next::Planner;
-use crate::learn::{Method, Model, ModelSpec, Output, Prediction, Totals, TrainingSet, predict_all};
-use crate::neighbors::{Scale, Scaling};
 use crate::schedule::Scheduler;
 
 /// Up to this many problems times algorithms, a split is predicted at once, so that models share their work.

@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 
 use rand::seq::SliceRandom;
+use whichalgo_core::choice::choice;
+use whichalgo_core::error::{Result, bail, counted};
+use whichalgo_core::message::{command, setting};
+use whichalgo_core::random::seeded;
+use whichalgo_learn::TrainingSet;
 
 use super::sample::Unit;
-use crate::choice::choice;
-use crate::error::{Result, bail, counted};
-use crate::learn::TrainingSet;
-use crate::message::{command, setting};
-use crate::random::seeded;
 use crate::snapshot::ProblemSet;
 
 choice! {

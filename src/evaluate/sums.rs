@@ -1,12 +1,13 @@
 //! Scores one answer. The measures are kept as sums, so that any set of problems can be totalled.
 
+use whichalgo_core::stats::correlation::{Correlations, correlations};
+use whichalgo_core::stats::jackknife::Ratio;
+use whichalgo_core::stats::ranks::position_of_lowest;
+use whichalgo_core::stats::summary::{HEADROOM, without_headroom};
+use whichalgo_learn::sparse::SparseRow;
+use whichalgo_learn::{Outcomes, Prediction};
+
 use super::Measure;
-use crate::learn::{Outcomes, Prediction};
-use crate::sparse::SparseRow;
-use crate::stats::correlation::{Correlations, correlations};
-use crate::stats::jackknife::Ratio;
-use crate::stats::ranks::position_of_lowest;
-use crate::stats::summary::{HEADROOM, without_headroom};
 
 const CALIBRATION_BINS: usize = 10;
 

@@ -1,10 +1,11 @@
 //! An evaluation as tables.
 
+use whichalgo_learn::{Method, Prediction};
+use whichalgo_tables::table::{Columns, Table};
+
 use super::score::{Answer, HeldOutAnswer};
 use super::{Evaluation, Measure, Measured, Protocol, Score};
-use crate::learn::{Method, Prediction};
 use crate::schedule::{ProblemPlan, plan_columns};
-use crate::table::{Columns, Table};
 
 /// One measure, for each score.
 struct MeasureColumn {

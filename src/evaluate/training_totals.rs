@@ -5,9 +5,9 @@
 //! reaches its own baseline.
 
 use rayon::prelude::*;
+use whichalgo_learn::{Totals, TrainingSet};
 
 use super::splits::Split;
-use crate::learn::{Totals, TrainingSet};
 
 /// Splits are taken a block at a time, which bounds the totals and the scores in memory.
 pub(super) fn splits_per_block(training: &TrainingSet) -> usize {

@@ -1,12 +1,13 @@
 //! Whether a method beats the baseline. Every such claim, in notices and on pages, is decided here.
 
+use whichalgo_core::choice::choice;
+use whichalgo_core::error::counted;
+use whichalgo_core::message::{Field, Notice, notice};
+use whichalgo_core::stats::friedman::holm;
+use whichalgo_core::stats::jackknife::{FEWEST_GROUPS, are_enough};
+use whichalgo_learn::Method;
+
 use super::{Evaluation, Measure, Score};
-use crate::choice::choice;
-use crate::error::counted;
-use crate::learn::Method;
-use crate::message::{Field, Notice, notice};
-use crate::stats::friedman::holm;
-use crate::stats::jackknife::{FEWEST_GROUPS, are_enough};
 
 /// The chance of any false claim among those that are decided together.
 const LEVEL: f64 = 0.05;

@@ -2,11 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use whichalgo_core::algorithm::Configuration;
+use whichalgo_core::error::Result;
+use whichalgo_tables::table::Columns;
+
+use super::ParameterColumns;
 use super::output::Stream;
-use crate::advice::ParameterColumns;
-use crate::error::Result;
-use crate::store::{Catalog, Configuration, IngestRecord, Tables};
-use crate::table::Columns;
+use crate::store::{Catalog, IngestRecord, Tables};
 
 /// Parameter values per batch, which bounds the memory of a wide table.
 const BATCH_CELLS: usize = 1 << 18;

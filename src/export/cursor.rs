@@ -7,10 +7,9 @@ use arrow_array::types::{Float64Type, Int64Type};
 use arrow_array::{Array, RecordBatch};
 use foldhash::HashMap;
 use parquet::arrow::arrow_reader::{ParquetRecordBatchReader, ParquetRecordBatchReaderBuilder};
-
-use crate::error::{Error, Result};
-use crate::message::{Field, command};
-use crate::table::arrow_error;
+use whichalgo_core::error::{Error, Result};
+use whichalgo_core::message::{Field, command};
+use whichalgo_tables::table::arrow_error;
 
 pub(super) struct Cursor {
     file: String,

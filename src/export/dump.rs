@@ -6,19 +6,20 @@ use std::path::Path;
 use std::sync::Arc;
 
 use arrow_array::Float64Array;
+use whichalgo_core::algorithm::ParameterValue;
+use whichalgo_core::control::Control;
+use whichalgo_core::draft::Draft;
+use whichalgo_core::error::{Error, Result, bail};
+use whichalgo_tables::table::{Columns, Table};
+use whichalgo_tables::{Format, write_batches};
 
 use super::dump_files::{DUMP_VERSION, FILES, SETTINGS, UNFINISHED};
 use super::output::Stream;
 use super::{catalog, problems};
-use crate::algorithm::ParameterValue;
-use crate::control::Control;
-use crate::error::{Error, Result, bail};
-use crate::files::{Draft, Format, write_batches};
 use crate::snapshot::Snapshot;
 use crate::store::{
     AlgorithmRecord, Catalog, DETAILS, Facts, IngestRecord, ProblemRecord, Role, RunLog, StoredProblem,
 };
-use crate::table::{Columns, Table};
 use crate::targets::ColumnIndex;
 
 pub(crate) fn dump(snapshot: &Snapshot, folder: &Path, control: &Control) -> Result<Table> {

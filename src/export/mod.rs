@@ -9,6 +9,7 @@ mod dump;
 mod dump_files;
 mod outcomes;
 mod output;
+mod parameters;
 mod problems;
 #[cfg(feature = "formats")]
 mod restore;
@@ -17,5 +18,6 @@ mod tables;
 #[cfg(feature = "formats")]
 pub(crate) use dump::dump;
 pub use output::Export;
+pub(crate) use parameters::ParameterColumns;
 pub use tables::StoreTable;
 pub(crate) use tables::table;

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use arrow_array::Int8Array;
+use whichalgo_tables::table::Columns;
 
 use crate::snapshot::{ResolvedScope, ScoredProblem};
-use crate::table::Columns;
 use crate::targets::Standing;
 
 fn names(problems: &[ScoredProblem]) -> Columns {

@@ -5,14 +5,14 @@ use std::path::Path;
 
 use arrow_array::RecordBatch;
 use arrow_schema::SchemaRef;
+use whichalgo_core::control::Control;
+use whichalgo_core::error::Result;
+use whichalgo_core::message::{Notice, Notices};
+use whichalgo_tables::table::{Columns, Table};
+use whichalgo_tables::{Format, save_batches, write_batches};
 
-use crate::control::Control;
-use crate::error::Result;
-use crate::files::{Format, save_batches, write_batches};
-use crate::message::{Notice, Notices};
 use crate::snapshot::{LabelCaveats, Snapshot};
 use crate::store::ProblemRecord;
-use crate::table::{Columns, Table};
 use crate::targets::Goal;
 
 /// A table with a column per algorithm may be very wide, and then has fewer problems in each part.

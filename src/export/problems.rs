@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use arrow_array::Float64Array;
+use whichalgo_tables::table::Columns;
 
 use crate::store::{Catalog, DETAILS, Detail, DetailKind, Facts, ProblemRecord, RunLog, StoredProblem};
-use crate::table::Columns;
 use crate::targets::ColumnIndex;
 
 /// The first release's details stand before the tags, and later ones after, so that no column ever moves.

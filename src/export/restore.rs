@@ -3,16 +3,17 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use whichalgo_core::algorithm::{Configuration, ParameterValue};
+use whichalgo_core::error::{Error, ErrorKind, Result, bail};
+use whichalgo_core::names::Names;
+
 use super::cursor::Cursor;
 use super::dump_files::{
     DUMP_VERSION, GIVEN, INGESTS, PARAMETERS, PROBLEMS, RUNS, SETTINGS, STEPS, UNFINISHED,
 };
-use crate::algorithm::ParameterValue;
-use crate::error::{Error, ErrorKind, Result, bail};
 use crate::store::{
-    AlgorithmRecord, Catalog, Cells, Configuration, ConfigurationLayer, DETAILS, DetailKind, DetailValue,
-    Facts, IngestHistory, IngestRecord, Names, Role, RunNotes, RunRow, StepDefinition, StepLayer,
-    StoredProblem,
+    AlgorithmRecord, Catalog, Cells, ConfigurationLayer, DETAILS, DetailKind, DetailValue, Facts,
+    IngestHistory, IngestRecord, Role, RunNotes, RunRow, StepDefinition, StepLayer, StoredProblem,
 };
 use crate::write::Transaction;
 

@@ -2,16 +2,17 @@
 
 use std::sync::Arc;
 
+use whichalgo_core::choice::choice;
+use whichalgo_core::error::Result;
+use whichalgo_core::objective::Objective;
+use whichalgo_learn::neighbors::Scaling;
+use whichalgo_tables::table::Columns;
+
 use super::output::{Export, Part, Stream};
 use super::{catalog, outcomes, problems};
-use crate::choice::choice;
-use crate::error::Result;
-use crate::neighbors::Scaling;
 use crate::options::Options;
 use crate::snapshot::{ResolvedScope, ScoredProblem, Snapshot};
 use crate::store::{ProblemRecord, RunLog, StoredProblem};
-use crate::table::Columns;
-use crate::targets::Objective;
 
 choice! {
     /// A table of a store. `schema/arrow.txt` lists their columns.

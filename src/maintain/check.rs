@@ -3,11 +3,12 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use whichalgo_core::control::Control;
+use whichalgo_core::error::{Result, counted};
+use whichalgo_learn::neighbors::Index;
+
 use super::checkup::Checkup;
 use super::salvage::{Attempt, TolerantReader};
-use crate::control::Control;
-use crate::error::{Result, counted};
-use crate::neighbors::Index;
 use crate::snapshot::{ModelHeader, Snapshot, Trained};
 use crate::store::{Catalog, ProblemRecord, StoreFile, StoredIndex, StoredProblem, Tables};
 use crate::targets::{ColumnIndex, Standings, is_ranked};

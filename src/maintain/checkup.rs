@@ -2,10 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::choice::setters;
-use crate::error::{Error, ErrorKind, Result};
-use crate::message::{Field, Notice, command};
-use crate::table::{Columns, Table};
+use whichalgo_core::choice::setters;
+use whichalgo_core::error::{Error, ErrorKind, Result};
+use whichalgo_core::message::{Field, Notice, command};
+#[cfg(feature = "tables")]
+use whichalgo_tables::table::{Columns, Table};
 
 /// What to do beside checking.
 #[derive(Clone, Debug, Default)]
@@ -67,6 +68,7 @@ impl Checkup {
     }
 
     /// `part, status, detail`, with a row for each damaged problem.
+    #[cfg(feature = "tables")]
     pub fn to_table(&self) -> Table {
         let problem = |name: &String| Finding { part: "problem", fault: Some(name.clone()) };
         let mut rows = self.findings.clone();

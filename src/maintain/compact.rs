@@ -1,8 +1,32 @@
 //! Renews a large store's index, and gives free space back.
 
-use crate::error::{ErrorKind, Result};
+use whichalgo_core::error::{ErrorKind, Result};
+#[cfg(feature = "tables")]
+use whichalgo_tables::table::{Columns, Table};
+
 use crate::store::{Catalog, Decision, StoreFile, Writer};
 use crate::write::{WriteOptions, derived};
+
+/// The sizes of a store's file around [`Database::compact`](crate::Database::compact). One in memory has none.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Compaction {
+    /// Before.
+    pub bytes_before: Option<usize>,
+    /// After.
+    pub bytes_after: Option<usize>,
+}
+
+#[cfg(feature = "tables")]
+impl Compaction {
+    /// `bytes_before, bytes_after`.
+    pub fn to_table(&self) -> Table {
+        Columns::new()
+            .optional_count("bytes_before", [self.bytes_before])
+            .optional_count("bytes_after", [self.bytes_after])
+            .table(Vec::new())
+    }
+}
 
 pub(crate) fn compact(file: &StoreFile, options: &WriteOptions) -> Result<()> {
     if options.dry_run {

@@ -2,15 +2,51 @@
 
 use std::sync::Arc;
 
+use whichalgo_core::error::Result;
+use whichalgo_core::message::{Notice, notice};
+use whichalgo_learn::ModelSpec;
+#[cfg(feature = "tables")]
+use whichalgo_tables::table::{Columns, Table};
+
 use crate::advice::Request;
-use crate::error::Result;
-use crate::learn::ModelSpec;
-use crate::message::{Notice, notice};
 use crate::options::Options;
 use crate::snapshot::{ModelHeader, ResolvedScope, Snapshot, Trained, several_tasks};
 use crate::store::{Catalog, Decision, StoreFile};
-use crate::table::{Columns, Table};
 use crate::write::WriteOptions;
+
+/// What [`Database::fit`](crate::Database::fit) saved.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Fit {
+    /// One for each task, and for a method that only ranks, also the one that says how many to recommend.
+    pub models: Vec<SavedModel>,
+    /// What the reader should know.
+    pub notices: Vec<Notice>,
+}
+
+/// A model in a store.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct SavedModel {
+    /// The method and its settings.
+    pub model: String,
+    /// The objective and the scope that it was trained for.
+    pub objective: String,
+    /// Its size.
+    pub bytes: usize,
+}
+
+#[cfg(feature = "tables")]
+impl Fit {
+    /// `model, objective, bytes`.
+    pub fn to_table(&self) -> Table {
+        Columns::new()
+            .text("model", self.models.iter().map(|saved| &saved.model))
+            .text("objective", self.models.iter().map(|saved| &saved.objective))
+            .count("bytes", self.models.iter().map(|saved| saved.bytes))
+            .table(self.notices.clone())
+    }
+}
 
 struct Fitted {
     spec: ModelSpec,
@@ -23,17 +59,18 @@ pub(crate) fn fit(
     snapshot: &Snapshot,
     options: &Options,
     write: &WriteOptions,
-) -> Result<Table> {
+) -> Result<Fit> {
     options.refuse_unused("allow_stale", options.allow_stale, "fitting")?;
     let mut notices = Vec::new();
     let mut models = Vec::new();
     for options in options_by_task(snapshot, options)? {
         models.extend(train(snapshot, &options, &mut notices)?);
     }
-    let mut sizes = Vec::new();
+    let mut saved = Vec::new();
     let revision = file.write(&write.waiting(), |mut writer| {
         for Fitted { spec, scope, model } in &models {
-            sizes.push(ModelHeader::save(&mut writer, snapshot, spec, scope, model)?);
+            let bytes = ModelHeader::save(&mut writer, snapshot, spec, scope, model)?;
+            saved.push(SavedModel { model: spec.key(), objective: scope.description.clone(), bytes });
         }
         Ok(Decision::commit_if(!write.dry_run, Catalog::load(writer.tables())?.revision))
     })?;
@@ -42,11 +79,7 @@ pub(crate) fn fit(
             notice!(StaleModel, "the store changed during training, so the saved model is stale already");
         notices.push(notice);
     }
-    Ok(Columns::new()
-        .text("model", models.iter().map(|fitted| fitted.spec.key()))
-        .text("objective", models.iter().map(|fitted| &fitted.scope.description))
-        .count("bytes", sizes)
-        .table(notices))
+    Ok(Fit { models: saved, notices })
 }
 
 /// Where the options name no task and the store has several, each gets its own model.

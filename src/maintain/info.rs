@@ -1,46 +1,133 @@
-//! A store described in a table.
+//! What a store holds.
 
+use crate::targets::Goal;
 use std::collections::BTreeMap;
+use whichalgo_core::facts::Direction;
+use whichalgo_core::message::Notice;
 
-use crate::error::Result;
+use whichalgo_core::error::Result;
+use whichalgo_core::objective::Objective;
+#[cfg(feature = "tables")]
+use whichalgo_tables::table::{Columns, Table};
+
 use crate::snapshot::{ModelHeader, Snapshot};
 use crate::store::Catalog;
-use crate::table::{Columns, Table};
-use crate::targets::Objective;
 use crate::write::derived::allowed_writes;
 
-pub(crate) fn info(snapshot: &Snapshot) -> Result<Table> {
+/// What a store holds; see [`Snapshot::info`].
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Info {
+    /// The number of the file's format.
+    pub format: u32,
+    /// A number that grows with every write that changes the store.
+    pub revision: u64,
+    /// The number of problems.
+    pub problems: u64,
+    /// The number of algorithms that are not retired.
+    pub algorithms: usize,
+    /// The number of retired algorithms.
+    pub retired_algorithms: usize,
+    /// The number of features.
+    pub features: usize,
+    /// The number of runs.
+    pub runs: u64,
+    /// The number of problems with given labels or ranks.
+    pub labelled_problems: u64,
+    /// The number of ingests.
+    pub ingests: usize,
+    /// Each metric, and which way it gets better.
+    pub metrics: BTreeMap<String, Direction>,
+    /// The versions of the extractor that made the stored meta-features.
+    pub extractor_versions: Vec<u32>,
+    /// In words, whether the features' scale follows every write.
+    pub scale: String,
+    /// The default objective in words; empty without runs.
+    pub objective: String,
+    /// Each task, with its number of problems.
+    pub tasks: BTreeMap<String, u64>,
+    /// The number of algorithms that have a family or parameters.
+    pub described_algorithms: usize,
+    /// Each family, with its number of algorithms.
+    pub families: BTreeMap<String, u64>,
+    /// The number of parameters.
+    pub parameters: usize,
+    /// The feature steps.
+    pub feature_steps: Vec<String>,
+    /// The saved models that queries can use.
+    pub saved_models: Vec<String>,
+    /// The saved models that the store has changed under.
+    pub stale_models: Vec<String>,
+    /// What the reader should know.
+    pub notices: Vec<Notice>,
+}
+
+pub(crate) fn info(snapshot: &Snapshot) -> Result<Info> {
     let catalog = snapshot.catalog();
     let tables = snapshot.tables();
-    let metric = |id: u32| format!("{} ({})", catalog.metrics.name(id), catalog.direction(id));
-    let mut rows = vec![
-        ("format", tables.format()?.to_string()),
-        ("revision", catalog.revision.to_string()),
-        ("problems", catalog.problem_count.to_string()),
-        ("algorithms", catalog.active_algorithms().len().to_string()),
-        ("retired algorithms", catalog.retired.len().to_string()),
-        ("features", catalog.features.in_use().len().to_string()),
-        ("runs", catalog.run_count.to_string()),
-        ("problems with given labels or ranks", catalog.given_count.to_string()),
-        ("ingests", tables.ingest_count()?.to_string()),
-        ("metrics", joined(catalog.metrics.in_use().into_iter().map(metric))),
-        ("extractor version", joined(catalog.extractors.keys().map(u32::to_string))),
-        ("scale", scale(snapshot)?),
-        ("objective", objective(catalog)),
-        ("tasks", with_counts(&catalog.tasks)),
-        ("algorithms with parameters", unless_zero(catalog.described.len())),
-        ("families", with_counts(&catalog.families)),
-        ("parameters", unless_zero(catalog.parameters.len())),
-        ("feature steps", joined(catalog.feature_steps().into_iter().map(|step| step.name))),
-    ];
+    let metric = |id: u32| (catalog.metrics.name(id).to_owned(), catalog.direction(id));
+    let mut saved_models = Vec::new();
+    let mut stale_models = Vec::new();
     for (key, label) in tables.model_labels::<ModelHeader>()? {
         let is_usable = label.is_current(snapshot) || label.follows_writes;
-        rows.push((if is_usable { "saved model" } else { "stale model" }, key));
+        if is_usable { saved_models.push(key) } else { stale_models.push(key) }
     }
-    rows.retain(|(_, value)| !value.is_empty());
-    let (items, values): (Vec<&str>, Vec<String>) = rows.into_iter().unzip();
-    let notices = Vec::from_iter(tables.notice_of_unknown_tables());
-    Ok(Columns::new().text("item", items).text("value", values).table(notices))
+    Ok(Info {
+        format: tables.format()?,
+        revision: catalog.revision,
+        problems: catalog.problem_count,
+        algorithms: catalog.active_algorithms().len(),
+        retired_algorithms: catalog.retired.len(),
+        features: catalog.features.in_use().len(),
+        runs: catalog.run_count,
+        labelled_problems: catalog.given_count,
+        ingests: tables.ingest_count()?,
+        metrics: catalog.metrics.in_use().into_iter().map(metric).collect(),
+        extractor_versions: catalog.extractors.keys().copied().collect(),
+        scale: scale(snapshot)?,
+        objective: objective(catalog),
+        tasks: catalog.tasks.clone(),
+        described_algorithms: catalog.described.len(),
+        families: catalog.families.clone(),
+        parameters: catalog.parameters.len(),
+        feature_steps: catalog.feature_steps().into_iter().map(|step| step.name).collect(),
+        saved_models,
+        stale_models,
+        notices: Vec::from_iter(tables.notice_of_unknown_tables()),
+    })
+}
+
+#[cfg(feature = "tables")]
+impl Info {
+    /// `item, value`, without the items that the store has none of.
+    pub fn to_table(&self) -> Table {
+        let metrics = self.metrics.iter().map(|(name, direction)| format!("{name} ({direction})"));
+        let mut rows = vec![
+            ("format", self.format.to_string()),
+            ("revision", self.revision.to_string()),
+            ("problems", self.problems.to_string()),
+            ("algorithms", self.algorithms.to_string()),
+            ("retired algorithms", self.retired_algorithms.to_string()),
+            ("features", self.features.to_string()),
+            ("runs", self.runs.to_string()),
+            ("problems with given labels or ranks", self.labelled_problems.to_string()),
+            ("ingests", self.ingests.to_string()),
+            ("metrics", joined(metrics)),
+            ("extractor version", joined(self.extractor_versions.iter().map(u32::to_string))),
+            ("scale", self.scale.clone()),
+            ("objective", self.objective.clone()),
+            ("tasks", with_counts(&self.tasks)),
+            ("algorithms with parameters", unless_zero(self.described_algorithms)),
+            ("families", with_counts(&self.families)),
+            ("parameters", unless_zero(self.parameters)),
+            ("feature steps", self.feature_steps.join(", ")),
+        ];
+        rows.extend(self.saved_models.iter().map(|key| ("saved model", key.clone())));
+        rows.extend(self.stale_models.iter().map(|key| ("stale model", key.clone())));
+        rows.retain(|(_, value)| !value.is_empty());
+        let (items, values): (Vec<&str>, Vec<String>) = rows.into_iter().unzip();
+        Columns::new().text("item", items).text("value", values).table(self.notices.clone())
+    }
 }
 
 fn joined(items: impl Iterator<Item = String>) -> String {
@@ -56,7 +143,7 @@ fn unless_zero(count: usize) -> String {
 }
 
 fn objective(catalog: &Catalog) -> String {
-    match Objective::new().resolve(catalog) {
+    match Goal::new(&Objective::new(), catalog) {
         _ if catalog.run_count == 0 => String::new(),
         Ok(goal) => goal.to_string(),
         Err(error) => error.to_string(),

@@ -1,6 +1,7 @@
 //! Merging a snapshot into a write, which knows only tables.
 
-use crate::error::Result;
+use whichalgo_core::error::Result;
+
 use crate::snapshot::Snapshot;
 use crate::write::Transaction;
 

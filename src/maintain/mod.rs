@@ -11,8 +11,11 @@ mod salvage;
 
 pub(crate) use check::check;
 pub use checkup::{CheckOptions, Checkup};
+pub use compact::Compaction;
 pub(crate) use compact::compact;
 pub(crate) use fit::fit;
+pub use fit::{Fit, SavedModel};
+pub use info::Info;
 pub(crate) use info::info;
 pub(crate) use rebuild::rebuild;
 pub(crate) use salvage::{Salvage, notice_of_lost};

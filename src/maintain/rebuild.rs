@@ -1,7 +1,8 @@
 //! Makes all derived data again from what the user stored.
 
-use crate::control::Control;
-use crate::error::Result;
+use whichalgo_core::control::Control;
+use whichalgo_core::error::Result;
+
 use crate::store::{
     Catalog, Decision, Fingerprint, ProblemName, ProblemRecord, StoreFile, StoredProblem, Writer,
 };

@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use crate::control::Control;
-use crate::error::{ErrorKind, Result, counted, list_names};
-use crate::message::{Field, Notice, notice};
+use whichalgo_core::control::Control;
+use whichalgo_core::error::{ErrorKind, Result, counted, list_names};
+use whichalgo_core::message::{Field, Notice, notice};
+
 use crate::snapshot::Snapshot;
 use crate::store::{IngestRecord, StoreFile, StoredProblem, Tables, beyond_salvage};
 use crate::write::Transaction;

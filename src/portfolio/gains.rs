@@ -1,9 +1,11 @@
 //! What each algorithm gains on each problem over having no algorithm at all.
 
+use whichalgo_core::objective::FailureScore;
+use whichalgo_core::stats::summary::{HEADROOM, without_headroom};
+use whichalgo_learn::sparse::Sparse;
+
 use crate::snapshot::ProblemSet;
-use crate::sparse::Sparse;
-use crate::stats::summary::{HEADROOM, without_headroom};
-use crate::targets::{FailureScore, Goal};
+use crate::targets::Goal;
 
 pub(super) struct Gains {
     /// Never negative, and with [`HEADROOM`]. Only problems on which several algorithms ran have a row.

@@ -3,16 +3,18 @@
 mod gains;
 mod subset;
 
+use whichalgo_core::error::{Result, bail, counted};
+use whichalgo_core::message::{Field, Notice, Notices, notice, setting};
+use whichalgo_core::stats::ranks::round_for_ranking;
+use whichalgo_learn::HeadToHead;
+use whichalgo_learn::neighbors::Scaling;
+use whichalgo_learn::rules::MetaRules;
+#[cfg(feature = "tables")]
+use whichalgo_tables::table::{Columns, Table};
+
 use self::gains::Gains;
-use crate::error::{Result, bail, counted};
-use crate::learn::HeadToHead;
-use crate::learn::rules::MetaRules;
-use crate::message::{Field, Notice, Notices, notice, setting};
-use crate::neighbors::Scaling;
 use crate::options::Options;
 use crate::snapshot::{ProblemSet, ResolvedScope, Snapshot};
-use crate::stats::ranks::round_for_ranking;
-use crate::table::{Columns, Table};
 use crate::targets::Goal;
 
 /// One algorithm's worth, in the metric's units.
@@ -47,6 +49,7 @@ pub struct Portfolio {
 
 impl Portfolio {
     /// `algorithm, alone, marginal, shapley, shapley_share`, and the whole portfolio's value as `portfolio`.
+    #[cfg(feature = "tables")]
     pub fn to_table(&self) -> Table {
         let all = || self.contributions.iter();
         Columns::new()

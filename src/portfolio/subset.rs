@@ -3,9 +3,10 @@
 //! An algorithm adds less to a larger portfolio, so what several add together is at most the sum of what each
 //! adds alone. That bounds every branch.
 
+use whichalgo_core::control::Control;
+use whichalgo_core::error::Result;
+
 use super::gains::Gains;
-use crate::control::Control;
-use crate::error::Result;
 
 /// The search stops after looking at this many results, which takes a second or two.
 const MOST_WORK: usize = 1_000_000_000;

@@ -1,11 +1,12 @@
 //! The advice for new problems, with their neighbours.
 
+use whichalgo_core::error::{Result, counted};
+use whichalgo_core::message::{command, notice};
+use whichalgo_report::markup::{Markup, clip, tag, text};
+use whichalgo_report::page::{NAME_ROOM, note, number, percent, section, table};
+
 use super::contents::StoreContents;
-use super::markup::{Markup, clip, tag, text};
-use super::page::{NAME_ROOM, note, number, percent, section, table};
 use crate::advice::{Advice, Answer, Candidate, Neighbor, Question, advise};
-use crate::error::{Result, counted};
-use crate::message::{command, notice};
 use crate::queries::Queries;
 
 const PROBLEMS_SHOWN: usize = 10;

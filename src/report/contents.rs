@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
-use super::markup::clip;
-use super::page::NAME_ROOM;
+use whichalgo_core::error::{Result, counted};
+use whichalgo_report::markup::clip;
+use whichalgo_report::page::NAME_ROOM;
+
 use crate::advice::ranked_problems;
-use crate::error::{Result, counted};
 use crate::options::Options;
 use crate::snapshot::{ProblemSet, ResolvedScope, Snapshot};
 

@@ -1,13 +1,15 @@
 //! The voting methods' held-out figures over k.
 
-use super::charts::{Series, legend, lines};
+use whichalgo_core::error::{Result, bail};
+use whichalgo_learn::Method;
+use whichalgo_learn::rules::MetaRules;
+use whichalgo_report::charts::{Series, legend, lines};
+use whichalgo_report::markup::Markup;
+use whichalgo_report::page::{note, panels};
+
 use super::contents::StoreContents;
-use super::markup::Markup;
-use super::page::{caption_of, note, panels};
-use crate::error::{Result, bail};
 use crate::evaluate::{Experiment, Measure, Score, evaluate};
-use crate::learn::Method;
-use crate::learn::rules::MetaRules;
+use crate::report::measures::caption_of;
 
 const MOST_PROBLEMS: usize = 3_000;
 const MOST_ALGORITHMS: usize = 4_096;

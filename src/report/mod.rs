@@ -1,11 +1,9 @@
 //! Self-contained HTML pages, and the report on a store.
 
 mod answers;
-pub(crate) mod charts;
 pub(crate) mod contents;
 mod curve;
-pub(crate) mod markup;
-pub(crate) mod page;
+pub(crate) mod measures;
 mod parameters;
 mod pictures;
 mod plane;
@@ -13,14 +11,16 @@ mod rules;
 mod solvers;
 mod verdict;
 
+use whichalgo_report::markup::Markup;
+
 use self::answers::NewProblems;
 use self::contents::StoreContents;
-use self::markup::Markup;
-pub use self::page::Page;
-use self::page::{note, section};
-use crate::error::{ErrorKind, Result, bail};
-use crate::learn::{Method, Output};
-use crate::message::{Notice, NoticeKind, Notices, setting};
+use whichalgo_core::error::{ErrorKind, Result, bail};
+use whichalgo_core::message::{Notice, NoticeKind, Notices, setting};
+use whichalgo_learn::{Method, Output};
+pub use whichalgo_report::page::Page;
+use whichalgo_report::page::{self, note, section};
+
 use crate::options::Options;
 use crate::portfolio::portfolio;
 use crate::queries::Queries;

@@ -3,13 +3,14 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
+use whichalgo_core::algorithm::Configuration;
+use whichalgo_core::error::Result;
+use whichalgo_core::stats::summary::{mean, quantile, sorted_known};
+use whichalgo_learn::parameters::standardised;
+use whichalgo_report::markup::{Markup, clip, text};
+use whichalgo_report::page::{NAME_ROOM, note, number, percent, section, table};
+
 use super::contents::StoreContents;
-use super::markup::{Markup, clip, text};
-use super::page::{NAME_ROOM, note, number, percent, section, table};
-use crate::error::Result;
-use crate::learn::parameters::standardised;
-use crate::stats::summary::{mean, quantile, sorted_known};
-use crate::store::Configuration;
 
 const MOST_FAMILIES: usize = 20;
 const MOST_PARAMETERS_EACH: usize = 10;

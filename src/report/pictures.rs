@@ -1,18 +1,19 @@
 //! The pictures of the stored results. Each has a limit, so that the page stays small for any store.
 
-use super::contents::StoreContents;
 use std::collections::BTreeMap;
 
+use whichalgo_core::error::counted;
+use whichalgo_core::stats::nemenyi;
+use whichalgo_core::stats::ranks::position_of_lowest;
+use whichalgo_core::stats::summary::{Mean, mean};
+use whichalgo_learn::sparse::Sparse;
+use whichalgo_report::charts::{self, MapAlgorithm, MapPoint, MapQuery};
+use whichalgo_report::markup::Markup;
+use whichalgo_report::page::{note, section};
+
 use super::answers::{NewProblems, ROWS_SHOWN};
-use super::charts::{self, MapAlgorithm, MapPoint, MapQuery};
-use super::markup::Markup;
-use super::page::{note, section};
+use super::contents::StoreContents;
 use super::plane::Plane;
-use crate::error::counted;
-use crate::sparse::Sparse;
-use crate::stats::nemenyi;
-use crate::stats::ranks::position_of_lowest;
-use crate::stats::summary::{Mean, mean};
 
 const MAP_POINTS: usize = 3_000;
 const MAP_ALGORITHMS: usize = 1_000;

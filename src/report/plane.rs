@@ -2,11 +2,10 @@
 
 use ndarray::{Array1, ArrayView1};
 use rand::RngExt;
-
-use crate::matrix::Matrix;
-use crate::neighbors::{Scale, Scaling};
-use crate::random::seeded;
-use crate::stats::summary::column_means;
+use whichalgo_core::matrix::Matrix;
+use whichalgo_core::random::seeded;
+use whichalgo_core::stats::summary::column_means;
+use whichalgo_learn::neighbors::{Scale, Scaling};
 
 /// Power iteration finds two axes in time linear in the features, where a full decomposition is cubic.
 const ITERATIONS: usize = 100;

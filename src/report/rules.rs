@@ -1,10 +1,11 @@
 //! Each algorithm's strongest rule.
 
+use whichalgo_core::error::Result;
+use whichalgo_report::markup::{Markup, clip, tag, text};
+use whichalgo_report::page::{NAME_ROOM, note, percent, table};
+
 use super::contents::StoreContents;
-use super::markup::{Markup, clip, tag, text};
-use super::page::{NAME_ROOM, note, percent, table};
 use crate::advice::rule_book;
-use crate::error::Result;
 
 const MOST_PROBLEMS: usize = 3_000;
 const RULES_SHOWN: usize = 10;

@@ -1,14 +1,15 @@
 //! The sections on portfolios: the contributions, and for runtimes the cactus plot and the schedule.
 
-use super::charts::{self, Curve, Span, Timeline};
+use whichalgo_core::error::{Result, counted};
+use whichalgo_core::stats::summary::sorted_known;
+use whichalgo_report::charts::{self, Curve, Span, Timeline};
+use whichalgo_report::markup::{Markup, clip, tag, text};
+use whichalgo_report::page::{NAME_ROOM, note, number, percent, table};
+
 use super::contents::StoreContents;
-use super::markup::{Markup, clip, tag, text};
-use super::page::{NAME_ROOM, note, number, percent, table};
-use crate::error::{Result, counted};
 use crate::portfolio::{Portfolio, unit_of};
 use crate::queries::Queries;
 use crate::schedule::{Action, ScheduleOptions, ScheduleStep, Scheduler, scheduler};
-use crate::stats::summary::sorted_known;
 
 const CONTRIBUTIONS_SHOWN: usize = 15;
 const CURVES_SHOWN: usize = 7;

@@ -1,11 +1,13 @@
 //! Does the advice beat the baseline, by how much, and how surely?
 
+use whichalgo_core::error::{ErrorKind, Result};
+use whichalgo_learn::rules::MetaRules;
+use whichalgo_report::markup::{Markup, tag, text};
+use whichalgo_report::page::{number, percent, section, table};
+
 use super::contents::StoreContents;
-use super::markup::{Markup, tag, text};
-use super::page::{number, percent, section, table, title_of};
-use crate::error::{ErrorKind, Result};
 use crate::evaluate::{Evaluation, Experiment, Measure, Measured, Verdict, evaluate};
-use crate::learn::rules::MetaRules;
+use crate::report::measures::title_of;
 
 /// The most problems that are held out and trained on.
 const JUDGED: usize = 10_000;

@@ -6,11 +6,11 @@
 use std::collections::BTreeMap;
 
 use rand::RngExt;
+use whichalgo_core::matrix::Matrix;
+use whichalgo_core::random::{Random, seeded};
 
 use super::learn::TrainingSet;
 use super::timings::{Ending, TimedRun, Timings};
-use crate::matrix::Matrix;
-use crate::random::{Random, seeded};
 
 /// More solvers would slow planning down, and hardly ever be chosen.
 const MOST_SOLVERS: usize = 32;

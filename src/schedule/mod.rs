@@ -12,17 +12,19 @@ mod timings;
 pub use options::ScheduleOptions;
 pub(crate) use replay::Replayed;
 pub use scheduler::{Action, ScheduleStep, Scheduler};
+#[cfg(feature = "tables")]
 pub(crate) use table::{ProblemPlan, plan_columns};
 pub(crate) use timings::Timings;
 
-use crate::error::Result;
-use crate::learn::Method;
-use crate::learn::rules::MetaRules;
-use crate::message::notice;
-use crate::neighbors::Scaling;
+use whichalgo_core::error::Result;
+use whichalgo_core::message::notice;
+use whichalgo_core::objective::RUNTIME;
+use whichalgo_learn::Method;
+use whichalgo_learn::neighbors::Scaling;
+use whichalgo_learn::rules::MetaRules;
+
 use crate::options::Options;
 use crate::snapshot::Snapshot;
-use crate::targets::RUNTIME;
 
 /// The most problems that a schedule is learned from.
 const MOST_PROBLEMS: usize = 20_000;

@@ -1,8 +1,8 @@
 //! What a schedule must fit into.
 
-use crate::choice::setters;
-use crate::error::{Result, bail};
-use crate::message::setting;
+use whichalgo_core::choice::setters;
+use whichalgo_core::error::{Result, bail};
+use whichalgo_core::message::setting;
 
 /// The time and the cores that a schedule has. All else is chosen by validation.
 #[derive(Clone, Debug, Default)]

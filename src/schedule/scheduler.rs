@@ -2,14 +2,15 @@
 
 use std::sync::Arc;
 
+use whichalgo_core::choice::choice;
+use whichalgo_core::control::Control;
+use whichalgo_core::error::{Result, bail, counted, list_names};
+use whichalgo_core::message::{Field, Notice, Notices, notice};
+use whichalgo_learn::Settings;
+
 use super::impute::{Prepared, prepare};
 use super::learn::{Model, Slot};
 use super::timings::Timings;
-use crate::choice::choice;
-use crate::control::Control;
-use crate::error::{Result, bail, counted, list_names};
-use crate::learn::Settings;
-use crate::message::{Field, Notice, Notices, notice};
 use crate::queries::check_values;
 
 choice! {

@@ -1,13 +1,14 @@
 //! Schedules as tables.
 
 use rayon::prelude::*;
+use whichalgo_core::error::{Result, bail, counted, list_names};
+use whichalgo_core::message::{Field, Notice, notice, setting};
+use whichalgo_core::names::name_key;
+#[cfg(feature = "tables")]
+use whichalgo_tables::table::{Columns, Table};
 
 use super::{ScheduleStep, Scheduler};
-use crate::error::{Result, bail, counted, list_names};
-use crate::files::name_key;
-use crate::message::{Field, Notice, notice, setting};
 use crate::queries::Queries;
-use crate::table::{Columns, Table};
 
 /// What a problem is called before anything is known of it.
 const ANY_PROBLEM: &str = "new";
@@ -19,6 +20,7 @@ pub(crate) struct ProblemPlan<'a> {
 }
 
 /// `problem, step, action, name, seconds`, and perhaps `core`. Each core's steps count from 1.
+#[cfg(feature = "tables")]
 pub(crate) fn plan_columns(plans: &[ProblemPlan<'_>], shows_cores: bool) -> Columns {
     let steps = || plans.iter().flat_map(|plan| plan.steps);
     let cores = plans.iter().flat_map(|plan| plan.steps.chunk_by(|a, b| a.core == b.core));
@@ -35,6 +37,7 @@ impl Scheduler {
     /// Each problem's whole schedule, as `problem, step, action, name, seconds`, with `core` if cores were set.
     ///
     /// Without queries it gives what is known beforehand: the opening, or all of a static schedule.
+    #[cfg(feature = "tables")]
     pub fn to_table(&self, queries: Option<&Queries>) -> Result<Table> {
         let mut notices = self.notice_details().to_vec();
         let Some(queries) = queries else {

@@ -3,14 +3,15 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use whichalgo_core::control::Control;
+use whichalgo_core::error::{Result, bail};
+use whichalgo_core::message::{Notice, command, notice, setting};
+use whichalgo_core::objective::RUNTIME;
+
 use super::ScheduleOptions;
 use super::steps::{FeatureSteps, StepOutcome};
-use crate::control::Control;
-use crate::error::{Result, bail};
-use crate::message::{Notice, command, notice, setting};
 use crate::snapshot::{ProblemSet, ResolvedScope, Snapshot};
 use crate::store::{Catalog, ProblemRecord, RunRow};
-use crate::targets::RUNTIME;
 
 const PRESOLVED: &str = "presolved";
 /// A failure after this share of its cutoff is a timeout, whatever its status says.

@@ -4,10 +4,11 @@ use std::any::Any;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock, PoisonError, RwLock};
 
+use whichalgo_core::error::Result;
+use whichalgo_learn::ModelSpec;
+
 use super::task::IfUnnamed;
 use super::{SearchIndex, Trained};
-use crate::error::Result;
-use crate::learn::ModelSpec;
 use crate::options::Scope;
 use crate::store::Catalog;
 

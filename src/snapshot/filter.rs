@@ -3,10 +3,11 @@
 use std::cmp::Ordering;
 use std::collections::{BTreeMap, BTreeSet};
 
+use whichalgo_core::control::Control;
+use whichalgo_core::error::{Error, Result, bail, list_names};
+use whichalgo_core::message::Field;
+
 use super::Snapshot;
-use crate::control::Control;
-use crate::error::{Error, Result, bail, list_names};
-use crate::message::Field;
 use crate::store::{Catalog, Facts, IngestRecord, ProblemRecord, RunLog};
 
 #[derive(Clone, Copy)]

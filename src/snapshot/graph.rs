@@ -2,13 +2,13 @@
 
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
+use whichalgo_core::control::Control;
+use whichalgo_core::error::Result;
+use whichalgo_learn::sparse::{Sparse, SparseRow};
+use whichalgo_learn::voting::LabelCounts;
 
 use super::index::Links;
 use super::{ResolvedScope, SearchIndex, Snapshot};
-use crate::control::Control;
-use crate::error::Result;
-use crate::learn::voting::LabelCounts;
-use crate::sparse::{Sparse, SparseRow};
 use crate::store::ProblemRecord;
 
 const NOBODY: u32 = u32::MAX;

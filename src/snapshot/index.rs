@@ -4,13 +4,13 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 use rayon::prelude::*;
+use whichalgo_core::control::Control;
+use whichalgo_core::error::Result;
+use whichalgo_learn::neighbors::{AllPoints, Index, Nearby, distance};
 
 use super::cache::{Cached, Key};
 use super::reading::{gather, problem_ids, require_some, scale};
 use super::{ResolvedScope, Snapshot};
-use crate::control::Control;
-use crate::error::Result;
-use crate::neighbors::{AllPoints, Index, Nearby, distance};
 use crate::store::{Member, ProblemRecord, StoredIndex};
 use crate::targets::{ColumnIndex, is_ranked};
 

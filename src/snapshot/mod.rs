@@ -31,8 +31,9 @@ pub(crate) use scored::{LabelCaveats, ScoredProblem};
 pub(crate) use task::several_tasks;
 pub(crate) use training::train_standalone;
 
-use crate::control::Control;
-use crate::error::Result;
+use whichalgo_core::control::Control;
+use whichalgo_core::error::Result;
+
 use crate::options::Scope;
 use crate::store::{Catalog, ProblemRecord, Reader, StoreFile, Tables};
 

@@ -4,18 +4,18 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
+use whichalgo_core::control::Control;
+use whichalgo_core::error::{Result, counted};
+use whichalgo_core::message::{Notice, command, notice, setting};
+use whichalgo_learn::next::Planner;
+use whichalgo_learn::parameters::Surrogate;
+use whichalgo_learn::voting::Voter;
+use whichalgo_learn::{Model, ModelSpec};
 
 use super::cache::{Cached, Key};
 use super::graph::NeighborGraph;
 use super::problems::sampling_notice;
 use super::{ModelHeader, ProblemSet, ResolvedScope, Snapshot, training};
-use crate::control::Control;
-use crate::error::{Result, counted};
-use crate::learn::next::Planner;
-use crate::learn::parameters::Surrogate;
-use crate::learn::voting::Voter;
-use crate::learn::{Model, ModelSpec};
-use crate::message::{Notice, command, notice, setting};
 use crate::options::Scope;
 use crate::store::encoded_size;
 

@@ -3,19 +3,20 @@
 use std::sync::{Arc, OnceLock};
 
 use foldhash::HashMap;
+use whichalgo_core::algorithm::Configuration;
+use whichalgo_core::control::Control;
+use whichalgo_core::error::Result;
+use whichalgo_core::message::{Notice, notice};
+use whichalgo_learn::neighbors::Searcher;
+use whichalgo_learn::parameters::Configurations;
+use whichalgo_learn::sparse::Sparse;
+use whichalgo_learn::voting::NeighborSet;
+use whichalgo_learn::{Disagreement, Relative, RuntimeModel, SizeColumns, TrainingSet};
 
 use super::cache::{Cached, Key, get_or_race};
 use super::reading::{gather, problem_ids, require_some, scale};
 use super::{LabelCaveats, ResolvedScope, ScoredProblem, Snapshot};
-use crate::control::Control;
-use crate::error::Result;
-use crate::learn::parameters::Configurations;
-use crate::learn::voting::NeighborSet;
-use crate::learn::{Disagreement, Relative, RuntimeModel, SizeColumns, TrainingSet};
-use crate::message::{Notice, notice};
-use crate::neighbors::Searcher;
-use crate::sparse::Sparse;
-use crate::store::{Configuration, ProblemRecord};
+use crate::store::ProblemRecord;
 
 /// What evaluation needs to know of a problem, and a learner must not.
 #[derive(Clone, Debug)]

@@ -3,15 +3,15 @@
 use std::sync::Arc;
 
 use rayon::prelude::*;
+use whichalgo_core::control::Control;
+use whichalgo_core::error::{Result, bail};
+use whichalgo_core::matrix::Matrix;
+use whichalgo_core::message::setting;
+use whichalgo_learn::Totals;
+use whichalgo_learn::neighbors::{Scale, Scaling};
 
 use super::cache::{Cached, Key};
 use super::{ResolvedScope, Snapshot};
-use crate::control::Control;
-use crate::error::{Result, bail};
-use crate::learn::Totals;
-use crate::matrix::Matrix;
-use crate::message::setting;
-use crate::neighbors::{Scale, Scaling};
 use crate::store::{IndexHead, ProblemRecord};
 
 const CELLS_PER_BATCH: usize = 1 << 18;

@@ -1,10 +1,10 @@
 //! The models that `fit` keeps in the store.
 
 use serde::{Deserialize, Serialize};
+use whichalgo_core::error::Result;
+use whichalgo_learn::ModelSpec;
 
 use super::{ResolvedScope, Snapshot, Trained};
-use crate::error::Result;
-use crate::learn::ModelSpec;
 use crate::store::Writer;
 
 /// Raise this when any model's layout or meaning changes; models saved before are then trained again.

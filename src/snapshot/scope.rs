@@ -2,19 +2,19 @@
 
 use std::sync::Arc;
 
+use whichalgo_core::error::{Result, bail, list_names};
+use whichalgo_core::message::{Notice, command, setting};
+use whichalgo_core::objective::Objective;
+use whichalgo_learn::neighbors::Scaling;
+
 use super::cache::{Cached, Key};
 use super::filter::Filter;
 use super::selection::{choose_algorithms, choose_features, keep_offered, never_ran_notice};
 use super::task::{self, IfUnnamed, TaskFilter};
 use super::{ScoredProblem, Snapshot};
-use crate::error::{Result, bail, list_names};
-use crate::message::{Notice, command, setting};
-use crate::neighbors::Scaling;
 use crate::options::Scope;
 use crate::store::{Catalog, ProblemRecord, RunLog};
-use crate::targets::{
-    ColumnIndex, Goal, Objective, RelativeValues, Standings, Targets, constant_loss, has_target_unit,
-};
+use crate::targets::{ColumnIndex, Goal, RelativeValues, Standings, Targets, constant_loss, has_target_unit};
 
 pub(crate) struct ResolvedScope {
     /// Equal for scopes that see the same.
@@ -97,7 +97,7 @@ impl ResolvedScope {
             notices.extend(never_ran_notice(catalog, scope, others));
             features.retain(|id| filter.contents.features.contains(id));
         }
-        let goal = objective.resolve(catalog)?;
+        let goal = Goal::new(&objective, catalog)?;
 
         let features_in_scope = features.len();
         let offered_at = match offered {
@@ -132,7 +132,7 @@ impl ResolvedScope {
             // Earlier releases stored targets in which a stopped run had failed.
             uses_stored_standings: sees_all_runs
                 && goal.stopped_statuses.is_empty()
-                && Objective::new().resolve(catalog).is_ok_and(|default| default == goal),
+                && Goal::new(&Objective::new(), catalog).is_ok_and(|default| default == goal),
             task_filter: task.filter,
             filter: Filter::parse(&scope.filters, snapshot)?,
             goal,

@@ -1,9 +1,10 @@
 //! One problem's outcomes under a scope, and what should be said about them.
 
-use crate::error::counted;
-use crate::learn::Outcomes;
-use crate::message::{Field, Notice, command, notice, setting};
-use crate::sparse::SparseVec;
+use whichalgo_core::error::counted;
+use whichalgo_core::message::{Field, Notice, command, notice, setting};
+use whichalgo_learn::Outcomes;
+use whichalgo_learn::sparse::SparseVec;
+
 use crate::targets::{Goal, RelativeValues, Standings, Targets};
 
 /// One problem's values, ranks and labels, for a scope's objective and algorithms.

@@ -2,8 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use crate::error::{Result, bail, counted, list_names};
-use crate::message::{Field, Notice, command, notice};
+use whichalgo_core::error::{Result, bail, counted, list_names};
+use whichalgo_core::message::{Field, Notice, command, notice};
+
 use crate::options::Scope;
 use crate::store::Catalog;
 

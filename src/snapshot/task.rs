@@ -3,17 +3,19 @@
 //! A problem without a stated task counts as classification if it has a meta-feature that needs classes. Other
 //! problems without one serve a task that no problem states, so a store that knows no tasks answers every query.
 
+use crate::targets::Goal;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use whichalgo_core::control::Control;
+use whichalgo_core::error::{Error, Result, bail, counted, list_names};
+use whichalgo_core::message::{Field, Notice, command, notice, setting};
+use whichalgo_core::objective::{Objective, RUNTIME};
+
 use super::Snapshot;
 use super::cache::{Cached, Key};
-use crate::control::Control;
-use crate::error::{Error, Result, bail, counted, list_names};
-use crate::message::{Field, Notice, command, notice, setting};
 use crate::options::Scope;
 use crate::store::{Catalog, Facts, ProblemRecord};
-use crate::targets::{Objective, RUNTIME};
 
 const CLASSIFICATION: &str = "classification";
 /// One from each family that needs classes.
@@ -180,7 +182,7 @@ impl StoreTasks {
 
     /// The task with the most problems, among those that have the objective's metric.
     fn most_likely(&self, catalog: &Catalog, objective: &Objective) -> Result<&str> {
-        let metric = objective.resolve(catalog)?.metric;
+        let metric = Goal::new(&objective, catalog)?.metric;
         let named = self.contents.iter().filter_map(|(task, contents)| Some((task.as_deref()?, contents)));
         let best = named.min_by_key(|(_, contents)| {
             let lacks_metric = metric.is_some_and(|metric| !contents.metrics.contains(&metric));
@@ -198,11 +200,8 @@ impl StoreTasks {
         objective: &Objective,
     ) -> Result<Option<String>> {
         let own = &self.contents[task].metrics;
-        let asked = objective
-            .metric
-            .iter()
-            .fold(Objective::new(), |asked, name| asked.metric(name))
-            .resolve(catalog)?;
+        let metric_alone = objective.metric.iter().fold(Objective::new(), |asked, name| asked.metric(name));
+        let asked = Goal::new(&metric_alone, catalog)?;
         if asked.metric.is_none_or(|metric| own.contains(&metric)) {
             return Ok(None);
         }

@@ -3,16 +3,19 @@
 use std::cell::Cell;
 use std::sync::Arc;
 
+use whichalgo_core::control::Control;
+use whichalgo_core::error::{Result, bail};
+use whichalgo_core::matrix::Matrix;
+use whichalgo_core::message::setting;
+use whichalgo_learn::sparse::Sparse;
+use whichalgo_learn::voting::{
+    LabelCounts, NeighborModel, NeighborSet, VoteSource, Voter, algorithm_distances,
+};
+use whichalgo_learn::{Baseline, HeadToHead, Method, Model, ModelSpec};
+
 use super::graph::NeighborGraph;
 use super::reading::{gather, problem_ids, scale, totals};
 use super::{Predictor, ProblemSet, ResolvedScope, SearchIndex, Snapshot, Trained};
-use crate::control::Control;
-use crate::error::{Result, bail};
-use crate::learn::voting::{LabelCounts, NeighborModel, NeighborSet, VoteSource, Voter, algorithm_distances};
-use crate::learn::{Baseline, HeadToHead, Method, Model, ModelSpec};
-use crate::matrix::Matrix;
-use crate::message::setting;
-use crate::sparse::Sparse;
 use crate::store::ProblemRecord;
 
 /// What a training sample of a large store may take: 250,000 problems of 80 features and 20 algorithms.

@@ -3,11 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
+use whichalgo_core::error::Result;
+use whichalgo_core::facts::Direction;
+use whichalgo_core::names::Names;
 
-use super::names::Names;
 use super::record::{Record, from_body, from_shorter_body, with_version};
-use crate::error::Result;
-use crate::facts::Direction;
 
 /// The parts of the default objective that the user chose.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

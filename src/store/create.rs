@@ -5,11 +5,11 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use same_file::Handle;
+use whichalgo_core::draft::{DRAFT_PREFIX, Draft};
+use whichalgo_core::error::{Error, Result};
 
 use super::file::StoreFile;
 use super::wait::Wait;
-use crate::error::{Error, Result};
-use crate::files::{DRAFT_PREFIX, Draft};
 
 /// Whether there is no store at `path` yet. An empty file, such as `mktemp` leaves, is none.
 pub(crate) fn is_vacant(path: &Path) -> bool {

@@ -3,8 +3,8 @@
 use std::fmt::Display;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use crate::error::{Error, ErrorKind, Result};
-use crate::message::{Field, command};
+use whichalgo_core::error::{Error, ErrorKind, Result};
+use whichalgo_core::message::{Field, command};
 
 /// Damage that may leave other parts readable. Its `Value` field is the cause alone.
 pub(super) fn damaged(cause: impl Display) -> Error {

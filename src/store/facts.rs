@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
+use whichalgo_core::facts::Problem;
 
 use super::cells::Cells;
-use crate::facts::Problem;
 
 /// What one ingest said about a problem, its runs aside.
 ///

@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex, PoisonError, RwLock};
 
 use redb::backends::InMemoryBackend;
 use redb::{BackendError, StorageBackend};
+use whichalgo_core::error::{Error, Result, bail};
 
 use super::errors::{beyond_salvage, damaged, guarded, translate};
 use super::identity::FileIdentity;
@@ -13,7 +14,6 @@ use super::shared::SharedFile;
 use super::tables::{Reader, Writer};
 use super::wait::Wait;
 use super::writable::{Decision, Writable};
-use crate::error::{Error, Result, bail};
 
 enum Storage {
     /// A forked child puts handles of its own in place of its parent's.

@@ -3,9 +3,10 @@
 //! The sizes and places in redb's header are those of the release of redb that `Cargo.toml` pins. A test
 //! holds them against what redb does.
 
+use whichalgo_core::error::{Error, ErrorKind, Result};
+use whichalgo_core::message::command;
+
 use super::errors::{damaged, too_new};
-use crate::error::{Error, ErrorKind, Result};
-use crate::message::command;
 
 /// The format that this release writes, and the newest that it reads.
 pub(crate) const FORMAT_VERSION: u32 = 2;

@@ -2,12 +2,13 @@
 
 use std::sync::Arc;
 
+use whichalgo_core::error::Result;
+
 use super::file::StoreFile;
 use super::pages::Owner;
 use super::tables::{TableId, Tables};
 use super::wait::Wait;
 use super::writable::Decision;
-use crate::error::Result;
 
 pub(crate) fn on_disk(disk: Arc<dyn redb::StorageBackend>) -> Result<StoreFile> {
     StoreFile::on_disk(disk, Some(Owner::this_process()))

@@ -5,8 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use same_file::Handle;
-
-use crate::error::{Error, ErrorKind, Result};
+use whichalgo_core::error::{Error, ErrorKind, Result};
 
 struct NamedFile {
     path: PathBuf,
@@ -63,7 +62,7 @@ impl FileIdentity {
     pub fn name_in(&self, error: Error) -> Error {
         use ErrorKind::{Busy, Damaged, Io, NewerFormat};
         let is_about_store = matches!(error.kind(), Damaged | Busy | NewerFormat | Io)
-            && error.field(crate::message::Field::File).is_none();
+            && error.field(whichalgo_core::message::Field::File).is_none();
         match self.path() {
             Some(path) if is_about_store => error.in_file(path.display()),
             _ => error,

@@ -6,6 +6,9 @@ use std::hash::BuildHasher;
 use foldhash::quality::FixedState;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
+use whichalgo_core::error::Result;
+use whichalgo_core::matrix::Matrix;
+use whichalgo_learn::neighbors::{Index, Layout, Scale, Searcher};
 
 use super::catalog::Catalog;
 use super::errors::damaged;
@@ -13,9 +16,6 @@ use super::facts::Facts;
 use super::problem::ProblemRecord;
 use super::record::{decode, encode};
 use super::tables::{BLOB_CHUNK, TableId, Tables, Writer};
-use crate::error::Result;
-use crate::matrix::Matrix;
-use crate::neighbors::{Index, Layout, Scale, Searcher};
 
 const FLOATS_PER_CHUNK: usize = BLOB_CHUNK / size_of::<f32>();
 

@@ -1,11 +1,12 @@
 //! The record of one write that added or replaced something.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
+use whichalgo_core::error::Result;
 
 use super::record::{Record, from_body, from_shorter_body, with_version};
-use crate::error::Result;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct IngestRecord {
@@ -45,7 +46,10 @@ pub(crate) struct StatedSetting {
 
 impl IngestRecord {
     pub fn time_in_words(&self) -> String {
-        jiff::Timestamp::from_second(self.time).unwrap_or_default().to_string()
+        /// The end of the year 9999, which is the last that RFC 3339 can write.
+        const LATEST: i64 = 253_402_300_799;
+        let since_epoch = Duration::from_secs(self.time.clamp(0, LATEST) as u64);
+        humantime::format_rfc3339_seconds(SystemTime::UNIX_EPOCH + since_epoch).to_string()
     }
 }
 

@@ -6,11 +6,11 @@ use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use redb::{BackendError, StorageBackend};
+use whichalgo_core::error::{Error, Result};
 
 use super::errors::{damaged, translate, unusable};
 use super::header::{CRC, FORMAT_VERSION, HEADER_SIZE, Header, REDB_HEADER, checksum};
 use super::wait::Wait;
-use crate::error::{Error, Result};
 
 /// The header has the first sector to itself, which a disk writes whole or not at all.
 const FIRST_SECTOR: u64 = 512;

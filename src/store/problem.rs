@@ -4,13 +4,13 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
+use whichalgo_core::error::Result;
 
 use super::cells::Cells;
 use super::errors::too_new;
 use super::facts::{DETAILS, DetailValue, Facts};
 use super::record::{Record, from_body, with_version};
 use super::runs::RunLog;
-use crate::error::Result;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct ProblemRecord {

@@ -5,9 +5,12 @@ use std::collections::BTreeMap;
 use rayon::prelude::*;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use whichalgo_core::algorithm::Configuration;
+use whichalgo_core::error::{Result, list_names};
+use whichalgo_core::message::{Notice, notice};
 
 use super::catalog::Catalog;
-use super::configuration::{AlgorithmRecord, Configuration};
+use super::configuration::AlgorithmRecord;
 use super::errors::{beyond_salvage, damaged};
 use super::header::FORMAT_VERSION;
 use super::ingest::IngestRecord;
@@ -15,8 +18,6 @@ use super::problem::{ProblemRecord, StoredProblem};
 use super::record::{Record, decode};
 use super::runs::RunLog;
 use super::tables::{TableId, Tables, id_in};
-use crate::error::{Result, list_names};
-use crate::message::{Notice, notice};
 
 pub(super) const CATALOG_KEY: &[u8] = b"catalog";
 

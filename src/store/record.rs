@@ -2,9 +2,9 @@
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use whichalgo_core::error::Result;
 
 use super::errors::{damaged, too_new};
-use crate::error::Result;
 
 /// A kind of record whose layout has changed, or may.
 pub(super) trait Record: Sized {

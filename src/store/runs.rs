@@ -4,11 +4,11 @@ use std::borrow::Cow;
 
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
+use whichalgo_core::error::Result;
+use whichalgo_core::facts::STOPPED;
 
 use super::catalog::Catalog;
 use super::record::{Record, from_body, with_version};
-use crate::error::Result;
-use crate::facts::STOPPED;
 
 /// The NaN that stands for a score which a run named as unknown, as opposed to not naming it.
 const NAMED_UNKNOWN: f64 = f64::from_bits(0x7ff8_0000_0000_0001);

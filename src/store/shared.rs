@@ -4,6 +4,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use redb::backends::FileBackend;
+use whichalgo_core::error::{ErrorKind, Result};
 
 use super::errors::{beyond_salvage, guarded};
 use super::identity::FileIdentity;
@@ -11,7 +12,6 @@ use super::pages::{CheckedPages, Owner};
 use super::tables::Reader;
 use super::wait::Wait;
 use super::writable::{Writable, builder};
-use crate::error::{ErrorKind, Result};
 
 pub(super) struct SharedFile {
     identity: FileIdentity,

@@ -4,10 +4,10 @@ use std::ops::Bound;
 use std::sync::Arc;
 
 use redb::{ReadableDatabase, ReadableTable, ReadableTableMetadata, TableDefinition, TableHandle};
+use whichalgo_core::error::Result;
 
 use super::errors::{damaged, guarded};
 use super::identity::FileIdentity;
-use crate::error::Result;
 
 /// Just under a power of two, to which redb rounds large values up.
 pub(super) const BLOB_CHUNK: usize = 64_000;

@@ -3,9 +3,9 @@
 use std::sync::{Mutex, MutexGuard, TryLockError};
 use std::time::{Duration, Instant};
 
-use crate::control::Control;
-use crate::error::{Error, ErrorKind, Result};
-use crate::message::setting;
+use whichalgo_core::control::Control;
+use whichalgo_core::error::{Error, ErrorKind, Result};
+use whichalgo_core::message::setting;
 
 /// Locks on the header are held for moments, which should not count as another job's turn.
 const SHORTEST: Duration = Duration::from_millis(250);

@@ -5,6 +5,7 @@ use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use redb::{CompactionMode, ConcurrencyMode, StorageBackend};
+use whichalgo_core::error::Result;
 
 use super::catalog::Catalog;
 use super::errors::{guarded, translate};
@@ -12,7 +13,6 @@ use super::identity::FileIdentity;
 use super::pages::{CheckedPages, Owner, PageSettings};
 use super::tables::Writer;
 use super::wait::Wait;
-use crate::error::Result;
 
 const CACHE_BYTES: usize = 128 << 20;
 

@@ -1,6 +1,7 @@
 //! Writing records by what they are.
 
 use serde::Serialize;
+use whichalgo_core::error::Result;
 
 use super::catalog::Catalog;
 use super::configuration::AlgorithmRecord;
@@ -11,7 +12,6 @@ use super::read::{CATALOG_KEY, NameRecord, fingerprint_key};
 use super::record::{Record, encode};
 use super::runs::RunLog;
 use super::tables::{TableId, Writer};
-use crate::error::Result;
 
 /// Those of a problem's records that are to be written. Encoding needs no writer, so any thread can do it.
 pub(crate) struct EncodedProblem {

@@ -1,11 +1,12 @@
 //! `mlknn` against another method, tested as the paper does: one-sided, and without correction.
 
+use whichalgo_core::stats::summary::mean;
+use whichalgo_core::stats::wilcoxon::{Alternative, signed_rank};
+use whichalgo_learn::Method;
+
 use super::MEASURES;
 use crate::evaluate::verdict::Lead;
 use crate::evaluate::{Evaluation, Measure};
-use crate::learn::Method;
-use crate::stats::summary::mean;
-use crate::stats::wilcoxon::{Alternative, signed_rank};
 
 const LEVEL: f64 = 0.05;
 

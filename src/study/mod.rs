@@ -7,9 +7,10 @@ mod tables;
 
 use self::comparison::{Comparator, Comparison, WinDrawLoss};
 pub(crate) use self::run::study;
-use crate::choice::choice;
+use whichalgo_core::choice::choice;
+use whichalgo_core::message::Notice;
+
 use crate::evaluate::{Measure, Protocol};
-use crate::message::Notice;
 
 /// The paper's number of neighbours.
 const K: usize = 5;

@@ -1,15 +1,15 @@
 //! The study as a page, with the paper's numbers on its figures and tables.
 
+use whichalgo_report::charts::{Series, bars, dots, legend, lines};
+use whichalgo_report::markup::{Markup, tag, text};
+use whichalgo_report::page::{document, note, notices, number, p_value, panels, section, table};
+
 use super::comparison::{Outcome, PairedTest};
 use super::{Comparator, Comparison, Condition, K, LabelCounts, MEASURES, Study, WinDrawLoss};
 use crate::evaluate::verdict::{Lead, decide};
 use crate::evaluate::{Measure, Protocol, Verdict};
 use crate::report::Page;
-use crate::report::charts::{Series, bars, dots, legend, lines};
-use crate::report::markup::{Markup, tag, text};
-use crate::report::page::{
-    caption_of, document, note, notices, number, p_value, panels, section, table, title_of,
-};
+use crate::report::measures::{caption_of, title_of};
 
 const RECORD: &str = "Win/Draw/Loss";
 

@@ -1,18 +1,19 @@
 //! Runs the study's evaluations.
 
+use whichalgo_core::control::Stage;
+use whichalgo_core::error::{ErrorKind, Result};
+use whichalgo_core::message::{Notice, Notices, notice};
+use whichalgo_core::stats::summary::mean;
+use whichalgo_features::metafeatures::Family;
+use whichalgo_learn::Method;
+use whichalgo_learn::rules::MetaRules;
+
 use super::comparison::PairedTest;
 use super::{Comparator, Comparison, Condition, K, LabelCounts, MEASURES, Study};
-use crate::control::Stage;
-use crate::error::{ErrorKind, Result};
 use crate::evaluate::{Evaluation, Experiment, Protocol, evaluate};
-use crate::learn::Method;
-use crate::learn::rules::MetaRules;
-use crate::message::{Notice, Notices, notice};
-use crate::metafeatures::Family;
 use crate::options::Options;
 use crate::report::contents::StoreContents;
 use crate::snapshot::{ProblemSet, Snapshot};
-use crate::stats::summary::mean;
 
 const TIME_WEIGHTS: [f64; 4] = [0.0, 0.001, 0.01, 0.1];
 const SWEEP: [usize; 19] = [1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 12, 15, 20, 25, 30, 40, 50, 70, 100];

@@ -1,9 +1,10 @@
 //! The study as tables.
 
+use whichalgo_core::message::notice;
+use whichalgo_tables::table::{Columns, Table};
+
 use super::comparison::Outcome;
 use super::{Comparison, Condition, MEASURES, Study, StudyTable, WinDrawLoss};
-use crate::message::notice;
-use crate::table::{Columns, Table};
 
 impl Study {
     /// One of the study's tables. `p_value` is for `mlknn` being better than the method it is set `against`.

@@ -1,7 +1,7 @@
 //! The adjusted ratio of ratios (Brazdil, Soares and da Costa 2003), which trades score against time.
 
-use crate::error::{Result, bail};
-use crate::message::setting;
+use whichalgo_core::error::{Result, bail};
+use whichalgo_core::message::setting;
 
 const FLOOR: f64 = 1e-6;
 /// Beyond this many, the pairs take more than a quarter of a second for each problem and block.

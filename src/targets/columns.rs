@@ -1,6 +1,8 @@
 //! Which algorithms or features a query's tables have as columns.
 
-use crate::store::{Facts, Names};
+use whichalgo_core::names::Names;
+
+use crate::store::Facts;
 
 /// Some of a catalog's names as the columns of a table, in the order of the names.
 #[derive(Clone, Debug, PartialEq)]

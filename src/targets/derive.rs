@@ -1,15 +1,16 @@
 //! From one problem's runs to each algorithm's value, rank and label.
 
 use serde::{Deserialize, Serialize};
+use whichalgo_core::error::{Result, bail};
+use whichalgo_core::message::setting;
+use whichalgo_core::objective::{FailureScore, LabelTest};
+use whichalgo_core::stats::friedman::Friedman;
+use whichalgo_core::stats::parametric::dunnett_against;
+use whichalgo_core::stats::ranks::{average_ranks, rank_by_key, round_for_ranking};
+use whichalgo_core::stats::summary::mean;
 
 use super::arr::{adjusted_ratios, require_few_algorithms};
-use super::{ColumnIndex, FailureScore, Goal, LabelTest};
-use crate::error::{Result, bail};
-use crate::message::setting;
-use crate::stats::friedman::Friedman;
-use crate::stats::parametric::dunnett_against;
-use crate::stats::ranks::{average_ranks, rank_by_key, round_for_ranking};
-use crate::stats::summary::mean;
+use super::{ColumnIndex, Goal};
 use crate::store::RunLog;
 
 /// A test needs this many blocks.

@@ -3,17 +3,18 @@
 mod arr;
 mod columns;
 mod derive;
-mod objective;
+mod goal;
 mod relative;
 
 pub(crate) use columns::ColumnIndex;
 pub(crate) use derive::{Standing, Standings};
-pub use objective::{FailureScore, LabelTest, Objective};
-pub(crate) use objective::{Goal, RUNTIME, default_metric, stored_spelling};
+pub(crate) use goal::{Goal, default_metric, stored_spelling};
 pub(crate) use relative::{RelativeValues, constant_loss, has_target_unit};
 
-use crate::sparse::SparseVec;
-use crate::stats::ranks::average_ranks;
+use whichalgo_core::objective::LabelTest;
+use whichalgo_core::stats::ranks::average_ranks;
+use whichalgo_learn::sparse::SparseVec;
+
 use crate::store::{Facts, RunLog};
 
 /// Whether a problem has labels, which is the same under every objective that counts all its runs.

@@ -1,10 +1,11 @@
 //! Scores as ratios of losses within a problem, which compare across problems whatever their units.
 
+use whichalgo_core::error::{Result, bail};
+use whichalgo_core::message::setting;
+use whichalgo_core::stats::summary::{mean, quantile, sorted_known};
+use whichalgo_learn::sparse::{SparseRow, SparseVec};
+
 use super::Goal;
-use crate::error::{Result, bail};
-use crate::message::setting;
-use crate::sparse::{SparseRow, SparseVec};
-use crate::stats::summary::{mean, quantile, sorted_known};
 use crate::store::{Catalog, RunLog};
 
 /// A loss counts as at most this many times the reference's, or as few, so that no one problem decides a mean.

@@ -1,14 +1,15 @@
 //! Adding the families and parameters of algorithms.
 
+use whichalgo_core::algorithm::{Algorithm, Configuration};
+use whichalgo_core::error::{Result, bail};
+use whichalgo_core::message::Field;
+
 use super::cells::{CellMerger, MergeRule, StoredValue};
 use super::checks::check_name;
 use super::outcome::{MergeOutcome, Place};
 use super::usage::count_configuration;
 use super::{OnConflict, Transaction};
-use crate::algorithm::Algorithm;
-use crate::error::{Result, bail};
-use crate::message::Field;
-use crate::store::{AlgorithmRecord, Configuration, ConfigurationLayer};
+use crate::store::{AlgorithmRecord, ConfigurationLayer};
 
 /// Algorithms held back before they are merged into the store.
 const BUFFERED: usize = 1 << 15;
@@ -39,7 +40,6 @@ impl Transaction<'_> {
     }
 
     /// The same for what a reader worked out by itself: unless the write replaces, a stored value stays.
-    #[allow(dead_code)]
     pub(crate) fn suggest_algorithm(&mut self, algorithm: &Algorithm<'_>) -> Result<()> {
         let replaces = self.options.on_conflict == OnConflict::Replace;
         let rule = if replaces { OnConflict::Replace } else { OnConflict::Keep };

@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 use std::fmt::Debug;
 
+use whichalgo_core::error::{Error, ErrorKind, Result};
+use whichalgo_core::message::{Field, setting};
+
 use super::{Counts, OnConflict};
-use crate::error::{Error, ErrorKind, Result};
-use crate::message::{Field, setting};
 
 /// What to do with a value where one is stored already.
 #[derive(Clone, Copy, PartialEq)]

@@ -1,8 +1,10 @@
 //! What a write did.
 
-use crate::message::Notice;
-use crate::reading::Reading;
-use crate::table::{Columns, Table};
+use whichalgo_core::message::Notice;
+#[cfg(feature = "import")]
+use whichalgo_import::reading::Reading;
+#[cfg(feature = "tables")]
+use whichalgo_tables::table::{Columns, Table};
 
 /// What happened to the things of one kind.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -58,6 +60,7 @@ pub struct Changes {
     /// Statuses of feature steps, one per problem and step.
     pub step_statuses: Counts,
     /// How each table was read.
+    #[cfg(feature = "import")]
     pub readings: Vec<Reading>,
     /// What the writer should know.
     pub notices: Vec<String>,
@@ -98,6 +101,7 @@ impl Changes {
     }
 
     /// One row per kind of thing that the write met.
+    #[cfg(feature = "tables")]
     pub fn to_table(&self) -> Table {
         let mut kinds = Vec::from(self.clone().kinds().map(|(kind, counts)| (kind, *counts)));
         kinds.retain(|&(kind, counts)| matches!(kind, "problems" | "runs") || counts != Counts::default());

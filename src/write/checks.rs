@@ -3,7 +3,7 @@
 use std::fmt::Display;
 use std::ops::RangeInclusive;
 
-use crate::error::{Result, bail};
+use whichalgo_core::error::{Result, bail};
 
 /// The longest name, in bytes.
 const LONGEST_NAME: usize = 4096;

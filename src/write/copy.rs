@@ -2,16 +2,17 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use whichalgo_core::algorithm::{Algorithm, Configuration, FeatureStep};
+use whichalgo_core::error::{Error, ErrorKind, Result, counted};
+use whichalgo_core::facts::{Problem, Run};
+use whichalgo_core::message::{Field, command, notice, setting};
+
 use super::outcome::Reliance;
 use super::run_merge::IndexedLog;
 use super::{OnConflict, Transaction};
-use crate::algorithm::{Algorithm, FeatureStep};
-use crate::error::{Error, ErrorKind, Result, counted};
-use crate::facts::{Problem, Run};
-use crate::message::{Field, command, notice, setting};
 use crate::store::{
-    AlgorithmRecord, Catalog, Configuration, Facts, IngestRecord, ProblemRecord, Role, RunLog,
-    StepDefinition, StoredProblem, Tables,
+    AlgorithmRecord, Catalog, Facts, IngestRecord, ProblemRecord, Role, RunLog, StepDefinition,
+    StoredProblem, Tables,
 };
 
 /// A copy in progress.
@@ -151,7 +152,7 @@ impl Transaction<'_> {
         }
         let ids: BTreeMap<u32, u32> =
             ingests.iter().map(|&(id, _)| id).zip(self.next_ingest_id()..).collect();
-        let now = jiff::Timestamp::now().as_second();
+        let now = super::options::since_epoch().as_secs() as i64;
         for (id, mut record) in ingests {
             record.source = format!("{} (merged; from {})", record.source, record.time_in_words());
             record.time = now;

@@ -1,14 +1,16 @@
 //! Builds the derived data: the default objective's targets, and a large store's index.
 
-use crate::control::Control;
-use crate::error::Result;
-use crate::matrix::Matrix;
-use crate::neighbors::{Scale, Scaling};
+use whichalgo_core::control::Control;
+use whichalgo_core::error::Result;
+use whichalgo_core::matrix::Matrix;
+use whichalgo_core::objective::Objective;
+use whichalgo_learn::neighbors::{Scale, Scaling};
+
 use crate::store::{
     Catalog, EncodedProblem, Facts, IndexHead, Member, ProblemRecord, RunLog, RunRow, StoredIndex, Tables,
     Writer,
 };
-use crate::targets::{ColumnIndex, Goal, Objective, Standing, Standings, is_ranked};
+use crate::targets::{ColumnIndex, Goal, Standing, Standings, is_ranked};
 
 /// Up to this many problems, the scale follows every write and no index is stored.
 const SMALL_STORE: u64 = 10_000;
@@ -36,14 +38,15 @@ pub(super) struct DerivedTargets {
 impl Derivation {
     pub fn new(catalog: &Catalog) -> Self {
         Self {
-            goal: Objective::new().resolve(catalog).ok(),
+            goal: Goal::new(&Objective::new(), catalog).ok(),
             algorithms: ColumnIndex::new(&catalog.algorithms, catalog.active_algorithms()),
             key: Self::key_of(catalog),
         }
     }
 
     pub fn key_of(catalog: &Catalog) -> String {
-        let objective = Objective::new().resolve(catalog).map(|goal| goal.to_string()).unwrap_or_default();
+        let objective =
+            Goal::new(&Objective::new(), catalog).map(|goal| goal.to_string()).unwrap_or_default();
         // A rename can change the order of the algorithms, and so how ties fall.
         let renamed: Vec<_> = catalog.algorithms.aliases().collect();
         format!("{objective}; retired {:?}; renamed {renamed:?}", catalog.retired)

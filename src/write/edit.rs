@@ -1,13 +1,13 @@
 //! Changing what is stored already: renaming, retiring, and the editing of problems that removals build on.
 
 use foldhash::HashMap;
+use whichalgo_core::error::{Result, bail, list_names};
+use whichalgo_core::message::command;
 
 use super::checks::{check_algorithm_name, check_name};
 use super::rewrite::{Rewrite, RunsState};
 use super::usage::Usage;
 use super::{Changes, Transaction};
-use crate::error::{Result, bail, list_names};
-use crate::message::command;
 use crate::store::{Facts, ProblemName, ProblemRecord, StoredProblem};
 
 impl Transaction<'_> {

@@ -3,14 +3,14 @@
 use std::collections::BTreeMap;
 
 use foldhash::HashMap;
+use whichalgo_core::error::{Result, bail};
+use whichalgo_core::facts::Problem;
+use whichalgo_core::message::Field;
 
 use super::cells::{CellMerger, MergeRule, StoredValue};
 use super::checks::{ANY, NOT_NEGATIVE, SHARE, check_name, check_number};
 use super::outcome::{MergeOutcome, Place};
 use super::{Changes, Counts, Transaction};
-use crate::error::{Result, bail};
-use crate::facts::Problem;
-use crate::message::Field;
 use crate::store::{Catalog, Cells, DETAILS, Detail, DetailValue, Facts, ProblemRecord};
 
 /// Values held back before they are merged into the store: about 100 MB.

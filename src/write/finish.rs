@@ -1,9 +1,10 @@
 //! The end of a write: the last checks, the derived data, and the report.
 
+use whichalgo_core::error::{Result, counted};
+use whichalgo_core::message::{Field, notice, setting};
+
 use super::derived::{self, Derivation};
 use super::{Changes, Transaction};
-use crate::error::{Result, counted};
-use crate::message::{Field, notice, setting};
 use crate::store::{Decision, FORMAT_VERSION};
 
 impl Transaction<'_> {

@@ -4,6 +4,7 @@ use std::iter::Peekable;
 
 use foldhash::HashMap;
 use rayon::prelude::*;
+use whichalgo_core::error::Result;
 
 use super::Transaction;
 use super::facts::{PendingLayer, merge_facts};
@@ -12,7 +13,6 @@ use super::rewrite::{Rewrite, RunsState};
 use super::run_merge::merge_runs;
 use super::runs::PendingRun;
 use super::usage::Usage;
-use crate::error::Result;
 use crate::store::{Catalog, ProblemRecord, StoredProblem, Tables};
 
 /// Problems merged at once; it bounds memory, and keeps every thread busy.

@@ -1,16 +1,18 @@
 //! The directions of metrics, and the store's default objective.
 
+use crate::targets::Goal;
 use std::collections::{BTreeMap, BTreeSet};
 
+use whichalgo_core::error::{Result, bail, list_names};
+use whichalgo_core::facts::Direction;
+use whichalgo_core::message::{Field, notice, setting};
+use whichalgo_core::objective::{Objective, RUNTIME};
+
+use super::Transaction;
 use super::checks::check_name;
-use super::{OnConflict, Transaction};
-use crate::error::{Result, bail, list_names};
-use crate::facts::Direction;
-use crate::message::{Field, notice, setting};
-use crate::reading::Reading;
-use crate::store::{Names, ProblemRecord, Setting, StatedSetting};
-use crate::targets::{ColumnIndex, Objective, RUNTIME, Standings, default_metric, stored_spelling};
-use crate::vocabulary;
+use crate::store::{ProblemRecord, Setting, StatedSetting};
+use crate::targets::{ColumnIndex, Standings, default_metric, stored_spelling};
+use whichalgo_core::vocabulary;
 
 /// The columns of a results table that are no metrics.
 const RESERVED: [&str; 10] = [
@@ -81,7 +83,7 @@ impl Transaction<'_> {
         let Some(direction) = objective.direction else { return Ok(()) };
         let metric = match &objective.metric {
             Some(metric) => metric.clone(),
-            None => Objective::new().resolve(&self.catalog)?.name,
+            None => Goal::new(&Objective::new(), &self.catalog)?.name,
         };
         self.set_direction(&metric, direction)
     }
@@ -190,7 +192,7 @@ impl Transaction<'_> {
 
     /// Refuses a default that no query could use.
     pub(super) fn check_new_objective(&self) -> Result<()> {
-        let goal = Objective::new().resolve(&self.catalog)?;
+        let goal = Goal::new(&Objective::new(), &self.catalog)?;
         let metrics = &self.catalog.metrics;
         if goal.metric.is_some_and(|id| metrics.uses(id) == 0) && !metrics.in_use().is_empty() {
             let known = list_names(metrics.names_in_use());
@@ -249,26 +251,9 @@ impl Transaction<'_> {
 
 /// What the readers of files ask and suggest. The caller's word comes before theirs.
 impl Transaction<'_> {
-    pub(crate) fn metric_names(&self) -> &Names {
-        &self.catalog.metrics
-    }
-
-    pub(crate) fn add_reading(&mut self, reading: Reading) {
-        self.changes.readings.push(reading);
-    }
-
-    pub(crate) fn on_conflict(&self) -> OnConflict {
-        self.options.on_conflict
-    }
-
     /// The default metric, where one was chosen.
     pub(crate) fn chosen_metric(&self) -> Option<&str> {
         self.catalog.objective.settings.get("metric").map(String::as_str)
-    }
-
-    /// The cutoff of runs that state none.
-    pub(crate) fn default_cutoff(&self) -> Option<f64> {
-        self.options.cutoff
     }
 
     /// Whether the store held runs before this write.

@@ -13,6 +13,8 @@ mod edit;
 mod facts;
 mod finish;
 mod flush;
+#[cfg(feature = "import")]
+pub(crate) mod import;
 mod metrics;
 mod options;
 mod outcome;

@@ -2,11 +2,12 @@
 
 use std::collections::BTreeMap;
 use std::hash::{BuildHasher, RandomState};
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
-use crate::choice::{choice, setters};
-use crate::control::Control;
-use crate::facts::Direction;
+use whichalgo_core::choice::{choice, setters};
+use whichalgo_core::control::Control;
+use whichalgo_core::facts::Direction;
+
 use crate::store::{IngestHistory, IngestRecord, Wait};
 
 choice! {
@@ -78,11 +79,11 @@ impl WriteOptions {
     }
 
     pub(crate) fn ingest_record(&self) -> IngestRecord {
-        let now = jiff::Timestamp::now();
+        let now = since_epoch();
         // Forked processes start from the same random keys.
-        let identity = RandomState::new().hash_one((now.as_nanosecond(), std::process::id()));
+        let identity = RandomState::new().hash_one((now, std::process::id()));
         IngestRecord {
-            time: now.as_second(),
+            time: now.as_secs() as i64,
             source: self.source.clone().unwrap_or_default(),
             batch: self.batch.clone(),
             tags: self.tags.clone(),
@@ -93,4 +94,8 @@ impl WriteOptions {
     pub(crate) fn waiting(&self) -> Wait {
         Wait { limit: self.wait.unwrap_or(Wait::USUAL), control: self.control.clone() }
     }
+}
+
+pub(super) fn since_epoch() -> Duration {
+    SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default()
 }

@@ -2,8 +2,9 @@
 
 use std::collections::BTreeSet;
 
+use whichalgo_core::error::Error;
+
 use super::Changes;
-use crate::error::Error;
 
 /// Where an added fact came from.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]

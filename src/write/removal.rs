@@ -2,10 +2,11 @@
 
 use std::collections::BTreeSet;
 
+use whichalgo_core::choice::setters;
+use whichalgo_core::error::{Result, bail, counted, list_names};
+use whichalgo_core::message::{Field, notice, setting};
+
 use super::Transaction;
-use crate::choice::setters;
-use crate::error::{Result, bail, counted, list_names};
-use crate::message::{Field, notice, setting};
 use crate::store::{Facts, RunLog, StoredProblem};
 
 /// Things to remove in one write. An empty list selects nothing.

@@ -1,11 +1,11 @@
 //! Writes changed problems, and keeps the catalog's counts and the derived tables true.
 
 use rayon::prelude::*;
+use whichalgo_core::error::Result;
 
 use super::Transaction;
 use super::derived::Derivation;
 use super::usage::Usage;
-use crate::error::Result;
 use crate::store::{EncodedProblem, ProblemName, StoredProblem};
 
 /// A problem as it is to be written. One with nothing left is removed.

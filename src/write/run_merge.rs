@@ -1,15 +1,15 @@
 //! Merges runs into one problem's log.
 
 use foldhash::HashMap;
+use whichalgo_core::error::{Error, ErrorKind, Result};
+use whichalgo_core::message::{Field, setting};
+use whichalgo_core::objective::RUNTIME;
 
 use super::OnConflict;
 use super::cells::MergeRule;
 use super::outcome::{MergeOutcome, Place, PlacedError};
 use super::runs::PendingRun;
-use crate::error::{Error, ErrorKind, Result};
-use crate::message::{Field, setting};
 use crate::store::{Catalog, Role, RunKey, RunLog, RunRow, Series};
-use crate::targets::RUNTIME;
 
 /// How a run differs from the stored one with its key.
 pub(super) enum Difference {

@@ -2,16 +2,17 @@
 
 use std::ops::Range;
 
+use whichalgo_core::error::{Result, bail};
+use whichalgo_core::facts::Run;
+use whichalgo_core::message::{Field, notice};
+use whichalgo_core::objective::RUNTIME;
+use whichalgo_core::vocabulary::Outcome;
+
 use super::Transaction;
 use super::cells::MergeRule;
 use super::checks::{ANY, NOT_NEGATIVE, SHARE, check_name, check_number};
 use super::outcome::Place;
-use crate::error::{Result, bail};
-use crate::facts::Run;
-use crate::message::{Field, notice};
 use crate::store::{Role, RunNotes, RunRow};
-use crate::targets::RUNTIME;
-use crate::vocabulary::Outcome;
 
 /// Runs held back before they are merged into the store: about 250 MB.
 const BUFFERED: usize = 1 << 21;

@@ -2,13 +2,14 @@
 
 use std::collections::BTreeSet;
 
+use whichalgo_core::algorithm::FeatureStep;
+use whichalgo_core::error::{Result, bail, list_names};
+use whichalgo_core::message::Field;
+
 use super::Transaction;
 use super::cells::{CellMerger, StoredValue};
 use super::checks::check_name;
 use super::outcome::MergeOutcome;
-use crate::algorithm::FeatureStep;
-use crate::error::{Result, bail, list_names};
-use crate::message::Field;
 use crate::store::{StepDefinition, StepLayer};
 
 impl Transaction<'_> {

@@ -3,6 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::{HashMap, HashSet};
+use whichalgo_core::control::Control;
+use whichalgo_core::error::{Error, Result, bail};
+use whichalgo_core::message::{Field, Notice, notice};
 
 use super::algorithms::PendingAlgorithm;
 use super::checks::{NOT_NEGATIVE, check_algorithm_name, check_name, check_number};
@@ -12,10 +15,7 @@ use super::outcome::{MergeOutcome, Place, Reliance};
 use super::runs::PendingRuns;
 use super::twins::NewFingerprint;
 use super::{Changes, WriteOptions};
-use crate::control::Control;
-use crate::error::{Error, Result, bail};
-use crate::message::{Field, Notice, notice};
-use crate::store::{Catalog, Decision, IngestRecord, Names, ProblemRecord, Writer};
+use crate::store::{Catalog, Decision, IngestRecord, ProblemRecord, Writer};
 
 /// The most that one write may name.
 const MOST_ALGORITHMS: usize = 1_000_000;
@@ -164,11 +164,6 @@ impl<'t> Transaction<'t> {
 
     pub(crate) fn control(&self) -> &'t Control {
         &self.options.control
-    }
-
-    #[allow(dead_code)]
-    pub(crate) fn algorithm_names(&self) -> &Names {
-        &self.catalog.algorithms
     }
 
     /// Puts the file and the line in front of an error.

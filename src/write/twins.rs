@@ -1,8 +1,9 @@
 //! Finds twins, problems with exactly the features of another, by a fingerprint of those features.
 
+use whichalgo_core::error::{Result, counted, list_names};
+use whichalgo_core::message::{Field, command, notice};
+
 use super::Transaction;
-use crate::error::{Result, counted, list_names};
-use crate::message::{Field, command, notice};
 use crate::store::{Fingerprint, ProblemRecord};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

@@ -2,12 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use whichalgo_core::error::{Error, ErrorKind, Result, bail};
+use whichalgo_core::message::{Field, command, notice, setting};
+use whichalgo_core::objective::RUNTIME;
+
 use super::Transaction;
 use super::run_merge::{Difference, IndexedLog, describe_run};
-use crate::error::{Error, ErrorKind, Result, bail};
-use crate::message::{Field, command, notice, setting};
 use crate::store::{Catalog, IngestRecord, Role, RunLog, RunRow, Setting, StatedSetting, StoredProblem};
-use crate::targets::RUNTIME;
 
 impl Transaction<'_> {
     /// Takes back what one ingest added, leaving what the other ingests would have made without it.

@@ -2,8 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use crate::error::Result;
-use crate::store::{AlgorithmRecord, Catalog, Names, StoredProblem, Tables, count_name};
+use whichalgo_core::error::Result;
+use whichalgo_core::names::Names;
+
+use crate::store::{AlgorithmRecord, Catalog, StoredProblem, Tables, count_name};
 
 /// The names that one problem uses, and its share of the other counts.
 #[derive(Clone, Debug, Default, PartialEq)]

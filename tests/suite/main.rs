@@ -13,7 +13,6 @@ mod ingest;
 mod inputs;
 #[cfg(feature = "internals")]
 mod jrip;
-mod layers;
 mod many_algorithms;
 mod metafeatures;
 mod other_tools;

@@ -154,13 +154,12 @@ fn a_store_with_little_to_show_still_gets_a_page() {
 #[cfg(feature = "cli")]
 #[test]
 fn the_commands_write_their_pages_and_tables() {
-    use whichalgo::cli::{Context, call};
     let folder = tempfile::tempdir().unwrap();
     let run = |command: &str, file: &str| {
         let out = folder.path().join(file);
         let few =
             ["--families", "landmark", "--where", "statistical.ins_num<150", "--out", out.to_str().unwrap()];
-        call(command.split(' ').chain(few), &Context::new()).map(|_| std::fs::read_to_string(&out).unwrap())
+        crate::support::run(command.split(' ').chain(few)).map(|_| std::fs::read_to_string(&out).unwrap())
     };
     assert!(
         run("report --store builtin:sklearn --method mlknn", "report.html")
@@ -174,7 +173,7 @@ fn the_commands_write_their_pages_and_tables() {
             .unwrap()
             .starts_with("better,worse,rule,support,confidence")
     );
-    let tree = call(["rules", "--store", "builtin:weka13", "--tree"], &Context::new()).unwrap();
-    assert_eq!(tree.row_count(), 2 * 13 - 1);
+    let tree = crate::support::run(["rules", "--store", "builtin:weka13", "--tree"]).unwrap();
+    assert_eq!(tree.out.lines().skip(1).count(), 2 * 13 - 1);
     assert_eq!(run("report", "report.csv").unwrap_err().kind(), whichalgo::ErrorKind::Usage);
 }

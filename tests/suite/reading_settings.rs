@@ -1,12 +1,10 @@
 //! Every setting of an ingest takes effect, or is refused.
 
-use whichalgo::cli::{Context, call};
-use whichalgo::{
-    ColumnRole, Database, DatasetOptions, Inputs, Queries, ReadOptions, StoreTable, Table, Task,
-};
+use whichalgo::{ColumnRole, DatasetOptions, Inputs, Queries, ReadOptions, StoreTable, Table, Task};
 
 use crate::datasets::{numbers, table, texts};
 use crate::inputs::{Scratch, assert_refused, ingest};
+use crate::support::run;
 
 const RESULTS: &str =
     "problem,algorithm,origin,kind,accuracy\np,a,uci,tree,0.7\np,b,uci,net,0.8\nq,a,own,tree,0.6\n";
@@ -52,9 +50,11 @@ fn a_flag_without_effect_is_refused() {
         [("--results", &results, &on_results[..]), ("--features", &features, &on_features)]
     {
         for flags in all_flags {
-            let context = Context::new().database(Database::in_memory().unwrap());
-            let arguments = ["ingest", input, file.to_str().unwrap()].into_iter().chain(flags.split(' '));
-            assert_refused(call(arguments, &context), &[flags.split(' ').next().unwrap()]);
+            let store = file.with_file_name("store");
+            let arguments = ["ingest", "--store", store.to_str().unwrap(), input, file.to_str().unwrap()]
+                .into_iter()
+                .chain(flags.split(' '));
+            assert_refused(run(arguments), &[flags.split(' ').next().unwrap()]);
         }
     }
     let two_folds =
@@ -65,11 +65,14 @@ fn a_flag_without_effect_is_refused() {
 #[test]
 fn a_direction_without_results_is_for_the_default_metric() {
     let scratch = Scratch::new();
-    let store = ingest(&Inputs::new().results(scratch.file("runs.csv", RESULTS))).unwrap();
+    let results = scratch.file("runs.csv", RESULTS);
     let features = scratch.file("features.csv", "problem,size\np,4\n");
-    let context = Context::new().database(store.database.clone());
-    call(["ingest", "--features", features.to_str().unwrap(), "--minimize"], &context).unwrap();
-    assert_eq!(store.lines(StoreTable::Ranks, &["a", "b"])[0], "1.0|2.0");
+    let store = results.with_file_name("store");
+    let [store, results, features] = [&store, &results, &features].map(|path| path.to_str().unwrap());
+    run(["ingest", "--store", store, "--results", results]).unwrap();
+    run(["ingest", "--store", store, "--features", features, "--minimize"]).unwrap();
+    let ranks = run(["export", "--store", store, "--table", "ranks", "--format", "csv"]).unwrap();
+    assert!(ranks.out.starts_with("problem,a,b\np,1"), "{}", ranks.out);
 }
 
 #[test]

@@ -3,13 +3,12 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use whichalgo::cli::{Context, call};
 use whichalgo::{
-    ColumnRole, Database, Direction, Field, Inputs, Layout, ReadOptions, StoreTable, Table, Unit,
+    ColumnRole, Database, Direction, Field, Inputs, Layout, Options, ReadOptions, StoreTable, Table, Unit,
 };
 
 use crate::inputs::{Scratch, assert_refused, assert_says, ingest, workbook, xlsx};
-use crate::support::{local, shared};
+use crate::support::{local, run, shared};
 
 struct Expected<'a> {
     problems: usize,
@@ -22,12 +21,11 @@ struct Expected<'a> {
 
 /// Ingests a file with the command's flags, and gives the summary.
 fn summary(file: &Path, flags: &str) -> whichalgo::Result<Table> {
-    let context = Context::new().database(Database::in_memory()?);
-    call(
-        ["ingest", "--results", file.to_str().unwrap()].into_iter().chain(flags.split_whitespace()),
-        &context,
-    )?;
-    call(["export", "--table", "summary"], &context)
+    let folder = tempfile::tempdir().unwrap();
+    let store = folder.path().join("store");
+    let ingest = ["ingest", "--store", store.to_str().unwrap(), "--results", file.to_str().unwrap()];
+    run(ingest.into_iter().chain(flags.split_whitespace()))?;
+    Database::open(store)?.snapshot()?.export(StoreTable::Summary, &Options::new())?.to_table()
 }
 
 fn assert_summary(summary: &Table, expected: &Expected<'_>, case: &str) {
@@ -122,11 +120,13 @@ fn the_reading_gives_every_part_with_its_reason() {
     assert_eq!((&*reading.ranking[0].algorithm, reading.ranking[0].mean), ("b", 0.5));
     assert!(reading.to_table().texts("reason").unwrap().iter().all(|reason| !reason.is_empty()));
 
-    let context = Context::new().database(Database::in_memory().unwrap());
-    let dry_run = call(["ingest", "--results", file.to_str().unwrap(), "--dry-run"], &context).unwrap();
-    assert_eq!(dry_run.column_names()[..2], ["kind", "added"]);
-    assert_eq!(dry_run.notices()[0], reading.to_string());
-    assert_says(&dry_run.notices()[0], &["lower is better", "leading    \"b\" 0.5"]);
+    let store = file.with_file_name("store");
+    let [store, file] = [&store, &file].map(|path| path.to_str().unwrap());
+    let dry_run =
+        run(["ingest", "--store", store, "--results", file, "--dry-run", "--format", "csv"]).unwrap();
+    assert!(dry_run.out.starts_with("kind,added,"));
+    assert!(dry_run.notices.starts_with(&format!("note: {reading}")));
+    assert_says(&dry_run.notices, &["lower is better", "leading    \"b\" 0.5"]);
 }
 
 #[test]

@@ -33,7 +33,7 @@ pub fn plain(kind: &str, number: usize) -> String {
 
 #[test]
 fn a_planted_rule_is_printed_with_its_support_and_confidence() {
-    let rules = planted(300, 4, plain).rules(&["a1", "a0"], &Options::new()).unwrap();
+    let rules = planted(300, 4, plain).rules(&["a1", "a0"], &Options::new()).unwrap().to_table();
     assert_eq!(rules.column_names()[..5], ["better", "worse", "rule", "support", "confidence"]);
     let texts = ["better", "worse", "rule"].map(|column| rules.texts(column).unwrap());
     assert_eq!(texts, [["a0"], ["a1"], ["attributes0 > 40"]]);
@@ -45,7 +45,7 @@ fn a_planted_rule_is_printed_with_its_support_and_confidence() {
 fn limiting_the_rules_only_leaves_some_out() {
     let snapshot = Database::builtin("weka13").unwrap().snapshot().unwrap();
     let rows = |about: &[&str]| {
-        let table = snapshot.rules(about, &Options::new()).unwrap();
+        let table = snapshot.rules(about, &Options::new()).unwrap().to_table();
         let [better, worse, rule] = ["better", "worse", "rule"].map(|column| table.texts(column).unwrap());
         better.into_iter().zip(worse).zip(rule).collect::<Vec<_>>()
     };
@@ -61,7 +61,7 @@ fn both_trees_part_the_planted_families_first() {
     let snapshot = planted(300, 6, plain);
     for kind in [MetaRules::HmrHc, MetaRules::HmrBkm] {
         let options = Options::new().meta_rules(kind);
-        let tree = snapshot.algorithm_tree(&options).unwrap();
+        let tree = snapshot.algorithm_tree(&options).unwrap().to_table();
         let parents = tree.numbers("parent").unwrap();
         let algorithms = tree.texts("algorithm").unwrap();
         assert_eq!((parents.len(), parents[1], parents[6]), (11, 1.0, 1.0), "{kind}");
@@ -70,7 +70,8 @@ fn both_trees_part_the_planted_families_first() {
         first_branch.sort();
         assert_eq!(first_branch, ["a0", "a2", "a4"], "{kind}");
         assert!(
-            snapshot.rules(&[], &options).unwrap().texts("rule").unwrap()[0].starts_with("attributes0 > 4")
+            snapshot.rules(&[], &options).unwrap().to_table().texts("rule").unwrap()[0]
+                .starts_with("attributes0 > 4")
         );
     }
 }
@@ -82,7 +83,15 @@ fn pmr_on_many_algorithms_says_how_many_rule_sets_it_will_learn() {
     let ear = heard.clone();
     let options =
         Options::new().control(Control::new().on_slow_work(move |text| ear.lock().unwrap().push_str(text)));
-    assert!(snapshot.rules(&[], &options).unwrap().notices().iter().any(|notice| notice.contains("hmr-hc")));
+    assert!(
+        snapshot
+            .rules(&[], &options)
+            .unwrap()
+            .to_table()
+            .notices()
+            .iter()
+            .any(|notice| notice.contains("hmr-hc"))
+    );
     assert_eq!(*heard.lock().unwrap(), "");
     snapshot.rules(&[], &options.meta_rules(MetaRules::Pmr)).unwrap();
     assert!(heard.lock().unwrap().contains("780 rule sets"));

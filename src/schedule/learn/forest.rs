@@ -5,13 +5,13 @@ use std::ops::Range;
 
 use rand::RngExt;
 use rayon::prelude::*;
+use whichalgo_core::control::Control;
+use whichalgo_core::error::Result;
+use whichalgo_core::matrix::Matrix;
+use whichalgo_core::random::{Random, seeded};
 
 use super::TrainingSet;
 use super::training::{Comparison, TimeScale};
-use crate::control::Control;
-use crate::error::Result;
-use crate::matrix::Matrix;
-use crate::random::{Random, seeded};
 
 const SMALLEST_LEAF: usize = 2;
 /// The share of the features that a node tries, and the least and most that it tries.

@@ -1,13 +1,14 @@
 //! A trained schedule.
 
+use whichalgo_core::control::Control;
+use whichalgo_core::error::Result;
+use whichalgo_learn::Settings;
+
 use super::allocate::Allocator;
 use super::forest::Forest;
 use super::neighborhood::Unsolved;
 use super::select::Validation;
 use super::{Slot, StepGraph, TrainingSet};
-use crate::control::Control;
-use crate::error::Result;
-use crate::learn::Settings;
 
 const TREES: usize = 300;
 

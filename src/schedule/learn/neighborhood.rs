@@ -1,9 +1,10 @@
 //! The problems that an opening leaves unsolved, as stand-ins for a new one on which it has failed.
 
+use whichalgo_core::matrix::Matrix;
+
 use super::allocate::Neighbor;
 use super::forest::Weighted;
 use super::{Slot, TrainingSet};
-use crate::matrix::Matrix;
 
 /// The weight of problems drawn without regard to features, which hedges against the forest being wrong.
 const PRIOR_WEIGHT: f32 = 0.05;

@@ -2,6 +2,9 @@
 //! number of solvers, and whether to use features at all.
 
 use rayon::prelude::*;
+use whichalgo_core::control::Control;
+use whichalgo_core::error::Result;
+use whichalgo_core::stats::summary::mean;
 
 use super::allocate::{Allocator, Strategy};
 use super::forest::{Forest, ForestData, Weighted};
@@ -11,9 +14,6 @@ use super::presolve::{self, PlannedProblem, Presolving};
 use super::slots::{Slot, Spread};
 use super::training::{Comparison, TimeScale};
 use super::{StepGraph, TrainingSet};
-use crate::control::Control;
-use crate::error::Result;
-use crate::stats::summary::mean;
 
 const VALIDATION_TREES: usize = 160;
 const MOST_VALIDATED: usize = 1_500;

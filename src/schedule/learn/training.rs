@@ -1,9 +1,10 @@
 //! All that the learner may know.
 
+use whichalgo_core::matrix::Matrix;
+use whichalgo_core::stats::summary::{mean, quantile, sorted_known};
+
 use super::allocate::LENGTHS;
 use super::slots::{Attempt, FAILURE_PENALTY};
-use crate::matrix::Matrix;
-use crate::stats::summary::{mean, quantile, sorted_known};
 
 const TIMEOUT: f32 = 1.0 + FAILURE_PENALTY;
 /// The lengths of long slots. Those of short ones depend on how fast the solvers are.

@@ -153,8 +153,8 @@ fn the_built_in_models_are_what_training_gives() {
         let bundled = Database::builtin(name).unwrap().snapshot().unwrap();
         let copy = Database::in_memory().unwrap();
         assert!(
-            csv(&bundled.info().unwrap()).contains("saved model,\"auto")
-                || csv(&bundled.info().unwrap()).contains("\"saved model\",\"auto")
+            csv(&bundled.info().unwrap().to_table()).contains("saved model,\"auto")
+                || csv(&bundled.info().unwrap().to_table()).contains("\"saved model\",\"auto")
         );
         copy.write(|tx| tx.merge(&bundled)).unwrap();
         let new = Queries::one("new", bundled.feature_names().into_iter().zip((0..).map(f64::from))).unwrap();

@@ -347,7 +347,7 @@ fn a_query_without_a_task_takes_that_of_its_metric_and_says_so() {
         assert_eq!(notice.field(Field::Task), Some(task));
     }
     assert_eq!(export(&store, StoreTable::Problems, &Options::new()).row_count(), 24);
-    assert_eq!(database.fit(&with(Method::Baseline)).unwrap().row_count(), 2);
+    assert_eq!(database.fit(&with(Method::Baseline)).unwrap().models.len(), 2);
 }
 
 #[test]

@@ -61,7 +61,7 @@ fn exports_keep_none_apart_from_a_parameter_that_does_not_apply() {
     let costs = export(&database.snapshot().unwrap(), StoreTable::StepCosts, &Options::new());
     assert_eq!(costs.texts("status").unwrap(), ["", "presolved", ""]);
     assert_close(&costs.numbers("cost").unwrap(), &[0.5, f64::NAN, 2.0], 0.0);
-    let info = csv(&database.snapshot().unwrap().info().unwrap());
+    let info = csv(&database.snapshot().unwrap().info().unwrap().to_table());
     assert!(
         ["mip (1), sat (1)", "forest (2)", "parse, probe"].iter().all(|part| info.contains(part)),
         "{info}"

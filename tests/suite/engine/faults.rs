@@ -119,7 +119,7 @@ fn step(database: &Database, number: usize) -> Result<()> {
     match number {
         0 => fill(database, 20..300),
         1 => database.write(|tx| tx.remove_ingest(1)).map(drop),
-        2 => database.compact(&WriteOptions::new()),
+        2 => database.compact(&WriteOptions::new()).map(drop),
         _ => fill(database, 300..320),
     }
 }
@@ -246,7 +246,7 @@ fn format_and_contents(bytes: Vec<u8>) -> String {
     let database = on_disk(Disk::holding(bytes)).unwrap();
     let snapshot = database.snapshot().unwrap();
     let ingests = export(&snapshot, whichalgo::StoreTable::Ingests, &whichalgo::Options::new()).row_count();
-    let info = snapshot.info().unwrap().texts("value").unwrap();
+    let info = snapshot.info().unwrap().to_table().texts("value").unwrap();
     format!("file {number}, info {}, {ingests} ingests: {}", info[0], contents(&database).unwrap())
 }
 

@@ -211,8 +211,3 @@ fn exports_and_dumps_have_the_schemas_listed() {
     }
     assert_listed("schema/arrow.txt", &listing);
 }
-
-#[test]
-fn the_command_line_is_as_listed() {
-    assert_listed("schema/command-line.txt", &whichalgo::cli::listing());
-}

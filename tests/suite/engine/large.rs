@@ -41,7 +41,7 @@ fn add(tx: &mut Transaction<'_>, number: usize) -> Result<()> {
 }
 
 fn scale(database: &Database) -> String {
-    let info = database.snapshot().unwrap().info().unwrap();
+    let info = database.snapshot().unwrap().info().unwrap().to_table();
     BTreeMap::from_iter(info.texts("item").unwrap().into_iter().zip(info.texts("value").unwrap()))
         .remove("scale")
         .unwrap()

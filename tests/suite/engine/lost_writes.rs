@@ -246,7 +246,7 @@ fn runs_that_do_not_suit_the_default_objective_stop_no_restore_or_salvage() {
     database.salvage(&salvaged, &WriteOptions::new()).unwrap();
     for copy in [through_a_dump(&database), salvaged] {
         assert_eq!(stored_values(&copy), stored_values(&database));
-        assert!(csv(&copy.snapshot().unwrap().info().unwrap()).contains("time weight 0.1"));
+        assert!(csv(&copy.snapshot().unwrap().info().unwrap().to_table()).contains("time weight 0.1"));
     }
 }
 

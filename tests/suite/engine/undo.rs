@@ -207,7 +207,7 @@ fn a_merged_problem_keeps_its_history() {
 }
 
 fn has_objective(database: &Database, words: &str) -> bool {
-    csv(&database.snapshot().unwrap().info().unwrap()).contains(words)
+    csv(&database.snapshot().unwrap().info().unwrap().to_table()).contains(words)
 }
 
 #[test]

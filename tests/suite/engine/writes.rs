@@ -221,7 +221,10 @@ fn exports_and_dumps_come_back_the_same_with_awkward_names() {
     snapshot.dump(&dump, &Control::new()).unwrap();
     restored.write(|tx| tx.restore(&dump)).unwrap();
     assert_eq!(contents(&restored).unwrap(), contents(&database).unwrap());
-    assert_eq!(csv(&restored.snapshot().unwrap().info().unwrap()), csv(&snapshot.info().unwrap()));
+    assert_eq!(
+        csv(&restored.snapshot().unwrap().info().unwrap().to_table()),
+        csv(&snapshot.info().unwrap().to_table())
+    );
     std::fs::copy(dump.join("ingests.parquet"), dump.join("runs.parquet")).unwrap();
     refused(Database::in_memory().unwrap().write(|tx| tx.restore(&dump)), "as it was written");
 }
@@ -239,7 +242,7 @@ fn a_direction_follows_the_words_of_a_name_and_doubtful_input_is_pointed_out() {
         .notices;
     noticed(&notices, "\"SAT\" counts as a failure");
     assert!(
-        csv(&database.snapshot().unwrap().info().unwrap())
+        csv(&database.snapshot().unwrap().info().unwrap().to_table())
             .contains("brier_score (minimize), logloss (minimize), sentiment_accuracy (maximize)")
     );
     database.write(|tx| tx.add_run(&Run::new("p", "c").metric("logloss", 0.1))).unwrap();

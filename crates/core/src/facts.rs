@@ -1,0 +1,204 @@
+//! What a user stores: problems and runs.
+
+use crate::choice::{choice, setters};
+
+choice! {
+    /// Which way a metric gets better.
+    Direction, "direction" {
+        /// Higher is better.
+        Maximize = "maximize",
+        /// Lower is better.
+        Minimize = "minimize",
+    }
+}
+
+/// The status of a run that was ended early from outside.
+pub const STOPPED: &str = "stopped";
+
+/// Facts about a problem. Give any of them; they join what the store already holds.
+///
+/// ```
+/// let problem = whichalgo::Problem::new("iris").group("flowers").feature("rows", 150.0).tag("origin", "uci");
+/// ```
+#[derive(Clone, Debug, Default)]
+pub struct Problem<'a> {
+    #[doc(hidden)]
+    pub name: &'a str,
+    #[doc(hidden)]
+    pub group: Option<&'a str>,
+    #[doc(hidden)]
+    pub fold: Option<u32>,
+    #[doc(hidden)]
+    pub file: Option<&'a str>,
+    #[doc(hidden)]
+    pub target: Option<&'a str>,
+    #[doc(hidden)]
+    pub feature_cost: Option<f64>,
+    #[doc(hidden)]
+    pub extractor_version: Option<u32>,
+    #[doc(hidden)]
+    pub task: Option<&'a str>,
+    #[doc(hidden)]
+    pub tags: Vec<(&'a str, &'a str)>,
+    #[doc(hidden)]
+    pub features: Vec<(&'a str, f64)>,
+    #[doc(hidden)]
+    pub labels: Vec<(&'a str, bool)>,
+    #[doc(hidden)]
+    pub ranks: Vec<(&'a str, f64)>,
+    #[doc(hidden)]
+    pub disagreements: Vec<(&'a str, &'a str, f64)>,
+    #[doc(hidden)]
+    pub step_costs: Vec<(&'a str, f64)>,
+    #[doc(hidden)]
+    pub step_statuses: Vec<(&'a str, &'a str)>,
+}
+
+impl<'a> Problem<'a> {
+    /// The problem of this name.
+    pub fn new(name: &'a str) -> Self {
+        Self { name, ..Self::default() }
+    }
+
+    setters! {
+        /// Problems from one source share a group, and are held out together.
+        group: &'a str => |group| Some(group);
+        /// The fold that the `folds` protocol holds it out in.
+        fold: u32 => |fold| Some(fold);
+        /// The file that the dataset came from.
+        file: &'a str => |file| Some(file);
+        /// The dataset's target column.
+        target: &'a str => |target| Some(target);
+        /// Seconds that computing its features took.
+        feature_cost: f64 => |seconds| Some(seconds);
+        /// The version of this crate's extractor that gave its features.
+        extractor_version: u32 => |version| Some(version);
+        /// What kind of problem it is, such as `classification`. Advice draws on problems of one task.
+        task: &'a str => |task| Some(task);
+    }
+
+    /// A text tag to filter by.
+    #[must_use]
+    pub fn tag(mut self, key: &'a str, value: &'a str) -> Self {
+        self.tags.push((key, value));
+        self
+    }
+
+    /// A meta-feature; NaN is unknown.
+    #[must_use]
+    pub fn feature(mut self, name: &'a str, value: f64) -> Self {
+        self.features.push((name, value));
+        self
+    }
+
+    /// Several meta-features.
+    #[must_use]
+    pub fn features(mut self, features: impl IntoIterator<Item = (&'a str, f64)>) -> Self {
+        self.features.extend(features);
+        self
+    }
+
+    /// A given label, which overrides those derived from runs.
+    #[must_use]
+    pub fn label(mut self, algorithm: &'a str, appropriate: bool) -> Self {
+        self.labels.push((algorithm, appropriate));
+        self
+    }
+
+    /// A given rank, 1 being best, which overrides those derived from runs.
+    #[must_use]
+    pub fn rank(mut self, algorithm: &'a str, rank: f64) -> Self {
+        self.ranks.push((algorithm, rank));
+        self
+    }
+
+    /// The share of predictions on which two algorithms differ.
+    #[must_use]
+    pub fn disagreement(mut self, first: &'a str, second: &'a str, share: f64) -> Self {
+        self.disagreements.push((first, second, share));
+        self
+    }
+
+    /// Seconds that a `FeatureStep` took on it; NaN is unknown.
+    #[must_use]
+    pub fn step_cost(mut self, step: &'a str, seconds: f64) -> Self {
+        self.step_costs.push((step, seconds));
+        self
+    }
+
+    /// How a feature step ended: `ok`, `presolved` if it solved the problem, or a failure such as `timeout`.
+    #[must_use]
+    pub fn step_status(mut self, step: &'a str, status: &'a str) -> Self {
+        self.step_statuses.push((step, status));
+        self
+    }
+}
+
+/// One algorithm on one problem in one block (repetition and fold).
+///
+/// ```
+/// let run = whichalgo::Run::new("iris", "tree").fold(3).metric("accuracy", 0.93).runtime(0.02);
+/// let slow = whichalgo::Run::new("sat-17", "walker").runtime(60.0).cutoff(60.0).status("timeout");
+/// ```
+#[derive(Clone, Debug, Default)]
+pub struct Run<'a> {
+    #[doc(hidden)]
+    pub problem: &'a str,
+    #[doc(hidden)]
+    pub algorithm: &'a str,
+    #[doc(hidden)]
+    pub repetition: u32,
+    #[doc(hidden)]
+    pub fold: u32,
+    #[doc(hidden)]
+    pub metrics: Vec<(&'a str, f64)>,
+    #[doc(hidden)]
+    pub runtime: Option<f64>,
+    #[doc(hidden)]
+    pub cutoff: Option<f64>,
+    #[doc(hidden)]
+    pub status: Option<&'a str>,
+    #[doc(hidden)]
+    pub version: Option<&'a str>,
+    #[doc(hidden)]
+    pub choice_probability: Option<f64>,
+}
+
+impl<'a> Run<'a> {
+    /// A successful run in repetition 0, fold 0.
+    pub fn new(problem: &'a str, algorithm: &'a str) -> Self {
+        Self { problem, algorithm, ..Self::default() }
+    }
+
+    setters! {
+        /// The repetition.
+        repetition: u32 => |repetition| repetition;
+        /// The fold.
+        fold: u32 => |fold| fold;
+        /// Seconds that it took.
+        runtime: f64 => |seconds| Some(seconds);
+        /// Seconds that it was allowed.
+        cutoff: f64 => |seconds| Some(seconds);
+        /// `ok`, or any other word for a failure, such as `timeout` or `crash`.
+        ///
+        /// `stopped` is for a run that was ended early from outside, whose runtime is only a lower bound.
+        status: &'a str => |status| Some(status);
+        /// The algorithm's version. On each problem the version ingested last counts.
+        version: &'a str => |version| Some(version);
+        /// The probability with which a selector chose this algorithm.
+        choice_probability: f64 => |probability| Some(probability);
+    }
+
+    /// The status, unless it means success.
+    #[doc(hidden)]
+    pub fn failure(&self) -> Option<&'a str> {
+        self.status.filter(|status| !status.is_empty() && !status.eq_ignore_ascii_case("ok"))
+    }
+
+    /// A score; NaN is none, which makes the run a failure under that metric.
+    #[must_use]
+    pub fn metric(mut self, name: &'a str, value: f64) -> Self {
+        self.metrics.push((name, value));
+        self
+    }
+}

@@ -1,0 +1,78 @@
+//! The names of problems and algorithms, from one column or several.
+
+use std::borrow::Cow;
+
+use arrow_array::StringArray;
+use whichalgo_core::error::Result;
+use whichalgo_tables::{Block, Rows};
+
+use super::columns::text;
+
+/// Where the name of a row's problem or algorithm comes from.
+pub(super) enum Naming {
+    Fixed(String),
+    /// The parts, joined by spaces. One whose cell is empty is left out.
+    Columns(Vec<NamePart>),
+}
+
+pub(super) struct NamePart {
+    /// With a label, the part is `label=value`.
+    label: Option<String>,
+    pub column: usize,
+}
+
+impl NamePart {
+    pub fn value(column: usize) -> Self {
+        Self { label: None, column }
+    }
+
+    pub fn setting(label: &str, column: usize) -> Self {
+        Self { label: Some(label.into()), column }
+    }
+
+    fn spell(&self, cell: &str) -> String {
+        match &self.label {
+            Some(label) => format!("{label}={}", without_zero_fraction(cell)),
+            None => cell.into(),
+        }
+    }
+}
+
+impl Naming {
+    pub fn read(&self, rows: &Rows, block: &Block) -> Result<StringArray> {
+        match self {
+            Self::Fixed(name) => Ok(StringArray::from_iter_values(std::iter::repeat_n(name, block.len()))),
+            Self::Columns(parts) => match &parts[..] {
+                [NamePart { label: None, column }] => rows.names(block, *column),
+                _ => joined(parts, rows, block),
+            },
+        }
+    }
+}
+
+fn joined(parts: &[NamePart], rows: &Rows, block: &Block) -> Result<StringArray> {
+    let cells = parts.iter().map(|part| rows.texts(block, part.column)).collect::<Result<Vec<_>>>()?;
+    let name = |row: usize| {
+        let known = parts.iter().zip(&cells).filter_map(|(part, cells)| Some(part.spell(text(cells, row)?)));
+        let name = known.collect::<Vec<_>>().join(" ");
+        // A trial that failed before it chose any setting still needs a name.
+        if name.is_empty() && parts[0].label.is_some() { "(no settings)".into() } else { name }
+    };
+    Ok(StringArray::from_iter_values((0..block.len()).map(name)))
+}
+
+/// pandas writes the setting `3` as `3.0` once its column has a gap.
+fn without_zero_fraction(setting: &str) -> &str {
+    setting.strip_suffix(".0").filter(|whole| whole.parse::<i64>().is_ok()).unwrap_or(setting)
+}
+
+/// The text without the ` at 0x7f3a…` that Python prints for an object, which differs from run to run.
+pub(super) fn without_addresses(text: &str) -> Cow<'_, str> {
+    const MARK: &str = " at 0x";
+    let mut pieces = text.split(MARK);
+    let mut bare = Cow::Borrowed(pieces.next().unwrap_or_default());
+    for piece in pieces {
+        bare.to_mut().push_str(piece.trim_start_matches(|digit: char| digit.is_ascii_hexdigit()));
+    }
+    bare
+}

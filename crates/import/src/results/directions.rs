@@ -1,0 +1,254 @@
+//! Settles which way each metric gets better, and which columns are no metrics.
+
+use whichalgo_core::error::{Result, list_names};
+use whichalgo_core::facts::Direction::{self, Maximize, Minimize};
+use whichalgo_core::message::{Field, notice, setting};
+use whichalgo_core::names::name_key;
+use whichalgo_core::objective::RUNTIME;
+use whichalgo_core::vocabulary::{MetricKind, MetricMeaning, ValueRange, implied_direction};
+
+use super::background::Background;
+use super::plan::{COMMON_METRIC, Plan};
+use crate::columns::{BY_NAME, GIVEN, TableColumns, text};
+use crate::reading::ColumnRole::{self, Algorithm, Problem};
+use crate::reading::{Layout, MetricReading, ObjectiveReading};
+
+/// What was decided about the metrics of one table.
+pub(super) struct Metrics {
+    pub kept: Vec<MetricReading>,
+    pub objective: Option<ObjectiveReading>,
+    /// Whether the direction that the user gave for no metric in particular went to one of them.
+    pub took_bare_direction: bool,
+}
+
+/// Numbers that may be a metric.
+pub(super) struct Candidate {
+    pub name: String,
+    pub meaning: MetricMeaning,
+    /// Its column; the first, if it has several.
+    pub column: usize,
+    pub is_declared: bool,
+    /// Its values in the sample.
+    pub values: Vec<f64>,
+}
+
+pub(super) enum Decision {
+    Keep(Direction, String),
+    /// It could go either way, for this reason.
+    Doubt(String),
+    /// It is no metric, for this reason.
+    Drop(&'static str),
+}
+
+pub(super) fn settle(
+    plan: &mut Plan,
+    columns: &mut TableColumns<'_>,
+    background: &Background<'_>,
+) -> Result<Metrics> {
+    let candidates = candidates(plan, columns);
+    let context = Context { plan, columns, background, candidates: &candidates };
+    let decisions: Vec<Decision> = candidates.iter().map(|candidate| context.decide(candidate)).collect();
+    let mut metrics =
+        Metrics { kept: Vec::new(), objective: context.objective(&decisions)?, took_bare_direction: false };
+    let mut doubtful = Vec::new();
+    for (candidate, decision) in candidates.iter().zip(decisions) {
+        let reason = match decision {
+            Decision::Keep(direction, reason) => {
+                metrics.took_bare_direction |=
+                    reason == GIVEN && background.known(&candidate.name).is_none_or(|known| !known.is_stated);
+                let name = candidate.name.clone();
+                metrics.kept.push(MetricReading {
+                    name,
+                    direction,
+                    reason,
+                    unit: None,
+                    unit_reason: String::new(),
+                });
+                if candidate.name != RUNTIME && columns.lacks_role(ColumnRole::Metric, candidate.column) {
+                    columns.assign(ColumnRole::Metric, candidate.column, "it holds scores");
+                }
+                continue;
+            }
+            Decision::Doubt(reason) => {
+                doubtful.push(&candidate.name);
+                reason
+            }
+            Decision::Drop(reason) => reason.into(),
+        };
+        if plan.row_metric.is_none() {
+            plan.series
+                .iter_mut()
+                .for_each(|series| series.metrics.retain(|metric| metric.name != candidate.name));
+            if columns.is_free(candidate.column) {
+                columns.assign(ColumnRole::Ignore, candidate.column, reason);
+            }
+        }
+    }
+    if !doubtful.is_empty() {
+        let [maximize, minimize] = ["maximize", "minimize"].map(|name| setting(name).to("NAME"));
+        let names = list_names(&doubtful);
+        let notice =
+            notice!(LeftOut, "left out {names}, of unknown direction; {maximize} or {minimize} keeps one");
+        columns.rows.notice(notice.about_each(Field::Column, doubtful));
+    }
+    Ok(metrics)
+}
+
+/// The table's metrics in their order, and then the runtime.
+fn candidates(plan: &Plan, columns: &TableColumns<'_>) -> Vec<Candidate> {
+    let mut candidates: Vec<Candidate> = Vec::new();
+    let mut positions = foldhash::HashMap::<String, usize>::default();
+    let mut add = |name: &str, column: usize, is_declared: bool, values: &[f64]| {
+        let position = positions.get(name).copied().unwrap_or_else(|| {
+            let meaning = MetricMeaning::of(name);
+            candidates.push(Candidate {
+                name: name.into(),
+                meaning,
+                column,
+                is_declared,
+                values: Vec::new(),
+            });
+            positions.insert(name.into(), candidates.len() - 1);
+            candidates.len() - 1
+        });
+        candidates[position].values.extend(values);
+    };
+    for score in plan.series.iter().flat_map(|series| &series.metrics) {
+        let values = columns.lenient_numbers(score.column);
+        let Some(row_metric) = &plan.row_metric else {
+            add(&score.name, score.column, score.is_declared, &values);
+            continue;
+        };
+        if row_metric.has_common {
+            add(COMMON_METRIC, score.column, true, &[]);
+        }
+        let names = columns.texts(row_metric.name);
+        for (row, value) in values.into_iter().enumerate() {
+            text(&names, row).into_iter().for_each(|name| add(name, score.column, true, &[value]));
+        }
+    }
+    for other in plan.row_metric.iter().flat_map(|row_metric| &row_metric.others) {
+        add(&other.name, other.column, true, &columns.lenient_numbers(other.column));
+    }
+    if let Some(time) = plan.series.iter().find_map(|series| series.runtime.first()) {
+        let is_empty = columns.content(time.column) == super::content::Content::Empty && !plan.is_matrix();
+        add(RUNTIME, time.column, true, if is_empty { &[] } else { &[0.0] });
+    }
+    candidates
+}
+
+/// All that a decision about one table's metrics can draw on.
+pub(super) struct Context<'a, 'c> {
+    pub plan: &'a Plan,
+    pub columns: &'a TableColumns<'c>,
+    pub background: &'a Background<'a>,
+    pub candidates: &'a [Candidate],
+}
+
+impl Context<'_, '_> {
+    fn decide(&self, candidate: &Candidate) -> Decision {
+        let Candidate { name, meaning, .. } = candidate;
+        let keep = |direction, reason: &str| Decision::Keep(direction, reason.into());
+        let known = self.background.known(name);
+        let is_wanted = candidate.is_declared || self.background.is_wanted_as_metric(name);
+        let is_common =
+            name == COMMON_METRIC && self.plan.row_metric.as_ref().is_some_and(|metric| metric.has_common);
+        if name == RUNTIME {
+            return keep(Minimize, "a time");
+        }
+        if let Some(known) = known.filter(|known| known.is_stated) {
+            return keep(known.direction, GIVEN);
+        }
+        if is_common {
+            return keep(Maximize, "each problem's own metric, with losses negated");
+        }
+        if !self.background.is_stored {
+            return keep(meaning.direction.unwrap_or(Maximize), BY_NAME);
+        }
+        let by_evidence = self.by_evidence(candidate, is_wanted);
+        match (by_evidence, self.background.bare_direction, known) {
+            (Decision::Doubt(_), Some(direction), _) => keep(direction, GIVEN),
+            (Decision::Keep(direction, reason), _, Some(known)) if known.direction == direction => {
+                Decision::Keep(direction, reason)
+            }
+            (_, _, Some(known)) => keep(known.direction, "as stored"),
+            (decision, ..) => decision,
+        }
+    }
+
+    /// What the name, the values and the exporting tool say.
+    fn by_evidence(&self, candidate: &Candidate, is_wanted: bool) -> Decision {
+        let meaning = &candidate.meaning;
+        let known = || candidate.values.iter().copied().filter(|value| value.is_finite());
+        let has_negative = known().any(|value| value < 0.0);
+        let has_positive = known().any(|value| value > 0.0);
+        let is_plain_loss = meaning.direction == Some(Minimize)
+            && meaning.range != ValueRange::Any
+            && !has_negative
+            && has_positive;
+        if let Some(direction) = self.plan.tool_direction.filter(|_| !is_plain_loss) {
+            return Decision::Keep(direction, "so are all the tool's scores".into());
+        }
+        if meaning.kind == Some(MetricKind::Bookkeeping) {
+            return match implied_direction(&candidate.name) {
+                _ if !is_wanted => Decision::Drop("it is an id, a size or a setting"),
+                Some(direction) => Decision::Keep(direction, BY_NAME.into()),
+                None => Decision::Doubt("its name does not say which way is better".into()),
+            };
+        }
+        let Some(direction) = meaning.direction else {
+            if !is_wanted && self.background.bare_direction.is_none() && self.is_descriptive(candidate) {
+                return Decision::Drop("it describes the problem or the algorithm");
+            }
+            return Decision::Doubt("its name does not say which way is better".into());
+        };
+        let is_measure = meaning.kind == Some(MetricKind::Quality);
+        match meaning.range {
+            ValueRange::Share | ValueRange::NotNegative if is_measure && has_negative && !has_positive => {
+                Decision::Doubt("its values are negative, so it may have been negated".into())
+            }
+            ValueRange::NotPositive if has_positive && !has_negative => {
+                Decision::Doubt("its name says that it is negated, but its values are positive".into())
+            }
+            _ if meaning.is_generic() && self.contradicts_ranks(candidate) => {
+                Decision::Doubt("its lowest values have the best ranks".into())
+            }
+            _ if name_key(&candidate.name) == meaning.term => Decision::Keep(direction, BY_NAME.into()),
+            _ => Decision::Keep(direction, format!("by {:?} in its name", meaning.term)),
+        }
+    }
+
+    /// Whether it has one value per problem, or one per algorithm, where those have several rows.
+    fn is_descriptive(&self, candidate: &Candidate) -> bool {
+        self.plan.layout == Layout::Long
+            && (self.is_constant_per(Problem, candidate) || self.is_setting(candidate))
+    }
+
+    pub fn is_setting(&self, candidate: &Candidate) -> bool {
+        self.plan.layout == Layout::Long && self.is_constant_per(Algorithm, candidate)
+    }
+
+    fn is_constant_per(&self, role: ColumnRole, candidate: &Candidate) -> bool {
+        let keys = self.columns.with_role(role);
+        self.columns.repeats(&keys)
+            && self.columns.distinct(&[&keys[..], &[candidate.column]].concat())
+                == self.columns.distinct(&keys)
+    }
+
+    /// Whether a column of ranks puts the lower scores first.
+    fn contradicts_ranks(&self, candidate: &Candidate) -> bool {
+        let ranks = self.candidates.iter().find(|other| other.meaning.kind == Some(MetricKind::Rank));
+        let Some(ranks) = ranks.filter(|_| self.plan.layout == Layout::Long) else { return false };
+        let problems = self.columns.first_with(Problem).map(|column| self.columns.texts(column));
+        let mut last_rows = foldhash::HashMap::default();
+        let mut agreement = Vec::new();
+        for row in 0..candidate.values.len().min(ranks.values.len()) {
+            let problem = problems.as_ref().and_then(|problems| text(problems, row));
+            if let Some(last) = last_rows.insert(problem, row) {
+                let change: f64 = candidate.values[row] - candidate.values[last];
+                agreement.push(change * (ranks.values[row] - ranks.values[last]));
+            }
+        }
+        agreement.iter().any(|product| *product > 0.0) && !agreement.iter().any(|product| *product < 0.0)
+    }
+}

@@ -1,0 +1,196 @@
+//! Splits headings such as `forest~Accuracy` into the algorithm or problem, and what was measured.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use whichalgo_core::objective::RUNTIME;
+use whichalgo_core::vocabulary::{MetricKind, MetricMeaning, Unit, Words, columns as names};
+
+use super::background::Background;
+use super::content::share_of;
+use crate::columns::TableColumns;
+use crate::reading::ColumnRole;
+
+/// A column of a table whose columns are algorithms or problems.
+pub(super) struct Heading {
+    /// The algorithm or the problem.
+    pub subject: String,
+    /// The metric or the status, if the heading names it.
+    pub measure: Option<String>,
+    pub column: usize,
+}
+
+impl Heading {
+    pub fn whole(name: &str, column: usize) -> Self {
+        Self { subject: name.into(), measure: None, column }
+    }
+}
+
+/// None unless the headings have two parts.
+pub(super) fn split(
+    columns: &TableColumns<'_>,
+    scores: &[usize],
+    background: &Background<'_>,
+) -> Option<Vec<Heading>> {
+    if columns.is_given(ColumnRole::Metric) {
+        return None;
+    }
+    if !columns.rows.levels.is_empty() {
+        return by_levels(columns, scores);
+    }
+    let headings = by_names(columns, scores)?;
+    let measures = || headings.iter().flat_map(|heading| &heading.measure);
+    if are_qualified_only(&headings) {
+        // `knn_mean` and `knn_median` are two algorithms, but `knn_mean` and `knn_std` are one.
+        let is_lesser = |measure: &String| {
+            let meaning = MetricMeaning::of(measure);
+            meaning.kind == Some(MetricKind::Spread) || meaning.is_training
+        };
+        return (measures().any(is_lesser) && main_qualifier(&headings).is_some()).then_some(headings);
+    }
+    // With another metric given, `net_mse` and `net_mae` are simply the algorithms' names.
+    let is_other = |name: &String| measures().all(|measure| Words::of(measure) != Words::of(name));
+    let has_one_measure = headings.iter().all(|heading| heading.measure == headings[0].measure);
+    let are_names = match &background.inputs.metric_name {
+        Some(name) => is_other(name) && (name != RUNTIME || has_one_measure),
+        None => has_one_measure && background.bare_direction.is_some(),
+    };
+    (!are_names).then_some(headings)
+}
+
+/// Whether the measures are only the likes of `mean`, `std` and `test`, which leave the metric unnamed.
+pub(super) fn are_qualified_only(headings: &[Heading]) -> bool {
+    let names_no_metric = |measure: &str| {
+        let meaning = MetricMeaning::of(measure);
+        let is_spread = meaning.kind == Some(MetricKind::Spread) && Words::of(measure).all().len() == 1;
+        is_spread || meaning.direction.is_none() && !Words::of(measure).is_in(names::STATUS)
+    };
+    headings.iter().all(|heading| heading.measure.as_deref().is_some_and(names_no_metric))
+}
+
+/// Among such measures, the one that stands for the metric itself: the mean, or the score on the test data.
+pub(super) fn main_qualifier(headings: &[Heading]) -> Option<&String> {
+    let preference = |measure: &String| {
+        let words = Words::of(measure);
+        let split = words.position_in(names::DATA_SPLITS).filter(|_| !MetricMeaning::of(measure).is_training);
+        words.position_in(names::UNNAMED_SCORE).or(split)
+    };
+    let measures = headings.iter().flat_map(|heading| &heading.measure);
+    measures.filter(|measure| preference(measure).is_some()).min_by_key(|measure| preference(measure))
+}
+
+/// Whether a part of a heading says what was measured.
+fn is_measure(part: &str) -> bool {
+    let meaning = MetricMeaning::of(part);
+    let words = Words::of(part);
+    meaning.is_wholly_known && meaning.kind != Some(MetricKind::Bookkeeping)
+        || words.is_in(names::UNNAMED_SCORE)
+        || words.is_in(names::DATA_SPLITS)
+        || [names::STATUS, names::EXIT_CODE].iter().any(|list| words.is_in(list))
+}
+
+fn is_qualifier(part: &str) -> bool {
+    let words = Words::of(part);
+    Unit::of_time(&words.phrase()).is_some() || words.is_in("min max percent")
+}
+
+/// In a header of several rows, each row names either measures or subjects.
+fn by_levels(columns: &TableColumns<'_>, scores: &[usize]) -> Option<Vec<Heading>> {
+    let levels = &columns.rows.levels;
+    let height = levels.first()?.len();
+    let spans_levels = |&column: &usize| levels[column].iter().filter(|cell| !cell.is_empty()).count() > 1;
+    let stacked: Vec<usize> = columns.free().into_iter().filter(spans_levels).collect();
+    let cells_at = |level: usize| {
+        let cells =
+            stacked.iter().map(|&column| levels[column][level].as_str()).filter(|cell| !cell.is_empty());
+        cells.collect::<BTreeSet<&str>>().into_iter().collect::<Vec<&str>>()
+    };
+    let names_measures =
+        |level: usize| share_of(&cells_at(level), |cell| is_measure(cell) || is_qualifier(cell)) >= 0.5;
+    let (measure_levels, other_levels): (Vec<usize>, Vec<usize>) =
+        (0..height).filter(|&level| !cells_at(level).is_empty()).partition(|&level| names_measures(level));
+    let varying: Vec<usize> =
+        other_levels.iter().copied().filter(|&level| cells_at(level).len() > 1).collect();
+    let subject_levels = if varying.is_empty() { other_levels } else { varying };
+    let joined = |column: usize, chosen: &[usize]| {
+        let cells =
+            chosen.iter().map(|&level| levels[column][level].as_str()).filter(|cell| !cell.is_empty());
+        cells.collect::<Vec<&str>>().join(" ")
+    };
+    let heading = |column: usize| Heading {
+        subject: joined(column, &subject_levels),
+        measure: Some(joined(column, &measure_levels)).filter(|measure| !measure.is_empty()),
+        column,
+    };
+    let is_read = |column: &usize| !measure_levels.is_empty() || scores.contains(column);
+    let headings: Vec<Heading> = stacked.iter().copied().filter(is_read).map(heading).collect();
+    (!headings.is_empty() && headings.iter().all(|heading| !heading.subject.is_empty())).then_some(headings)
+}
+
+/// Names such as `svm_accuracy` and `time (tree)`, where every subject has the same measures.
+fn by_names(columns: &TableColumns<'_>, scores: &[usize]) -> Option<Vec<Heading>> {
+    let mut headings = Vec::new();
+    for column in columns.free() {
+        let name = columns.name(column);
+        match split_name(name, column) {
+            Some(heading) => headings.push(heading),
+            None if has_spread_beside(columns, column) => {
+                headings.push(Heading { measure: Some("mean".into()), ..Heading::whole(name, column) });
+            }
+            None if !scores.contains(&column)
+                || MetricMeaning::of(name).kind == Some(MetricKind::Bookkeeping) => {}
+            None => return None,
+        }
+    }
+    let mut measures = BTreeMap::<&str, BTreeSet<&Option<String>>>::new();
+    for heading in &headings {
+        measures.entry(&heading.subject).or_default().insert(&heading.measure);
+    }
+    let first = measures.values().next()?;
+    let is_grid = measures.len() > 1 && measures.values().all(|own| own == first);
+    is_grid.then_some(headings)
+}
+
+/// As `svm` has in `svm_std`.
+fn has_spread_beside(columns: &TableColumns<'_>, column: usize) -> bool {
+    let next = columns.rows.header.get(column + 1).and_then(|name| split_name(name, column + 1));
+    next.is_some_and(|next| {
+        let is_spread = |measure: String| MetricMeaning::of(&measure).kind == Some(MetricKind::Spread);
+        next.subject == columns.name(column) && next.measure.is_some_and(is_spread)
+    })
+}
+
+/// Splits at the separator that leaves the longest measure.
+fn split_name(name: &str, column: usize) -> Option<Heading> {
+    const SEPARATORS: [char; 9] = ['~', '_', ' ', '.', '/', ':', '-', '(', '['];
+    let heading = |subject: &str, measure: &str| {
+        let trimmed = |part: &str, is_last: bool| {
+            let is_unopened = is_last && !part.contains(['(', '[']);
+            part.trim_end_matches(|end: char| is_unopened && matches!(end, ')' | ']'))
+                .trim_matches(SEPARATORS)
+                .to_owned()
+        };
+        let subject_is_last = name.ends_with(subject);
+        Heading {
+            subject: trimmed(subject, subject_is_last),
+            measure: Some(trimmed(measure, !subject_is_last)),
+            column,
+        }
+    };
+    if let Some((subject, measure)) = name.rsplit_once('~') {
+        return Some(heading(subject, measure));
+    }
+    if is_measure(name) {
+        return None;
+    }
+    let cuts = name.match_indices(SEPARATORS).map(|(at, _)| (&name[..at], &name[at + 1..]));
+    let either_way = cuts.flat_map(|(left, right)| [(left, right), (right, left)]);
+    // The number in `model_1_accuracy` belongs to the model.
+    let starts_with_word = |measure: &str| !measure.starts_with(|first: char| first.is_ascii_digit());
+    let ends_with_word =
+        |measure: &str| Words::of(measure).all().last().is_some_and(|last| last.parse::<u32>().is_err());
+    let fitting = either_way.filter(|(subject, measure)| {
+        !subject.is_empty() && is_measure(measure) && starts_with_word(measure) && ends_with_word(measure)
+    });
+    let (subject, measure) = fitting.max_by_key(|(_, measure)| measure.len())?;
+    Some(heading(subject, measure))
+}

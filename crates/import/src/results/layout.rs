@@ -1,0 +1,216 @@
+//! Tells the layout of a results table from its columns, and plans a table with a row per run.
+
+use whichalgo_core::error::Result;
+use whichalgo_core::vocabulary::{MetricKind, MetricMeaning, columns as names};
+
+use super::background::Background;
+use super::content::{Content, share_of};
+use super::keys::{self, Repeats, is_fact_of_problem};
+use super::plan::{Plan, RowMetric, ScoreColumn};
+use super::{matrix, measures, summaries};
+use crate::columns::{NamedColumn, TableColumns};
+use crate::naming::{NamePart, Naming};
+use crate::reading::ColumnRole::{self, Algorithm, Metric, MetricName, Problem};
+use crate::reading::Layout;
+
+/// Plans a table that is no known tool's export.
+pub(super) fn plan(columns: &mut TableColumns<'_>, background: &Background<'_>) -> Result<Plan> {
+    keys::fill_merged_labels(columns)?;
+    keys::claim_named(columns);
+    // An export of the store's own has the number of each run's ingest.
+    columns.take("ingest");
+    let names_metrics = keys::claim_metric_name(columns);
+    let has_both = columns.first_with(Problem).is_some() && columns.first_with(Algorithm).is_some();
+    let has_values = names_metrics && value_column(columns).is_some();
+    if !has_both
+        && !has_values
+        && let Some(plan) = matrix::plan(columns, background)?
+    {
+        return Ok(plan);
+    }
+    if names_metrics && !has_values && !columns.is_given(MetricName) {
+        columns.with_role(MetricName).into_iter().for_each(|column| columns.unassign(column));
+    }
+    let mut plan = Plan::new(Layout::Long);
+    if columns.first_with(Algorithm).is_none() {
+        keys::infer_algorithm(columns);
+    }
+    if columns.first_with(Algorithm).is_none() {
+        plan.algorithm = Some(name_by_settings(columns)?);
+    }
+    if columns.first_with(Problem).is_none() && background.inputs.problem_name.is_none() {
+        keys::infer_problem(columns);
+    }
+    keys::claim_blocks(columns);
+    columns.claim(ColumnRole::Version);
+    if !background.appends {
+        let is_numbered = keys::tell_runs_apart(columns)? == Repeats::Numbered;
+        // Scores of one problem come as a list per algorithm, as from cross-validation.
+        let are_lists = columns.first_with(Problem).is_none() && columns.repeats(&keys::key_columns(columns));
+        plan.numbers_repeats = is_numbered || are_lists;
+    }
+    plan_rows(&mut plan, columns, background)?;
+    plan_measures(&mut plan, columns, background, None)?;
+    summaries::find(&mut plan, columns, background)?;
+    Ok(plan)
+}
+
+fn name_by_settings(columns: &mut TableColumns<'_>) -> Result<Naming> {
+    let settings = keys::leading_settings(columns);
+    if settings.is_empty() {
+        return Err(columns.lacks(Algorithm));
+    }
+    for &column in &settings {
+        columns.assign(Algorithm, column, "it is a setting in front of the scores");
+        columns.assign(ColumnRole::Parameter, column, "it is a setting in front of the scores");
+    }
+    Ok(Naming::Columns(
+        settings.iter().map(|&column| NamePart::setting(columns.name(column), column)).collect(),
+    ))
+}
+
+/// Settles what each row of a table with a row per run is about.
+pub(super) fn plan_rows(
+    plan: &mut Plan,
+    columns: &mut TableColumns<'_>,
+    background: &Background<'_>,
+) -> Result<()> {
+    plan.problem = Some(problem_naming(columns, background));
+    plan.algorithm = plan.algorithm.take().or(columns.naming(Algorithm));
+    if plan.algorithm.is_none() {
+        return Err(columns.lacks(Algorithm));
+    }
+    plan_details(plan, columns);
+    Ok(())
+}
+
+/// The problem's columns, or else the one problem that the user or the file's name gives.
+pub(super) fn problem_naming(columns: &mut TableColumns<'_>, background: &Background<'_>) -> Naming {
+    let inputs = background.inputs;
+    let own = columns.with_role(Problem);
+    let may_rename = inputs.results.len() == 1 && inputs.dataset.is_empty() && !columns.is_given(Problem);
+    if let Some(name) = &inputs.problem_name
+        && (own.is_empty() || may_rename && is_one_problem(columns, &own))
+    {
+        inputs.usage.record("problem");
+        for column in own {
+            columns.unassign(column);
+            columns.assign(ColumnRole::Ignore, column, "the problem's name is given");
+        }
+        return Naming::Fixed(name.clone());
+    }
+    columns.naming(Problem).unwrap_or_else(|| Naming::Fixed(background.stem.clone()))
+}
+
+fn is_one_problem(columns: &TableColumns<'_>, own: &[usize]) -> bool {
+    columns.distinct(own) == 1 && columns.rows.is_last(&columns.sample)
+}
+
+/// Takes the columns that describe a run in every layout.
+pub(super) fn plan_details(plan: &mut Plan, columns: &mut TableColumns<'_>) {
+    plan.repetition = columns.first_with(ColumnRole::Repetition);
+    plan.fold = columns.first_with(ColumnRole::Fold);
+    plan.version = columns.first_with(ColumnRole::Version);
+    plan.choice_probability = columns.claim(ColumnRole::ChoiceProbability);
+    if columns.find_free("group").is_some_and(|column| is_fact_of_problem(columns, column)) {
+        columns.claim(ColumnRole::Group);
+    }
+    let is_task = |cell: &str| cell.parse::<whichalgo_features::dataset::Task>().is_ok();
+    let holds_tasks = |column: usize| {
+        share_of(&columns.known_cells(column), is_task) == 1.0 && is_fact_of_problem(columns, column)
+    };
+    if columns.find_free("task").is_some_and(holds_tasks) {
+        columns.claim(ColumnRole::Task);
+    }
+}
+
+fn value_column(columns: &TableColumns<'_>) -> Option<usize> {
+    let unnamed =
+        || columns.listed(names::UNNAMED_SCORE).into_iter().find(|&column| columns.holds_scores(column));
+    columns.first_with(Metric).or_else(unnamed)
+}
+
+/// Finds the scores, times and statuses of a table with a row per run. `declared` are a tool's own metrics.
+pub(super) fn plan_measures(
+    plan: &mut Plan,
+    columns: &mut TableColumns<'_>,
+    background: &Background<'_>,
+    declared: Option<Vec<NamedColumn>>,
+) -> Result<()> {
+    let cutoff = measures::claim_cutoff(columns);
+    let mut series = if let Some(name) = columns.first_with(MetricName) {
+        let per_fold = plan.tool.and_then(|_| columns.take("values"));
+        let value = value_column(columns).or(per_fold).ok_or_else(|| columns.lacks(Metric))?;
+        // All the metrics' names must be known before the first run is stored.
+        if let Some(whole) = columns.rows.whole()? {
+            columns.sample = whole.clone();
+            columns.rows.put_back(whole);
+        }
+        if columns.first_with(Metric).is_none() {
+            columns.assign(Metric, value, "it holds the value of the row's metric");
+        }
+        let declared = declared.unwrap_or_default().into_iter();
+        let others = declared.map(|other| ScoreColumn::new(&other.name, other.column)).collect();
+        plan.layout = Layout::RowPerMetric;
+        plan.row_metric =
+            Some(RowMetric { name, per_fold, has_common: has_metric_per_problem(columns, name), others });
+        let mut series = measures::of_row(columns, background, Some(Vec::new()));
+        series.metrics = vec![measures::row_value(columns, background, value)];
+        series
+    } else {
+        measures::of_row(columns, background, declared)
+    };
+    if series.metrics.is_empty() && series.runtime.is_empty() && series.statuses.is_empty() {
+        let words = columns.free().into_iter().filter(|&column| is_clear_metric(columns.name(column)));
+        columns.check_numbers(&columns.named(words.collect()), "a metric")?;
+        return Err(columns
+            .rows
+            .error("it has neither a metric nor a runtime; add a column such as accuracy"));
+    }
+    measures::name_unnamed_score(&mut series, columns, background);
+    plan.cutoff = cutoff.map(|column| measures::cutoff(columns, background, column, &series));
+    plan.series = vec![series];
+    Ok(())
+}
+
+/// Whether the problems have different metrics, and each has only one.
+fn has_metric_per_problem(columns: &TableColumns<'_>, name: usize) -> bool {
+    let problem = columns.with_role(Problem);
+    let problems = columns.distinct(&problem);
+    columns.distinct(&[name]) > 1 && columns.distinct(&[&problem[..], &[name]].concat()) == problems
+}
+
+/// Whether a name can only be that of a metric. `MAP` may be an algorithm, and `f1` a problem.
+pub(super) fn is_clear_metric(name: &str) -> bool {
+    let meaning = MetricMeaning::of(name);
+    let is_measure = matches!(meaning.kind, Some(MetricKind::Quality | MetricKind::Time));
+    let is_distinctive =
+        meaning.term.len() > 3 || ["acc", "auc", "roc", "mae", "mse"].contains(&meaning.term.as_str());
+    is_measure && meaning.is_wholly_known && meaning.direction.is_some() && is_distinctive
+}
+
+/// Whether these columns are the measures of one run, rather than algorithms or problems.
+pub(super) fn are_measures(
+    columns: &TableColumns<'_>,
+    scores: &[usize],
+    background: &Background<'_>,
+) -> bool {
+    let mut names: Vec<&str> = scores.iter().map(|&column| columns.name(column)).collect();
+    names.retain(|name| !summaries::may_be_summary(name) || is_clear_metric(name));
+    let named_metric = background.inputs.metric_name.as_deref();
+    let is_measure =
+        |name: &str| MetricMeaning::of(name).kind.is_some_and(|kind| kind != MetricKind::Bookkeeping);
+    let is_time = |&column: &usize| columns.content(column) == Content::Durations;
+    let has_statistics = scores.iter().any(|&column| columns.words(column).is_in(names::UNNAMED_SCORE))
+        && scores
+            .iter()
+            .any(|&column| MetricMeaning::of(columns.name(column)).kind == Some(MetricKind::Spread));
+    columns.is_given(Metric)
+        || columns.is_given(ColumnRole::Runtime)
+        || named_metric.is_some_and(|metric| columns.has(metric))
+        || names.iter().any(|name| is_clear_metric(name)) && named_metric.is_none()
+        || share_of(&names, is_measure) > 0.5 && named_metric.is_none()
+        || names.iter().all(|name| MetricMeaning::of(name).is_wholly_known && is_measure(name))
+        || has_statistics && (names.len() < 3 || scores.iter().any(is_time))
+        || names.len() < 2
+}

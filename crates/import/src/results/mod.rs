@@ -1,0 +1,59 @@
+//! Reads results tables: plans each from its first rows, streams its runs, and says how it was read.
+
+mod background;
+mod cells;
+mod configurations;
+mod content;
+mod directions;
+mod gather;
+mod headings;
+mod keys;
+mod layout;
+mod literals;
+mod matrix;
+mod measures;
+mod objective;
+mod plan;
+mod problem_facts;
+mod shares;
+mod spelling;
+mod statuses;
+mod store;
+mod stream;
+mod summaries;
+mod table;
+mod tally;
+mod tools;
+
+pub(super) use store::add_all;
+
+use whichalgo_core::control::Control;
+use whichalgo_core::error::Result;
+use whichalgo_core::facts::Run;
+use whichalgo_core::message::Notice;
+use whichalgo_tables::{Place, ReadOptions, Rows, Source};
+
+use super::Inputs;
+use background::Background;
+use table::ResultsTable;
+
+/// Calls `each` with every run of a results table, and returns the notices.
+pub fn read_results(
+    source: impl Into<Source>,
+    options: &ReadOptions,
+    each: &mut dyn FnMut(&Run<'_>) -> Result<()>,
+) -> Result<Vec<Notice>> {
+    let source = source.into();
+    let inputs = Inputs::new();
+    let background = Background::new(&inputs, &source);
+    let mut rows = Rows::open_stacked(&source, &options.for_one_of_several())?;
+    let file = rows.name.clone();
+    let unit = rows.unit;
+    if let Some(mut table) = ResultsTable::plan(&mut rows, &background)? {
+        let mut pass_on = |number, run: &Run<'_>| {
+            each(run).map_err(|error| Place { file: &file, unit, number }.locate(error))
+        };
+        table.stream(&mut rows, &Control::new(), &mut pass_on)?;
+    }
+    Ok(rows.notices)
+}

@@ -1,0 +1,288 @@
+//! One results table, from its plan to its reading.
+
+use arrow_array::StringArray;
+use foldhash::HashMap;
+use whichalgo_core::control::Control;
+use whichalgo_core::error::{Result, counted, list_names};
+use whichalgo_core::facts::Run;
+use whichalgo_core::message::{Field, notice, setting};
+use whichalgo_core::objective::RUNTIME;
+use whichalgo_core::vocabulary::{MetricKind, MetricMeaning, Unit};
+use whichalgo_tables::Rows;
+
+use super::background::Background;
+use super::configurations::{Configurations, ParameterSource};
+use super::directions::{self, Metrics};
+use super::plan::{Plan, ScoreColumn};
+use super::problem_facts::ProblemFacts;
+use super::spelling::{self, Spellings};
+use super::statuses::{StatusCounts, TIMEOUT, holds_yes_and_no};
+use super::stream::Stream;
+use super::tally::Tally;
+use super::{layout, tools};
+use crate::Inputs;
+use crate::columns::{GIVEN, TableColumns};
+use crate::naming::Naming;
+use crate::reading::ColumnRole::{self, *};
+use crate::reading::{ColumnReading, Layout, Reading};
+
+/// A results table must have the columns that the user gives these roles.
+const OWN_ROLES: &[ColumnRole] =
+    &[Problem, Algorithm, Repetition, Fold, Runtime, Cutoff, Status, Version, Metric, MetricName];
+/// These may be meant for another table.
+const SHARED_ROLES: &[ColumnRole] =
+    &[Group, File, Target, Task, Family, Parameter, TimeUnit, ChoiceProbability];
+
+pub(super) struct ResultsTable<'a> {
+    inputs: &'a Inputs,
+    pub plan: Plan,
+    pub metrics: Metrics,
+    pub tally: Tally,
+    pub configurations: Configurations<'a>,
+    pub problem_facts: ProblemFacts,
+    /// The names of `metrics.kept` in the table, which may be spelled otherwise in the store.
+    names_in_table: Vec<String>,
+    columns: Vec<ColumnReading>,
+    statuses: StatusCounts,
+}
+
+impl<'a> ResultsTable<'a> {
+    /// None for a table without rows.
+    pub fn plan(rows: &mut Rows, background: &Background<'a>) -> Result<Option<Self>> {
+        let inputs = background.inputs;
+        let tool = tools::recognise(rows);
+        if let Some(tool) = tool {
+            tool.prepare(rows, inputs)?;
+        }
+        rows.check_distinct_names()?;
+        let mut columns = TableColumns::new(rows, inputs, OWN_ROLES, SHARED_ROLES)?;
+        if columns.sample.len() == 0 {
+            inputs.usage.excuse_all();
+            columns.rows.notice(notice!(Reading, "it has a header, but no rows"));
+            return Ok(None);
+        }
+        let (mut plan, mut parameters) = match tool {
+            Some(tool) => tool.plan(&mut columns, background)?,
+            None => (layout::plan(&mut columns, background)?, ParameterSource::mapped(&columns)),
+        };
+        let metrics = directions::settle(&mut plan, &mut columns, background)?;
+        parameters.finish(&mut columns);
+        leave_out_the_rest(&plan, &mut columns);
+        if plan.tool.is_none() && plan.layout == Layout::Long && !columns.is_given(Ignore) {
+            point_out_possible_statuses(&mut columns);
+        }
+        let mut problem_facts = ProblemFacts::new(&columns, inputs.task_of_all());
+        plan.series
+            .iter()
+            .flat_map(|series| &series.problem)
+            .for_each(|name| problem_facts.add_problem(name, 0));
+        let tally = tally(&plan, &metrics, background);
+        Ok(Some(Self {
+            inputs,
+            names_in_table: metrics.kept.iter().map(|metric| metric.name.clone()).collect(),
+            columns: columns.readings(),
+            configurations: Configurations::new(parameters, inputs),
+            statuses: StatusCounts::default(),
+            plan,
+            metrics,
+            tally,
+            problem_facts,
+        }))
+    }
+
+    /// Stores a metric under another spelling.
+    pub fn respell_metric(&mut self, position: usize, spelling: &str) {
+        let old = std::mem::replace(&mut self.metrics.kept[position].name, spelling.into());
+        let scores = self.plan.series.iter_mut().flat_map(|series| &mut series.metrics);
+        let objective = self.metrics.objective.iter_mut().map(|objective| &mut objective.metric);
+        let names = scores.map(|score| &mut score.name).chain(objective).chain([&mut self.tally.objective]);
+        names.filter(|name| **name == old).for_each(|name| *name = spelling.into());
+    }
+
+    /// Lets names that differ only in spelling meet. A tool's names are exact.
+    pub fn watch_spellings(&mut self, rows: &mut Rows, stored: &[&str]) -> Result<()> {
+        if self.plan.tool.is_some() || self.inputs.exact_names {
+            return Ok(());
+        }
+        let sample = rows.sample()?;
+        let sample = self.plan.summaries.remove(rows, sample)?;
+        let read =
+            |naming: &Option<Naming>| naming.as_ref().map(|naming| naming.read(rows, &sample)).transpose();
+        let problems = read(&self.plan.problem)?;
+        self.tally.spellings = Some(match read(&self.plan.algorithm)? {
+            Some(algorithms) => Spellings::new(stored, &algorithms, problems.as_ref()),
+            None => {
+                let in_header: StringArray =
+                    self.plan.series.iter().map(|series| series.algorithm.as_ref()).collect();
+                Spellings::new(stored, &in_header, None)
+            }
+        });
+        problems
+            .and_then(|problems| spelling::problems_alike(&problems))
+            .into_iter()
+            .for_each(|notice| rows.notice(notice));
+        Ok(())
+    }
+
+    /// Passes every run to `on_run`, with its line or row.
+    pub fn stream(
+        &mut self,
+        rows: &mut Rows,
+        control: &Control,
+        on_run: &mut dyn FnMut(u64, &Run<'_>) -> Result<()>,
+    ) -> Result<()> {
+        let metrics: HashMap<_, _> = self.names_in_table.iter().cloned().zip(&self.metrics.kept).collect();
+        self.statuses = Stream::new(&self.plan, self.inputs, metrics).run(
+            rows,
+            control,
+            &mut |rows, block, keys| {
+                self.configurations.add(rows, block, keys, self.inputs)?;
+                self.problem_facts.add(rows, block, keys)
+            },
+            &mut |place, run| self.tally.pass(run, |run| on_run(place, run)),
+        )?;
+        self.tally.spellings.iter().flat_map(Spellings::notices).for_each(|notice| rows.notice(notice));
+        self.report_overruns(rows);
+        Ok(())
+    }
+
+    fn report_overruns(&mut self, rows: &mut Rows) {
+        let count = self.tally.overruns;
+        let runs = counted(count, "run");
+        let notice = match (count, self.tally.is_timed) {
+            (0, _) => return,
+            (_, true) => {
+                self.statuses.add(TIMEOUT, false, count, "the run used up its cutoff");
+                notice!(FailedRuns, "{runs} used up the cutoff, which counts as a timeout")
+            }
+            (_, false) => notice!(
+                Suspicious,
+                "{runs} used up the cutoff, but the scores count, since no status says otherwise"
+            ),
+        };
+        rows.notice(notice.about(Field::Count, count));
+    }
+
+    /// Call it once the rows are read, and the directions are final.
+    pub fn into_reading(mut self, source: &str) -> Reading {
+        self.find_units();
+        let mut reading = Reading::new(source, self.plan.layout, self.description(), self.columns);
+        reading.tool = self.plan.tool.map(Into::into);
+        if let Some(Naming::Fixed(name)) = self.plan.problem {
+            reading.problem = Some(name);
+        }
+        reading.ranking = self
+            .metrics
+            .objective
+            .iter()
+            .flat_map(|objective| self.tally.ranking(objective.direction))
+            .collect();
+        reading.objective = self.metrics.objective;
+        reading.metrics = self.metrics.kept;
+        reading.statuses = self.statuses.into_readings();
+        reading
+    }
+
+    pub fn has_fixed_problem(&self) -> bool {
+        matches!(self.plan.problem, Some(Naming::Fixed(_)))
+    }
+
+    pub fn description(&self) -> String {
+        let shape = match (self.plan.tool, self.plan.layout) {
+            (Some(tool), _) => tool,
+            (_, Layout::Wide) => "a wide table with a column per algorithm",
+            (_, Layout::Transposed) => "a wide table with a column per problem",
+            (_, Layout::RowPerMetric) => "a table with a row per run and metric",
+            _ => "a table with a row per run",
+        };
+        let runs = counted(self.tally.run_count(), "run");
+        let algorithms = counted(self.tally.algorithm_count(), "algorithm");
+        let problem = match &self.plan.problem {
+            Some(Naming::Fixed(name)) => format!(" on the problem {name:?}"),
+            _ => String::new(),
+        };
+        format!("recognised {shape}: {runs} of {algorithms}{problem}")
+    }
+
+    fn find_units(&mut self) {
+        let Some(series) = self.plan.series.first() else { return };
+        for metric in &mut self.metrics.kept {
+            let is_own = |score: &&ScoreColumn| score.name == metric.name;
+            let score = if metric.name == RUNTIME {
+                series.runtime.first()
+            } else {
+                series.metrics.iter().find(is_own)
+            };
+            let share = self.tally.shares.iter().find(|share| share.metric == metric.name);
+            let (unit, reason) = match (score.and_then(|score| score.time), share) {
+                (Some(scale), _) if scale.unit == Unit::AsWritten => {
+                    (Unit::in_name(&metric.name), scale.reason)
+                }
+                (Some(scale), _) => (Some(scale.unit), scale.reason),
+                (_, Some(share)) if share.given.is_some() => (share.given, GIVEN),
+                (_, Some(share)) => (share.own.unit(), "by its values"),
+                _ => continue,
+            };
+            metric.unit = unit;
+            metric.unit_reason = unit.map(|_| reason.into()).unwrap_or_default();
+        }
+    }
+}
+
+fn tally(plan: &Plan, metrics: &Metrics, background: &Background<'_>) -> Tally {
+    let objective = metrics.objective.as_ref().map_or(RUNTIME, |objective| &objective.metric);
+    let mut tally = Tally::new(objective);
+    tally.is_timed = MetricMeaning::of(objective).kind == Some(MetricKind::Time);
+    tally.has_statuses = plan.series.iter().any(|series| !series.statuses.is_empty());
+    tally.default_cutoff = background.cutoff;
+    tally
+}
+
+/// Gives the remaining columns their place in the reading. A tool's other columns need no notice.
+fn leave_out_the_rest(plan: &Plan, columns: &mut TableColumns<'_>) {
+    let is_export = plan.tool.is_some();
+    let unused = columns.free();
+    let mut remarks = Vec::new();
+    for column in unused {
+        let reason = match () {
+            _ if is_export => "it is of no use here",
+            _ if columns.is_given(Metric) => "other columns are the metrics",
+            _ if columns.holds_scores(column) => "it has no role",
+            _ => "it holds text",
+        };
+        columns.assign(Ignore, column, reason);
+        remarks.extend((!is_export && !columns.is_given(Metric)).then(|| columns.name(column).to_owned()));
+    }
+    if !remarks.is_empty() {
+        let remedy = setting("column").to("ROLE=NAME");
+        let notice = notice!(
+            LeftOut,
+            "left out {}, which no run needs; {remedy} gives a column a role",
+            list_names(&remarks)
+        );
+        columns.rows.notice(notice.about_each(Field::Column, remarks));
+    }
+}
+
+fn point_out_possible_statuses(columns: &mut TableColumns<'_>) {
+    let mut left_out = columns.with_role(Ignore);
+    left_out.retain(|&column| may_be_status(columns, column));
+    for column in left_out {
+        let name = columns.name(column).to_owned();
+        let notice = notice!(
+            Suspicious,
+            "runs count whether {name:?} says yes or no; if no means that a run failed, give {}",
+            columns.remedy(Status, column)
+        );
+        columns.rows.notice(notice.about(Field::Column, name));
+    }
+}
+
+/// Whether a column answers yes or no about single runs, and not about problems or algorithms.
+fn may_be_status(columns: &TableColumns<'_>, column: usize) -> bool {
+    let describes = |role: ColumnRole| {
+        let keys = columns.with_role(role);
+        columns.distinct(&[&keys[..], &[column]].concat()) == columns.distinct(&keys)
+    };
+    holds_yes_and_no(columns, column) && !describes(Problem) && !describes(Algorithm)
+}

@@ -1,0 +1,184 @@
+//! Prepares the exports of Weka, OpenML, the AutoML Benchmark and MLflow.
+
+use std::collections::BTreeSet;
+
+use arrow_array::StringArray;
+use foldhash::{HashMap, HashSet};
+use whichalgo_core::error::{Result, counted, list_names};
+use whichalgo_core::facts::Direction;
+use whichalgo_core::message::{Field, notice, setting};
+use whichalgo_core::vocabulary::{MetricMeaning, ValueRange};
+use whichalgo_tables::{Block, Rows, iso_seconds};
+
+use super::{cells, required_cells};
+use crate::Inputs;
+use crate::columns::text;
+use crate::reading::ColumnRole;
+
+/// The AutoML Benchmark's own columns of scores, the usual main ones first.
+pub(super) const AUTOML_METRICS: &str = "auc logloss rmse acc balacc mae mse msle rmsle r2 f1 pr_auc";
+
+/// A text for each row that is equal where the problem is: from the user's columns, or else the usual one.
+pub(super) fn problem_cells(rows: &Rows, whole: &Block, inputs: &Inputs, usual: &str) -> Result<Vec<String>> {
+    let mapped = inputs.columns.iter().filter(|mapping| mapping.role == ColumnRole::Problem);
+    let mut columns: Vec<usize> = mapped.filter_map(|mapping| rows.find(&mapping.column)).collect();
+    columns.extend(rows.find(usual).filter(|_| columns.is_empty()));
+    let parts: Vec<StringArray> =
+        columns.iter().map(|&column| rows.texts(whole, column)).collect::<Result<_>>()?;
+    let name = |row: usize| format!("{:?}", parts.iter().map(|cells| text(cells, row)).collect::<Vec<_>>());
+    Ok((0..whole.len()).map(name).collect())
+}
+
+/// Weka's `AveragingResultProducer` puts `Avg_` before each result, and its `LearningRateResultProducer` runs
+/// every scheme on ever more instances. Of such a curve, the end counts.
+pub(super) fn prepare_weka(rows: &mut Rows, whole: Block, inputs: &Inputs) -> Result<Block> {
+    const SIZE: &str = "Key_Total_instances";
+    for name in &mut rows.header {
+        *name = name.strip_prefix("Avg_").unwrap_or(name).to_owned();
+    }
+    let (Some(column), false) = (rows.find(SIZE), inputs.maps(SIZE)) else { return Ok(whole) };
+    let sizes = rows.numbers_or(&whole, column, |_| None)?;
+    let problems = problem_cells(rows, &whole, inputs, "key_dataset")?;
+    let mut largest = HashMap::<&str, f64>::default();
+    for (problem, &size) in problems.iter().zip(&sizes) {
+        let most = largest.entry(problem).or_insert(size);
+        *most = most.max(size);
+    }
+    let keep: Vec<bool> =
+        problems.iter().zip(&sizes).map(|(problem, size)| *size == largest[&**problem]).collect();
+    let [dataset, size] = ["Key_Dataset", SIZE].map(|name| setting("column").to(format!("problem={name}")));
+    let notice = notice!(
+        LeftOut,
+        "these are learning curves, and only each dataset's largest {SIZE:?} is kept; \
+         {dataset} {size} makes a problem of each size"
+    );
+    rows.notice(notice.about(Field::Column, SIZE));
+    whole.filter(&keep)
+}
+
+/// On OpenML, several datasets may have one name. Those get their ids beside it.
+pub(super) fn prepare_openml(rows: &mut Rows, mut whole: Block, _: &Inputs) -> Result<Block> {
+    // Parameters in columns of their own are named as in `sklearn.svm.SVC(4)_gamma`.
+    for name in rows.header.iter_mut().filter(|name| name.contains(")_")) {
+        name.insert_str(0, "(parameter)");
+    }
+    let Some(ids) = cells(rows, &whole, "data_id")? else { return Ok(whole) };
+    let names = required_cells(rows, &whole, "data_name")?;
+    let mut ids_by_name = HashMap::<Option<&str>, HashSet<&str>>::default();
+    for (name, id) in names.iter().zip(&ids) {
+        ids_by_name.entry(name).or_default().extend(id);
+    }
+    let is_shared = |name: &Option<&str>| ids_by_name[name].len() > 1;
+    let shared: BTreeSet<&str> = names.iter().filter(is_shared).flatten().collect();
+    if !shared.is_empty() {
+        let notice = notice!(
+            Reading,
+            "several datasets are named {}, so their \"data_id\" joins the name",
+            list_names(&shared)
+        );
+        rows.notice(notice.about_each(Field::Problem, shared));
+        let suffixes = names.iter().zip(&ids).map(|(name, id)| id.filter(|_| is_shared(&name)));
+        rows.set_column(&mut whole, "(shared_name)", suffixes.collect());
+    }
+    Ok(whole)
+}
+
+pub(super) fn prepare_automl_benchmark(rows: &mut Rows, mut whole: Block, _: &Inputs) -> Result<Block> {
+    if let Some(budgets) = cells(rows, &whole, "constraint")?
+        && budgets.iter().any(|budget| Some(budget) != budgets.iter().next())
+    {
+        rows.set_column(&mut whole, "(constraint)", budgets);
+    }
+    let results = rows.numbers(&whole, rows.require("result", "export it again")?)?;
+    let metrics = match cells(rows, &whole, "metric")? {
+        Some(metrics) => metrics,
+        None => infer_metrics(rows, &whole, &results)?,
+    };
+    // Whatever the version calls it, a loss below zero has been negated.
+    let named = metrics.iter().zip(&results).map(|(metric, &result)| {
+        let meaning = MetricMeaning::of(metric?);
+        let is_loss = meaning.direction == Some(Direction::Minimize) && meaning.range != ValueRange::Any;
+        Some(format!("{}{}", if is_loss && result < 0.0 { "neg_" } else { "" }, metric?))
+    });
+    let named = named.collect();
+    rows.set_column(&mut whole, "metric", named);
+    Ok(whole)
+}
+
+/// The files of 2019 do not name the metric. `result` repeats one of the metrics' own columns.
+fn infer_metrics(rows: &Rows, whole: &Block, results: &[f64]) -> Result<StringArray> {
+    let mut own = Vec::new();
+    for name in AUTOML_METRICS.split(' ') {
+        own.extend(
+            rows.find(name)
+                .map(|column| rows.numbers(whole, column))
+                .transpose()?
+                .map(|values| (name, values)),
+        );
+    }
+    let tasks = required_cells(rows, whole, "task")?;
+    let mut rows_by_task = HashMap::<Option<&str>, Vec<usize>>::default();
+    for row in (0..whole.len()).filter(|&row| !results[row].is_nan()) {
+        rows_by_task.entry(text(&tasks, row)).or_default().push(row);
+    }
+    let mut metric_by_task = HashMap::default();
+    for (row, task) in tasks.iter().enumerate() {
+        let (Some(scored), false) = (rows_by_task.get(&task), metric_by_task.contains_key(&task)) else {
+            continue;
+        };
+        let is_repeated = |values: &[f64]| {
+            scored
+                .iter()
+                .all(|&row| (values[row].abs() - results[row].abs()).abs() <= 1e-5 * results[row].abs())
+        };
+        let Some(&(name, _)) = own.iter().find(|(_, values)| is_repeated(values)) else {
+            let message = "no column of a metric repeats this task's results, so their direction is unknown; add a column \"metric\"";
+            return Err(rows.cell_error(whole, row, rows.require("result", "export it again")?, message));
+        };
+        metric_by_task.insert(task, name);
+    }
+    Ok(tasks.iter().map(|task| metric_by_task.get(&task).copied()).collect())
+}
+
+/// MLflow lists the newest run first. Sorted by their start, runs keep their repetitions in a later export.
+pub(super) fn prepare_mlflow(rows: &mut Rows, mut whole: Block, _: &Inputs) -> Result<Block> {
+    let starts = moments(rows, &whole, "start_time")?;
+    if let (Some(starts), Some(ends)) = (&starts, moments(rows, &whole, "end_time")?) {
+        let between = |(start, end): (&f64, f64)| ((end - start) * 1e6).round() / 1e6;
+        let durations = starts.iter().zip(ends).map(between);
+        let durations = durations.map(|seconds| (seconds >= 0.0).then(|| seconds.to_string())).collect();
+        rows.set_column(&mut whole, "(duration)", durations);
+        rows.set_decimal_point("(duration)");
+    }
+    let ids = cells(rows, &whole, "run_id")?;
+    let id = |row: usize| ids.as_ref().and_then(|ids| text(ids, row));
+    // Of a run that comes twice, the row that has ended counts, or else the later one.
+    let statuses = cells(rows, &whole, "status")?;
+    let is_running =
+        |row: usize| statuses.as_ref().and_then(|statuses| text(statuses, row)) == Some("RUNNING");
+    let mut order: Vec<usize> = (0..whole.len()).rev().collect();
+    order.sort_by_key(|&row| is_running(row));
+    let mut seen = HashSet::default();
+    order.retain(|&row| id(row).is_none_or(|id| seen.insert(id)));
+    if let twice @ 1.. = whole.len() - order.len() {
+        let notice = notice!(
+            LeftOut,
+            "left out {} of a run that comes again under the same id",
+            counted(twice, "row")
+        );
+        rows.notice(notice.about(Field::Count, twice));
+    }
+    let start = |row: usize| starts.as_ref().map_or(0.0, |starts| starts[row]);
+    order.sort_by(|&a, &b| start(a).total_cmp(&start(b)).then(id(a).cmp(&id(b))).then(a.cmp(&b)));
+    whole.take(&order)
+}
+
+/// A column of dates, in seconds. MLflow's bare numbers are milliseconds.
+fn moments(rows: &Rows, whole: &Block, name: &str) -> Result<Option<Vec<f64>>> {
+    let Some(column) = rows.find(name) else { return Ok(None) };
+    let per_second = if whole.is_temporal(column) { 1.0 } else { 1e3 };
+    let ticks = rows.numbers_or(whole, column, |cell| {
+        Some(iso_seconds(cell).map_or(f64::NAN, |seconds| seconds * per_second))
+    })?;
+    Ok(Some(ticks.into_iter().map(|ticks| ticks / per_second).collect()))
+}

@@ -1,0 +1,61 @@
+//! Prepares the exports of searches over configurations.
+
+use arrow_array::StringArray;
+use foldhash::HashMap;
+use whichalgo_core::error::{Result, counted};
+use whichalgo_core::message::{Field, notice};
+use whichalgo_tables::{Block, Rows};
+
+use crate::Inputs;
+use crate::columns::text;
+
+/// Successive halving scores its candidates on ever more data, and scores on little data say little.
+///
+/// So each candidate keeps only its last round, and those that missed the last round of all are pruned.
+pub(super) fn keep_last_rounds(rows: &mut Rows, whole: Block, inputs: &Inputs) -> Result<Block> {
+    let (Some(resources), false) = (rows.find("n_resources"), inputs.maps("n_resources")) else {
+        return Ok(whole);
+    };
+    let rounds = rows.numbers(&whole, rows.find("iter").unwrap_or(resources))?;
+    let problems = super::experiments::problem_cells(rows, &whole, inputs, "problem")?;
+    let candidates = candidate_names(rows, &whole)?;
+    let mut last_of_problem = HashMap::<&str, f64>::default();
+    let mut last_of_candidate = HashMap::<(&str, &str), f64>::default();
+    for (row, &round) in rounds.iter().enumerate() {
+        let last = last_of_problem.entry(&problems[row]).or_insert(round);
+        *last = last.max(round);
+        let last = last_of_candidate.entry((&problems[row], &candidates[row])).or_insert(round);
+        *last = last.max(round);
+    }
+    let is_final = |row: usize| rounds[row] == last_of_candidate[&(&*problems[row], &*candidates[row])];
+    let is_pruned = |row: usize| rounds[row] < last_of_problem[&*problems[row]];
+    let keep: Vec<bool> = (0..whole.len()).map(is_final).collect();
+    let statuses: StringArray =
+        (0..whole.len()).map(|row| Some(if is_pruned(row) { "pruned" } else { "ok" })).collect();
+    let pruned = (0..whole.len()).filter(|&row| keep[row] && is_pruned(row)).count();
+    let candidates = counted(pruned, "candidate");
+    let notice = notice!(
+        Reading,
+        "the last round of halving decides: each candidate keeps its highest \"n_resources\", and {candidates} that dropped out earlier count as pruned"
+    );
+    rows.notice(notice.about(Field::Column, "n_resources"));
+    let mut whole = whole;
+    rows.set_column(&mut whole, "(round)", statuses);
+    whole.filter(&keep)
+}
+
+/// The settings of each row. Where the resource is a parameter, such as `n_estimators`, it is left out.
+fn candidate_names(rows: &Rows, whole: &Block) -> Result<Vec<String>> {
+    let resources = super::required_cells(rows, whole, "n_resources")?;
+    let is_setting = |&column: &usize| rows.header[column].starts_with("param_");
+    let mut settings = Vec::new();
+    for column in (0..rows.header.len()).filter(is_setting) {
+        settings.extend(Some(rows.texts(whole, column)?).filter(|cells| *cells != resources));
+    }
+    if settings.is_empty() {
+        settings.extend(super::cells(rows, whole, "params")?);
+    }
+    let name =
+        |row: usize| format!("{:?}", settings.iter().map(|cells| text(cells, row)).collect::<Vec<_>>());
+    Ok((0..whole.len()).map(name).collect())
+}

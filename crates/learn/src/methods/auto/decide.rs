@@ -1,0 +1,86 @@
+//! From what is expected of each algorithm to a ranking, a set and a pick.
+
+use serde::{Deserialize, Serialize};
+use whichalgo_core::stats::ranks::position_of_lowest;
+use whichalgo_core::stats::summary::mean;
+
+use super::ensemble::Forecast;
+use super::intervals::CostInterval;
+use super::residuals::{LABEL, LOSS, RANK};
+use crate::{Estimate, Prediction, Relative};
+
+/// What the decision needs to know of the model.
+#[derive(Debug, Serialize, Deserialize)]
+pub(super) struct Decision {
+    pub uses_features: bool,
+    /// The baseline's pick, where `auto` falls back on it.
+    pub single_best: Option<usize>,
+    /// Under a relative objective the pick, the order and the estimates all come from the one predicted loss.
+    pub relative: Option<Relative>,
+    /// What values were multiplied by to make the costs.
+    pub cost_factor: f64,
+    /// No probability comes nearer than this to 0 or 1.
+    pub least_probability: f64,
+}
+
+impl Decision {
+    pub fn pick(&self, forecasts: &[Forecast]) -> usize {
+        let loss = |forecast: &Forecast| {
+            if self.uses_features || self.relative.is_some() {
+                forecast.outputs[LOSS]
+            } else {
+                forecast.cost.mean
+            }
+        };
+        self.single_best
+            .or_else(|| position_of_lowest(forecasts.iter().map(loss)))
+            .or_else(|| position_of_lowest(forecasts.iter().map(|forecast| forecast.outputs[RANK])))
+            .unwrap_or(0)
+    }
+
+    pub fn predict(&self, forecasts: &[Forecast]) -> Prediction {
+        let predicted = |output: usize| forecasts.iter().map(move |forecast| forecast.outputs[output]);
+        // An algorithm that never ran is unknown, not bad: it takes the middle and is not recommended.
+        let middle_rank = (forecasts.len() as f64).midpoint(1.0);
+        let usual_probability = mean(predicted(LABEL)).min(0.5);
+        let scores = match self.relative {
+            Some(_) => predicted(LOSS).collect(),
+            None => predicted(RANK).map(|rank| known_or(rank, middle_rank)).collect(),
+        };
+        let probabilities: Vec<f64> = predicted(LABEL)
+            .map(|label| known_or(label, usual_probability))
+            .map(|probability| probability.clamp(self.least_probability, 1.0 - self.least_probability))
+            .collect();
+
+        let pick = self.pick(forecasts);
+        let mut prediction = Prediction::lowest_first(scores);
+        prediction.recommend_where(|algorithm| algorithm == pick || probabilities[algorithm] > 0.5);
+        let expected = self.costs(forecasts).into_iter().map(|cost| self.estimate(cost)).collect();
+        Prediction { probabilities: Some(probabilities), pick, expected: Some(expected), ..prediction }
+    }
+
+    fn costs(&self, forecasts: &[Forecast]) -> Vec<CostInterval> {
+        let Some(Relative { default }) = self.relative else {
+            return forecasts.iter().map(|forecast| forecast.cost).collect();
+        };
+        // A predicted loss is known only up to a constant, which the default algorithm's cost of 0 settles.
+        let offset = match default {
+            Some(default) => -forecasts[default].outputs[LOSS],
+            None => mean(forecasts.iter().map(|forecast| forecast.cost.mean - forecast.outputs[LOSS])),
+        };
+        forecasts.iter().map(|forecast| forecast.cost.centred_on(forecast.outputs[LOSS] + offset)).collect()
+    }
+
+    /// A rare timeout can put the mean beyond the 90th percentile; the interval then stretches to it.
+    fn estimate(&self, cost: CostInterval) -> Estimate {
+        // Adding 0 turns -0 into 0.
+        let value = |cost: f64| (cost / self.cost_factor).clamp(f64::MIN, f64::MAX) + 0.0;
+        let mean = value(cost.mean);
+        let [first, second] = [value(cost.low), value(cost.high)];
+        Estimate { mean, low: first.min(second).min(mean), high: first.max(second).max(mean) }
+    }
+}
+
+fn known_or(value: f64, otherwise: f64) -> f64 {
+    if value.is_nan() { otherwise } else { value }
+}

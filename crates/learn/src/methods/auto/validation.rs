@@ -1,0 +1,154 @@
+//! Scores and blends predictions for training problems whose whole group was held out.
+
+use std::collections::BTreeMap;
+
+use whichalgo_core::random::seeded;
+use whichalgo_core::stats::summary::standard_deviation;
+
+use super::residuals::Outputs;
+use crate::TrainingSet;
+use crate::forest::sample;
+
+/// With fewer groups than this, holding one out leaves too little to learn from.
+pub(super) const FEWEST_GROUPS: usize = 5;
+/// How firmly a blend is held to its starting weights, relative to the learners' mean squared error.
+const STIFFNESS: f64 = 0.1;
+
+/// The groups that validation holds out, for the rows of one ensemble.
+pub(super) struct ValidationGroups {
+    /// Numbered from 0 without gaps.
+    pub by_row: Vec<u32>,
+    pub count: usize,
+    /// The problems came in too few groups, so each is held out alone.
+    pub are_single_problems: bool,
+    seed: u64,
+}
+
+impl ValidationGroups {
+    pub fn new(training: &TrainingSet, problems: &[usize], seed: u64) -> Self {
+        let mut numbers = BTreeMap::new();
+        let number = |group| {
+            let next = numbers.len() as u32;
+            *numbers.entry(group).or_insert(next)
+        };
+        let groups: Vec<u32> = source_groups(training, problems).into_iter().map(number).collect();
+        if numbers.len() >= FEWEST_GROUPS.min(problems.len()) {
+            return Self { by_row: groups, count: numbers.len(), are_single_problems: false, seed };
+        }
+        let groups = (0..problems.len() as u32).collect();
+        Self { by_row: groups, count: problems.len(), are_single_problems: true, seed }
+    }
+
+    /// At most `count` rows, in order.
+    pub fn sample_rows(&self, count: usize) -> Vec<usize> {
+        sample((0..self.by_row.len()).collect(), count, &mut seeded(self.seed, u64::MAX))
+    }
+}
+
+/// A service meets the same instance again and again, each time as a new problem with one run. Such twins
+/// join one group, or validation would reward a learner for looking them up. Where the features take only a
+/// few values, equal ones are a kind of problem rather than an instance, and the groups stay as they are.
+fn source_groups(training: &TrainingSet, problems: &[usize]) -> Vec<u32> {
+    const FEWEST_INSTANCES: usize = 50;
+    let is_lone = |problem: usize| !training.is_ranked(problem);
+    let mut groups: Vec<u32> = problems.iter().map(|&problem| training.groups[problem]).collect();
+    if !problems.iter().any(|&problem| is_lone(problem)) {
+        return groups;
+    }
+    let bits = |row: usize| training.features.row(problems[row]).iter().map(|value| value.to_bits());
+    let mut rows: Vec<usize> = (0..problems.len()).collect();
+    rows.sort_by(|&a, &b| bits(a).cmp(bits(b)));
+    let instances: Vec<&[usize]> = rows.chunk_by(|&a, &b| bits(a).eq(bits(b))).collect();
+    if instances.len() >= FEWEST_INSTANCES {
+        for twins in instances {
+            let host = groups[*twins.iter().find(|&&row| !is_lone(problems[row])).unwrap_or(&twins[0])];
+            twins.iter().filter(|&&row| is_lone(problems[row])).for_each(|&row| groups[row] = host);
+        }
+    }
+    groups
+}
+
+/// The known cells of the problems that validation looks at, one after another.
+#[derive(Default)]
+pub(super) struct ValidationSet {
+    pub groups: Vec<u32>,
+    pub truths: Vec<Outputs>,
+}
+
+/// A move from one set of predictions towards another.
+pub(super) struct Step {
+    /// 0 stays with the first, and 1 reaches the second.
+    pub size: f64,
+    /// Taking each group as one observation.
+    pub standard_error: f64,
+}
+
+impl ValidationSet {
+    /// `(cell, truth)` where this output is known.
+    fn known(&self, output: usize) -> impl Iterator<Item = (usize, f32)> {
+        self.truths.iter().map(move |truth| truth[output]).enumerate().filter(|(_, truth)| !truth.is_nan())
+    }
+
+    /// Weights that are not negative, sum to 1 and give a low squared error, staying near `start`.
+    pub fn blend(&self, predictions: &[Vec<Outputs>], output: usize, start: &[f64]) -> Vec<f64> {
+        let count = predictions.len();
+        let mut products = vec![vec![0.0; count]; count];
+        for (cell, truth) in self.known(output) {
+            let error = |learner: usize| f64::from(predictions[learner][cell][output] - truth);
+            for (first, products) in products.iter_mut().enumerate() {
+                for (second, sum) in products.iter_mut().enumerate() {
+                    *sum += error(first) * error(second);
+                }
+            }
+        }
+        let least = (0..count).map(|learner| products[learner][learner]).fold(f64::INFINITY, f64::min);
+        let stiffness = (STIFFNESS * least).max(1e-12);
+        let mut weights = start.to_vec();
+        let pairs = (0..count).flat_map(|to| (0..to).map(move |from| (from, to)));
+        // Each move hands weight from one learner to another, by the amount that is best for that pair.
+        for (from, to) in pairs.cycle().take(200 * count) {
+            let slope = |learner: usize| {
+                let error: f64 =
+                    products[learner].iter().zip(&weights).map(|(sum, weight)| sum * weight).sum();
+                error + stiffness * (weights[learner] - start[learner])
+            };
+            let curvature =
+                products[from][from] + products[to][to] - 2.0 * products[from][to] + 2.0 * stiffness;
+            let moved = ((slope(from) - slope(to)) / curvature).max(-weights[to]).min(weights[from]);
+            weights[from] -= moved;
+            weights[to] += moved;
+        }
+        weights
+    }
+
+    /// The step of least squared error.
+    pub fn best_step(&self, current: &[Outputs], proposed: &[Outputs], output: usize) -> Step {
+        let mut agreements = BTreeMap::<u32, f64>::new();
+        let mut squares = 0.0;
+        for (cell, truth) in self.known(output) {
+            let change = f64::from(proposed[cell][output] - current[cell][output]);
+            *agreements.entry(self.groups[cell]).or_default() +=
+                change * f64::from(truth - current[cell][output]);
+            squares += change * change;
+        }
+        let total: f64 = agreements.values().sum();
+        let by_group: Vec<f64> = agreements.into_values().collect();
+        let noise = standard_deviation(&by_group) * (by_group.len() as f64).sqrt();
+        if squares > 0.0 && noise >= 0.0 {
+            Step { size: total / squares, standard_error: noise / squares }
+        } else {
+            Step { size: 0.0, standard_error: 0.0 }
+        }
+    }
+}
+
+/// The weighted sum of the learners' predictions, with each output's own weights.
+pub(super) fn blended(predictions: &[Vec<Outputs>], weights: &[Outputs]) -> Vec<Outputs> {
+    let mut sums = vec![[0.0; 3]; predictions.first().map_or(0, Vec::len)];
+    for (prediction, weights) in predictions.iter().zip(weights) {
+        for (sum, outputs) in sums.iter_mut().zip(prediction) {
+            *sum = std::array::from_fn(|output| sum[output] + weights[output] * outputs[output]);
+        }
+    }
+    sums
+}

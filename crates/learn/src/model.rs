@@ -1,0 +1,152 @@
+//! Any method, with any meta-rules, as one trained model.
+
+use std::borrow::Cow;
+use std::collections::BTreeSet;
+
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+use whichalgo_core::control::Control;
+use whichalgo_core::error::Result;
+use whichalgo_core::message::Notice;
+
+use super::methods::AnyLearner;
+use super::parameters::{Ranker, Surrogate};
+use super::rules::{MetaRules, RuleBook};
+use super::voting::{NeighborModel, NeighborSet};
+use super::{Baseline, Learner, Method, ModelSpec, Prediction, TrainingSet};
+
+/// A model without its meta-rules.
+#[derive(Serialize, Deserialize)]
+enum FittedMethod {
+    Learner(AnyLearner),
+    Neighbors(Box<NeighborModel>),
+    /// What `auto` is where the parameters help.
+    Parameters(Box<Ranker>),
+}
+
+impl FittedMethod {
+    /// `training` has the rules' features already.
+    fn fit(spec: &ModelSpec, training: &TrainingSet, control: &Control) -> Result<Self> {
+        if spec.method.votes_by_neighbors() {
+            let model = NeighborModel::fit(spec, training, control)?;
+            return Ok(Self::Neighbors(Box::new(model)));
+        }
+        if spec.method == Method::Auto
+            && let Some(surrogate) = Surrogate::fit_if_helpful(training, spec.settings.seed, control)?
+        {
+            return Ok(Self::Parameters(Box::new(surrogate.ranker(training.points()))));
+        }
+        let learner = AnyLearner::fit(spec.method, training, &spec.settings, control)?;
+        learner.map(Self::Learner).ok_or_else(|| spec.method.makes_no_prediction())
+    }
+
+    fn predict(&self, features: &[f64]) -> Prediction {
+        match self {
+            Self::Learner(learner) => learner.as_dyn().predict(features),
+            Self::Neighbors(model) => model.predict(features),
+            Self::Parameters(ranker) => ranker.predict(features),
+        }
+    }
+}
+
+/// A trained method that needs nothing else to answer.
+#[derive(Serialize, Deserialize)]
+pub struct Model {
+    /// Each rule is one more feature for the predictor.
+    pub rules: RuleBook,
+    predictor: FittedMethod,
+}
+
+impl Model {
+    pub fn fit(spec: &ModelSpec, training: &TrainingSet, control: &Control) -> Result<Self> {
+        let rules = RuleBook::learn(training, spec.meta_rules, spec.settings.seed, control)?;
+        let predictor = FittedMethod::fit(spec, &rules.augment(training), control)?;
+        Ok(Self { rules, predictor })
+    }
+
+    pub fn predict(&self, features: &[f64]) -> Prediction {
+        self.predictor.predict(&self.rules.augment_row(features))
+    }
+
+    pub fn pick(&self, features: &[f64]) -> usize {
+        match self.learner() {
+            Some(learner) => learner.pick(&self.rules.augment_row(features)),
+            None => self.predict(features).pick,
+        }
+    }
+
+    pub fn notices(&self) -> Vec<Notice> {
+        match &self.predictor {
+            FittedMethod::Parameters(ranker) => vec![ranker.notice()],
+            _ => self.learner().map(Learner::notices).unwrap_or_default(),
+        }
+    }
+
+    /// Each feature's share in the decisions, where the method can tell.
+    pub fn importances(&self) -> Option<Vec<f64>> {
+        self.learner()?.importances()
+    }
+
+    /// Builds now what would otherwise be built during an early prediction.
+    pub fn warm(&self) {
+        if let FittedMethod::Neighbors(model) = &self.predictor {
+            model.neighbors.searcher.index().warm();
+            model.neighbors.totals();
+        }
+    }
+
+    fn learner(&self) -> Option<&dyn Learner> {
+        match &self.predictor {
+            FittedMethod::Learner(learner) => Some(learner.as_dyn()),
+            FittedMethod::Neighbors(_) | FittedMethod::Parameters(_) => None,
+        }
+    }
+}
+
+impl From<Baseline> for Model {
+    fn from(baseline: Baseline) -> Self {
+        let predictor = FittedMethod::Learner(AnyLearner::Baseline(Box::new(baseline)));
+        Self { rules: RuleBook::default(), predictor }
+    }
+}
+
+impl From<NeighborModel> for Model {
+    fn from(model: NeighborModel) -> Self {
+        Self { rules: RuleBook::default(), predictor: FittedMethod::Neighbors(Box::new(model)) }
+    }
+}
+
+/// For each specification, what [`Model::fit`] would predict for each row of features.
+///
+/// The specifications have one seed. They share their meta-rules and their search for neighbours.
+pub fn predict_all(
+    specs: &[ModelSpec],
+    training: &TrainingSet,
+    features: &[&[f64]],
+    control: &Control,
+) -> Result<Vec<Vec<Prediction>>> {
+    let mut predictions = vec![Vec::new(); specs.len()];
+    let kinds: BTreeSet<MetaRules> = specs.iter().map(|spec| spec.meta_rules).collect();
+    for kind in kinds {
+        let positions: Vec<usize> = (0..specs.len()).filter(|&at| specs[at].meta_rules == kind).collect();
+        let rules = RuleBook::learn(training, kind, specs[positions[0]].settings.seed, control)?;
+        let training = rules.augment(training);
+        let features: Vec<Cow<'_, [f64]>> = features.iter().map(|row| rules.augment_row(row)).collect();
+        let (voting, learning): (Vec<usize>, Vec<usize>) =
+            positions.into_iter().partition(|&at| specs[at].method.votes_by_neighbors());
+
+        for at in learning {
+            let predictor = FittedMethod::fit(&specs[at], &training, control)?;
+            predictions[at] = features.par_iter().map(|row| predictor.predict(row)).collect();
+        }
+        if !voting.is_empty() {
+            let voting_specs: Vec<ModelSpec> = voting.iter().map(|&at| specs[at]).collect();
+            let votes =
+                NeighborSet::new(&training).predict_all(&voting_specs, &training, &features, control)?;
+            for (at, votes) in voting.into_iter().zip(votes) {
+                predictions[at] = votes;
+            }
+        }
+    }
+    Ok(predictions)
+}

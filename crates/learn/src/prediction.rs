@@ -1,0 +1,77 @@
+//! What a learner answers for one problem.
+
+use whichalgo_core::stats::ranks::average_ranks;
+
+/// An algorithm's expected value, in the objective's units.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Estimate {
+    pub mean: f64,
+    /// The 10th percentile of the values that the algorithm may reach.
+    pub low: f64,
+    /// The 90th.
+    pub high: f64,
+}
+
+/// One entry per algorithm in every vector.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Prediction {
+    /// The method's own score, shown to the user.
+    pub scores: Vec<f64>,
+    /// 1 is best and ties are averaged; never NaN.
+    pub ranks: Vec<f64>,
+    pub probabilities: Option<Vec<f64>>,
+    /// `None` for a ranking method, whose set is cut from the ranking afterwards.
+    pub recommended: Option<Vec<bool>>,
+    pub pick: usize,
+    pub expected: Option<Vec<Estimate>>,
+}
+
+impl Prediction {
+    /// Ranks by scores of which the lowest is best, such as mean ranks. NaN comes last.
+    pub fn lowest_first(scores: Vec<f64>) -> Self {
+        Self::ranked(scores, 1.0)
+    }
+
+    /// Ranks by scores of which the highest is best, such as votes. NaN comes last.
+    pub fn highest_first(scores: Vec<f64>) -> Self {
+        Self::ranked(scores, -1.0)
+    }
+
+    /// Recommends what is more likely than not, or else the most probable.
+    pub fn from_probabilities(probabilities: Vec<f64>) -> Self {
+        let ranked = Self::highest_first(probabilities.clone());
+        let mut recommended: Vec<bool> = probabilities.iter().map(|&probability| probability > 0.5).collect();
+        recommended[ranked.pick] = true;
+        Self { probabilities: Some(probabilities), recommended: Some(recommended), ..ranked }
+    }
+
+    fn ranked(scores: Vec<f64>, sign: f64) -> Self {
+        let keys: Vec<f64> =
+            scores.iter().map(|score| if score.is_nan() { f64::INFINITY } else { sign * score }).collect();
+        let ranks = average_ranks(&keys);
+        let pick = (0..ranks.len()).min_by(|&a, &b| ranks[a].total_cmp(&ranks[b])).unwrap_or(0);
+        Self { scores, ranks, probabilities: None, recommended: None, pick, expected: None }
+    }
+
+    /// Gives a ranking method its set: the first `size` algorithms.
+    pub fn recommend_top(&mut self, size: usize) {
+        let mut recommended = vec![false; self.ranks.len()];
+        self.order().into_iter().take(size).for_each(|algorithm| recommended[algorithm] = true);
+        self.recommended = Some(recommended);
+    }
+
+    pub fn recommend_where(&mut self, is_recommended: impl Fn(usize) -> bool) {
+        self.recommended = Some((0..self.ranks.len()).map(is_recommended).collect());
+    }
+
+    pub fn set_size(&self) -> usize {
+        self.recommended.iter().flatten().filter(|&&recommended| recommended).count()
+    }
+
+    /// The algorithms, best first; the earlier name among equals.
+    pub fn order(&self) -> Vec<usize> {
+        let mut order: Vec<usize> = (0..self.ranks.len()).collect();
+        order.sort_by(|&a, &b| self.ranks[a].total_cmp(&self.ranks[b]));
+        order
+    }
+}

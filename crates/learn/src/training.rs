@@ -1,0 +1,174 @@
+//! All that a learner may know.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use whichalgo_core::matrix::Matrix;
+use whichalgo_core::stats::summary::HEADROOM;
+
+use super::SizeColumns;
+use super::parameters::{Configurations, Point};
+use crate::neighbors::Scale;
+use crate::sparse::{Sparse, SparseRow};
+
+/// Problems by row, features and algorithms by column, each in the order of their names.
+///
+/// The four tables of outcomes have the same cells: one wherever something is known of an algorithm on a
+/// problem. A problem on which fewer than two algorithms ran has values, but neither ranks nor labels.
+#[derive(Clone, Debug)]
+pub struct TrainingSet {
+    /// In their own units; NaN is missing.
+    pub features: Matrix,
+    /// Fills and scales `features` for distances.
+    pub scale: Arc<Scale>,
+    /// Problems of one source share a number. The numbers need not be consecutive.
+    pub groups: Vec<u32>,
+    /// In the objective's units, with failures at the failure score.
+    pub values: Sparse<f64>,
+    /// Whether higher values are better.
+    pub maximize: bool,
+    /// Set where the values are logarithms of loss ratios within each problem.
+    pub relative: Option<Relative>,
+    /// Set where the problems are datasets.
+    pub size_columns: Option<SizeColumns>,
+    /// Set where some algorithms have a family or parameters.
+    pub configurations: Option<Arc<Configurations>>,
+    /// 1 is best, stretched to 1..m where only some algorithms are known.
+    pub ranks: Sparse<f64>,
+    pub labels: Sparse<Option<bool>>,
+    /// Mean seconds per run.
+    pub runtimes: Sparse<f64>,
+    /// By problem.
+    pub disagreements: Vec<Vec<Disagreement>>,
+}
+
+/// What relative values are ratios to.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Relative {
+    /// The default algorithm, whose values are 0; without one, each problem's median.
+    pub default: Option<usize>,
+}
+
+/// How often two algorithms' predictions differ on one problem.
+#[derive(Clone, Copy, Debug)]
+pub struct Disagreement {
+    pub algorithms: [u32; 2],
+    pub share: f64,
+}
+
+/// One problem's row of a training set.
+#[derive(Clone, Copy, Debug)]
+pub struct Outcomes<'a> {
+    pub values: SparseRow<'a, f64>,
+    pub ranks: SparseRow<'a, f64>,
+    pub labels: SparseRow<'a, Option<bool>>,
+}
+
+impl Outcomes<'_> {
+    /// Those of a problem of which nothing is known.
+    pub fn unknown() -> Self {
+        Self { values: SparseRow::dense(&[]), ranks: SparseRow::dense(&[]), labels: SparseRow::dense(&[]) }
+    }
+}
+
+/// What to multiply values by so that no sum or difference of them overflows: 1, except near 1e308.
+///
+/// It is a power of two, so no digit is lost.
+fn safe_scale(values: &[f64]) -> f64 {
+    if values.iter().any(|value| value.abs() > 1e280) { HEADROOM } else { 1.0 }
+}
+
+impl TrainingSet {
+    pub fn outcomes(&self, row: usize) -> Outcomes<'_> {
+        Outcomes { values: self.values.row(row), ranks: self.ranks.row(row), labels: self.labels.row(row) }
+    }
+
+    pub fn problem_count(&self) -> usize {
+        self.features.row_count()
+    }
+
+    pub fn algorithm_count(&self) -> usize {
+        self.values.column_count()
+    }
+
+    /// One for each algorithm, or none at all where none has parameters.
+    pub fn points(&self) -> &[Point] {
+        self.configurations.as_ref().map_or(&[], |configurations| &configurations.points)
+    }
+
+    /// Multiplying a value by this makes lower better.
+    pub fn cost_sign(&self) -> f64 {
+        if self.maximize { -1.0 } else { 1.0 }
+    }
+
+    /// Multiplying a value by this makes lower better, and makes it safe to sum. It reads every value.
+    pub fn cost_factor(&self) -> f64 {
+        self.cost_sign() * safe_scale(self.values.cells())
+    }
+
+    /// Whether a row has ranks and labels.
+    pub fn is_ranked(&self, row: usize) -> bool {
+        self.labels.row(row).cells().iter().any(Option::is_some)
+    }
+
+    pub fn ranked_rows(&self) -> Vec<usize> {
+        (0..self.problem_count()).filter(|&row| self.is_ranked(row)).collect()
+    }
+
+    /// These rows alone, at the same scale.
+    pub fn subset(&self, rows: &[usize]) -> Self {
+        Self {
+            features: self.features.select_rows(rows),
+            scale: self.scale.clone(),
+            groups: rows.iter().map(|&row| self.groups[row]).collect(),
+            values: self.values.select_rows(rows),
+            maximize: self.maximize,
+            relative: self.relative,
+            size_columns: self.size_columns,
+            configurations: self.configurations.clone(),
+            ranks: self.ranks.select_rows(rows),
+            labels: self.labels.select_rows(rows),
+            runtimes: self.runtimes.select_rows(rows),
+            disagreements: rows.iter().map(|&row| self.disagreements[row].clone()).collect(),
+        }
+    }
+
+    /// About how much memory it takes.
+    pub fn bytes(&self) -> usize {
+        let outcomes = self.values.bytes() + self.ranks.bytes() + self.labels.bytes() + self.runtimes.bytes();
+        let disagreements: usize = self.disagreements.iter().map(|pairs| size_of_val(&**pairs)).sum();
+        let configurations = self.configurations.as_deref().map_or(0, Configurations::bytes);
+        size_of_val(self.features.cells()) + outcomes + disagreements + configurations
+    }
+
+    /// A training set for tests, in which each problem is its own group and first place is appropriate.
+    #[cfg(test)]
+    pub fn from_values(features: Matrix, values: Matrix, maximize: bool) -> Self {
+        use whichalgo_core::stats::ranks::average_ranks;
+        let problems = values.row_count();
+        let rank_row = |row: &[f64]| {
+            let costs: Vec<f64> = row.iter().map(|&value| if maximize { -value } else { value }).collect();
+            let known = costs.iter().filter(|cost| !cost.is_nan()).count() as f64;
+            let stretched = |rank: f64| 1.0 + (rank - 1.0) * (row.len() - 1) as f64 / (known - 1.0);
+            average_ranks(&costs).into_iter().map(stretched).collect::<Vec<f64>>()
+        };
+        let dense_ranks = Matrix::from_rows(values.column_count(), values.rows().map(rank_row));
+        let best_rank = |row: usize| dense_ranks.row(row).iter().copied().fold(f64::NAN, f64::min);
+        let values = Sparse::from_dense(&values);
+        let ranks = values.map(|row, algorithm, _| dense_ranks.row(row)[algorithm]);
+        Self {
+            scale: Arc::new(Scale::fit(crate::neighbors::Scaling::MinMax, &features)),
+            features,
+            groups: (0..problems as u32).collect(),
+            maximize,
+            relative: None,
+            size_columns: None,
+            configurations: None,
+            labels: ranks.map(|row, _, rank| (!rank.is_nan()).then_some(rank == best_rank(row))),
+            ranks,
+            runtimes: values.map(|_, _, _| f64::NAN),
+            values,
+            disagreements: vec![Vec::new(); problems],
+        }
+    }
+}

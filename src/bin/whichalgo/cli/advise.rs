@@ -1,0 +1,315 @@
+//! `recommend`, `rank`, `neighbors` and `next`.
+
+use std::path::PathBuf;
+
+use clap::{ArgGroup, Args};
+use whichalgo::{
+    Advice, AlgorithmTable, Dataset, DatasetOptions, Method, NeighborCount, Notice, Options, Queries,
+    ReadOptions, Result, Snapshot, Task, Trials,
+};
+
+use super::flags::{MethodFlags, ScopeFlags, one_of, set_if_given};
+use super::read_flags::ReadFlags;
+use super::session::{Output, Session, usage};
+use super::summary;
+
+/// The new problem: a dataset, or a table of features.
+#[derive(Args)]
+pub(super) struct QueryFlags {
+    /// A dataset: CSV, TSV, ARFF, Parquet, Arrow or xlsx, perhaps gzipped; - is standard input
+    #[arg(value_name = "DATASET")]
+    file: Option<PathBuf>,
+    /// In place of a dataset: problem, then a column per meta-feature
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["file", "target", "no_target", "drop", "nominal", "numeric"])]
+    features: Option<PathBuf>,
+    #[command(flatten)]
+    columns: ColumnFlags,
+    #[command(flatten)]
+    read: ReadFlags,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Datasets")]
+struct ColumnFlags {
+    /// The target column [default: the last]
+    #[arg(long, value_name = "COLUMN", requires = "file")]
+    target: Option<String>,
+    /// The table has no target
+    #[arg(long, requires = "file", conflicts_with_all = ["target", "task"])]
+    no_target: bool,
+    /// The same as --task classification
+    #[arg(long, conflicts_with_all = ["task", "no_target", "regression"])]
+    classification: bool,
+    /// The same as --task regression
+    #[arg(long, conflicts_with_all = ["task", "no_target"])]
+    regression: bool,
+    /// Leave these columns out
+    #[arg(long, value_name = "COLUMN,COLUMN", value_delimiter = ',', requires = "file")]
+    drop: Vec<String>,
+}
+
+impl ColumnFlags {
+    fn task(&self) -> Option<Task> {
+        self.classification.then_some(Task::Classification).or(self.regression.then_some(Task::Regression))
+    }
+
+    fn options(&self, named_task: Option<&str>) -> Result<DatasetOptions> {
+        let task = named_task.map(str::parse).transpose()?.or(self.task());
+        let options = set_if_given(DatasetOptions::new(), self.target.as_deref(), DatasetOptions::target);
+        let options = set_if_given(options, task, DatasetOptions::task).drop(&self.drop);
+        Ok(if self.no_target { options.no_target() } else { options })
+    }
+}
+
+/// What a command asks, and of which snapshot.
+struct PreparedQuery {
+    snapshot: Snapshot,
+    queries: Queries,
+    options: Options,
+}
+
+impl QueryFlags {
+    /// The scope's options, with the task that these flags name.
+    pub fn options(&self, session: &Session<'_>, snapshot: &Snapshot, scope: &ScopeFlags) -> Result<Options> {
+        let options = scope.options(session, &snapshot.algorithms())?;
+        Ok(set_if_given(options, self.columns.task().map(Task::name), Options::task))
+    }
+
+    pub fn queries(
+        &self,
+        session: &Session<'_>,
+        snapshot: &Snapshot,
+        scope: &ScopeFlags,
+    ) -> Result<Option<Queries>> {
+        self.read_queries(session, snapshot, scope, &self.read.options())
+    }
+
+    fn read_queries(
+        &self,
+        session: &Session<'_>,
+        snapshot: &Snapshot,
+        scope: &ScopeFlags,
+        reading: &ReadOptions,
+    ) -> Result<Option<Queries>> {
+        if let Some(features) = &self.features {
+            return Queries::read(session.source(features)?, reading).map(Some);
+        }
+        let Some(file) = &self.file else { return Ok(None) };
+        let source = session.source(file)?;
+        let dataset_options = self.columns.options(scope.task.as_deref())?;
+        let dataset = Dataset::read(source, reading, &dataset_options)?;
+        let options = self.options(session, snapshot, scope)?;
+        snapshot.queries(&dataset, &options).map(Some)
+    }
+
+    /// Opens the store and reads the new problem, for the commands that need one.
+    fn prepare(&self, session: &Session<'_>, scope: &ScopeFlags) -> Result<PreparedQuery> {
+        let missing = || {
+            usage("name a dataset, or a table of meta-features with --features FILE; `next` needs neither")
+        };
+        if self.file.is_none() && self.features.is_none() {
+            return Err(missing());
+        }
+        let snapshot = session.database()?.snapshot()?;
+        let options = self.options(session, &snapshot, scope)?;
+        let queries = self.queries(session, &snapshot, scope)?.ok_or_else(missing)?;
+        Ok(PreparedQuery { snapshot, queries, options })
+    }
+}
+
+#[derive(Args)]
+struct CandidateFlags {
+    /// Choose among these, whether or not they ever ran: algorithm, family, then a column per parameter
+    #[arg(long, value_name = "FILE")]
+    candidates: Option<PathBuf>,
+    /// Add each algorithm's family and parameters as columns
+    #[arg(long)]
+    show_parameters: bool,
+}
+
+impl CandidateFlags {
+    /// `notices` gets what reading the candidates has to say.
+    fn apply(
+        &self,
+        session: &Session<'_>,
+        reading: &ReadOptions,
+        options: Options,
+        notices: &mut Vec<Notice>,
+    ) -> Result<Options> {
+        let options = options.show_parameters(self.show_parameters);
+        let Some(file) = &self.candidates else { return Ok(options) };
+        let table = AlgorithmTable::read(session.source(file)?, reading)?;
+        notices.extend_from_slice(table.notice_details());
+        Ok(options.candidates(table.algorithms()))
+    }
+}
+
+#[derive(Args)]
+struct AdviceFlags {
+    /// Give the evidence instead: how each algorithm did on each neighbour
+    #[arg(long, conflicts_with = "show_parameters")]
+    evidence: bool,
+    /// Use a saved model even though the store has changed since
+    #[arg(long)]
+    allow_stale: bool,
+    #[command(flatten)]
+    candidates: CandidateFlags,
+    #[command(flatten)]
+    query: QueryFlags,
+    #[command(flatten)]
+    method: MethodFlags,
+    #[command(flatten)]
+    scope: ScopeFlags,
+}
+
+impl AdviceFlags {
+    fn advice(
+        &self,
+        session: &Session<'_>,
+        ask: fn(&Snapshot, &Queries, &Options) -> Result<Advice>,
+    ) -> Result<Advice> {
+        let PreparedQuery { snapshot, queries, options } = self.query.prepare(session, &self.scope)?;
+        let options = self.method.apply(options).allow_stale(self.allow_stale);
+        let mut notices = Vec::new();
+        let options =
+            self.candidates.apply(session, &self.query.read.options().shared(), options, &mut notices)?;
+        let mut advice = ask(&snapshot, &queries, &options)?;
+        advice.notice_details.extend(notices);
+        Ok(advice)
+    }
+
+    fn table(&self, advice: &Advice) -> Output {
+        let mut output =
+            Output::from(if self.evidence { advice.evidence_table() } else { advice.to_table() });
+        output.notices.extend(advice.explanation());
+        if !self.evidence {
+            output.notices.extend(self.method.unseen_k_notice());
+        }
+        output
+    }
+}
+
+/// Say which algorithms to try on a new problem
+#[derive(Args)]
+#[command(
+    after_help = "Examples:\n  whichalgo recommend my-data.csv --target churn\n  whichalgo recommend --store lab.whichalgo --features new.csv --method mlknn"
+)]
+pub(super) struct Recommend {
+    /// Give every algorithm's gain over the default one, with its time and its evidence
+    #[arg(long, conflicts_with_all = ["evidence", "show_parameters"])]
+    gains: bool,
+    #[command(flatten)]
+    flags: AdviceFlags,
+}
+
+impl Recommend {
+    pub fn run(&self, session: &Session<'_>) -> Result<Output> {
+        let flags = &self.flags;
+        let advice = flags.advice(session, Snapshot::recommend)?;
+        if self.gains {
+            return Ok(advice.gain_table()?.into());
+        }
+        let wants_table = flags.evidence || flags.candidates.show_parameters;
+        if session.prints_for_person() && !wants_table && advice.answers.len() <= summary::MOST_PROBLEMS {
+            let text = summary::recommendation(&advice, flags.method.k.is_some());
+            return Ok(Output { notices: advice.notice_details, ..Output::text(text) });
+        }
+        Ok(flags.table(&advice))
+    }
+}
+
+/// Put the algorithms in order for a new problem
+#[derive(Args)]
+#[command(after_help = "Example:\n  whichalgo rank my-data.csv --target churn --method knn -k 10")]
+pub(super) struct Rank {
+    #[command(flatten)]
+    flags: AdviceFlags,
+}
+
+impl Rank {
+    pub fn run(&self, session: &Session<'_>) -> Result<Output> {
+        let flags = &self.flags;
+        Ok(flags.table(&flags.advice(session, Snapshot::rank)?))
+    }
+}
+
+/// List the stored problems most like a new one; with an objective or --algorithms, also what did best on each
+#[derive(Args)]
+#[command(after_help = "Example:\n  whichalgo neighbors my-data.csv --target churn -k 10")]
+pub(super) struct Neighbors {
+    /// How many: a number, or a share such as 10% [default: 5]
+    #[arg(short, long = "k", value_name = "K")]
+    k: Option<NeighborCount>,
+    /// List the neighbours that this method votes with: its usual k, and only problems with results
+    #[arg(long, value_parser = one_of(Method::ALL, Method::name))]
+    method: Option<Method>,
+    #[command(flatten)]
+    query: QueryFlags,
+    #[command(flatten)]
+    scope: ScopeFlags,
+}
+
+impl Neighbors {
+    pub fn run(&self, session: &Session<'_>) -> Result<Output> {
+        let PreparedQuery { snapshot, queries, options } = self.query.prepare(session, &self.scope)?;
+        let options = set_if_given(options, self.k, Options::k);
+        let advice = match self.method {
+            Some(method) => snapshot.rank(&queries, &options.method(method))?,
+            None => snapshot.neighbors(&queries, &options)?,
+        };
+        Ok(advice.neighbor_table().into())
+    }
+}
+
+/// Plan a few trials that complement each other and the results so far
+#[derive(Args)]
+#[command(
+    after_help = "Examples:\n  whichalgo next -n 3\n  whichalgo next my-data.csv --target churn --known tried.csv --budget 60",
+    group = ArgGroup::new("input").args(["file", "features", "known", "candidates"]).multiple(true),
+    mut_args = reading_needs_an_input
+)]
+pub(super) struct Next {
+    /// A results table of the trials made so far
+    #[arg(long, value_name = "FILE")]
+    known: Option<PathBuf>,
+    /// How many trials to plan [default: 5]
+    #[arg(short = 'n', long, value_name = "N")]
+    steps: Option<usize>,
+    /// The time that the planned trials may take together
+    #[arg(long, value_name = "SECONDS")]
+    budget: Option<f64>,
+    #[command(flatten)]
+    candidates: CandidateFlags,
+    #[command(flatten)]
+    query: QueryFlags,
+    #[command(flatten)]
+    scope: ScopeFlags,
+}
+
+fn reading_needs_an_input(flag: clap::Arg) -> clap::Arg {
+    match (flag.get_id().as_str(), flag.get_help_heading()) {
+        ("nominal" | "numeric", _) => flag.requires("file"),
+        (_, Some("Reading files")) => flag.requires("input"),
+        _ => flag,
+    }
+}
+
+impl Next {
+    pub fn run(&self, session: &Session<'_>) -> Result<Output> {
+        let snapshot = session.database()?.snapshot()?;
+        let reading = self.query.read.options().shared();
+        let mut trials = set_if_given(Trials::new(), self.steps, Trials::steps);
+        trials = set_if_given(trials, self.budget, Trials::budget);
+        if let Some(known) = &self.known {
+            trials = trials.read(session.source(known)?, &reading)?;
+        }
+        let options = self.query.options(session, &snapshot, &self.scope)?;
+        let queries = self.query.read_queries(session, &snapshot, &self.scope, &reading)?;
+        let mut notices = Vec::new();
+        let options = self.candidates.apply(session, &reading, options, &mut notices)?;
+        reading.check_used()?;
+        let mut plan = snapshot.next(queries.as_ref(), &trials, &options)?;
+        plan.notice_details.extend(notices);
+        Ok(plan.to_table().into())
+    }
+}

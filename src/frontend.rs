@@ -1,0 +1,11 @@
+//! What a front end needs, such as the command line or the Python package. Other programs need none of it.
+
+pub use whichalgo_core::draft::{check_distinct, check_writable};
+pub use whichalgo_core::message::Wording;
+#[cfg(feature = "tables")]
+pub use whichalgo_tables::table::{Columns, arrow_error};
+#[cfg(feature = "tables")]
+pub use whichalgo_tables::write_error;
+
+#[cfg(feature = "import")]
+pub use crate::write::import::check_write_options;

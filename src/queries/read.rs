@@ -1,0 +1,120 @@
+//! A table of features, as the problems to give advice on.
+
+use whichalgo_core::error::{Result, list_names};
+use whichalgo_core::message::{Field, notice};
+use whichalgo_core::names::name_key;
+use whichalgo_tables::{Block, NAME_COLUMNS, ReadOptions, Rows, Source, limits};
+
+use crate::queries::Queries;
+
+/// What other tools call the problem.
+const PROBLEM_COLUMNS: [&str; 7] =
+    ["problem", "dataset", "data_set", "instance", "instance_id", "task", "name"];
+
+/// The words that tell a column of tasks from a column of problems that is called `task`.
+const TASKS: [&str; 2] = ["classification", "regression"];
+
+impl Queries {
+    /// Reads a features table: `problem`, optionally `task`, then one column per feature.
+    ///
+    /// Without a `problem` column, the rows are named after the source.
+    pub fn read(source: impl Into<Source>, options: &ReadOptions) -> Result<Self> {
+        let source = source.into();
+        let mut rows = Rows::open(&source, options)?;
+        rows.check_distinct_names()?;
+        let task = task_column(&mut rows)?;
+        let problem = problem_column(&mut rows, task)?;
+        let features = feature_columns(&mut rows, [problem, task])?;
+        let mut queries = Self::new(features.iter().map(|&column| &rows.header[column]))?;
+        let mut seen = foldhash::HashSet::default();
+        while let Some(block) = rows.next_block()? {
+            let names = problem.map(|column| rows.names(&block, column)).transpose()?;
+            for row in 0..block.len() {
+                let numbered = || format!("{}:{}", source.stem(), seen.len() + 1);
+                let name = names.as_ref().map_or_else(numbered, |names| names.value(row).into());
+                if !seen.insert(name.clone()) {
+                    let message = format!("the problem {name:?} comes twice; give each problem one row");
+                    return Err(rows
+                        .cell_error(&block, row, problem.unwrap_or(0), message)
+                        .about(Field::Problem, name));
+                }
+                queries.problems.push(name);
+            }
+            queries.read_values(&rows, &block, &features)?;
+            task.map_or(Ok(()), |column| queries.read_task(&rows, &block, column))?;
+        }
+        if queries.problems.is_empty() {
+            return Err(rows.error("it has no rows; give one row of features per problem"));
+        }
+        queries.notices = rows.notices.into();
+        Ok(queries)
+    }
+
+    fn read_values(&mut self, rows: &Rows, block: &Block, features: &[usize]) -> Result<()> {
+        let columns: Vec<Vec<f64>> =
+            features.iter().map(|&column| rows.finite_numbers(block, column)).collect::<Result<_>>()?;
+        limits::reserve(&mut self.values, block.len() * columns.len())
+            .map_err(|error| error.in_file(&rows.name))?;
+        for row in 0..block.len() {
+            self.values.extend(columns.iter().map(|column| column[row]));
+        }
+        Ok(())
+    }
+
+    fn read_task(&mut self, rows: &Rows, block: &Block, column: usize) -> Result<()> {
+        for (row, task) in rows.texts(block, column)?.iter().enumerate() {
+            let Some(task) = task else { continue };
+            let first = self.task.get_or_insert_with(|| task.into());
+            if first != task {
+                let message =
+                    format!("the table has both {first:?} and {task:?}; ask about one task at a time");
+                return Err(rows.cell_error(block, row, column, message).about(Field::Task, task));
+            }
+        }
+        Ok(())
+    }
+}
+
+fn task_column(rows: &mut Rows) -> Result<Option<usize>> {
+    let Some(column) = rows.find("task") else { return Ok(None) };
+    let sample = rows.sample()?;
+    let cells = rows.texts(&sample, column)?;
+    Ok(cells.iter().flatten().next().filter(|first| TASKS.contains(first)).map(|_| column))
+}
+
+/// The column that names the queries: one that is usually so called, or else a first one of words.
+fn problem_column(rows: &mut Rows, task: Option<usize>) -> Result<Option<usize>> {
+    let first = rows.peek()?;
+    let holds_words = |column: &usize| first.as_ref().is_some_and(|block| rows.holds_words(block, *column));
+    let mut labels = (0..rows.header.len()).filter(|&column| {
+        column == 0 && first.as_ref().is_some_and(|block| block.len() > 1) || rows.is_unnamed(column)
+    });
+    let found = PROBLEM_COLUMNS
+        .iter()
+        .find_map(|name| rows.find(name).filter(|&column| Some(column) != task))
+        .or_else(|| labels.find(|column| Some(*column) != task && holds_words(column)));
+    if let Some(column) = found.filter(|&column| name_key(&rows.header[column]) != "problem") {
+        let name = &rows.header[column];
+        let notice = notice!(Reading, "the problems' names are taken from column {name:?}");
+        rows.notice(notice.about(Field::Column, name));
+    }
+    Ok(found)
+}
+
+/// The other columns, without those that hold remarks. A word in a lone row is more likely a slip.
+fn feature_columns(rows: &mut Rows, taken: [Option<usize>; 2]) -> Result<Vec<usize>> {
+    let first = rows.peek()?;
+    let is_remark = |&column: &usize| {
+        let is_name = NAME_COLUMNS.contains(&name_key(&rows.header[column]).as_str());
+        first.as_ref().is_some_and(|block| (is_name || block.len() > 1) && rows.holds_words(block, column))
+    };
+    let others =
+        (0..rows.header.len()).filter(|&column| !taken.contains(&Some(column)) && !rows.is_unnamed(column));
+    let (remarks, features): (Vec<usize>, Vec<usize>) = others.partition(is_remark);
+    if !remarks.is_empty() {
+        let names: Vec<&String> = remarks.iter().map(|&column| &rows.header[column]).collect();
+        let notice = notice!(LeftOut, "left out, for holding text and no numbers: {}", list_names(&names));
+        rows.notice(notice.about_each(Field::Column, names));
+    }
+    Ok(features)
+}

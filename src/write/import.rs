@@ -1,0 +1,161 @@
+//! A transaction as the destination of the readers of files.
+
+use std::path::Path;
+
+use whichalgo_core::algorithm::{Algorithm, FeatureStep};
+use whichalgo_core::control::Control;
+use whichalgo_core::error::{Result, bail};
+use whichalgo_core::facts::{Direction, Problem, Run};
+use whichalgo_core::message::{Notice, setting};
+use whichalgo_core::names::Names;
+use whichalgo_core::objective::Objective;
+use whichalgo_import::reading::Reading;
+use whichalgo_import::{Destination, Inputs, ingest};
+
+use super::{OnConflict, Transaction, WriteOptions};
+use crate::targets::Goal;
+
+impl Transaction<'_> {
+    /// Reads the inputs and adds what they hold. Tables stream, so they may be larger than the memory.
+    ///
+    /// `Changes::readings` then says how each table was read.
+    pub fn add_inputs(&mut self, inputs: &Inputs) -> Result<()> {
+        let added = self.all_or_nothing(|destination| ingest(destination, &inputs.for_one_ingest()));
+        self.end_source();
+        added
+    }
+}
+
+/// Refuses the settings of a write that would take no effect if these inputs were all that it adds.
+pub fn check_write_options(inputs: &Inputs, options: &WriteOptions) -> Result<()> {
+    if options.cutoff.is_some() && !inputs.has_runs() {
+        bail!("{} applies only to the runs in {}; leave it out", setting("cutoff"), setting("results"));
+    }
+    let of_the_ingest = [
+        ("tag", !options.tags.is_empty()),
+        ("batch", options.batch.is_some()),
+        ("source", options.source.is_some()),
+    ];
+    if let Some((name, _)) = of_the_ingest.iter().find(|(_, is_given)| *is_given && inputs.is_empty()) {
+        bail!("{} describes the data of an ingest, and none is given; leave it out", setting(name));
+    }
+    Ok(())
+}
+
+#[doc(hidden)]
+impl Destination for Transaction<'_> {
+    fn add_problem(&mut self, problem: &Problem<'_>) -> Result<()> {
+        Transaction::add_problem(self, problem)
+    }
+
+    fn add_run(&mut self, run: &Run<'_>) -> Result<()> {
+        Transaction::add_run(self, run)
+    }
+
+    fn add_algorithm(&mut self, algorithm: &Algorithm<'_>) -> Result<()> {
+        Transaction::add_algorithm(self, algorithm)
+    }
+
+    fn suggest_algorithm(&mut self, algorithm: &Algorithm<'_>) -> Result<()> {
+        Transaction::suggest_algorithm(self, algorithm)
+    }
+
+    fn add_feature_step(&mut self, step: &FeatureStep<'_>) -> Result<()> {
+        Transaction::add_feature_step(self, step)
+    }
+
+    fn restore(&mut self, folder: &Path) -> Result<()> {
+        #[cfg(feature = "formats")]
+        return self.restore(folder);
+        #[cfg(not(feature = "formats"))]
+        Err(whichalgo_tables::needs_formats("restoring a dump").in_file(folder.display()))
+    }
+
+    fn begin_source(&mut self, name: &str, unit: &'static str) {
+        Transaction::begin_source(self, name, unit);
+    }
+
+    fn at(&mut self, number: u64) {
+        Transaction::at(self, number);
+    }
+
+    fn notice(&mut self, notice: Notice) {
+        Transaction::notice(self, notice);
+    }
+
+    fn add_reading(&mut self, reading: Reading) {
+        self.changes.readings.push(reading);
+    }
+
+    fn control(&self) -> Control {
+        self.options.control.clone()
+    }
+
+    fn set_direction(&mut self, metric: &str, direction: Direction) -> Result<()> {
+        Transaction::set_direction(self, metric, direction)
+    }
+
+    fn infer_direction_as(&mut self, metric: &str, direction: Direction) {
+        Transaction::infer_direction_as(self, metric, direction);
+    }
+
+    fn take_given_direction(&mut self) -> Option<Direction> {
+        Transaction::take_given_direction(self)
+    }
+
+    fn stated_direction(&self, metric: &str) -> Option<Direction> {
+        Transaction::stated_direction(self, metric)
+    }
+
+    fn known_direction(&self, metric: &str) -> Option<Direction> {
+        Transaction::known_direction(self, metric)
+    }
+
+    fn set_default_objective(&mut self, objective: &Objective) -> Result<()> {
+        Transaction::set_default_objective(self, objective)
+    }
+
+    fn suggest_objective(&mut self, metric: &str, failure_score: Option<f64>) {
+        Transaction::suggest_objective(self, metric, failure_score);
+    }
+
+    fn chosen_metric(&self) -> Option<&str> {
+        Transaction::chosen_metric(self)
+    }
+
+    fn default_metric(&self) -> Result<String> {
+        Ok(Goal::new(&Objective::new(), &self.catalog)?.name)
+    }
+
+    fn declare_metric(&mut self, metric: &str) {
+        self.catalog.metrics.intern(metric);
+    }
+
+    fn metric_names(&self) -> &Names {
+        &self.catalog.metrics
+    }
+
+    fn feature_names(&self) -> &Names {
+        &self.catalog.features
+    }
+
+    fn algorithm_names(&self) -> &Names {
+        &self.catalog.algorithms
+    }
+
+    fn has_runs(&self) -> bool {
+        Transaction::has_runs(self)
+    }
+
+    fn stored_scores(&self, metric: &str, most: usize) -> Result<Vec<f64>> {
+        Transaction::stored_scores(self, metric, most)
+    }
+
+    fn appends(&self) -> bool {
+        self.options.on_conflict == OnConflict::Append
+    }
+
+    fn default_cutoff(&self) -> Option<f64> {
+        self.options.cutoff
+    }
+}
