@@ -3,6 +3,7 @@
 //! After an intended change, `WHICHALGO_BLESS=1` rewrites the listings. It never rewrites the stores of
 //! earlier formats, nor their answers.
 
+use std::collections::BTreeMap;
 use std::fmt::Write;
 
 use whichalgo::internals::raw_records;
@@ -97,6 +98,39 @@ fn a_dump_of_format_1_restores_with_its_history() {
         database.write(|tx| tx.remove_ingest(2)).unwrap();
     }
     assert_eq!(contents(&restored).unwrap(), contents(&original).unwrap());
+}
+
+/// Its CSV files are what the release that wrote the store exported from it.
+#[test]
+fn a_store_with_a_history_opens_whole_and_its_dump_restores() {
+    let fixture = local(FORMAT_1).join("lab");
+    let folder = tempfile::tempdir().unwrap();
+    let folder = folder.path();
+    let packed = std::fs::File::open(fixture.join("store.whichalgo.gz")).unwrap();
+    let mut unpacked = std::fs::File::create(folder.join("opened")).unwrap();
+    std::io::copy(&mut flate2::read::GzDecoder::new(packed), &mut unpacked).unwrap();
+    drop(unpacked);
+    let restored = Database::create(folder.join("restored")).unwrap();
+    restored.write(|tx| tx.restore(fixture.join("dump"))).unwrap();
+    for store in ["opened", "restored"] {
+        succeed(folder, &format!("check --store {store}"));
+        for table in ["runs", "problems", "features", "ingests"] {
+            let released = std::fs::read_to_string(fixture.join(format!("{table}.csv"))).unwrap();
+            let found = succeed(folder, &format!("export --table {table} --store {store} --format csv"));
+            let found = columns_of(&found);
+            for (name, cells) in columns_of(&released) {
+                assert_eq!(found[&name], cells, "{name} of the {store} {table}");
+            }
+        }
+    }
+}
+
+fn columns_of(table: &str) -> BTreeMap<String, Vec<String>> {
+    let mut reader = csv::Reader::from_reader(table.as_bytes());
+    let names = reader.headers().unwrap().clone();
+    let rows: Vec<csv::StringRecord> = reader.records().map(Result::unwrap).collect();
+    let cells = |column: usize| rows.iter().map(|row| row[column].to_owned()).collect();
+    names.iter().enumerate().map(|(column, name)| (name.to_owned(), cells(column))).collect()
 }
 
 fn hex(bytes: &[u8]) -> String {
