@@ -13,6 +13,9 @@ import pyarrow as pa
 
 from ._errors import InputError
 
+MISSING_WORDS = ("", "?", "na", "n/a", "nan", "null", "#n/a", "<na>", "n.a.", "\\n")
+"""What the library reads as no value, in any case, unless it stands in quotes."""
+
 
 def is_search(results: Any) -> bool:
     return _is_study(results) or _is_scikit_search(results)
@@ -51,8 +54,25 @@ def from_trials(study: Any, trials: list[Any], keywords: dict[str, Any]) -> pa.T
     columns["duration"] = [
         None if trial.duration is None else trial.duration.total_seconds() for trial in trials
     ]
-    columns["state"] = [trial.state.name for trial in trials]
+    columns["system_attrs_constraints"] = [repr(_constraints(trial)) for trial in trials]
+    columns["state"] = ["diverged" if _has_diverged(trial) else trial.state.name for trial in trials]
     return pa.table(columns)
+
+
+def is_success(trial: Any) -> bool:
+    """Whether a trial is complete, with finite values, and within its constraints."""
+    is_feasible = all(value <= 0 for value in _constraints(trial))
+    return trial.state.name == "COMPLETE" and is_feasible and not _has_diverged(trial)
+
+
+def _has_diverged(trial: Any) -> bool:
+    return trial.state.name == "COMPLETE" and not all(map(math.isfinite, trial.values))
+
+
+def _constraints(trial: Any) -> list[float]:
+    """A sampler's `constraints_func` gives them all at once, and `Trial.set_constraint` one by one."""
+    named = [value for key, value in trial.system_attrs.items() if key.startswith("constraints:")]
+    return [float(value) for value in (*(trial.system_attrs.get("constraints") or ()), *named)]
 
 
 def refuse_reversal(results: Any, keywords: Mapping[str, Any], database: Any) -> None:
@@ -80,7 +100,6 @@ def _metrics(study: Any, keywords: Mapping[str, Any]) -> list[str]:
 
 
 def _score(trial: Any, position: int) -> float | None:
-    """A trial that diverged has no score, which makes it a failure."""
     return trial.values[position] if trial.values and math.isfinite(trial.values[position]) else None
 
 
@@ -110,10 +129,12 @@ def parameter_cell(parameters: dict[str, Any], name: str) -> str | None:
 
 
 def _looks_typed(text: str) -> bool:
+    if text == "None" or text.lower() in ("true", "false", *MISSING_WORDS):
+        return True
     try:
         return math.isfinite(float(text))
     except ValueError:
-        return text in ("", "None") or text.lower() in ("true", "false")
+        return False
 
 
 def _from_scikit_search(search: Any, keywords: dict[str, Any]) -> pa.Table:

@@ -26,12 +26,14 @@ def warm_start(
 ) -> None:
     """Lets the store choose an Optuna study's next `n` trials; after those, its own sampler carries on.
 
-    The trials stay within the study's search space, and each is chosen knowing the results before it. The
-    study's value stands for `metric`, by default the store's own. Give the dataset as `X` and `y`, or its
-    meta-features as `features`, if the store has features. `family` names the stored family to learn from.
+    The trials keep to the study's search space, grid and fixed parameters, and each is chosen knowing the
+    trials before it. The study's value stands for `metric`, by default the store's own. Give the dataset as
+    `X` and `y`, or its meta-features as `features`, if the store has features. `family` names the stored
+    family to learn from.
     """
     require("optuna", "warm_start")
-    from ._sampler import Advisor, WarmSampler
+    from ._advisor import Advisor
+    from ._sampler import WarmSampler
 
     if len(study.directions) != 1:
         raise InputError("a warm start needs a study with one objective")

@@ -95,6 +95,21 @@ fn mlflow_asks_which_columns_are_problem_and_algorithm() {
 }
 
 #[test]
+fn an_optuna_trial_that_broke_a_constraint_is_a_failure() {
+    let scratch = Scratch::new();
+    let text = "value_loss,params_n,system_attrs_constraints,system_attrs_constraints:memory,state\n\
+        0.5,1,\"(-1.0, 0.0)\",0,COMPLETE\n\
+        0.4,2,\"(0.5,)\",-1,COMPLETE\n\
+        0.3,3,\"[-1, np.float64(1e-09)]\",,COMPLETE\n\
+        0.2,4,,2.5,COMPLETE\n\
+        0.1,5,\"(inf,)\",,COMPLETE\n\
+        0.1,6,\"(1.0,)\",,PRUNED\n";
+    let store = ingest(&Inputs::new().results(scratch.file("study.csv", text))).unwrap();
+    let broken = "constraint_exceeded";
+    assert_eq!(runs(&store, &["status"]), ["ok", broken, broken, broken, broken, "PRUNED"]);
+}
+
+#[test]
 fn optuna_needs_a_direction_and_ingests_twice_without_change() {
     let scratch = Scratch::new();
     let text = "number,value,datetime_start,duration,params_depth,params_kind,state\n\

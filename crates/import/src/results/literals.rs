@@ -16,6 +16,13 @@ pub(super) fn dictionary(text: &str, value: fn(&str) -> ParameterValue) -> Param
     split_outside_brackets(inner, ',').into_iter().filter_map(entry).collect()
 }
 
+/// The items of `[1, 2]` or `(1, 2)`, if the text is a list or a tuple.
+pub(super) fn sequence(text: &str) -> Option<Vec<ParameterValue>> {
+    let inner = text.trim().strip_prefix(['[', '('])?.strip_suffix([']', ')'])?;
+    let items = split_outside_brackets(inner, ',').into_iter().map(str::trim);
+    Some(items.filter(|item| !item.is_empty()).map(python_value).collect())
+}
+
 /// A value as `repr` prints it. Text in quotes is a category whatever it looks like, and so is any object.
 pub(super) fn python_value(written: &str) -> ParameterValue {
     // NumPy 2 prints `np.float64(0.1)` and `np.True_`.

@@ -144,6 +144,7 @@ pub(super) const TOOLS: &[Tool] = &[
         metrics: "value|value_* values_*",
         parameters: &[("params_*", ValueSyntax::Text)],
         family: Some("optuna"),
+        prepare: Some(searches::fail_infeasible_trials),
         ..PLAIN
     },
     Tool {

@@ -2,12 +2,55 @@
 
 use arrow_array::StringArray;
 use foldhash::HashMap;
+use whichalgo_core::algorithm::ParameterValue;
 use whichalgo_core::error::{Result, counted};
 use whichalgo_core::message::{Field, notice};
 use whichalgo_tables::{Block, Rows};
 
 use crate::Inputs;
 use crate::columns::text;
+use crate::results::literals;
+
+/// Optuna keeps all of a trial's constraints in the column of this name, or each in one that starts with it.
+const CONSTRAINTS: &str = "system_attrs_constraints";
+/// The status of an infeasible trial. From a solver, `infeasible` itself is an answer.
+const INFEASIBLE: &str = "constraint_exceeded";
+
+/// Optuna calls a trial complete although it broke a constraint, and such trials often have the best values.
+pub(super) fn fail_infeasible_trials(rows: &mut Rows, mut whole: Block, _: &Inputs) -> Result<Block> {
+    let mut is_infeasible = vec![false; whole.len()];
+    for column in (0..rows.header.len()).filter(|&column| rows.header[column].starts_with(CONSTRAINTS)) {
+        let cells = rows.texts(&whole, column)?;
+        for (row, is_infeasible) in is_infeasible.iter_mut().enumerate() {
+            *is_infeasible |= text(&cells, row).is_some_and(|cell| breaks_constraint(cell, column, rows));
+        }
+    }
+    if is_infeasible.contains(&true) {
+        let states = super::required_cells(rows, &whole, "state")?;
+        let status = |row: usize| match text(&states, row) {
+            Some(state) if is_infeasible[row] && state.ends_with("COMPLETE") => Some(INFEASIBLE),
+            state => state,
+        };
+        let statuses: StringArray = (0..whole.len()).map(status).collect();
+        rows.set_column(&mut whole, "state", statuses);
+    }
+    Ok(whole)
+}
+
+/// A constraint holds where its value is at most zero.
+fn breaks_constraint(cell: &str, column: usize, rows: &Rows) -> bool {
+    let is_positive = |value: &ParameterValue| match value {
+        ParameterValue::Boolean(is_broken) => *is_broken,
+        other => other.to_string().parse::<f64>().is_ok_and(|number| number > 0.0),
+    };
+    match literals::sequence(cell) {
+        Some(values) => values.iter().any(is_positive),
+        None => match rows.number(cell, column) {
+            Some(number) => number > 0.0,
+            None => is_positive(&literals::python_value(cell)),
+        },
+    }
+}
 
 /// Successive halving scores its candidates on ever more data, and scores on little data say little.
 ///
