@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use whichalgo::{
-    Advice, Evaluation, Experiment, Measure, Method, NeighborCount, Options, Queries, ReadOptions, Result,
-    Snapshot, Source, StudyTable, Trials,
+    Advice, Database, Evaluation, Experiment, Measure, Method, NeighborCount, Options, Queries, ReadOptions,
+    Result, Snapshot, Source, StudyTable, Trials,
 };
 
 use crate::answer::Answer;
@@ -70,7 +70,7 @@ fn advise(store: &Store, keywords: Bound<'_, PyDict>, ask: Question) -> PyResult
     let gains = call.keywords.flag("gains")?;
     let evidence = !gains && call.keywords.flag("evidence")?;
     call.answer(|| {
-        let snapshot = store.snapshot()?;
+        let snapshot = Database::with_builtin_knowledge(store.snapshot()?)?;
         let mut notices = Vec::new();
         let options = candidates.apply(scope.options(&snapshot), &read.shared(), &mut notices)?;
         let mut advice = ask(&snapshot, &problems.queries(&snapshot, &options)?, &options)?;
@@ -103,7 +103,7 @@ pub fn neighbors(store: &Store, keywords: Bound<'_, PyDict>) -> PyResult<Answer>
     let scope = Scope::take(&mut call)?.with_method(&mut call)?;
     let problems = NewProblems::required(&mut call, &scope, None)?;
     call.answer(|| {
-        let snapshot = store.snapshot()?;
+        let snapshot = Database::with_builtin_knowledge(store.snapshot()?)?;
         let options = scope.options(&snapshot);
         let queries = problems.queries(&snapshot, &options)?;
         let advice = match method {
@@ -129,7 +129,7 @@ pub fn next(store: &Store, keywords: Bound<'_, PyDict>) -> PyResult<Answer> {
     };
     let trials = Trials::new().with(steps, Trials::steps).with(call.keywords.one("budget")?, Trials::budget);
     call.answer(|| {
-        let snapshot = store.snapshot()?;
+        let snapshot = Database::with_builtin_knowledge(store.snapshot()?)?;
         let options = scope.options(&snapshot);
         let read = read.unwrap_or_default();
         let trials = known.into_iter().try_fold(trials, |trials, source| trials.read(source, &read))?;

@@ -6,6 +6,7 @@ import time
 import numpy as np
 
 from whichalgo._models.learner import Learner
+from whichalgo._models.linear import Linear
 
 
 class Raises(Learner):
@@ -27,3 +28,11 @@ class Gobbles(Learner):
     def fit(self, train, validation, resources):
         self.hoard = np.ones(100_000_000)
         time.sleep(600)
+
+
+class Dawdles(Linear):
+    """Takes long enough for its memory to be looked at."""
+
+    def fit(self, train, validation, resources):
+        time.sleep(0.2)
+        return super().fit(train, validation, resources)

@@ -2,6 +2,8 @@
 
 import os
 import signal
+import sys
+import threading
 import time
 from pathlib import Path
 
@@ -38,6 +40,12 @@ class Hangs(Constant):
         time.sleep(600)
 
 
+class Dawdles(Constant):
+    def fit(self, X, y):
+        time.sleep(1)
+        return super().fit(X, y)
+
+
 class Signals(Constant):
     """At its nth fit, sends a signal to the process that runs it, if that is one of `pids`."""
 
@@ -52,3 +60,15 @@ class Signals(Constant):
             os.kill(os.getppid(), self.number)
             time.sleep(600)
         return super().fit(X, y)
+
+
+def standard_input(kept):
+    """A job for a worker: whether its standard input is the null device, and whether a thread unpickles."""
+    others = [frame for thread, frame in sys._current_frames().items() if thread != threading.get_ident()]
+    is_reading = any("load" in frame.f_code.co_names for frame in others)
+    return os.path.samestat(os.fstat(0), os.stat(os.devnull)), is_reading
+
+
+def sleep(kept):
+    print("asleep", flush=True)
+    time.sleep(600)

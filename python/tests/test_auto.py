@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from conftest import messy_dataset, posix, run_script
+from conftest import CHURN, messy_dataset, posix, run_command, run_script
 from sklearn.datasets import load_breast_cancer, make_friedman1
 from sklearn.ensemble import RandomForestRegressor
 from sklearn.metrics import (
@@ -111,6 +111,20 @@ def test_saved_trials_plan_the_next_table(tmp_path, monkeypatch):
     known = estimators.knowledge.evidence(whichalgo.open(path)).export("problems")["problem"]
     assert set(runs.problem) < set(known)
     assert roc_auc_score(y[300:], first.predict_proba(X[300:])[:, 1]) > 0.97
+
+
+def test_a_store_that_auto_began_names_its_tables_and_advises_with_the_built_in_one(
+    tmp_path, monkeypatch, messy
+):
+    in_order(monkeypatch, {"linear": Linear()})
+    path = tmp_path / "mine.whichalgo"
+    AutoClassifier(store=path, time_budget=300).fit(*messy)
+    (problem,) = whichalgo.open(path).export("problems")["problem"]
+    assert problem.startswith("plant-150x5-")
+    done = run_command("rank", CHURN, "--store", path, "--method", "knn", "--format", "csv")
+    assert "lightgbm_default" in done.stdout, done.stderr
+    neighbors = whichalgo.open(path).neighbors(*messy, k=100)["neighbor"]
+    assert problem in neighbors and len(neighbors) == 100
 
 
 def in_order(monkeypatch, learners):

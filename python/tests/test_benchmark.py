@@ -3,6 +3,7 @@ import signal
 import fakes
 import joblib
 import numpy as np
+import pandas as pd
 import polars as pl
 import pytest
 from conftest import CASES, CHURN, posix, run_script
@@ -11,6 +12,9 @@ from sklearn.datasets import load_diabetes, load_iris, load_wine
 from sklearn.linear_model import Ridge
 from sklearn.model_selection import KFold, PredefinedSplit, StratifiedKFold, cross_validate
 from sklearn.naive_bayes import GaussianNB
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
+from sklearn.tree import DecisionTreeClassifier
 
 import whichalgo
 from whichalgo import _splits
@@ -82,13 +86,97 @@ def test_folds_and_samples_are_stratified():
 def test_only_what_is_missing_runs(store):
     settings = {"store": store, "folds": 2, "quiet": True}
     assert len(whichalgo.benchmark({"iris": IRIS}, ["lda"], **settings)) == 2
-    more = whichalgo.benchmark({"iris": IRIS, "wine": WINE}, ["lda", "knn"], **settings)
-    assert pairs(more) == {("iris", "knn"), ("wine", "lda"), ("wine", "knn")}
+    more = whichalgo.benchmark({"iris": IRIS, "wine": WINE}, ["lda", "qda"], **settings)
+    assert pairs(more) == {("iris", "qda"), ("wine", "lda"), ("wine", "qda")}
     before = list(store.export("ingests"))
-    assert len(whichalgo.benchmark({"iris": IRIS, "wine": WINE}, ["lda", "knn"], **settings)) == 0
+    assert len(whichalgo.benchmark({"iris": IRIS, "wine": WINE}, ["lda", "qda"], **settings)) == 0
     assert list(store.export("ingests")) == before
     with pytest.raises(whichalgo.ConflictError, match=r"folds=2.*folds=3"):
         whichalgo.benchmark({"iris": IRIS}, ["lda"], store=store, folds=3)
+
+
+QUICK = {"folds": 2, "quiet": True, "features": False}
+
+
+@pytest.mark.parametrize("changed", [(IRIS[0] + np.eye(150, 4), IRIS[1]), (IRIS[0], IRIS[1][::-1])])
+def test_changed_data_of_the_same_size_are_refused(store, changed):
+    whichalgo.benchmark({"iris": IRIS}, [fakes.Constant()], store=store, **QUICK)
+    with pytest.raises(whichalgo.ConflictError, match=r"remove\(problem='iris'\)"):
+        whichalgo.benchmark({"iris": changed}, [fakes.Constant()], store=store, **QUICK)
+    store.remove(problem="iris")
+    assert len(whichalgo.benchmark({"iris": changed}, [fakes.Constant()], store=store, **QUICK)) == 2
+
+
+def test_the_latest_settings_of_an_estimator_count(store):
+    for depth, runs in [(1, 2), (1, 0), (4, 2), (1, 2), (1, 0)]:
+        tree = DecisionTreeClassifier(max_depth=depth, random_state=0)
+        assert len(whichalgo.benchmark({"iris": IRIS}, {"tree": tree}, store=store, **QUICK)) == runs
+        (summary,) = store.export("summary")
+        # One split tells only two of the three classes apart.
+        assert (summary["value"] < 0.7) == (depth == 1)
+
+
+def test_changed_code_and_scorers_run_again(store):
+    def runs(function, scorer):
+        model = make_pipeline(FunctionTransformer(function), GaussianNB())
+        return len(
+            whichalgo.benchmark({"iris": IRIS}, [model], store=store, scoring={"own": scorer}, **QUICK)
+        )
+
+    def first(columns):
+        return lambda X: X[:, :columns]
+
+    assert runs(first(1), "accuracy") == 2
+    assert runs(first(1), "accuracy") == 0
+    assert runs(first(2), "accuracy") == 2
+    assert runs(lambda X: X[:, 2:], "accuracy") == 2
+    assert runs(lambda X: X[:, 2:], "f1_macro") == 2
+
+
+def test_another_process_resumes_whatever_the_estimator_holds(tmp_path):
+    script = """
+        import sys, numpy as np, whichalgo
+        from sklearn.compose import make_column_selector, make_column_transformer
+        from sklearn.datasets import load_iris
+        from sklearn.metrics import f1_score, make_scorer
+        from sklearn.pipeline import make_pipeline
+        from sklearn.preprocessing import FunctionTransformer
+        from sklearn.tree import DecisionTreeClassifier
+
+        class Mine(DecisionTreeClassifier):
+            def fit(self, X, y):
+                assert "a" in {"a", "b", "c", "d"}
+                return super().fit(X, y)
+
+        steps = [(FunctionTransformer(f), make_column_selector()) for f in (np.log1p, lambda X: 2 * X)]
+        model = make_pipeline(make_column_transformer(*steps), Mine(random_state=np.random.RandomState(0)))
+        data = {"iris": load_iris(return_X_y=True, as_frame=True)}
+        scoring = {"f1": make_scorer(f1_score, average="macro")}
+        for _ in range(2):
+            runs = whichalgo.benchmark(data, [model, "lda"], store=sys.argv[1], folds=2, scoring=scoring)
+            print(runs["status"].count("ok"))
+    """
+    for expected in (["4", "0"], ["0", "0"]):
+        done = run_script(script, tmp_path / "lab.whichalgo")
+        assert done.stdout.split() == expected, done.stderr
+
+
+def test_a_timeout_is_tried_again_under_a_longer_limit(store):
+    for limit, statuses in [(0.05, ["timeout"] * 2), (0.05, []), (None, ["ok"] * 2)]:
+        runs = whichalgo.benchmark({"iris": IRIS}, [fakes.Dawdles()], store=store, time_limit=limit, **QUICK)
+        assert runs["status"] == statuses
+    assert store.export("runs")["status"] == ["ok"] * 2
+
+
+def test_runs_without_a_fingerprint_are_made_again(store):
+    old = {"problem": "iris", "algorithm": "Constant", "accuracy": 1.0, "balanced_accuracy": 1.0}
+    problems = [{"problem": "iris", "tag.benchmark": "rows=150 folds=2 seed=0"}]
+    store.ingest(results=[old | {"fold": fold} for fold in range(2)], problems=problems)
+    assert len(whichalgo.benchmark({"iris": IRIS}, [fakes.Constant()], store=store, folds=2)) == 2
+    assert store.export("summary")["value"] == pytest.approx([1 / 3])
+    assert store.export("features")["statistical.ins_num"] == [150]
+    with pytest.raises(whichalgo.ConflictError):
+        whichalgo.benchmark({"iris": (-IRIS[0], IRIS[1])}, [fakes.Constant()], store=store, **QUICK)
 
 
 def test_files_and_frames_end_in_advice_from_the_capped_rows(store, messy):
@@ -101,7 +189,7 @@ def test_files_and_frames_end_in_advice_from_the_capped_rows(store, messy):
         "whole": X.assign(plant=y),
     }
     groups = {"pandas": "plants", "polars": "plants"}
-    runs = whichalgo.benchmark(datasets, ["lda", "knn"], store=store, groups=groups, folds=2, max_rows=100)
+    runs = whichalgo.benchmark(datasets, ["lda", "qda"], store=store, groups=groups, folds=2, max_rows=100)
     assert runs["status"] == ["ok"] * 20
     features, problems = (
         store.export(name).to_pandas().set_index("problem") for name in ("features", "problems")
@@ -109,7 +197,7 @@ def test_files_and_frames_end_in_advice_from_the_capped_rows(store, messy):
     rows = {"arff": 12, "churn": 100, "pandas": 90, "polars": 100, "whole": 100}
     assert features["statistical.ins_num"].to_dict() == rows
     assert problems.group.dropna().to_dict() == groups
-    assert store.recommend(X, y, method="knn").pick in {"lda", "knn"}
+    assert store.recommend(X, y, method="knn").pick in {"lda", "qda"}
 
 
 def test_failures_are_stored_as_failures_and_not_tried_again(store):
@@ -176,6 +264,8 @@ def test_a_dask_cluster_finishes_although_a_worker_is_killed(tmp_path):
         ({"iris": IRIS}, ["lda"], {"cv": KFold(3), "folds": 4}, "one or the other"),
         ({"iris": IRIS}, ["lda"], {"cv": [([0, 1], [999])]}, "does not fit these 150 rows"),
         ({"iris": IRIS}, ["lda"], {"groups": np.arange(150)}, "to hold out groups of rows"),
+        ({"iris": IRIS}, ["lda"], {"groups": pd.Series(np.arange(150))}, "to hold out groups of rows"),
+        ({"iris": IRIS}, ["lda"], {"groups": {"iris": np.arange(150)}}, "to hold out groups of rows"),
         ({}, ["lda"], {}, "nothing to run"),
     ],
 )

@@ -12,12 +12,8 @@ import whichalgo
 from whichalgo._models import gaussian_process, network
 from whichalgo._models.learner import Resources, Sample
 
-CLASSIFIERS = [
-    name for name in whichalgo.configurations("classification") if name not in whichalgo.ESTIMATORS
-]
 
-
-@pytest.mark.parametrize("name", CLASSIFIERS)
+@pytest.mark.parametrize("name", whichalgo.configurations("classification"))
 def test_each_classifier_learns_from_a_messy_table_with_a_class_of_one_row(name, messy):
     X, y = messy
     X["unmeasured"], y[0], y[1] = np.nan, "orchid", None

@@ -32,12 +32,12 @@ def test_queries_and_evaluations(lab):
 
 
 def test_rules_and_pages(messy, tmp_path):
-    database = whichalgo.open("builtin:sklearn")
-    rules = database.rules(algorithm=["lda", "knn"])
-    assert {*rules["better"], *rules["worse"]} == {"lda", "knn"}
+    database = whichalgo.open("builtin:weka13")
+    rules = database.rules(algorithm=["C4.5", "SMO"])
+    assert {*rules["better"], *rules["worse"]} == {"C4.5", "SMO"}
     database.report(*messy, name="my plants", method="knn", out=tmp_path / "report.html")
     assert "my plants" in (tmp_path / "report.html").read_text(encoding="utf-8")
-    assert "baseline" in database.study(algorithms=["lda", "knn", "mlp"], families="landmark")["against"]
+    assert "baseline" in database.study(algorithms=["C4.5", "SMO", "PART"], families="landmark")["against"]
 
 
 def test_a_store_is_maintained(lab, tmp_path):
@@ -57,7 +57,7 @@ def test_a_store_is_maintained(lab, tmp_path):
     assert algorithms(restored) == algorithms(merged) == {"--help, or not", "knn"}
 
 
-@pytest.mark.parametrize(("name", "problems"), [("builtin:sklearn", 167), ("builtin:weka13", 393)])
+@pytest.mark.parametrize(("name", "problems"), [("builtin:tabular", 475), ("builtin:weka13", 393)])
 def test_a_built_in_store_can_be_copied_and_added_to(name, problems, messy, tmp_path):
     run = [{"problem": "mine", "algorithm": "mine", "accuracy": 0.9}]
     with pytest.raises(whichalgo.StoreError):

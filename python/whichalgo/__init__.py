@@ -17,13 +17,12 @@ from ._errors import (
     MissingPackageError,
     StoreError,
 )
-from ._estimators import ESTIMATORS, configurations, estimator
+from ._estimators import configurations, estimator
 from ._messages import Notice
 from ._native import VERSION
 
 __version__ = VERSION
 __all__ = [
-    "ESTIMATORS",
     "AutoClassifier",
     "AutoRegressor",
     "BusyError",

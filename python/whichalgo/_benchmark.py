@@ -10,16 +10,16 @@ from typing import Any
 
 import cloudpickle
 import joblib
+import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from tqdm import tqdm
 
 from . import _problems, _trial
-from ._contestants import named_models, task_of, version_of
+from ._contestants import named_models, task_of
 from ._database import Database
 from ._errors import ConflictError, InputError
-from ._estimators import ESTIMATORS
 from ._options import Data, Path
+from ._resuming import Row, missing_runs
 from ._scoring import Scoring
 from ._table import Table
 
@@ -28,12 +28,10 @@ _SUMMARY_TAG = "tag.benchmark"
 _KEY = ["problem", "algorithm", "repetition", "fold", "version"]
 _FOLDS = 10
 
-Row = dict[str, Any]
-
 
 def benchmark(
     datasets: Mapping[str, Data] | Iterable[Path] | Path,
-    estimators: Mapping[str, Any] | Iterable[Any] | str = ESTIMATORS,
+    estimators: Mapping[str, Any] | Iterable[Any] | str | None = None,
     *,
     store: Path | Database,
     groups: Mapping[str, str] | None = None,
@@ -52,10 +50,12 @@ def benchmark(
     """Cross-validates classifiers or regressors, and stores the runs and the datasets' meta-features.
 
     Only the runs that the store lacks are made, so calling it again resumes or extends a benchmark.
-    It returns those runs, with the `reason` of each failure.
+    An estimator whose settings have changed runs again, as a new version; changed data are refused.
+    It returns the runs that it made, with the `reason` of each failure.
 
     datasets: paths, or a dictionary from name to `(X, y)`, `(table or path, "target")`, a table or a path.
     estimators: names that `estimator` takes and scikit-learn estimators, in a list or a dictionary.
+        The default is the untuned classifiers.
     groups: the group of each dataset that shares its source with another.
     max_rows: larger datasets are cut to a stratified sample, which the meta-features describe too.
     time_limit: seconds on the clock for one fit and its predictions; a longer run is stored as a timeout.
@@ -72,11 +72,7 @@ def benchmark(
         raise InputError(f"time_limit is {time_limit!r}; give a positive number of seconds, or None")
     if cv is not None and (folds, repetitions) != (_FOLDS, 1):
         raise InputError("cv takes the place of folds and repetitions; give one or the other")
-    if groups is not None and not hasattr(groups, "get"):
-        raise InputError(
-            "groups is a dictionary from dataset to group; "
-            "to hold out groups of rows, pass cv=list(splitter.split(X, y, groups))"
-        )
+    group_of = _groups_by_dataset(groups)
     if isinstance(cv, int):
         folds = cv
         cv = None
@@ -88,8 +84,8 @@ def benchmark(
     design = _problems.Design(task_of(models, task), folds, repetitions, max_rows, seed, splits)
     scores = Scoring.of(scoring, design.task)
     with contextlib.nullcontext(store) if isinstance(store, Database) else Database(store) as database:
-        blocks = _describe(database, sources, groups or {}, design, features, quiet)
-        missing = _missing(database, blocks, models, scores)
+        blocks = _describe(database, sources, group_of, design, features, quiet)
+        missing = missing_runs(database, blocks, models, scores, time_limit)
         trials = _trials(missing, sources, models, design, scores, time_limit)
         parallel = joblib.Parallel(n_jobs, return_as="generator_unordered", batch_size=1)
         results = parallel(joblib.delayed(_trial.run)(trial) for trial in trials)
@@ -100,6 +96,17 @@ def benchmark(
             results.close()
     runs = _as_runs(rows, scores).sort_by([(column, "ascending") for column in _KEY])
     return Table(runs, _about_failures(rows))
+
+
+def _groups_by_dataset(groups: Any) -> dict[str, str]:
+    if groups is None:
+        return {}
+    if not isinstance(groups, Mapping) or any(map(np.ndim, groups.values())):
+        raise InputError(
+            "groups is a dictionary from dataset to group; "
+            "to hold out groups of rows, pass cv=list(splitter.split(X, y, groups))"
+        )
+    return {str(name): group for name, group in groups.items()}
 
 
 def _as_runs(rows: list[Row], scoring: Scoring) -> pa.Table:
@@ -124,48 +131,36 @@ def _describe(
 ) -> dict[str, list[_problems.Block]]:
     """Stores each new dataset's features, and gives its blocks. It finds a bad one before hours are spent."""
     stored = {row["problem"]: row.get(_SUMMARY_TAG) for row in database.export("problems", quiet=True)}
+    described = {row["problem"] for row in database.export("features", quiet=True) if _has_features(row)}
     blocks = {}
     for name, source in tqdm(sources.items(), "datasets", disable=quiet, leave=False, delay=1):
         problem = _problems.prepare(name, source, design)
-        if stored.get(name) not in (None, problem.summary):
-            raise ConflictError(
-                f"{name!r} was benchmarked with {stored[name]}, and now has {problem.summary}; "
-                "use the same data and settings, another name or another store"
-            )
-        facts = {"problem": name, "group": groups.get(name), _SUMMARY_TAG: problem.summary}
+        _check_unchanged(name, stored.get(name), problem.summary)
+        facts = {"problem": name, "group": groups.get(name)}
         dataset: dict[str, Any] = {}
-        if features and not stored.get(name):
+        if features and not (stored.get(name) and name in described):
             dataset = {"dataset": {name: (problem.X, problem.y)}, "task": design.task}
-        database.ingest(problems=[facts], source="benchmark()", quiet=True, **dataset)
+        summary = {"problem": name, _SUMMARY_TAG: problem.summary}
+        if stored.get(name) in (None, problem.summary):
+            database.ingest(problems=[facts | summary], source="benchmark()", quiet=True, **dataset)
+        else:
+            database.ingest(problems=[facts], source="benchmark()", quiet=True, **dataset)
+            database.ingest(problems=[summary], on_conflict="replace", source="benchmark()", quiet=True)
         blocks[name] = list(problem.splits)
     return blocks
 
 
-def _missing(
-    database: Database, blocks: dict[str, list[_problems.Block]], models: dict[str, Any], scoring: Scoring
-) -> list[Row]:
-    runs = database.export("runs", quiet=True).to_arrow()
-    runs = runs.filter(pc.field("problem").isin(list(blocks)))
-    _check_scored(runs.filter(pc.field("algorithm").isin(list(models))), scoring)
-    done = set(zip(*runs.select(_KEY).to_pydict().values(), strict=True))
-    keys = [
-        (problem, algorithm, block.repetition, block.fold, version_of(model))
-        for problem, own_blocks in blocks.items()
-        for algorithm, model in models.items()
-        for block in own_blocks
-    ]
-    return [dict(zip(_KEY, key, strict=True)) for key in keys if not done & {key, (*key[:-1], None)}]
+def _has_features(row: Row) -> bool:
+    return any(value is not None for name, value in row.items() if name != "problem")
 
 
-def _check_scored(stored: pa.Table, scoring: Scoring) -> None:
-    """Stored runs are not made again, so a new metric would make them count as failures."""
-    finished = stored.filter(pc.field("status") == "ok")
-    for name in scoring.scorers:
-        is_absent = name not in finished.column_names or finished[name].null_count == len(finished)
-        if len(finished) and is_absent:
-            raise ConflictError(
-                f"these datasets were benchmarked without {name!r}; use the same scoring, or another store"
-            )
+def _check_unchanged(name: str, stored: str | None, summary: str) -> None:
+    """All the estimators' runs on a dataset must be of the same rows. A stored summary may say less."""
+    if stored is not None and not set(stored.split()) <= set(summary.split()):
+        raise ConflictError(
+            f"{name!r} was benchmarked with {stored}, and now has {summary}; use the same data and folds, "
+            f"give it another name, or first call remove(problem={name!r}) on the store"
+        )
 
 
 def _trials(
@@ -212,8 +207,8 @@ def _commit(database: Database, rows: list[Row], scoring: Scoring) -> None:
     directions: dict[str, Any] = {"maximize": scoring.names(True), "minimize": scoring.names(False)}
     database.ingest(
         results=_as_runs(rows, scoring).drop_columns("reason"),
-        # Another benchmark on this store may have made the same run meanwhile.
-        on_conflict="keep",
+        # The run may have timed out under a shorter limit, or another benchmark made it meanwhile.
+        on_conflict="replace",
         source="benchmark()",
         quiet=True,
         **{direction: names for direction, names in directions.items() if names},

@@ -8,13 +8,15 @@ from sklearn.base import is_classifier, is_regressor
 from sklearn.pipeline import Pipeline
 
 from ._errors import InputError
-from ._estimators import check_task, estimator
+from ._estimators import can_load, check_task, estimator
+from ._models.configurations import UNTUNED
 from ._models.steps import ConfiguredClassifier, ConfiguredRegressor
 from ._problems import named
-from ._steps import NamedClasses
 
 
 def named_models(estimators: Any, seed: int) -> dict[str, Any]:
+    if estimators is None:
+        estimators = [name for name, learner in UNTUNED.items() if can_load(learner.package)]
     if not isinstance(estimators, Mapping):
         single = isinstance(estimators, str) or hasattr(estimators, "fit")
         given = [estimators] if single else list(estimators)
@@ -47,7 +49,7 @@ def _declared_task(model: Any) -> str | None:
     return "regression" if is_regressor(model) else "classification" if is_classifier(model) else None
 
 
-def version_of(model: Any) -> str | None:
+def package_version(model: Any) -> str:
     predictor = _predictor(model)
     if isinstance(predictor, ConfiguredClassifier | ConfiguredRegressor):
         package = predictor.learner.package
@@ -55,11 +57,9 @@ def version_of(model: Any) -> str | None:
         package = type(predictor).__module__.partition(".")[0]
         package = "sklearn" if package == "whichalgo" else package
     version = getattr(sys.modules.get(package), "__version__", None)
-    return f"{package} {version}" if version else None
+    return f"{package} {version}" if version else "0"
 
 
 def _predictor(model: Any) -> Any:
     """The model itself, without the steps around it."""
-    if isinstance(model, Pipeline):
-        return _predictor(model[-1])
-    return model.classifier if isinstance(model, NamedClasses) else model
+    return _predictor(model[-1]) if isinstance(model, Pipeline) else model

@@ -110,7 +110,7 @@ class Database(_Reader):
 
     @with_keywords
     def merge(self, other: "Path | Database | Snapshot", **options: Unpack[_options.Merge]) -> Table:
-        """Adds all that another store holds. Merging "builtin:sklearn" into a new store copies it."""
+        """Adds all that another store holds. Merging "builtin:tabular" into a new store copies it."""
         with Transaction(self, options) as transaction:
             transaction.merge(other)
         return transaction.changes

@@ -87,5 +87,16 @@ def require(package: str, purpose: str) -> ModuleType:
     """Imports an optional package, or says how to get it."""
     try:
         return importlib.import_module(package)
-    except ImportError as cause:
-        raise MissingPackageError(f"{purpose} needs {package}: run `pip install {package}`") from cause
+    except Exception as cause:
+        if is_absent(cause, package):
+            raise MissingPackageError(f"{purpose} needs {package}: run `pip install {package}`") from cause
+        # A missing system library, such as OpenMP's, shows as an error of any class.
+        raise MissingPackageError(
+            f"{purpose} needs {package}, which is installed but cannot be loaded "
+            f"({type(cause).__name__}: {cause}); install what it lacks"
+        ) from cause
+
+
+def is_absent(cause: BaseException | None, package: str) -> bool:
+    """Whether an import failed because the package is not there, and not for want of something it needs."""
+    return isinstance(cause, ModuleNotFoundError) and cause.name in (None, package)

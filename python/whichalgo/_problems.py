@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from . import _splits
+from . import _fingerprints, _splits
 from ._errors import InputError
-from ._frames import as_table, as_target, check_lengths, is_path, take
+from ._frames import as_dataset, as_table, as_target, check_lengths, is_path, take
 from ._shortcuts import load
 from ._targets import as_quantities, check_classes
 
@@ -94,15 +94,16 @@ def _prepare(source: Any, design: Design, cv: Any) -> Problem:
     if not is_regression:
         _check_classes(y)
     X = take(X, np.flatnonzero(target.is_valid().to_numpy())[sampled])
+    data = _fingerprints.of_table(as_dataset(X, y))
     if cv is None:
-        summary = f"rows={len(y)} folds={design.folds} seed={design.seed}"
+        summary = f"rows={len(y)} folds={design.folds} seed={design.seed} data={data}"
         return Problem(X, y, _seeded_folds(_splits.strata(y, is_regression), design), summary)
     if len(y) < len(target) and not hasattr(cv, "split"):
         raise InputError("cv numbers its rows, but some are left out; drop those first, or pass a splitter")
     splits = _splits.given_splits(cv, X, y)
     digest = zlib.crc32(repr([(split.train.tolist(), split.test.tolist()) for split in splits]).encode())
     blocks = {Block(0, fold): split for fold, split in enumerate(splits)}
-    return Problem(X, y, blocks, f"rows={len(y)} splits={digest:08x}")
+    return Problem(X, y, blocks, f"rows={len(y)} splits={digest:08x} data={data}")
 
 
 def _seeded_folds(strata: Any, design: Design) -> dict[Block, _splits.Split]:

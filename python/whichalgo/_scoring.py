@@ -39,6 +39,14 @@ class Scoring:
             if (scorer.is_maximized if isinstance(scorer, Metric) else True) == maximized
         ]
 
+    def own_scorers(self) -> dict[str, Metric | Scorer]:
+        """Those that are known by more than their names, and so may change under them."""
+        from sklearn.metrics import get_scorer, get_scorer_names
+
+        standard = {name: repr(get_scorer(name)) for name in self.scorers.keys() & set(get_scorer_names())}
+        others = {name: scorer for name, scorer in self.scorers.items() if scorer != METRICS.get(name)}
+        return {name: scorer for name, scorer in others.items() if repr(scorer) != standard.get(name)}
+
     def score(self, model: Any, X: Any, y: Array, classes: Array) -> dict[str, float | None]:
         """`classes` are those of the whole dataset, in order. A score that is not defined is None."""
         metrics = [scorer for scorer in self.scorers.values() if isinstance(scorer, Metric)]

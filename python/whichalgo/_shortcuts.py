@@ -6,7 +6,7 @@ import pyarrow as pa
 
 from . import _native, _options
 from ._database import Database, readable
-from ._estimators import is_installed, package_of
+from ._estimators import about_unusable, can_load, package_of
 from ._messages import Notice
 from ._options import Data, Path
 from ._signatures import with_keywords
@@ -26,19 +26,19 @@ def recommend(
 
     `X` is pandas, polars, pyarrow or NumPy data, or a file's path. `y` is the target or the name of its
     column; without it, the last column of `X` is the target. The default `store` is the built-in one,
-    whose pick is then one that `estimator` can build with the packages that are installed.
+    whose pick is then one that `estimator` can build with the packages that can be loaded.
     """
     advice = readable(store).recommend(X, y, **options)
     if store is not None or options.get("algorithms") is not None or "pick" not in advice.column_names:
         return advice
     picked = {package_of(row["algorithm"]) for row in advice if row["pick"]}
-    if all(map(is_installed, picked)):
+    if all(map(can_load, picked)):
         return advice
     names = dict.fromkeys(advice["algorithm"])
-    options["algorithms"] = [name for name in names if is_installed(package_of(name))]
+    unusable = sorted(package for package in set(map(package_of, names)) if not can_load(package))
+    options["algorithms"] = [name for name in names if package_of(name) not in unusable]
     advice = readable(store).recommend(X, y, **options)
-    absent = " and ".join(sorted({package_of(name) for name in names if name not in options["algorithms"]}))
-    text = f"this leaves out {absent}, which `pip install whichalgo[auto]` would add"
+    text = f"this leaves out {' and '.join(unusable)}; {about_unusable(unusable)}"
     advice._notices.append(Notice(text, "left_out"))
     return advice
 

@@ -16,7 +16,7 @@ import threading
 import time
 import warnings
 from collections.abc import Callable
-from typing import Any, BinaryIO
+from typing import Any
 
 import psutil
 
@@ -30,11 +30,12 @@ _ONE_THREAD = {
 _START = """
 import signal, sys
 signal.signal(signal.SIGINT, signal.SIG_IGN)
-sys.path[:] = sys.argv[1:]
+sys.path[:] = sys.argv[2:]
 from whichalgo._worker import serve
-serve()
+serve(int(sys.argv[1]))
 """
 _SECONDS_PER_LOOK = 0.05
+_SECONDS_PER_LOOK_AT_PARENT = 0.5
 _IDLE_SECONDS = 30.0
 _GONE = (EOFError, OSError, pickle.UnpicklingError)
 
@@ -92,7 +93,7 @@ class Worker:
     """Runs one job at a time. What a job puts in `kept` stays there for the next ones."""
 
     def __init__(self) -> None:
-        command = [sys.executable, "-c", _START, *sys.path]
+        command = [sys.executable, "-c", _START, str(os.getpid()), *sys.path]
         environment = os.environ | _ONE_THREAD
         self.process = subprocess.Popen(
             command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment
@@ -187,18 +188,24 @@ def _idle_worker() -> Worker | None:
     return None
 
 
-def serve() -> None:
-    """The child's side: answers each request with the job's result, or with a `JobFailed`."""
+def serve(parent: int) -> None:
+    """The child's side: answers each request with the job's result, or with a `JobFailed`.
+
+    It reads only between jobs. On Windows, loading NumPy hangs while a thread waits on standard input.
+    """
     requests = os.fdopen(os.dup(0), "rb")
     answers = os.fdopen(os.dup(1), "wb")
-    # What an estimator prints must not mix with the answers.
+    # What an estimator reads or prints must not mix with the requests and answers.
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
     warnings.simplefilter("ignore")
-    waiting: queue.SimpleQueue[Any] = queue.SimpleQueue()
-    threading.Thread(target=_listen, args=(requests, waiting), daemon=True).start()
+    threading.Thread(target=_end_with, args=(parent,), daemon=True).start()
     kept: dict[str, Any] = {}
     while True:
-        sys.path[:], folder, request = waiting.get()
+        try:
+            sys.path[:], folder, request = pickle.load(requests)
+        except _GONE:
+            os._exit(0)
         os.chdir(folder)
         if isinstance(request, str):
             importlib.import_module(request)
@@ -207,13 +214,13 @@ def serve() -> None:
             answers.flush()
 
 
-def _listen(requests: BinaryIO, waiting: queue.SimpleQueue[Any]) -> None:
-    try:
-        while True:
-            waiting.put(pickle.load(requests))
-    finally:
-        # The parent has gone, perhaps killed: do not fit on for nobody.
-        os._exit(0)
+def _end_with(parent: int) -> None:
+    """Once the parent has gone, perhaps killed, there is nobody to fit for."""
+    with contextlib.suppress(psutil.NoSuchProcess):
+        process = psutil.Process(parent)
+        while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+            time.sleep(_SECONDS_PER_LOOK_AT_PARENT)
+    os._exit(0)
 
 
 def _answer(request: bytes, kept: dict[str, Any]) -> bytes:

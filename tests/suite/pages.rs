@@ -162,7 +162,7 @@ fn the_commands_write_their_pages_and_tables() {
         crate::support::run(command.split(' ').chain(few)).map(|_| std::fs::read_to_string(&out).unwrap())
     };
     assert!(
-        run("report --store builtin:sklearn --method mlknn", "report.html")
+        run("report --store builtin:weka13 --method mlknn", "report.html")
             .unwrap()
             .contains("Advice from this store")
     );

@@ -17,7 +17,6 @@ from problems import Problem, all_problems
 from tqdm import tqdm
 
 import whichalgo
-from whichalgo._estimators import _RECIPES
 from whichalgo._models.configurations import CLASSIFICATION, REGRESSION
 
 
@@ -32,9 +31,8 @@ def settings() -> list[dict[str, Any]]:
     for name, learner in (CLASSIFICATION | REGRESSION).items():
         fields = dataclasses.asdict(learner)  # type: ignore[call-overload]
         own = fields.pop("settings", {})
-        rows.append({"algorithm": name, "family": type(learner).__name__, **fields, **own})
-    for name, recipe in _RECIPES.items():
-        rows.append({"algorithm": name, "family": recipe.classifier.rpartition(".")[2], **recipe.settings})
+        family = fields.pop("classifier", type(learner).__name__).rpartition(".")[2]
+        rows.append({"algorithm": name, "family": family, **fields, **own})
     return rows
 
 

@@ -6,7 +6,6 @@ import time
 import warnings
 from typing import Any, Self
 
-import joblib
 import numpy as np
 import pyarrow as pa
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
@@ -18,7 +17,8 @@ from .. import _splits
 from .._database import Database
 from .._errors import Error, InputError
 from .._frames import as_table, as_target, check_lengths, is_pandas
-from .._metrics import Metric, metric_named
+from .._machine import local_jobs
+from .._metrics import metric_named
 from .._models.fitting import average_of
 from .._models.known_rows import ScoresKnownRows
 from .._models.learner import Array, Model
@@ -101,7 +101,7 @@ class _Auto(BaseEstimator):
         budget = Budget(time.monotonic(), float(self.time_budget))
         metric = metric_named(self.metric, self._task)
         seed = int(check_random_state(self.random_state).randint(2**30))
-        pool = Pool(joblib.effective_n_jobs(self.n_jobs))
+        pool = Pool(local_jobs(self.n_jobs))
         try:
             X = self._checked(X, reset=True)
             y = self._checked_target(y)
@@ -109,7 +109,8 @@ class _Auto(BaseEstimator):
             splits = self._validation(X, y, rows, groups, seed)
             with knowledge.opened(self.store) as store:
                 search = Search(rows.sample, splits, metric, budget, pool, seed)
-                self._search(search, rows, metric, budget, store)
+                problem = knowledge.Description.of(rows.sample, knowledge.name_of(y))
+                self._search(search, problem, rows, store)
         finally:
             pool.close()
         return self
@@ -160,11 +161,11 @@ class _Auto(BaseEstimator):
         return StorePlanner(knowledge.evidence(store), problem, search, installed_candidates(self._task))
 
     def _search(
-        self, search: Search, rows: TrainingRows, metric: Metric, budget: Budget, store: Database | None
+        self, search: Search, problem: knowledge.Description, rows: TrainingRows, store: Database | None
     ) -> None:
-        problem = knowledge.Description.of(rows.sample)
+        metric = search.metric
         planner = self._planner(problem, search, store)
-        with leaderboard.progress(search, metric, budget, self.verbose):
+        with leaderboard.progress(search, metric, search.budget, self.verbose):
             try:
                 search.run(planner)
             except KeyboardInterrupt:

@@ -32,10 +32,12 @@ class Description:
     features: Table
 
     @classmethod
-    def of(cls, sample: Sample) -> "Description":
+    def of(cls, sample: Sample, target_name: str | None = None) -> "Description":
+        """It is named as in `churn-7043x20-5be0c1d97a34`: the digest tells tables of one shape apart."""
         digest = hashlib.blake2b(sample.values.tobytes(), digest_size=6)
         digest.update(sample.target.tobytes())
-        name = f"table-{digest.hexdigest()}"
+        rows, width = sample.values.shape
+        name = f"{target_name or 'table'}-{rows}x{width}-{digest.hexdigest()}"
         task = "classification" if sample.classes else "regression"
         columns = [
             _column(cells, levels) for cells, levels in zip(sample.values.T, sample.levels, strict=True)
@@ -49,6 +51,12 @@ def _column(cells: Any, levels: int) -> pa.Array:
     if not levels:
         return pa.array(cells, from_pandas=True)
     return pa.DictionaryArray.from_arrays(cells.astype(np.int32), [str(level) for level in range(levels)])
+
+
+def name_of(y: Any) -> str | None:
+    """The name of a target that came as a series or as a table of one column."""
+    names = getattr(y, "column_names", getattr(y, "columns", [getattr(y, "name", None)]))
+    return names[0].strip() if len(names) == 1 and isinstance(names[0], str) else None
 
 
 @contextlib.contextmanager

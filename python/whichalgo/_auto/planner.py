@@ -4,7 +4,7 @@ import warnings
 from typing import Any
 
 from .._database import Database
-from .._estimators import is_installed
+from .._estimators import about_unusable, can_load
 from .._models.configurations import CLASSIFICATION, REGRESSION
 from .._models.fitting import fits_when_alone
 from .._models.learner import Learner
@@ -19,16 +19,14 @@ _MARGIN = 2.0
 
 
 def installed_candidates(task: str) -> dict[str, Learner]:
-    """The configurations whose packages are there. It says so if some are not."""
+    """The configurations whose packages load. It says so if some do not."""
     learners = CLASSIFICATION if task == "classification" else REGRESSION
     packages = {learner.package for learner in learners.values()}
-    absent = sorted(package for package in packages if not is_installed(package))
+    absent = sorted(package for package in packages if not can_load(package))
     if absent:
         alone = ", which leaves scikit-learn alone" if len(absent) == len(packages) - 1 else ""
         warnings.warn(
-            f"{' and '.join(absent)} cannot be tried{alone}; `pip install whichalgo[auto]` usually gives a "
-            "better model",
-            stacklevel=5,
+            f"{' and '.join(absent)} cannot be tried{alone}; {about_unusable(absent)}", stacklevel=5
         )
     return {name: learner for name, learner in learners.items() if learner.package not in absent}
 

@@ -12,6 +12,7 @@ import numpy as np
 import psutil
 
 from .. import _worker
+from .._machine import free_in_container
 from .._models.fitting import fit_split
 from .._models.learner import Learner, Resources, Sample
 from .._splits import Split
@@ -19,6 +20,8 @@ from .trials import Fit
 
 # The workers together may take this share of the memory that is free when the search starts.
 _SHARE_OF_MEMORY = 0.8
+# A worker's libraries take half of this before it fits anything.
+_LEAST_BYTES_PER_WORKER = 700_000_000
 
 
 @dataclass(frozen=True)
@@ -34,17 +37,18 @@ class Task:
 
 
 class Pool:
-    """Each of its threads drives one worker, which holds the rows."""
+    """Each of its threads drives one worker, which holds the rows. Where memory is short there are fewer."""
 
-    def __init__(self, size: int) -> None:
-        self.size = size
+    def __init__(self, most_workers: int) -> None:
+        memory = _SHARE_OF_MEMORY * min(psutil.virtual_memory().available, free_in_container())
+        self.size = size = max(min(most_workers, int(memory // _LEAST_BYTES_PER_WORKER)), 1)
         self._threads = ThreadPoolExecutor(size)
         self._workers = [_worker.borrow() for _ in range(size)]
         self._loaded: set[_worker.Worker] = set()
         self._free: queue.SimpleQueue[int] = queue.SimpleQueue()
         self._busy: set[int] = set()
         self._is_closing = False
-        self._most_bytes = int(_SHARE_OF_MEMORY * psutil.virtual_memory().available / size)
+        self._most_bytes = max(int(memory / size), _LEAST_BYTES_PER_WORKER)
         for slot, worker in enumerate(self._workers):
             self._free.put(slot)
             # The imports run while the parent describes the table.

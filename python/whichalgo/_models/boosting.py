@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 import numpy as np
 from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 
+from .._machine import allowed_threads
 from .learner import Array, Learner, Model, Resources, Sample, both_classes, predictions_of
 
 _MOST_ROUNDS = 2500
@@ -221,9 +222,9 @@ def _catboost_rows(values: Array, categorical: list[int], **targets: Any) -> Any
     import pandas
 
     if not categorical:
-        return catboost.Pool(values, **targets)
+        return catboost.Pool(values, thread_count=allowed_threads(), **targets)
     frame = pandas.DataFrame(values).astype(dict.fromkeys(categorical, np.int32))
-    return catboost.Pool(frame, cat_features=categorical, **targets)
+    return catboost.Pool(frame, cat_features=categorical, thread_count=allowed_threads(), **targets)
 
 
 @dataclass(frozen=True)
@@ -232,7 +233,10 @@ class _CatBoostModel:
     categorical: list[int]
 
     def predict(self, values: Array) -> Array:
-        return predictions_of(self.model, _catboost_rows(values, self.categorical))
+        rows = _catboost_rows(values, self.categorical)
+        # Unless it is told otherwise, CatBoost takes every core.
+        predict = getattr(self.model, "predict_proba", self.model.predict)
+        return np.asarray(predict(rows, thread_count=allowed_threads())).reshape(len(values), -1)
 
 
 @dataclass(frozen=True)

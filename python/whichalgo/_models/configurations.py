@@ -8,6 +8,7 @@ from .kernels import Neighbors, SupportVectors
 from .learner import Learner
 from .linear import Linear
 from .network import Network
+from .untuned import Untuned, UntunedLightGBM, UntunedXGBoost
 
 
 def _lightgbm(
@@ -60,14 +61,44 @@ _SHARED: dict[str, Learner] = {
     "mlp_deep": Network((96, 96, 96), steps=900, rate=0.008, weight_decay=0.05),
     "mlp_wide": Network((128, 128, 128), steps=1800, rate=0.005, weight_decay=0.05, waves=2),
     "mlp_periodic": Network((64, 64), steps=700, rate=0.008, weight_decay=0.1, waves=6, scaling="quantile"),
-}
-
-CLASSIFICATION: dict[str, Learner] = _SHARED | {
     "lightgbm_stumps": _lightgbm(0.2, 2, 5, 0.8, 0.8),
     "lightgbm_cautious": _lightgbm(0.05, 12, 40, 0.35, 0.7, lambda_l2=10.0, extra_trees=True),
 }
 
-_REGRESSION: dict[str, Learner] = CLASSIFICATION | {
+UNTUNED: dict[str, Learner] = {
+    "decision_tree": Untuned("sklearn.tree.DecisionTreeClassifier", "filled"),
+    "extra_trees": Untuned("sklearn.ensemble.ExtraTreesClassifier", "filled"),
+    "hist_gradient_boosting": Untuned(
+        "sklearn.ensemble.HistGradientBoostingClassifier",
+        "coded",
+        {
+            "max_iter": 40,
+            "learning_rate": 0.2,
+            "min_samples_leaf": 10,
+            "l2_regularization": 1.0,
+            "max_bins": 63,
+        },
+    ),
+    # Without shrinkage, LDA ignores a column that separates the classes perfectly.
+    "lda": Untuned(
+        "sklearn.discriminant_analysis.LinearDiscriminantAnalysis",
+        "scaled",
+        {"solver": "lsqr", "shrinkage": 0.02},
+    ),
+    "lightgbm": UntunedLightGBM(
+        "lightgbm.LGBMClassifier",
+        "coded",
+        {"n_estimators": 50, "min_child_samples": 10, "max_bin": 63, "colsample_bytree": 0.8, "verbose": -1},
+    ),
+    "naive_bayes": Untuned("sklearn.naive_bayes.GaussianNB", "scaled", {"var_smoothing": 0.01}),
+    "qda": Untuned("whichalgo._models.untuned.ShrunkQDA", "scaled"),
+    "random_forest": Untuned("sklearn.ensemble.RandomForestClassifier", "filled"),
+    "xgboost": UntunedXGBoost("xgboost.XGBClassifier", "coded", {"n_estimators": 40, "max_bin": 64}),
+}
+
+CLASSIFICATION: dict[str, Learner] = _SHARED | UNTUNED
+
+_REGRESSION: dict[str, Learner] = _SHARED | {
     "lightgbm_fine": _lightgbm(0.06, 12, 2, 1.0, 0.7),
     "lightgbm_extra_deep": _lightgbm(0.06, 160, 3, 0.7, 1.0, extra_trees=True),
     "xgboost_medium": _xgboost(0.07, 5, 3.0, 0.8, 1.0),

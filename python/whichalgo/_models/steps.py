@@ -3,13 +3,13 @@
 import contextlib
 from typing import Any, Self
 
-import joblib
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils.validation import check_is_fitted
 from threadpoolctl import threadpool_limits
 
 from .._frames import check_lengths
+from .._machine import allowed_threads
 from .._targets import Classes, as_quantities, as_weights
 from .fitting import fit_alone
 from .known_rows import ScoresKnownRows
@@ -28,7 +28,7 @@ class _Step(BaseEstimator):
         sample = Sample(X.values, X.levels, target, classes, as_weights(weights, len(X)))
         sample = sample.take(is_known if sample.weights is None else is_known & (sample.weights > 0))
         is_parallel = self.learner.gains_from_threads and sample.values.size >= _LEAST_CELLS_FOR_THREADS
-        threads = joblib.cpu_count(True) if is_parallel else 1
+        threads = allowed_threads() if is_parallel else 1
         with contextlib.nullcontext() if is_parallel else threadpool_limits(1):
             self.model_ = fit_alone(self.learner, sample, Resources(self.random_state, threads))
         return self

@@ -48,7 +48,7 @@ fn the_first_command_needs_no_set_up() {
     let gains: Vec<f64> = output.lines().filter_map(gain_in).collect();
     assert!(gains.len() == 3 && gains.is_sorted_by(|first, second| first >= second), "{output}");
 
-    let output = succeed(&local("examples"), "recommend churn.csv --store builtin:sklearn");
+    let output = succeed(&local("examples"), "recommend churn.csv --store builtin:weka13");
     assert!(output.contains("most similar problems"), "{output}");
 }
 

@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use clap::{ArgGroup, Args};
 use whichalgo::{
-    Advice, AlgorithmTable, Dataset, DatasetOptions, Method, NeighborCount, Notice, Options, Queries,
-    ReadOptions, Result, Snapshot, Task, Trials,
+    Advice, AlgorithmTable, Database, Dataset, DatasetOptions, Method, NeighborCount, Notice, Options,
+    Queries, ReadOptions, Result, Snapshot, Task, Trials,
 };
 
 use super::flags::{MethodFlags, ScopeFlags, one_of, set_if_given};
@@ -110,7 +110,7 @@ impl QueryFlags {
         if self.file.is_none() && self.features.is_none() {
             return Err(missing());
         }
-        let snapshot = session.database()?.snapshot()?;
+        let snapshot = Database::with_builtin_knowledge(session.database()?.snapshot()?)?;
         let options = self.options(session, &snapshot, scope)?;
         let queries = self.queries(session, &snapshot, scope)?.ok_or_else(missing)?;
         Ok(PreparedQuery { snapshot, queries, options })
@@ -296,7 +296,7 @@ fn reading_needs_an_input(flag: clap::Arg) -> clap::Arg {
 
 impl Next {
     pub fn run(&self, session: &Session<'_>) -> Result<Output> {
-        let snapshot = session.database()?.snapshot()?;
+        let snapshot = Database::with_builtin_knowledge(session.database()?.snapshot()?)?;
         let reading = self.query.read.options().shared();
         let mut trials = set_if_given(Trials::new(), self.steps, Trials::steps);
         trials = set_if_given(trials, self.budget, Trials::budget);
