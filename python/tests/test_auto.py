@@ -127,6 +127,14 @@ def test_a_store_that_auto_began_names_its_tables_and_advises_with_the_built_in_
     assert problem in neighbors and len(neighbors) == 100
 
 
+def test_scores_of_another_validation_are_another_problem(monkeypatch, messy):
+    in_order(monkeypatch, {"linear": Linear()})
+    store = whichalgo.open(":memory:")
+    for groups in (None, None, np.arange(150) // 10):
+        AutoClassifier(store=store, time_budget=300).fit(*messy, groups=groups)
+    assert len(store.export("problems")) == len(store.export("runs")) == 2
+
+
 def in_order(monkeypatch, learners):
     class Planner:
         def choose(self, trials, seconds):

@@ -143,6 +143,15 @@ def test_running_trials_are_not_repeated(tuned):
     assert len(set(points(study))) == 8
 
 
+@pytest.mark.parametrize("sampler", [optuna.samplers.GridSampler(GRID), optuna.samplers.RandomSampler(0)])
+def test_threads_share_a_warm_study_in_a_database(tuned, sampler, tmp_path):
+    storage = f"sqlite:///{tmp_path / 'study.db'}"
+    study = optuna.create_study(storage=storage, sampler=sampler, pruner=optuna.pruners.HyperbandPruner())
+    whichalgo.warm_start(study, tuned, n=8)
+    study.optimize(objective, 12, n_jobs=3)
+    assert len(set(points(study))) == 12
+
+
 @pytest.mark.parametrize("ending", ["pruned", "infeasible"])
 def test_a_warm_study_leaves_a_region_where_its_trials_fail(tuned, ending):
     def picky(trial):

@@ -3,6 +3,7 @@
 A digest is the same in every process, which that of a pickle or of a `repr` is not.
 """
 
+import contextlib
 import copyreg
 import dis
 import hashlib
@@ -95,7 +96,7 @@ def _parts_of_class(kind: type) -> list[Any]:
 
 
 def _parts_of_function(function: types.FunctionType) -> list[Any]:
-    kinds = (*_SCALARS, list, tuple, dict, type, types.FunctionType)
+    kinds = (*_SCALARS, list, tuple, dict, np.ndarray, type, types.FunctionType)
     named = {name: function.__globals__.get(name) for name in _names(function.__code__)}
     used = {name: value for name, value in named.items() if value is not None and isinstance(value, kinds)}
     return [function.__code__, function.__defaults__, function.__kwdefaults__, used, *_captured(function)]
@@ -113,7 +114,12 @@ def _captured(function: Any) -> list[Any]:
     """The values of a closure. A library's own decorators hold nothing that the user set."""
     if _is_released(function.__module__) and "<locals>" not in function.__qualname__:
         return []
-    return [cell.cell_contents for cell in getattr(function, "__closure__", None) or ()]
+    values = []
+    for cell in getattr(function, "__closure__", None) or ():
+        # A variable that was never assigned has no contents.
+        with contextlib.suppress(ValueError):
+            values.append(cell.cell_contents)
+    return values
 
 
 def _parts_to_pickle(value: Any) -> list[Any]:

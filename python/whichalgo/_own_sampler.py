@@ -3,6 +3,8 @@
 Optuna has no public way to ask for either, so all use of its private attributes is here.
 """
 
+import copy
+
 from optuna import Study
 from optuna.samplers import BaseSampler, GridSampler, PartialFixedSampler
 from optuna.trial import FrozenTrial
@@ -12,7 +14,16 @@ from ._parameters import Parameters
 
 def all_trials(study: Study) -> list[FrozenTrial]:
     """Under Hyperband, the study that a sampler is given shows one bracket alone."""
-    return study._storage.get_all_trials(study._study_id, deepcopy=False)
+    trials = study._storage.get_all_trials(study._study_id, deepcopy=False)
+    return [trial if trial.state.is_finished() else _as_it_stands(trial) for trial in trials]
+
+
+def _as_it_stands(trial: FrozenTrial) -> FrozenTrial:
+    """Another thread may be adding parameters to a running trial."""
+    still = copy.copy(trial)
+    still.params = trial.params.copy()
+    still.distributions = trial.distributions.copy()
+    return still
 
 
 def fixed_parameters(sampler: BaseSampler) -> Parameters:

@@ -109,7 +109,7 @@ class _Auto(BaseEstimator):
             splits = self._validation(X, y, rows, groups, seed)
             with knowledge.opened(self.store) as store:
                 search = Search(rows.sample, splits, metric, budget, pool, seed)
-                problem = knowledge.Description.of(rows.sample, knowledge.name_of(y))
+                problem = knowledge.Description.of(rows.sample, splits.trial_splits, knowledge.name_of(y))
                 self._search(search, problem, rows, store)
         finally:
             pool.close()

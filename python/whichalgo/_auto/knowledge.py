@@ -15,6 +15,7 @@ from .._models.fitting import fits_when_alone
 from .._models.learner import Sample
 from .._options import Path
 from .._shortcuts import features
+from .._splits import Split
 from .._table import Table
 from .trials import Trial
 
@@ -32,10 +33,13 @@ class Description:
     features: Table
 
     @classmethod
-    def of(cls, sample: Sample, target_name: str | None = None) -> "Description":
-        """It is named as in `churn-7043x20-5be0c1d97a34`: the digest tells tables of one shape apart."""
+    def of(cls, sample: Sample, splits: list[Split], target_name: str | None) -> "Description":
+        """It is named as in `churn-7043x20-5be0c1d97a34`: the digest covers all that decides a score."""
         digest = hashlib.blake2b(sample.values.tobytes(), digest_size=6)
         digest.update(sample.target.tobytes())
+        digest.update(b"" if sample.weights is None else sample.weights.tobytes())
+        for split in splits:
+            digest.update(split.train.tobytes() + split.test.tobytes())
         rows, width = sample.values.shape
         name = f"{target_name or 'table'}-{rows}x{width}-{digest.hexdigest()}"
         task = "classification" if sample.classes else "regression"
