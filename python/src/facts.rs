@@ -96,8 +96,12 @@ impl Keyword for ParameterValue {
             Some(Self::None)
         } else if value.is_instance_of::<PyString>() {
             value.extract().ok().map(Self::Category)
+        } else if let Ok(flag) = value.extract() {
+            Some(Self::Boolean(flag))
+        } else if let Ok(whole) = value.extract::<i64>() {
+            Some(Self::Number(whole as f64))
         } else {
-            value.extract().map(Self::Boolean).or_else(|_| value.extract().map(Self::Number)).ok()
+            value.extract::<f64>().ok().map(Self::from)
         }
     }
 }

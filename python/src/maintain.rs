@@ -98,9 +98,7 @@ pub fn removal(keywords: &mut Keywords<'_>) -> PyResult<Removal> {
     let lengths = [&algorithms, &steps].map(|names| names.as_ref().map(Vec::len));
     let has_empty_list = lengths.contains(&Some(0)) || ingests.as_ref().is_some_and(Vec::is_empty);
     if has_empty_list && problems.is_none() && (labels || ranks) {
-        return Err(misuse(
-            "only problem= narrows labels=True and ranks=True; to clear them all, leave the empty list out",
-        ));
+        return Err(misuse("to clear all given labels or ranks, leave the empty list out"));
     }
     Ok(Removal::new()
         .with(problems, Removal::problems)

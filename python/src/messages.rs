@@ -50,6 +50,7 @@ fn kind_name(kind: ErrorKind) -> &'static str {
         ErrorKind::ReadOnly => "read_only",
         ErrorKind::Cancelled => "cancelled",
         ErrorKind::Io => "io",
+        ErrorKind::Uncertain => "uncertain",
         ErrorKind::BrokenPipe => "broken_pipe",
         _ => "other",
     }

@@ -9,7 +9,7 @@ use crate::work::Worker;
 
 /// Queries take their snapshot inside the work. One that Python held would live on in every traceback,
 /// and hold up `compact`.
-#[pyclass(frozen, module = "whichalgo._native")]
+#[pyclass(frozen, weakref, module = "whichalgo._native")]
 pub struct Store {
     pub database: Database,
     /// The moment that it stays at, unless it follows every write.
@@ -67,6 +67,10 @@ impl Store {
 
     fn pin(&self, py: Python<'_>) -> PyResult<Self> {
         self.read(py, |snapshot| Self { database: self.database.clone(), pinned: Some(snapshot) })
+    }
+
+    fn after_fork(&self) {
+        self.database.after_fork();
     }
 
     fn revision(&self, py: Python<'_>) -> PyResult<u64> {

@@ -2,12 +2,15 @@
 
 import os
 import select
+import signal
 import subprocess
 import sys
 import sysconfig
+import textwrap
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import pytest
 from conftest import CHURN, posix, run_command, run_script
 
 import whichalgo
@@ -146,3 +149,39 @@ def test_work_that_reports_nothing_gets_a_spinner_on_a_terminal():
         assert select.select([screen], [], [], 60)[0]
         assert b"working" in os.read(screen, 1000)
         assert b"statistical.ins_num" in process.communicate(CHURN.read_bytes())[0]
+
+
+@posix
+@pytest.mark.parametrize("forks", ["before", "during"])
+def test_a_killed_writer_leaves_no_lock_with_its_idle_child(tmp_path, forks):
+    # The write has the store's lock while it waits for the pipe's data. The child idles until its input ends.
+    script = """
+        import os, signal, sys, threading, whichalgo
+        store, pipe, forks = sys.argv[1:]
+        def fork_idler():
+            started, tell = os.pipe()
+            if os.fork() == 0:
+                os.write(tell, b"x")
+                os.read(0, 1)
+                os._exit(0)
+            os.read(started, 1)
+        database = whichalgo.open(store)
+        database.record("before", "a", runtime=1)
+        snapshot = database.snapshot()
+        if forks == "before":
+            fork_idler()
+        os.mkfifo(pipe)
+        threading.Thread(target=lambda: database.ingest(results=pipe)).start()
+        feed = open(pipe, "w")
+        if forks == "during":
+            fork_idler()
+        os.kill(os.getpid(), signal.SIGKILL)
+    """
+    store = tmp_path / "lab.whichalgo"
+    command = [sys.executable, "-c", textwrap.dedent(script), store, tmp_path / "pipe", forks]
+    with subprocess.Popen(command, stdin=subprocess.PIPE) as writer:
+        assert writer.wait() == -signal.SIGKILL
+        database = whichalgo.open(store)
+        database.ingest(results=[{"problem": "after", "algorithm": "a", "runtime": 2}], wait=0)
+        database.compact(wait=0)
+        assert database.export("runs")["problem"] == ["after", "before"]

@@ -16,6 +16,7 @@ from ._errors import (
     InputError,
     MissingPackageError,
     StoreError,
+    UncertainError,
 )
 from ._estimators import configurations, estimator
 from ._messages import Notice
@@ -43,6 +44,7 @@ __all__ = [
     "StoreError",
     "Table",
     "Transaction",
+    "UncertainError",
     "benchmark",
     "configurations",
     "estimator",

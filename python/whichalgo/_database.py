@@ -2,6 +2,8 @@
 
 import functools
 import os
+import sys
+import weakref
 from collections.abc import Mapping
 from typing import Any, Unpack
 
@@ -19,6 +21,17 @@ from ._transaction import Transaction
 _BUILTIN = "builtin:"
 _MEMORY = ":memory:"
 _builtin = functools.cache(_native.Store.builtin)
+_on_disk: "weakref.WeakSet[_native.Store]" = weakref.WeakSet()
+
+
+def _after_fork() -> None:
+    """A child must not keep its parent's locks alive, should the parent be killed."""
+    for store in _on_disk:
+        store.after_fork()
+
+
+if sys.platform != "win32":
+    os.register_at_fork(after_in_child=_after_fork)
 
 
 class Database(_Reader):
@@ -41,6 +54,7 @@ class Database(_Reader):
         else:
             name = os.path.abspath(name)
             self._handle = _native.Store.open_read_only(name) if read_only else _native.Store.create(name)
+            _on_disk.add(self._handle)
         self._name = name
         self._read_only = read_only
 
@@ -136,7 +150,8 @@ class Database(_Reader):
     def remove(self, **options: Unpack[_options.Remove]) -> Table:
         """Removes problems or algorithms, takes an ingest back, or clears given labels and ranks.
 
-        An empty list selects nothing.
+        `problem=` with `algorithm=` removes only that algorithm's runs on that problem. An empty list
+        selects nothing.
         """
         return self._call(_native.remove, options)
 

@@ -55,6 +55,12 @@ class FileError(Error, OSError):
     kind = "io"
 
 
+class UncertainError(FileError):
+    """The disk failed at the moment of a commit. The write is stored either whole or not at all."""
+
+    kind = "uncertain"
+
+
 class MissingPackageError(Error, ImportError):
     """An optional package is not installed."""
 
@@ -72,6 +78,7 @@ _CLASSES: dict[str, type[Error]] = {
     "damaged": DamagedError,
     "busy": BusyError,
     "io": FileError,
+    "uncertain": UncertainError,
 }
 
 

@@ -146,14 +146,17 @@ pub(super) fn results_of<'a>(
             unknown.insert(&run.algorithm);
             continue;
         };
+        // A trial was made to get this score, so one that came out as NaN has failed.
+        let score = run.score(goal)?;
+        let has_failed = run.failed || score.is_some_and(f64::is_nan);
         let notes = RunNotes {
-            failure: run.failed.then_some(UNNAMED_STATUS),
+            failure: has_failed.then_some(UNNAMED_STATUS),
             cutoff: run.cutoff,
             ..RunNotes::default()
         };
         let row =
             RunRow { algorithm, repetition, runtime: run.runtime, notes: Some(notes), ..RunRow::default() };
-        log.push(row, goal.metric.zip(run.score(goal)?));
+        log.push(row, goal.metric.zip(score));
     }
     let derived = Standings::from_runs(&log, goal, algorithms.columns)?;
     let mut values = Targets::new(&derived, &Facts::default(), goal, algorithms.columns).values;

@@ -89,7 +89,13 @@ impl Database {
         let Some(new) = NewStore::begin(path, &options.waiting())? else {
             return Self::open(path)?.write_with(options, work);
         };
-        let changes = Self::open(new.draft_path())?.write_with(options, work)?;
+        let changes = match Self::open(new.draft_path())?.write_with(options, work) {
+            // Whatever reached the draft goes with it.
+            Err(error) if error.kind() == ErrorKind::Uncertain => {
+                return Err(Error::io("create", path, "the disk failed, and nothing was stored"));
+            }
+            other => other?,
+        };
         new.finish(path)?;
         Ok(changes)
     }
@@ -165,6 +171,13 @@ impl Database {
     /// Many outcomes can share a commit through [`write_with`](Self::write_with) and [`OnConflict::Append`].
     pub fn record(&self, run: &Run<'_>) -> Result<Changes> {
         self.write_with(&WriteOptions::new().on_conflict(OnConflict::Append), |tx| tx.add_run(run))
+    }
+
+    /// Call it in a forked child, if the parent was writing or held a snapshot at the moment of the fork.
+    ///
+    /// The child then does not keep those locks alive, should the parent be killed. Elsewhere it does nothing.
+    pub fn after_fork(&self) {
+        self.file.after_fork();
     }
 
     fn writable(&self) -> Result<&Arc<StoreFile>> {

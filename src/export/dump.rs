@@ -186,6 +186,7 @@ fn runs(stored: &[StoredProblem], catalog: &Catalog) -> Columns {
         Role::Extends => "extends",
         Role::Overrides => "overrides",
         Role::Appended { .. } => "appended",
+        Role::Yields => "yields",
     };
     let given_repetition = |role| match role {
         Role::Appended { given_repetition } => Some(given_repetition as usize),
@@ -218,6 +219,7 @@ fn parameters(algorithms: &[(&str, AlgorithmRecord)]) -> Columns {
 fn parameter<'a>(entry: Entry<'a>, name: &'a str, value: &'a ParameterValue) -> Entry<'a> {
     match value {
         ParameterValue::Number(number) => entry.named("number", name).number(*number),
+        ParameterValue::WholeFloat(number) => entry.named("whole_float", name).number(*number),
         ParameterValue::Category(category) => entry.named("category", name).text(category),
         ParameterValue::Boolean(flag) => entry.named("boolean", name).number(*flag),
         ParameterValue::None => entry.named("none", name),

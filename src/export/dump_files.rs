@@ -1,6 +1,6 @@
 //! What writing and reading a dump must agree on. `schema/format.md` describes the files.
 
-pub(super) const DUMP_VERSION: u32 = 2;
+pub(super) const DUMP_VERSION: u32 = 3;
 
 pub(super) const PROBLEMS: &str = "problems.parquet";
 pub(super) const GIVEN: &str = "given.parquet";

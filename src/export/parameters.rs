@@ -19,6 +19,8 @@ enum ColumnType {
 #[derive(Default)]
 pub(crate) struct ParameterColumns {
     types: BTreeMap<String, ColumnType>,
+    /// By parameter and the bits of a whole number, whether it was given as a float.
+    spellings: BTreeMap<(String, u64), bool>,
 }
 
 impl ParameterColumns {
@@ -26,7 +28,8 @@ impl ParameterColumns {
     pub fn admit(&mut self, configuration: &Configuration) {
         for (name, value) in &configuration.parameters {
             let needed = match value {
-                ParameterValue::Number(_) => ColumnType::Number,
+                ParameterValue::Number(number) => self.type_for_number(name, *number, false),
+                ParameterValue::WholeFloat(number) => self.type_for_number(name, *number, true),
                 ParameterValue::Boolean(_) => ColumnType::Boolean,
                 ParameterValue::Category(_) | ParameterValue::None => ColumnType::Text,
             };
@@ -36,6 +39,13 @@ impl ParameterColumns {
                 None => _ = self.types.insert(name.clone(), needed),
             }
         }
+    }
+
+    /// Only text keeps `1` and `1.0` apart.
+    fn type_for_number(&mut self, name: &str, number: f64, is_float: bool) -> ColumnType {
+        let is_spelled_twice = number.fract() == 0.0
+            && *self.spellings.entry((name.into(), number.to_bits())).or_insert(is_float) != is_float;
+        if is_spelled_twice { ColumnType::Text } else { ColumnType::Number }
     }
 
     pub fn count(&self) -> usize {

@@ -6,7 +6,9 @@ use std::sync::Arc;
 use arrow_array::Float64Array;
 use whichalgo_tables::table::Columns;
 
-use crate::store::{Catalog, DETAILS, Detail, DetailKind, Facts, ProblemRecord, RunLog, StoredProblem};
+use crate::store::{
+    Catalog, DETAILS, Detail, DetailKind, Facts, ProblemRecord, RunLog, StoredProblem, VersionOrder,
+};
 use crate::targets::ColumnIndex;
 
 /// The first release's details stand before the tags, and later ones after, so that no column ever moves.
@@ -108,9 +110,14 @@ pub(super) fn step_costs(records: &[ProblemRecord], catalog: &Catalog) -> Column
 }
 
 /// The version that counts comes last, so that it counts again when the export is ingested.
-pub(super) fn in_export_order(log: &RunLog, catalog: &Catalog, is_wanted: impl Fn(u32) -> bool) -> RunLog {
+pub(super) fn in_export_order(
+    log: &RunLog,
+    catalog: &Catalog,
+    versions: &VersionOrder,
+    is_wanted: impl Fn(u32) -> bool,
+) -> RunLog {
     let log = log.effective();
-    let is_current = log.is_current();
+    let is_current = log.is_current(versions);
     let mut order: Vec<usize> =
         (0..log.rows.len()).filter(|&row| is_wanted(log.rows[row].algorithm)).collect();
     order.sort_by_key(|&position| {

@@ -249,6 +249,7 @@ fn read_run(cursor: &Cursor, catalog: &mut Catalog) -> Result<RunRow> {
         "replaces" => Role::Replaces,
         "extends" => Role::Extends,
         "overrides" => Role::Overrides,
+        "yields" => Role::Yields,
         "appended" => Role::Appended { given_repetition: cursor.required_count("given_repetition")? },
         _ => return Err(cursor.lacks("role")),
     };
@@ -288,7 +289,8 @@ fn read_algorithm(cursor: &mut Cursor, algorithm: &str) -> Result<AlgorithmRecor
 
 fn read_parameter(cursor: &Cursor, kind: &str) -> Result<ParameterValue> {
     match kind {
-        "number" => Ok(cursor.required_number("number")?.into()),
+        "number" => cursor.required_number("number").map(ParameterValue::Number),
+        "whole_float" => cursor.required_number("number").map(ParameterValue::WholeFloat),
         "category" => Ok(cursor.required_text("text")?.into()),
         "boolean" => Ok((cursor.required_number("number")? != 0.0).into()),
         "none" => Ok(ParameterValue::None),

@@ -128,7 +128,10 @@ impl<'a> Exporter<'a> {
         let names = snapshot.catalog();
         let read = move |id, record: ProblemRecord| {
             let Some(runs) = self.scope.runs(snapshot, id, &record)? else { return Ok(None) };
-            let runs = problems::in_export_order(&runs, names, |algorithm| self.wants_algorithm(algorithm));
+            let versions = &self.scope.goal.versions;
+            let runs = problems::in_export_order(&runs, names, versions, |algorithm| {
+                self.wants_algorithm(algorithm)
+            });
             Ok(Some(StoredProblem { record, runs }))
         };
         let known_score =

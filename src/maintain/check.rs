@@ -11,7 +11,7 @@ use super::checkup::Checkup;
 use super::salvage::{Attempt, TolerantReader};
 use crate::snapshot::{ModelHeader, Snapshot, Trained};
 use crate::store::{Catalog, ProblemRecord, StoreFile, StoredIndex, StoredProblem, Tables};
-use crate::targets::{ColumnIndex, Standings, is_ranked};
+use crate::targets::{ColumnIndex, Standings, follows_current_rules};
 use crate::write::derived::Derivation;
 use crate::write::{Usage, recount_configurations};
 
@@ -46,8 +46,7 @@ fn check_problems(reader: &mut TolerantReader, control: &Control, checkup: &mut 
         let usage = Usage::of(&problem);
         usage.count(&mut recount, 1);
         if derived.is_none() {
-            let verify =
-                |snapshot: &Snapshot| derived_fault(snapshot.tables(), &derivation, id, &problem, &usage);
+            let verify = |snapshot: &Snapshot| derived_fault(snapshot, &derivation, id, &problem, &usage);
             derived = fault_of(reader.attempt(verify)?);
         }
         Ok(())
@@ -64,12 +63,13 @@ fn check_problems(reader: &mut TolerantReader, control: &Control, checkup: &mut 
 }
 
 fn derived_fault(
-    tables: &dyn Tables,
+    snapshot: &Snapshot,
     derivation: &Derivation,
     id: u32,
     problem: &StoredProblem,
     usage: &Usage,
 ) -> Result<Fault> {
+    let tables = snapshot.tables();
     let record = &problem.record;
     let mut agrees = true;
     for name in record.aliases.iter().chain([&record.name]) {
@@ -78,7 +78,9 @@ fn derived_fault(
     if let Some(fingerprint) = usage.fingerprint {
         agrees &= tables.has_fingerprint(id, fingerprint)?;
     }
-    if let Some(targets) = tables.targets::<Standings>(id)? {
+    if let Some(targets) = tables.targets::<Standings>(id)?
+        && follows_current_rules(snapshot.catalog())
+    {
         agrees &= derivation.agrees(&targets, &problem.runs);
     }
     Ok((!agrees).then(|| format!("what is derived from {:?} does not agree with it", record.name)))
@@ -108,7 +110,8 @@ struct IndexCheck {
     slots: std::collections::BTreeMap<u32, usize>,
     written_since: BTreeSet<u32>,
     features: ColumnIndex,
-    algorithms: ColumnIndex,
+    /// Nothing where earlier rules said which problems are ranked, so that no query goes by it.
+    derivation: Option<Derivation>,
 }
 
 impl IndexCheck {
@@ -118,7 +121,7 @@ impl IndexCheck {
             slots: stored.index.slots_by_item().into_iter().collect(),
             written_since: tables.written_since_index()?.into_iter().map(|(id, _)| id).collect(),
             features: ColumnIndex::new(&catalog.features, stored.head.features.clone()),
-            algorithms: ColumnIndex::new(&catalog.algorithms, catalog.active_algorithms()),
+            derivation: follows_current_rules(catalog).then(|| Derivation::new(catalog)),
             stored,
         })
     }
@@ -131,9 +134,10 @@ impl IndexCheck {
         let facts = record.facts();
         let scaled = self.stored.head.scale.apply(&self.features.feature_row(&facts));
         let point = Index::plain(self.features.len(), &[&scaled]).points;
-        let ranked = is_ranked(&record.runs(tables, id)?, &facts, &self.algorithms);
+        let runs = record.runs(tables, id)?;
+        let ranked = self.derivation.as_ref().map(|derivation| derivation.is_ranked(&runs, &facts));
         Ok(self.stored.index.points[slot * point.len()..][..point.len()] == point
-            && self.stored.ranked.get(id as usize) == Some(&ranked))
+            && ranked.is_none_or(|ranked| self.stored.ranked.get(id as usize) == Some(&ranked)))
     }
 }
 

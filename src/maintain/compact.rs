@@ -5,6 +5,7 @@ use whichalgo_core::error::{ErrorKind, Result};
 use whichalgo_tables::table::{Columns, Table};
 
 use crate::store::{Catalog, Decision, StoreFile, Writer};
+use crate::targets::follows_current_rules;
 use crate::write::{WriteOptions, derived};
 
 /// The sizes of a store's file around [`Database::compact`](crate::Database::compact). One in memory has none.
@@ -48,9 +49,13 @@ pub(crate) fn compact(file: &StoreFile, options: &WriteOptions) -> Result<()> {
 
 /// Says whether there was anything to do.
 fn bring_up_to_date(mut writer: Writer<'_>, options: &WriteOptions) -> Result<Decision<bool>> {
-    let is_index_due = writer.tables().count_written_since_index()? > 0;
+    let mut catalog = Catalog::load(writer.tables())?;
+    let has_old_rules = catalog.problem_count > 0 && !follows_current_rules(&catalog);
+    if has_old_rules {
+        derived::rederive_targets(&mut writer, &mut catalog, &options.control)?;
+    }
+    let is_index_due = has_old_rules || writer.tables().count_written_since_index()? > 0;
     if is_index_due {
-        let mut catalog = Catalog::load(writer.tables())?;
         catalog.revision += 1;
         derived::renew_index(&mut writer, &mut catalog, &options.control)?;
         writer.put_catalog(&catalog)?;

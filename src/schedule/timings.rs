@@ -83,7 +83,8 @@ impl ProblemTimings {
         let catalog = snapshot.catalog();
         let log = scope.runs(snapshot, id, record)?.unwrap_or_default();
         let log = log.effective();
-        let current = log.rows.iter().zip(log.is_current()).filter(|&(_, is_current)| is_current);
+        let current =
+            log.rows.iter().zip(log.is_current(&scope.goal.versions)).filter(|&(_, is_current)| is_current);
         let mut rows: Vec<&RunRow> = current.map(|(row, _)| row).collect();
         rows.sort_by_key(|row| (scope.algorithms.column(row.algorithm), row.repetition, row.fold));
         let timed = |row: &RunRow| TimedRun::new(row, scope.algorithms.column(row.algorithm)?, catalog);

@@ -5,9 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use whichalgo_core::control::Control;
 use whichalgo_core::error::{Error, Result, bail, list_names};
-use whichalgo_core::message::Field;
+use whichalgo_core::message::{Field, Notice, command, notice};
 
 use super::Snapshot;
+use super::borrower::Borrower;
 use crate::store::{Catalog, Facts, IngestRecord, ProblemRecord, RunLog};
 
 #[derive(Clone, Copy)]
@@ -172,34 +173,55 @@ impl Condition {
         }
     }
 
-    /// The runs that count, or nothing where the problem is left out.
-    fn apply(&self, record: &ProblemRecord, facts: &Facts, runs: RunLog) -> Option<RunLog> {
+    /// What the condition makes of a problem.
+    fn judge<'a>(&'a self, record: &ProblemRecord, facts: &Facts, runs: &RunLog) -> Verdict<'a> {
         let holds = match (&self.subject, self.subject.text_of(record, facts)) {
             (Subject::Fold, _) => self.holds_for_number(facts.fold.map(f64::from)),
             (Subject::Feature(wanted), _) => self.holds_for_number(
                 facts.features.iter().find_map(|(id, value)| (id == *wanted).then_some(value)),
             ),
-            (Subject::Tag { by_ingest, .. }, None) => return self.apply_to_ingests(by_ingest, record, runs),
+            (Subject::Tag { by_ingest, .. }, None) => {
+                let admits_untagged = self.holds_for_describers(by_ingest, record, runs);
+                return Verdict::ByIngest(IngestTest { condition: self, tags: by_ingest, admits_untagged });
+            }
             (_, text) => self.holds_for_text(text),
         };
-        holds.then_some(runs)
+        Verdict::Whole(holds)
     }
 
-    fn apply_to_ingests(
+    /// The tag of an ingest that only described the problem stands for the problem.
+    fn holds_for_describers(
         &self,
         tags: &BTreeMap<u32, String>,
         record: &ProblemRecord,
-        runs: RunLog,
-    ) -> Option<RunLog> {
-        // The tag of an ingest that only described the problem stands for the problem.
-        let ingests = record.layers.iter().rev().map(|layer| layer.ingest);
-        let mut describing = ingests.filter(|&ingest| runs.rows.iter().all(|row| row.ingest != ingest));
-        let inherited = describing.find_map(|ingest| tags.get(&ingest));
-        let holds = |tag: Option<&String>| self.holds_for_text(tag.or(inherited).map(String::as_str));
-        if runs.rows.is_empty() {
-            return holds(None).then_some(runs);
+        runs: &RunLog,
+    ) -> bool {
+        let with_runs: BTreeSet<u32> = runs.rows.iter().map(|row| row.ingest).collect();
+        let describers = record.layers.iter().filter(|layer| !with_runs.contains(&layer.ingest));
+        let mut inherited = describers.filter_map(|layer| tags.get(&layer.ingest)).peekable();
+        match inherited.peek() {
+            Some(_) => inherited.any(|tag| self.holds_for_text(Some(tag))),
+            None => self.holds_for_text(None),
         }
-        Some(runs.filter(|row| holds(tags.get(&row.ingest)))).filter(|runs| !runs.rows.is_empty())
+    }
+}
+
+enum Verdict<'a> {
+    /// The problem is in or out, with all its runs.
+    Whole(bool),
+    ByIngest(IngestTest<'a>),
+}
+
+/// A condition on the tags of ingests, for the runs of one problem.
+struct IngestTest<'a> {
+    condition: &'a Condition,
+    tags: &'a BTreeMap<u32, String>,
+    admits_untagged: bool,
+}
+
+impl IngestTest<'_> {
+    fn admits(&self, ingest: u32) -> bool {
+        self.tags.get(&ingest).map_or(self.admits_untagged, |tag| self.condition.holds_for_text(Some(tag)))
     }
 }
 
@@ -242,24 +264,64 @@ fn split_values(mut list: &str) -> Vec<String> {
 }
 
 /// Conditions that must all hold.
-pub(super) struct Filter(Vec<Condition>);
+pub(super) struct Filter {
+    conditions: Vec<Condition>,
+    borrowers: Vec<Borrower>,
+}
 
 impl Filter {
     pub fn parse(conditions: &[String], snapshot: &Snapshot) -> Result<Self> {
         let ingests = if conditions.is_empty() { Vec::new() } else { snapshot.tables().ingests()? };
-        conditions
-            .iter()
-            .map(|text| Condition::parse(text, snapshot, &ingests))
-            .collect::<Result<_>>()
-            .map(Self)
+        let parsed = conditions.iter().map(|text| Condition::parse(text, snapshot, &ingests));
+        Ok(Self { conditions: parsed.collect::<Result<_>>()?, borrowers: Borrower::among(&ingests) })
     }
 
     pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.conditions.is_empty()
     }
 
     /// The runs that count, or nothing where the problem is left out.
     pub fn apply(&self, record: &ProblemRecord, facts: &Facts, runs: RunLog) -> Option<RunLog> {
-        self.0.iter().try_fold(runs, |runs, condition| condition.apply(record, facts, runs))
+        let mut tests = Vec::new();
+        for condition in &self.conditions {
+            match condition.judge(record, facts, &runs) {
+                Verdict::Whole(true) => {}
+                Verdict::Whole(false) => return None,
+                Verdict::ByIngest(test) => tests.push(test),
+            }
+        }
+        if tests.is_empty() || runs.rows.is_empty() {
+            return tests.iter().all(|test| test.admits_untagged).then_some(runs);
+        }
+        let admits = |ingest: u32| tests.iter().all(|test| test.admits(ingest));
+        let mut is_kept: Vec<bool> = runs.rows.iter().map(|row| admits(row.ingest)).collect();
+        for borrower in self.borrowers.iter().filter(|borrower| admits(borrower.ingest)) {
+            borrower.borrowed_rows(record, &runs).into_iter().for_each(|row| is_kept[row] = true);
+        }
+        Some(runs.select((0..runs.rows.len()).filter(|&row| is_kept[row])))
+            .filter(|kept| !kept.rows.is_empty())
+    }
+
+    /// Tells of the ingests whose runs can only be inferred, where the conditions choose them without their lenders.
+    pub fn notice_of_borrowed_runs(&self) -> Option<Notice> {
+        let admits = |ingest: u32| {
+            self.conditions.iter().all(|condition| match &condition.subject {
+                Subject::Tag { by_ingest, .. } => {
+                    condition.holds_for_text(by_ingest.get(&ingest).map(String::as_str))
+                }
+                _ => true,
+            })
+        };
+        let is_inferred = |borrower: &&Borrower| {
+            admits(borrower.ingest) && !borrower.lenders.iter().all(|&lender| admits(lender))
+        };
+        let ingest = self.borrowers.iter().find(is_inferred)?.ingest;
+        let notice = notice!(
+            Fallback,
+            "an earlier release did not record which values ingest {ingest} repeated, so the earlier runs that \
+             it may have repeated count as its own; to be exact, ingest its files again and use {}",
+            command("remove").with("ingest").to(ingest)
+        );
+        Some(notice.about(Field::Ingest, ingest))
     }
 }

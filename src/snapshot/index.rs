@@ -6,13 +6,14 @@ use foldhash::HashMap;
 use rayon::prelude::*;
 use whichalgo_core::control::Control;
 use whichalgo_core::error::Result;
+use whichalgo_core::objective::Objective;
 use whichalgo_learn::neighbors::{AllPoints, Index, Nearby, distance};
 
 use super::cache::{Cached, Key};
 use super::reading::{gather, problem_ids, require_some, scale};
 use super::{ResolvedScope, Snapshot};
 use crate::store::{Member, ProblemRecord, StoredIndex};
-use crate::targets::{ColumnIndex, is_ranked};
+use crate::targets::{ColumnIndex, Goal, is_ranked};
 
 /// A problem written since the index was built.
 pub(crate) struct WrittenProblem {
@@ -98,6 +99,7 @@ impl SearchIndex {
         };
         let features = ColumnIndex::new(&catalog.features, base.head.features.clone());
         let algorithms = ColumnIndex::new(&catalog.algorithms, catalog.active_algorithms());
+        let goal = Goal::new(&Objective::new(), catalog)?;
         let read_before: HashMap<u32, &Arc<WrittenProblem>> = earlier
             .iter()
             .flat_map(|earlier| &earlier.written)
@@ -105,24 +107,22 @@ impl SearchIndex {
             .collect();
         let read = |(id, revision): (u32, u64)| match read_before.get(&id) {
             Some(&problem) if problem.revision == revision => Ok(problem.clone()),
-            _ => WrittenProblem::read(snapshot, id, revision, &base, &features, &algorithms).map(Arc::new),
+            _ => WrittenProblem::read(snapshot, id, revision, &base, &features, &goal, &algorithms)
+                .map(Arc::new),
         };
         let writes = snapshot.tables().written_since_index()?;
         let written = writes.into_par_iter().with_min_len(4096).map(read).collect::<Result<_>>()?;
         Ok(Self::new(base, features, written, snapshot))
     }
 
-    /// An index of its own for a scope with a filter, another scale, stopped runs, or fewer features or algorithms.
+    /// An index of its own for a scope with a filter, another scale or metric, or fewer features or algorithms.
     fn build(snapshot: &Snapshot, scope: &ResolvedScope, control: &Control) -> Result<Self> {
         let scale = scale(snapshot, scope, None, control)?;
         let mut members = Vec::new();
         let read = |id, record: &ProblemRecord| {
             let facts = record.facts();
-            let is_ranked = if scope.goal.stopped_statuses.is_empty() {
-                scope.runs(snapshot, id, record)?.map(|runs| is_ranked(&runs, &facts, &scope.algorithms))
-            } else {
-                scope.score(snapshot, id, record)?.map(|problem| problem.targets.is_ranked())
-            };
+            let runs = scope.runs(snapshot, id, record)?;
+            let is_ranked = runs.map(|runs| is_ranked(&runs, &facts, &scope.goal, &scope.algorithms));
             Ok(is_ranked.map(|is_ranked| Member::new(id, record, &facts, is_ranked)))
         };
         let values =
@@ -258,6 +258,7 @@ impl WrittenProblem {
         revision: u64,
         base: &StoredIndex,
         features: &ColumnIndex,
+        goal: &Goal,
         algorithms: &ColumnIndex,
     ) -> Result<Self> {
         let tables = snapshot.tables();
@@ -266,7 +267,7 @@ impl WrittenProblem {
         };
         let facts = record.facts();
         let point = base.head.scale.apply(&features.feature_row(&facts));
-        let is_ranked = is_ranked(&record.runs(tables, id)?, &facts, algorithms);
+        let is_ranked = is_ranked(&record.runs(tables, id)?, &facts, goal, algorithms);
         Ok(Self { id, revision, point: Some(point), is_ranked })
     }
 }

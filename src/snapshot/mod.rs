@@ -4,6 +4,7 @@
 //! into a [`ProblemSet`]; a large one is searched through a [`SearchIndex`]. [`models`] gets a trained model.
 //! All of these are kept in the [`Cache`]. What a snapshot can be asked is in `api.rs`.
 
+mod borrower;
 mod cache;
 mod filter;
 mod graph;
@@ -20,6 +21,12 @@ mod training;
 
 use std::sync::Arc;
 
+use whichalgo_core::control::Control;
+use whichalgo_core::error::Result;
+
+use crate::options::Scope;
+use crate::store::{Catalog, ProblemRecord, Reader, StoreFile, Tables};
+
 pub(crate) use cache::Cache;
 pub(crate) use index::{IndexHit, SearchIndex};
 pub(crate) use models::{Predictor, Trained};
@@ -30,12 +37,6 @@ pub(crate) use scope::ResolvedScope;
 pub(crate) use scored::{LabelCaveats, ScoredProblem};
 pub(crate) use task::several_tasks;
 pub(crate) use training::train_standalone;
-
-use whichalgo_core::control::Control;
-use whichalgo_core::error::Result;
-
-use crate::options::Scope;
-use crate::store::{Catalog, ProblemRecord, Reader, StoreFile, Tables};
 
 /// A store at one moment. It is cheap to take and to clone, and later writes do not disturb it.
 ///

@@ -14,7 +14,10 @@ use super::task::{self, IfUnnamed, TaskFilter};
 use super::{ScoredProblem, Snapshot};
 use crate::options::Scope;
 use crate::store::{Catalog, ProblemRecord, RunLog};
-use crate::targets::{ColumnIndex, Goal, RelativeValues, Standings, Targets, constant_loss, has_target_unit};
+use crate::targets::{
+    ColumnIndex, Goal, RelativeValues, Standings, Targets, constant_loss, follows_current_rules,
+    has_target_unit,
+};
 
 pub(crate) struct ResolvedScope {
     /// Equal for scopes that see the same.
@@ -117,6 +120,10 @@ impl ResolvedScope {
         let columns = ColumnIndex::new(&catalog.algorithms, algorithms);
         let mut defaults = goal.relative_to.iter().flatten();
         let default_algorithm = defaults.find_map(|name| columns.column(catalog.algorithms.id(name)?));
+        let stored_goal =
+            Goal::new(&Objective::new(), catalog).ok().filter(|_| follows_current_rules(catalog));
+        let filter = Filter::parse(&scope.filters, snapshot)?;
+        notices.extend(filter.notice_of_borrowed_runs());
         Ok(Self {
             key: key.into(),
             description,
@@ -124,17 +131,14 @@ impl ResolvedScope {
             lacks_features: features.len() < features_in_scope,
             fits_stored_index: sees_all_runs
                 && task.filter.is_none()
-                // The stored index takes a stopped run for a result.
-                && goal.stopped_statuses.is_empty()
+                // The stored index knows which problems are ranked under the default metric alone.
+                && stored_goal.as_ref().is_some_and(|stored| stored.metric == goal.metric)
                 && catalog.index_revision.is_some()
                 && scope.scaling == Scaling::MinMax
                 && features == catalog.features.in_use(),
-            // Earlier releases stored targets in which a stopped run had failed.
-            uses_stored_standings: sees_all_runs
-                && goal.stopped_statuses.is_empty()
-                && Goal::new(&Objective::new(), catalog).is_ok_and(|default| default == goal),
+            uses_stored_standings: sees_all_runs && stored_goal.is_some_and(|stored| stored == goal),
             task_filter: task.filter,
-            filter: Filter::parse(&scope.filters, snapshot)?,
+            filter,
             goal,
             algorithms: columns,
             default_algorithm,
@@ -235,11 +239,7 @@ impl ResolvedScope {
         record: &ProblemRecord,
     ) -> Result<Option<ScoredProblem>> {
         let Some(derived) = self.derive(snapshot, id, record)? else { return Ok(None) };
-        let mut targets = Targets::new(&derived, &record.facts(), &self.goal, &self.algorithms);
-        if derived.standings.iter().any(|standing| standing.failures > 0) {
-            let runs = self.runs(snapshot, id, record)?;
-            targets.unscored = runs.is_some_and(|runs| self.lacks_scores(&runs.effective()));
-        }
+        let targets = Targets::new(&derived, &record.facts(), &self.goal, &self.algorithms);
         let stretched_ranks = targets.stretched_ranks(self.algorithms.len());
         let is_relative = self.goal.is_relative() && !derived.standings.is_empty();
         let relative =
@@ -279,15 +279,6 @@ impl ResolvedScope {
         let Some(runs) = self.runs(snapshot, id, record)? else { return Ok(None) };
         let derived = Standings::from_runs(&runs, &self.goal, &self.algorithms);
         derived.map(Some).map_err(|error| error.on_problem(&record.name))
-    }
-
-    fn lacks_scores(&self, runs: &RunLog) -> bool {
-        runs.rows.iter().enumerate().any(|(position, row)| {
-            let score = self.goal.metric.map_or(row.runtime, |metric| Some(runs.score(position, metric)));
-            row.notes().failure.is_none()
-                && self.algorithms.column(row.algorithm).is_some()
-                && score.is_none_or(f64::is_nan)
-        })
     }
 }
 

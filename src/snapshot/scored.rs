@@ -1,7 +1,7 @@
 //! One problem's outcomes under a scope, and what should be said about them.
 
 use whichalgo_core::error::counted;
-use whichalgo_core::message::{Field, Notice, command, notice, setting};
+use whichalgo_core::message::{Field, Notice, command, notice};
 use whichalgo_learn::Outcomes;
 use whichalgo_learn::sparse::SparseVec;
 
@@ -42,7 +42,6 @@ pub(crate) struct LabelCaveats {
     untested: usize,
     fell_back: usize,
     overridden: usize,
-    unscored: usize,
 }
 
 impl LabelCaveats {
@@ -50,14 +49,12 @@ impl LabelCaveats {
         self.untested += usize::from(targets.untested);
         self.fell_back += usize::from(targets.fell_back);
         self.overridden += usize::from(targets.overridden);
-        self.unscored += usize::from(targets.unscored);
     }
 
     pub fn join(&mut self, other: Self) {
         self.untested += other.untested;
         self.fell_back += other.fell_back;
         self.overridden += other.overridden;
-        self.unscored += other.unscored;
     }
 
     pub fn notices(&self, goal: &Goal) -> Vec<Notice> {
@@ -67,7 +64,6 @@ impl LabelCaveats {
                 notices.push(make(counted(count, "problem")).about(Field::Count, count));
             }
         };
-        add(self.unscored, &|problems| unscored_notice(&problems, &goal.name));
         // Relative advice goes by the size of the gains, not by who ties for best.
         if !goal.is_relative() {
             add(self.untested, &|problems| untested_notice(&problems, goal.tolerance));
@@ -86,16 +82,6 @@ impl LabelCaveats {
             command("remove").with("ranks")
         )
     }
-}
-
-fn unscored_notice(problems: &str, metric: &str) -> Notice {
-    let notice = notice!(
-        FailedRuns,
-        "on {problems}, some runs have no {metric:?} and so count as failures; {} and {} can leave them out",
-        setting("where"),
-        setting("algorithms")
-    );
-    notice.about(Field::Metric, metric)
 }
 
 fn untested_notice(problems: &str, tolerance: f64) -> Notice {

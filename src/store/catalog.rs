@@ -9,11 +9,21 @@ use whichalgo_core::names::Names;
 
 use super::record::{Record, from_body, from_shorter_body, with_version};
 
-/// The parts of the default objective that the user chose.
+/// The setting that names the default metric where the user chose none.
+pub(crate) const SUGGESTED_METRIC: &str = "suggested-metric";
+
+/// The parts of the default objective that were chosen.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct StoredObjective {
     /// Settings by name, such as `metric` and `time-weight`.
     pub settings: BTreeMap<String, String>,
+}
+
+impl StoredObjective {
+    /// The default metric that the user chose, or else the one that the first results suggested.
+    pub fn metric(&self) -> Option<&str> {
+        self.settings.get("metric").or(self.settings.get(SUGGESTED_METRIC)).map(String::as_str)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -141,10 +151,9 @@ impl Catalog {
         for counts in [&mut self.tasks, &mut self.families, &mut self.parameters] {
             counts.retain(|_, count| *count > 0);
         }
-        let default_metric = self.objective.settings.get("metric");
-        if default_metric.is_some_and(|name| name != "runtime" && self.metrics.id(name).is_none()) {
-            self.objective.settings.remove("metric");
-        }
+        let is_known = |metric: &str| metric == "runtime" || self.metrics.id(metric).is_some();
+        let names_metric = |setting: &str| matches!(setting, "metric" | SUGGESTED_METRIC);
+        self.objective.settings.retain(|setting, value| !names_metric(setting) || is_known(value));
     }
 }
 

@@ -31,6 +31,10 @@ impl Cells {
         self.iter().filter(|(_, value)| !value.is_nan())
     }
 
+    pub fn has_same_features(&self, other: &Self) -> bool {
+        self.spans == other.spans
+    }
+
     pub fn len(&self) -> usize {
         self.values.len()
     }

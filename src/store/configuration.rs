@@ -31,7 +31,8 @@ impl AlgorithmRecord {
 
 impl Record for AlgorithmRecord {
     const NOUN: &str = "an algorithm's record";
-    const VERSION: u8 = 1;
+    /// Version 2 added whole floats.
+    const VERSION: u8 = 2;
 
     fn encode(&self) -> Vec<u8> {
         with_version(Self::VERSION, self)

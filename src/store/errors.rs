@@ -33,6 +33,17 @@ pub(super) fn too_new(what: impl Display) -> Error {
 
 pub(super) fn unusable(cause: impl Display) -> Error {
     Error::new(ErrorKind::Io, format!("cannot use the store: {cause}; what was stored before is safe"))
+        .about(Field::Value, cause)
+}
+
+/// A failure after the write that makes a commit count. A sync that failed does not say what reached the disk.
+pub(super) fn uncertain(cause: impl Display) -> Error {
+    let message = format!(
+        "the disk failed as the write was being completed ({cause}), so it is uncertain whether the write \
+         is stored; it is there whole or not at all, so look before you repeat it, as with {}",
+        command("export").with("table").to("ingests")
+    );
+    Error::new(ErrorKind::Uncertain, message)
 }
 
 pub(super) fn translate(error: impl Into<redb::Error>) -> Error {

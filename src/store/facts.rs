@@ -135,12 +135,29 @@ impl Facts {
         self.disagreements.extend(later.disagreements);
         self.step_costs.extend(later.step_costs);
         self.step_statuses.extend(later.step_statuses);
-        if self.features.len() == 0 {
+        if self.features.len() == 0 || self.features.has_same_features(&later.features) {
             self.features = later.features;
         } else if later.features.len() > 0 {
             let cells: BTreeMap<u32, f64> = self.features.iter().chain(later.features.iter()).collect();
             self.features = Cells::from_sorted(cells);
         }
+    }
+
+    /// Whether `whole` has all the known values of these facts.
+    pub fn is_part_of(&self, whole: &Self) -> bool {
+        fn within<K: Ord, T: PartialEq>(part: &BTreeMap<K, T>, whole: &BTreeMap<K, T>) -> bool {
+            part.iter().all(|(key, value)| whole.get(key) == Some(value))
+        }
+        let has_detail =
+            |detail: &Detail| (detail.get)(self).is_none_or(|own| (detail.get)(whole) == Some(own));
+        DETAILS.iter().all(has_detail)
+            && within(&self.features.known().collect(), &whole.features.known().collect())
+            && within(&self.tags, &whole.tags)
+            && within(&self.labels, &whole.labels)
+            && within(&self.ranks, &whole.ranks)
+            && within(&self.disagreements, &whole.disagreements)
+            && within(&self.step_costs, &whole.step_costs)
+            && within(&self.step_statuses, &whole.step_statuses)
     }
 
     pub fn has_given(&self) -> bool {

@@ -83,6 +83,16 @@ impl StoreFile {
         Ok(handles.clone())
     }
 
+    /// In a forked child, lets go of the locks that the parent held at the fork.
+    pub fn after_fork(&self) {
+        if let Storage::Shared(handles) = &self.storage
+            && let Ok(handles) = handles.try_lock()
+            && !handles.owner.is_this_process()
+        {
+            handles.files.disown_locks();
+        }
+    }
+
     pub fn read(&self) -> Result<Reader> {
         let reader = match &self.storage {
             Storage::Shared(handles) => self.own_handles(handles).and_then(|handles| handles.read()),

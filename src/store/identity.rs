@@ -60,8 +60,8 @@ impl FileIdentity {
 
     /// Names the file in an error that is about the store, and names no other file.
     pub fn name_in(&self, error: Error) -> Error {
-        use ErrorKind::{Busy, Damaged, Io, NewerFormat};
-        let is_about_store = matches!(error.kind(), Damaged | Busy | NewerFormat | Io)
+        use ErrorKind::{Busy, Damaged, Io, NewerFormat, Uncertain};
+        let is_about_store = matches!(error.kind(), Damaged | Busy | NewerFormat | Io | Uncertain)
             && error.field(whichalgo_core::message::Field::File).is_none();
         match self.path() {
             Some(path) if is_about_store => error.in_file(path.display()),

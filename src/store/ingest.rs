@@ -20,13 +20,18 @@ pub(crate) struct IngestRecord {
 
 /// What merging and undoing must know about an ingest. Format 1 kept none of it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub(crate) struct IngestHistory {
     /// A random number that stays with the ingest through merges and dumps.
     pub identity: Option<u64>,
-    /// The ingests that hold values which this one gave too, and which were therefore not stored again.
+    /// The ingests that hold values in place of this one's, so that they cannot be taken back alone.
     pub relies_on: BTreeSet<u32>,
     /// The settings of the store that it stated.
     pub settings: Vec<StatedSetting>,
+    /// Whether it stored the values that it repeated. Before version 3 it only relied on the ingests that had them.
+    pub owns_repeats: bool,
+    /// The default metric of a store that began with it, if it brought runs.
+    pub suggested_metric: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -55,7 +60,7 @@ impl IngestRecord {
 
 impl Record for IngestRecord {
     const NOUN: &str = "an ingest's record";
-    const VERSION: u8 = 2;
+    const VERSION: u8 = 3;
 
     fn encode(&self) -> Vec<u8> {
         with_version(Self::VERSION, self)

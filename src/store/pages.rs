@@ -50,6 +50,8 @@ pub(super) struct PageSettings {
     lock_wait: Mutex<Option<Wait>>,
     /// Whether a transaction of this release is being committed, as opposed to redb's own tidying.
     pub is_committing: AtomicBool,
+    /// Whether that commit got as far as the write that makes it count.
+    pub may_have_committed: AtomicBool,
 }
 
 impl PageSettings {
@@ -166,7 +168,9 @@ impl CheckedPages {
             let stored = Header::parse(&stored).map_err(carried)?;
             let commits = self.settings.is_committing.load(Ordering::Relaxed)
                 && header.primary_slot() != stored.primary_slot();
-            if !commits {
+            if commits {
+                self.settings.may_have_committed.store(true, Ordering::Relaxed);
+            } else {
                 header.format = stored.format;
             }
         }

@@ -8,7 +8,9 @@ use whichalgo_core::error::Result;
 use whichalgo_core::facts::STOPPED;
 
 use super::catalog::Catalog;
+use super::difference::Difference;
 use super::record::{Record, from_body, with_version};
+use super::version::VersionOrder;
 
 /// The NaN that stands for a score which a run named as unknown, as opposed to not naming it.
 const NAMED_UNKNOWN: f64 = f64::from_bits(0x7ff8_0000_0000_0001);
@@ -24,12 +26,15 @@ pub(crate) enum Role {
     New,
     /// Takes the earlier row's place, with copies of the scores that it kept. Only format 1 wrote these.
     Replaces,
-    /// Adds values that the earlier row lacks.
+    /// Repeats the earlier row, or adds values that it lacks. It overrides one that it differs from, as it
+    /// may once the rows between them are left out.
     Extends,
     /// Takes the earlier row's place. Unless it failed, the scores that it does not name stay.
     Overrides,
     /// A new row that came with a repetition which was taken, and got the next free one.
     Appended { given_repetition: u32 },
+    /// Like `Extends`, but an earlier row that it differs from stays.
+    Yields,
 }
 
 impl Role {
@@ -140,7 +145,7 @@ impl RunLog {
         self.named_scores(row).filter(|(_, score)| !score.is_nan())
     }
 
-    /// The same, and as NaN the scores that an overriding row cleared.
+    /// The same, and as NaN the scores that the row clears where it overrides another.
     pub fn named_scores(&self, row: usize) -> impl Iterator<Item = (u32, f64)> {
         let all = self.metrics.iter().copied().zip(self.scores(row).iter().copied());
         all.filter(|&(_, score)| is_named(score))
@@ -163,7 +168,7 @@ impl RunLog {
         self.rows.push(row);
         self.scores.resize(self.rows.len() * self.metrics.len(), f64::NAN);
         for (metric, score) in scores {
-            if score.is_nan() && row.role() != Role::Overrides {
+            if score.is_nan() && !matches!(row.role(), Role::Overrides | Role::Extends) {
                 continue;
             }
             let column = self.column(metric).unwrap_or_else(|| self.add_metric(metric));
@@ -173,21 +178,29 @@ impl RunLog {
     }
 
     /// Pushes the whole run that `row` makes of this log's row at `earlier`, as its role says.
-    pub fn push_over(&mut self, earlier: Option<usize>, mut row: RunRow, scores: &[(u32, f64)]) {
-        let mut kept = Vec::new();
-        match (row.role(), earlier) {
-            (Role::Extends, Some(earlier)) => {
-                row.fill_from(&self.rows[earlier]);
-                kept.extend(self.known_scores(earlier));
-            }
-            (Role::Overrides, Some(earlier)) if row.notes().failure.is_none() => {
-                let is_given = |metric: u32| scores.iter().any(|&(named, _)| named == metric);
-                kept.extend(self.known_scores(earlier).filter(|&(metric, _)| !is_given(metric)));
-            }
-            _ => {}
-        }
+    ///
+    /// Says whether the row counts. One that does not leaves a copy of the earlier run.
+    pub fn push_over(&mut self, earlier: Option<usize>, mut row: RunRow, scores: &[(u32, f64)]) -> bool {
+        let role = row.role();
         row.set_role(Role::New);
+        let Some(earlier) = earlier.filter(|_| role.shadows() && role != Role::Replaces) else {
+            self.push(row, scores.iter().copied());
+            return true;
+        };
+        let mut kept: Vec<(u32, f64)> = self.known_scores(earlier).collect();
+        match (self.compare(earlier, &row, scores), role) {
+            (Difference::None, _) | (Difference::Conflict(_), Role::Yields) => {
+                self.push(self.rows[earlier], kept);
+                return false;
+            }
+            (Difference::Gains, _) => row.fill_from(&self.rows[earlier]),
+            (Difference::Conflict(_), _) if row.notes().failure.is_some() => kept.clear(),
+            (Difference::Conflict(_), _) => {
+                kept.retain(|&(metric, _)| scores.iter().all(|&(named, _)| named != metric));
+            }
+        }
         self.push(row, kept.into_iter().chain(scores.iter().copied()));
+        true
     }
 
     fn add_metric(&mut self, metric: u32) -> usize {
@@ -208,37 +221,68 @@ impl RunLog {
         self.select((0..self.rows.len()).filter(|&row| keep(&self.rows[row])))
     }
 
-    /// One row per key, as the latest ingest left it. Older versions of an algorithm are still there.
+    /// One row per key, as the last ingest that changed it left it. Other versions of an algorithm are still there.
     pub fn effective(&self) -> Cow<'_, Self> {
         if !self.rows.iter().any(|row| row.role().shadows()) {
             return Cow::Borrowed(self);
         }
-        let mut whole = Self::default();
-        let mut latest = HashMap::<RunKey, usize>::default();
+        let Resolved { whole, latest, .. } = self.resolve();
+        Cow::Owned(whole.select((0..self.rows.len()).filter(|&row| latest[&self.rows[row].key()] == row)))
+    }
+
+    /// How many rows changed a run that came before them.
+    pub fn replacement_count(&self) -> usize {
+        if self.rows.iter().any(|row| row.role().shadows()) { self.resolve().replacements } else { 0 }
+    }
+
+    fn resolve(&self) -> Resolved {
+        let mut resolved = Resolved::default();
         let mut scores = Vec::new();
         for (position, row) in self.rows.iter().enumerate() {
             scores.clear();
             scores.extend(self.named_scores(position));
-            whole.push_over(latest.insert(row.key(), position), *row, &scores);
+            let earlier = resolved.latest.get(&row.key()).copied();
+            if resolved.whole.push_over(earlier, *row, &scores) {
+                resolved.latest.insert(row.key(), position);
+                resolved.replacements += usize::from(earlier.is_some());
+            }
         }
-        Cow::Owned(whole.select((0..self.rows.len()).filter(|&row| latest[&self.rows[row].key()] == row)))
+        resolved
     }
 
-    /// For each row, whether it is of the version of its algorithm that came last.
-    pub fn is_current(&self) -> Vec<bool> {
+    /// For each row, whether it is of the version of its algorithm that counts.
+    ///
+    /// That is the one that came last, unless another is known to be higher.
+    pub fn is_current(&self, order: &VersionOrder) -> Vec<bool> {
         if self.rows.iter().all(|row| row.notes().version.is_none()) {
             return vec![true; self.rows.len()];
         }
-        let last: HashMap<u32, Option<u32>> =
-            self.rows.iter().map(|row| (row.algorithm, row.notes().version)).collect();
-        self.rows.iter().map(|row| last[&row.algorithm] == row.notes().version).collect()
+        let mut current = HashMap::<u32, Option<u32>>::default();
+        for row in self.rows.iter().rev() {
+            let version = row.notes().version;
+            let highest = current.entry(row.algorithm).or_insert(version);
+            if order.is_higher(version, *highest) {
+                *highest = version;
+            }
+        }
+        self.rows.iter().map(|row| current[&row.algorithm] == row.notes().version).collect()
     }
+}
+
+/// What the rows of a log amount to.
+#[derive(Default)]
+struct Resolved {
+    /// Row by row, the whole run as it then stood.
+    whole: RunLog,
+    /// The last row that changed each run.
+    latest: HashMap<RunKey, usize>,
+    replacements: usize,
 }
 
 impl Record for RunLog {
     const NOUN: &str = "a problem's runs";
-    /// Version 2 added the last two roles.
-    const VERSION: u8 = 2;
+    /// Version 2 added the roles `Overrides` and `Appended`, and version 3 `Yields`.
+    const VERSION: u8 = 3;
 
     fn encode(&self) -> Vec<u8> {
         with_version(Self::VERSION, self)

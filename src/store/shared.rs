@@ -3,11 +3,11 @@
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
-use redb::backends::FileBackend;
 use whichalgo_core::error::{ErrorKind, Result};
 
 use super::errors::{beyond_salvage, guarded};
 use super::identity::FileIdentity;
+use super::locks::OpenFiles;
 use super::pages::{CheckedPages, Owner};
 use super::tables::Reader;
 use super::wait::Wait;
@@ -16,34 +16,39 @@ use super::writable::{Writable, builder};
 pub(super) struct SharedFile {
     identity: FileIdentity,
     pub owner: Owner,
+    pub files: OpenFiles,
     /// Reads go through a read-only handle, which never waits for a writer.
     reader: Mutex<Arc<redb::ReadOnlyDatabase>>,
     /// Opened by the first write.
     writer: Mutex<Option<Writable>>,
 }
 
-fn pages_for_reading(identity: &FileIdentity, owner: &Owner) -> Result<CheckedPages> {
-    let disk = Arc::new(FileBackend::new(identity.open(false)?));
+fn pages_for_reading(identity: &FileIdentity, owner: &Owner, files: &OpenFiles) -> Result<CheckedPages> {
+    let disk = files.open(identity, false)?;
     let pages = CheckedPages::new(disk, Arc::default(), Some(owner.clone()));
     pages.check_start()?;
     Ok(pages)
 }
 
-fn open_writable(identity: &FileIdentity, owner: &Owner, wait: &Wait) -> Result<Writable> {
-    let disk = Arc::new(FileBackend::new(identity.open(true)?));
+fn open_writable(identity: &FileIdentity, owner: &Owner, files: &OpenFiles, wait: &Wait) -> Result<Writable> {
+    let disk = files.open(identity, true)?;
     Writable::open(disk, identity.clone(), Some(owner.clone()), wait)
 }
 
 /// Nothing where a writer was killed, and the store must be recovered first.
-fn try_open_reader(identity: &FileIdentity, owner: &Owner) -> Result<Option<redb::ReadOnlyDatabase>> {
-    let pages = pages_for_reading(identity, owner)?;
+fn try_open_reader(
+    identity: &FileIdentity,
+    owner: &Owner,
+    files: &OpenFiles,
+) -> Result<Option<redb::ReadOnlyDatabase>> {
+    let pages = pages_for_reading(identity, owner, files)?;
     let opened = guarded(|| match builder(true).open_read_only_with_backend(pages) {
         Err(redb::DatabaseError::RepairAborted) => Ok(None),
         other => other.map(Some),
     })?;
     if opened.is_none() {
         // Opening for writing recovers, unless a live writer is at it already.
-        match open_writable(identity, owner, &Wait::up_to(Duration::ZERO)) {
+        match open_writable(identity, owner, files, &Wait::up_to(Duration::ZERO)) {
             Err(error) if error.kind() != ErrorKind::Busy => return Err(error),
             _ => {}
         }
@@ -51,16 +56,21 @@ fn try_open_reader(identity: &FileIdentity, owner: &Owner) -> Result<Option<redb
     Ok(opened)
 }
 
-fn open_reader(identity: &FileIdentity, owner: &Owner) -> Result<Arc<redb::ReadOnlyDatabase>> {
-    let opened = Wait::up_to(Wait::USUAL).retry(|| try_open_reader(identity, owner));
+fn open_reader(
+    identity: &FileIdentity,
+    owner: &Owner,
+    files: &OpenFiles,
+) -> Result<Arc<redb::ReadOnlyDatabase>> {
+    let opened = Wait::up_to(Wait::USUAL).retry(|| try_open_reader(identity, owner, files));
     opened.map(Arc::new).map_err(beyond_salvage)
 }
 
 impl SharedFile {
     pub fn open(identity: FileIdentity) -> Result<Self> {
         let owner = Owner::this_process();
-        let reader = Mutex::new(open_reader(&identity, &owner)?);
-        Ok(Self { identity, owner, reader, writer: Mutex::new(None) })
+        let files = OpenFiles::default();
+        let reader = Mutex::new(open_reader(&identity, &owner, &files)?);
+        Ok(Self { identity, owner, files, reader, writer: Mutex::new(None) })
     }
 
     pub fn read(&self) -> Result<Reader> {
@@ -77,7 +87,7 @@ impl SharedFile {
 
     /// After one failed read a redb handle refuses all others, so this starts afresh.
     pub fn reopen(&self) -> Result<()> {
-        let fresh = open_reader(&self.identity, &self.owner)?;
+        let fresh = open_reader(&self.identity, &self.owner, &self.files)?;
         *self.reader.lock().unwrap_or_else(PoisonError::into_inner) = fresh;
         Ok(())
     }
@@ -87,12 +97,13 @@ impl SharedFile {
         let mut slot = wait.lock(&self.writer)?;
         let mut writable = match slot.take() {
             Some(writable) => writable,
-            None => open_writable(&self.identity, &self.owner, wait)?,
+            None => open_writable(&self.identity, &self.owner, &self.files, wait)?,
         };
         let result = work(&mut writable);
         // A handle that met a failing disk stays unusable, so the next write opens another.
-        let is_unusable =
-            result.as_ref().is_err_and(|error| matches!(error.kind(), ErrorKind::Io | ErrorKind::Damaged));
+        let is_unusable = result.as_ref().is_err_and(|error| {
+            matches!(error.kind(), ErrorKind::Io | ErrorKind::Damaged | ErrorKind::Uncertain)
+        });
         if !is_unusable {
             *slot = Some(writable);
         }
@@ -109,8 +120,8 @@ impl SharedFile {
     /// Reads every page in use, and verifies redb's own checksums too.
     pub fn verify(&self) -> Result<()> {
         // This recovers the store, should a writer have been killed.
-        drop(open_reader(&self.identity, &self.owner)?);
-        let pages = pages_for_reading(&self.identity, &self.owner)?;
+        drop(open_reader(&self.identity, &self.owner, &self.files)?);
+        let pages = pages_for_reading(&self.identity, &self.owner, &self.files)?;
         guarded(|| builder(true).set_check_integrity_on_open(true).open_read_only_with_backend(pages))
             .map(drop)
     }

@@ -6,9 +6,10 @@ use std::time::Duration;
 
 use redb::{CompactionMode, ConcurrencyMode, StorageBackend};
 use whichalgo_core::error::Result;
+use whichalgo_core::message::Field;
 
 use super::catalog::Catalog;
-use super::errors::{guarded, translate};
+use super::errors::{guarded, translate, uncertain};
 use super::identity::FileIdentity;
 use super::pages::{CheckedPages, Owner, PageSettings};
 use super::tables::Writer;
@@ -106,11 +107,21 @@ impl Writable {
         };
         // Asked before the commit, so that a refusal leaves a moved file as it was.
         self.identity.require_in_place()?;
-        let is_committing = &self.settings.shared.is_committing;
-        is_committing.store(true, Ordering::Relaxed);
+        self.commit(transaction).map(|()| result)
+    }
+
+    fn commit(&self, transaction: redb::WriteTransaction) -> Result<()> {
+        let settings = &self.settings.shared;
+        settings.is_committing.store(true, Ordering::Relaxed);
         let committed = guarded(|| transaction.commit());
-        is_committing.store(false, Ordering::Relaxed);
-        committed.map(|()| result)
+        settings.is_committing.store(false, Ordering::Relaxed);
+        let may_have_committed = settings.may_have_committed.swap(false, Ordering::Relaxed);
+        match committed {
+            Err(error) if may_have_committed => {
+                Err(uncertain(error.field(Field::Value).unwrap_or("no cause")))
+            }
+            other => other,
+        }
     }
 
     /// For a store in memory. redb cannot check one while it is read, and memory has no disk to fail it.

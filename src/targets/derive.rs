@@ -1,5 +1,7 @@
 //! From one problem's runs to each algorithm's value, rank and label.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 use whichalgo_core::error::{Result, bail};
 use whichalgo_core::message::setting;
@@ -53,12 +55,15 @@ struct ScoredRun {
     cutoff: Option<f64>,
 }
 
-fn scored_runs(log: &RunLog, goal: &Goal, algorithms: &ColumnIndex) -> Result<Vec<ScoredRun>> {
+/// The runs that say something about the goal's metric, by algorithm and block.
+fn scored_runs(log: &RunLog, goal: &Goal, algorithms: &ColumnIndex) -> Vec<ScoredRun> {
     let log = log.effective();
     let longest_cutoff = log.rows.iter().filter_map(|row| row.notes().cutoff).fold(f64::NAN, f64::max);
     let mut runs = Vec::with_capacity(log.rows.len());
-    for (position, (row, current)) in log.rows.iter().zip(log.is_current()).enumerate() {
+    let mut unmeasured = BTreeSet::new();
+    for (position, (row, current)) in log.rows.iter().zip(log.is_current(&goal.versions)).enumerate() {
         let Some(column) = algorithms.column(row.algorithm).filter(|_| current) else { continue };
+        let column = column as u32;
         let notes = row.notes();
         let seconds = row.runtime.unwrap_or(f64::NAN);
         // Its runtime is only a lower bound, unless it had all the time that any run has.
@@ -72,25 +77,42 @@ fn scored_runs(log: &RunLog, goal: &Goal, algorithms: &ColumnIndex) -> Result<Ve
             (None, Some(metric)) => log.score(position, metric),
             (None, None) => seconds,
         };
-        if goal.time_weight > 0.0 && (score < 0.0 || !score.is_nan() && seconds.is_nan()) {
-            let lack = if score < 0.0 { "a negative score" } else { "no runtime" };
-            let algorithm = &algorithms.names[column];
-            bail!(
-                "a time weight needs runtimes and scores of 0 or more, but a run of {algorithm:?} \
-                 has {lack}; use {}",
-                setting("time_weight").to(0)
-            );
+        if notes.failure.is_none() && score.is_nan() {
+            unmeasured.insert(column);
+            continue;
         }
         runs.push(ScoredRun {
-            column: column as u32,
+            column,
             block: (row.repetition, row.fold),
             score,
             seconds,
             cutoff: notes.cutoff,
         });
     }
+    // An algorithm whose successes all went unmeasured is unknown, and not one that always fails.
+    for run in runs.iter().filter(|run| !run.score.is_nan()) {
+        unmeasured.remove(&run.column);
+    }
+    runs.retain(|run| !unmeasured.contains(&run.column));
     runs.sort_unstable_by_key(|run| (run.column, run.block));
-    Ok(runs)
+    runs
+}
+
+/// Whether the runs of two algorithms can be compared under the goal.
+pub(super) fn has_rivals(log: &RunLog, goal: &Goal, algorithms: &ColumnIndex) -> bool {
+    let runs = scored_runs(log, goal, algorithms);
+    runs.iter().any(|run| run.column != runs[0].column)
+}
+
+fn require_scores_and_times(runs: &[ScoredRun], algorithms: &ColumnIndex) -> Result<()> {
+    let is_unfit = |run: &&ScoredRun| run.score < 0.0 || !run.score.is_nan() && run.seconds.is_nan();
+    let Some(run) = runs.iter().find(is_unfit) else { return Ok(()) };
+    let lack = if run.score < 0.0 { "a negative score" } else { "no runtime" };
+    let algorithm = &algorithms.names[run.column as usize];
+    bail!(
+        "a time weight needs runtimes and scores of 0 or more, but a run of {algorithm:?} has {lack}; use {}",
+        setting("time_weight").to(0)
+    );
 }
 
 fn summarise(runs: &[ScoredRun], goal: &Goal, worst: f64, algorithms: &ColumnIndex) -> Standing {
@@ -129,7 +151,7 @@ impl Standing {
 
 impl Standings {
     pub fn from_runs(log: &RunLog, goal: &Goal, algorithms: &ColumnIndex) -> Result<Self> {
-        let runs = scored_runs(log, goal, algorithms)?;
+        let runs = scored_runs(log, goal, algorithms);
         let by_algorithm: Vec<&[ScoredRun]> = runs.chunk_by(|a, b| a.column == b.column).collect();
         let sign = goal.cost_sign();
         let worst = sign * runs.iter().map(|run| sign * run.score).fold(f64::NAN, f64::max);
@@ -137,6 +159,7 @@ impl Standings {
         let cutoff = runs.iter().filter_map(|run| run.cutoff).reduce(f64::max);
         let mut derived = Self { standings, cutoff, ..Self::default() };
         if goal.time_weight > 0.0 {
+            require_scores_and_times(&runs, algorithms)?;
             require_few_algorithms(derived.standings.len())?;
             derived.weigh_time(goal.time_weight);
         }

@@ -5,14 +5,13 @@ use whichalgo_core::facts::{Direction, STOPPED};
 use whichalgo_core::message::setting;
 use whichalgo_core::objective::{FailureScore, LabelTest, Objective, RUNTIME};
 
-use crate::store::Catalog;
+use crate::store::{Catalog, VersionOrder};
 
 /// The metric that was chosen, or else the first that was ingested.
 pub(crate) fn default_metric(catalog: &Catalog) -> String {
     let metrics = &catalog.metrics;
     let first = (0..metrics.id_limit() as u32).map(|id| metrics.name(id)).find(|name| !name.is_empty());
-    let chosen = catalog.objective.settings.get("metric").map(String::as_str);
-    stored_spelling(catalog, chosen.or(first).unwrap_or(RUNTIME))
+    stored_spelling(catalog, catalog.objective.metric().or(first).unwrap_or(RUNTIME))
 }
 
 pub(crate) fn stored_spelling(catalog: &Catalog, metric: &str) -> String {
@@ -40,6 +39,8 @@ pub(crate) struct Goal {
     pub stopped_statuses: Vec<u32>,
     /// The default algorithms, one for each task, where values are ratios of losses.
     pub relative_to: Option<Vec<String>>,
+    /// Decides which version of an algorithm counts.
+    pub versions: VersionOrder,
 }
 
 impl Goal {
@@ -81,6 +82,7 @@ impl Goal {
             level: objective.level.or(stored(catalog, "level")).unwrap_or(0.05),
             tolerance: objective.tolerance.or(stored(catalog, "tolerance")).unwrap_or(0.01),
             relative_to: None,
+            versions: VersionOrder::of(&catalog.words),
         };
         goal.relative_to = Self::default_algorithms(objective, catalog, &goal)?;
         goal.validate().map(|()| goal)

@@ -15,13 +15,20 @@ use whichalgo_core::objective::LabelTest;
 use whichalgo_core::stats::ranks::average_ranks;
 use whichalgo_learn::sparse::SparseVec;
 
-use crate::store::{Facts, RunLog};
+use crate::store::{Catalog, Facts, RunLog};
 
-/// Whether a problem has labels, which is the same under every objective that counts all its runs.
-pub(crate) fn is_ranked(runs: &RunLog, given: &Facts, algorithms: &ColumnIndex) -> bool {
+/// Begins the key of stored standings. Change it with the rules that derive them, so that old ones go unused.
+pub(crate) const RULES: &str = "rules 2; ";
+
+/// Whether a store's standings, and its index of the ranked problems, were derived as they are today.
+pub(crate) fn follows_current_rules(catalog: &Catalog) -> bool {
+    catalog.targets_key.starts_with(RULES)
+}
+
+/// Whether a problem has labels under the goal.
+pub(crate) fn is_ranked(runs: &RunLog, given: &Facts, goal: &Goal, algorithms: &ColumnIndex) -> bool {
     let counts = |id: &u32| algorithms.column(*id).is_some();
-    let mut ran = runs.rows.iter().map(|row| row.algorithm).filter(counts);
-    ran.next().is_some_and(|first| ran.any(|other| other != first))
+    derive::has_rivals(runs, goal, algorithms)
         || given.labels.keys().any(counts)
         || given.ranks.keys().filter(|id| counts(id)).count() > 1
 }
@@ -44,8 +51,6 @@ pub(crate) struct Targets {
     pub fell_back: bool,
     /// Whether given labels or ranks took the place of derived ones.
     pub overridden: bool,
-    /// Whether some run counts as failed only because it lacks the metric.
-    pub unscored: bool,
 }
 
 /// The columns in which one problem has a cell.
@@ -95,7 +100,6 @@ impl Targets {
             untested: derived.lacks_a_test(),
             fell_back: goal.test == LabelTest::Anova && derived.friedman.is_some() && !derived.parametric,
             overridden: false,
-            unscored: false,
         };
         if given.has_given() {
             let ranks = layout.fill(given.ranks.iter().map(|(&id, &rank)| (id, rank)), f64::NAN);

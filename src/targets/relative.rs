@@ -61,6 +61,7 @@ pub(crate) fn has_target_unit(metric: &str) -> bool {
 /// A run's R² says how its error compares with the constant's: exactly for RMSE, and roughly for MAE.
 pub(crate) fn constant_loss(runs: &RunLog, goal: &Goal, catalog: &Catalog) -> f64 {
     let (Some(metric), Some(r2)) = (goal.metric, catalog.metrics.id("r2")) else { return f64::NAN };
+    let runs = runs.effective();
     let implied =
         (0..runs.rows.len()).map(|run| runs.score(run, metric) / (1.0 - runs.score(run, r2)).sqrt());
     quantile(&sorted_known(implied.filter(|loss| loss.is_finite())), 0.5)

@@ -152,7 +152,7 @@ fn merge_configuration(
 ) -> Result<()> {
     let ConfigurationLayer { ingest, configuration: mut new } = pending.layer;
     let counts = &mut outcome.changes.parameters;
-    let mut merger = CellMerger::new(Field::Algorithm, name, pending.rule);
+    let mut merger = CellMerger::new(Field::Algorithm, name, ingest, pending.rule);
     let stored_family = record.layers.iter().rev().find_map(|layer| {
         Some(StoredValue { ingest: layer.ingest, value: layer.configuration.family.as_ref()? })
     });
@@ -161,13 +161,9 @@ fn merge_configuration(
         .map(|layer| StoredValue { ingest: layer.ingest, value: &layer.configuration.parameters });
     let what = |parameter: &String| format!("the parameter {parameter:?}");
     merger.filter_map(what, stored_parameters, &mut new.parameters, counts);
-    merger.require_no_conflict()?;
-    outcome.kept += merger.kept;
-    merger.relied_on.iter().for_each(|&earlier| outcome.note_reliance(ingest, earlier));
-    if new.is_empty() {
+    if !merger.finish(outcome)? {
         return Ok(());
     }
-    outcome.ingests.insert(ingest);
     match record.layers.last_mut() {
         Some(last) if last.ingest == ingest => last.configuration.overlay(new),
         _ => record.layers.push(ConfigurationLayer { ingest, configuration: new }),

@@ -1,19 +1,37 @@
 //! Decides, value by value, what of an addition is stored.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Debug;
 
 use whichalgo_core::error::{Error, ErrorKind, Result};
 use whichalgo_core::message::{Field, setting};
 
+use super::outcome::MergeOutcome;
 use super::{Counts, OnConflict};
 
 /// What to do with a value where one is stored already.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum MergeRule {
     Resolve(OnConflict),
+    /// The same for an ingest that the store has under another id, which owns what this one repeats.
+    Again(OnConflict),
     /// It is another store's history, which is stored as it is.
     Copy,
+    /// It is a row of another store that the run before it shadows there. It is stored for its ingest's sake.
+    Shadowed,
+}
+
+impl MergeRule {
+    pub fn on_conflict(self) -> Option<OnConflict> {
+        match self {
+            Self::Resolve(rule) | Self::Again(rule) => Some(rule),
+            Self::Copy | Self::Shadowed => None,
+        }
+    }
+
+    pub fn stores_repeats(self) -> bool {
+        !matches!(self, Self::Again(_))
+    }
 }
 
 /// A stored value, with the ingest that gave it.
@@ -27,19 +45,33 @@ pub(super) struct CellMerger<'a> {
     /// The kind of thing that the values belong to, and its name.
     owner_kind: Field,
     owner: &'a str,
+    /// The ingest that the new values belong to.
+    ingest: u32,
     rule: MergeRule,
-    /// How many values are to be stored.
-    pub stored: usize,
+    /// How many values are new, or replace others.
+    pub news: usize,
     /// How many stored values stay although the new ones differ.
-    pub kept: usize,
-    /// The ingests whose values make storing the new ones needless.
-    pub relied_on: Vec<u32>,
+    kept: usize,
+    /// The ingests whose values stay although the new ones differ.
+    yielded_to: BTreeSet<u32>,
+    /// The ingests whose values are stored again.
+    repeated: BTreeSet<u32>,
     first_conflict: Option<Error>,
 }
 
 impl<'a> CellMerger<'a> {
-    pub fn new(owner_kind: Field, owner: &'a str, rule: MergeRule) -> Self {
-        Self { owner_kind, owner, rule, stored: 0, kept: 0, relied_on: Vec::new(), first_conflict: None }
+    pub fn new(owner_kind: Field, owner: &'a str, ingest: u32, rule: MergeRule) -> Self {
+        Self {
+            owner_kind,
+            owner,
+            ingest,
+            rule,
+            news: 0,
+            kept: 0,
+            yielded_to: BTreeSet::new(),
+            repeated: BTreeSet::new(),
+            first_conflict: None,
+        }
     }
 
     /// Whether `new` is to be stored. `what` names the value in a message.
@@ -50,24 +82,28 @@ impl<'a> CellMerger<'a> {
         new: &T,
         counts: &mut Counts,
     ) -> bool {
-        match (old, self.rule) {
+        match (old, self.rule.on_conflict()) {
             (None, _) => counts.added += 1,
-            (Some(_), MergeRule::Copy) => {}
-            (Some(old), MergeRule::Resolve(OnConflict::Replace)) if old.value != new => counts.replaced += 1,
-            (Some(old), MergeRule::Resolve(rule)) if old.value == new || rule == OnConflict::Keep => {
-                self.kept += usize::from(old.value != new);
+            (Some(_), None) => {}
+            (Some(old), _) if old.value == new => {
                 counts.unchanged += 1;
-                self.rely_on(old.ingest);
+                return self.accepts_repeat(old.ingest);
+            }
+            (Some(_), Some(OnConflict::Replace)) => counts.replaced += 1,
+            (Some(old), Some(OnConflict::Keep)) => {
+                self.kept += 1;
+                counts.unchanged += 1;
+                self.yielded_to.insert(old.ingest);
                 return false;
             }
-            (Some(old), MergeRule::Resolve(_)) => {
+            (Some(old), _) => {
                 if self.first_conflict.is_none() {
                     self.first_conflict = Some(self.conflict(&what(), old.value, new));
                 }
                 return false;
             }
         }
-        self.stored += 1;
+        self.news += 1;
         true
     }
 
@@ -87,14 +123,33 @@ impl<'a> CellMerger<'a> {
         });
     }
 
-    pub fn rely_on(&mut self, ingest: u32) {
-        if self.relied_on.last() != Some(&ingest) {
-            self.relied_on.push(ingest);
+    /// Whether a value that the `earlier` ingest gave is to be stored again, so that this one owns it too.
+    pub fn accepts_repeat(&mut self, earlier: u32) -> bool {
+        let is_stored = earlier != self.ingest && self.rule.stores_repeats();
+        if is_stored {
+            self.repeated.insert(earlier);
         }
+        is_stored
     }
 
-    pub fn require_no_conflict(&mut self) -> Result<()> {
-        self.first_conflict.take().map_or(Ok(()), Err)
+    pub fn has_met_values(&self) -> bool {
+        self.news > 0 || !self.repeated.is_empty() || !self.yielded_to.is_empty()
+    }
+
+    /// Says whether there is anything to store.
+    pub fn finish(self, outcome: &mut MergeOutcome) -> Result<bool> {
+        if let Some(conflict) = self.first_conflict {
+            return Err(conflict);
+        }
+        outcome.kept += self.kept;
+        outcome.has_news |= self.news > 0;
+        self.yielded_to.iter().for_each(|&earlier| outcome.note_reliance(self.ingest, earlier));
+        self.repeated.iter().for_each(|&earlier| outcome.note_repeat(self.ingest, earlier));
+        let is_stored = self.news > 0 || !self.repeated.is_empty();
+        if is_stored {
+            outcome.ingests.insert(self.ingest);
+        }
+        Ok(is_stored)
     }
 
     fn conflict(&self, what: &str, old: &dyn Debug, new: &dyn Debug) -> Error {

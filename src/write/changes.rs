@@ -33,7 +33,7 @@ impl Counts {
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Changes {
-    /// The id to take this write back by, if it added or replaced anything.
+    /// The id to take this write back by, if it is an ingest.
     pub ingest: Option<u64>,
     /// Problems.
     pub problems: Counts,

@@ -7,11 +7,13 @@ use whichalgo_core::error::{Error, ErrorKind, Result, counted};
 use whichalgo_core::facts::{Problem, Run};
 use whichalgo_core::message::{Field, command, notice, setting};
 
+use super::cells::MergeRule;
 use super::outcome::Reliance;
 use super::run_merge::IndexedLog;
+use super::steps::open_requirements;
 use super::{OnConflict, Transaction};
 use crate::store::{
-    AlgorithmRecord, Catalog, Facts, IngestRecord, ProblemRecord, Role, RunLog, StepDefinition,
+    AlgorithmRecord, Catalog, Difference, Facts, IngestRecord, ProblemRecord, Role, RunLog, StepDefinition,
     StoredProblem, Tables,
 };
 
@@ -25,10 +27,41 @@ pub(crate) struct StoreCopy {
     known_algorithms: BTreeSet<u32>,
 }
 
+/// What an ingest is known by in another store.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Origin {
+    Identity(u64),
+    /// Format 1 recorded no identity.
+    Source(String),
+}
+
+impl Origin {
+    fn of(record: &IngestRecord) -> Self {
+        record.history.identity.map_or_else(|| Self::Source(record.source.clone()), Self::Identity)
+    }
+}
+
 impl StoreCopy {
     fn id_of(&self, ingest: u32) -> Option<u32> {
         self.ingest_ids.get(&ingest).copied()
     }
+}
+
+/// A row of another store's log, with the id that its ingest has here.
+struct Giver {
+    row: usize,
+    ingest: u32,
+}
+
+/// One of another store's runs, on a problem that this store has too.
+struct MergedRun<'a> {
+    problem: &'a str,
+    /// The runs as they count, and this one's place among them.
+    current: &'a RunLog,
+    position: usize,
+    /// The rows as they are stored, and those that made this run, latest first.
+    log: &'a RunLog,
+    givers: Vec<Giver>,
 }
 
 impl Transaction<'_> {
@@ -153,8 +186,17 @@ impl Transaction<'_> {
         let ids: BTreeMap<u32, u32> =
             ingests.iter().map(|&(id, _)| id).zip(self.next_ingest_id()..).collect();
         let now = super::options::since_epoch().as_secs() as i64;
+        let stored = self.writer.tables().ingests()?;
+        let stored: BTreeSet<_> =
+            stored.iter().map(|(_, record)| (Origin::of(record), &record.tags)).collect();
         for (id, mut record) in ingests {
+            let mut tags = record.tags.clone();
+            tags.extend(self.options.tags.clone());
+            let before = Origin::of(&record);
             record.source = format!("{} (merged; from {})", record.source, record.time_in_words());
+            if [before, Origin::of(&record)].into_iter().any(|origin| stored.contains(&(origin, &tags))) {
+                self.merged_again.insert(ids[&id]);
+            }
             record.time = now;
             let history = &mut record.history;
             history.relies_on =
@@ -177,9 +219,16 @@ impl Transaction<'_> {
         let identities: BTreeSet<u64> = own.values().filter_map(|record| record.history.identity).collect();
         let total = ingests.len();
         let mut new = Vec::new();
-        for (id, record) in ingests {
-            let batch = record.batch.as_ref().map(|batch| tables.ingest_of_batch(batch)).transpose()?;
-            let is_stored = batch.flatten().is_some()
+        for (id, mut record) in ingests {
+            let namesake = self.ingest_of_same_batch(&record)?;
+            // Two labs may both have a "night-1". Appending cannot compare their values, so it goes by the tags.
+            let is_same_batch = namesake.as_ref().is_some_and(|own| {
+                own.history.identity == record.history.identity || appends && own.tags == record.tags
+            });
+            if namesake.is_some() {
+                record.batch = None;
+            }
+            let is_stored = is_same_batch
                 || is_same_file && own.contains_key(&id)
                 || record.history.identity.is_some_and(|identity| identities.contains(&identity));
             if !is_stored {
@@ -195,11 +244,18 @@ impl Transaction<'_> {
         Ok(new)
     }
 
+    fn ingest_of_same_batch(&self, record: &IngestRecord) -> Result<Option<IngestRecord>> {
+        let tables = self.writer.tables();
+        let Some(batch) = &record.batch else { return Ok(None) };
+        let Some(id) = tables.ingest_of_batch(batch)? else { return Ok(None) };
+        tables.ingest(id)
+    }
+
     fn next_ingest_id(&self) -> u32 {
         self.ingests.keys().next_back().copied().unwrap_or(0).max(self.catalog.last_ingest) + 1
     }
 
-    /// A problem that is new here keeps its history. Of any other, only the values that count are compared.
+    /// A problem that is new here keeps its history. Of any other, the values that count are compared.
     pub(crate) fn copy_problem(
         &mut self,
         copy: &mut StoreCopy,
@@ -226,6 +282,21 @@ impl Transaction<'_> {
         }
     }
 
+    fn copy_layers(
+        &mut self,
+        copy: &StoreCopy,
+        other: &Catalog,
+        name: &str,
+        record: &ProblemRecord,
+    ) -> Result<()> {
+        for layer in &record.layers {
+            let Some(ingest) = copy.id_of(layer.ingest) else { continue };
+            self.ingest = ingest;
+            self.add_problem_with(&named_facts(name, layer, other), |detail| (detail.get)(layer))?;
+        }
+        Ok(())
+    }
+
     fn copy_history(
         &mut self,
         copy: &StoreCopy,
@@ -233,11 +304,7 @@ impl Transaction<'_> {
         name: &str,
         problem: &StoredProblem,
     ) -> Result<()> {
-        for layer in &problem.record.layers {
-            let Some(ingest) = copy.id_of(layer.ingest) else { continue };
-            self.ingest = ingest;
-            self.add_problem_with(&named_facts(name, layer, other), |detail| (detail.get)(layer))?;
-        }
+        self.copy_layers(copy, other, name, &problem.record)?;
         for (position, row) in problem.runs.rows.iter().enumerate() {
             let Some(ingest) = copy.id_of(row.ingest) else { continue };
             self.ingest = ingest;
@@ -253,19 +320,75 @@ impl Transaction<'_> {
         name: &str,
         problem: &StoredProblem,
     ) -> Result<()> {
-        if self.take_ingest_of(copy, problem.record.layers.iter().rev().map(|layer| layer.ingest)) {
-            let facts = problem.record.facts();
-            self.add_problem_with(&named_facts(name, &facts, other), |detail| (detail.get)(&facts))?;
-        }
+        self.copy_current_facts(copy, other, name, &problem.record)?;
         let indexed = IndexedLog::of(&problem.runs);
         let current = problem.runs.effective();
         for (position, row) in current.rows.iter().enumerate() {
             let history = indexed.find(row).into_iter().flat_map(|latest| indexed.history(latest));
-            if self.take_ingest_of(copy, history.map(|earlier| problem.runs.rows[earlier].ingest)) {
-                self.add_run_as(&named_run(name, &current, position, other), Role::New)?;
-            }
+            let givers = history
+                .filter_map(|row| Some(Giver { row, ingest: copy.id_of(problem.runs.rows[row].ingest)? }));
+            let run = MergedRun {
+                problem: name,
+                current: &current,
+                position,
+                log: &problem.runs,
+                givers: givers.collect(),
+            };
+            self.copy_run(&run, other)?;
         }
         Ok(())
+    }
+
+    fn copy_current_facts(
+        &mut self,
+        copy: &StoreCopy,
+        other: &Catalog,
+        name: &str,
+        record: &ProblemRecord,
+    ) -> Result<()> {
+        let whole = record.facts();
+        if record.layers.iter().all(|layer| layer.is_part_of(&whole)) {
+            return self.copy_layers(copy, other, name, record);
+        }
+        if self.take_ingest_of(copy, record.layers.iter().rev().map(|layer| layer.ingest)) {
+            self.add_problem_with(&named_facts(name, &whole, other), |detail| (detail.get)(&whole))?;
+        }
+        Ok(())
+    }
+
+    /// Merges the run as it counts in the other store. Its other rows follow, so that their ingests own them.
+    fn copy_run(&mut self, run: &MergedRun<'_>, other: &Catalog) -> Result<()> {
+        let whole = &run.current.rows[run.position];
+        let scores: Vec<(u32, f64)> = run.current.known_scores(run.position).collect();
+        let gave_all =
+            |giver: &&Giver| matches!(run.log.compare(giver.row, whole, &scores), Difference::None);
+        let sole_giver = run.givers.iter().rev().find(gave_all);
+        let Some(lead) = sole_giver.or(run.givers.first()) else { return Ok(()) };
+        if sole_giver.is_none() {
+            run.givers.iter().for_each(|giver| self.bind_ingests(lead.ingest, giver.ingest));
+        }
+        self.ingest = lead.ingest;
+        self.buffer_run(
+            &named_run(run.problem, run.current, run.position, other),
+            Role::New,
+            self.merge_rule(),
+        )?;
+        for giver in run.givers.iter().filter(|giver| giver.ingest != lead.ingest) {
+            if !self.merged_again.contains(&giver.ingest) {
+                self.ingest = giver.ingest;
+                let shadowed = named_run(run.problem, run.log, giver.row, other);
+                self.buffer_run(&shadowed, Role::Yields, MergeRule::Shadowed)?;
+            }
+        }
+        self.flush_runs_if_due()
+    }
+
+    /// Lets two ingests be taken back only together.
+    fn bind_ingests(&mut self, first: u32, second: u32) {
+        if first != second {
+            self.effects.reliances.insert(Reliance { ingest: first, on: second });
+            self.effects.reliances.insert(Reliance { ingest: second, on: first });
+        }
     }
 
     /// Makes the next addition belong to the latest of the ingests that made it, if any is being copied.
@@ -275,10 +398,7 @@ impl Transaction<'_> {
         let mut ids = latest_first.filter_map(|ingest| copy.id_of(ingest));
         let Some(latest) = ids.next() else { return false };
         self.ingest = latest;
-        for earlier in ids.filter(|&earlier| earlier != latest) {
-            self.effects.reliances.insert(Reliance { ingest: earlier, on: latest });
-            self.effects.reliances.insert(Reliance { ingest: latest, on: earlier });
-        }
+        ids.for_each(|earlier| self.bind_ingests(latest, earlier));
         true
     }
 
@@ -290,9 +410,10 @@ impl Transaction<'_> {
     ) -> Result<()> {
         let id = self.catalog.algorithms.id(name);
         self.copies_history = !id.is_some_and(|id| self.catalog.described.contains(&id));
-        if !self.copies_history {
+        let whole = record.clone().into_configuration();
+        let all_count = record.layers.iter().all(|layer| layer.configuration.is_part_of(&whole));
+        if !self.copies_history && !all_count {
             let is_copied = self.take_ingest_of(copy, record.layers.iter().rev().map(|layer| layer.ingest));
-            let whole = record.into_configuration();
             return if is_copied { self.add_algorithm(&named_algorithm(name, &whole)) } else { Ok(()) };
         }
         for layer in &record.layers {
@@ -309,7 +430,8 @@ impl Transaction<'_> {
         for layer in &other.step_layers {
             let name = &layer.definition.name;
             self.copies_history = !defined.contains(name);
-            let counts = self.copies_history || other.step_layer(name) == Some(layer);
+            let counts = self.copies_history
+                || other.step_layer(name).is_some_and(|last| last.definition == layer.definition);
             if counts && self.take_ingest_of(copy, [layer.ingest].into_iter()) {
                 self.add_feature_step(&named_step(&layer.definition))?;
             }
@@ -319,6 +441,7 @@ impl Transaction<'_> {
 
     /// Takes over steps, aliases and retirements, and returns to this write's own ingest.
     pub(crate) fn end_copy(&mut self, copy: StoreCopy, other: &Catalog) -> Result<()> {
+        self.effects.open_requirements.extend(open_requirements(other));
         self.copy_steps(&copy, other)?;
         self.copies_history = false;
         self.flush()?;

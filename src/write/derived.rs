@@ -10,7 +10,7 @@ use crate::store::{
     Catalog, EncodedProblem, Facts, IndexHead, Member, ProblemRecord, RunLog, RunRow, StoredIndex, Tables,
     Writer,
 };
-use crate::targets::{ColumnIndex, Goal, Standing, Standings, is_ranked};
+use crate::targets::{ColumnIndex, Goal, RULES, Standing, Standings, is_ranked};
 
 /// Up to this many problems, the scale follows every write and no index is stored.
 const SMALL_STORE: u64 = 10_000;
@@ -49,7 +49,12 @@ impl Derivation {
             Goal::new(&Objective::new(), catalog).map(|goal| goal.to_string()).unwrap_or_default();
         // A rename can change the order of the algorithms, and so how ties fall.
         let renamed: Vec<_> = catalog.algorithms.aliases().collect();
-        format!("{objective}; retired {:?}; renamed {renamed:?}", catalog.retired)
+        format!("{RULES}{objective}; retired {:?}; renamed {renamed:?}", catalog.retired)
+    }
+
+    /// Whether a problem has labels under the default objective.
+    pub fn is_ranked(&self, runs: &RunLog, given: &Facts) -> bool {
+        self.goal.as_ref().is_some_and(|goal| is_ranked(runs, given, goal, &self.algorithms))
     }
 
     /// Whether stored targets are what the runs give. Maths libraries may differ in a p-value's last digits.
@@ -71,7 +76,7 @@ impl Derivation {
     pub(super) fn derive(&self, runs: &RunLog) -> DerivedTargets {
         let block = |row: &RunRow| (row.repetition, row.fold);
         if runs.rows.iter().all(|row| block(row) == block(&runs.rows[0])) {
-            let lacks_a_test = is_ranked(runs, &Facts::default(), &self.algorithms);
+            let lacks_a_test = self.is_ranked(runs, &Facts::default());
             return DerivedTargets { to_store: None, lacks_a_test };
         }
         let derived = self.goal.as_ref().map(|goal| Standings::from_runs(runs, goal, &self.algorithms));
@@ -148,7 +153,7 @@ struct IndexRow {
 
 fn build_index(tables: &dyn Tables, catalog: &Catalog, control: &Control) -> Result<StoredIndex> {
     let features = ColumnIndex::new(&catalog.features, catalog.features.in_use());
-    let algorithms = ColumnIndex::new(&catalog.algorithms, catalog.active_algorithms());
+    let derivation = Derivation::new(catalog);
     let ids = ProblemRecord::ids_by_name(tables, catalog)?;
     let mut position_of = vec![0; catalog.next_problem as usize];
     ids.iter().enumerate().for_each(|(position, &id)| position_of[id as usize] = position);
@@ -156,7 +161,7 @@ fn build_index(tables: &dyn Tables, catalog: &Catalog, control: &Control) -> Res
     let mut members = vec![Member::default(); ids.len()];
     let read = |id, record: ProblemRecord| {
         let facts = record.facts();
-        let ranked = is_ranked(&record.runs(tables, id)?, &facts, &algorithms);
+        let ranked = derivation.is_ranked(&record.runs(tables, id)?, &facts);
         let member = Member::new(id, &record, &facts, ranked);
         Ok(IndexRow { position: position_of[id as usize], member, features: features.feature_row(&facts) })
     };

@@ -102,6 +102,16 @@ impl Transaction<'_> {
         })
     }
 
+    /// A tag of a problem that is stored or was added; empty where it has none, and nothing for no such problem.
+    pub(crate) fn problem_tag(&mut self, problem: &str, key: &str) -> Result<Option<String>> {
+        self.flush()?;
+        let tables = self.writer.tables();
+        let Some(id) = ProblemRecord::find(tables, problem)? else { return Ok(None) };
+        let record = ProblemRecord::load(tables, id)?;
+        let tag = self.catalog.problem_tags.id(key).and_then(|key| record.facts().tags.get(&key).cloned());
+        Ok(Some(tag.unwrap_or_default()))
+    }
+
     pub(super) fn stored_problem(&mut self, name: &str) -> Result<u32> {
         self.flush()?;
         let Some(id) = ProblemRecord::find(self.writer.tables(), name)? else {
@@ -169,13 +179,14 @@ impl Transaction<'_> {
         let mut problem = StoredProblem::load(self.writer.tables(), id)?;
         let before = Usage::of(&problem);
         let old_facts = problem.record.facts().into_owned();
-        let shadowed_before = problem.runs.rows.len() - before.runs;
+        let replacements_before = problem.runs.replacement_count();
         edit(&mut problem)?;
+        self.effects.changed_data = true;
         count_lost_facts(&old_facts, &problem.record.facts(), &mut self.changes);
         if !problem.is_empty() {
             // What an undone ingest had replaced counts again.
-            let shadowed_after = problem.runs.rows.len() - problem.runs.effective().rows.len();
-            self.changes.runs.replaced += shadowed_before.saturating_sub(shadowed_after);
+            self.changes.runs.replaced +=
+                replacements_before.saturating_sub(problem.runs.replacement_count());
         }
         Ok(Rewrite { id, before, problem, facts_changed: true, runs: RunsState::Changed })
     }

@@ -56,7 +56,13 @@ impl Transaction<'_> {
     }
 
     pub(super) fn merge_rule(&self) -> MergeRule {
-        if self.copies_history { MergeRule::Copy } else { MergeRule::Resolve(self.options.on_conflict) }
+        if self.copies_history {
+            MergeRule::Copy
+        } else if self.merged_again.contains(&self.ingest) {
+            MergeRule::Again(self.options.on_conflict)
+        } else {
+            MergeRule::Resolve(self.options.on_conflict)
+        }
     }
 
     fn buffer_facts(
@@ -163,7 +169,7 @@ fn checked_detail(detail: &Detail, value: Option<DetailValue>) -> Result<Option<
     }
 }
 
-/// Adds to the record those of the facts that change it. `first_run` is the ingest of its oldest run.
+/// Adds the facts to the record, but for those that yield to stored ones. `first_run` is the ingest of its oldest run.
 pub(super) fn merge_facts(
     record: &mut ProblemRecord,
     first_run: Option<u32>,
@@ -172,21 +178,19 @@ pub(super) fn merge_facts(
     outcome: &mut MergeOutcome,
 ) -> Result<()> {
     let mut new = layer.facts;
-    let mut merger = CellMerger::new(Field::Problem, &record.name, layer.rule);
+    let mut merger = CellMerger::new(Field::Problem, &record.name, new.ingest, layer.rule);
     filter_details(&mut merger, &record.layers, &mut new, &mut outcome.changes.details);
     filter_maps(&mut merger, &record.layers, &mut new, catalog, &mut outcome.changes);
     filter_features(&mut merger, &record.layers, &mut new, catalog, &mut outcome.changes.feature_values);
-    merger.require_no_conflict()?;
-    let is_new_problem = record.layers.is_empty() && !record.has_runs;
-    let is_stored = merger.stored > 0 || is_new_problem || layer.rule == MergeRule::Copy;
-    if !is_stored && merger.relied_on.is_empty() {
-        // It said no more than that the problem exists.
-        merger.relied_on.extend(record.layers.first().map(|first| first.ingest).or(first_run));
+    if !merger.has_met_values() {
+        // It says no more than that the problem exists.
+        let earlier = record.layers.last().map(|last| last.ingest).or(first_run);
+        match earlier.filter(|_| layer.rule != MergeRule::Copy) {
+            Some(earlier) => _ = merger.accepts_repeat(earlier),
+            None => merger.news += 1,
+        }
     }
-    outcome.kept += merger.kept;
-    merger.relied_on.iter().for_each(|&earlier| outcome.note_reliance(new.ingest, earlier));
-    if is_stored {
-        outcome.ingests.insert(new.ingest);
+    if merger.finish(outcome)? {
         match record.layers.last_mut() {
             Some(last) if last.ingest == new.ingest => last.overlay(new),
             _ => record.layers.push(new),
@@ -250,11 +254,13 @@ fn filter_features(
 ) {
     if new.features.len() == 0 || layers.iter().all(|layer| layer.features.len() == 0) {
         counts.added += new.features.known().count();
-        merger.stored += new.features.len();
+        merger.news += new.features.len();
         return;
     }
     let mut stored = HashMap::default();
-    for layer in layers {
+    // A nightly job gives the same features every time, and the last of those layers hides all before it.
+    let last_alike = layers.iter().rposition(|layer| layer.features.has_same_features(&new.features));
+    for layer in &layers[last_alike.unwrap_or(0)..] {
         stored.extend(
             layer.features.iter().map(|(id, value)| (id, StoredValue { ingest: layer.ingest, value })),
         );
@@ -283,8 +289,10 @@ fn accepts_feature(
     }
     // An unknown value is stored only to make its feature known.
     match old {
-        Some(old) => merger.rely_on(old.ingest),
-        None => merger.stored += 1,
+        Some(old) => old.value.is_nan() && merger.accepts_repeat(old.ingest),
+        None => {
+            merger.news += 1;
+            true
+        }
     }
-    old.is_none()
 }

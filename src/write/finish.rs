@@ -11,21 +11,27 @@ impl Transaction<'_> {
     pub(super) fn finish(mut self) -> Result<Decision<Changes>> {
         self.apply_given_direction();
         self.flush()?;
+        self.refuse_reversal_with_runs()?;
         if self.has_lost_default_metric() {
             self.drop_default_metric();
-        } else if self.catalog.objective != self.stored_catalog.objective {
+        } else if self.catalog.objective != self.stored_catalog.objective || self.reversed_metric().is_some()
+        {
             self.check_new_objective()?;
         }
-        if self.catalog.step_layers != self.stored_catalog.step_layers {
+        if self.catalog.step_layers != self.stored_catalog.step_layers || self.effects.removed_step {
             self.check_step_requirements()?;
         }
         self.file_fingerprints()?;
         self.catalog.forget_unused();
-        self.record_ingests()?;
+        self.name_sources();
+        let has_other_effects =
+            self.effects.changed_data || self.changed_settings() || self.effects.removed_models;
+        let stores_repeats = !self.effects.repeats.is_empty() && (has_other_effects || !self.is_retry()?);
+        let changed = self.effects.changed_data || self.changed_settings() || stores_repeats;
         self.summarise();
         let is_old_format = self.writer.is_old_format();
-        let changed = self.effects.changed_data || self.changed_settings();
         if changed {
+            self.record_ingests()?;
             self.update_derived_data()?;
             self.writer.put_catalog(&self.catalog)?;
         }
@@ -55,12 +61,30 @@ impl Transaction<'_> {
             || now.retired != before.retired
     }
 
+    /// Whether all that the write repeats was last given under the same source and tags, so that it adds no owner.
+    fn is_retry(&self) -> Result<bool> {
+        for repeat in &self.effects.repeats {
+            let earlier = self.writer.tables().ingest(repeat.on)?;
+            let (Some(own), Some(earlier)) = (self.ingests.get(&repeat.ingest), earlier) else {
+                return Ok(false);
+            };
+            if own.batch.is_some() || own.source != earlier.source || own.tags != earlier.tags {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
     fn update_derived_data(&mut self) -> Result<()> {
         let control = self.control();
         self.catalog.revision += 1;
         if self.effects.has_outdated_targets || Derivation::key_of(&self.catalog) != self.catalog.targets_key
         {
             derived::rederive_targets(&mut self.writer, &mut self.catalog, control)?;
+        }
+        // The index says which problems are ranked, which depends on the objective.
+        if self.catalog.targets_key != self.stored_catalog.targets_key {
+            return derived::renew_index(&mut self.writer, &mut self.catalog, control);
         }
         derived::update_index(&mut self.writer, &mut self.catalog, &self.effects.written_problems, control)
     }
@@ -79,16 +103,21 @@ impl Transaction<'_> {
         }
         if let Some(own) = ingests.get_mut(&self.ingest) {
             own.history.settings = self.stated_settings();
+            own.history.suggested_metric = self.suggested_metric();
         }
-        for (id, mut record) in ingests {
-            if record.source.is_empty() {
-                record.source = self.source_names();
-            }
+        for (id, record) in ingests {
             self.writer.put_ingest(id, &record)?;
             self.catalog.last_ingest = self.catalog.last_ingest.max(id);
             self.changes.ingest = Some(id.into());
         }
         Ok(())
+    }
+
+    fn name_sources(&mut self) {
+        let names = self.source_names();
+        for record in self.ingests.values_mut().filter(|record| record.source.is_empty()) {
+            record.source.clone_from(&names);
+        }
     }
 
     fn source_names(&self) -> String {

@@ -13,6 +13,7 @@ use whichalgo_import::reading::Reading;
 use whichalgo_import::{Destination, Inputs, ingest};
 
 use super::{OnConflict, Transaction, WriteOptions};
+use crate::store::Role;
 use crate::targets::Goal;
 
 impl Transaction<'_> {
@@ -49,7 +50,8 @@ impl Destination for Transaction<'_> {
     }
 
     fn add_run(&mut self, run: &Run<'_>) -> Result<()> {
-        Transaction::add_run(self, run)
+        // A reader has settled what its statuses mean.
+        self.add_run_as(run, Role::New)
     }
 
     fn add_algorithm(&mut self, algorithm: &Algorithm<'_>) -> Result<()> {
@@ -119,6 +121,10 @@ impl Destination for Transaction<'_> {
         Transaction::suggest_objective(self, metric, failure_score);
     }
 
+    fn offer_objective(&mut self, metric: &str) {
+        Transaction::offer_objective(self, metric);
+    }
+
     fn chosen_metric(&self) -> Option<&str> {
         Transaction::chosen_metric(self)
     }
@@ -149,6 +155,10 @@ impl Destination for Transaction<'_> {
 
     fn stored_scores(&self, metric: &str, most: usize) -> Result<Vec<f64>> {
         Transaction::stored_scores(self, metric, most)
+    }
+
+    fn problem_tag(&mut self, problem: &str, key: &str) -> Result<Option<String>> {
+        Transaction::problem_tag(self, problem, key)
     }
 
     fn appends(&self) -> bool {

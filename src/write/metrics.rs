@@ -1,18 +1,17 @@
 //! The directions of metrics, and the store's default objective.
 
-use crate::targets::Goal;
 use std::collections::{BTreeMap, BTreeSet};
 
-use whichalgo_core::error::{Result, bail, list_names};
+use whichalgo_core::error::{Error, ErrorKind, Result, bail, list_names};
 use whichalgo_core::facts::Direction;
-use whichalgo_core::message::{Field, notice, setting};
+use whichalgo_core::message::{Field, command, notice, setting};
 use whichalgo_core::objective::{Objective, RUNTIME};
+use whichalgo_core::vocabulary;
 
 use super::Transaction;
 use super::checks::check_name;
-use crate::store::{ProblemRecord, Setting, StatedSetting};
-use crate::targets::{ColumnIndex, Standings, default_metric, stored_spelling};
-use whichalgo_core::vocabulary;
+use crate::store::{ProblemRecord, SUGGESTED_METRIC, Setting, StatedSetting};
+use crate::targets::{ColumnIndex, Goal, Standings, default_metric, stored_spelling};
 
 /// The columns of a results table that are no metrics.
 const RESERVED: [&str; 10] = [
@@ -47,6 +46,9 @@ pub(super) struct MetricChoices {
     /// The metrics whose direction came with another store's ingests.
     copied: BTreeSet<u32>,
     first_metric: Option<u32>,
+    pub was_given_runs: bool,
+    /// What the first table of results is best ranked by.
+    suggested_metric: Option<String>,
     /// Whether the direction in the write's options has found its metric.
     took_given_direction: bool,
     /// The parts of the default objective that the caller set or displaced.
@@ -55,6 +57,8 @@ pub(super) struct MetricChoices {
 
 impl Transaction<'_> {
     /// Sets which way a metric gets better, whatever its name implies.
+    ///
+    /// Reversing a stored metric reverses the ranks of all its problems, so it needs a write that adds no run.
     pub fn set_direction(&mut self, metric: &str, direction: Direction) -> Result<()> {
         if metric == RUNTIME && direction == Direction::Maximize {
             bail!([Metric: metric], "runtime is always minimised; leave out {}", setting("maximize"));
@@ -110,8 +114,57 @@ impl Transaction<'_> {
         let metric = default_metric(&self.catalog);
         let settings = &mut self.catalog.objective.settings;
         settings.retain(|name, _| name != "metric" && !SETTINGS_OF_METRIC.contains(&name.as_str()));
+        settings.retain(|name, value| name != SUGGESTED_METRIC || *value != metric);
         let notice = notice!(Method, "no run has {metric:?} now, so it is no longer the default metric");
         self.notice(notice.about(Field::Metric, metric));
+    }
+
+    /// The default metric of a store that began with this write.
+    pub(super) fn suggested_metric(&self) -> Option<String> {
+        let choices = &self.metric_choices;
+        let first = choices.first_metric.map_or(RUNTIME, |id| self.catalog.metrics.name(id));
+        let metric = choices.suggested_metric.as_deref().unwrap_or(first);
+        choices.was_given_runs.then(|| metric.into())
+    }
+
+    /// Makes a metric the default, unless the user chose one or no run has it.
+    pub(super) fn replace_suggested_metric(&mut self, metric: &str) {
+        let metrics = &self.catalog.metrics;
+        if metric != RUNTIME && metrics.id(metric).is_none_or(|id| metrics.uses(id) == 0) {
+            return;
+        }
+        let before = default_metric(&self.catalog);
+        self.catalog.objective.settings.insert(SUGGESTED_METRIC.into(), metric.into());
+        if default_metric(&self.catalog) != before {
+            self.catalog.objective.settings.retain(|name, _| !SETTINGS_OF_METRIC.contains(&name.as_str()));
+            let notice =
+                notice!(Method, "the default metric is now {metric:?}, as the first results left suggest");
+            self.notice(notice.about(Field::Metric, metric));
+        }
+    }
+
+    /// A metric of earlier runs whose direction this write has turned round.
+    pub(super) fn reversed_metric(&self) -> Option<u32> {
+        let before = &self.stored_catalog;
+        let is_reversed =
+            |&id: &u32| before.metrics.uses(id) > 0 && before.direction(id) != self.catalog.direction(id);
+        self.metric_choices.directions.keys().copied().find(is_reversed)
+    }
+
+    /// New runs must not turn the ranks of all earlier problems round in passing.
+    pub(super) fn refuse_reversal_with_runs(&self) -> Result<()> {
+        let Some(id) = self.reversed_metric().filter(|_| self.metric_choices.was_given_runs) else {
+            return Ok(());
+        };
+        let name = self.catalog.metrics.name(id);
+        let direction = self.catalog.direction(id);
+        let message = format!(
+            "the store is to {} {name:?}, and to {direction} it would reverse the ranks of all its earlier \
+             problems; give these scores another name, or change the stored direction first, with {} and no results",
+            self.stored_catalog.direction(id),
+            command("ingest").with(direction.name()).to(name)
+        );
+        Err(Error::new(ErrorKind::Conflict, message).about(Field::Metric, name))
     }
 
     /// Takes over a metric's direction from a store that is being copied.
@@ -253,7 +306,7 @@ impl Transaction<'_> {
 impl Transaction<'_> {
     /// The default metric, where one was chosen.
     pub(crate) fn chosen_metric(&self) -> Option<&str> {
-        self.catalog.objective.settings.get("metric").map(String::as_str)
+        self.catalog.objective.metric()
     }
 
     /// Whether the store held runs before this write.
@@ -291,14 +344,21 @@ impl Transaction<'_> {
 
     /// Sets the default objective of a store that has none, and held no run before.
     pub(crate) fn suggest_objective(&mut self, metric: &str, failure_score: Option<f64>) {
+        self.offer_objective(metric);
         if self.has_runs() || self.chosen_metric().is_some() {
             return;
         }
         let settings = &mut self.catalog.objective.settings;
-        settings.insert("metric".into(), metric.into());
+        settings.insert(SUGGESTED_METRIC.into(), metric.into());
         if let Some(score) = failure_score {
             settings.entry("failure-score".into()).or_insert_with(|| score.to_string());
+            self.metric_choices.stated_objective.insert("failure-score".into());
         }
+    }
+
+    /// Notes the metric that becomes the default should all earlier results be taken back.
+    pub(crate) fn offer_objective(&mut self, metric: &str) {
+        self.metric_choices.suggested_metric.get_or_insert_with(|| stored_spelling(&self.catalog, metric));
     }
 
     /// Up to `most` stored scores of a metric, from the first problems.

@@ -87,7 +87,11 @@ impl WriteOptions {
             source: self.source.clone().unwrap_or_default(),
             batch: self.batch.clone(),
             tags: self.tags.clone(),
-            history: IngestHistory { identity: Some(identity), ..IngestHistory::default() },
+            history: IngestHistory {
+                identity: Some(identity),
+                owns_repeats: true,
+                ..IngestHistory::default()
+            },
         }
     }
 

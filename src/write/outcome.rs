@@ -27,7 +27,7 @@ impl From<Error> for PlacedError {
     }
 }
 
-/// An ingest gave a value that was not stored, because an earlier ingest had given one.
+/// An ingest, and another that holds a value for it.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Reliance {
     pub ingest: u32,
@@ -42,10 +42,20 @@ pub(super) struct MergeOutcome {
     pub kept: usize,
     /// The ingests of which something was stored.
     pub ingests: BTreeSet<u32>,
+    /// Whether some of that was more than a repeat.
+    pub has_news: bool,
+    /// The ingests that stored a value again, each with the last one that had given it.
+    pub repeats: BTreeSet<Reliance>,
     pub reliances: BTreeSet<Reliance>,
 }
 
 impl MergeOutcome {
+    pub fn note_repeat(&mut self, ingest: u32, on: u32) {
+        if ingest != on {
+            self.repeats.insert(Reliance { ingest, on });
+        }
+    }
+
     pub fn note_reliance(&mut self, ingest: u32, on: u32) {
         if ingest != on {
             self.reliances.insert(Reliance { ingest, on });

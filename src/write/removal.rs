@@ -7,9 +7,9 @@ use whichalgo_core::error::{Result, bail, counted, list_names};
 use whichalgo_core::message::{Field, notice, setting};
 
 use super::Transaction;
-use crate::store::{Facts, RunLog, StoredProblem};
+use crate::store::{Facts, RunLog, RunRow, StoredProblem};
 
-/// Things to remove in one write. An empty list selects nothing.
+/// Things to remove in one write. Each list narrows the others, and an empty one selects nothing.
 ///
 /// ```
 /// use whichalgo::{Database, Problem, Removal};
@@ -24,9 +24,9 @@ use crate::store::{Facts, RunLog, StoredProblem};
 #[non_exhaustive]
 pub struct Removal {
     problems: Option<Vec<String>>,
-    algorithms: Vec<String>,
-    steps: Vec<String>,
-    ingests: Vec<u64>,
+    algorithms: Option<Vec<String>>,
+    steps: Option<Vec<String>>,
+    ingests: Option<Vec<u64>>,
     labels: bool,
     ranks: bool,
     models: bool,
@@ -44,38 +44,55 @@ impl Removal {
         Self::default()
     }
 
-    /// These problems with all their runs; together with `labels` or `ranks`, only those of them.
+    /// These problems with all their runs. With `algorithms`, `steps`, `labels` or `ranks`, only those of them.
     #[must_use]
     pub fn problems(self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
         Self { problems: Some(owned(names)), ..self }
     }
 
-    /// These algorithms, with their runs and parameters.
+    /// These algorithms, with their runs and parameters. With `problems`, only their runs on those; with
+    /// `labels` or `ranks`, only those.
     #[must_use]
     pub fn algorithms(self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        Self { algorithms: owned(names), ..self }
+        Self { algorithms: Some(owned(names)), ..self }
     }
 
-    /// These feature steps, with their costs. The features stay.
+    /// These feature steps, with their costs. With `problems`, only their costs on those. The features stay.
     #[must_use]
     pub fn steps(self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        Self { steps: owned(names), ..self }
+        Self { steps: Some(owned(names)), ..self }
     }
 
-    /// What these ingests added, as [`Transaction::remove_ingest`] takes back one.
+    /// What these ingests added, as [`Transaction::remove_ingest`] takes back one. Nothing narrows them.
     #[must_use]
     pub fn ingests(self, ids: impl IntoIterator<Item = u64>) -> Self {
-        Self { ingests: ids.into_iter().collect(), ..self }
+        Self { ingests: Some(ids.into_iter().collect()), ..self }
+    }
+
+    /// The first setting that selects stored things by what they are.
+    fn first_selection(&self) -> Option<&'static str> {
+        let all = [
+            ("problem", self.problems.is_some()),
+            ("algorithm", self.algorithms.is_some()),
+            ("step", self.steps.is_some()),
+            ("labels", self.labels),
+            ("ranks", self.ranks),
+        ];
+        all.into_iter().find_map(|(name, is_set)| is_set.then_some(name))
+    }
+
+    fn is_part_of_problems(&self) -> bool {
+        self.algorithms.is_some() || self.steps.is_some() || self.labels || self.ranks
     }
 
     setters! {
-        /// The given labels: those of `problems` where that is set, and otherwise all.
+        /// The given labels: those of `problems` and `algorithms` where set, and otherwise all.
         labels: bool => |labels| labels;
-        /// The given ranks: those of `problems` where that is set, and otherwise all.
+        /// The given ranks: those of `problems` and `algorithms` where set, and otherwise all.
         ranks: bool => |ranks| ranks;
         /// The saved models.
         models: bool => |models| models;
-        /// Takes `ingests` back even where others gave the same values. Those values are then gone.
+        /// Takes `ingests` back even where others rely on their values. Those values are then gone.
         force: bool => |force| force;
     }
 }
@@ -83,31 +100,32 @@ impl Removal {
 impl Transaction<'_> {
     /// Removes all that a [`Removal`] lists.
     pub fn remove(&mut self, removal: &Removal) -> Result<()> {
-        if removal.force && removal.ingests.is_empty() {
+        if removal.force && removal.ingests.is_none() {
             bail!("{} has no effect without {}; leave it out", setting("force"), setting("ingest"));
+        }
+        if let (Some(ingests), Some(other)) = (&removal.ingests, removal.first_selection()) {
+            if ingests.is_empty() {
+                return Ok(());
+            }
+            bail!(
+                "{} takes back a whole ingest, which {} cannot narrow; give one of them",
+                setting("ingest"),
+                setting(other)
+            );
         }
         self.all_or_nothing(|transaction| transaction.remove_each(removal))
     }
 
     fn remove_each(&mut self, removal: &Removal) -> Result<()> {
-        self.take_back(&removal.ingests, removal.force)?;
-        let selected: Vec<Option<&str>> = match &removal.problems {
-            Some(names) => names.iter().map(|name| Some(name.as_str())).collect(),
-            None => vec![None],
-        };
-        for problem in selected {
-            if removal.labels {
-                self.clear_labels(problem)?;
+        self.take_back(removal.ingests.as_deref().unwrap_or_default(), removal.force)?;
+        match &removal.problems {
+            Some(problems) if removal.is_part_of_problems() => {
+                let part = self.part_of(removal)?;
+                problems.iter().try_for_each(|name| self.remove_part(Some(name), &part))?;
             }
-            if removal.ranks {
-                self.clear_ranks(problem)?;
-            }
-            if let Some(name) = problem.filter(|_| !removal.labels && !removal.ranks) {
-                self.remove_problem(name)?;
-            }
+            Some(problems) => problems.iter().try_for_each(|name| self.remove_problem(name))?,
+            None => self.remove_everywhere(removal)?,
         }
-        removal.algorithms.iter().try_for_each(|name| self.remove_algorithm(name))?;
-        removal.steps.iter().try_for_each(|name| self.remove_feature_step(name))?;
         if removal.models {
             let count = self.writer.clear_models()?;
             self.effects.removed_models |= count > 0;
@@ -115,6 +133,52 @@ impl Transaction<'_> {
             self.notice(notice.about(Field::Count, count));
         }
         Ok(())
+    }
+
+    fn remove_everywhere(&mut self, removal: &Removal) -> Result<()> {
+        if removal.labels || removal.ranks {
+            let part = self.part_of(removal)?;
+            self.remove_part(None, &part)?;
+        } else {
+            removal.algorithms.iter().flatten().try_for_each(|name| self.remove_algorithm(name))?;
+        }
+        removal.steps.iter().flatten().try_for_each(|name| self.remove_feature_step(name))
+    }
+
+    fn part_of(&mut self, removal: &Removal) -> Result<Part> {
+        let mut part = Part { labels: removal.labels, ranks: removal.ranks, ..Part::default() };
+        if let Some(names) = &removal.algorithms {
+            part.algorithms =
+                Some(names.iter().map(|name| self.stored_algorithm(name)).collect::<Result<_>>()?);
+        }
+        for name in removal.steps.iter().flatten() {
+            part.steps.insert(self.stored_step(name)?);
+        }
+        Ok(part)
+    }
+
+    /// From one problem, or from all.
+    fn remove_part(&mut self, problem: Option<&str>, part: &Part) -> Result<()> {
+        let remove = |problem: &mut StoredProblem| {
+            part.remove_from(problem);
+            Ok(())
+        };
+        match problem {
+            Some(name) => {
+                let id = self.stored_problem(name)?;
+                self.edit_one(id, remove)
+            }
+            None => self.edit_all(|problem| part.is_in(problem), remove),
+        }
+    }
+
+    fn stored_step(&mut self, name: &str) -> Result<u32> {
+        self.flush()?;
+        let Some(id) = self.catalog.steps.id(name) else {
+            let known = list_names(self.catalog.feature_steps().iter().map(|step| &step.name));
+            bail!([Step: name], "the store has no feature step {name:?}; it has {known}");
+        };
+        Ok(id)
     }
 
     /// Removes a problem with all its runs and facts. This cannot be taken back.
@@ -142,51 +206,64 @@ impl Transaction<'_> {
     }
 
     /// Removes a feature step with its costs and statuses. Its features stay. This cannot be taken back.
+    ///
+    /// A step that another requires can only go together with that one.
     pub fn remove_feature_step(&mut self, name: &str) -> Result<()> {
-        self.flush()?;
-        let Some(id) = self.catalog.steps.id(name) else {
-            let known = list_names(self.catalog.feature_steps().iter().map(|step| &step.name));
-            bail!([Step: name], "the store has no feature step {name:?}; it has {known}");
-        };
-        self.edit_layers(
-            None,
-            |layer| layer.steps().any(|step| step == id),
-            |layer| {
-                layer.step_costs.remove(&id);
-                layer.step_statuses.remove(&id);
-            },
-        )?;
+        let steps = BTreeSet::from([self.stored_step(name)?]);
+        self.remove_part(None, &Part { steps, ..Part::default() })?;
         self.remove_step_layers(|layer| layer.definition.name == name);
+        self.effects.removed_step = true;
         Ok(())
     }
 
     /// Removes the given labels of one problem, or of all, so that those derived from runs count again.
     pub fn clear_labels(&mut self, problem: Option<&str>) -> Result<()> {
-        self.edit_layers(problem, |layer| !layer.labels.is_empty(), |layer| layer.labels.clear())
+        self.remove_part(problem, &Part { labels: true, ..Part::default() })
     }
 
     /// Removes the given ranks of one problem, or of all, so that those derived from runs count again.
     pub fn clear_ranks(&mut self, problem: Option<&str>) -> Result<()> {
-        self.edit_layers(problem, |layer| !layer.ranks.is_empty(), |layer| layer.ranks.clear())
+        self.remove_part(problem, &Part { ranks: true, ..Part::default() })
+    }
+}
+
+/// Something less than a whole problem.
+#[derive(Default)]
+struct Part {
+    /// Narrows the labels and ranks. Without those, it selects these algorithms' runs.
+    algorithms: Option<BTreeSet<u32>>,
+    labels: bool,
+    ranks: bool,
+    steps: BTreeSet<u32>,
+}
+
+impl Part {
+    fn has_algorithm(&self, algorithm: &u32) -> bool {
+        self.algorithms.as_ref().is_none_or(|algorithms| algorithms.contains(algorithm))
     }
 
-    /// Edits every layer of one problem, or of all those with a layer that the edit `concerns`.
-    fn edit_layers(
-        &mut self,
-        problem: Option<&str>,
-        concerns: impl Fn(&Facts) -> bool + Sync,
-        edit: impl Fn(&mut Facts),
-    ) -> Result<()> {
-        let edit_problem = |problem: &mut StoredProblem| {
-            problem.record.layers.iter_mut().for_each(&edit);
-            Ok(())
-        };
-        match problem {
-            Some(name) => {
-                let id = self.stored_problem(name)?;
-                self.edit_one(id, edit_problem)
-            }
-            None => self.edit_all(|problem| problem.record.layers.iter().any(&concerns), edit_problem),
+    fn has_run(&self, row: &RunRow) -> bool {
+        !self.labels && !self.ranks && self.algorithms.is_some() && self.has_algorithm(&row.algorithm)
+    }
+
+    fn is_in_layer(&self, layer: &Facts) -> bool {
+        self.labels && layer.labels.keys().any(|algorithm| self.has_algorithm(algorithm))
+            || self.ranks && layer.ranks.keys().any(|algorithm| self.has_algorithm(algorithm))
+            || layer.steps().any(|step| self.steps.contains(&step))
+    }
+
+    fn is_in(&self, problem: &StoredProblem) -> bool {
+        problem.record.layers.iter().any(|layer| self.is_in_layer(layer))
+            || problem.runs.rows.iter().any(|row| self.has_run(row))
+    }
+
+    fn remove_from(&self, problem: &mut StoredProblem) {
+        problem.runs = problem.runs.filter(|row| !self.has_run(row));
+        for layer in &mut problem.record.layers {
+            layer.labels.retain(|algorithm, _| !(self.labels && self.has_algorithm(algorithm)));
+            layer.ranks.retain(|algorithm, _| !(self.ranks && self.has_algorithm(algorithm)));
+            layer.step_costs.retain(|step, _| !self.steps.contains(step));
+            layer.step_statuses.retain(|step, _| !self.steps.contains(step));
         }
     }
 }

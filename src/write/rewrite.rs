@@ -56,7 +56,6 @@ impl Transaction<'_> {
         if rewrites.is_empty() {
             return Ok(());
         }
-        self.effects.changed_data = true;
         let usages: Vec<Usage> =
             rewrites.par_iter().with_min_len(8).map(|rewrite| Usage::of(&rewrite.problem)).collect();
         let mut new_names = Vec::new();

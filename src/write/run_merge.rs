@@ -3,22 +3,12 @@
 use foldhash::HashMap;
 use whichalgo_core::error::{Error, ErrorKind, Result};
 use whichalgo_core::message::{Field, setting};
-use whichalgo_core::objective::RUNTIME;
 
 use super::OnConflict;
 use super::cells::MergeRule;
 use super::outcome::{MergeOutcome, Place, PlacedError};
 use super::runs::PendingRun;
-use crate::store::{Catalog, Role, RunKey, RunLog, RunRow, Series};
-
-/// How a run differs from the stored one with its key.
-pub(super) enum Difference {
-    None,
-    /// It only has values that the stored one lacks.
-    Gains,
-    /// In words, such as `accuracy 0.9, not 0.8`.
-    Conflict(String),
-}
+use crate::store::{Catalog, Difference, Quantity, Role, RunKey, RunLog, RunRow, Series};
 
 /// A log that knows what each of its runs amounts to, as rows are added.
 #[derive(Default)]
@@ -77,58 +67,19 @@ impl IndexedLog {
     }
 
     /// Compares a run with the whole run at `position`.
-    pub fn compare(
-        &self,
-        position: usize,
-        row: &RunRow,
-        scores: &[(u32, f64)],
-        catalog: &Catalog,
-    ) -> Difference {
-        let stored = &self.whole.rows[position];
-        let old = stored.notes();
-        let new = row.notes();
-        if old.failure != new.failure {
-            let status = |failure: Option<u32>| failure.map_or("ok", |word| catalog.words.name(word));
-            let how = format!("status {:?}, not {:?}", status(old.failure), status(new.failure));
-            return Difference::Conflict(how);
-        }
-        let known = |score: f64| (!score.is_nan()).then_some(score);
-        let metrics = scores.iter().map(|&(id, score)| {
-            (catalog.metrics.name(id), known(self.whole.score(position, id)), known(score))
-        });
-        let others = [
-            (RUNTIME, stored.runtime, row.runtime),
-            ("cutoff", old.cutoff, new.cutoff),
-            ("choice probability", old.choice_probability, new.choice_probability),
-        ];
-        let mut difference = Difference::None;
-        for cell in metrics.chain(others) {
-            match cell {
-                (name, Some(old), Some(new)) if old != new => {
-                    return Difference::Conflict(format!("{name} {old}, not {new}"));
-                }
-                (_, None, Some(_)) => difference = Difference::Gains,
-                _ => {}
-            }
-        }
-        difference
+    pub fn compare(&self, position: usize, row: &RunRow, scores: &[(u32, f64)]) -> Difference {
+        self.whole.compare(position, row, scores)
     }
 
-    /// The ingests that gave the run at `position` its status, and those of its values that `row` has too.
+    /// The ingests that last gave the run at `position`, and each of the values that `row` has too.
     fn suppliers(&self, position: usize, row: &RunRow, scores: &[(u32, f64)]) -> Vec<u32> {
-        let mut rows = vec![position];
-        if self.shadowed[position].is_some() {
-            let supplier = |has: &dyn Fn(usize) -> bool| self.history(position).find(|&earlier| has(earlier));
-            for &(metric, _) in scores.iter().filter(|(_, score)| !score.is_nan()) {
-                rows.extend(supplier(&|earlier| !self.log.score(earlier, metric).is_nan()));
-            }
-            let values: [fn(&RunRow) -> Option<f64>; 3] =
-                [|row| row.runtime, |row| row.notes().cutoff, |row| row.notes().choice_probability];
-            for value in values.into_iter().filter(|value| value(row).is_some()) {
-                rows.extend(supplier(&|earlier| value(&self.log.rows[earlier]).is_some()));
-            }
-        }
-        rows.into_iter().map(|position| self.log.rows[position].ingest).collect()
+        let supplier = |(quantity, value): (Quantity, f64)| {
+            self.history(position).find(|&earlier| self.log.value(earlier, quantity) == Some(value))
+        };
+        let rows = Quantity::all_of(row, scores).filter_map(supplier).chain([position]);
+        let mut ingests: Vec<u32> = rows.map(|position| self.log.rows[position].ingest).collect();
+        ingests.dedup();
+        ingests
     }
 }
 
@@ -137,18 +88,24 @@ pub(super) fn describe_run(problem: &str, row: &RunRow, catalog: &Catalog) -> St
     format!("the run of {algorithm:?} on {problem:?} in repetition {}, fold {}", row.repetition, row.fold)
 }
 
+#[derive(Clone, Copy)]
+struct Naming {
+    ingest: u32,
+    place: Place,
+}
+
 struct RunMerger<'a> {
     problem: &'a str,
     catalog: &'a Catalog,
     log: IndexedLog,
     /// Row by row, where this write last named that run.
-    named_at: Vec<Option<Place>>,
-    /// The ingests that are known to rely on all that this log holds.
-    relying_on_all: Vec<u32>,
+    named_at: Vec<Option<Naming>>,
+    /// That of the run before, which appending may have changed.
+    last_repetition: u32,
     outcome: &'a mut MergeOutcome,
 }
 
-/// Adds to the log those of the runs that change it. `scores` are all the buffered ones.
+/// Adds the runs to the log, also those that repeat stored ones. `scores` are all the buffered ones.
 pub(super) fn merge_runs(
     problem: &str,
     log: &mut RunLog,
@@ -164,17 +121,12 @@ pub(super) fn merge_runs(
             outcome.ingests.insert(run.row.ingest);
         }
         outcome.changes.runs.added += pending.len();
+        outcome.has_news = true;
         return Ok(());
     }
     let named_at = vec![None; log.rows.len()];
-    let mut merger = RunMerger {
-        problem,
-        catalog,
-        log: IndexedLog::of(log),
-        named_at,
-        relying_on_all: Vec::new(),
-        outcome,
-    };
+    let mut merger =
+        RunMerger { problem, catalog, log: IndexedLog::of(log), named_at, last_repetition: 0, outcome };
     for run in pending {
         merger.merge(run, own_scores(run)).map_err(|error| PlacedError { error, place: run.place })?;
     }
@@ -193,28 +145,38 @@ fn are_all_new(log: &RunLog, pending: &[PendingRun]) -> bool {
 impl RunMerger<'_> {
     fn merge(&mut self, run: &PendingRun, scores: &[(u32, f64)]) -> Result<()> {
         let mut row = run.row;
-        if run.rule == MergeRule::Resolve(OnConflict::Append) {
+        if run.rule == MergeRule::Shadowed {
+            row.repetition = self.last_repetition;
+        } else if run.rule.on_conflict() == Some(OnConflict::Append) {
             self.log.append(&mut row)?;
         }
+        self.last_repetition = row.repetition;
         match self.log.find(&row) {
-            None => self.outcome.changes.runs.added += 1,
-            Some(_) if run.rule == MergeRule::Copy && row.role().shadows() => {}
+            None => {
+                self.outcome.changes.runs.added += 1;
+                self.outcome.has_news = true;
+            }
+            Some(position) if run.rule == MergeRule::Shadowed => {
+                self.outcome.note_repeat(row.ingest, self.log.log.rows[position].ingest);
+            }
+            Some(_) if run.rule == MergeRule::Copy && row.role().shadows() => self.outcome.has_news = true,
             Some(position) => {
                 self.require_named_once(position, &row, run.place)?;
                 let Some(role) = self.role_over(position, &row, scores, run.rule)? else { return Ok(()) };
                 row.set_role(role);
-                self.outcome.changes.runs.replaced += 1;
             }
         }
         self.log.push(row, scores);
-        self.named_at.push(Some(run.place));
+        self.named_at.push(Some(Naming { ingest: row.ingest, place: run.place }));
         self.outcome.ingests.insert(row.ingest);
         Ok(())
     }
 
     fn require_named_once(&mut self, position: usize, row: &RunRow, place: Place) -> Result<()> {
-        let earlier = self.named_at[position].replace(place);
-        let Some(earlier) = earlier.filter(|earlier| earlier.source == place.source) else { return Ok(()) };
+        let earlier = self.named_at[position].replace(Naming { ingest: row.ingest, place });
+        let is_same_source =
+            |earlier: &Naming| earlier.ingest == row.ingest && earlier.place.source == place.source;
+        let Some(Naming { place: earlier, .. }) = earlier.filter(is_same_source) else { return Ok(()) };
         let first =
             if earlier.number == 0 { String::new() } else { format!(" (first at {})", earlier.number) };
         let cause = format!(
@@ -232,13 +194,16 @@ impl RunMerger<'_> {
         scores: &[(u32, f64)],
         rule: MergeRule,
     ) -> Result<Option<Role>> {
-        match (self.log.compare(position, row, scores, self.catalog), rule) {
-            (Difference::Gains, _) => return Ok(Some(Role::Extends)),
-            (Difference::Conflict(_), MergeRule::Resolve(OnConflict::Replace)) => {
-                return Ok(Some(Role::Overrides));
+        let on_conflict = rule.on_conflict();
+        let agreeing = if on_conflict == Some(OnConflict::Keep) { Role::Yields } else { Role::Extends };
+        match (self.log.compare(position, row, scores), on_conflict) {
+            (Difference::Gains, _) => return Ok(Some(self.replacing(agreeing))),
+            (Difference::Conflict(_), Some(OnConflict::Replace)) => {
+                return Ok(Some(self.replacing(Role::Overrides)));
             }
-            (Difference::Conflict(_), MergeRule::Resolve(OnConflict::Keep)) => self.outcome.kept += 1,
-            (Difference::Conflict(how), _) => {
+            (Difference::Conflict(_), Some(OnConflict::Keep)) => self.outcome.kept += 1,
+            (Difference::Conflict(conflict), _) => {
+                let how = conflict.in_words(self.catalog);
                 let keep = setting("on_conflict").to("keep");
                 let cause = format!("is stored with {how}; use {keep}, replace or append");
                 return Err(self.error(ErrorKind::Conflict, row, &cause));
@@ -246,20 +211,19 @@ impl RunMerger<'_> {
             (Difference::None, _) => {}
         }
         self.outcome.changes.runs.unchanged += 1;
-        self.note_reliances(position, row, scores);
-        Ok(None)
+        let suppliers = self.log.suppliers(position, row, scores);
+        if suppliers == [row.ingest] || !rule.stores_repeats() {
+            return Ok(None);
+        }
+        suppliers.into_iter().for_each(|earlier| self.outcome.note_repeat(row.ingest, earlier));
+        Ok(Some(agreeing))
     }
 
-    fn note_reliances(&mut self, position: usize, row: &RunRow, scores: &[(u32, f64)]) {
-        let rows = &self.log.log.rows;
-        let mut ingests = self.log.suppliers(position, row, scores);
-        // An appended run owes its repetition to all the runs that came before it.
-        let was_appended = |earlier: usize| matches!(rows[earlier].role(), Role::Appended { .. });
-        if self.log.history(position).any(was_appended) && !self.relying_on_all.contains(&row.ingest) {
-            self.relying_on_all.push(row.ingest);
-            ingests.extend(rows.iter().map(|earlier| earlier.ingest));
-        }
-        ingests.into_iter().for_each(|earlier| self.outcome.note_reliance(row.ingest, earlier));
+    /// Counts a row that changes a stored run.
+    fn replacing(&mut self, role: Role) -> Role {
+        self.outcome.changes.runs.replaced += 1;
+        self.outcome.has_news = true;
+        role
     }
 
     fn error(&self, kind: ErrorKind, row: &RunRow, cause: &str) -> Error {

@@ -44,14 +44,21 @@ fn known(value: Option<f64>) -> Option<f64> {
 impl Transaction<'_> {
     /// Adds a run, and its problem and algorithm if they are new.
     ///
-    /// A run that is stored already is left alone if it is equal, gains the metrics that it lacked, and is
+    /// A run that is stored already stays as it is if it is equal, gains the metrics that it lacked, and is
     /// otherwise treated as [`OnConflict`](crate::OnConflict) says.
     pub fn add_run(&mut self, run: &Run<'_>) -> Result<()> {
+        if run.failure().is_some_and(|status| Outcome::of(status) == Some(Outcome::Succeeded)) {
+            return self.add_run_as(&Run { status: None, ..run.clone() }, Role::New);
+        }
         self.add_run_as(run, Role::New)
     }
 
     pub(super) fn add_run_as(&mut self, run: &Run<'_>, role: Role) -> Result<()> {
-        self.buffer_run(run, role).map_err(|error| self.located(error, self.place))?;
+        self.buffer_run(run, role, self.merge_rule()).map_err(|error| self.located(error, self.place))?;
+        self.flush_runs_if_due()
+    }
+
+    pub(super) fn flush_runs_if_due(&mut self) -> Result<()> {
         match self.pending_runs.runs.len() {
             BUFFERED.. => self.flush(),
             count if count.is_multiple_of(4096) => self.control().check(),
@@ -59,7 +66,8 @@ impl Transaction<'_> {
         }
     }
 
-    fn buffer_run(&mut self, run: &Run<'_>, role: Role) -> Result<()> {
+    /// Nothing is merged meanwhile, so the run meets the store together with the next one.
+    pub(super) fn buffer_run(&mut self, run: &Run<'_>, role: Role, rule: MergeRule) -> Result<()> {
         let first_score = self.pending_runs.scores.len() as u32;
         let runtime = self.buffer_scores(run)?.or(known(run.runtime));
         check_number("the runtime", runtime.unwrap_or(0.0), NOT_NEGATIVE)?;
@@ -75,12 +83,13 @@ impl Transaction<'_> {
         row.set_notes(notes);
         let pending = PendingRun {
             problem: self.problem_id(run.problem)?,
-            rule: self.merge_rule(),
+            rule,
             row,
             scores: first_score..self.pending_runs.scores.len() as u32,
             place: self.place,
         };
         self.pending_runs.runs.push(pending);
+        self.metric_choices.was_given_runs = true;
         Ok(())
     }
 
@@ -127,7 +136,7 @@ impl Transaction<'_> {
         {
             let notice = notice!(
                 Suspicious,
-                "the status {status:?} counts as a failure, as does every status but \"ok\""
+                "the status {status:?} counts as a failure, since it is no word for success, such as \"ok\""
             );
             self.notice(notice.about(Field::Value, status));
         }

@@ -10,7 +10,7 @@ use super::Transaction;
 use super::cells::{CellMerger, StoredValue};
 use super::checks::check_name;
 use super::outcome::MergeOutcome;
-use crate::store::{StepDefinition, StepLayer};
+use crate::store::{Catalog, StepDefinition, StepLayer};
 
 impl Transaction<'_> {
     /// Defines a feature step. A definition that differs is treated as [`OnConflict`](crate::OnConflict) says.
@@ -30,16 +30,13 @@ impl Transaction<'_> {
         };
         self.step_id(step.name)?;
         let mut outcome = MergeOutcome::default();
-        let mut merger = CellMerger::new(Field::Step, step.name, self.merge_rule());
+        let mut merger = CellMerger::new(Field::Step, step.name, self.ingest, self.merge_rule());
         let stored = self.catalog.step_layer(step.name);
         let stored = stored.map(|layer| StoredValue { ingest: layer.ingest, value: &layer.definition });
-        if merger.accepts(|| "the definition".into(), stored, &definition, &mut outcome.changes.steps) {
+        merger.accepts(|| "the definition".into(), stored, &definition, &mut outcome.changes.steps);
+        if merger.finish(&mut outcome)? {
             self.catalog.step_layers.push(StepLayer { ingest: self.ingest, definition });
-            outcome.ingests.insert(self.ingest);
         }
-        merger.require_no_conflict()?;
-        outcome.kept = merger.kept;
-        merger.relied_on.iter().for_each(|&earlier| outcome.note_reliance(self.ingest, earlier));
         self.absorb(outcome);
         Ok(())
     }
@@ -63,13 +60,17 @@ impl Transaction<'_> {
         }
     }
 
-    /// Refuses steps that no order could compute.
+    /// Refuses the steps that no order could compute.
+    ///
+    /// A step that is known only by its costs goes with the last problem that has them. A requirement that
+    /// was left open in that way, here or in a store that is copied, is no fault of this write.
     pub(super) fn check_step_requirements(&self) -> Result<()> {
-        let catalog = &self.catalog;
-        let has_costs = |name: &str| catalog.steps.id(name).is_some_and(|id| catalog.steps.uses(id) > 0);
-        let mut waiting = catalog.feature_steps();
+        let mut waiting = self.catalog.feature_steps();
+        let was_open = open_requirements(&self.stored_catalog);
         for step in &waiting {
-            let is_unknown = |name: &&String| catalog.step_layer(name).is_none() && !has_costs(name);
+            let is_excused =
+                |name: &str| was_open.contains(name) || self.effects.open_requirements.contains(name);
+            let is_unknown = |name: &&String| !is_step(&self.catalog, name) && !is_excused(name);
             if let Some(unknown) = step.requires.iter().find(is_unknown) {
                 bail!(
                     [Step: step.name],
@@ -92,6 +93,16 @@ impl Transaction<'_> {
         }
         Ok(())
     }
+}
+
+fn is_step(catalog: &Catalog, name: &str) -> bool {
+    catalog.step_layer(name).is_some() || catalog.steps.id(name).is_some_and(|id| catalog.steps.uses(id) > 0)
+}
+
+/// The names that some step requires, and that are no steps. For a dump, also those known only by their costs.
+pub(super) fn open_requirements(catalog: &Catalog) -> BTreeSet<String> {
+    let required = catalog.step_layers.iter().flat_map(|layer| &layer.definition.requires);
+    required.filter(|name| !is_step(catalog, name)).cloned().collect()
 }
 
 /// In order, and each once.

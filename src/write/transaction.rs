@@ -30,8 +30,13 @@ pub(super) struct SourceFile {
 /// What a write has done so far, beside what it reports in its `Changes`.
 #[derive(Default)]
 pub(super) struct Effects {
-    /// Whether anything that the user stored has changed.
+    /// Whether anything that the user stored has changed, repeats aside.
     pub changed_data: bool,
+    pub removed_step: bool,
+    /// Steps that a copied store requires, and may lack.
+    pub open_requirements: BTreeSet<String>,
+    /// The ingests that stored a value again, each with the last one that had given it.
+    pub repeats: BTreeSet<Reliance>,
     pub removed_models: bool,
     /// The ingests of which something was stored.
     pub ingests_used: BTreeSet<u32>,
@@ -78,6 +83,8 @@ pub struct Transaction<'t> {
     pub(super) ingests: BTreeMap<u32, IngestRecord>,
     /// Whether additions are another store's history, to be stored as they are.
     pub(super) copies_history: bool,
+    /// The ingests being merged that the store has already, under other ids.
+    pub(super) merged_again: BTreeSet<u32>,
     /// Whether an empty store is becoming a copy of another.
     pub(super) copies_whole_store: bool,
     /// A failure that left the write half done, in case the caller swallows it.
@@ -137,6 +144,7 @@ impl<'t> Transaction<'t> {
             ingest,
             ingests: BTreeMap::from([(ingest, options.ingest_record())]),
             copies_history: false,
+            merged_again: BTreeSet::new(),
             copies_whole_store: false,
             broken: None,
         })
@@ -215,7 +223,8 @@ impl<'t> Transaction<'t> {
     pub(super) fn absorb(&mut self, outcome: MergeOutcome) {
         self.changes.absorb(outcome.changes);
         self.effects.kept += outcome.kept;
-        self.effects.changed_data |= !outcome.ingests.is_empty();
+        self.effects.changed_data |= outcome.has_news;
+        self.effects.repeats.extend(outcome.repeats);
         self.effects.ingests_used.extend(outcome.ingests);
         self.effects.reliances.extend(outcome.reliances);
     }

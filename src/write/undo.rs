@@ -7,15 +7,17 @@ use whichalgo_core::message::{Field, command, notice, setting};
 use whichalgo_core::objective::RUNTIME;
 
 use super::Transaction;
-use super::run_merge::{Difference, IndexedLog, describe_run};
-use crate::store::{Catalog, IngestRecord, Role, RunLog, RunRow, Setting, StatedSetting, StoredProblem};
+use super::run_merge::{IndexedLog, describe_run};
+use crate::store::{
+    Catalog, Difference, IngestRecord, Role, RunLog, RunRow, Setting, StatedSetting, StoredProblem,
+};
 
 impl Transaction<'_> {
     /// Takes back what one ingest added, leaving what the other ingests would have made without it.
     ///
     /// The values and settings that it replaced count again, and runs that were appended after it move up.
-    /// It is refused, with [`ErrorKind::Conflict`], where another ingest gave some of the same values, since
-    /// those were stored only once. A [`Removal`](crate::Removal) can take both back, or force it.
+    /// A value that another ingest gave too stays. Where another ingest cannot stand without this one, it is
+    /// refused with [`ErrorKind::Conflict`]. A [`Removal`](crate::Removal) can take both back, or force it.
     pub fn remove_ingest(&mut self, ingest: u64) -> Result<()> {
         self.take_back(&[ingest], false)
     }
@@ -56,8 +58,28 @@ impl Transaction<'_> {
             }
             self.writer.delete_ingest(id, record)?;
         }
+        self.pass_on_suggested_metric(undone, others);
         self.effects.changed_data = true;
         Ok(())
+    }
+
+    /// Where the first results go, the next ones say what the default metric is.
+    fn pass_on_suggested_metric(
+        &mut self,
+        undone: &BTreeMap<u32, IngestRecord>,
+        others: &BTreeMap<u32, IngestRecord>,
+    ) {
+        // An earlier release did not record whether an ingest brought runs.
+        let may_have_runs = |(_, record): &(&u32, &IngestRecord)| {
+            record.history.suggested_metric.is_some() || !record.history.owns_repeats
+        };
+        let Some((first_undone, _)) = undone.iter().find(may_have_runs) else { return };
+        if let Some((first_left, record)) = others.iter().find(may_have_runs)
+            && first_undone < first_left
+            && let Some(metric) = &record.history.suggested_metric
+        {
+            self.replace_suggested_metric(metric);
+        }
     }
 
     /// Where a later ingest stated the same setting, its value stands, and it inherits the one to go back to.
@@ -118,7 +140,6 @@ struct Undo {
 /// Why a row of another ingest cannot stand without those that are taken back.
 enum Obstacle {
     Moved,
-    Conflict(String),
     MayBeCopied,
 }
 
@@ -137,8 +158,9 @@ impl Undo {
                     0 => String::new(),
                     count => format!(" (and {count} more, up to {})", dependants[count]),
                 };
-                let cause =
-                    format!("ingest {first}{more} gave some of the same values, which were stored only once");
+                let cause = format!(
+                    "ingest {first}{more} relies on some of its values, and stored none of its own for them"
+                );
                 Err(self.refusal(first, &cause))
             }
             _ => Ok(()),
@@ -174,8 +196,7 @@ impl Undo {
         Ok(())
     }
 
-    /// Adds the other ingests' rows to an empty log again. Unless `is_exact`, every row keeps its repetition,
-    /// and overrides what it conflicts with.
+    /// Adds the other ingests' rows to an empty log again. Unless `is_exact`, every row keeps its repetition.
     fn replay(&self, problem: &str, stored: &RunLog, is_exact: bool) -> Result<RunLog> {
         let old = IndexedLog::of(stored);
         let mut new = IndexedLog::default();
@@ -196,7 +217,10 @@ impl Undo {
                     Some(Obstacle::Moved)
                 }
                 Role::Replaces => self.may_hold_copies(&old, position).then_some(Obstacle::MayBeCopied),
-                Role::Extends | Role::Overrides => self.choose_role(&new, &mut row, &scores),
+                Role::Extends | Role::Overrides | Role::Yields => {
+                    row.set_role(role_over(&new, &row, &scores));
+                    None
+                }
                 Role::New | Role::Appended { .. } => None,
             };
             if let Some(obstacle) = obstacle.filter(|_| is_exact) {
@@ -206,20 +230,6 @@ impl Undo {
             new.push(row, &scores);
         }
         Ok(new.log)
-    }
-
-    /// Gives a row the role that it would have got over the rows that are left.
-    fn choose_role(&self, log: &IndexedLog, row: &mut RunRow, scores: &[(u32, f64)]) -> Option<Obstacle> {
-        let may_override = row.role() == Role::Overrides;
-        match log.find(row).map(|earlier| log.compare(earlier, row, scores, &self.catalog)) {
-            None => row.set_role(Role::New),
-            Some(Difference::None | Difference::Gains) => row.set_role(Role::Extends),
-            Some(Difference::Conflict(how)) => {
-                row.set_role(Role::Overrides);
-                return (!may_override).then_some(Obstacle::Conflict(how));
-            }
-        }
-        None
     }
 
     /// Format 1 copied the scores that a replacement kept into it, and they look like its own.
@@ -233,11 +243,20 @@ impl Undo {
     fn blocked(&self, problem: &str, row: &RunRow, obstacle: Obstacle) -> Error {
         let run = describe_run(problem, row, &self.catalog);
         let how = match obstacle {
-            Obstacle::Moved => "which would be another run once the appended ones move up".into(),
-            Obstacle::Conflict(how) => format!("which would again be stored with {how}"),
-            Obstacle::MayBeCopied => "and an earlier release did not record which scores it kept".into(),
+            Obstacle::Moved => "which would be another run once the appended ones move up",
+            Obstacle::MayBeCopied => "and an earlier release did not record which scores it kept",
         };
         let cause = format!("ingest {} wrote {run}, {how}", row.ingest);
         self.refusal(row.ingest, &cause).about(Field::Problem, problem)
+    }
+}
+
+/// The role that a row gets over the rows that are left. A value that it repeated stands against one that comes back.
+fn role_over(log: &IndexedLog, row: &RunRow, scores: &[(u32, f64)]) -> Role {
+    match log.find(row).map(|earlier| log.compare(earlier, row, scores)) {
+        None => Role::New,
+        Some(_) if row.role() == Role::Yields => Role::Yields,
+        Some(Difference::None | Difference::Gains) => Role::Extends,
+        Some(Difference::Conflict(_)) => Role::Overrides,
     }
 }

@@ -16,7 +16,7 @@ use crate::choice::setters;
 /// assert_eq!(ParameterValue::from_text("sqrt"), ParameterValue::from("sqrt"));
 /// assert_eq!(ParameterValue::from(None::<f64>).to_string(), "None");
 /// ```
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum ParameterValue {
     /// A quantity.
     Number(f64),
@@ -26,6 +26,21 @@ pub enum ParameterValue {
     Boolean(bool),
     /// The parameter applies and is set to nothing, as in `max_depth=None`.
     None,
+    /// A whole quantity that was given as a float. To scikit-learn, `max_features=1.0` is not `max_features=1`.
+    ///
+    /// It keeps its spelling, and equals the `Number` of the same size.
+    WholeFloat(f64),
+}
+
+impl PartialEq for ParameterValue {
+    fn eq(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Category(own), Self::Category(others)) => own == others,
+            (Self::Boolean(own), Self::Boolean(others)) => own == others,
+            (Self::None, Self::None) => true,
+            _ => self.as_number().is_some_and(|own| other.as_number() == Some(own)),
+        }
+    }
 }
 
 impl ParameterValue {
@@ -41,6 +56,7 @@ impl ParameterValue {
             "true" | "True" | "TRUE" => Self::Boolean(true),
             "false" | "False" | "FALSE" => Self::Boolean(false),
             _ => match text.parse::<f64>() {
+                Ok(number) if number.is_finite() && text.contains('.') => number.into(),
                 Ok(number) if number.is_finite() => Self::Number(number),
                 _ => Self::Category(text.into()),
             },
@@ -49,7 +65,7 @@ impl ParameterValue {
 
     /// The number, if it is one.
     pub fn as_number(&self) -> Option<f64> {
-        if let Self::Number(number) = self { Some(*number) } else { None }
+        if let Self::Number(number) | Self::WholeFloat(number) = self { Some(*number) } else { None }
     }
 
     /// NaN is a parameter that does not apply, and an infinite number is a category.
@@ -72,6 +88,7 @@ impl fmt::Display for ParameterValue {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Number(number) => write!(f, "{number}"),
+            Self::WholeFloat(number) => write!(f, "{number:.1}"),
             Self::Boolean(flag) => write!(f, "{flag}"),
             Self::None => f.write_str("None"),
             Self::Category(text) if !text.is_empty() && Self::from_text(text) == *self => f.write_str(text),
@@ -82,7 +99,7 @@ impl fmt::Display for ParameterValue {
 
 impl From<f64> for ParameterValue {
     fn from(number: f64) -> Self {
-        Self::Number(number)
+        if number.fract() == 0.0 { Self::WholeFloat(number) } else { Self::Number(number) }
     }
 }
 
@@ -219,6 +236,12 @@ impl Configuration {
 
     pub fn is_empty(&self) -> bool {
         self.family.is_none() && self.parameters.is_empty()
+    }
+
+    /// Whether `whole` has all these values.
+    pub fn is_part_of(&self, whole: &Self) -> bool {
+        (self.family.is_none() || self.family == whole.family)
+            && self.parameters.iter().all(|(name, value)| whole.parameters.get(name) == Some(value))
     }
 
     /// Lays later values over these.

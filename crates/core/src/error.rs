@@ -32,6 +32,8 @@ pub enum ErrorKind {
     Cancelled,
     /// The operating system refused a read or a write.
     Io,
+    /// The disk failed at the moment of a commit. The write is stored either whole or not at all.
+    Uncertain,
     /// The reader at the other end of a pipe has gone, as `head` does once it has enough.
     BrokenPipe,
 }

@@ -179,11 +179,11 @@ impl<'a> Run<'a> {
         runtime: f64 => |seconds| Some(seconds);
         /// Seconds that it was allowed.
         cutoff: f64 => |seconds| Some(seconds);
-        /// `ok`, or any other word for a failure, such as `timeout` or `crash`.
+        /// A word for success, such as `ok`, or any other for a failure, such as `timeout` or `crash`.
         ///
         /// `stopped` is for a run that was ended early from outside, whose runtime is only a lower bound.
         status: &'a str => |status| Some(status);
-        /// The algorithm's version. On each problem the version ingested last counts.
+        /// The algorithm's version. On each problem the highest counts, or the last of those without an order.
         version: &'a str => |version| Some(version);
         /// The probability with which a selector chose this algorithm.
         choice_probability: f64 => |probability| Some(probability);

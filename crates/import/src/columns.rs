@@ -225,7 +225,7 @@ impl<'a> TableColumns<'a> {
     pub fn naming(&self, role: ColumnRole) -> Option<Naming> {
         let columns = self.with_role(role);
         let (&first, others) = columns.split_first()?;
-        let others = others.iter().map(|&column| NamePart::setting(self.name(column), column));
+        let others = others.iter().map(|&column| NamePart::setting(self.name(column), column, self));
         Some(Naming::Columns([NamePart::value(first)].into_iter().chain(others).collect()))
     }
 

@@ -44,6 +44,8 @@ pub trait Destination {
     fn set_default_objective(&mut self, objective: &Objective) -> Result<()>;
     /// Sets the default objective of a store that has none, and held no run before.
     fn suggest_objective(&mut self, metric: &str, failure_score: Option<f64>);
+    /// Notes the metric that becomes the default should all earlier results be taken back.
+    fn offer_objective(&mut self, metric: &str);
     /// The default metric, where one was chosen.
     fn chosen_metric(&self) -> Option<&str>;
     /// The metric that a query would now be judged by.
@@ -58,6 +60,8 @@ pub trait Destination {
     fn has_runs(&self) -> bool;
     /// Up to `most` stored scores of a metric, from the first problems.
     fn stored_scores(&self, metric: &str, most: usize) -> Result<Vec<f64>>;
+    /// A tag of a problem that is stored or was added; empty where it has none, and nothing for no such problem.
+    fn problem_tag(&mut self, problem: &str, key: &str) -> Result<Option<String>>;
     /// Whether a run that comes again becomes a further repetition.
     fn appends(&self) -> bool;
     /// The cutoff of runs that state none.

@@ -6,7 +6,7 @@ use arrow_array::StringArray;
 use whichalgo_core::error::Result;
 use whichalgo_tables::{Block, Rows};
 
-use super::columns::text;
+use super::columns::{TableColumns, text};
 
 /// Where the name of a row's problem or algorithm comes from.
 pub(super) enum Naming {
@@ -19,20 +19,21 @@ pub(super) struct NamePart {
     /// With a label, the part is `label=value`.
     label: Option<String>,
     pub column: usize,
+    fractions: ZeroFractions,
 }
 
 impl NamePart {
     pub fn value(column: usize) -> Self {
-        Self { label: None, column }
+        Self { label: None, column, fractions: ZeroFractions::Meant }
     }
 
-    pub fn setting(label: &str, column: usize) -> Self {
-        Self { label: Some(label.into()), column }
+    pub fn setting(label: &str, column: usize, columns: &TableColumns<'_>) -> Self {
+        Self { label: Some(label.into()), column, fractions: ZeroFractions::among(&columns.texts(column)) }
     }
 
     fn spell(&self, cell: &str) -> String {
         match &self.label {
-            Some(label) => format!("{label}={}", without_zero_fraction(cell)),
+            Some(label) => format!("{label}={}", self.fractions.name(cell)),
             None => cell.into(),
         }
     }
@@ -43,7 +44,7 @@ impl Naming {
         match self {
             Self::Fixed(name) => Ok(StringArray::from_iter_values(std::iter::repeat_n(name, block.len()))),
             Self::Columns(parts) => match &parts[..] {
-                [NamePart { label: None, column }] => rows.names(block, *column),
+                [NamePart { label: None, column, .. }] => rows.names(block, *column),
                 _ => joined(parts, rows, block),
             },
         }
@@ -61,8 +62,45 @@ fn joined(parts: &[NamePart], rows: &Rows, block: &Block) -> Result<StringArray>
     Ok(StringArray::from_iter_values((0..block.len()).map(name)))
 }
 
-/// pandas writes the setting `3` as `3.0` once its column has a gap.
-fn without_zero_fraction(setting: &str) -> &str {
+/// What the `.0` of a setting such as `3.0` means in its column.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum ZeroFractions {
+    /// The column has no gap, and also numbers without one.
+    Meant,
+    /// Nothing: pandas writes `3` as `3.0` once a column of whole numbers has a gap.
+    Padding,
+    /// Either may hold.
+    Doubtful,
+}
+
+impl ZeroFractions {
+    pub fn among(cells: &StringArray) -> Self {
+        let is_number = |cell: &&str| cell.parse::<f64>().is_ok_and(f64::is_finite);
+        let numbers: Vec<&str> = cells.iter().flatten().filter(is_number).collect();
+        let has_gap = cells
+            .iter()
+            .any(|cell| cell.is_none_or(|cell| cell.is_empty() || cell.eq_ignore_ascii_case("nan")));
+        let has_bare_number = numbers.iter().any(|number| number.parse::<i64>().is_ok());
+        if has_bare_number && !has_gap {
+            Self::Meant
+        } else if has_gap && numbers.iter().all(|number| without_zero_fraction(number) != *number) {
+            Self::Padding
+        } else {
+            Self::Doubtful
+        }
+    }
+
+    /// A setting as part of a name. `1.0` is often the whole where `1` is one, as in `max_features`.
+    fn name(self, setting: &str) -> &str {
+        match self {
+            Self::Meant => setting,
+            Self::Doubtful if setting == "1.0" => setting,
+            Self::Doubtful | Self::Padding => without_zero_fraction(setting),
+        }
+    }
+}
+
+pub(super) fn without_zero_fraction(setting: &str) -> &str {
     setting.strip_suffix(".0").filter(|whole| whole.parse::<i64>().is_ok()).unwrap_or(setting)
 }
 

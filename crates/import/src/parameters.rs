@@ -136,7 +136,7 @@ fn name_algorithms(columns: &mut TableColumns<'_>, names: Names) -> Result<Namin
         columns.assign(role, labels, "it labels the rows");
     }
     let free = columns.free();
-    let settings = free.iter().map(|&column| NamePart::setting(columns.name(column), column));
+    let settings = free.iter().map(|&column| NamePart::setting(columns.name(column), column, columns));
     let by_settings =
         (names == Names::Optional && !free.is_empty()).then(|| Naming::Columns(settings.collect()));
     columns.naming(role).or(by_settings).ok_or_else(|| columns.lacks(role))

@@ -165,13 +165,16 @@ fn assert_fails_cleanly(
     let mut done = 0;
     let result = on_disk(disk.clone())
         .and_then(|database| (0..STEPS).try_for_each(|number| step(&database, number).map(|()| done += 1)));
-    if let Err(error) = result {
-        assert!(
-            error.kind() == ErrorKind::Io && error.to_string().contains("cannot use the store"),
-            "{when}: {error}"
-        );
+    match result {
+        Err(error) if error.kind() != ErrorKind::Uncertain => {
+            assert!(
+                error.kind() == ErrorKind::Io && error.to_string().contains("cannot use the store"),
+                "{when}: {error}"
+            );
+            assert_recovers(disk.bytes(), &states[..=done], done, &when);
+        }
+        _ => assert_recovers(disk.bytes(), states, done, &when),
     }
-    assert_recovers(disk.bytes(), states, done, &when);
     done
 }
 
@@ -183,6 +186,22 @@ fn each_write_and_sync_may_fail() {
         .map(|at| assert_fails_cleanly(&start, &states, Some(at), None))
         .collect();
     assert!((0..STEPS).all(|number| done.contains(&number)), "some step never failed");
+}
+
+/// The last sync of a commit follows the write that makes it count.
+#[test]
+fn a_failed_sync_has_stored_nothing_or_says_that_it_may_have() {
+    let (start, states, log, ends) = rehearse();
+    let syncs = (1..=ends[0]).filter(|&at| matches!(log[at - 1], Change::Sync));
+    let mut uncertain = 0;
+    for fail_at in syncs.map(Some) {
+        let disk = Arc::new(Disk(Mutex::new(State { bytes: start.clone(), fail_at, ..State::default() })));
+        let error = on_disk(disk.clone()).and_then(|database| step(&database, 0)).unwrap_err();
+        let is_stored = contents(&on_disk(Disk::holding(disk.bytes())).unwrap()).unwrap() == states[1];
+        assert_eq!(error.kind(), if is_stored { ErrorKind::Uncertain } else { ErrorKind::Io }, "{fail_at:?}");
+        uncertain += usize::from(is_stored);
+    }
+    assert!(uncertain > 0);
 }
 
 #[test]

@@ -182,33 +182,33 @@ fn records_have_their_golden_bytes() {
 #[test]
 fn record_layouts_are_as_the_schema_says() {
     let files = [
-        "store/names",
-        "store/catalog",
-        "store/ingest",
-        "store/cells",
-        "store/facts",
-        "store/problem",
-        "store/configuration",
-        "algorithm",
-        "store/read",
-        "store/runs",
-        "store/index",
-        "targets/derive",
-        "neighbors/scale",
-        "neighbors/index",
-        "neighbors/projection",
-        "snapshot/saved",
+        "crates/core/src/names",
+        "src/store/catalog",
+        "src/store/ingest",
+        "src/store/cells",
+        "src/store/facts",
+        "src/store/problem",
+        "src/store/configuration",
+        "crates/core/src/algorithm",
+        "src/store/read",
+        "src/store/runs",
+        "src/store/index",
+        "src/targets/derive",
+        "crates/learn/src/neighbors/scale",
+        "crates/learn/src/neighbors/layout",
+        "crates/learn/src/neighbors/projection",
+        "src/snapshot/saved",
     ];
     let mut listing = String::new();
     for file in files {
-        let source = std::fs::read_to_string(local(&format!("src/{file}.rs"))).unwrap().replace("\r\n", "\n");
+        let source = std::fs::read_to_string(local(&format!("{file}.rs"))).unwrap().replace("\r\n", "\n");
         for item in source.split("Deserialize)]\n").skip(1) {
             let lines = item
                 .split("\n\n")
                 .next()
                 .unwrap()
                 .lines()
-                .filter(|line| !line.trim_start().starts_with("//"));
+                .filter(|line| !line.trim_start().starts_with("//") && line.trim() != "#[doc(hidden)]");
             lines.for_each(|line| {
                 writeln!(listing, "{}", line.replace("pub(crate) ", "").replace("pub ", "")).unwrap()
             });

@@ -254,5 +254,5 @@ fn runs_that_do_not_suit_the_default_objective_stop_no_restore_or_salvage() {
 fn a_name_that_is_listed_twice_is_removed_once() {
     let removal = Removal::new().problems(["p00001"; 2]).algorithms(["tree"; 2]);
     let changes = planted(3).write(|tx| tx.remove(&removal)).unwrap();
-    assert_eq!([changes.problems.removed, changes.algorithms.removed], [1, 1]);
+    assert_eq!(changes.runs.removed, 1);
 }

@@ -22,5 +22,6 @@ mod model;
 mod processes;
 mod real_data;
 mod service;
+mod stored_results;
 mod undo;
 mod writes;

@@ -21,6 +21,8 @@ struct Model {
     aliases: BTreeMap<String, String>,
     retired: BTreeSet<String>,
     ingests: Vec<u64>,
+    /// The ingests that keep stored values.
+    yielding: BTreeSet<u64>,
     last_ingest: u64,
 }
 
@@ -88,23 +90,24 @@ impl Model {
             .collect()
     }
 
-    /// Whether the batch is accepted.
+    /// Whether the batch is accepted. Each comes from a source of its own, so it owns what it repeats.
     fn add(&mut self, batch: &Batch, rule: OnConflict) -> bool {
         let ingest = self.last_ingest + 1;
         let size = self.runs.len() + self.features.len();
+        let refuses = matches!(rule, OnConflict::Error | OnConflict::Append);
         let mut conflict = false;
-        let mut admits = |old: Option<&f64>, new: f64| {
-            conflict |=
-                old.is_some_and(|&old| old != new) && matches!(rule, OnConflict::Error | OnConflict::Append);
-            old.is_none_or(|&old| old != new && rule == OnConflict::Replace)
-        };
         for (key, &value) in &batch.features {
-            if admits(latest(&self.features).get(key), value) {
+            let differs = latest(&self.features).get(key).is_some_and(|&old| old != value);
+            conflict |= differs && refuses;
+            if !differs || rule == OnConflict::Replace {
                 self.features.push((ingest, key.clone(), value));
             }
         }
+        if rule == OnConflict::Keep {
+            self.yielding.insert(ingest);
+        }
         for (key, &score) in &batch.runs {
-            let stored = latest(&self.runs);
+            let stored = latest(&self.counting_runs());
             let mut key = key.clone();
             if rule == OnConflict::Append && stored.contains_key(&key) {
                 key.4 = stored
@@ -114,15 +117,30 @@ impl Model {
                     .max()
                     .unwrap();
             }
-            if admits(stored.get(&key), score) {
-                self.runs.push((ingest, key, score));
-            }
+            conflict |= refuses && stored.get(&key).is_some_and(|&old| old != score);
+            self.runs.push((ingest, key, score));
         }
         if self.runs.len() + self.features.len() > size {
             self.last_ingest = ingest;
             self.ingests.push(ingest);
+        } else {
+            self.yielding.remove(&ingest);
         }
         !conflict
+    }
+
+    /// Those that changed something when they came.
+    fn counting_runs(&self) -> Vec<(u64, Key, f64)> {
+        let mut scores = BTreeMap::new();
+        let mut counting = self.runs.clone();
+        counting.retain(|(ingest, key, score)| {
+            let counts = scores.get(key).is_none_or(|old| old != score && !self.yielding.contains(ingest));
+            if counts {
+                scores.insert(key.clone(), *score);
+            }
+            counts
+        });
+        counting
     }
 
     /// Every run is given as repetition 0, so those of a higher one were appended.
@@ -157,9 +175,10 @@ impl Model {
 
     /// Only what counts: the last version, and no retired algorithm.
     fn build_in_one_go(&self) -> Database {
+        let counting = self.counting_runs();
         let versions: BTreeMap<(&String, &String), &str> =
-            self.runs.iter().map(|(_, key, _)| ((&key.0, &key.1), key.2)).collect();
-        let mut runs = latest(&self.runs);
+            counting.iter().map(|(_, key, _)| ((&key.0, &key.1), key.2)).collect();
+        let mut runs = latest(&counting);
         runs.retain(|key, _| versions[&(&key.0, &key.1)] == key.2 && !self.retired.contains(&key.1));
         let database = Database::in_memory().unwrap();
         let batch = Batch { runs, features: latest(&self.features) };
@@ -183,7 +202,7 @@ fn step(database: &Database, model: &mut Model, random: &mut Random, number: usi
     let rule = *OnConflict::ALL.choose(random).unwrap();
     let problem = model.some_name(random, "p", 9);
     let algorithm = model.some_name(random, "a", 4);
-    let options = WriteOptions::new().on_conflict(rule);
+    let options = WriteOptions::new().on_conflict(rule).source(&number.to_string());
     let name = if random.random_bool(0.6) { problem } else { algorithm.clone() };
     let is_problem = name.contains('p');
     let exists = model.names().contains(&name);
@@ -264,8 +283,9 @@ fn assert_same_runs(database: &Database, model: &Model) {
     let stored: BTreeSet<String> = (0..runs.row_count())
         .map(|row| columns.each_ref().map(|column| column[row].as_str()).join(" "))
         .collect();
+    let counting = model.counting_runs();
     let last: BTreeMap<&Key, (f64, u64)> =
-        model.runs.iter().map(|(ingest, key, score)| (key, (*score, *ingest))).collect();
+        counting.iter().map(|(ingest, key, score)| (key, (*score, *ingest))).collect();
     let expected = last.iter().map(|((problem, algorithm, version, fold, repetition), (score, ingest))| {
         format!("{problem} {algorithm} {version} {fold} {repetition} {score} {ingest}")
     });

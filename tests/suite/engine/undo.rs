@@ -16,6 +16,8 @@ use super::lab::*;
 struct Ingest {
     seed: u64,
     rule: OnConflict,
+    /// Whether a fact of its gave way to a stored one.
+    has_yielded: bool,
 }
 
 /// Values are few, so that ingests often repeat and contradict each other.
@@ -57,22 +59,49 @@ fn add_some_fact(tx: &mut Transaction<'_>, name: &str, random: &mut Random) -> R
 impl Ingest {
     fn apply(self, database: &Database) -> Result<Changes> {
         let mut random = random(self.seed);
-        database.write_with(&WriteOptions::new().on_conflict(self.rule), |tx| {
+        database.write_with(&self.options(self.rule), |tx| {
             let problem = ["p", "q"].choose(&mut random).unwrap();
             add_some_fact(tx, problem, &mut random)?;
-            for algorithm in ["a", "b"] {
-                if random.random_bool(0.6) {
-                    add_some_run(tx, problem, algorithm, &mut random)?;
-                }
-            }
-            Ok(())
+            add_some_runs(tx, problem, &mut random)
         })
     }
+
+    fn options(self, rule: OnConflict) -> WriteOptions {
+        WriteOptions::new().on_conflict(rule).batch(&self.seed.to_string())
+    }
+
+    fn yields_in(self, database: &Database) -> bool {
+        let mut random = random(self.seed);
+        let problem = ["p", "q"].choose(&mut random).unwrap();
+        let trial = WriteOptions::new().dry_run(true);
+        database.write_with(&trial, |tx| add_some_fact(tx, problem, &mut random)).is_err()
+    }
+
+    /// What it gave stands against the values that an undo brought back, where a new ingest would be refused.
+    fn replay(self, database: &Database) -> Result<Changes> {
+        let mut random = random(self.seed);
+        let problem = ["p", "q"].choose(&mut random).unwrap();
+        let for_facts = if self.has_yielded { OnConflict::Keep } else { OnConflict::Replace };
+        let for_runs = if self.rule == OnConflict::Error { OnConflict::Replace } else { self.rule };
+        database.write_with(&WriteOptions::new().on_conflict(for_facts), |tx| {
+            add_some_fact(tx, problem, &mut random)
+        })?;
+        database.write_with(&self.options(for_runs), |tx| add_some_runs(tx, problem, &mut random))
+    }
+}
+
+fn add_some_runs(tx: &mut Transaction<'_>, problem: &str, random: &mut Random) -> Result<()> {
+    for algorithm in ["a", "b"] {
+        if random.random_bool(0.6) {
+            add_some_run(tx, problem, algorithm, random)?;
+        }
+    }
+    Ok(())
 }
 
 fn replay(ingests: &BTreeMap<u64, Ingest>) -> Result<Database> {
     let database = Database::in_memory()?;
-    ingests.values().try_for_each(|ingest| ingest.apply(&database).map(drop))?;
+    ingests.values().try_for_each(|ingest| ingest.replay(&database).map(drop))?;
     Ok(database)
 }
 
@@ -86,7 +115,8 @@ fn an_undo_equals_a_replay_of_the_other_ingests_or_is_refused() {
         let mut ingests = BTreeMap::new();
         for step in 0..14 {
             let rule = *[OnConflict::ALL, &[OnConflict::Replace]].concat().choose(&mut random).unwrap();
-            let ingest = Ingest { seed: random.random(), rule };
+            let mut ingest = Ingest { seed: random.random(), rule, has_yielded: false };
+            ingest.has_yielded = rule == OnConflict::Keep && ingest.yields_in(&database);
             ingests.extend(ingest.apply(&database).ok().and_then(|changes| Some((changes.ingest?, ingest))));
             if step == 7 && seed % 4 == 0 {
                 database = through_a_dump(&database);
@@ -144,7 +174,9 @@ fn a_store_of_format_1_refuses_an_undo_that_it_cannot_make_exactly() {
 }
 
 #[test]
-fn a_value_that_a_later_ingest_repeated_goes_only_with_that_one_or_by_force() {
+fn a_fact_that_a_later_ingest_yielded_to_goes_only_with_that_one_or_by_force() {
+    let sized = |size: f64| Problem::new("p").feature("size", size);
+    let keeping = WriteOptions::new().on_conflict(OnConflict::Keep);
     let first = Run::new("p", "a").metric("accuracy", 0.9);
     let second = Run::new("p", "b").metric("accuracy", 0.8);
     for (removal, left) in [
@@ -153,8 +185,10 @@ fn a_value_that_a_later_ingest_repeated_goes_only_with_that_one_or_by_force() {
         (Removal::new().ingests([2]), 1),
     ] {
         let database = Database::in_memory().unwrap();
-        database.write(|tx| tx.add_run(&first)).unwrap();
-        database.write(|tx| tx.add_run(&first).and_then(|()| tx.add_run(&second))).unwrap();
+        database.write(|tx| tx.add_problem(&sized(1.0)).and_then(|()| tx.add_run(&first))).unwrap();
+        database
+            .write_with(&keeping, |tx| tx.add_problem(&sized(2.0)).and_then(|()| tx.add_run(&second)))
+            .unwrap();
         let error = database.write(|tx| tx.remove_ingest(1)).unwrap_err();
         assert_eq!(error.field(Field::Ingest), Some("2"));
         database.write(|tx| tx.remove(&removal)).unwrap();
@@ -177,17 +211,20 @@ fn the_settings_that_an_ingest_stated_go_back_unless_a_later_one_stated_them_too
     let database = Database::in_memory().unwrap();
     let ingest = |problem: &str, states: bool| {
         database.write(|tx| {
-            if states {
-                tx.set_direction("auc", Direction::Minimize)?;
-                tx.set_default_objective(&Objective::new().metric("auc"))?;
+            let run = Run::new(problem, "a").metric("accuracy", 0.9);
+            if !states {
+                return tx.add_run(&run);
             }
-            tx.add_run(&Run::new(problem, "a").metric("accuracy", 0.9).metric("auc", 0.7))
+            tx.set_direction("auc", Direction::Minimize)?;
+            tx.set_default_objective(&Objective::new().metric("auc"))?;
+            tx.add_run(&run.metric("auc", 0.7))
         })
     };
     let has_objective = |words| has_objective(&database, words);
     for (problem, states) in [("p", false), ("q", true), ("r", true)] {
         ingest(problem, states).unwrap();
     }
+    database.record(&Run::new("s", "a").metric("auc", 0.7)).unwrap();
     database.write(|tx| tx.remove_ingest(2)).unwrap();
     assert!(has_objective("minimize auc"));
     database.write(|tx| tx.remove_ingest(3)).unwrap();

@@ -117,6 +117,16 @@ fn a_further_metric_joins_stored_runs_and_can_be_taken_back_alone() {
 }
 
 #[test]
+fn a_word_for_success_is_no_failure() {
+    let database = Database::in_memory().unwrap();
+    for status in ["success", "SAT", "COMPLETE", "timeout"] {
+        database.record(&scored(0.5).status(status)).unwrap();
+    }
+    let runs = export(&database.snapshot().unwrap(), StoreTable::Runs, &Options::new());
+    assert_eq!(runs.texts("status").unwrap(), ["ok", "ok", "ok", "timeout"]);
+}
+
+#[test]
 fn a_batch_id_makes_a_retry_harmless() {
     let database = Database::in_memory().unwrap();
     let options = WriteOptions::new().on_conflict(OnConflict::Append);
@@ -237,19 +247,17 @@ fn a_direction_follows_the_words_of_a_name_and_doubtful_input_is_pointed_out() {
         .metric("logloss", 0.2)
         .metric("brier_score", 0.1);
     let notices = database
-        .write(|tx| tx.add_run(&run).and_then(|()| tx.add_run(&Run::new("p", "b").status("SAT"))))
+        .write(|tx| tx.add_run(&run).and_then(|()| tx.add_run(&Run::new("p", "b").status("wobbly"))))
         .unwrap()
         .notices;
-    noticed(&notices, "\"SAT\" counts as a failure");
+    noticed(&notices, "\"wobbly\" counts as a failure");
     assert!(
         csv(&database.snapshot().unwrap().info().unwrap().to_table())
             .contains("brier_score (minimize), logloss (minimize), sentiment_accuracy (maximize)")
     );
     database.write(|tx| tx.add_run(&Run::new("p", "c").metric("logloss", 0.1))).unwrap();
-    noticed(
-        export(&database.snapshot().unwrap(), StoreTable::Ranks, &Options::new()).notices(),
-        "have no \"sentiment_accuracy\"",
-    );
+    let ranks = export(&database.snapshot().unwrap(), StoreTable::Ranks, &Options::new());
+    assert!(ranks.numbers("c").unwrap()[0].is_nan());
     refused(database.write(|tx| tx.set_default_objective(&Objective::new().time_weight(0.1))), "no runtime");
     refused(
         database.write(|tx| {

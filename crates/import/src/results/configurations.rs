@@ -12,12 +12,11 @@ use whichalgo_tables::{Block, Rows};
 use super::literals::{self, Parameters};
 use super::stream::Keys;
 use super::tally::Tally;
-use crate::Destination;
-use crate::Inputs;
 use crate::columns::{NamedColumn, TableColumns, optional, text};
-use crate::naming::without_addresses;
+use crate::naming::{ZeroFractions, without_addresses, without_zero_fraction};
 use crate::parameters::parameter_value;
 use crate::reading::ColumnRole;
+use crate::{Destination, Inputs};
 
 /// How parameters are written.
 #[derive(Clone, Copy, PartialEq)]
@@ -125,8 +124,8 @@ impl<'a> Configurations<'a> {
             source.columns.is_empty() && source.family_column.is_none() && self.given_family.is_none();
         let Some(algorithms) = keys.algorithms.as_ref().filter(|_| !says_nothing) else { return Ok(()) };
         self.given_family.iter().for_each(|_| inputs.usage.record("family"));
-        let cells: Vec<StringArray> =
-            source.columns.iter().map(|named| rows.texts(block, named.column)).collect::<Result<_>>()?;
+        let read = |named: &NamedColumn| rows.texts(block, named.column).map(without_padding);
+        let cells: Vec<StringArray> = source.columns.iter().map(read).collect::<Result<_>>()?;
         let families = optional(source.family_column, |column| rows.texts(block, column))?;
         for (row, &place) in block.places.iter().enumerate() {
             let family = families.as_ref().and_then(|families| text(families, row)).or(self.given_family);
@@ -204,6 +203,13 @@ impl<'a> Configurations<'a> {
         }
         Ok(())
     }
+}
+
+fn without_padding(cells: StringArray) -> StringArray {
+    if ZeroFractions::among(&cells) != ZeroFractions::Padding {
+        return cells;
+    }
+    cells.iter().map(|cell| cell.map(without_zero_fraction)).collect()
 }
 
 /// The value of a parameter such as `classifier`, without the arguments of an estimator that is printed there.

@@ -17,6 +17,8 @@ use crate::reading::{Layout, MetricReading, ObjectiveReading};
 pub(super) struct Metrics {
     pub kept: Vec<MetricReading>,
     pub objective: Option<ObjectiveReading>,
+    /// The objective that it would have in a new store.
+    pub own_objective: Option<String>,
     /// Whether the direction that the user gave for no metric in particular went to one of them.
     pub took_bare_direction: bool,
 }
@@ -48,8 +50,12 @@ pub(super) fn settle(
     let candidates = candidates(plan, columns);
     let context = Context { plan, columns, background, candidates: &candidates };
     let decisions: Vec<Decision> = candidates.iter().map(|candidate| context.decide(candidate)).collect();
-    let mut metrics =
-        Metrics { kept: Vec::new(), objective: context.objective(&decisions)?, took_bare_direction: false };
+    let mut metrics = Metrics {
+        kept: Vec::new(),
+        objective: context.objective(&decisions)?,
+        own_objective: context.own_objective(&decisions),
+        took_bare_direction: false,
+    };
     let mut doubtful = Vec::new();
     for (candidate, decision) in candidates.iter().zip(decisions) {
         let reason = match decision {

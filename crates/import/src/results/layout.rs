@@ -65,7 +65,7 @@ fn name_by_settings(columns: &mut TableColumns<'_>) -> Result<Naming> {
         columns.assign(ColumnRole::Parameter, column, "it is a setting in front of the scores");
     }
     Ok(Naming::Columns(
-        settings.iter().map(|&column| NamePart::setting(columns.name(column), column)).collect(),
+        settings.iter().map(|&column| NamePart::setting(columns.name(column), column, columns)).collect(),
     ))
 }
 

@@ -32,15 +32,33 @@ enum Fitness {
 
 impl Context<'_, '_> {
     fn fitness(&self, candidate: &Candidate, decision: &Decision) -> Fitness {
-        let Candidate { name, meaning, .. } = candidate;
+        let name = &candidate.name;
         let is_stored_default =
             self.background.stored_metric.as_ref().is_some_and(|stored| name_key(stored) == name_key(name));
+        match decision {
+            Decision::Drop(_) => Fitness::Unfit,
+            _ if self.background.is_chosen(name) => Fitness::Chosen,
+            _ if is_stored_default => Fitness::Stored,
+            _ => self.own_fitness(candidate, decision),
+        }
+    }
+
+    /// The metric that the table would be ranked by in a new store.
+    pub fn own_objective(&self, decisions: &[Decision]) -> Option<String> {
+        let kept = self
+            .candidates
+            .iter()
+            .zip(decisions)
+            .filter(|(_, decision)| matches!(decision, Decision::Keep(..)));
+        let (best, _) = kept.min_by_key(|(candidate, decision)| self.own_fitness(candidate, decision))?;
+        Some(best.name.clone())
+    }
+
+    fn own_fitness(&self, candidate: &Candidate, decision: &Decision) -> Fitness {
+        let Candidate { name, meaning, .. } = candidate;
         let is_kept = matches!(decision, Decision::Keep(..));
         let is_empty = candidate.values.iter().all(|value| value.is_nan()) && self.plan.row_metric.is_none();
         match meaning.kind {
-            _ if matches!(decision, Decision::Drop(_)) => Fitness::Unfit,
-            _ if self.background.is_chosen(name) => Fitness::Chosen,
-            _ if is_stored_default => Fitness::Stored,
             _ if is_empty && self.candidates.len() > 1 => Fitness::Other,
             _ if self.is_a_fixed_budget(candidate) => Fitness::Unfit,
             _ if name == RUNTIME => Fitness::Runtime,

@@ -12,10 +12,10 @@ use whichalgo_tables::{Rows, Source};
 use super::background::{Background, KnownMetric};
 use super::shares::{Share, ShareValues, TELLING_VALUES};
 use super::table::ResultsTable;
-use crate::Destination;
-use crate::Inputs;
+use super::tools::openml;
 use crate::columns::GIVEN;
 use crate::reading::Layout;
+use crate::{Destination, Inputs};
 
 /// `direction` is for no metric in particular, as is the one in the write's options.
 pub(crate) fn add_all(
@@ -57,6 +57,7 @@ impl<'a> Ingest<'a> {
     fn add(&mut self, source: &Source) -> Result<()> {
         let mut rows = Rows::open_stacked(source, &self.inputs.read_options)?;
         self.destination.begin_source(&rows.name, rows.unit);
+        openml::tell_datasets_apart(self.destination, &mut rows, self.inputs)?;
         if let Some(mut table) = ResultsTable::plan(&mut rows, &self.background(source))? {
             self.adopt_metrics(&mut table, &mut rows)?;
             table.watch_spellings(&mut rows, &self.algorithm_names())?;
@@ -187,6 +188,10 @@ impl<'a> Ingest<'a> {
 
     /// In a new store, the first table's objective becomes the default; the runtime only if it is all tables'.
     fn choose_default_objective(&mut self) -> Result<()> {
+        let own_objectives = self.tables.iter().flat_map(|added| &added.table.metrics.own_objective);
+        if let Some(own) = own_objectives.min_by_key(|metric| *metric == RUNTIME) {
+            self.destination.offer_objective(own);
+        }
         let objectives = self.tables.iter().flat_map(|added| &added.table.metrics.objective);
         let Some(best) = objectives.min_by_key(|objective| objective.metric == RUNTIME) else {
             return Ok(());

@@ -111,7 +111,7 @@ impl Axis {
     fn coordinate(&self, value: Option<&ParameterValue>) -> Coordinate {
         let kind = match value {
             None => Kind::Absent,
-            Some(ParameterValue::Number(_)) => Kind::Number,
+            Some(ParameterValue::Number(_) | ParameterValue::WholeFloat(_)) => Kind::Number,
             Some(other) => {
                 self.categories.get(&other.to_string()).map_or(Kind::UnseenCategory, |&id| Kind::Category(id))
             }

@@ -115,14 +115,14 @@ impl Retire {
 #[derive(Args)]
 #[command(
     after_help = "Examples:\n  whichalgo remove --store lab.whichalgo --ingest 7\n  whichalgo remove --store lab.whichalgo --labels --ranks\n\n\
-        The flags add up: --problem P --algorithm A removes all of P and all of A."
+        The flags narrow each other: --problem P --algorithm A removes A's runs on P."
 )]
 #[command(group(ArgGroup::new("what").required(true).multiple(true)))]
 pub(super) struct Remove {
-    /// A problem, with all its runs; with --labels or --ranks, only those of it
+    /// A problem, with all its runs; with --algorithm, --step, --labels or --ranks, only those of it
     #[arg(long, value_name = "NAME", group = "what")]
     problem: Vec<String>,
-    /// An algorithm, with all its runs and its parameters
+    /// An algorithm, with all its runs and its parameters; with --labels or --ranks, only those of it
     #[arg(long, value_name = "NAME", group = "what")]
     algorithm: Vec<String>,
     /// A feature step, with its costs; its features stay
@@ -140,7 +140,7 @@ pub(super) struct Remove {
     /// The saved models
     #[arg(long, group = "what")]
     models: bool,
-    /// Take the ingest back even where later ones gave the same values, which then go too
+    /// Take the ingest back even where later ones rely on its values, which then go too
     #[arg(long, requires = "ingest")]
     force: bool,
     /// Show what would change, and remove nothing
@@ -150,16 +150,19 @@ pub(super) struct Remove {
 
 impl Remove {
     pub fn run(&self, session: &Session<'_>) -> Result<Output> {
-        let mut removal = Removal::new()
-            .algorithms(&self.algorithm)
-            .steps(&self.step)
-            .ingests(self.ingest.iter().copied())
-            .labels(self.labels)
-            .ranks(self.ranks)
-            .models(self.models)
-            .force(self.force);
+        let mut removal =
+            Removal::new().labels(self.labels).ranks(self.ranks).models(self.models).force(self.force);
         if !self.problem.is_empty() {
             removal = removal.problems(&self.problem);
+        }
+        if !self.algorithm.is_empty() {
+            removal = removal.algorithms(&self.algorithm);
+        }
+        if !self.step.is_empty() {
+            removal = removal.steps(&self.step);
+        }
+        if !self.ingest.is_empty() {
+            removal = removal.ingests(self.ingest.iter().copied());
         }
         let options = session.write_options().dry_run(self.dry_run);
         Ok(session.named_database()?.write_with(&options, |tx| tx.remove(&removal))?.into())

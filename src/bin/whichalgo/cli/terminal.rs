@@ -259,7 +259,11 @@ impl Terminal {
             }
             kind => {
                 print_to_stderr("error", &error.worded(as_flags).to_string());
-                if kind == ErrorKind::Usage { 2 } else { 1 }
+                match kind {
+                    ErrorKind::Usage => 2,
+                    ErrorKind::Uncertain => 3,
+                    _ => 1,
+                }
             }
         }
     }

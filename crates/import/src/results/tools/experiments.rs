@@ -1,10 +1,8 @@
-//! Prepares the exports of Weka, OpenML, the AutoML Benchmark and MLflow.
-
-use std::collections::BTreeSet;
+//! Prepares the exports of Weka, the AutoML Benchmark and MLflow.
 
 use arrow_array::StringArray;
 use foldhash::{HashMap, HashSet};
-use whichalgo_core::error::{Result, counted, list_names};
+use whichalgo_core::error::{Result, counted};
 use whichalgo_core::facts::Direction;
 use whichalgo_core::message::{Field, notice, setting};
 use whichalgo_core::vocabulary::{MetricMeaning, ValueRange};
@@ -54,33 +52,6 @@ pub(super) fn prepare_weka(rows: &mut Rows, whole: Block, inputs: &Inputs) -> Re
     );
     rows.notice(notice.about(Field::Column, SIZE));
     whole.filter(&keep)
-}
-
-/// On OpenML, several datasets may have one name. Those get their ids beside it.
-pub(super) fn prepare_openml(rows: &mut Rows, mut whole: Block, _: &Inputs) -> Result<Block> {
-    // Parameters in columns of their own are named as in `sklearn.svm.SVC(4)_gamma`.
-    for name in rows.header.iter_mut().filter(|name| name.contains(")_")) {
-        name.insert_str(0, "(parameter)");
-    }
-    let Some(ids) = cells(rows, &whole, "data_id")? else { return Ok(whole) };
-    let names = required_cells(rows, &whole, "data_name")?;
-    let mut ids_by_name = HashMap::<Option<&str>, HashSet<&str>>::default();
-    for (name, id) in names.iter().zip(&ids) {
-        ids_by_name.entry(name).or_default().extend(id);
-    }
-    let is_shared = |name: &Option<&str>| ids_by_name[name].len() > 1;
-    let shared: BTreeSet<&str> = names.iter().filter(is_shared).flatten().collect();
-    if !shared.is_empty() {
-        let notice = notice!(
-            Reading,
-            "several datasets are named {}, so their \"data_id\" joins the name",
-            list_names(&shared)
-        );
-        rows.notice(notice.about_each(Field::Problem, shared));
-        let suffixes = names.iter().zip(&ids).map(|(name, id)| id.filter(|_| is_shared(&name)));
-        rows.set_column(&mut whole, "(shared_name)", suffixes.collect());
-    }
-    Ok(whole)
 }
 
 pub(super) fn prepare_automl_benchmark(rows: &mut Rows, mut whole: Block, _: &Inputs) -> Result<Block> {

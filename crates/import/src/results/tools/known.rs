@@ -4,7 +4,7 @@ use whichalgo_core::error::Result;
 use whichalgo_core::facts::Direction;
 use whichalgo_tables::{Block, Rows};
 
-use super::{benchmarks, experiments, searches};
+use super::{benchmarks, experiments, openml, searches};
 use crate::Inputs;
 use crate::reading::ColumnRole::{self, *};
 use crate::results::configurations::ValueSyntax;
@@ -91,7 +91,7 @@ pub(super) const TOOLS: &[Tool] = &[
         ..PLAIN
     },
     Tool {
-        name: "OpenML's evaluations",
+        name: openml::NAME,
         signature: "data_name flow_name function",
         roles: &[
             (Problem, "data_name data_id=(shared_name)"),
@@ -100,7 +100,7 @@ pub(super) const TOOLS: &[Tool] = &[
             (MetricName, "function"),
         ],
         parameters: &[("parameters", ValueSyntax::JsonInPythonDict), ("(parameter)*", ValueSyntax::Json)],
-        prepare: Some(experiments::prepare_openml),
+        prepare: Some(openml::prepare),
         ..PLAIN
     },
     Tool {

@@ -3,19 +3,18 @@
 mod benchmarks;
 mod experiments;
 mod known;
+pub(super) mod openml;
 mod searches;
 
 use std::collections::BTreeMap;
 
-use whichalgo_core::names::name_key;
-
-use self::known::TOOLS;
-pub(super) use self::known::Tool;
 use whichalgo_core::error::{Result, list_names};
 use whichalgo_core::message::setting;
+use whichalgo_core::names::name_key;
 use whichalgo_core::vocabulary::{MetricMeaning, columns as names, is_listed};
 use whichalgo_tables::{Block, Rows};
 
+use self::known::TOOLS;
 use super::background::Background;
 use super::configurations::{ParameterSource, ValueSyntax};
 use super::layout;
@@ -26,6 +25,7 @@ use crate::naming::{NamePart, Naming};
 use crate::reading::ColumnRole::{self, *};
 use crate::reading::Layout;
 
+pub(super) use self::known::Tool;
 const CUSTOM: &str = "as the tool writes it";
 
 /// The tool whose export this is. A table that has `problem` and `algorithm` is a plain one.
@@ -183,7 +183,9 @@ fn assign(columns: &mut TableColumns<'_>, role: ColumnRole, patterns: &str) -> V
         for NamedColumn { name, column } in found {
             let is_setting = name_key(&name) != name_key(columns.name(column));
             let label = label.or(is_setting.then_some(&name));
-            parts.push(label.map_or(NamePart::value(column), |label| NamePart::setting(label, column)));
+            parts.push(
+                label.map_or(NamePart::value(column), |label| NamePart::setting(label, column, columns)),
+            );
             columns.assign(role, column, CUSTOM);
         }
     }
