@@ -69,7 +69,7 @@ fn time() -> Result<()> {
             (0..if kind == Pmr { 2 } else { 5 }).try_fold(f64::INFINITY, |least, _| {
                 let start = ProcessTime::now();
                 snapshot
-                    .rules(&[], &Options::new().meta_rules(kind))
+                    .rules(&whichalgo::RuleOptions::new().meta_rules(kind))
                     .map(|_| least.min(start.elapsed().as_secs_f64()))
             })
         };

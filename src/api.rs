@@ -11,7 +11,7 @@ use crate::evaluate::{self, Evaluation, Experiment};
 #[cfg(feature = "tables")]
 use crate::export::{self, Export, StoreTable};
 use crate::maintain::{self, Info};
-use crate::options::Options;
+use crate::options::{NeighborOptions, Options, PortfolioOptions, RuleOptions};
 use crate::portfolio::{self, Portfolio};
 use crate::queries::Queries;
 use crate::schedule::{self, ScheduleOptions, Scheduler};
@@ -48,11 +48,11 @@ impl Snapshot {
         advice::advise(self, queries, options, Question::Rank)
     }
 
-    /// The stored problems most like each new one: 5 unless `options` sets k, with or without results.
+    /// The stored problems most like each new one: 5 unless `k` is set, with or without results.
     ///
-    /// Where the options set an objective or algorithms, each neighbour also says which did best there.
-    pub fn neighbors(&self, queries: &Queries, options: &Options) -> Result<Advice> {
-        advice::neighbors(self, queries, options)
+    /// Where the scope has an objective or algorithms, each neighbour also says which did best there.
+    pub fn neighbors(&self, queries: &Queries, settings: &NeighborOptions) -> Result<Advice> {
+        advice::neighbors(self, queries, settings)
     }
 
     /// The query for a dataset: its task, and those families of its meta-features that the store has too.
@@ -77,11 +77,8 @@ impl Snapshot {
 
     /// The conditions under which one algorithm beats another, strongest first.
     ///
-    /// `about` keeps the rules about one algorithm, or about a pair; leave it empty for all. Unless the options
-    /// name a kind of [`MetaRules`](crate::MetaRules), it is `pmr`, or `hmr-hc` where that would be more than 400 rule sets.
-    ///
     /// ```
-    /// use whichalgo::{Database, Options, Problem};
+    /// use whichalgo::{Database, Problem, RuleOptions};
     ///
     /// let database = Database::in_memory()?;
     /// database.write(|tx| {
@@ -90,19 +87,19 @@ impl Snapshot {
     ///         tx.add_problem(&Problem::new(&name).feature("size", size.into()).rank("smo", smo).rank("tree", tree))
     ///     })
     /// })?;
-    /// let rules = database.snapshot()?.rules(&["smo"], &Options::new())?.rules;
+    /// let rules = database.snapshot()?.rules(&RuleOptions::new().about(["smo"]))?.rules;
     /// assert!(rules[0].better == "smo" && rules[0].condition.starts_with("size > 4"));
     /// # Ok::<(), whichalgo::Error>(())
     /// ```
-    pub fn rules(&self, about: &[&str], options: &Options) -> Result<Rules> {
-        advice::rules(self, about, options)
+    pub fn rules(&self, settings: &RuleOptions) -> Result<Rules> {
+        advice::rules(self, settings)
     }
 
     /// The tree of algorithms that rank alike.
     ///
     /// It is built by complete linkage, or by bisecting k-means under [`HmrBkm`](crate::MetaRules::HmrBkm).
-    pub fn algorithm_tree(&self, options: &Options) -> Result<AlgorithmTree> {
-        advice::algorithm_tree(self, options)
+    pub fn algorithm_tree(&self, settings: &RuleOptions) -> Result<AlgorithmTree> {
+        advice::algorithm_tree(self, settings)
     }
 
     /// What the store holds.
@@ -112,7 +109,8 @@ impl Snapshot {
 
     /// One of the store's tables, in the order of the names, in the shape that `ingest` reads.
     ///
-    /// The task, objective, algorithms, families and filters of `options` apply.
+    /// The task, objective, algorithms, families and filters of `options` apply. The method's settings are
+    /// not looked at, so the options of advice may be passed.
     ///
     /// ```
     /// use whichalgo::{Database, Options, StoreTable};
@@ -144,14 +142,14 @@ impl Snapshot {
     /// subset of that many, and their worth within it.
     ///
     /// ```
-    /// use whichalgo::{Database, Options};
+    /// use whichalgo::{Database, PortfolioOptions};
     ///
-    /// let best_three = Database::builtin("weka13")?.snapshot()?.portfolio(Some(3), &Options::new())?;
+    /// let best_three = Database::builtin("weka13")?.snapshot()?.portfolio(&PortfolioOptions::new().size(3))?;
     /// assert!(best_three.contributions.iter().all(|member| member.alone < best_three.value));
     /// # Ok::<(), whichalgo::Error>(())
     /// ```
-    pub fn portfolio(&self, size: Option<usize>, options: &Options) -> Result<Portfolio> {
-        portfolio::portfolio(self, size, options)
+    pub fn portfolio(&self, settings: &PortfolioOptions) -> Result<Portfolio> {
+        portfolio::portfolio(self, settings.size, &settings.options)
     }
 
     /// Measures advice on stored problems that it was not trained on.
@@ -185,20 +183,21 @@ impl Snapshot {
     /// family of features and four time weights, with the sweep of k. It adds `baseline`, and repeats all
     /// with whole groups held out.
     ///
-    /// The study sets the methods, k and the time weight itself; the other options apply. Without
-    /// [`Options::families`] it takes those of the paper that the store has, or else all features as one.
+    /// The study sets the methods, k and the time weight itself. Without
+    /// `families` it takes those of the paper that the store has, or else all features as one.
     ///
     /// ```
-    /// use whichalgo::{Database, Options, StudyTable};
+    /// use whichalgo::{Database, Scope, StudyOptions, StudyTable};
     ///
     /// let snapshot = Database::builtin("weka13")?.snapshot()?;
-    /// let study = snapshot.study(&Options::new().families(["landmark"]).filter("statistical.ins_num<150"))?;
+    /// let small = Scope::new().filter("statistical.ins_num<150");
+    /// let study = snapshot.study(&StudyOptions::new().families(["landmark"]).scope(small))?;
     /// println!("{:?}", study.table(StudyTable::Summary).texts("win_draw_loss")?);
     /// assert!(study.page().html.contains("Win/Draw/Loss"));
     /// # Ok::<(), whichalgo::Error>(())
     /// ```
     #[cfg(feature = "report")]
-    pub fn study(&self, options: &Options) -> Result<crate::Study> {
-        crate::study::study(self, options)
+    pub fn study(&self, settings: &crate::StudyOptions) -> Result<crate::Study> {
+        crate::study::study(self, &settings.options)
     }
 }

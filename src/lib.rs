@@ -60,7 +60,9 @@ pub use evaluate::{Evaluation, Experiment, Measure, Measured, Protocol, Score, V
 #[cfg(feature = "tables")]
 pub use export::{Export, StoreTable};
 pub use maintain::{CheckOptions, Checkup, Compaction, Fit, Info, SavedModel};
-pub use options::{NeighborCount, Options};
+#[cfg(feature = "report")]
+pub use options::StudyOptions;
+pub use options::{NeighborCount, NeighborOptions, Options, PortfolioOptions, RuleOptions, Scope};
 pub use portfolio::{Contribution, Portfolio};
 pub use queries::Queries;
 pub use schedule::{Action, ScheduleOptions, ScheduleStep, Scheduler};

@@ -49,7 +49,7 @@ fn leave_one_out(database: &Database) -> Result<f64> {
 
 fn query(store: &str, queries: &Queries) -> Result<Value> {
     let snapshot = Database::open_read_only(store)?.snapshot()?;
-    let options = Options::new().k(K);
+    let options = whichalgo::NeighborOptions::new().k(K);
     let singles = singles(queries)?;
     let names = |queries: &Queries| snapshot.neighbors(queries, &options)?.to_table().texts("neighbor");
     let one_by_one = singles.iter().take(50).map(names).collect::<Result<Vec<_>>>()?.concat();

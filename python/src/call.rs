@@ -1,12 +1,13 @@
 //! What every call has: its keywords, its threads, and a place for its answer.
 
+use crate::settings;
 use std::path::PathBuf;
 use std::time::Duration;
-use whichalgo::frontend::{check_distinct, check_writable};
+use whichalgo::frontend::{Given, Settings, check_distinct, check_writable};
 
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
-use whichalgo::{Control, Format, Notice, NoticeKind, Result, WriteOptions};
+use whichalgo::{Control, Format, Notice, NoticeKind, Options, Result, WriteOptions};
 
 use crate::answer::Answer;
 use crate::keywords::{Builder, Keywords};
@@ -20,6 +21,8 @@ pub struct Call<'py> {
     pub keywords: Keywords<'py>,
     pub seed: u64,
     pub wait: Option<Duration>,
+    /// The task that the settings taken so far name, by which a dataset is read too.
+    pub task: Option<String>,
     outputs: Vec<PathBuf>,
     worker: Worker,
 }
@@ -36,6 +39,7 @@ impl<'py> Call<'py> {
             wait: wait.map_err(|_| misuse("wait= takes a number of seconds, 0 or more"))?,
             seed: keywords.one("seed")?.unwrap_or(0),
             worker: Worker::new(threads.unwrap_or(0), keywords.flag("quiet")?),
+            task: None,
             outputs: Vec::new(),
             keywords,
         })
@@ -49,6 +53,25 @@ impl<'py> Call<'py> {
 
     pub fn control(&self) -> Control {
         self.worker.control()
+    }
+
+    /// Takes the keywords of a type's settings, and adds the seed.
+    pub fn given<S: Settings>(&mut self) -> PyResult<Given> {
+        let mut given = settings::take::<S>(&mut self.keywords)?;
+        given.0.insert("seed", vec![self.seed.to_string()]);
+        if let Some(task) = given.word("task") {
+            self.task = Some(task.into());
+        }
+        Ok(given)
+    }
+
+    /// The same settings, with those that the keywords give.
+    pub fn apply<S: Settings>(&mut self, settings: S) -> PyResult<S> {
+        self.given::<S>()?.apply(settings).map_err(exception)
+    }
+
+    pub fn options(&mut self) -> PyResult<Options> {
+        self.apply(Options::new().control(self.control()))
     }
 
     pub fn write_options(&self) -> WriteOptions {

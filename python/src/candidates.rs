@@ -1,4 +1,4 @@
-//! The keywords that say what to choose from, and whether to show its parameters.
+//! The keyword that says what to choose from.
 
 use pyo3::prelude::*;
 use whichalgo::{AlgorithmTable, Notice, Options, ReadOptions, Result, Source};
@@ -7,16 +7,11 @@ use crate::call::Call;
 
 pub struct Candidates {
     source: Option<Source>,
-    show_parameters: bool,
 }
 
 impl Candidates {
     pub fn take(call: &mut Call<'_>) -> PyResult<Self> {
-        let keywords = &mut call.keywords;
-        Ok(Self {
-            source: keywords.source("candidates")?,
-            show_parameters: keywords.flag("show_parameters")?,
-        })
+        Ok(Self { source: call.keywords.source("candidates")? })
     }
 
     pub fn has_table(&self) -> bool {
@@ -25,7 +20,6 @@ impl Candidates {
 
     /// `notices` gets what reading the table has to say.
     pub fn apply(self, options: Options, read: &ReadOptions, notices: &mut Vec<Notice>) -> Result<Options> {
-        let options = options.show_parameters(self.show_parameters);
         let Some(source) = self.source else { return Ok(options) };
         let table = AlgorithmTable::read(source, read)?;
         notices.extend_from_slice(table.notice_details());

@@ -14,25 +14,6 @@ use crate::sparse::SparseDataset;
 use crate::store::Store;
 use crate::work::Worker;
 
-pub fn read_options(keywords: &mut Keywords<'_>) -> PyResult<ReadOptions> {
-    let encoding: Option<String> = keywords.one("encoding")?;
-    let sheet: Option<String> = keywords.one("sheet")?;
-    Ok(ReadOptions::new()
-        .with(encoding.as_deref(), ReadOptions::encoding)
-        .with(keywords.one("separator")?.map(separator).transpose()?, ReadOptions::separator)
-        .with(keywords.choice("decimal")?, ReadOptions::decimal)
-        .with(sheet.as_deref(), ReadOptions::sheet)
-        .with(keywords.one("header_row")?, ReadOptions::header_row)
-        .with(keywords.names("missing")?, ReadOptions::missing))
-}
-
-fn separator(text: String) -> PyResult<char> {
-    match text.as_str() {
-        "tab" | "\\t" => Ok('\t'),
-        _ => text.parse().map_err(|_| misuse(format!("separator= takes one character, not {text:?}"))),
-    }
-}
-
 pub enum GivenDataset {
     Table(Source),
     Sparse(SparseDataset),
@@ -73,9 +54,6 @@ impl DatasetSettings {
     /// `read` is how the call reads its other tables.
     pub fn take(call: &mut Call<'_>, read: ReadOptions, task: Option<&str>) -> PyResult<Self> {
         let keywords = &mut call.keywords;
-        let read = read
-            .with(keywords.names("nominal")?, ReadOptions::nominal)
-            .with(keywords.names("numeric")?, ReadOptions::numeric);
         let target: Option<String> = keywords.one("target")?;
         let task: Option<Task> = task.map(parse).transpose()?;
         let mut dataset = DatasetOptions::new()
@@ -105,7 +83,7 @@ pub fn task(keywords: &mut Keywords<'_>) -> PyResult<Option<String>> {
 
 /// The problems and datasets of a call. The keywords about datasets are taken only where there are any.
 pub fn dataset_inputs(call: &mut Call<'_>) -> PyResult<Inputs> {
-    let read = read_options(&mut call.keywords)?;
+    let read = call.apply(ReadOptions::new())?;
     let datasets = GivenDataset::take_all(&mut call.keywords)?;
     let folder = call.keywords.input_path("datasets")?;
     let mut inputs = call.keywords.sources("problems")?.into_iter().fold(Inputs::new(), Inputs::problems);
@@ -165,7 +143,7 @@ pub fn datasetoids(store: &Store, keywords: Bound<'_, PyDict>) -> PyResult<Answe
 pub fn load(keywords: Bound<'_, PyDict>) -> PyResult<Answer> {
     let mut call = Call::new(keywords)?;
     let path: std::path::PathBuf = call.keywords.required("path")?;
-    let read = read_options(&mut call.keywords)?;
+    let read = call.apply(ReadOptions::new())?;
     let task = task(&mut call.keywords)?;
     let settings = DatasetSettings::take(&mut call, read, task.as_deref())?;
     call.run(|| Ok(GivenDataset::Table(path.into()).read(&settings)?.to_table().into()))

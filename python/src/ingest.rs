@@ -9,8 +9,7 @@ use crate::answer::Answer;
 use crate::call::Call;
 use crate::datasets::dataset_inputs;
 use crate::keywords::{Builder, Keywords, parse};
-use crate::messages::misuse;
-use crate::options::{StatedDirection, StatedObjective};
+use crate::messages::{exception, misuse};
 use crate::store::Store;
 
 type AddTable = fn(Inputs, Source) -> Inputs;
@@ -50,7 +49,8 @@ pub fn inputs(call: &mut Call<'_>) -> PyResult<Inputs> {
     }
     inputs = inputs.with_each(keywords.input_paths("aslib")?, Inputs::aslib);
     inputs = inputs.with(keywords.input_path("dump")?, Inputs::dump);
-    with_objective(with_overrides(inputs, keywords)?, keywords)
+    let inputs = with_overrides(inputs, keywords)?;
+    call.given::<Objective>()?.add_objective(inputs).map_err(exception)
 }
 
 fn with_overrides(mut inputs: Inputs, keywords: &mut Keywords<'_>) -> PyResult<Inputs> {
@@ -70,22 +70,6 @@ fn with_overrides(mut inputs: Inputs, keywords: &mut Keywords<'_>) -> PyResult<I
         .with(keywords.one::<String>("problem")?.as_deref(), Inputs::problem_name)
         .with(keywords.one::<String>("family")?.as_deref(), Inputs::family)
         .exact_names(keywords.flag("exact_names")?))
-}
-
-fn with_objective(mut inputs: Inputs, keywords: &mut Keywords<'_>) -> PyResult<Inputs> {
-    let StatedObjective { mut objective, directions, .. } = StatedObjective::take(keywords)?;
-    if inputs.is_empty() && directions.is_empty() && objective == Objective::new() {
-        return Err(misuse(
-            "there is nothing to ingest; give results=, features=, problems= or another input",
-        ));
-    }
-    for StatedDirection { metric, direction } in directions {
-        match metric {
-            Some(metric) => inputs = inputs.direction(&metric, direction),
-            None => objective = objective.direction(direction),
-        }
-    }
-    Ok(inputs.objective(objective))
 }
 
 pub fn write_options(call: &mut Call<'_>) -> PyResult<WriteOptions> {

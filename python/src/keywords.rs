@@ -164,19 +164,6 @@ impl<'py> Keywords<'py> {
         texts.iter().flat_map(|text| text.split(',')).map(parse).collect::<PyResult<_>>().map(Some)
     }
 
-    /// Choices that the call cannot do without. The library would take an empty list for its default.
-    pub fn some_choices<T: FromStr<Err = whichalgo::Error>>(
-        &mut self,
-        name: &str,
-    ) -> PyResult<Option<Vec<T>>> {
-        match self.choices(name)? {
-            Some(none) if none.is_empty() => {
-                Err(misuse(format!("{name}= is empty; give one or more, or None")))
-            }
-            choices => Ok(choices),
-        }
-    }
-
     /// A dictionary, or anything else with `items()`, as a pandas series is.
     pub fn entries(&mut self, name: &str) -> PyResult<Vec<(String, Value<'py>)>> {
         let Some(value) = self.take(name)? else { return Ok(Vec::new()) };

@@ -14,11 +14,11 @@ mod ingest;
 mod keywords;
 mod maintain;
 mod messages;
-mod options;
 mod pools;
 mod queries;
 mod scheduler;
 mod selector;
+mod settings;
 mod sparse;
 mod store;
 mod stream;
@@ -47,6 +47,7 @@ mod _native {
         run,
         scheduler::{Scheduler, portfolio, schedule},
         selector::Selector,
+        settings::settings,
         store::Store,
         transaction::Transaction,
     };

@@ -5,13 +5,12 @@ use std::sync::Arc;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use whichalgo::arrow_array::{ArrayRef, StringArray};
-use whichalgo::{CheckOptions, Control, Notice, Removal, Result, Snapshot, StoreTable};
+use whichalgo::{CheckOptions, Control, Notice, Options, Removal, Result, Snapshot, StoreTable};
 
 use crate::answer::Answer;
 use crate::call::Call;
 use crate::keywords::{Builder, Keywords, parse};
-use crate::messages::misuse;
-use crate::options::Scope;
+use crate::messages::{exception, misuse};
 use crate::store::Store;
 
 #[pyfunction]
@@ -22,12 +21,9 @@ pub fn info(store: &Store, keywords: Bound<'_, PyDict>) -> PyResult<Answer> {
 #[pyfunction]
 pub fn fit(store: &Store, keywords: Bound<'_, PyDict>) -> PyResult<Answer> {
     let mut call = Call::on(store, keywords)?;
-    let scope = Scope::take(&mut call)?.with_method(&mut call)?;
+    let options = call.options()?;
     let write_options = call.write_options();
-    call.write(|| {
-        let options = scope.options(&store.snapshot()?);
-        Ok(store.database.fit_with(&options, &write_options)?.to_table().into())
-    })
+    call.write(|| Ok(store.database.fit_with(&options, &write_options)?.to_table().into()))
 }
 
 /// The store, or with `skip_damaged` what can be read of it, and a notice that names the rest.
@@ -50,14 +46,19 @@ pub fn export(store: &Store, keywords: Bound<'_, PyDict>) -> PyResult<Answer> {
     let table: StoreTable = parse(&call.keywords.required::<String>("table")?)?;
     let skip_damaged = skips_damaged(store, &mut call)?;
     let control = call.control();
-    let mut scope = Scope::take(&mut call)?;
-    if matches!(table, StoreTable::Runs | StoreTable::Summary | StoreTable::Disagreement) {
-        scope = scope.allowing_no_algorithms();
+    let mut given = call.given::<Options>()?;
+    // In a table with a row per algorithm, no algorithms is an answer and not a mistake.
+    let lists_algorithms = matches!(table, StoreTable::Runs | StoreTable::Summary | StoreTable::Disagreement);
+    let mut options = Options::new().control(call.control());
+    if lists_algorithms && given.0.get("algorithms").is_some_and(Vec::is_empty) {
+        given.0.remove("algorithms");
+        // No problem has an empty name.
+        options = options.filter_any("problem", [""]);
     }
+    let options = given.apply(options).map_err(exception)?;
     let out = call.table_output("out")?;
     call.run(|| {
         let (snapshot, notice) = readable(store, skip_damaged, &control)?;
-        let options = scope.options(&snapshot);
         let export = snapshot.export(table, &options)?;
         let mut answer = match out {
             Some(out) => {

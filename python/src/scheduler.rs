@@ -2,33 +2,25 @@
 
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyList};
-use whichalgo::{Options, Queries, ScheduleOptions, ScheduleStep};
+use whichalgo::{Options, PortfolioOptions, Queries, ScheduleOptions, ScheduleStep};
 
 use crate::answer::Answer;
 use crate::call::Call;
-use crate::keywords::{Builder, Keywords};
+use crate::keywords::Builder;
 use crate::messages::{self, exception};
-use crate::options::Scope;
 use crate::queries::NewProblems;
 use crate::selector::feature_values;
 use crate::store::Store;
 
-fn schedule_options(keywords: &mut Keywords<'_>) -> PyResult<ScheduleOptions> {
-    Ok(ScheduleOptions::new()
-        .with(keywords.one("cutoff")?, ScheduleOptions::cutoff)
-        .with(keywords.one("cores")?, ScheduleOptions::cores))
-}
-
 #[pyfunction]
 pub fn schedule(store: &Store, keywords: Bound<'_, PyDict>) -> PyResult<Answer> {
     let mut call = Call::on(store, keywords)?;
-    let settings = schedule_options(&mut call.keywords)?;
-    let scope = Scope::take(&mut call)?;
-    let problems = NewProblems::take(&mut call, &scope, None)?;
+    let settings = call.apply(ScheduleOptions::new())?;
+    let options = call.options()?;
+    let problems = NewProblems::take(&mut call, None)?;
+    let names_no_task = call.task.is_none();
     call.answer(|| {
         let snapshot = store.snapshot()?;
-        let names_no_task = scope.task.is_none();
-        let options = scope.options(&snapshot);
         let queries = problems.map(|problems| problems.queries(&snapshot, &options)).transpose()?;
         let task = queries.as_ref().and_then(Queries::task).filter(|_| names_no_task);
         let scheduler = snapshot.scheduler(&settings, &options.with(task, Options::task))?;
@@ -39,11 +31,10 @@ pub fn schedule(store: &Store, keywords: Bound<'_, PyDict>) -> PyResult<Answer> 
 #[pyfunction]
 pub fn portfolio(store: &Store, keywords: Bound<'_, PyDict>) -> PyResult<Answer> {
     let mut call = Call::on(store, keywords)?;
-    let size = call.keywords.one("n")?;
-    let scope = Scope::take(&mut call)?;
+    let settings = call.apply(PortfolioOptions::new().control(call.control()))?;
     call.answer(|| {
         let snapshot = store.snapshot()?;
-        Ok(snapshot.portfolio(size, &scope.options(&snapshot))?.to_table().into())
+        Ok(snapshot.portfolio(&settings)?.to_table().into())
     })
 }
 
@@ -60,11 +51,11 @@ impl Scheduler {
     #[new]
     fn new(store: &Store, keywords: Bound<'_, PyDict>) -> PyResult<Self> {
         let mut call = Call::on(store, keywords)?;
-        let settings = schedule_options(&mut call.keywords)?;
-        let scope = Scope::take(&mut call)?;
+        let settings = call.apply(ScheduleOptions::new())?;
+        let options = call.options()?;
         call.run(|| {
             let snapshot = store.snapshot()?;
-            snapshot.scheduler(&settings, &scope.options(&snapshot)).map(Self)
+            snapshot.scheduler(&settings, &options).map(Self)
         })
     }
 

@@ -5,9 +5,8 @@ use pyo3::types::{PyDict, PySet, PyString};
 use whichalgo::SelectorOptions;
 
 use crate::call::Call;
-use crate::keywords::{Builder, Keyword};
+use crate::keywords::Keyword;
 use crate::messages::{self, exception, misuse};
-use crate::options::Scope;
 use crate::store::Store;
 
 #[pyclass(frozen, module = "whichalgo._native")]
@@ -33,15 +32,11 @@ impl Selector {
     #[new]
     fn new(store: &Store, keywords: Bound<'_, PyDict>) -> PyResult<Self> {
         let mut call = Call::on(store, keywords)?;
-        let settings = SelectorOptions::new()
-            .seed(call.seed)
-            .with(call.keywords.many::<String>("features")?, SelectorOptions::features)
-            .with(call.keywords.many::<String>("candidates")?, SelectorOptions::candidates)
-            .with(call.keywords.one("explore")?, SelectorOptions::explore);
-        let scope = Scope::take(&mut call)?.with_method(&mut call)?.with_staleness(&mut call)?;
+        let settings = call.apply(SelectorOptions::new())?;
+        let options = call.options()?;
         call.run(|| {
             let snapshot = store.snapshot()?;
-            snapshot.selector(&settings, &scope.options(&snapshot)).map(Self)
+            snapshot.selector(&settings, &options).map(Self)
         })
     }
 

@@ -1,6 +1,7 @@
 //! Writes. Python gathers the steps of one, and the store is locked only while they are committed.
 
 use std::path::PathBuf;
+use whichalgo::Objective;
 
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
@@ -11,8 +12,8 @@ use crate::call::Call;
 use crate::facts::{self, Step};
 use crate::ingest::{inputs, write_options};
 use crate::keywords::{Keywords, parse};
+use crate::messages::exception;
 use crate::messages::misuse;
-use crate::options::StatedObjective;
 use crate::store::Store;
 
 #[pyclass(module = "whichalgo._native")]
@@ -81,7 +82,8 @@ impl Transaction {
 
     fn set_default_objective(&mut self, keywords: Bound<'_, PyDict>) -> PyResult<()> {
         let mut keywords = Keywords::new(keywords);
-        let objective = StatedObjective::take(&mut keywords)?.for_query()?;
+        let objective =
+            crate::settings::take::<Objective>(&mut keywords)?.apply(Objective::new()).map_err(exception)?;
         keywords.finish()?;
         self.push(move |transaction| transaction.set_default_objective(&objective));
         Ok(())

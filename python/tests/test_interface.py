@@ -46,8 +46,6 @@ def test_every_command_and_flag_has_its_method_and_keyword():
         flags = {flag.replace("-", "_") for flag in flags} - {"help", "store", "format"}
         keywords = set(parameters(getattr(whichalgo.Database, command)))
         differences[command] = (keywords ^ flags) - PYTHON_KEYWORDS
-    # These two describe a dataset's columns, and a schedule reads no dataset.
-    differences["schedule"] -= {"nominal", "numeric"}
     assert {command: names for command, names in differences.items() if names} == {}
 
 

@@ -8,6 +8,8 @@ _Keywords: TypeAlias = dict[str, Any]
 
 VERSION: str
 
+def settings(command: str) -> list[dict[str, str]]: ...
+
 @final
 class Store:
     @staticmethod

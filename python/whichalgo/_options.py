@@ -1,15 +1,18 @@
-"""The keywords that functions share, each with its type and the line that `help()` shows."""
+"""The keywords of each function, with their types and the lines that `help()` shows.
+
+Those that are settings of the library come from `_settings`. The rest name data, files and threads.
+"""
 
 from collections.abc import Mapping, Sequence
 from os import PathLike
 from typing import Annotated, Any, Literal, TypeAlias, TypedDict
 
+from . import _settings
+from ._settings import Names
+
 Path: TypeAlias = str | PathLike[str]
 Data: TypeAlias = Any
 """A file's path, or pandas, polars, pyarrow or NumPy data."""
-Names: TypeAlias = str | Sequence[str]
-Count: TypeAlias = int | str
-"""A number of neighbours, or a share such as "10%"."""
 Pairs: TypeAlias = Mapping[str, str] | Names
 
 
@@ -34,26 +37,12 @@ class Common(Running, total=False):
     out: Annotated[Path, "A file to write the answer to, in the format of its ending."]
 
 
-class Files(TypedDict, total=False):
-    encoding: Annotated[str, 'The encoding of text without a byte-order mark, such as "windows-1252".']
-    separator: Annotated[str, "The character between cells; detected by default."]
-    decimal: Annotated[str, 'The decimal mark, "point" or "comma"; detected by default.']
-    sheet: Annotated[str, "The sheet of a workbook."]
-    header_row: Annotated[int, "The line that holds the column names, or 0 for none; detected by default."]
-    missing: Annotated[Names, "The words that mean a missing value, in place of the usual ones."]
-
-
 class Task(TypedDict, total=False):
-    task: Annotated[
-        Literal["classification", "regression"] | str,
-        "The problems' task. A dataset's target is read as classes or as numbers accordingly.",
-    ]
+    task: Annotated[str, "The problems' task. A dataset's target is read as classes or as numbers accordingly."]
 
 
-class Load(Files, Task, total=False):
+class Load(_settings.OfReadOptions, Task, total=False):
     drop: Annotated[Names, "Columns of a dataset to leave out."]
-    nominal: Annotated[Names, "Columns whose values are names, even where they look like numbers."]
-    numeric: Annotated[Names, "Columns whose values are numbers, even with leading zeros."]
 
 
 class Reading(Load, total=False):
@@ -63,62 +52,27 @@ class Reading(Load, total=False):
     regression: Annotated[bool, 'The same as task="regression".']
 
 
-class Objective(TypedDict, total=False):
-    metric: Annotated[str, 'The metric to judge by, or "runtime"; the store\'s own by default.']
-    maximize: Annotated[bool | Names, "Higher is better; given a name, for that metric."]
-    minimize: Annotated[bool | Names, "Lower is better; given a name, for that metric."]
-    time_weight: Annotated[float, "The share of the score that is worth a tenfold speed-up, such as 0.1."]
-    failure_score: Annotated[float | Literal["par10", "worst"], "What a failed run counts as."]
-    test: Annotated[str, 'The test that says which algorithms tie for best: "friedman" or "anova".']
-    level: Annotated[float, "That test's level of significance; 0.05 by default."]
-    tolerance: Annotated[float, "Without a test, the share within which a value ties; 0.01 by default."]
-    relative_to: Annotated[
-        str | Sequence[str], "Compare by ratios of loss to this default algorithm, one per task; or none."
-    ]
-
-
-class Scope(Task, Objective, total=False):
-    algorithms: Annotated[Names, "Only these algorithms."]
-    families: Annotated[Names, 'Only the features of these families, such as ["statistical", "tree"].']
-    where: Annotated[
-        Names | Mapping[str, Names],
-        'Only the problems that meet conditions on tags, groups or features, such as "rows>=1000".\n'
-        'A dictionary, such as {"machine": ["arm", "x86"]}, takes its values exactly as they are.',
-    ]
-    scale: Annotated[
-        Literal["minmax", "quantile", "standard", "none"], 'How features are scaled; "minmax" by default.'
-    ]
-
-
-class Method(TypedDict, total=False):
-    method: Annotated[str, 'The method, such as "knn", "mlknn" or "pairwise"; "auto" by default.']
-    k: Annotated[Count, 'Neighbours: a number, or a share such as "10%"; 15 for knn, else 5.']
-    meta_rules: Annotated[str, 'Learn rules about pairs of algorithms: "pmr", "hmr-hc" or "hmr-bkm".']
-    trees: Annotated[int, "Trees per forest."]
-
-
-class Stale(TypedDict, total=False):
-    allow_stale: Annotated[bool, "Use a saved model even though the store has changed since."]
+class Objective(_settings.OfObjective, total=False):
+    pass
 
 
 class Named(TypedDict, total=False):
     name: Annotated[str, "The problem's name in the answer, where X is data in memory."]
 
 
-class Fit(Common, Scope, Method, total=False):
+class Fit(Common, _settings.Fit, total=False):
     pass
 
 
-class Query(Common, Scope, Reading, Named, total=False):
+class Query(Common, Reading, Named, total=False):
     features: Annotated[Data, "In place of X, a table: problem, then a column per meta-feature."]
 
 
 class Candidates(TypedDict, total=False):
     candidates: Annotated[Data, "What to choose from, run or not: algorithm, family, a column per parameter."]
-    show_parameters: Annotated[bool, "Add each algorithm's family and parameters as columns."]
 
 
-class Advise(Query, Candidates, Method, Stale, total=False):
+class Advise(Query, Candidates, _settings.Recommend, total=False):
     evidence: Annotated[bool, "Give the evidence instead: how each algorithm did on each neighbour."]
 
 
@@ -126,35 +80,29 @@ class Recommend(Advise, total=False):
     gains: Annotated[bool, "Give each algorithm's gain over the default one, with its time and evidence."]
 
 
-class Neighbors(Query, total=False):
-    method: Annotated[str, "List the neighbours that this method votes with."]
-    k: Annotated[Count, 'How many: a number, or a share such as "10%"; 5 by default.']
+class Neighbors(Query, _settings.Neighbors, total=False):
+    pass
 
 
-class Next(Query, Candidates, total=False):
+class Next(Query, Candidates, _settings.Next, total=False):
     known: Annotated[Data, "A results table of the trials made so far."]
-    n: Annotated[int, "How many trials to plan; 5 by default."]
-    steps: Annotated[int, "The same as n."]
-    budget: Annotated[float, "The seconds that the planned trials may take together."]
+    n: Annotated[int, "The same as steps."]
 
 
-class Selector(Seeded, Threaded, Scope, Method, Stale, total=False):
-    features: Annotated[Sequence[str], "The features that pick() takes, in order; the store's by default."]
-    candidates: Annotated[Names, "Algorithms to explore beside the stored ones, such as a new solver."]
-    explore: Annotated[float, "The share of requests, from 0 to 1, that get an algorithm at random."]
+class Selector(Seeded, Threaded, _settings.Selector, total=False):
+    pass
 
 
-class Scheduler(Seeded, Threaded, Scope, total=False):
-    cutoff: Annotated[float, "The seconds for one problem, features included; the stored runs' by default."]
-    cores: Annotated[int, "Give a schedule for each of this many cores."]
+class Scheduler(Seeded, Threaded, _settings.Scheduler, total=False):
+    pass
 
 
-class Schedule(Common, Scheduler, Files, total=False):
+class Schedule(Common, _settings.Schedule, total=False):
     features: Annotated[Data, "A table of new problems: problem, then a column per feature."]
 
 
-class Portfolio(Common, Scope, total=False):
-    n: Annotated[int, "Only the best subset of this many algorithms."]
+class Portfolio(Common, _settings.Portfolio, total=False):
+    pass
 
 
 class Folder(Reading, total=False):
@@ -248,36 +196,23 @@ class Problem(TypedDict, total=False):
     ranks: Annotated[Mapping[str, float], "Each algorithm's rank, 1 being best, overriding the runs."]
 
 
-class Evaluate(Common, Scope, total=False):
-    method: Annotated[Names, 'The methods; "mlknn" and "knn" by default. "baseline" is always a row.']
-    k: Annotated[Count | Sequence[Count], 'Numbers of neighbours, or shares such as "10%".']
-    meta_rules: Annotated[Names, "Kinds of meta-rules, each tried with every method."]
-    protocol: Annotated[
-        Literal["loo", "groups", "kfold", "group-kfold", "folds", "holdout"],
-        "How problems are held out; by whole groups where the store has them.",
-    ]
-    splits: Annotated[int, "Folds of kfold and group-kfold (10), or splits of holdout (30)."]
-    trees: Annotated[int, "Trees per forest."]
-    cores: Annotated[int, 'The cores of each schedule, for method="schedule".']
+class Evaluate(Common, _settings.Evaluate, total=False):
     predictions: Annotated[Path, "A file to write every held-out answer to."]
-    charge_feature_costs: Annotated[bool, "Add the time that features cost to the runtime of each pick."]
 
 
 class Compare(Evaluate, total=False):
     measure: Annotated[Names, 'The measures to test, such as ["spearman", "regret"].']
 
 
-class Rules(Common, Scope, total=False):
-    meta_rules: Annotated[str, 'Which pairs get rules: "pmr", "hmr-hc" or "hmr-bkm".']
-    algorithm: Annotated[Names, "Only the rules about this algorithm, or about this pair."]
+class Rules(Common, _settings.Rules, total=False):
     tree: Annotated[bool, "Give the tree of algorithms that rank alike instead."]
 
 
-class Report(Query, Method, total=False):
+class Report(Query, _settings.Report, total=False):
     pass
 
 
-class Study(Common, Scope, total=False):
+class Study(Common, _settings.Study, total=False):
     table: Annotated[str, '"summary", the default, "tests", "appropriate" or "sweep". A page has them all.']
 
 
@@ -285,7 +220,7 @@ class Dump(Running, total=False):
     skip_damaged: Annotated[bool, "Leave out the problems that are damaged, instead of failing."]
 
 
-class Export(Common, Dump, Scope, total=False):
+class Export(Common, Dump, _settings.Export, total=False):
     pass
 
 

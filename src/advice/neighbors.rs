@@ -2,19 +2,25 @@
 
 use whichalgo_core::error::{Result, counted};
 use whichalgo_core::message::notice;
-use whichalgo_learn::rules::MetaRules;
 
 use super::explain::{self, SHOWN_NEIGHBORS};
 use super::request::{query_notices, scope_with_task};
 use super::search::{NeighborKind, NeighborSearch, Query};
-use super::{Advice, Answer, Question};
-use crate::options::Options;
+use super::{Advice, Answer, Question, advise};
+use crate::options::NeighborOptions;
 use crate::queries::Queries;
 use crate::snapshot::Snapshot;
 
-pub(crate) fn neighbors(snapshot: &Snapshot, queries: &Queries, options: &Options) -> Result<Advice> {
-    options.refuse_unused("trees", options.trees.is_some(), "neighbours")?;
-    options.refuse_unused("meta_rules", options.meta_rules != MetaRules::None, "neighbours")?;
+pub(crate) fn neighbors(
+    snapshot: &Snapshot,
+    queries: &Queries,
+    settings: &NeighborOptions,
+) -> Result<Advice> {
+    let options = &settings.options;
+    if let Some(method) = settings.voters_of {
+        let advice = advise(snapshot, queries, &options.clone().method(method), Question::Rank)?;
+        return Ok(Advice { question: Question::Neighbors, ..advice });
+    }
     let asked = scope_with_task(options, queries.task())?;
     let scope = snapshot.resolve(&asked, Some(&queries.features))?;
     scope.require_features(snapshot.catalog())?;

@@ -7,7 +7,6 @@ use whichalgo_core::error::{Result, bail, list_names};
 use whichalgo_core::facts::Direction;
 use whichalgo_core::message::{Field, Notice, Notices, notice, setting};
 use whichalgo_learn::Method;
-use whichalgo_learn::neighbors::Scaling;
 use whichalgo_learn::next::Planner;
 use whichalgo_learn::rules::MetaRules;
 #[cfg(feature = "tables")]
@@ -20,7 +19,7 @@ use super::parameters::ShownParameters;
 use super::request::{query_notices, scope_with_task};
 use super::trials::{TrialAlgorithms, TrialRun, results_of};
 use super::words::task_notice;
-use crate::options::Options;
+use crate::options::{LABEL_SETTINGS, Options};
 use crate::queries::Queries;
 use crate::snapshot::{ResolvedScope, Snapshot, models};
 
@@ -104,7 +103,7 @@ pub(crate) fn next(
         let options = candidates.as_algorithms(options);
         return PlanRequest::resolve(snapshot, queries, trials, &options)?.among_stored(notices);
     };
-    options.refuse_unused("trees", options.trees.is_some(), BY_PARAMETERS)?;
+    options.refuse(&["trees"], BY_PARAMETERS)?;
     let algorithms = TrialAlgorithms { columns: &pool.members, catalog: None, default: None };
     request.plan(&Planner::ByParameters(Box::new(pool.tuner)), &algorithms, notices)
 }
@@ -225,13 +224,9 @@ fn check_settings(queries: Option<&Queries>, trials: &Trials, options: &Options)
             setting("budget")
         );
     }
-    options.refuse_unused("k", options.k.is_some(), "a plan")?;
-    options.refuse_unused("meta_rules", options.meta_rules != MetaRules::None, "a plan")?;
-    options.refuse_unused("scale", options.scope.scaling != Scaling::default(), "a plan")?;
-    options.refuse_label_settings("a plan")?;
+    options.refuse(&[LABEL_SETTINGS, &["k", "meta_rules", "scale"]].concat(), "a plan")?;
     if queries.is_none() {
-        options.refuse_unused("families", !options.scope.families.is_empty(), "a plan without features")?;
-        options.refuse_unused("trees", options.trees.is_some(), "a plan without features")?;
+        options.refuse(&["families", "trees"], "a plan without features")?;
     }
     Ok(())
 }

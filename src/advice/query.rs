@@ -5,7 +5,6 @@ use std::sync::Arc;
 use whichalgo_core::error::{Result, bail};
 use whichalgo_core::memory::has_room_for;
 use whichalgo_core::message::{Notice, setting};
-use whichalgo_learn::rules::MetaRules;
 
 use super::candidates::{BY_PARAMETERS, CandidateList};
 use super::parameters::ShownParameters;
@@ -49,8 +48,7 @@ fn among_candidates(
     let Some(pool) = candidates.pool(snapshot, scope, options, options.method, &[], &mut notices)? else {
         return among_stored(snapshot, queries, &candidates.as_algorithms(options), question, notices);
     };
-    options.refuse_unused("meta_rules", options.meta_rules != MetaRules::None, BY_PARAMETERS)?;
-    options.refuse_unused("trees", options.trees.is_some(), BY_PARAMETERS)?;
+    options.refuse(&["meta_rules", "trees"], BY_PARAMETERS)?;
     notices.extend(query_notices(snapshot, scope, queries)?);
     notices.push(pool.tuner.ranker.notice());
 

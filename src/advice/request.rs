@@ -5,7 +5,6 @@ use std::sync::Arc;
 
 use whichalgo_core::error::{Result, bail, list_names};
 use whichalgo_core::message::{Field, Notice, notice, setting};
-use whichalgo_learn::rules::MetaRules;
 use whichalgo_learn::{FeatureUse, ModelSpec, Output};
 
 use crate::options::{Options, Scope};
@@ -32,13 +31,12 @@ impl<'a> Request<'a> {
             return Err(method.makes_no_prediction());
         }
         let subject = format_args!("the method {method}");
-        options.refuse_unused("trees", options.trees.is_some() && !capabilities.grows_trees, subject)?;
-        let ignores_features = capabilities.features == FeatureUse::Ignored;
-        options.refuse_unused(
-            "meta_rules",
-            options.meta_rules != MetaRules::None && ignores_features,
-            subject,
-        )?;
+        if !capabilities.grows_trees {
+            options.refuse(&["trees"], subject)?;
+        }
+        if capabilities.features == FeatureUse::Ignored {
+            options.refuse(&["meta_rules"], subject)?;
+        }
 
         let asked = scope_with_task(options, queries.and_then(Queries::task))?;
         let offered = queries.map(Queries::feature_names);

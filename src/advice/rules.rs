@@ -5,12 +5,11 @@ use std::sync::Arc;
 use whichalgo_core::error::{Result, bail, list_names};
 use whichalgo_core::message::{Notice, command, notice, setting};
 use whichalgo_learn::hierarchy::require_few_algorithms;
-use whichalgo_learn::neighbors::Scaling;
 use whichalgo_learn::rules::{MetaRules, RuleBook};
 #[cfg(feature = "tables")]
 use whichalgo_tables::table::{Columns, Table};
 
-use crate::options::Options;
+use crate::options::{LABEL_SETTINGS, Options, RuleOptions};
 use crate::snapshot::{ProblemSet, ResolvedScope, Snapshot};
 
 /// The conditions under which one algorithm beats another; see [`Snapshot::rules`].
@@ -63,8 +62,9 @@ impl Rules {
     }
 }
 
-pub(crate) fn rules(snapshot: &Snapshot, about: &[&str], options: &Options) -> Result<Rules> {
-    refuse_unused_settings(options, "rules")?;
+pub(crate) fn rules(snapshot: &Snapshot, settings: &RuleOptions) -> Result<Rules> {
+    let RuleOptions { about, options } = settings;
+    options.refuse(LABEL_SETTINGS, "rules")?;
     let (scope, problems) = ranked_problems(snapshot, options)?;
     let (book, notices) = rule_book(&problems, &scope, about, options)?;
     let named = book.strongest_first().into_iter().map(|rule| Rule {
@@ -78,14 +78,6 @@ pub(crate) fn rules(snapshot: &Snapshot, about: &[&str], options: &Options) -> R
         problems: rule.problems,
     });
     Ok(Rules { rules: named.collect(), notices: [&scope.notices[..], &notices].concat() })
-}
-
-/// For what is learned from the ranks alone.
-pub(super) fn refuse_unused_settings(options: &Options, subject: &str) -> Result<()> {
-    options.refuse_unused("k", options.k.is_some(), subject)?;
-    options.refuse_unused("trees", options.trees.is_some(), subject)?;
-    options.refuse_unused("scale", options.scope.scaling != Scaling::default(), subject)?;
-    options.refuse_label_settings(subject)
 }
 
 /// The store as the options see it, which must have something to compare.
@@ -106,7 +98,7 @@ pub(crate) fn ranked_problems(
 pub(crate) fn rule_book(
     problems: &ProblemSet,
     scope: &ResolvedScope,
-    about: &[&str],
+    about: &[String],
     options: &Options,
 ) -> Result<(RuleBook, Vec<Notice>)> {
     if scope.features.len() == 0 {
@@ -154,7 +146,7 @@ pub(crate) fn rule_book(
     Ok((book, notices))
 }
 
-fn positions(about: &[&str], names: &[String]) -> Result<Vec<usize>> {
+fn positions(about: &[String], names: &[String]) -> Result<Vec<usize>> {
     if about.len() > 2 || matches!(about, [first, second] if first == second) {
         bail!("a rule is about two algorithms; name one algorithm or a pair, not {}", list_names(about));
     }

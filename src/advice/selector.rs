@@ -5,11 +5,10 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use rand::RngExt;
-use whichalgo_core::choice::setters;
 use whichalgo_core::error::{Result, bail};
 use whichalgo_core::message::{Notice, Notices};
 use whichalgo_core::random::seeded;
-use whichalgo_learn::Method;
+use whichalgo_core::settings::settings;
 
 use super::Request;
 use crate::options::Options;
@@ -27,21 +26,34 @@ pub struct SelectorOptions {
     seed: u64,
 }
 
+settings! {
+    impl SelectorOptions, "The selector" {
+        /// The features that `pick` is given, in that order. The store need not know them yet.
+        "features": repeated<String> "NAME"
+        fn features(self, names: impl IntoIterator<Item = impl Into<String>>) {
+            self.features = Some(names.into_iter().map(Into::into).collect())
+        }
+
+        /// Algorithms to explore beside the stored ones, such as a new solver without results.
+        "candidates": repeated<String> "NAME"
+        fn candidates(self, names: impl IntoIterator<Item = impl Into<String>>) {
+            self.candidates = names.into_iter().map(Into::into).collect()
+        }
+
+        /// The share of requests, from 0 to 1, that get an algorithm at random.
+        "explore": one<f64> "SHARE"
+        fn explore(self, rate: f64) { self.explore = rate }
+
+        /// The seed of the exploration. Selectors of different revisions draw differently.
+        "seed": one<u64> "N"
+        fn seed(self, seed: u64) { self.seed = seed }
+    }
+}
+
 impl SelectorOptions {
     /// No exploration, and the store's features in the order of their names.
     pub fn new() -> Self {
         Self::default()
-    }
-
-    setters! {
-        /// The features that `pick` is given, in that order. The store need not know them yet.
-        features: impl IntoIterator<Item = impl Into<String>> => |names| Some(names.into_iter().map(Into::into).collect());
-        /// Algorithms to explore beside the stored ones, such as a new solver without results.
-        candidates: impl IntoIterator<Item = impl Into<String>> => |names| names.into_iter().map(Into::into).collect();
-        /// The share of requests, from 0 to 1, that get an algorithm at random.
-        explore: f64 => |rate| rate;
-        /// The seed of the exploration. Selectors of different revisions draw differently.
-        seed: u64 => |seed| seed;
     }
 }
 
@@ -157,7 +169,7 @@ impl Selector {
             1 => None,
             0 if may_start_empty => None,
             _ if may_start_empty && is_too_empty(snapshot, &scope, options)? => {
-                let baseline = options.clone().method(Method::Baseline).strict(false);
+                let baseline = options.for_baseline();
                 Some(SelectorModel::train(snapshot, &queries, &baseline, &mut notices)?)
             }
             _ => Some(SelectorModel::train(snapshot, &queries, options, &mut notices)?),

@@ -7,8 +7,8 @@ use whichalgo_learn::rules::{MetaRules, best_of};
 #[cfg(feature = "tables")]
 use whichalgo_tables::table::{Columns, Table};
 
-use super::rules::{ranked_problems, refuse_unused_settings};
-use crate::options::Options;
+use super::rules::ranked_problems;
+use crate::options::{LABEL_SETTINGS, RuleOptions, no_effect};
 use crate::snapshot::Snapshot;
 
 /// The algorithms grouped by how alike they rank; see [`Snapshot::algorithm_tree`].
@@ -53,10 +53,13 @@ impl AlgorithmTree {
     }
 }
 
-pub(crate) fn algorithm_tree(snapshot: &Snapshot, options: &Options) -> Result<AlgorithmTree> {
+pub(crate) fn algorithm_tree(snapshot: &Snapshot, settings: &RuleOptions) -> Result<AlgorithmTree> {
     let subject = "the tree of algorithms";
-    refuse_unused_settings(options, subject)?;
-    options.refuse_unused("families", !options.scope.families.is_empty(), subject)?;
+    let options = &settings.options;
+    options.refuse(&[LABEL_SETTINGS, &["families"]].concat(), subject)?;
+    if !settings.about.is_empty() {
+        return Err(no_effect("algorithm", subject));
+    }
     let (scope, problems) = ranked_problems(snapshot, options)?;
     let names = &scope.algorithms.names;
     require_few_algorithms(names.len())?;

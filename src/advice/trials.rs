@@ -2,11 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use whichalgo_core::choice::setters;
 use whichalgo_core::error::{Result, bail};
 use whichalgo_core::facts::Run;
 use whichalgo_core::message::{Notice, setting};
 use whichalgo_core::objective::RUNTIME;
+use whichalgo_core::settings::settings;
 use whichalgo_learn::next::TrialResult;
 #[cfg(feature = "import")]
 use whichalgo_tables::{ReadOptions, Source};
@@ -49,17 +49,22 @@ pub struct Trials {
     pub(super) notices: Vec<Notice>,
 }
 
+settings! {
+    impl Trials, "The plan" {
+        /// How many trials to plan: 5 by default, or as many as a budget allows.
+        "steps": one<usize> "N"
+        fn steps(self, count: usize) { self.steps = Some(count) }
+
+        /// The seconds that the planned trials are expected to take together, at most.
+        "budget": one<f64> "SECONDS"
+        fn budget(self, seconds: f64) { self.budget = Some(seconds) }
+    }
+}
+
 impl Trials {
     /// Nothing tried yet.
     pub fn new() -> Self {
         Self::default()
-    }
-
-    setters! {
-        /// How many trials to plan: 5 by default, or as many as a budget allows.
-        steps: usize => |count| Some(count);
-        /// The seconds that the planned trials are expected to take together, at most.
-        budget: f64 => |seconds| Some(seconds);
     }
 
     /// Adds the result of a trial.

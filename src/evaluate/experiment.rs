@@ -1,13 +1,13 @@
 //! What to evaluate, and how.
 
-use whichalgo_core::choice::setters;
 use whichalgo_core::error::Result;
+use whichalgo_core::settings::settings;
 use whichalgo_learn::neighbors::Scaling;
 use whichalgo_learn::rules::MetaRules;
 use whichalgo_learn::{FeatureUse, Method, ModelSpec, Output};
 
 use super::Protocol;
-use crate::options::{NeighborCount, Options};
+use crate::options::{NeighborCount, Options, no_effect};
 
 /// The methods to evaluate, and how to hold problems out. Every method is tried with every k and kind of rules.
 ///
@@ -35,29 +35,56 @@ pub struct Experiment {
     pub(super) charge_feature_costs: bool,
 }
 
+settings! {
+    impl Experiment, "The experiment" {
+        /// The methods, by default `mlknn` and `knn`. The baseline is always evaluated too.
+        ///
+        /// In Rust the default is the method of the [`Options`].
+        "method": list<Method> "M,M"
+        fn methods(self, methods: impl IntoIterator<Item = Method>) {
+            self.methods = methods.into_iter().collect()
+        }
+
+        /// Numbers of neighbours, or shares such as `10%`. A sweep costs one search.
+        "k": list<NeighborCount> "K,K"
+        fn ks(self, ks: impl IntoIterator<Item = impl Into<NeighborCount>>) {
+            self.ks = ks.into_iter().map(Into::into).collect()
+        }
+
+        /// Kinds of meta-rules, each tried with every method.
+        "meta_rules": list<MetaRules> "R,R"
+        fn meta_rules(self, kinds: impl IntoIterator<Item = MetaRules>) {
+            self.meta_rules = kinds.into_iter().collect()
+        }
+
+        /// How problems are held out. The default is by whole groups, where the store has them.
+        "protocol": one<Protocol> "PROTOCOL"
+        fn protocol(self, protocol: Protocol) { self.protocol = Some(protocol) }
+
+        /// The number of folds of `kfold` and `group-kfold` (10), or of splits of `holdout` (30).
+        "splits": one<usize> "N"
+        fn splits(self, count: usize) { self.splits = Some(count) }
+
+        /// The cores that the method `schedule` plans for.
+        "cores": one<usize> "N"
+        fn cores(self, count: usize) { self.cores = Some(count) }
+
+        /// Add the time that a problem's features cost to the runtime of each pick. Schedules always pay.
+        "charge_feature_costs": one<bool> ""
+        fn charge_feature_costs(self, charge: bool) { self.charge_feature_costs = charge }
+    }
+}
+
 impl Experiment {
     /// The defaults.
     pub fn new() -> Self {
         Self::default()
     }
 
-    setters! {
-        /// The methods; by default that of the [`Options`]. The baseline is always evaluated too.
-        methods: impl IntoIterator<Item = Method> => |methods| methods.into_iter().collect();
-        /// The numbers of neighbours. A sweep costs one search.
-        ks: impl IntoIterator<Item = impl Into<NeighborCount>> => |ks| ks.into_iter().map(Into::into).collect();
-        /// The kinds of meta-rules, each learned inside every training part.
-        meta_rules: impl IntoIterator<Item = MetaRules> => |kinds| kinds.into_iter().collect();
-        /// By default whole groups are held out: each in turn, or in ten folds for methods that must be trained anew.
-        protocol: Protocol => |protocol| Some(protocol);
-        /// The number of folds of `kfold` and `group-kfold`, or of splits of `holdout`.
-        splits: usize => |count| Some(count);
-        /// The cores that [`Method::Schedule`] plans for.
-        cores: usize => |count| Some(count);
-        /// Keeps every held-out answer, for [`predictions`](crate::Evaluation::predictions).
-        keep_predictions: bool => |keep| keep;
-        /// Adds each problem's feature cost to the runtime of picks made with features. Schedules always pay.
-        charge_feature_costs: bool => |charge| charge;
+    /// Keeps every held-out answer, for `Evaluation::predictions`.
+    #[must_use]
+    pub fn keep_predictions(self, keep: bool) -> Self {
+        Self { keep_predictions: keep, ..self }
     }
 
     /// Evaluates on an even sample of a larger store.
@@ -88,13 +115,13 @@ impl Experiment {
         Ok(specs)
     }
 
-    /// Under [`Options::strict`], refuses the settings that none of the models reads.
+    /// Refuses the settings that none of the models reads.
     pub(super) fn refuse_unused(&self, specs: &[ModelSpec], options: &Options) -> Result<()> {
         let mut methods: Vec<&str> = specs.iter().skip(1).map(|spec| spec.method.name()).collect();
         methods.dedup();
         let subject = if methods.is_empty() { Method::Baseline.to_string() } else { methods.join(" or ") };
         let refuse = |name: &str, is_set: bool, reads: fn(&ModelSpec) -> bool| {
-            options.refuse_unused(name, is_set && !specs.iter().any(reads), &subject)
+            if is_set && !specs.iter().any(reads) { Err(no_effect(name, &subject)) } else { Ok(()) }
         };
         let uses_features = |spec: &ModelSpec| spec.method.capabilities().features != FeatureUse::Ignored;
         let kinds_of_rules = given_or(&self.meta_rules, [options.meta_rules]);
@@ -108,12 +135,10 @@ impl Experiment {
         refuse("cores", self.cores.is_some(), |spec| spec.method == Method::Schedule)?;
         refuse("families", !options.scope.families.is_empty(), uses_features)?;
         refuse("charge_feature_costs", self.charge_feature_costs, uses_features)?;
-        if let Some(protocol) = self.protocol.filter(|protocol| !protocol.takes_a_count()) {
-            options.refuse_unused(
-                "splits",
-                self.splits.is_some(),
-                format_args!("the protocol {protocol}"),
-            )?;
+        if let Some(protocol) = self.protocol.filter(|protocol| !protocol.takes_a_count())
+            && self.splits.is_some()
+        {
+            return Err(no_effect("splits", format_args!("the protocol {protocol}")));
         }
         Ok(())
     }

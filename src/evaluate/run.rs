@@ -33,7 +33,10 @@ fn evaluate_in_pool(snapshot: &Snapshot, experiment: &Experiment, options: &Opti
     let training = &problems.training;
 
     let specs = experiment.model_specs(options, training.ranked_rows().len())?;
-    experiment.refuse_unused(&specs, options)?;
+    if experiment.most_problems.is_none() {
+        // A page evaluates a sample with several methods, each of which reads only some of its settings.
+        experiment.refuse_unused(&specs, options)?;
+    }
     if specs.iter().any(|spec| spec.method.needs_features()) {
         scope.require_features(snapshot.catalog())?;
     }

@@ -5,12 +5,11 @@ use std::sync::Arc;
 use whichalgo_core::choice::choice;
 use whichalgo_core::error::Result;
 use whichalgo_core::objective::Objective;
-use whichalgo_learn::neighbors::Scaling;
 use whichalgo_tables::table::Columns;
 
 use super::output::{Export, Part, Stream};
 use super::{catalog, outcomes, problems};
-use crate::options::Options;
+use crate::options::{Options, no_effect};
 use crate::snapshot::{ResolvedScope, ScoredProblem, Snapshot};
 use crate::store::{ProblemRecord, RunLog, StoredProblem};
 
@@ -58,21 +57,25 @@ pub(crate) fn table<'a>(
 
 fn refuse_unused(table: StoreTable, options: &Options) -> Result<()> {
     use StoreTable::*;
-    let scope = &options.scope;
     let is_derived = matches!(table, Labels | Ranks | Summary);
-    let lists_algorithms = is_derived || matches!(table, Runs | Disagreement | Algorithms | Parameters);
-    let lists_problems = !matches!(table, Ingests | Algorithms | Parameters | Steps);
     let subject = format_args!("the table {table}");
-    if !is_derived && scope.objective != Objective::new() {
-        let settings = scope.objective.settings();
-        let name = settings.keys().next().map_or("maximize".into(), |name| name.replace('-', "_"));
-        options.refuse_unused(&name, true, subject)?;
+    let objective = &options.scope.objective;
+    if !is_derived && *objective != Objective::new() {
+        let name =
+            objective.settings().keys().next().map_or("maximize".into(), |name| name.replace('-', "_"));
+        return Err(no_effect(&name, subject));
     }
-    options.refuse_unused("algorithms", !lists_algorithms && !scope.algorithms.is_empty(), subject)?;
-    options.refuse_unused("families", table != Features && !scope.families.is_empty(), subject)?;
-    options.refuse_unused("where", !lists_problems && !scope.filters.is_empty(), subject)?;
-    options.refuse_unused("task", !lists_problems && scope.task.is_some(), subject)?;
-    options.refuse_unused("scale", scope.scaling != Scaling::MinMax, subject)
+    let mut unused = vec!["scale"];
+    if !is_derived && !matches!(table, Runs | Disagreement | Algorithms | Parameters) {
+        unused.push("algorithms");
+    }
+    if table != Features {
+        unused.push("families");
+    }
+    if matches!(table, Ingests | Algorithms | Parameters | Steps) {
+        unused.extend(["where", "task"]);
+    }
+    options.refuse(&unused, subject)
 }
 
 #[derive(Clone)]

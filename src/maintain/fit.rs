@@ -60,7 +60,7 @@ pub(crate) fn fit(
     options: &Options,
     write: &WriteOptions,
 ) -> Result<Fit> {
-    options.refuse_unused("allow_stale", options.allow_stale, "fitting")?;
+    options.refuse(&["allow_stale"], "fitting")?;
     let mut notices = Vec::new();
     let mut models = Vec::new();
     for options in options_by_task(snapshot, options)? {

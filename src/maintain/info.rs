@@ -1,17 +1,17 @@
 //! What a store holds.
 
-use crate::targets::Goal;
 use std::collections::BTreeMap;
-use whichalgo_core::facts::Direction;
-use whichalgo_core::message::Notice;
 
 use whichalgo_core::error::Result;
+use whichalgo_core::facts::Direction;
+use whichalgo_core::message::Notice;
 use whichalgo_core::objective::Objective;
 #[cfg(feature = "tables")]
 use whichalgo_tables::table::{Columns, Table};
 
 use crate::snapshot::{ModelHeader, Snapshot};
 use crate::store::Catalog;
+use crate::targets::Goal;
 use crate::write::derived::allowed_writes;
 
 /// What a store holds; see [`Snapshot::info`].

@@ -7,13 +7,11 @@ use whichalgo_core::error::{Result, bail, counted};
 use whichalgo_core::message::{Field, Notice, Notices, notice, setting};
 use whichalgo_core::stats::ranks::round_for_ranking;
 use whichalgo_learn::HeadToHead;
-use whichalgo_learn::neighbors::Scaling;
-use whichalgo_learn::rules::MetaRules;
 #[cfg(feature = "tables")]
 use whichalgo_tables::table::{Columns, Table};
 
 use self::gains::Gains;
-use crate::options::Options;
+use crate::options::{LABEL_SETTINGS, Options};
 use crate::snapshot::{ProblemSet, ResolvedScope, Snapshot};
 use crate::targets::Goal;
 
@@ -70,7 +68,7 @@ impl Portfolio {
 }
 
 pub(crate) fn portfolio(snapshot: &Snapshot, size: Option<usize>, options: &Options) -> Result<Portfolio> {
-    refuse_unused(options)?;
+    options.refuse(LABEL_SETTINGS, "a portfolio")?;
     let scope = snapshot.resolve(&options.scope, None)?;
     scope.require_choice(snapshot.catalog())?;
     let count = scope.algorithms.len();
@@ -155,14 +153,4 @@ fn caveats(scope: &ResolvedScope, problems: &ProblemSet, gains: &Gains) -> Vec<N
         ));
     }
     notices
-}
-
-fn refuse_unused(options: &Options) -> Result<()> {
-    const SUBJECT: &str = "a portfolio";
-    options.refuse_unused("k", options.k.is_some(), SUBJECT)?;
-    options.refuse_unused("trees", options.trees.is_some(), SUBJECT)?;
-    options.refuse_unused("meta_rules", options.meta_rules != MetaRules::None, SUBJECT)?;
-    options.refuse_unused("scale", options.scope.scaling != Scaling::default(), SUBJECT)?;
-    options.refuse_unused("families", !options.scope.families.is_empty(), SUBJECT)?;
-    options.refuse_label_settings(SUBJECT)
 }

@@ -11,13 +11,13 @@ mod rules;
 mod solvers;
 mod verdict;
 
+use whichalgo_core::error::{ErrorKind, Result, bail};
+use whichalgo_core::message::{Notice, NoticeKind, Notices, setting};
+use whichalgo_learn::{Method, Output};
 use whichalgo_report::markup::Markup;
 
 use self::answers::NewProblems;
 use self::contents::StoreContents;
-use whichalgo_core::error::{ErrorKind, Result, bail};
-use whichalgo_core::message::{Notice, NoticeKind, Notices, setting};
-use whichalgo_learn::{Method, Output};
 pub use whichalgo_report::page::Page;
 use whichalgo_report::page::{self, note, section};
 
@@ -28,8 +28,7 @@ use crate::snapshot::Snapshot;
 
 pub(crate) fn report(snapshot: &Snapshot, queries: Option<&Queries>, options: &Options) -> Result<Page> {
     check_settings(queries.is_some(), options)?;
-    // The sections each use only some of the settings.
-    let mut options = options.clone().strict(false);
+    let mut options = options.clone();
     if let Some(task) = queries.and_then(Queries::task).filter(|_| options.scope.task.is_none()) {
         options = options.task(task);
     }
@@ -60,7 +59,7 @@ pub(crate) fn report(snapshot: &Snapshot, queries: Option<&Queries>, options: &O
 
 fn portfolio_sections(store: &StoreContents<'_>, new_problems: Option<&NewProblems>) -> Result<Vec<Markup>> {
     const HEADING: &str = "What each algorithm is worth";
-    let portfolio = match portfolio(store.snapshot, None, store.options) {
+    let portfolio = match portfolio(store.snapshot, None, &store.options.for_values()) {
         Ok(portfolio) => portfolio,
         Err(error) => return Ok(vec![section("portfolio", HEADING, or_reason(Err(error))?)]),
     };
@@ -86,9 +85,12 @@ fn check_settings(has_queries: bool, options: &Options) -> Result<()> {
         bail!([Method: method], "a report sets a method's advice against the baseline; choose another {another} than {method}");
     }
     // With new problems, k is also the number of neighbours that are shown.
-    let k_is_unused = !has_queries && method.default_k().is_none();
-    options.refuse_unused("k", options.k.is_some() && k_is_unused, method)?;
-    options.refuse_unused("trees", options.trees.is_some() && !method.capabilities().grows_trees, method)?;
+    if !has_queries && method.default_k().is_none() {
+        options.refuse(&["k"], method)?;
+    }
+    if !method.capabilities().grows_trees {
+        options.refuse(&["trees"], method)?;
+    }
     let k = options.k.map(|k| k.to_count(|| Ok(1))).transpose()?;
     options.model_spec(method, options.meta_rules, k).map(drop)
 }

@@ -76,7 +76,7 @@ struct Drawn {
 }
 
 pub(super) fn schedule(store: &StoreContents, queries: Option<&Queries>) -> Result<Vec<Markup>> {
-    let scheduler = scheduler(store.snapshot, &ScheduleOptions::new(), store.options)?;
+    let scheduler = scheduler(store.snapshot, &ScheduleOptions::new(), &store.options.for_schedule())?;
     let (drawn, whose) = match queries {
         _ if scheduler.is_static() => {
             (vec![static_schedule(&scheduler)?], "Features do not pay, so the schedule is static.")

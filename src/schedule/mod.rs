@@ -20,10 +20,9 @@ use whichalgo_core::error::Result;
 use whichalgo_core::message::notice;
 use whichalgo_core::objective::RUNTIME;
 use whichalgo_learn::Method;
-use whichalgo_learn::neighbors::Scaling;
 use whichalgo_learn::rules::MetaRules;
 
-use crate::options::Options;
+use crate::options::{LABEL_SETTINGS, Options};
 use crate::snapshot::Snapshot;
 
 /// The most problems that a schedule is learned from.
@@ -34,7 +33,8 @@ pub(crate) fn scheduler(
     settings: &ScheduleOptions,
     options: &Options,
 ) -> Result<Scheduler> {
-    refuse_unused(options)?;
+    let unused = ["k", "meta_rules", "scale", "time_weight", "failure_score"];
+    options.refuse(&[LABEL_SETTINGS, &unused].concat(), "a schedule")?;
     let spec = options.model_spec(Method::Schedule, MetaRules::None, None)?;
     let mut scope = snapshot.resolve(&options.scope, None)?;
     scope.require_choice(snapshot.catalog())?;
@@ -62,15 +62,4 @@ pub(crate) fn scheduler(
     let rows: Vec<usize> = (0..timings.problem_count()).collect();
     let scheduler = Scheduler::fit(&timings, &rows, &spec.settings, &options.control)?;
     Ok(scheduler.with_earlier_notices(notices))
-}
-
-fn refuse_unused(options: &Options) -> Result<()> {
-    const SUBJECT: &str = "a schedule";
-    let objective = options.scope.objective.settings();
-    options.refuse_unused("k", options.k.is_some(), SUBJECT)?;
-    options.refuse_unused("meta_rules", options.meta_rules != MetaRules::None, SUBJECT)?;
-    options.refuse_unused("scale", options.scope.scaling != Scaling::default(), SUBJECT)?;
-    options.refuse_unused("time_weight", objective.contains_key("time-weight"), SUBJECT)?;
-    options.refuse_unused("failure_score", objective.contains_key("failure-score"), SUBJECT)?;
-    options.refuse_label_settings(SUBJECT)
 }

@@ -1,8 +1,8 @@
 //! What a schedule must fit into.
 
-use whichalgo_core::choice::setters;
 use whichalgo_core::error::{Result, bail};
 use whichalgo_core::message::setting;
+use whichalgo_core::settings::settings;
 
 /// The time and the cores that a schedule has. All else is chosen by validation.
 #[derive(Clone, Debug, Default)]
@@ -12,17 +12,22 @@ pub struct ScheduleOptions {
     pub(super) cores: Option<usize>,
 }
 
+settings! {
+    impl ScheduleOptions, "The schedule" {
+        /// The seconds for one problem, features included. The default is the cutoff of the stored runs.
+        "cutoff": one<f64> "SECONDS"
+        fn cutoff(self, seconds: f64) { self.cutoff = Some(seconds) }
+
+        /// The cores that work on one problem at the same time. Tables then have a `core` column.
+        "cores": one<usize> "N"
+        fn cores(self, count: usize) { self.cores = Some(count) }
+    }
+}
+
 impl ScheduleOptions {
     /// One core, and the cutoff of the stored runs.
     pub fn new() -> Self {
         Self::default()
-    }
-
-    setters! {
-        /// The seconds in which a problem must be solved, features included.
-        cutoff: f64 => |seconds| Some(seconds);
-        /// The cores that work on one problem at the same time. Tables then have a `core` column.
-        cores: usize => |count| Some(count);
     }
 
     pub(super) fn check(&self) -> Result<()> {

@@ -11,7 +11,7 @@ use crate::store::Catalog;
 /// The named algorithms, or all active ones, in the order of their names.
 pub(super) fn choose_algorithms(catalog: &Catalog, names: &[String]) -> Result<Vec<u32>> {
     let mut chosen = BTreeSet::new();
-    for name in names {
+    for name in names.iter().flat_map(|given| split_unless_known(catalog, given)) {
         let Some(id) = catalog.algorithms.id(name) else {
             let known = list_names(catalog.algorithms.names_in_use());
             bail!([Algorithm: name], "the store has no algorithm {name:?}; it has {known}");
@@ -28,6 +28,11 @@ pub(super) fn choose_algorithms(catalog: &Catalog, names: &[String]) -> Result<V
     let mut ids = catalog.active_algorithms();
     ids.retain(|id| chosen.is_empty() || chosen.contains(id));
     Ok(ids)
+}
+
+/// A configuration's name may hold commas, and so may a list of names.
+fn split_unless_known<'a>(catalog: &Catalog, given: &'a str) -> Vec<&'a str> {
+    if catalog.algorithms.id(given).is_some() { vec![given] } else { given.split(',').collect() }
 }
 
 /// For the algorithms that a query names although they belong to another task.

@@ -3,7 +3,6 @@
 //! A problem without a stated task counts as classification if it has a meta-feature that needs classes. Other
 //! problems without one serve a task that no problem states, so a store that knows no tasks answers every query.
 
-use crate::targets::Goal;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
@@ -16,6 +15,7 @@ use super::Snapshot;
 use super::cache::{Cached, Key};
 use crate::options::Scope;
 use crate::store::{Catalog, Facts, ProblemRecord};
+use crate::targets::Goal;
 
 const CLASSIFICATION: &str = "classification";
 /// One from each family that needs classes.

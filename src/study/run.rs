@@ -23,8 +23,7 @@ const MOST_PROBLEMS: usize = 2_500;
 const ALL_FEATURES: &str = "all";
 
 pub(crate) fn study(snapshot: &Snapshot, options: &Options) -> Result<Study> {
-    refuse_what_the_study_sets(options)?;
-    let options = &options.clone().strict(false);
+    options.refuse(&["time_weight"], "the study, which sets its own")?;
     let unweighted = at_weight(options, 0.0);
     let store = StoreContents::new(snapshot, &unweighted)?;
     store.scope.require_features(snapshot.catalog())?;
@@ -64,17 +63,6 @@ pub(crate) fn study(snapshot: &Snapshot, options: &Options) -> Result<Study> {
         objectives,
         conditions,
     })
-}
-
-fn refuse_what_the_study_sets(options: &Options) -> Result<()> {
-    let objective = &options.scope.objective;
-    let refuse =
-        |name: &str, is_set: bool| options.refuse_unused(name, is_set, "the study, which sets its own");
-    refuse("time_weight", objective.settings().contains_key("time-weight"))?;
-    refuse("method", options.method != Method::default())?;
-    refuse("k", options.k.is_some())?;
-    refuse("meta_rules", options.meta_rules != MetaRules::None)?;
-    options.refuse_unused("trees", options.trees.is_some(), "the study")
 }
 
 /// The labels at each time weight that the store's runs allow.

@@ -75,7 +75,7 @@ fn names_stay_text() {
     let report = snapshot.report(Some(&new), &knn()).unwrap();
     assert!(report.html.contains("&lt;b data-injected&gt;&amp;amp;"));
     assert_eq!(open(&report)["points"], 120);
-    let study = snapshot.study(&Options::new().families([hostile("attributes", 0)])).unwrap();
+    let study = snapshot.study(&whichalgo::StudyOptions::new().families([hostile("attributes", 0)])).unwrap();
     assert_eq!(open(&study.page())["charts"], 9);
 }
 

@@ -1,7 +1,7 @@
 //! Contributions and best subsets, against their definitions.
 
 use rand::{RngExt, SeedableRng};
-use whichalgo::{Database, Options, Run, Snapshot, Transaction};
+use whichalgo::{Database, PortfolioOptions, Run, Snapshot, Transaction};
 
 const ALGORITHMS: usize = 7;
 type Scores = Vec<[f64; ALGORITHMS]>;
@@ -39,7 +39,7 @@ fn contributions_and_subsets_equal_those_of_every_coalition() {
         let scores: Scores = (0..15).map(&mut draw).collect();
         let snapshot = store(&scores, metric);
         let worth = |members: u32| value(&scores, members, sign);
-        for found in snapshot.portfolio(None, &Options::new()).unwrap().contributions {
+        for found in snapshot.portfolio(&PortfolioOptions::new()).unwrap().contributions {
             let own = 1 << found.algorithm.parse::<u32>().unwrap();
             let weighted_gain = |others: u32| {
                 let orders =
@@ -54,7 +54,7 @@ fn contributions_and_subsets_equal_those_of_every_coalition() {
         for size in 1..=ALGORITHMS {
             let subsets = (0..=everyone).filter(|members| members.count_ones() as usize == size);
             let best = sign * subsets.map(|members| sign * worth(members)).fold(f64::MIN, f64::max);
-            let found = snapshot.portfolio(Some(size), &Options::new()).unwrap();
+            let found = snapshot.portfolio(&PortfolioOptions::new().size(size)).unwrap();
             let members =
                 found.contributions.iter().map(|own| 1 << own.algorithm.parse::<u32>().unwrap()).sum();
             assert_eq!(found.contributions.len(), size);
@@ -67,7 +67,7 @@ fn contributions_and_subsets_equal_those_of_every_coalition() {
 fn the_largest_scores_do_not_overflow() {
     let scores: Scores =
         (0..14).map(|row| std::array::from_fn(|at| if at == row % 7 { 1.7e308 } else { -1.7e308 })).collect();
-    let table = store(&scores, "score").portfolio(None, &Options::new()).unwrap().to_table();
+    let table = store(&scores, "score").portfolio(&PortfolioOptions::new()).unwrap().to_table();
     assert!(table.numbers("shapley").unwrap().iter().all(|own| (own / 1.7e308 - 2.0 / 7.0).abs() < 1e-12));
     assert!(table.numbers("shapley_share").unwrap().iter().all(|share| (share - 1.0 / 7.0).abs() < 1e-12));
 }
@@ -80,6 +80,6 @@ fn timeouts_without_a_cutoff_are_pointed_out() {
         tx.add_run(&Run::new("p", "stuck").runtime(60.0).status("timeout"))
     };
     database.write(write).unwrap();
-    let notices = database.snapshot().unwrap().portfolio(None, &Options::new()).unwrap().notice_details;
+    let notices = database.snapshot().unwrap().portfolio(&PortfolioOptions::new()).unwrap().notice_details;
     assert!(notices.iter().any(|notice| notice.kind() == whichalgo::NoticeKind::FailedRuns));
 }

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Mutex};
 
-use whichalgo::{Control, Database, ErrorKind, MetaRules, Options, Problem, Run, Snapshot};
+use whichalgo::{Control, Database, ErrorKind, MetaRules, Problem, RuleOptions, Run, Snapshot};
 
 /// Even algorithms win above 40 attributes and odd ones below; within a family the order is scrambled.
 pub fn planted(problems: usize, algorithms: usize, name: impl Fn(&str, usize) -> String) -> Snapshot {
@@ -33,7 +33,7 @@ pub fn plain(kind: &str, number: usize) -> String {
 
 #[test]
 fn a_planted_rule_is_printed_with_its_support_and_confidence() {
-    let rules = planted(300, 4, plain).rules(&["a1", "a0"], &Options::new()).unwrap().to_table();
+    let rules = planted(300, 4, plain).rules(&RuleOptions::new().about(["a1", "a0"])).unwrap().to_table();
     assert_eq!(rules.column_names()[..5], ["better", "worse", "rule", "support", "confidence"]);
     let texts = ["better", "worse", "rule"].map(|column| rules.texts(column).unwrap());
     assert_eq!(texts, [["a0"], ["a1"], ["attributes0 > 40"]]);
@@ -45,7 +45,7 @@ fn a_planted_rule_is_printed_with_its_support_and_confidence() {
 fn limiting_the_rules_only_leaves_some_out() {
     let snapshot = Database::builtin("weka13").unwrap().snapshot().unwrap();
     let rows = |about: &[&str]| {
-        let table = snapshot.rules(about, &Options::new()).unwrap().to_table();
+        let table = snapshot.rules(&RuleOptions::new().about(about.to_vec())).unwrap().to_table();
         let [better, worse, rule] = ["better", "worse", "rule"].map(|column| table.texts(column).unwrap());
         better.into_iter().zip(worse).zip(rule).collect::<Vec<_>>()
     };
@@ -60,7 +60,7 @@ fn limiting_the_rules_only_leaves_some_out() {
 fn both_trees_part_the_planted_families_first() {
     let snapshot = planted(300, 6, plain);
     for kind in [MetaRules::HmrHc, MetaRules::HmrBkm] {
-        let options = Options::new().meta_rules(kind);
+        let options = RuleOptions::new().meta_rules(kind);
         let tree = snapshot.algorithm_tree(&options).unwrap().to_table();
         let parents = tree.numbers("parent").unwrap();
         let algorithms = tree.texts("algorithm").unwrap();
@@ -70,7 +70,7 @@ fn both_trees_part_the_planted_families_first() {
         first_branch.sort();
         assert_eq!(first_branch, ["a0", "a2", "a4"], "{kind}");
         assert!(
-            snapshot.rules(&[], &options).unwrap().to_table().texts("rule").unwrap()[0]
+            snapshot.rules(&options).unwrap().to_table().texts("rule").unwrap()[0]
                 .starts_with("attributes0 > 4")
         );
     }
@@ -81,34 +81,33 @@ fn pmr_on_many_algorithms_says_how_many_rule_sets_it_will_learn() {
     let snapshot = planted(30, 40, plain);
     let heard = Arc::new(Mutex::new(String::new()));
     let ear = heard.clone();
-    let options =
-        Options::new().control(Control::new().on_slow_work(move |text| ear.lock().unwrap().push_str(text)));
+    let options = RuleOptions::new()
+        .control(Control::new().on_slow_work(move |text| ear.lock().unwrap().push_str(text)));
     assert!(
-        snapshot
-            .rules(&[], &options)
-            .unwrap()
-            .to_table()
-            .notices()
-            .iter()
-            .any(|notice| notice.contains("hmr-hc"))
+        snapshot.rules(&options).unwrap().to_table().notices().iter().any(|notice| notice.contains("hmr-hc"))
     );
     assert_eq!(*heard.lock().unwrap(), "");
-    snapshot.rules(&[], &options.meta_rules(MetaRules::Pmr)).unwrap();
+    snapshot.rules(&options.meta_rules(MetaRules::Pmr)).unwrap();
     assert!(heard.lock().unwrap().contains("780 rule sets"));
 }
 
 #[test]
 fn bad_requests_get_a_clear_error() {
     let snapshot = planted(30, 3, plain);
-    let error = |about: &[&str], options: Options| snapshot.rules(about, &options).unwrap_err().to_string();
-    assert!(error(&["smo"], Options::new()).contains(r#"no algorithm "smo""#));
-    assert!(error(&["a0", "a1", "a2"], Options::new()).contains("one algorithm or a pair"));
-    assert!(error(&[], Options::new().algorithms(["a0"])).contains("only one algorithm"));
-    assert!(snapshot.algorithm_tree(&Options::new().meta_rules(MetaRules::Pmr)).is_err());
+    let error = |about: &[&str], options: RuleOptions| {
+        snapshot.rules(&options.about(about.to_vec())).unwrap_err().to_string()
+    };
+    assert!(error(&["smo"], RuleOptions::new()).contains(r#"no algorithm "smo""#));
+    assert!(error(&["a0", "a1", "a2"], RuleOptions::new()).contains("one algorithm or a pair"));
+    assert!(
+        error(&[], RuleOptions::new().scope(whichalgo::Scope::new().algorithms(["a0"])))
+            .contains("only one algorithm")
+    );
+    assert!(snapshot.algorithm_tree(&RuleOptions::new().meta_rules(MetaRules::Pmr)).is_err());
     let control = Control::new();
     control.cancel();
     assert_eq!(
-        snapshot.rules(&[], &Options::new().control(control)).unwrap_err().kind(),
+        snapshot.rules(&RuleOptions::new().control(control)).unwrap_err().kind(),
         ErrorKind::Cancelled
     );
 }

@@ -148,7 +148,8 @@ fn a_header_of_another_spelling_meets_the_stored_names() {
         let queries =
             Queries::read(scratch.file("q.csv", format!("{header}\nq,9,0.2\n")), &ReadOptions::new())
                 .unwrap();
-        let options = Options::new().method(Method::Knn).objective(Objective::new().metric(metric));
+        let options = whichalgo::NeighborOptions::new()
+            .scope(whichalgo::Scope::new().objective(Objective::new().metric(metric)));
         csv_text(&snapshot.neighbors(&queries, &options).unwrap().to_table())
     };
     assert_eq!(

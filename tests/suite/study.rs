@@ -1,6 +1,6 @@
 //! The first paper's study.
 
-use whichalgo::{Database, Options, StudyTable, Table};
+use whichalgo::{Database, StudyTable, Table};
 
 use crate::rules::{plain, planted};
 
@@ -17,7 +17,7 @@ fn cell(table: &Table, key: &[&str], column: &str) -> f64 {
 #[test]
 fn the_study_on_weka13_keeps_the_papers_conventions() {
     let snapshot = Database::builtin("weka13").unwrap().snapshot().unwrap();
-    let study = snapshot.study(&Options::new().families(["structural"])).unwrap();
+    let study = snapshot.study(&whichalgo::StudyOptions::new().families(["structural"])).unwrap();
     let tests = study.table(StudyTable::Tests);
     // Each protocol: at four time weights knn and baseline on four measures and single-label twice; cluster once.
     assert_eq!(tests.row_count(), 2 * (4 * (4 + 4 + 2) + 4));
@@ -35,7 +35,7 @@ fn the_study_on_weka13_keeps_the_papers_conventions() {
 
 #[test]
 fn a_store_without_families_runtimes_or_groups_gets_what_it_can() {
-    let study = planted(120, 4, plain).study(&Options::new()).unwrap();
+    let study = planted(120, 4, plain).study(&whichalgo::StudyOptions::new()).unwrap();
     let summary = study.table(StudyTable::Summary);
     assert_eq!(summary.row_count(), 14);
     assert!(cell(&summary, &["loo", "0.0", "baseline", "hit_ratio"], "p_all") < 0.05);

@@ -28,6 +28,16 @@ macro_rules! _choice {
             }
         }
 
+        impl $crate::settings::Value for $name {
+            fn value_type() -> $crate::settings::ValueType {
+                $crate::settings::ValueType::Choice(vec![$($text),+])
+            }
+
+            fn from_word(word: &str) -> $crate::error::Result<Self> {
+                word.parse()
+            }
+        }
+
         impl std::str::FromStr for $name {
             type Err = $crate::error::Error;
 

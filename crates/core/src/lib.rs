@@ -12,6 +12,7 @@ pub mod message;
 pub mod names;
 pub mod objective;
 pub mod random;
+pub mod settings;
 pub mod simd;
 pub mod stats;
 pub mod vocabulary;

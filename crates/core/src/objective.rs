@@ -2,9 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use crate::choice::{choice, setters};
+use crate::choice::choice;
 use crate::error::{Error, Result, bail};
 use crate::facts::Direction;
+use crate::settings::{Value, ValueType, settings};
 
 /// The one metric that every run may have.
 pub const RUNTIME: &str = "runtime";
@@ -55,6 +56,16 @@ impl std::str::FromStr for FailureScore {
     }
 }
 
+impl Value for FailureScore {
+    fn value_type() -> ValueType {
+        ValueType::NumberOrText
+    }
+
+    fn from_word(word: &str) -> Result<Self> {
+        word.parse()
+    }
+}
+
 /// What makes one algorithm better than another. Whatever is not set is the store's default.
 ///
 /// ```
@@ -81,50 +92,52 @@ pub struct Objective {
     pub relative_to: Option<Vec<String>>,
 }
 
+settings! {
+    impl Objective, "What counts as best" {
+        /// The metric to judge by, or `runtime`. The default is the store's.
+        "metric": text<String> "NAME"
+        fn metric(self, name: &str) { self.metric = Some(name.into()) }
+
+        /// Which way the metric gets better.
+        "direction": one<Direction> "DIRECTION"
+        fn direction(self, direction: Direction) { self.direction = Some(direction) }
+
+        /// The share of the score that is worth a tenfold speed-up, such as 0.1. At first it is 0.
+        "time_weight": one<f64> "ALPHA"
+        fn time_weight(self, weight: f64) { self.time_weight = Some(weight) }
+
+        /// What a failed run counts as: a number, `par10` or `worst`.
+        "failure_score": one<FailureScore> "SCORE"
+        fn failure_score(self, score: FailureScore) { self.failure_score = Some(score) }
+
+        /// The test that decides which algorithms are tied for best.
+        "test": one<LabelTest> "TEST"
+        fn test(self, test: LabelTest) { self.test = Some(test) }
+
+        /// The test's level of significance. At first it is 0.05.
+        "level": one<f64> "P"
+        fn level(self, level: f64) { self.level = Some(level) }
+
+        /// Where no test is possible, the share within which an algorithm ties with the best. At first it is 0.01.
+        "tolerance": one<f64> "SHARE"
+        fn tolerance(self, share: f64) { self.tolerance = Some(share) }
+
+        /// Compare by the ratio of each loss to this default algorithm's, one for each task; or `none`.
+        ///
+        /// Problems of any unit and difficulty then count alike. A loss is a score to minimise, or 1 less one to
+        /// maximise. Advice has gains, and regret is the logarithm of a ratio. No names turn a store's setting off.
+        "relative_to": list<String> "A,B"
+        fn relative_to(self, names: impl IntoIterator<Item = impl Into<String>>) {
+            let defaults: Vec<String> = names.into_iter().map(Into::into).collect();
+            self.relative_to = Some(if defaults == ["none"] { Vec::new() } else { defaults })
+        }
+    }
+}
+
 impl Objective {
     /// The store's default.
     pub fn new() -> Self {
         Self::default()
-    }
-
-    setters! {
-        /// A metric of the runs, or `runtime`. At first it is the first metric that was ingested.
-        metric: &str => |name| Some(name.into());
-        /// Which way the metric gets better.
-        direction: Direction => |direction| Some(direction);
-        /// The share of the score that is worth a tenfold speed-up (ARR's alpha). At first it is 0.
-        time_weight: f64 => |weight| Some(weight);
-        /// The score that a failed run counts as.
-        failure_score: FailureScore => |score| Some(score);
-        /// The test behind the labels.
-        test: LabelTest => |test| Some(test);
-        /// The test's level of significance. At first it is 0.05.
-        level: f64 => |level| Some(level);
-        /// Where no test is possible, algorithms within this share of the best are appropriate. At first it is 0.01.
-        tolerance: f64 => |share| Some(share);
-    }
-
-    /// Compares algorithms by the ratio of their loss to a default algorithm's on the same problem, so that
-    /// problems of any unit and difficulty count alike. A loss is a score to minimise, or 1 less one to maximise.
-    ///
-    /// Name one default for each task. Advice then has gains, and regret is the
-    /// logarithm of a ratio. No names, or the one name `none`, turn a store's setting off.
-    #[must_use]
-    pub fn relative_to<S: Into<String>>(mut self, defaults: impl IntoIterator<Item = S>) -> Self {
-        let defaults: Vec<String> = defaults.into_iter().map(Into::into).collect();
-        self.relative_to = Some(if defaults == ["none"] { Vec::new() } else { defaults });
-        self
-    }
-
-    /// The first setting that is made and decides labels alone, not values or ranks.
-    #[doc(hidden)]
-    pub fn label_setting(&self) -> Option<&'static str> {
-        let all = [
-            ("test", self.test.is_some()),
-            ("level", self.level.is_some()),
-            ("tolerance", self.tolerance.is_some()),
-        ];
-        all.into_iter().find_map(|(name, is_set)| is_set.then_some(name))
     }
 
     /// What is set, as the store keeps it. The direction is kept with the metric instead.

@@ -3,9 +3,10 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU8, Ordering};
 
-use whichalgo_core::choice::{choice, setters};
+use whichalgo_core::choice::choice;
 use whichalgo_core::error::{Error, Result};
 use whichalgo_core::message::setting;
+use whichalgo_core::settings::settings;
 
 choice! {
     /// The character between a number's whole part and its fraction.
@@ -64,6 +65,48 @@ pub struct ReadOptions {
     pub used: Option<Arc<AtomicU8>>,
 }
 
+settings! {
+    impl ReadOptions, "Reading files" {
+        /// The encoding of text without a byte-order mark, such as `windows-1252`. The default is UTF-8.
+        "encoding": text<String> "NAME"
+        fn encoding(self, label: &str) { self.encoding = Some(label.into()) }
+
+        /// The ASCII character between cells, or `tab`. It is detected by default.
+        "separator": one<char> "CHARACTER"
+        fn separator(self, separator: char) { self.separator = Some(separator) }
+
+        /// The decimal mark of numbers that are stored as text. It is detected by default.
+        "decimal": one<DecimalMark> "MARK"
+        fn decimal(self, mark: DecimalMark) { self.decimal = Some(mark) }
+
+        /// The sheet of a workbook.
+        "sheet": text<String> "NAME"
+        fn sheet(self, name: &str) { self.sheet = Some(name.into()) }
+
+        /// The line that holds the column names, from 1, or 0 for none. It is detected by default.
+        "header_row": one<u64> "N"
+        fn header_row(self, row: u64) { self.header_row = Some(row) }
+
+        /// The words that mean a missing value, in place of the usual ones. An empty cell always does.
+        "missing": list<String> "WORD,WORD"
+        fn missing(self, names: impl IntoIterator<Item = impl Into<String>>) {
+            self.missing = Some(names.into_iter().map(Into::into).collect())
+        }
+
+        /// Columns of a dataset whose values are names, even where they look like numbers.
+        "nominal": list<String> "COLUMN,COLUMN"
+        fn nominal(self, names: impl IntoIterator<Item = impl Into<String>>) {
+            self.nominal = names.into_iter().map(Into::into).collect()
+        }
+
+        /// Columns of a dataset whose values are numbers, even with leading zeros. Other text there is an error.
+        "numeric": list<String> "COLUMN,COLUMN"
+        fn numeric(self, names: impl IntoIterator<Item = impl Into<String>>) {
+            self.numeric = names.into_iter().map(Into::into).collect()
+        }
+    }
+}
+
 impl ReadOptions {
     /// For files whose format settles all else.
     #[doc(hidden)]
@@ -74,19 +117,6 @@ impl ReadOptions {
     /// UTF-8, with everything else detected.
     pub fn new() -> Self {
         Self::default()
-    }
-
-    setters! {
-        /// The encoding of text without a byte-order mark, such as `windows-1252` or `shift_jis`.
-        encoding: &str => |label| Some(label.into());
-        /// The ASCII character between the cells of a row.
-        separator: char => |separator| Some(separator);
-        /// The decimal mark of numbers that are stored as text.
-        decimal: DecimalMark => |mark| Some(mark);
-        /// The name of a workbook's sheet.
-        sheet: &str => |name| Some(name.into());
-        /// The line or row that names the columns, counted from 1; 0 if none does.
-        header_row: u64 => |row| Some(row);
     }
 
     /// Lets these options serve several files, so that a setting need apply to only one of them.
@@ -137,27 +167,5 @@ impl ReadOptions {
             }
         }
         Ok(())
-    }
-
-    /// The words that stand for a missing value, in place of the usual ones. An empty cell always does.
-    #[must_use]
-    pub fn missing<S: Into<String>>(mut self, words: impl IntoIterator<Item = S>) -> Self {
-        self.missing = Some(words.into_iter().map(Into::into).collect());
-        self
-    }
-
-    /// The columns of a dataset whose values are names, even where they look like numbers.
-    #[must_use]
-    pub fn nominal<S: Into<String>>(mut self, columns: impl IntoIterator<Item = S>) -> Self {
-        self.nominal = columns.into_iter().map(Into::into).collect();
-        self
-    }
-
-    /// The columns of a dataset whose values are numbers, even where they have leading zeros.
-    /// Other text in them is an error.
-    #[must_use]
-    pub fn numeric<S: Into<String>>(mut self, columns: impl IntoIterator<Item = S>) -> Self {
-        self.numeric = columns.into_iter().map(Into::into).collect();
-        self
     }
 }

@@ -1,13 +1,13 @@
 //! A table being read: its header, and one block of rows after another.
 
 use std::sync::{Arc, Mutex, PoisonError};
-use whichalgo_core::names::name_key;
 
 use arrow_array::cast::AsArray;
 use arrow_array::{ArrayRef, RecordBatch};
 use arrow_schema::Schema;
 use whichalgo_core::error::{Error, Result, list_names};
 use whichalgo_core::message::{Field, Notice, notice, setting};
+use whichalgo_core::names::name_key;
 
 use super::arff::SparseRows;
 use super::block::Block;

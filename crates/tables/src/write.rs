@@ -3,7 +3,6 @@
 use std::fmt::Write as _;
 use std::io::{self, BufWriter, Write};
 use std::path::Path;
-use whichalgo_core::draft::replace_file;
 
 use arrow_array::cast::AsArray;
 use arrow_array::{Array, RecordBatch, StringArray};
@@ -11,6 +10,7 @@ use arrow_cast::display::{ArrayFormatter, FormatOptions};
 use arrow_schema::{DataType, SchemaRef};
 use csv::QuoteStyle;
 use whichalgo_core::choice::choice;
+use whichalgo_core::draft::replace_file;
 use whichalgo_core::error::{Error, ErrorKind, Result, bail};
 
 use super::formula::needs_guard;

@@ -325,9 +325,10 @@ fn advice_draws_only_on_the_task_s_problems_algorithms_and_metric() {
         assert!(plan.steps.iter().map(|step| &step.algorithm).eq(algorithms));
     }
     // The other task's problems do not stretch the scale, and its features are not missed.
-    let nearest = store.neighbors(&query, &Options::new().task("classification")).unwrap();
+    let of_task = |task| whichalgo::NeighborOptions::new().scope(whichalgo::Scope::new().task(task));
+    let nearest = store.neighbors(&query, &of_task("classification")).unwrap();
     assert!((nearest.answers[0].neighbors[0].distance - 0.5 / 11.0).abs() < 1e-12);
-    assert_eq!(store.neighbors(&query, &Options::new().task("regression")).unwrap().notices, [""; 0]);
+    assert_eq!(store.neighbors(&query, &of_task("regression")).unwrap().notices, [""; 0]);
 
     refused(store.rank(&query, &Options::new().task("ranking")), "only classification and regression");
     let accuracy = Options::new().task("regression").objective(Objective::new().metric("accuracy"));

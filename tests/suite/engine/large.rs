@@ -51,8 +51,13 @@ fn assert_exact(database: &Database, stored: &[usize], queries: &Queries) {
     let snapshot = database.snapshot().unwrap();
     let points: Vec<(String, Vec<f64>)> =
         stored.iter().map(|&number| (format!("p{number}"), features(number))).collect();
-    for (answer, (_, query)) in
-        snapshot.neighbors(queries, &Options::new().k(15)).unwrap().answers.iter().zip(queries.rows()).take(8)
+    for (answer, (_, query)) in snapshot
+        .neighbors(queries, &whichalgo::NeighborOptions::new().k(15))
+        .unwrap()
+        .answers
+        .iter()
+        .zip(queries.rows())
+        .take(8)
     {
         let distance =
             |point: &[f64]| point.iter().zip(query).map(|(a, b)| (a - b) * (a - b)).sum::<f64>().sqrt();
@@ -126,7 +131,12 @@ fn the_index_is_exact_and_follows_writes_without_a_rebuild() {
 fn the_scale_is_renewed_by_a_tenth_a_new_feature_or_compact() {
     let database = planted(10_100);
     let distance = || {
-        database.snapshot().unwrap().neighbors(&at(-1.0, 0.5), &Options::new().k(1)).unwrap().answers[0]
+        database
+            .snapshot()
+            .unwrap()
+            .neighbors(&at(-1.0, 0.5), &whichalgo::NeighborOptions::new().k(1))
+            .unwrap()
+            .answers[0]
             .neighbors[0]
             .distance
     };

@@ -4,13 +4,13 @@ use std::fmt::Write as _;
 use std::io::{self, BufWriter, Write};
 use std::path::Path;
 use std::sync::Arc;
-use whichalgo_core::draft::replace_file;
-use whichalgo_tables::write_error;
 
 use arrow_array::{DictionaryArray, Int32Array, StringArray};
+use whichalgo_core::draft::replace_file;
 use whichalgo_core::error::Result;
 use whichalgo_tables::Format;
 use whichalgo_tables::table::{Columns, Table};
+use whichalgo_tables::write_error;
 
 use super::column::{Cells, Column, MISSING, Nominal};
 use super::{Dataset, memory};

@@ -4,12 +4,11 @@ use std::path::PathBuf;
 
 use clap::{ArgGroup, Args};
 use whichalgo::{
-    Advice, AlgorithmTable, Database, Dataset, DatasetOptions, Method, NeighborCount, Notice, Options,
-    Queries, ReadOptions, Result, Snapshot, Task, Trials,
+    Advice, AlgorithmTable, Database, Dataset, DatasetOptions, Method, NeighborOptions, Notice, NoticeKind,
+    Options, Queries, ReadOptions, Result, Snapshot, Task, Trials,
 };
 
-use super::flags::{MethodFlags, ScopeFlags, one_of, set_if_given};
-use super::read_flags::ReadFlags;
+use super::flags::set_if_given;
 use super::session::{Output, Session, usage};
 use super::summary;
 
@@ -24,8 +23,6 @@ pub(super) struct QueryFlags {
     features: Option<PathBuf>,
     #[command(flatten)]
     columns: ColumnFlags,
-    #[command(flatten)]
-    read: ReadFlags,
 }
 
 #[derive(Args)]
@@ -70,25 +67,19 @@ struct PreparedQuery {
 
 impl QueryFlags {
     /// The scope's options, with the task that these flags name.
-    pub fn options(&self, session: &Session<'_>, snapshot: &Snapshot, scope: &ScopeFlags) -> Result<Options> {
-        let options = scope.options(session, &snapshot.algorithms())?;
+    pub fn options(&self, session: &Session<'_>) -> Result<Options> {
+        let options = session.options()?;
         Ok(set_if_given(options, self.columns.task().map(Task::name), Options::task))
     }
 
-    pub fn queries(
-        &self,
-        session: &Session<'_>,
-        snapshot: &Snapshot,
-        scope: &ScopeFlags,
-    ) -> Result<Option<Queries>> {
-        self.read_queries(session, snapshot, scope, &self.read.options())
+    pub fn queries(&self, session: &Session<'_>, snapshot: &Snapshot) -> Result<Option<Queries>> {
+        self.read_queries(session, snapshot, &session.apply(ReadOptions::new())?)
     }
 
     fn read_queries(
         &self,
         session: &Session<'_>,
         snapshot: &Snapshot,
-        scope: &ScopeFlags,
         reading: &ReadOptions,
     ) -> Result<Option<Queries>> {
         if let Some(features) = &self.features {
@@ -96,14 +87,14 @@ impl QueryFlags {
         }
         let Some(file) = &self.file else { return Ok(None) };
         let source = session.source(file)?;
-        let dataset_options = self.columns.options(scope.task.as_deref())?;
+        let dataset_options = self.columns.options(session.word("task"))?;
         let dataset = Dataset::read(source, reading, &dataset_options)?;
-        let options = self.options(session, snapshot, scope)?;
+        let options = self.options(session)?;
         snapshot.queries(&dataset, &options).map(Some)
     }
 
     /// Opens the store and reads the new problem, for the commands that need one.
-    fn prepare(&self, session: &Session<'_>, scope: &ScopeFlags) -> Result<PreparedQuery> {
+    fn prepare(&self, session: &Session<'_>) -> Result<PreparedQuery> {
         let missing = || {
             usage("name a dataset, or a table of meta-features with --features FILE; `next` needs neither")
         };
@@ -111,8 +102,8 @@ impl QueryFlags {
             return Err(missing());
         }
         let snapshot = Database::with_builtin_knowledge(session.database()?.snapshot()?)?;
-        let options = self.options(session, &snapshot, scope)?;
-        let queries = self.queries(session, &snapshot, scope)?.ok_or_else(missing)?;
+        let options = self.options(session)?;
+        let queries = self.queries(session, &snapshot)?.ok_or_else(missing)?;
         Ok(PreparedQuery { snapshot, queries, options })
     }
 }
@@ -122,9 +113,6 @@ struct CandidateFlags {
     /// Choose among these, whether or not they ever ran: algorithm, family, then a column per parameter
     #[arg(long, value_name = "FILE")]
     candidates: Option<PathBuf>,
-    /// Add each algorithm's family and parameters as columns
-    #[arg(long)]
-    show_parameters: bool,
 }
 
 impl CandidateFlags {
@@ -136,7 +124,6 @@ impl CandidateFlags {
         options: Options,
         notices: &mut Vec<Notice>,
     ) -> Result<Options> {
-        let options = options.show_parameters(self.show_parameters);
         let Some(file) = &self.candidates else { return Ok(options) };
         let table = AlgorithmTable::read(session.source(file)?, reading)?;
         notices.extend_from_slice(table.notice_details());
@@ -149,17 +136,10 @@ struct AdviceFlags {
     /// Give the evidence instead: how each algorithm did on each neighbour
     #[arg(long, conflicts_with = "show_parameters")]
     evidence: bool,
-    /// Use a saved model even though the store has changed since
-    #[arg(long)]
-    allow_stale: bool,
     #[command(flatten)]
     candidates: CandidateFlags,
     #[command(flatten)]
     query: QueryFlags,
-    #[command(flatten)]
-    method: MethodFlags,
-    #[command(flatten)]
-    scope: ScopeFlags,
 }
 
 impl AdviceFlags {
@@ -168,22 +148,27 @@ impl AdviceFlags {
         session: &Session<'_>,
         ask: fn(&Snapshot, &Queries, &Options) -> Result<Advice>,
     ) -> Result<Advice> {
-        let PreparedQuery { snapshot, queries, options } = self.query.prepare(session, &self.scope)?;
-        let options = self.method.apply(options).allow_stale(self.allow_stale);
+        let PreparedQuery { snapshot, queries, options } = self.query.prepare(session)?;
         let mut notices = Vec::new();
-        let options =
-            self.candidates.apply(session, &self.query.read.options().shared(), options, &mut notices)?;
+        let options = self.candidates.apply(
+            session,
+            &session.apply(ReadOptions::new())?.shared(),
+            options,
+            &mut notices,
+        )?;
         let mut advice = ask(&snapshot, &queries, &options)?;
         advice.notice_details.extend(notices);
         Ok(advice)
     }
 
-    fn table(&self, advice: &Advice) -> Output {
+    fn table(&self, session: &Session<'_>, advice: &Advice) -> Output {
         let mut output =
             Output::from(if self.evidence { advice.evidence_table() } else { advice.to_table() });
         output.notices.extend(advice.explanation());
-        if !self.evidence {
-            output.notices.extend(self.method.unseen_k_notice());
+        let is_auto = session.word("method").is_none_or(|method| method == Method::Auto.name());
+        if !self.evidence && is_auto && session.word("k").is_some() {
+            let text = "for auto, -k sets only how many neighbours --evidence shows";
+            output.notices.push(Notice::new(NoticeKind::Method, text));
         }
         output
     }
@@ -209,12 +194,12 @@ impl Recommend {
         if self.gains {
             return Ok(advice.gain_table()?.into());
         }
-        let wants_table = flags.evidence || flags.candidates.show_parameters;
+        let wants_table = flags.evidence || session.word("show_parameters").is_some();
         if session.prints_for_person() && !wants_table && advice.answers.len() <= summary::MOST_PROBLEMS {
-            let text = summary::recommendation(&advice, flags.method.k.is_some());
+            let text = summary::recommendation(&advice, session.word("k").is_some());
             return Ok(Output { notices: advice.notice_details, ..Output::text(text) });
         }
-        Ok(flags.table(&advice))
+        Ok(flags.table(session, &advice))
     }
 }
 
@@ -229,7 +214,7 @@ pub(super) struct Rank {
 impl Rank {
     pub fn run(&self, session: &Session<'_>) -> Result<Output> {
         let flags = &self.flags;
-        Ok(flags.table(&flags.advice(session, Snapshot::rank)?))
+        Ok(flags.table(session, &flags.advice(session, Snapshot::rank)?))
     }
 }
 
@@ -237,27 +222,15 @@ impl Rank {
 #[derive(Args)]
 #[command(after_help = "Example:\n  whichalgo neighbors my-data.csv --target churn -k 10")]
 pub(super) struct Neighbors {
-    /// How many: a number, or a share such as 10% [default: 5]
-    #[arg(short, long = "k", value_name = "K")]
-    k: Option<NeighborCount>,
-    /// List the neighbours that this method votes with: its usual k, and only problems with results
-    #[arg(long, value_parser = one_of(Method::ALL, Method::name))]
-    method: Option<Method>,
     #[command(flatten)]
     query: QueryFlags,
-    #[command(flatten)]
-    scope: ScopeFlags,
 }
 
 impl Neighbors {
     pub fn run(&self, session: &Session<'_>) -> Result<Output> {
-        let PreparedQuery { snapshot, queries, options } = self.query.prepare(session, &self.scope)?;
-        let options = set_if_given(options, self.k, Options::k);
-        let advice = match self.method {
-            Some(method) => snapshot.rank(&queries, &options.method(method))?,
-            None => snapshot.neighbors(&queries, &options)?,
-        };
-        Ok(advice.neighbor_table().into())
+        let PreparedQuery { snapshot, queries, .. } = self.query.prepare(session)?;
+        let settings = session.apply(NeighborOptions::new().control(session.control()))?;
+        Ok(snapshot.neighbors(&queries, &settings)?.to_table().into())
     }
 }
 
@@ -265,25 +238,16 @@ impl Neighbors {
 #[derive(Args)]
 #[command(
     after_help = "Examples:\n  whichalgo next -n 3\n  whichalgo next my-data.csv --target churn --known tried.csv --budget 60",
-    group = ArgGroup::new("input").args(["file", "features", "known", "candidates"]).multiple(true),
-    mut_args = reading_needs_an_input
+    group = ArgGroup::new("input").args(["file", "features", "known", "candidates"]).multiple(true)
 )]
 pub(super) struct Next {
     /// A results table of the trials made so far
     #[arg(long, value_name = "FILE")]
     known: Option<PathBuf>,
-    /// How many trials to plan [default: 5]
-    #[arg(short = 'n', long, value_name = "N")]
-    steps: Option<usize>,
-    /// The time that the planned trials may take together
-    #[arg(long, value_name = "SECONDS")]
-    budget: Option<f64>,
     #[command(flatten)]
     candidates: CandidateFlags,
     #[command(flatten)]
     query: QueryFlags,
-    #[command(flatten)]
-    scope: ScopeFlags,
 }
 
 fn reading_needs_an_input(flag: clap::Arg) -> clap::Arg {
@@ -295,16 +259,20 @@ fn reading_needs_an_input(flag: clap::Arg) -> clap::Arg {
 }
 
 impl Next {
+    /// Adds what concerns the flags of the library's settings.
+    pub fn constrain(command: clap::Command) -> clap::Command {
+        command.mut_arg("steps", |flag| flag.short('n')).mut_args(reading_needs_an_input)
+    }
+
     pub fn run(&self, session: &Session<'_>) -> Result<Output> {
         let snapshot = Database::with_builtin_knowledge(session.database()?.snapshot()?)?;
-        let reading = self.query.read.options().shared();
-        let mut trials = set_if_given(Trials::new(), self.steps, Trials::steps);
-        trials = set_if_given(trials, self.budget, Trials::budget);
+        let reading = session.apply(ReadOptions::new())?.shared();
+        let mut trials = session.apply(Trials::new())?;
         if let Some(known) = &self.known {
             trials = trials.read(session.source(known)?, &reading)?;
         }
-        let options = self.query.options(session, &snapshot, &self.scope)?;
-        let queries = self.query.read_queries(session, &snapshot, &self.scope, &reading)?;
+        let options = self.query.options(session)?;
+        let queries = self.query.read_queries(session, &snapshot, &reading)?;
         let mut notices = Vec::new();
         let options = self.candidates.apply(session, &reading, options, &mut notices)?;
         reading.check_used()?;

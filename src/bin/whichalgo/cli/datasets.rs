@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use whichalgo::{Family, Inputs, Result};
+use whichalgo::{Family, Inputs, ReadOptions, Result};
 
+use super::dataset_flags::{DatasetFlags, feature_options};
 use super::flags::one_of;
-use super::read_flags::{DatasetFlags, ReadFlags, feature_options};
 use super::session::{Output, Session};
 
 #[derive(Args)]
@@ -25,14 +25,13 @@ struct Sources {
     skip_bad_files: bool,
     #[command(flatten)]
     dataset: DatasetFlags,
-    #[command(flatten)]
-    read: ReadFlags,
 }
 
 impl Sources {
     fn inputs(&self, session: &Session<'_>, families: &[Family]) -> Result<Inputs> {
-        let mut inputs =
-            Inputs::new().read_options(self.read.options()).dataset_options(self.dataset.options());
+        let mut inputs = Inputs::new()
+            .read_options(session.apply(ReadOptions::new())?)
+            .dataset_options(self.dataset.options());
         for file in &self.files {
             inputs = inputs.dataset(session.source(file)?);
         }

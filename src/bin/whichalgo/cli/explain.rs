@@ -4,14 +4,12 @@ use std::path::Path;
 
 use clap::Args;
 use whichalgo::frontend::Columns;
-use whichalgo::{MetaRules, Options, Page, Result, Rule, StudyTable};
+use whichalgo::{Page, Result, Rule, RuleOptions, StudyOptions, StudyTable};
 
 use super::advise::QueryFlags;
-use super::flags::{MethodFlags, ScopeFlags, one_of, set_if_given};
+use super::flags::one_of;
 use super::session::{Output, Session, usage};
 use super::terminal::{Heading, grid};
-
-const KINDS: &[MetaRules] = &[MetaRules::Pmr, MetaRules::HmrHc, MetaRules::HmrBkm];
 
 /// Say when one algorithm beats another, in the features' own units
 #[derive(Args)]
@@ -19,32 +17,19 @@ const KINDS: &[MetaRules] = &[MetaRules::Pmr, MetaRules::HmrHc, MetaRules::HmrBk
     after_help = "Examples:\n  whichalgo rules --store builtin:weka13 --algorithm SMO --algorithm C4.5\n  whichalgo rules --tree"
 )]
 pub(super) struct Rules {
-    /// Which pairs get rules [default: pmr, or hmr-hc where that would be over 400 pairs]
-    #[arg(long, value_parser = one_of(KINDS, MetaRules::name))]
-    meta_rules: Option<MetaRules>,
-    /// Only the rules about this algorithm; give it twice for a pair
-    #[arg(long, value_name = "NAME")]
-    algorithm: Vec<String>,
     /// Print the tree of algorithms that rank alike instead
     #[arg(long, conflicts_with = "algorithm")]
     tree: bool,
-    #[command(flatten)]
-    scope: ScopeFlags,
 }
 
 impl Rules {
     pub fn run(&self, session: &Session<'_>) -> Result<Output> {
         let snapshot = session.database()?.snapshot()?;
-        let options = set_if_given(
-            self.scope.options(session, &snapshot.algorithms())?,
-            self.meta_rules,
-            Options::meta_rules,
-        );
+        let settings = session.apply(RuleOptions::new().control(session.control()))?;
         if self.tree {
-            return Ok(snapshot.algorithm_tree(&options)?.to_table().into());
+            return Ok(snapshot.algorithm_tree(&settings)?.to_table().into());
         }
-        let rules =
-            snapshot.rules(&self.algorithm.iter().map(String::as_str).collect::<Vec<_>>(), &options)?;
+        let rules = snapshot.rules(&settings)?;
         let summary = session.prints_for_person().then(|| sentences(&rules.rules));
         Ok(Output { summary, ..rules.to_table().into() })
     }
@@ -82,10 +67,6 @@ fn save(page: Page, file: &Path) -> Result<Output> {
 pub(super) struct Report {
     #[command(flatten)]
     query: QueryFlags,
-    #[command(flatten)]
-    method: MethodFlags,
-    #[command(flatten)]
-    scope: ScopeFlags,
 }
 
 impl Report {
@@ -93,8 +74,8 @@ impl Report {
         let file = page_file(session)
             .ok_or_else(|| usage("a report is a page; name its file with --out FILE.html"))?;
         let snapshot = session.database()?.snapshot()?;
-        let options = self.method.apply(self.query.options(session, &snapshot, &self.scope)?);
-        save(snapshot.report(self.query.queries(session, &snapshot, &self.scope)?.as_ref(), &options)?, file)
+        let options = self.query.options(session)?;
+        save(snapshot.report(self.query.queries(session, &snapshot)?.as_ref(), &options)?, file)
     }
 }
 
@@ -107,8 +88,6 @@ pub(super) struct Study {
     /// Which table to give; a page has them all [default: summary]
     #[arg(long, value_parser = one_of(StudyTable::ALL, StudyTable::name))]
     table: Option<StudyTable>,
-    #[command(flatten)]
-    scope: ScopeFlags,
 }
 
 impl Study {
@@ -118,7 +97,7 @@ impl Study {
             return Err(usage("--table has no effect on a page, which has every table; leave it out"));
         }
         let snapshot = session.database_or("weka13")?.snapshot()?;
-        let study = snapshot.study(&self.scope.options(session, &snapshot.algorithms())?)?;
+        let study = snapshot.study(&session.apply(StudyOptions::new().control(session.control()))?)?;
         match file {
             Some(file) => save(study.page(), file),
             None => Ok(study.table(self.table.unwrap_or_default()).into()),

@@ -3,7 +3,7 @@
 use clap::Args;
 use whichalgo::{Notice, Result, Snapshot, StoreTable};
 
-use super::flags::{ScopeFlags, one_of};
+use super::flags::one_of;
 use super::session::{Output, Session, usage};
 
 /// The store, or with `skip_damaged` what can be read of it, and a notice that names the rest.
@@ -26,14 +26,12 @@ pub(super) struct Export {
     /// Leave out the problems that are damaged, instead of failing
     #[arg(long)]
     skip_damaged: bool,
-    #[command(flatten)]
-    scope: ScopeFlags,
 }
 
 impl Export {
     pub fn run(&self, session: &Session<'_>) -> Result<Output> {
         let (snapshot, notice) = readable(session, self.skip_damaged)?;
-        let options = self.scope.options(session, &snapshot.algorithms())?;
+        let options = session.options()?;
         let export = snapshot.export(self.table, &options)?;
         let written = |notices| Output { notices, ..Output::default() };
         let mut output = match (&session.global_flags.out, session.global_flags.format.format()) {

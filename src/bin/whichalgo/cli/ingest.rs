@@ -1,16 +1,16 @@
 //! `ingest`.
 
 use std::path::PathBuf;
-use whichalgo::frontend::check_write_options;
 
 use clap::Args;
+use whichalgo::frontend::check_write_options;
 use whichalgo::{
-    Changes, ColumnRole, Family, Inputs, Notice, NoticeKind, Objective, OnConflict, Reading, Result, Source,
-    Unit, WriteOptions,
+    Changes, ColumnRole, Family, Inputs, Notice, NoticeKind, Objective, OnConflict, ReadOptions, Reading,
+    Result, Source, Unit, WriteOptions,
 };
 
-use super::flags::{ObjectiveFlags, one_of, set_if_given};
-use super::read_flags::{DatasetFlags, ReadFlags, feature_options};
+use super::dataset_flags::{DatasetFlags, feature_options};
+use super::flags::{one_of, set_if_given};
 use super::session::{Output, Session, usage};
 
 const EXAMPLES: &str = "\
@@ -158,11 +158,7 @@ pub(super) struct Ingest {
     #[command(flatten)]
     write: WriteFlags,
     #[command(flatten)]
-    objective: ObjectiveFlags,
-    #[command(flatten)]
     dataset_flags: DatasetFlags,
-    #[command(flatten)]
-    read: ReadFlags,
 }
 
 type Add = fn(Inputs, Source) -> Inputs;
@@ -185,8 +181,9 @@ impl Ingest {
     }
 
     fn inputs(&self, session: &Session<'_>) -> Result<Inputs> {
-        let mut inputs =
-            Inputs::new().read_options(self.read.options()).dataset_options(self.dataset_flags.options());
+        let mut inputs = Inputs::new()
+            .read_options(session.apply(ReadOptions::new())?)
+            .dataset_options(self.dataset_flags.options());
         for (path, add) in self.tables() {
             inputs = add(inputs, session.source(path)?);
         }
@@ -197,7 +194,9 @@ impl Ingest {
         inputs = set_if_given(inputs, self.datasets.as_ref(), Inputs::datasets);
         inputs = set_if_given(inputs, self.dump.as_ref(), Inputs::dump);
         inputs = inputs.feature_options(feature_options(&self.families, session));
-        self.with_objective(self.with_overrides(inputs.skip_bad_files(self.skip_bad_files)))
+        session
+            .given::<Objective>()
+            .add_objective(self.with_overrides(inputs.skip_bad_files(self.skip_bad_files)))
     }
 
     fn with_overrides(&self, mut inputs: Inputs) -> Inputs {
@@ -206,23 +205,6 @@ impl Ingest {
         inputs = self.unit.iter().fold(inputs, |inputs, (name, unit)| inputs.unit(name, *unit));
         inputs = set_if_given(inputs, self.problem.as_deref(), Inputs::problem_name);
         set_if_given(inputs, self.family.as_deref(), Inputs::family).exact_names(self.exact_names)
-    }
-
-    fn with_objective(&self, mut inputs: Inputs) -> Result<Inputs> {
-        let mut objective = self.objective.objective();
-        let directions = self.objective.directions()?;
-        if inputs.is_empty() && directions.is_empty() && objective == Objective::new() {
-            return Err(usage(
-                "there is nothing to ingest; give --results, --features, --problems, --aslib or another input",
-            ));
-        }
-        for (metric, direction) in directions {
-            match metric {
-                Some(metric) => inputs = inputs.direction(metric, direction),
-                None => objective = objective.direction(direction),
-            }
-        }
-        Ok(inputs.objective(objective))
     }
 
     fn write_options(&self, session: &Session<'_>) -> Result<WriteOptions> {

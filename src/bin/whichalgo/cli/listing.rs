@@ -1,12 +1,8 @@
 //! Holds the commands and flags against their listing in `schema`.
 
-use clap::CommandFactory;
-
-use super::Arguments;
-
 /// Every command with its flags and their values, one per line, for the listing that guards the interface.
 fn listing() -> String {
-    let mut root = Arguments::command();
+    let mut root = super::definition();
     root.build();
     let mut lines = Vec::new();
     for command in root.get_subcommands().filter(|command| command.get_name() != "help").chain([&root]) {

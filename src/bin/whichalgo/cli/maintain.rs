@@ -5,27 +5,18 @@ use std::path::PathBuf;
 use clap::{ArgGroup, Args};
 use whichalgo::{CheckOptions, Database, Removal, Result};
 
-use super::flags::{MethodFlags, ScopeFlags};
 use super::ingest::WriteFlags;
 use super::session::{Output, Session};
 
 /// Train a model and save it in the store, so that later queries need not train
 #[derive(Args)]
 #[command(after_help = "Example:\n  whichalgo fit --store lab.whichalgo --method auto")]
-pub(super) struct Fit {
-    #[command(flatten)]
-    method: MethodFlags,
-    #[command(flatten)]
-    scope: ScopeFlags,
-}
+pub(super) struct Fit {}
 
 impl Fit {
     pub fn run(&self, session: &Session<'_>) -> Result<Output> {
         let database = session.named_database()?;
-        let options = self.scope.options(session, &database.snapshot()?.algorithms())?;
-        Ok(Output::written(
-            database.fit_with(&self.method.apply(options), &session.write_options())?.to_table(),
-        ))
+        Ok(Output::written(database.fit_with(&session.options()?, &session.write_options())?.to_table()))
     }
 }
 

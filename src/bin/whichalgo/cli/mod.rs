@@ -1,6 +1,7 @@
 //! The command line. The Python package compiles this module too, for its own `whichalgo` script.
 
 mod advise;
+mod dataset_flags;
 mod datasets;
 mod evaluate;
 mod explain;
@@ -10,7 +11,6 @@ mod ingest;
 #[cfg(test)]
 mod listing;
 mod maintain;
-mod read_flags;
 mod schedule;
 mod session;
 mod summary;
@@ -19,7 +19,7 @@ mod wording;
 
 use std::ffi::OsString;
 
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser, Subcommand};
 use whichalgo::{Control, Error, ErrorKind, Result};
 
 use self::session::{GlobalFlags, Output, Session};
@@ -114,15 +114,20 @@ impl Command {
             Self::Check(command) => command.run(session),
             Self::Completions { shell } => {
                 let mut script = Vec::new();
-                clap_complete::generate(*shell, &mut Arguments::command(), "whichalgo", &mut script);
+                clap_complete::generate(*shell, &mut definition(), "whichalgo", &mut script);
                 Ok(Output::text(String::from_utf8_lossy(&script).into_owned()))
             }
         }
     }
 }
 
-fn execute(arguments: &Arguments, control: Control) -> Result<Output> {
-    let session = Session::new(&arguments.common, control);
+/// The commands, with their own flags and those of the library's settings.
+fn definition() -> clap::Command {
+    Arguments::command().mut_subcommands(flags::add_settings).mut_subcommand("next", advise::Next::constrain)
+}
+
+fn execute(arguments: &Arguments, matches: &ArgMatches, control: Control) -> Result<Output> {
+    let session = Session::new(&arguments.common, matches, control);
     let work = || {
         let command_writes_out = arguments.command.writes_out_itself(&session);
         session.check_out_flag(command_writes_out)?;
@@ -141,18 +146,20 @@ fn execute(arguments: &Arguments, control: Control) -> Result<Output> {
 ///
 /// The first argument is the program's name. It prints, and takes over Ctrl-C for the whole process.
 pub fn run(arguments: impl IntoIterator<Item = impl Into<OsString>>) -> u8 {
-    let arguments = match Arguments::try_parse_from(arguments.into_iter().map(Into::<OsString>::into)) {
-        Ok(arguments) => arguments,
-        Err(error) => {
-            _ = error.print();
-            return error.exit_code() as u8;
-        }
-    };
+    let matches = definition().try_get_matches_from(arguments.into_iter().map(Into::<OsString>::into));
+    let (arguments, matches) =
+        match matches.and_then(|matches| Ok((Arguments::from_arg_matches(&matches)?, matches))) {
+            Ok(parsed) => parsed,
+            Err(error) => {
+                _ = error.print();
+                return error.exit_code() as u8;
+            }
+        };
     let terminal = terminal::Terminal::new(arguments.common.quiet);
     // An export prints as it goes, perhaps into a pager that a spinner would draw over.
     if !matches!(arguments.command, Command::Export(_)) || arguments.common.out.is_some() {
         terminal.start_spinner();
     }
-    let result = execute(&arguments, terminal.control());
+    let result = execute(&arguments, &matches, terminal.control());
     terminal.finish(result, &arguments.common)
 }

@@ -3,13 +3,15 @@
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
-use whichalgo::frontend::{check_distinct, check_writable};
 
-use clap::{Args, ValueEnum};
+use clap::{ArgMatches, Args, ValueEnum};
+use whichalgo::frontend::{Given, Setting, Settings, check_distinct, check_writable, offered};
 use whichalgo::{
-    Changes, Control, Database, Error, ErrorKind, Format, Notice, NoticeKind, Result, Source, Table,
+    Changes, Control, Database, Error, ErrorKind, Format, Notice, NoticeKind, Options, Result, Source, Table,
     Transaction, WriteOptions,
 };
+
+use super::flags;
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub(super) enum OutputFormat {
@@ -118,18 +120,51 @@ pub(super) fn usage(message: impl Into<String>) -> Error {
 
 pub(super) struct Session<'a> {
     pub global_flags: &'a GlobalFlags,
+    /// The command's settings that were given, with their words.
+    given: Vec<(Setting, Vec<String>)>,
     control: Control,
     /// Files that this command will write.
     outputs: Mutex<Vec<PathBuf>>,
 }
 
 impl<'a> Session<'a> {
-    pub fn new(global_flags: &'a GlobalFlags, control: Control) -> Self {
-        Self { global_flags, control, outputs: Default::default() }
+    pub fn new(global_flags: &'a GlobalFlags, matches: &ArgMatches, control: Control) -> Self {
+        let mut given = Vec::new();
+        if let Some((command, matches)) = matches.subcommand() {
+            for setting in offered(command) {
+                given.extend(flags::words(matches, &setting).map(|words| (setting, words)));
+            }
+        }
+        Self { given, global_flags, control, outputs: Default::default() }
     }
 
     pub fn control(&self) -> Control {
         self.control.clone()
+    }
+
+    /// What was given of the settings of a type, and the seed.
+    pub fn given<S: Settings>(&self) -> Given {
+        let declared = S::declared();
+        let is_of_type = |setting: &Setting| declared.iter().any(|own| own.owner == setting.owner);
+        let own = self.given.iter().filter(|(setting, _)| is_of_type(setting));
+        let seed = ("seed", vec![self.global_flags.seed.to_string()]);
+        Given(own.map(|(setting, words)| (setting.name, words.clone())).chain([seed]).collect())
+    }
+
+    /// The same settings, with those that the flags give.
+    pub fn apply<S: Settings>(&self, settings: S) -> Result<S> {
+        self.given::<S>().apply(settings)
+    }
+
+    /// The options that the flags give.
+    pub fn options(&self) -> Result<Options> {
+        self.apply(Options::new().control(self.control()))
+    }
+
+    /// The last word that was given for a setting.
+    pub fn word(&self, name: &str) -> Option<&str> {
+        let (_, words) = self.given.iter().find(|(setting, _)| setting.name == name)?;
+        words.last().map(String::as_str)
     }
 
     /// Whether a person will read the answer.

@@ -1,7 +1,8 @@
 //! An evaluation laid out for a person.
 
-use crate::cli::terminal::{Heading, format_number, grid};
 use whichalgo::{Evaluation, Measure, MetaRules, Score};
+
+use crate::cli::terminal::{Heading, format_number, grid};
 
 /// With more scores than this, they go down the side, with only the main measures.
 const MOST_COLUMNS: usize = 4;

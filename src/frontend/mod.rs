@@ -1,5 +1,8 @@
 //! What a front end needs, such as the command line or the Python package. Other programs need none of it.
 
+#[cfg(feature = "full")]
+mod settings;
+
 pub use whichalgo_core::draft::{check_distinct, check_writable};
 pub use whichalgo_core::message::Wording;
 #[cfg(feature = "tables")]
@@ -7,5 +10,9 @@ pub use whichalgo_tables::table::{Columns, arrow_error};
 #[cfg(feature = "tables")]
 pub use whichalgo_tables::write_error;
 
+pub use crate::options::exact_condition;
 #[cfg(feature = "import")]
 pub use crate::write::import::check_write_options;
+#[cfg(feature = "full")]
+pub use settings::{Given, offered, settings_of};
+pub use whichalgo_core::settings::{Arity, Setting, Settings, ValueType};

@@ -1,0 +1,163 @@
+//! Which settings each command has, and how what a user gave reaches the library.
+
+use std::collections::BTreeMap;
+
+use whichalgo_core::error::{Error, ErrorKind, Result};
+use whichalgo_core::facts::Direction;
+use whichalgo_core::message::setting;
+use whichalgo_core::objective::Objective;
+use whichalgo_core::settings::{Arity, Setting, Settings, ValueType};
+
+use crate::{
+    Experiment, Inputs, NeighborOptions, Options, PortfolioOptions, ReadOptions, RuleOptions,
+    ScheduleOptions, SelectorOptions, StudyOptions, Trials,
+};
+
+/// The settings of a command, which the command line makes flags of and Python keywords. Files and tables to read
+/// are each front end's own.
+pub fn offered(command: &str) -> Vec<Setting> {
+    const FEATURES: &[&str] = &["families", "scale"];
+    const METHOD: &[&str] = &["method", "k", "meta_rules", "trees", "families", "scale"];
+    let options = |names: &[&[&str]]| reading::<Options>(&names.concat());
+    let files = settings_of::<ReadOptions>;
+    let parts = match command {
+        "recommend" | "rank" => vec![options(&[METHOD, &["allow_stale", "show_parameters"]]), files()],
+        "neighbors" => vec![reading::<NeighborOptions>(FEATURES), files()],
+        "next" => vec![settings_of::<Trials>(), options(&[&["families", "show_parameters"]]), files()],
+        "selector" => vec![settings_of::<SelectorOptions>(), options(&[METHOD, &["allow_stale"]])],
+        "schedule" => vec![settings_of::<ScheduleOptions>(), options(&[&["families"]]), files()],
+        "scheduler" => vec![settings_of::<ScheduleOptions>(), options(&[&["families"]])],
+        "portfolio" => vec![reading::<PortfolioOptions>(&[])],
+        "evaluate" | "compare" => vec![settings_of::<Experiment>(), options(&[FEATURES, &["trees"]])],
+        "rules" => vec![reading::<RuleOptions>(&["families"])],
+        "report" => vec![options(&[METHOD]), files()],
+        "study" => vec![reading::<StudyOptions>(FEATURES)],
+        "fit" => vec![options(&[METHOD])],
+        "export" => vec![options(&[&["families"]])],
+        "ingest" => vec![settings_of::<Objective>(), files()],
+        "features" | "datasetoids" => vec![files()],
+        _ => Vec::new(),
+    };
+    parts.concat()
+}
+
+/// The settings of a type that includes [`Options`], with only the named ones of those that `Options` declares.
+fn reading<S: Settings>(of_options: &[&str]) -> Vec<Setting> {
+    let mut settings = settings_of::<S>();
+    settings.retain(|setting| setting.owner != "Options" || of_options.contains(&setting.name));
+    settings
+}
+
+/// A type's settings as users give them: the seed belongs to every command, and a direction is `maximize` or `minimize`.
+pub fn settings_of<S: Settings>() -> Vec<Setting> {
+    let mut settings = Vec::new();
+    for setting in S::declared() {
+        match setting.name {
+            "seed" => {}
+            "direction" => {
+                settings.extend(Direction::ALL.iter().map(|&way| direction_setting(way, &setting)))
+            }
+            _ => settings.push(setting),
+        }
+    }
+    settings
+}
+
+fn direction_setting(direction: Direction, declared: &Setting) -> Setting {
+    let better = if direction == Direction::Maximize { "Higher" } else { "Lower" };
+    Setting {
+        name: direction.name(),
+        help: format!("{better} is better; given a name, for that metric."),
+        placeholder: "NAME",
+        arity: Arity::Repeated,
+        value: ValueType::FlagOrText,
+        check: |_| Ok(()),
+        ..declared.clone()
+    }
+}
+
+/// The words that a user gave, by the name of the setting. A flag that may take a text has the empty one.
+#[derive(Clone, Debug, Default)]
+pub struct Given(pub BTreeMap<&'static str, Vec<String>>);
+
+#[derive(PartialEq)]
+struct StatedDirection<'a> {
+    /// Nothing for the store's default.
+    metric: Option<&'a str>,
+    direction: Direction,
+}
+
+impl Given {
+    /// Calls the setter of everything given. A query judges by one metric, so it takes one direction.
+    pub fn apply<S: Settings>(&self, settings: S) -> Result<S> {
+        let mut settings = self.apply_all_but_directions(settings)?;
+        let directions = self.directions()?;
+        let Some(stated) = directions.first() else { return Ok(settings) };
+        if directions.len() > 1 || self.metric().is_some_and(|metric| Some(metric) != stated.metric) {
+            let [maximize, minimize] = ["maximize", "minimize"].map(setting);
+            let message =
+                format!("a query judges by one metric; give {maximize} or {minimize} once, for that metric");
+            return Err(Error::new(ErrorKind::Usage, message));
+        }
+        if let Some(metric) = stated.metric {
+            settings = settings.set("metric", &[metric.into()])?;
+        }
+        settings.set("direction", &[stated.direction.name().into()])
+    }
+
+    /// Makes the given objective the store's default. An ingest may state the direction of each of its metrics.
+    pub fn add_objective(&self, mut inputs: Inputs) -> Result<Inputs> {
+        let mut objective = self.apply_all_but_directions(Objective::new())?;
+        let directions = self.directions()?;
+        if inputs.is_empty() && directions.is_empty() && objective == Objective::new() {
+            let [results, features, problems] = ["results", "features", "problems"].map(setting);
+            let message = format!(
+                "there is nothing to ingest; give {results}, {features}, {problems} or another input"
+            );
+            return Err(Error::new(ErrorKind::Usage, message));
+        }
+        for StatedDirection { metric, direction } in directions {
+            match metric {
+                Some(metric) => inputs = inputs.direction(metric, direction),
+                None => objective = objective.direction(direction),
+            }
+        }
+        Ok(inputs.objective(objective))
+    }
+
+    /// The last word given for a setting.
+    pub fn word(&self, name: &str) -> Option<&str> {
+        self.0.get(name)?.last().map(String::as_str)
+    }
+
+    fn metric(&self) -> Option<&str> {
+        self.word("metric")
+    }
+
+    /// No type declares `maximize` or `minimize`, so they pass without effect.
+    fn apply_all_but_directions<S: Settings>(&self, settings: S) -> Result<S> {
+        self.0.iter().try_fold(settings, |settings, (name, words)| settings.set(name, words))
+    }
+
+    fn directions(&self) -> Result<Vec<StatedDirection<'_>>> {
+        let mut directions: Vec<StatedDirection<'_>> = Vec::new();
+        for &direction in Direction::ALL {
+            for name in self.0.get(direction.name()).into_iter().flatten() {
+                let metric = if name.is_empty() { self.metric() } else { Some(name.as_str()) };
+                match directions.iter().find(|other| other.metric == metric) {
+                    None => directions.push(StatedDirection { metric, direction }),
+                    Some(other) if other.direction == direction => {}
+                    Some(_) => return Err(contradiction()),
+                }
+            }
+        }
+        Ok(directions)
+    }
+}
+
+fn contradiction() -> Error {
+    let [maximize, minimize] = ["maximize", "minimize"].map(setting);
+    let message =
+        format!("{maximize} and {minimize} contradict each other; give one, or give each its metric");
+    Error::new(ErrorKind::Usage, message)
+}

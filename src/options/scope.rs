@@ -1,0 +1,106 @@
+//! The part of a store that a call sees.
+
+use std::collections::BTreeSet;
+
+use whichalgo_core::objective::Objective;
+use whichalgo_core::settings::settings;
+use whichalgo_learn::neighbors::Scaling;
+
+/// The problems and algorithms that a call sees, and what counts as best among them. By default it is the whole store.
+///
+/// ```
+/// use whichalgo::{Objective, Scope};
+///
+/// let scope = Scope::new().filter("machine=arm").objective(Objective::new().metric("runtime"));
+/// ```
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Scope {
+    pub(crate) objective: Objective,
+    pub(crate) task: Option<String>,
+    /// Empty is all, unless `empty_selection` says otherwise. So is `families`.
+    pub(crate) algorithms: Vec<String>,
+    pub(crate) filters: Vec<String>,
+    /// The setting that was given an empty list, if one was.
+    pub(crate) empty_selection: Option<&'static str>,
+    // Only the calls that use features have setters for these two.
+    pub(crate) families: Vec<String>,
+    pub(crate) scaling: Scaling,
+}
+
+settings! {
+    impl Scope, "What of the store is used", includes objective: Objective {
+        /// Only the problems of this task, such as `regression`. A dataset's target is then read that way.
+        "task": text<String> "NAME"
+        fn task(self, task: &str) { self.task = Some(task.into()) }
+
+        /// Only these algorithms. Labels and ranks are derived again among them.
+        ///
+        /// A name that the store does not know is split at its commas. An empty list leaves none.
+        "algorithms": repeated<String> "A,B"
+        fn algorithms(self, names: impl IntoIterator<Item = impl Into<String>>) {
+            self.algorithms = sorted(names);
+            self.note_selection("algorithms", self.algorithms.is_empty())
+        }
+
+        /// Only the problems that meet a condition on a tag, group or feature, such as `machine=arm,x86` or
+        /// `rows>=1000`. Double quotes make a value exact.
+        ///
+        /// The left side may also be `fold` or `problem`. Several conditions must all hold. A condition on an
+        /// ingest's tag also leaves out the runs of other ingests.
+        ///
+        /// After `=` or `!=`, commas separate values, unless the store has the whole text as one, or they stand
+        /// in quotes: `cpu="Xeon, 2 GHz","M1"`.
+        "where": each<String> "CONDITION"
+        fn filter(self, condition: &str) {
+            self.filters = sorted(self.filters.iter().map(String::as_str).chain([condition]))
+        }
+    }
+}
+
+impl Scope {
+    /// The whole store, under its default objective.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// What counts as best.
+    #[must_use]
+    pub fn objective(self, objective: Objective) -> Self {
+        Self { objective, ..self }
+    }
+
+    /// Only the problems whose tag, feature, `group`, `fold` or `problem` is exactly one of these values.
+    #[must_use]
+    pub fn filter_any(self, key: &str, values: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
+        let values = Vec::from_iter(values);
+        let mut scope = self.filter(&exact_condition(key, &values));
+        if values.is_empty() {
+            scope.empty_selection = Some("where");
+        }
+        scope
+    }
+
+    pub(super) fn set_families(&mut self, names: impl IntoIterator<Item = impl Into<String>>) {
+        self.families = sorted(names);
+        self.note_selection("families", self.families.is_empty());
+    }
+
+    fn note_selection(&mut self, setting: &'static str, is_empty: bool) {
+        if is_empty {
+            self.empty_selection = Some(setting);
+        } else if self.empty_selection == Some(setting) {
+            self.empty_selection = None;
+        }
+    }
+}
+
+/// The condition that `key` is exactly one of these values, whatever they contain.
+pub fn exact_condition(key: &str, values: &[impl AsRef<str>]) -> String {
+    let quoted = values.iter().map(|value| format!("\"{}\"", value.as_ref().replace('"', "\"\"")));
+    format!("{key}={}", quoted.collect::<Vec<_>>().join(","))
+}
+
+fn sorted(names: impl IntoIterator<Item = impl Into<String>>) -> Vec<String> {
+    let distinct: BTreeSet<String> = names.into_iter().map(Into::into).collect();
+    distinct.into_iter().collect()
+}
