@@ -81,6 +81,6 @@ pub fn run() -> Outcome {
         assert!(regret < 0.2, "a pick at random has a regret of 1, and auto has {regret}");
         notices.extend_from_slice(selector.notices());
     }
-    println!("\n{}", notices.join("\n"));
+    notices.iter().for_each(|notice| println!("\n{notice}"));
     Ok(())
 }

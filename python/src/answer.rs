@@ -72,14 +72,14 @@ impl Answer {
         let file = StringArray::from(vec![file.map(|file| file.display().to_string())]);
         let verdict = StringArray::from(vec![page.verdict]);
         let columns: Vec<(&str, ArrayRef)> = vec![("file", Arc::new(file)), ("verdict", Arc::new(verdict))];
-        Ok(Self { html: Some(page.html), ..Self::from_columns(columns, page.notice_details)? })
+        Ok(Self { html: Some(page.html), ..Self::from_columns(columns, page.notices)? })
     }
 }
 
 impl From<Table> for Answer {
     fn from(table: Table) -> Self {
         Self {
-            notices: table.notice_details().to_vec(),
+            notices: table.notices().to_vec(),
             table,
             metric: None,
             direction: None,

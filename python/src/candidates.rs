@@ -22,7 +22,7 @@ impl Candidates {
     pub fn apply(self, options: Options, read: &ReadOptions, notices: &mut Vec<Notice>) -> Result<Options> {
         let Some(source) = self.source else { return Ok(options) };
         let table = AlgorithmTable::read(source, read)?;
-        notices.extend_from_slice(table.notice_details());
+        notices.extend_from_slice(table.notices());
         Ok(options.candidates(table.algorithms()))
     }
 }

@@ -63,7 +63,7 @@ pub fn export(store: &Store, keywords: Bound<'_, PyDict>) -> PyResult<Answer> {
         let mut answer = match out {
             Some(out) => {
                 let no_rows: ArrayRef = Arc::new(StringArray::new_null(0));
-                Answer::from_columns(vec![("text", no_rows)], export.save_with_details(out)?)?
+                Answer::from_columns(vec![("text", no_rows)], export.save(out)?)?
             }
             None => export.to_table()?.into(),
         };

@@ -75,7 +75,7 @@ fn advise(store: &Store, keywords: Bound<'_, PyDict>, ask: Question) -> PyResult
         let mut notices = Vec::new();
         let options = candidates.apply(options, &read.shared(), &mut notices)?;
         let mut advice = ask(&snapshot, &problems.queries(&snapshot, &options)?, &options)?;
-        advice.notice_details.extend(notices);
+        advice.notices.extend(notices);
         let table = if gains {
             advice.gain_table()?
         } else if evidence {
@@ -131,7 +131,7 @@ pub fn next(store: &Store, keywords: Bound<'_, PyDict>) -> PyResult<Answer> {
         let options = candidates.apply(options, &read, &mut notices)?;
         read.check_used()?;
         let mut plan = snapshot.next(queries.as_ref(), &trials, &options)?;
-        plan.notice_details.extend(notices);
+        plan.notices.extend(notices);
         Ok(plan.into())
     })
 }

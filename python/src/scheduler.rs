@@ -86,6 +86,6 @@ impl Scheduler {
 
     #[getter]
     fn notices<'py>(&self, py: Python<'py>) -> PyResult<Vec<Bound<'py, PyAny>>> {
-        messages::notices(py, self.0.notice_details())
+        messages::notices(py, self.0.notices())
     }
 }

@@ -38,7 +38,9 @@ class Common(Running, total=False):
 
 
 class Task(TypedDict, total=False):
-    task: Annotated[str, "The problems' task. A dataset's target is read as classes or as numbers accordingly."]
+    task: Annotated[
+        str, "The problems' task. A dataset's target is read as classes or as numbers accordingly."
+    ]
 
 
 class Load(_settings.OfReadOptions, Task, total=False):

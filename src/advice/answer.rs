@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use whichalgo_core::message::{Notice, Notices};
+use whichalgo_core::message::Notice;
 
 use super::parameters::ShownParameters;
 use crate::queries::Queries;
@@ -28,9 +28,7 @@ pub struct Advice {
     /// shares, the largest first. Forests alone can tell.
     pub importances: Vec<(String, f64)>,
     /// What the reader should know.
-    pub notices: Vec<String>,
-    /// The same notices, each with its kind and fields.
-    pub notice_details: Vec<Notice>,
+    pub notices: Vec<Notice>,
     pub(crate) question: Question,
     pub(crate) scope: Arc<ResolvedScope>,
     pub(super) parameters: ShownParameters,
@@ -58,8 +56,7 @@ impl Advice {
             loss: if goal.maximize { format!("1 - {}", goal.name) } else { goal.name.clone() },
             target: queries.target.clone(),
             importances: Vec::new(),
-            notices: Notices::texts_of(&notices),
-            notice_details: notices,
+            notices,
             question,
             scope: scope.clone(),
             parameters: ShownParameters::default(),

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use whichalgo_core::algorithm::Configuration;
 use whichalgo_core::error::{Result, bail, list_names};
-use whichalgo_core::message::{Field, Notice, command, notice, setting};
+use whichalgo_core::message::{Field, Notice, command, message, notice, setting};
 use whichalgo_core::stats::summary::mean;
 use whichalgo_learn::Method;
 use whichalgo_learn::parameters::{Arm, Configurations, Surrogate, Tuner};
@@ -44,10 +44,10 @@ impl CandidateList {
     pub fn read(snapshot: &Snapshot, options: &Options) -> Result<Option<Self>> {
         let Some(given) = &options.candidates else { return Ok(None) };
         if given.is_empty() {
-            bail!(
-                "{} is an empty list, which selects nothing; name some, or leave it out",
-                setting("candidates")
-            );
+            bail!(message![
+                setting("candidates"),
+                " is an empty list, which selects nothing; name some, or leave it out"
+            ]);
         }
         let catalog = snapshot.catalog();
         let mut candidates = Self { by_name: BTreeMap::new(), changed: Vec::new() };
@@ -55,11 +55,7 @@ impl CandidateList {
             let name = &candidate.name;
             let mut member = Member::stored(snapshot, name)?;
             if catalog.algorithms.id(name).is_some_and(|id| catalog.retired.contains(&id)) {
-                bail!(
-                    [Algorithm: name],
-                    "the candidate {name:?} is retired; leave it out, or bring it back with {}",
-                    command("retire").with("undo")
-                );
+                bail!([Algorithm: name], message!["the candidate {name:?} is retired; leave it out, or bring it back with ", command("retire").with("undo")]);
             }
             let stored = member.configuration.clone();
             member.configuration.overlay(candidate.configuration.clone());
@@ -97,24 +93,14 @@ impl CandidateList {
             .collect();
         if method != Method::Auto {
             let Some(first) = never_ran.first() else { return Ok(None) };
-            bail!(
-                [Algorithm: first, Method: method],
-                "{method} judges only algorithms that have run, unlike {}; use {}",
-                list_names(&never_ran),
-                setting("method").to(Method::Auto)
-            );
+            bail!([Algorithm: first, Method: method], message!["{method} judges only algorithms that have run, unlike ", list_names(&never_ran), "; use ", setting("method").to(Method::Auto)]);
         }
         let trained = models::surrogate(snapshot, scope, options.seed, &options.control)?;
         let training = &trained.sample.training;
         let (Some(surrogate), Some(space)) = (&trained.surrogate, &training.configurations) else {
             let Some(first) = never_ran.first() else { return Ok(None) };
-            bail!(
-                [Algorithm: first],
-                "{} never ran, and no stored problem compares algorithms with parameters to judge by; \
-                 add results, and their parameters with {}",
-                list_names(&never_ran),
-                command("ingest").with("parameters")
-            );
+            bail!([Algorithm: first], message![list_names(&never_ran), " never ran, and no stored problem compares algorithms with parameters to judge by; \
+             add results, and their parameters with ", command("ingest").with("parameters")]);
         };
         if never_ran.is_empty() && !(surrogate.is_validated && Surrogate::is_worth_trying(training)) {
             return Ok(None);

@@ -1,7 +1,7 @@
 //! What each algorithm is expected to gain over the default one, where the objective is relative to that.
 
 use whichalgo_core::error::{Result, bail};
-use whichalgo_core::message::setting;
+use whichalgo_core::message::{message, setting};
 use whichalgo_core::stats::summary::{quantile, sorted_known};
 use whichalgo_learn::Estimate;
 #[cfg(feature = "tables")]
@@ -66,10 +66,10 @@ impl Advice {
     #[cfg(feature = "tables")]
     pub fn gain_table(&self) -> Result<Table> {
         if self.default_algorithm.is_none() {
-            bail!(
-                "gains need a default algorithm among the candidates; name one with {}",
+            bail!(message![
+                "gains need a default algorithm among the candidates; name one with ",
                 setting("relative_to")
-            );
+            ]);
         }
         let rows =
             || self.answers.iter().flat_map(|answer| answer.candidates.iter().map(move |own| (answer, own)));
@@ -85,7 +85,7 @@ impl Advice {
                 "evidence",
                 rows().map(|(answer, candidate)| self.evidence_for(answer, candidate)),
             );
-        Ok(columns.table(self.notice_details.clone()))
+        Ok(columns.table(self.notices.clone()))
     }
 
     /// How a candidate fared against the default algorithm on the neighbours, in a line.

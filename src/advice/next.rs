@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use whichalgo_core::error::{Result, bail, list_names};
 use whichalgo_core::facts::Direction;
-use whichalgo_core::message::{Field, Notice, Notices, notice, setting};
+use whichalgo_core::message::{Field, Notice, message, notice, setting};
 use whichalgo_learn::Method;
 use whichalgo_learn::next::Planner;
 use whichalgo_learn::rules::MetaRules;
@@ -36,9 +36,7 @@ pub struct Plan {
     /// The task that the plan is for, where the query or the store names one.
     pub task: Option<String>,
     /// What the reader should know.
-    pub notices: Vec<String>,
-    /// The same notices, each with its kind and fields.
-    pub notice_details: Vec<Notice>,
+    pub notices: Vec<Notice>,
     /// The metric that trials are judged by.
     pub metric: String,
     /// Which way that gets better.
@@ -73,7 +71,7 @@ impl Plan {
                 self.steps.iter().map(|step| step.expected_seconds.unwrap_or(f64::NAN)),
             );
         let names = self.steps.iter().map(|step| step.algorithm.as_str());
-        self.parameters.add_to(columns, names).table(self.notice_details.clone())
+        self.parameters.add_to(columns, names).table(self.notices.clone())
     }
 }
 
@@ -161,11 +159,12 @@ impl<'a> PlanRequest<'a> {
     ) -> Result<Plan> {
         let Self { snapshot, queries, trials, options, ref scope, .. } = *self;
         if trials.budget.is_some() && !planner.knows_runtimes() {
-            bail!(
-                "the store has no runtimes to keep a budget by; ingest results with a `runtime` column, or \
-             leave {} out",
-                setting("budget")
-            );
+            bail!(message![
+                "the store has no runtimes to keep a budget by; ingest results with a `runtime` \
+             column, or leave ",
+                setting("budget"),
+                " out"
+            ]);
         }
         let mut notices = [self.notices.as_slice(), &trials.notices, &of_training].concat();
         notices.extend(planner.notice());
@@ -210,19 +209,20 @@ impl<'a> PlanRequest<'a> {
             metric: scope.goal.name.clone(),
             direction: if scope.goal.maximize { Direction::Maximize } else { Direction::Minimize },
             task: scope.task.clone(),
-            notices: Notices::texts_of(&notices),
-            notice_details: notices,
+            notices,
         })
     }
 }
 
 fn check_settings(queries: Option<&Queries>, trials: &Trials, options: &Options) -> Result<()> {
     if trials.steps == Some(0) || trials.budget.is_some_and(|seconds| seconds.is_nan() || seconds <= 0.0) {
-        bail!(
-            "a plan needs at least one step and some time; give {} and {} above 0",
+        bail!(message![
+            "a plan needs at least one step and some time; give ",
             setting("n"),
-            setting("budget")
-        );
+            " and ",
+            setting("budget"),
+            " above 0"
+        ]);
     }
     options.refuse(&[LABEL_SETTINGS, &["k", "meta_rules", "scale"]].concat(), "a plan")?;
     if queries.is_none() {

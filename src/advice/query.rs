@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use whichalgo_core::error::{Result, bail};
 use whichalgo_core::memory::has_room_for;
-use whichalgo_core::message::{Notice, setting};
+use whichalgo_core::message::{Notice, message, setting};
 
 use super::candidates::{BY_PARAMETERS, CandidateList};
 use super::parameters::ShownParameters;
@@ -102,13 +102,8 @@ fn require_room(problems: usize, algorithms: usize, neighbors: usize) -> Result<
     let per_algorithm = size_of::<Candidate>() + NAME_AND_TABLE_ROW + neighbors * size_of::<Outcome>();
     let bytes = problems.saturating_mul(algorithms).saturating_mul(per_algorithm);
     if !has_room_for(bytes) {
-        bail!(
-            [Count: bytes],
-            "advice on {algorithms} algorithms for {problems} problems needs {:.1} GB of memory, which is more \
-             than there is; ask about fewer problems at once, or name fewer algorithms with {}",
-            bytes as f64 / 1e9,
-            setting("algorithms")
-        );
+        bail!([Count: bytes], message!["advice on {algorithms} algorithms for {problems} problems needs ", format!("{:.1}", bytes as f64 / 1e9), " GB of memory, which is more than there is; ask about fewer problems at once, or \
+             name fewer algorithms with ", setting("algorithms")]);
     }
     Ok(())
 }

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use whichalgo_core::error::{Result, bail, list_names};
-use whichalgo_core::message::{Field, Notice, notice, setting};
+use whichalgo_core::message::{Field, Notice, message, notice, setting};
 use whichalgo_learn::{FeatureUse, ModelSpec, Output};
 
 use crate::options::{Options, Scope};
@@ -82,11 +82,9 @@ impl<'a> Request<'a> {
 /// The options' scope, narrowed to the task that the queries have.
 pub(super) fn scope_with_task<'a>(options: &'a Options, task: Option<&str>) -> Result<Cow<'a, Scope>> {
     match (task, &options.scope.task) {
-        (Some(own), Some(asked)) if own != asked => bail!(
-            [Task: own],
-            "the query's task is {own:?}, but {} is {asked:?}; make them agree",
-            setting("task")
-        ),
+        (Some(own), Some(asked)) if own != asked => {
+            bail!([Task: own], message!["the query's task is {own:?}, but ", setting("task"), " is {asked:?}; make them agree"])
+        }
         (Some(own), None) => Ok(Cow::Owned(Scope { task: Some(own.into()), ..options.scope.clone() })),
         _ => Ok(Cow::Borrowed(&options.scope)),
     }
@@ -101,15 +99,18 @@ pub(super) fn query_notices(
     if queries.problems.is_empty() {
         bail!("the query has no problems; give at least one row of features");
     }
-    let mut notices = [queries.notice_details(), &scope.notices].concat();
+    let mut notices = [queries.notices(), &scope.notices].concat();
     if let Some(version) = queries.extractor_version
         && let Some(stored) = snapshot.catalog().extractors.keys().find(|&&stored| stored != version)
     {
         notices.push(notice!(
             ExtractorVersion,
-            "the query's features are from version {version} of the extractor and stored ones from \
-             version {stored}, so they may not be comparable; ingest the datasets again with {}",
-            setting("on_conflict").to("replace")
+            message![
+                "the query's features are from version {version} of the extractor and stored ones \
+             from version {stored}, so they may not be comparable; ingest the datasets again \
+             with ",
+                setting("on_conflict").to("replace")
+            ]
         ));
     }
     let is_blank =

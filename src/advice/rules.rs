@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use whichalgo_core::error::{Result, bail, list_names};
-use whichalgo_core::message::{Notice, command, notice, setting};
+use whichalgo_core::message::{Notice, command, message, notice, setting};
 use whichalgo_learn::hierarchy::require_few_algorithms;
 use whichalgo_learn::rules::{MetaRules, RuleBook};
 #[cfg(feature = "tables")]
@@ -102,10 +102,10 @@ pub(crate) fn rule_book(
     options: &Options,
 ) -> Result<(RuleBook, Vec<Notice>)> {
     if scope.features.len() == 0 {
-        bail!(
-            "rules are about features, and the store has none; add them with {}",
+        bail!(message![
+            "rules are about features, and the store has none; add them with ",
             command("ingest").with("features")
-        );
+        ]);
     }
     let names = &scope.algorithms.names;
     require_few_algorithms(names.len())?;
@@ -121,12 +121,12 @@ pub(crate) fn rule_book(
     let kind = if is_chosen { options.meta_rules } else { MetaRules::Pmr };
     let mut pairs = pairs_of(kind)?;
     match kind.warning(pairs.len(), names.len()) {
-        Some(warning) if is_chosen => options.control.warn_slow(&warning),
+        Some(warning) if is_chosen => options.control.warn_slow(warning),
         Some(_) => {
             let all = pairs.len();
             notices.push(notice!(
                 Fallback,
-                "these are the rules of hmr-hc; {every_pair} learns all {all} rule sets"
+                message!["these are the rules of hmr-hc; ", every_pair, " learns all {all} rule sets"]
             ));
             pairs = pairs_of(MetaRules::HmrHc)?;
         }
@@ -134,8 +134,10 @@ pub(crate) fn rule_book(
     }
     let book = RuleBook::for_pairs(&problems.training, &pairs, options.seed, &options.control)?;
     if pairs.is_empty() {
-        notices
-            .push(notice!(Method, "the tree of algorithms does not contrast this pair; {every_pair} does"));
+        notices.push(notice!(
+            Method,
+            message!["the tree of algorithms does not contrast this pair; ", every_pair, " does"]
+        ));
     } else if book.rules().is_empty() {
         notices.push(notice!(
             LittleEvidence,

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use whichalgo_core::control::Control;
 use whichalgo_core::error::{Result, list_names};
-use whichalgo_core::message::{Field, Notice, notice, setting};
+use whichalgo_core::message::{Field, Notice, message, notice, setting};
 use whichalgo_learn::Outcomes;
 use whichalgo_learn::neighbors::{Hit, Scale};
 
@@ -250,19 +250,24 @@ impl<'a> NeighborSearch<'a> {
         if !near_featureless.is_empty() {
             let notice = notice!(
                 MissingFeatures,
-                "some neighbours of {} have none of the query's features, and so count as typical \
-                 problems; add their features, or leave them out with {}",
-                list_names(&near_featureless),
-                setting("where")
+                message![
+                    "some neighbours of ",
+                    list_names(&near_featureless),
+                    " have none of the query's features, and so count as typical problems; add their \
+             features, or leave them out with ",
+                    setting("where")
+                ]
             );
             notices.push(notice.about_each(Field::Problem, near_featureless));
         }
         if self.source.as_ref().is_some_and(|source| source.scale().ignores_all()) {
             notices.push(notice!(
                 MissingFeatures,
-                "none of the query's features varies in the store, so the neighbours are just the first \
-                 by name; give other features, or use {}",
-                setting("method").to("baseline")
+                message![
+                    "none of the query's features varies in the store, so the neighbours are just the \
+             first by name; give other features, or use ",
+                    setting("method").to("baseline")
+                ]
             ));
         }
         notices

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use rand::RngExt;
 use whichalgo_core::error::{Result, bail};
-use whichalgo_core::message::{Notice, Notices};
+use whichalgo_core::message::Notice;
 use whichalgo_core::random::seeded;
 use whichalgo_core::settings::settings;
 
@@ -94,7 +94,7 @@ pub struct Selector {
     seed: u64,
     revision: u64,
     requests: AtomicU64,
-    notices: Notices,
+    notices: Vec<Notice>,
 }
 
 /// A model, with the scope that puts a request's features in its order.
@@ -187,7 +187,7 @@ impl Selector {
             seed: settings.seed,
             revision: snapshot.revision(),
             requests: AtomicU64::new(0),
-            notices: notices.into(),
+            notices,
         })
     }
 
@@ -221,13 +221,8 @@ impl Selector {
     }
 
     /// What came up while it was made.
-    pub fn notices(&self) -> &[String] {
-        self.notices.texts()
-    }
-
-    /// The same notices, each with its kind and fields.
-    pub fn notice_details(&self) -> &[Notice] {
-        self.notices.details()
+    pub fn notices(&self) -> &[Notice] {
+        &self.notices
     }
 }
 

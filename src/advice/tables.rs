@@ -17,9 +17,7 @@ impl Advice {
     pub fn to_table(&self) -> Table {
         match self.question {
             Question::Neighbors => self.neighbor_table(),
-            Question::Recommend | Question::Rank => {
-                self.candidate_columns().table(self.notice_details.clone())
-            }
+            Question::Recommend | Question::Rank => self.candidate_columns().table(self.notices.clone()),
         }
     }
 
@@ -47,7 +45,7 @@ impl Advice {
             };
             columns = columns.text("best", rows().map(best)).text("appropriate", rows().map(appropriate));
         }
-        columns.table(self.notice_details.clone())
+        columns.table(self.notices.clone())
     }
 
     /// How every algorithm did on every neighbour: `problem, neighbor, distance, algorithm, value, rank, appropriate`.
@@ -70,7 +68,7 @@ impl Advice {
             .number("value", rows.iter().map(|row| row.outcome.value))
             .number("rank", rows.iter().map(|row| row.outcome.rank))
             .flag("appropriate", rows.iter().map(|row| row.outcome.appropriate == Some(true)))
-            .table(self.notice_details.clone())
+            .table(self.notices.clone())
     }
 
     fn named_outcomes<'a>(

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use whichalgo_core::error::{Result, bail};
 use whichalgo_core::facts::Run;
-use whichalgo_core::message::{Notice, setting};
+use whichalgo_core::message::{Notice, message, setting};
 use whichalgo_core::objective::RUNTIME;
 use whichalgo_core::settings::settings;
 use whichalgo_learn::next::TrialResult;
@@ -103,14 +103,7 @@ impl TrialRun {
     fn score(&self, goal: &Goal) -> Result<Option<f64>> {
         let score = if goal.metric.is_none() { self.runtime } else { self.metrics.get(&goal.name).copied() };
         if score.map_or(!self.failed, f64::is_infinite) {
-            bail!(
-                [Algorithm: self.algorithm, Metric: goal.name],
-                "the trial of {:?} has no finite {:?}, which the store judges by; give that column, or \
-                 choose another {}",
-                self.algorithm,
-                goal.name,
-                setting("metric")
-            );
+            bail!([Algorithm: self.algorithm, Metric: goal.name], message!["the trial of ", format!("{:?}", self.algorithm), " has no finite ", format!("{:?}", goal.name), ", which the store judges by; give that column, or choose another ", setting("metric")]);
         }
         Ok(score)
     }

@@ -1,6 +1,6 @@
 //! What advice has to say beside its table.
 
-use whichalgo_core::message::{Field, Notice, command, notice};
+use whichalgo_core::message::{Field, Notice, command, message, notice};
 
 use super::{Advice, FiredRule};
 
@@ -25,7 +25,10 @@ impl Advice {
             }
             if let Some(rest @ 1..) = rules.len().checked_sub(MOST_RULES_EXPLAINED) {
                 let all = command("rules");
-                notices.push(notice!(Method, "{rest} more fired for {problem:?}; {all} lists them all"));
+                notices.push(notice!(
+                    Method,
+                    message!["{rest} more fired for {problem:?}; ", all, " lists them all"]
+                ));
             }
         }
         if let Some(features) = self.main_features() {

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use whichalgo_core::control::Control;
 use whichalgo_core::error::{Result, bail, counted};
-use whichalgo_core::message::{Field, Notice, notice, setting};
+use whichalgo_core::message::{Field, Notice, message, notice, setting};
 
 use super::Database;
 use crate::maintain::{self, CheckOptions, Checkup, Compaction, Fit, Salvage};
@@ -91,7 +91,7 @@ impl Database {
     fn salvage_to(&self, path: &Path, options: &WriteOptions) -> Result<Notice> {
         let name = path.display();
         if !is_vacant(path) {
-            bail!([File: name], "{name} exists already; name a new file for {}", setting("salvage"));
+            bail!([File: name], message!["{name} exists already; name a new file for ", setting("salvage")]);
         }
         let mut salvage = Salvage::begin(&self.file)?;
         Self::create_and_write(path, options, |tx| salvage.copy_into(tx))?;

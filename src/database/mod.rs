@@ -9,7 +9,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use whichalgo_core::error::{Error, ErrorKind, Result};
 use whichalgo_core::facts::Run;
-use whichalgo_core::message::{Field, command};
+use whichalgo_core::message::{Field, command, message};
 
 use crate::snapshot::{Cache, Snapshot};
 use crate::store::{NewStore, StoreFile, is_vacant};
@@ -117,11 +117,12 @@ impl Database {
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
         if !path.is_file() {
-            let message = format!(
-                "there is no store at {}; check the path, or make one with {}",
+            let message = message![
+                "there is no store at ",
                 path.display(),
+                "; check the path, or make one with ",
                 command("ingest")
-            );
+            ];
             return Err(Error::new(ErrorKind::Io, message).about(Field::File, path.display()));
         }
         Ok(Self::new(StoreFile::open(path)?, false))
@@ -182,11 +183,11 @@ impl Database {
 
     fn writable(&self) -> Result<&Arc<StoreFile>> {
         if self.read_only {
-            let message = format!(
-                "this store is open for reading alone; open it for writing, \
-                 or copy it into a new one with {}",
+            let message = message![
+                "this store is open for reading alone; open it for writing, or copy it into a new \
+             one with ",
                 command("merge")
-            );
+            ];
             return Err(Error::new(ErrorKind::ReadOnly, message));
         }
         Ok(&self.file)

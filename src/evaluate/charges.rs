@@ -1,7 +1,7 @@
 //! Adds the time of computing features to the runs that were chosen with them.
 
 use whichalgo_core::error::{Result, bail, counted};
-use whichalgo_core::message::{Field, Notice, notice, setting};
+use whichalgo_core::message::{Field, Notice, message, notice, setting};
 use whichalgo_core::objective::{FailureScore, RUNTIME};
 use whichalgo_core::vocabulary::{MetricKind, MetricMeaning, Unit};
 
@@ -19,18 +19,15 @@ fn is_in_seconds(goal: &Goal) -> bool {
 
 pub(super) fn require_chargeable(goal: &Goal, problems: &ProblemSet) -> Result<()> {
     if !is_in_seconds(goal) {
-        bail!(
-            [Metric: goal.name],
-            "feature costs are seconds, and cannot be charged to {:?}; use {}",
-            goal.name,
-            setting("metric").to(RUNTIME)
-        );
+        bail!([Metric: goal.name], message!["feature costs are seconds, and cannot be charged to ", format!("{:?}", goal.name), "; use ", setting("metric").to(RUNTIME)]);
     }
     if problems.problems.iter().all(|problem| problem.feature_cost.is_none()) {
-        bail!(
-            "the store has no feature costs to charge; give the problems a `feature_cost` column, or leave {} out",
-            setting("charge_feature_costs")
-        );
+        bail!(message![
+            "the store has no feature costs to charge; give the problems a `feature_cost` \
+             column, or leave ",
+            setting("charge_feature_costs"),
+            " out"
+        ]);
     }
     Ok(())
 }

@@ -1,7 +1,7 @@
 //! Tests the differences between methods.
 
 use whichalgo_core::error::{Result, bail};
-use whichalgo_core::message::{Notice, notice, setting};
+use whichalgo_core::message::{Notice, message, notice, setting};
 use whichalgo_core::stats::friedman::holm;
 use whichalgo_core::stats::wilcoxon::{Alternative, signed_rank};
 use whichalgo_learn::Method;
@@ -38,17 +38,17 @@ impl Evaluation {
             );
         }
         if self.scores.len() < 2 {
-            bail!(
-                "there is nothing to compare baseline with; name another method with {}",
+            bail!(message![
+                "there is nothing to compare baseline with; name another method with ",
                 setting("method")
-            );
+            ]);
         }
         let rows = self.comparisons(&self.measures_to_compare(measures));
         if let Some(unknown) = measures.iter().find(|&&asked| rows.iter().all(|row| row.measure != asked)) {
-            bail!([Value: unknown], "no two of these methods have a figure for {unknown}; choose another {}", setting("measure"));
+            bail!([Value: unknown], message!["no two of these methods have a figure for {unknown}; choose another ", setting("measure")]);
         }
         let p_values: Vec<f64> = rows.iter().map(|row| row.p_value).collect();
-        let mut notices = self.notice_details.clone();
+        let mut notices = self.notices.clone();
         notices.push(self.notice_of_tests(rows.len()));
         Ok(Columns::new()
             .text("method", rows.iter().map(|row| self.label(row.own)))
@@ -66,10 +66,13 @@ impl Evaluation {
     fn notice_of_tests(&self, count: usize) -> Notice {
         notice!(
             Method,
-            "the unit of the tests is the {}, and p_value has Holm's correction over all {count} comparisons; \
-             {} makes fewer",
-            self.protocol.unit().name(),
-            setting("measure")
+            message![
+                "the unit of the tests is the ",
+                self.protocol.unit().name(),
+                ", and p_value has Holm's correction over all {count} comparisons; ",
+                setting("measure"),
+                " makes fewer"
+            ]
         )
     }
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use whichalgo_core::message::{Notice, Notices};
+use whichalgo_core::message::Notice;
 use whichalgo_core::stats::jackknife::effective_groups;
 use whichalgo_learn::rules::MetaRules;
 
@@ -19,10 +19,8 @@ pub struct Evaluation {
     pub protocol: Protocol,
     /// The baseline first, then the methods in the order asked for.
     pub scores: Vec<Score>,
-    /// What the reader should know, with the verdict on each method.
-    pub notices: Vec<String>,
-    /// The same notices, each with its kind and fields.
-    pub notice_details: Vec<Notice>,
+    /// What the reader should know.
+    pub notices: Vec<Notice>,
     pub(super) problem_set: Arc<ProblemSet>,
     pub(super) scope: Arc<ResolvedScope>,
     pub(super) groups: ScoredGroups,
@@ -60,22 +58,12 @@ impl Evaluation {
         scope: Arc<ResolvedScope>,
         scores: Vec<Score>,
         groups: ScoredGroups,
-        notice_details: Vec<Notice>,
+        notices: Vec<Notice>,
     ) -> Self {
         let judgements = judge(&scores);
-        let mut evaluation = Self {
-            protocol,
-            scores,
-            notices: Vec::new(),
-            notice_details,
-            problem_set,
-            scope,
-            groups,
-            judgements,
-            shows_cores: false,
-        };
-        evaluation.notice_details.extend(evaluation.verdict_notices());
-        evaluation.notices = Notices::texts_of(&evaluation.notice_details);
+        let mut evaluation =
+            Self { protocol, scores, notices, problem_set, scope, groups, judgements, shows_cores: false };
+        evaluation.notices.extend(evaluation.verdict_notices());
         evaluation
     }
 

@@ -2,7 +2,7 @@
 
 use whichalgo_core::control::Control;
 use whichalgo_core::error::{Result, bail, counted};
-use whichalgo_core::message::{Field, Notice, command, notice, setting};
+use whichalgo_core::message::{Field, Notice, command, message, notice, setting};
 use whichalgo_learn::voting::usable_k;
 use whichalgo_learn::{Method, ModelSpec, TrainingSet};
 
@@ -140,11 +140,17 @@ fn parts_to_sample_from(
 fn sampling_notice(training: &TrainingSet, split: &Split) -> Notice {
     notice!(
         LeftOut,
-        "with {} algorithms, only {} of the {} problems are held out; {} holds out all",
-        training.algorithm_count(),
-        split.rows.len(),
-        training.problem_count(),
-        setting("splits").to(FOLDS)
+        message![
+            "with ",
+            training.algorithm_count(),
+            " algorithms, only ",
+            split.rows.len(),
+            " of the ",
+            training.problem_count(),
+            " problems are held out; ",
+            setting("splits").to(FOLDS),
+            " holds out all"
+        ]
     )
 }
 
@@ -169,10 +175,13 @@ fn default_protocol(
 fn warn_if_slow(spec: &ModelSpec, protocol: Protocol, splits: usize, control: &Control) {
     if protocol.leaves_one_out() && splits > 2 * FOLDS {
         let faster = if protocol.keeps_groups() { Protocol::GroupKfold } else { Protocol::Kfold };
-        control.warn_slow(&format!(
-            "{protocol} trains {spec} {splits} times, which will take long; {} trains it {FOLDS} times",
-            setting("protocol").to(faster)
-        ));
+        control.warn_slow(message![
+            "{protocol} trains ",
+            spec,
+            " {splits} times, which will take long; ",
+            setting("protocol").to(faster),
+            " trains it {FOLDS} times"
+        ]);
     }
 }
 
@@ -182,23 +191,27 @@ fn scored_groups(training: &TrainingSet, splits: &[Split]) -> Result<ScoredGroup
     rows.dedup();
     if rows.is_empty() {
         let add_results = command("ingest").with("results");
-        bail!("no held-out problem has results to be judged by; add them with {add_results}");
+        bail!(message!["no held-out problem has results to be judged by; add them with ", add_results]);
     }
     Ok(ScoredGroups::new(rows.into_iter().map(|row| training.groups[row])))
 }
 
 fn default_protocol_notice(protocol: Protocol) -> Notice {
     let whole = if protocol.keeps_groups() { ", which holds out whole groups" } else { "" };
-    notice!(Method, "the protocol is {protocol}{whole}; {} chooses another", setting("protocol"))
+    notice!(Method, message!["the protocol is {protocol}{whole}; ", setting("protocol"), " chooses another"])
 }
 
 fn optimism_notice(protocol: Protocol) -> Notice {
     notice!(
         Optimistic,
-        "these figures are optimistic: {protocol} trains on problems of a held-out problem's own group; \
-         {} or {} shows what a new dataset gets",
-        setting("protocol").to(Protocol::Groups),
-        Protocol::GroupKfold
+        message![
+            "these figures are optimistic: {protocol} trains on problems of a held-out problem's \
+             own group; ",
+            setting("protocol").to(Protocol::Groups),
+            " or ",
+            Protocol::GroupKfold,
+            " shows what a new dataset gets"
+        ]
     )
 }
 
@@ -209,7 +222,7 @@ fn notices_of_schedules(experiment: &Experiment, specs: &[ModelSpec]) -> Vec<Not
         let charge = setting("charge_feature_costs");
         notices.push(notice!(
             Optimistic,
-            "only schedule pays for its features; {charge} makes the others pay too"
+            message!["only schedule pays for its features; ", charge, " makes the others pay too"]
         ));
     }
     if has_other_methods && experiment.keep_predictions {
@@ -235,7 +248,7 @@ fn lowered_ks(specs: &[ModelSpec], training: &TrainingSet, splits: &[Split]) -> 
             let size = counted(fewest, "problem");
             let lowered = notice!(
                 Fallback,
-                "for {spec}, k was lowered to {usable} where the training part has only {size}"
+                message!["for ", spec, ", k was lowered to {usable} where the training part has only {size}"]
             );
             notices.push(lowered.about(Field::Method, spec.method));
         }

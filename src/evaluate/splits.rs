@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use rand::seq::SliceRandom;
 use whichalgo_core::choice::choice;
 use whichalgo_core::error::{Result, bail, counted};
-use whichalgo_core::message::{command, setting};
+use whichalgo_core::message::{command, message, setting};
 use whichalgo_core::random::seeded;
 use whichalgo_learn::TrainingSet;
 
@@ -82,11 +82,12 @@ impl Protocol {
         let count = count.unwrap_or(if self == Self::Holdout { HOLDOUT_SPLITS } else { FOLDS });
         self.check_count(count)?;
         if self == Self::Folds && units.iter().all(|fold| fold.rows.len() == problems) {
-            bail!(
-                "the problems have no folds to hold out; give them a `fold` column with {}, or use {}",
+            bail!(message![
+                "the problems have no folds to hold out; give them a `fold` column with ",
                 command("ingest").with("problems"),
+                ", or use ",
                 setting("protocol").to(Self::Kfold)
-            );
+            ]);
         }
         self.check_units(units.len(), count)?;
         Ok(match self {
@@ -100,10 +101,7 @@ impl Protocol {
         let fewest = if self == Self::Holdout { 1 } else { 2 };
         if !(fewest..=MOST_SPLITS).contains(&count) {
             let splits = setting("splits");
-            bail!(
-                [Value: count],
-                "{count} splits cannot be made; give {splits} from {fewest} to {MOST_SPLITS}"
-            );
+            bail!([Value: count], message!["{count} splits cannot be made; give ", splits, " from {fewest} to {MOST_SPLITS}"]);
         }
         Ok(())
     }
@@ -114,20 +112,17 @@ impl Protocol {
         let (needed, remedy) = match self {
             Self::Folds => return Ok(()),
             Self::Loo => (2, "add more".into()),
-            Self::Groups => (2, format!("add more, or use {}", instead(Self::Loo))),
-            Self::Holdout => (3, format!("add more, or use {}", instead(Self::Loo))),
-            Self::Kfold => (count, format!("use {}, or fewer {}", instead(Self::Loo), setting("splits"))),
+            Self::Groups => (2, message!["add more, or use ", instead(Self::Loo)]),
+            Self::Holdout => (3, message!["add more, or use ", instead(Self::Loo)]),
+            Self::Kfold => (count, message!["use ", instead(Self::Loo), ", or fewer ", setting("splits")]),
             Self::GroupKfold => {
-                (count, format!("use {}, or fewer {}", instead(Self::Groups), setting("splits")))
+                (count, message!["use ", instead(Self::Groups), ", or fewer ", setting("splits")])
             }
         };
         if units < needed {
             let noun = self.unit().name();
             let found = counted(units, noun);
-            bail!(
-                [Count: units],
-                "{self} needs at least {needed} {noun}s, and the store has {found}; {remedy}"
-            );
+            bail!([Count: units], message!["{self} needs at least {needed} {noun}s, and the store has {found}; ", remedy]);
         }
         Ok(())
     }

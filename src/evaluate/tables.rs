@@ -77,7 +77,7 @@ impl Evaluation {
                 columns = measure.add_to(columns, "_sd", |figure| figure.spread);
             }
         }
-        columns.table(self.notice_details.clone())
+        columns.table(self.notices.clone())
     }
 
     /// Every held-out answer: `method, k, split, problem, algorithm, probability, recommended, rank, pick,

@@ -8,7 +8,7 @@ use arrow_array::{Array, RecordBatch};
 use foldhash::HashMap;
 use parquet::arrow::arrow_reader::{ParquetRecordBatchReader, ParquetRecordBatchReaderBuilder};
 use whichalgo_core::error::{Error, Result};
-use whichalgo_core::message::{Field, command};
+use whichalgo_core::message::{Field, command, message};
 use whichalgo_tables::table::arrow_error;
 
 pub(super) struct Cursor {
@@ -32,7 +32,7 @@ impl Cursor {
         let path = folder.join(file);
         let file = path.display().to_string();
         let opened = std::fs::File::open(&path).map_err(|cause| {
-            Error::io("read", &path, format_args!("{cause}; name a folder that {} wrote", command("dump")))
+            Error::io("read", &path, message!["{cause}; name a folder that ", command("dump"), " wrote"])
         })?;
         let unreadable = |cause| {
             Error::input(format!("{file} is not a whole Parquet file ({cause}); make the dump again"))

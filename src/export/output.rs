@@ -7,7 +7,7 @@ use arrow_array::RecordBatch;
 use arrow_schema::SchemaRef;
 use whichalgo_core::control::Control;
 use whichalgo_core::error::Result;
-use whichalgo_core::message::{Notice, Notices};
+use whichalgo_core::message::Notice;
 use whichalgo_tables::table::{Columns, Table};
 use whichalgo_tables::{Format, save_batches, write_batches};
 
@@ -90,28 +90,16 @@ impl Export<'_> {
             batches = stream.collect::<Result<_>>()?;
             Ok(())
         })?;
-        Ok(Table { schema, batches, notices: notices.into() })
+        Ok(Table { schema, batches, notices })
     }
 
     /// Writes it in a format, and gives the notices.
-    pub fn write(self, writer: impl Write, format: Format) -> Result<Vec<String>> {
-        Ok(Notices::texts_of(&self.write_with_details(writer, format)?))
-    }
-
-    /// As [`write`](Self::write), giving each notice with its kind and fields.
-    pub fn write_with_details(self, writer: impl Write, format: Format) -> Result<Vec<Notice>> {
+    pub fn write(self, writer: impl Write, format: Format) -> Result<Vec<Notice>> {
         self.drain(|schema, batches| write_batches(writer, format, schema, batches))
     }
 
-    /// Saves it in the format that the path's ending names, and gives the notices.
-    ///
-    /// A file is replaced only by a whole one.
-    pub fn save(self, path: impl AsRef<Path>) -> Result<Vec<String>> {
-        Ok(Notices::texts_of(&self.save_with_details(path)?))
-    }
-
-    /// As [`save`](Self::save), giving each notice with its kind and fields.
-    pub fn save_with_details(self, path: impl AsRef<Path>) -> Result<Vec<Notice>> {
+    /// Writes it to a file, in the format of its ending, and gives the notices.
+    pub fn save(self, path: impl AsRef<Path>) -> Result<Vec<Notice>> {
         self.drain(|schema, batches| save_batches(path.as_ref(), schema, batches))
     }
 

@@ -4,7 +4,7 @@
 mod settings;
 
 pub use whichalgo_core::draft::{check_distinct, check_writable};
-pub use whichalgo_core::message::Wording;
+pub use whichalgo_core::message::{Message, Wording, message};
 #[cfg(feature = "tables")]
 pub use whichalgo_tables::table::{Columns, arrow_error};
 #[cfg(feature = "tables")]

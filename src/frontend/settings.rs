@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use whichalgo_core::error::{Error, ErrorKind, Result};
 use whichalgo_core::facts::Direction;
-use whichalgo_core::message::setting;
+use whichalgo_core::message::{message, setting};
 use whichalgo_core::objective::Objective;
 use whichalgo_core::settings::{Arity, Setting, Settings, ValueType};
 
@@ -95,8 +95,13 @@ impl Given {
         let Some(stated) = directions.first() else { return Ok(settings) };
         if directions.len() > 1 || self.metric().is_some_and(|metric| Some(metric) != stated.metric) {
             let [maximize, minimize] = ["maximize", "minimize"].map(setting);
-            let message =
-                format!("a query judges by one metric; give {maximize} or {minimize} once, for that metric");
+            let message = message![
+                "a query judges by one metric; give ",
+                maximize,
+                " or ",
+                minimize,
+                " once, for that metric"
+            ];
             return Err(Error::new(ErrorKind::Usage, message));
         }
         if let Some(metric) = stated.metric {
@@ -111,9 +116,15 @@ impl Given {
         let directions = self.directions()?;
         if inputs.is_empty() && directions.is_empty() && objective == Objective::new() {
             let [results, features, problems] = ["results", "features", "problems"].map(setting);
-            let message = format!(
-                "there is nothing to ingest; give {results}, {features}, {problems} or another input"
-            );
+            let message = message![
+                "there is nothing to ingest; give ",
+                results,
+                ", ",
+                features,
+                ", ",
+                problems,
+                " or another input"
+            ];
             return Err(Error::new(ErrorKind::Usage, message));
         }
         for StatedDirection { metric, direction } in directions {
@@ -158,6 +169,6 @@ impl Given {
 fn contradiction() -> Error {
     let [maximize, minimize] = ["maximize", "minimize"].map(setting);
     let message =
-        format!("{maximize} and {minimize} contradict each other; give one, or give each its metric");
+        message![maximize, " and ", minimize, " contradict each other; give one, or give each its metric"];
     Error::new(ErrorKind::Usage, message)
 }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use whichalgo_core::choice::setters;
 use whichalgo_core::error::{Error, ErrorKind, Result};
-use whichalgo_core::message::{Field, Notice, command};
+use whichalgo_core::message::{Field, Notice, command, message};
 #[cfg(feature = "tables")]
 use whichalgo_tables::table::{Columns, Table};
 
@@ -58,11 +58,13 @@ impl Checkup {
         if self.is_sound() {
             return Ok(());
         }
-        let message = format!(
-            "the store is damaged; {} copies what can be read into a new store, and {} exports it",
+        let message = message![
+            "the store is damaged; ",
             command("check").with("salvage").to("NEW"),
-            command("export").with("skip_damaged")
-        );
+            " copies what can be read into a new store, and ",
+            command("export").with("skip_damaged"),
+            " exports it"
+        ];
         let error = Error::new(ErrorKind::Damaged, message);
         Err(self.damaged_problems.iter().fold(error, |error, name| error.about(Field::Problem, name)))
     }

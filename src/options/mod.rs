@@ -10,7 +10,7 @@ use std::sync::Arc;
 use whichalgo_core::algorithm::{Algorithm, Configuration};
 use whichalgo_core::control::Control;
 use whichalgo_core::error::{Error, Result, bail};
-use whichalgo_core::message::setting;
+use whichalgo_core::message::{message, setting};
 use whichalgo_core::objective::Objective;
 use whichalgo_core::settings::settings;
 use whichalgo_learn::neighbors::Scaling;
@@ -63,7 +63,7 @@ pub struct Options {
 }
 
 settings! {
-    impl Options, "Method", includes scope: Scope {
+    impl Options, "How it learns", includes scope: Scope {
         /// The method. The default is `auto`.
         "method": one<Method> "METHOD"
         fn method(self, method: Method) { self.method = method }
@@ -228,15 +228,16 @@ impl Options {
         k: Option<usize>,
     ) -> Result<ModelSpec> {
         if let Some(trees) = self.trees.filter(|trees| !(1..=MOST_TREES).contains(trees)) {
-            bail!(
-                "a forest of {trees} trees cannot be grown; give {} from 1 to {MOST_TREES}",
-                setting("trees")
-            );
+            bail!(message![
+                "a forest of {trees} trees cannot be grown; give ",
+                setting("trees"),
+                " from 1 to {MOST_TREES}"
+            ]);
         }
         Ok(ModelSpec::new(method, meta_rules, Settings { seed: self.seed, k, trees: self.trees }))
     }
 }
 
 pub(crate) fn no_effect(name: &str, subject: impl Display) -> Error {
-    Error::input(format!("{} has no effect on {subject}; leave it out", setting(name)))
+    Error::input(message![setting(name), " has no effect on {subject}; leave it out"])
 }

@@ -54,7 +54,7 @@ pub struct NeighborOptions {
 shared_setters!(NeighborOptions: families: impl IntoIterator<Item = impl Into<String>>, scaling: Scaling);
 
 settings! {
-    impl NeighborOptions, "Options", includes options: Options {
+    impl NeighborOptions, "The neighbours", includes options: Options {
         /// How many: a number, or a share such as `10%`. The default is 5.
         "k": one<NeighborCount> "K"
         fn k(self, count: impl Into<NeighborCount>) { self.options.k = Some(count.into()) }
@@ -75,7 +75,7 @@ pub struct RuleOptions {
 shared_setters!(RuleOptions: families: impl IntoIterator<Item = impl Into<String>>, seed: u64);
 
 settings! {
-    impl RuleOptions, "Options", includes options: Options {
+    impl RuleOptions, "The rules", includes options: Options {
         /// Only the rules about this algorithm, or about this pair.
         "algorithm": repeated<String> "NAME"
         fn about(self, names: impl IntoIterator<Item = impl Into<String>>) {
@@ -98,7 +98,7 @@ pub struct PortfolioOptions {
 shared_setters!(PortfolioOptions: );
 
 settings! {
-    impl PortfolioOptions, "Options", includes options: Options {
+    impl PortfolioOptions, "The portfolio", includes options: Options {
         /// Only the best subset of this many algorithms.
         "n": one<usize> "N"
         fn size(self, count: usize) { self.size = Some(count) }

@@ -4,7 +4,7 @@ mod gains;
 mod subset;
 
 use whichalgo_core::error::{Result, bail, counted};
-use whichalgo_core::message::{Field, Notice, Notices, notice, setting};
+use whichalgo_core::message::{Field, Notice, message, notice, setting};
 use whichalgo_core::stats::ranks::round_for_ranking;
 use whichalgo_learn::HeadToHead;
 #[cfg(feature = "tables")]
@@ -40,9 +40,7 @@ pub struct Portfolio {
     /// The mean value of no algorithm at all. The Shapley values add up to its distance from `value`.
     pub empty_value: f64,
     /// What the reader should know.
-    pub notices: Vec<String>,
-    /// The same notices, each with its kind and fields.
-    pub notice_details: Vec<Notice>,
+    pub notices: Vec<Notice>,
 }
 
 impl Portfolio {
@@ -57,7 +55,7 @@ impl Portfolio {
             .number("shapley", all().map(|own| own.shapley))
             .number("shapley_share", all().map(|own| self.shapley_share(own)))
             .number("portfolio", all().map(|_| self.value))
-            .table(self.notice_details.clone())
+            .table(self.notices.clone())
     }
 
     /// NaN where no algorithm is better than none.
@@ -73,7 +71,7 @@ pub(crate) fn portfolio(snapshot: &Snapshot, size: Option<usize>, options: &Opti
     scope.require_choice(snapshot.catalog())?;
     let count = scope.algorithms.len();
     if let Some(size) = size.filter(|size| !(1..=count).contains(size)) {
-        bail!([Value: size], "there is no portfolio of {size} among {count} algorithms; give {} from 1 to {count}", setting("n"));
+        bail!([Value: size], message!["there is no portfolio of {size} among {count} algorithms; give ", setting("n"), " from 1 to {count}"]);
     }
     let problems = snapshot.problems(&scope, &options.control)?;
     let gains = Gains::new(&problems, &scope.goal);
@@ -103,13 +101,7 @@ pub(crate) fn portfolio(snapshot: &Snapshot, size: Option<usize>, options: &Opti
     };
     let mut contributions: Vec<Contribution> = members.iter().map(contribution).collect();
     contributions.sort_by(|a, b| round_for_ranking(b.shapley).total_cmp(&round_for_ranking(a.shapley)));
-    Ok(Portfolio {
-        contributions,
-        value: worth.value,
-        empty_value: gains.empty_value(),
-        notices: Notices::texts_of(&notices),
-        notice_details: notices,
-    })
+    Ok(Portfolio { contributions, value: worth.value, empty_value: gains.empty_value(), notices })
 }
 
 /// What the figures are means of.
@@ -135,9 +127,12 @@ fn caveats(scope: &ResolvedScope, problems: &ProblemSet, gains: &Gains) -> Vec<N
     if has_failures && !gains.starts_from_failure {
         notices.push(notice!(
             FailedRuns,
-            "a failed run counts only as its problem's worst result, so the one algorithm that succeeds on a \
-             problem gains nothing by it; give {} a number, or the runs a cutoff",
-            setting("failure_score")
+            message![
+                "a failed run counts only as its problem's worst result, so the one algorithm that \
+             succeeds on a problem gains nothing by it; give ",
+                setting("failure_score"),
+                " a number, or the runs a cutoff"
+            ]
         ));
     }
     let left_out = problems.problems.len() - gains.problem_count();

@@ -4,7 +4,7 @@
 mod read;
 
 use whichalgo_core::error::{Result, bail};
-use whichalgo_core::message::{Notice, Notices};
+use whichalgo_core::message::Notice;
 
 /// The meta-features of one or more new problems.
 ///
@@ -29,7 +29,7 @@ pub struct Queries {
     /// What predicting a constant scores under each metric, where the problem is one dataset.
     pub(crate) constant_scores: Vec<(&'static str, f64)>,
     pub(crate) extractor_version: Option<u32>,
-    pub(crate) notices: Notices,
+    pub(crate) notices: Vec<Notice>,
 }
 
 impl Queries {
@@ -82,13 +82,8 @@ impl Queries {
     }
 
     /// What reading or extracting the features had to say.
-    pub fn notices(&self) -> &[String] {
-        self.notices.texts()
-    }
-
-    /// The same notices, each with its kind and fields.
-    pub fn notice_details(&self) -> &[Notice] {
-        self.notices.details()
+    pub fn notices(&self) -> &[Notice] {
+        &self.notices
     }
 
     pub(crate) fn constant_score(&self, metric: &str) -> Option<f64> {

@@ -1,7 +1,7 @@
 //! The advice for new problems, with their neighbours.
 
 use whichalgo_core::error::{Result, counted};
-use whichalgo_core::message::{command, notice};
+use whichalgo_core::message::{command, message, notice};
 use whichalgo_report::markup::{Markup, clip, tag, text};
 use whichalgo_report::page::{NAME_ROOM, note, number, percent, section, table};
 
@@ -28,10 +28,13 @@ impl NewProblems {
         first.values.truncate(PROBLEMS_SHOWN * first.features.len());
         let mut advice = advise(store.snapshot, &first, store.options, Question::Recommend)?;
         if count > PROBLEMS_SHOWN {
-            advice.notice_details.push(notice!(
+            advice.notices.push(notice!(
                 LeftOut,
-                "the report shows the first {PROBLEMS_SHOWN} of {count} new problems; {} answers all",
-                command("recommend")
+                message![
+                    "the report shows the first {PROBLEMS_SHOWN} of {count} new problems; ",
+                    command("recommend"),
+                    " answers all"
+                ]
             ));
         }
         let offered = store.snapshot.resolve(&store.options.scope, Some(&first.features))?;

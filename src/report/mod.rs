@@ -12,7 +12,7 @@ mod solvers;
 mod verdict;
 
 use whichalgo_core::error::{ErrorKind, Result, bail};
-use whichalgo_core::message::{Notice, NoticeKind, Notices, setting};
+use whichalgo_core::message::{Notice, NoticeKind, message, setting};
 use whichalgo_learn::{Method, Output};
 use whichalgo_report::markup::Markup;
 
@@ -52,8 +52,7 @@ pub(crate) fn report(snapshot: &Snapshot, queries: Option<&Queries>, options: &O
     Ok(Page {
         html: page::document("Which algorithm?", &store.summary(), sections),
         verdict: finding.sentence,
-        notices: Notices::texts_of(&notices),
-        notice_details: notices,
+        notices,
     })
 }
 
@@ -82,7 +81,7 @@ fn check_settings(has_queries: bool, options: &Options) -> Result<()> {
     let method = options.method;
     if method == Method::Baseline || method.capabilities().output == Output::Plan {
         let another = setting("method");
-        bail!([Method: method], "a report sets a method's advice against the baseline; choose another {another} than {method}");
+        bail!([Method: method], message!["a report sets a method's advice against the baseline; choose another ", another, " than {method}"]);
     }
     // With new problems, k is also the number of neighbours that are shown.
     if !has_queries && method.default_k().is_none() {
@@ -96,7 +95,7 @@ fn check_settings(has_queries: bool, options: &Options) -> Result<()> {
 }
 
 fn all_notices(store: &StoreContents<'_>, new_problems: Option<&NewProblems>) -> Vec<Notice> {
-    let of_advice = new_problems.iter().flat_map(|new| &new.advice.notice_details);
+    let of_advice = new_problems.iter().flat_map(|new| &new.advice.notices);
     let mut notices = Vec::new();
     for notice in store.scope.notices.iter().chain(&store.set.notices).chain(of_advice) {
         if !notices.contains(notice) {

@@ -1,7 +1,7 @@
 //! What a schedule must fit into.
 
 use whichalgo_core::error::{Result, bail};
-use whichalgo_core::message::setting;
+use whichalgo_core::message::{message, setting};
 use whichalgo_core::settings::settings;
 
 /// The time and the cores that a schedule has. All else is chosen by validation.
@@ -32,10 +32,10 @@ impl ScheduleOptions {
 
     pub(super) fn check(&self) -> Result<()> {
         if let Some(seconds) = self.cutoff.filter(|seconds| !(seconds.is_normal() && *seconds > 0.0)) {
-            bail!([Value: seconds], "the cutoff is {seconds}; give {} in seconds, above 0", setting("cutoff"));
+            bail!([Value: seconds], message!["the cutoff is {seconds}; give ", setting("cutoff"), " in seconds, above 0"]);
         }
         if self.cores == Some(0) {
-            bail!([Value: 0], "nothing runs on 0 cores; give {} of 1 or more", setting("cores"));
+            bail!([Value: 0], message!["nothing runs on 0 cores; give ", setting("cores"), " of 1 or more"]);
         }
         Ok(())
     }

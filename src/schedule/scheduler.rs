@@ -5,7 +5,7 @@ use std::sync::Arc;
 use whichalgo_core::choice::choice;
 use whichalgo_core::control::Control;
 use whichalgo_core::error::{Result, bail, counted, list_names};
-use whichalgo_core::message::{Field, Notice, Notices, notice};
+use whichalgo_core::message::{Field, Notice, notice};
 use whichalgo_learn::Settings;
 
 use super::impute::{Prepared, prepare};
@@ -75,7 +75,7 @@ pub struct Scheduler {
     opening: Vec<ScheduleStep>,
     cutoff: f64,
     pub(super) shows_cores: bool,
-    notices: Notices,
+    notices: Vec<Notice>,
 }
 
 impl Scheduler {
@@ -120,7 +120,7 @@ impl Scheduler {
     }
 
     pub(super) fn with_earlier_notices(self, mut earlier: Vec<Notice>) -> Self {
-        earlier.extend_from_slice(self.notices.details());
+        earlier.extend_from_slice(&self.notices);
         Self { notices: earlier.into(), ..self }
     }
 
@@ -176,13 +176,8 @@ impl Scheduler {
     }
 
     /// What the user should know.
-    pub fn notices(&self) -> &[String] {
-        self.notices.texts()
-    }
-
-    /// The same notices, each with its kind and fields.
-    pub fn notice_details(&self) -> &[Notice] {
-        self.notices.details()
+    pub fn notices(&self) -> &[Notice] {
+        &self.notices
     }
 
     fn run(&self, core: usize, slot: Slot) -> ScheduleStep {

@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 use whichalgo_core::error::{Result, bail, counted, list_names};
-use whichalgo_core::message::{Field, Notice, notice, setting};
+use whichalgo_core::message::{Field, Notice, message, notice, setting};
 use whichalgo_core::names::name_key;
 #[cfg(feature = "tables")]
 use whichalgo_tables::table::{Columns, Table};
@@ -39,14 +39,14 @@ impl Scheduler {
     /// Without queries it gives what is known beforehand: the opening, or all of a static schedule.
     #[cfg(feature = "tables")]
     pub fn to_table(&self, queries: Option<&Queries>) -> Result<Table> {
-        let mut notices = self.notice_details().to_vec();
+        let mut notices = self.notices().to_vec();
         let Some(queries) = queries else {
             let steps = if self.is_static() { self.whole(&[])? } else { self.opening().to_vec() };
             notices.extend((!self.is_static()).then(|| self.notice_of_opening()));
             let plan = ProblemPlan { problem: ANY_PROBLEM, steps: &steps };
             return Ok(plan_columns(&[plan], self.shows_cores).table(notices));
         };
-        notices.extend_from_slice(queries.notice_details());
+        notices.extend_from_slice(queries.notices());
         let steps = self.plans(queries, &mut notices)?;
         let named = queries.problems.iter().zip(&steps);
         let plans: Vec<ProblemPlan<'_>> =
@@ -72,8 +72,11 @@ impl Scheduler {
         let is_empty = if self.opening().is_empty() { ", and it is empty" } else { "" };
         notice!(
             Method,
-            "this is the opening, which is the same for every problem{is_empty}; give {} for the rest",
-            setting("features")
+            message![
+                "this is the opening, which is the same for every problem{is_empty}; give ",
+                setting("features"),
+                " for the rest"
+            ]
         )
     }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use whichalgo_core::control::Control;
 use whichalgo_core::error::{Result, bail};
-use whichalgo_core::message::{Notice, command, notice, setting};
+use whichalgo_core::message::{Notice, command, message, notice, setting};
 use whichalgo_core::objective::RUNTIME;
 
 use super::ScheduleOptions;
@@ -129,12 +129,13 @@ impl Timings {
         require_runtimes(&scope, &problems)?;
         let recorded_cutoff = problems.iter().filter_map(ProblemTimings::cutoff).reduce(f64::max);
         let Some(cutoff) = settings.cutoff.or(recorded_cutoff) else {
-            bail!(
-                "a schedule needs a cutoff, and the stored runs have none; give them a `cutoff` column, \
-                 or name it with {} or {}",
+            bail!(message![
+                "a schedule needs a cutoff, and the stored runs have none; give them a `cutoff` \
+             column, or name it with ",
                 command("ingest").with("cutoff"),
+                " or ",
                 command("schedule").with("cutoff")
-            );
+            ]);
         };
         let mut notices = Vec::new();
         if let Some(recorded) = recorded_cutoff.filter(|&recorded| recorded < cutoff) {
@@ -185,20 +186,16 @@ fn read_problems(
 
 fn require_runtimes(scope: &ResolvedScope, problems: &[ProblemTimings]) -> Result<()> {
     if !problems.iter().flat_map(|problem| &problem.runs).any(|run| run.seconds.is_finite()) {
-        bail!(
-            [Column: RUNTIME],
-            "a schedule needs runtimes and a cutoff, and the stored runs have no runtime; \
-             give them a `runtime` column with {}",
-            command("ingest").with("results")
-        );
+        bail!([Column: RUNTIME], message!["a schedule needs runtimes and a cutoff, and the stored runs have no runtime; give \
+             them a `runtime` column with ", command("ingest").with("results")]);
     }
     if scope.goal.metric.is_some() {
         let name = &scope.goal.name;
         let by_runtime = setting("metric").to(RUNTIME);
-        bail!([Metric: name], "a schedule is judged by its runtime, and not by {name:?}; use {by_runtime}");
+        bail!([Metric: name], message!["a schedule is judged by its runtime, and not by {name:?}; use ", by_runtime]);
     }
     if scope.goal.maximize {
-        bail!("a schedule minimises its runtime; leave {} out", setting("maximize"));
+        bail!(message!["a schedule minimises its runtime; leave ", setting("maximize"), " out"]);
     }
     Ok(())
 }

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use whichalgo_core::control::Control;
 use whichalgo_core::error::{Error, Result, bail, list_names};
-use whichalgo_core::message::{Field, Notice, command, notice};
+use whichalgo_core::message::{Field, Notice, command, message, notice};
 
 use super::Snapshot;
 use super::borrower::Borrower;
@@ -318,9 +318,12 @@ impl Filter {
         let ingest = self.borrowers.iter().find(is_inferred)?.ingest;
         let notice = notice!(
             Fallback,
-            "an earlier release did not record which values ingest {ingest} repeated, so the earlier runs that \
-             it may have repeated count as its own; to be exact, ingest its files again and use {}",
-            command("remove").with("ingest").to(ingest)
+            message![
+                "an earlier release did not record which values ingest {ingest} repeated, so the \
+             earlier runs that it may have repeated count as its own; to be exact, ingest its \
+             files again and use ",
+                command("remove").with("ingest").to(ingest)
+            ]
         );
         Some(notice.about(Field::Ingest, ingest))
     }

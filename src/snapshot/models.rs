@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use serde::{Deserialize, Serialize};
 use whichalgo_core::control::Control;
 use whichalgo_core::error::{Result, counted};
-use whichalgo_core::message::{Notice, command, notice, setting};
+use whichalgo_core::message::{Notice, command, message, notice, setting};
 use whichalgo_learn::next::Planner;
 use whichalgo_learn::parameters::Surrogate;
 use whichalgo_learn::voting::Voter;
@@ -143,21 +143,29 @@ fn retrained_notice(
     } else {
         "is stale"
     };
-    let mut remedy = format!("{} saves a new one", command("fit"));
+    let mut remedy = message![command("fit"), " saves a new one"];
     if saved.fits(scope) {
-        remedy += &format!(", and {} uses the old", setting("allow_stale"));
+        remedy = message![remedy, ", and ", setting("allow_stale"), " uses the old"];
     }
-    Some(notice!(StaleModel, "the saved {spec} model {reason}, so it was trained again in memory; {remedy}"))
+    Some(notice!(
+        StaleModel,
+        message!["the saved ", spec, " model {reason}, so it was trained again in memory; ", remedy]
+    ))
 }
 
 fn slow_training_notice(time: Duration, scope: &ResolvedScope, spec: &ModelSpec) -> Option<Notice> {
     let fit = command("fit");
     let remedy = if scope.lacks_features {
-        format!("a model that {fit} saves serves only queries that have all its features")
+        message!["a model that ", fit, " saves serves only queries that have all its features"]
     } else {
-        format!("{fit} saves a model, so that later queries need not train")
+        message![fit, " saves a model, so that later queries need not train"]
     };
-    (time > SLOW).then(|| notice!(SlowWork, "training {spec} took {:.1} s; {remedy}", time.as_secs_f64()))
+    (time > SLOW).then(|| {
+        notice!(
+            SlowWork,
+            message!["training ", spec, " took ", format!("{:.1}", time.as_secs_f64()), " s; ", remedy]
+        )
+    })
 }
 
 /// A saved model that later writes have overtaken, and that can still answer.
@@ -197,9 +205,15 @@ impl StaleModel {
     ) -> Result<Arc<Trained>> {
         notices.push(notice!(
             StaleModel,
-            "this uses the saved {spec} model, which is stale by {}; {} saves a new one",
-            counted((snapshot.revision() - self.revision) as usize, "write"),
-            command("fit")
+            message![
+                "this uses the saved ",
+                spec,
+                " model, which is stale by ",
+                counted((snapshot.revision() - self.revision) as usize, "write"),
+                "; ",
+                command("fit"),
+                " saves a new one"
+            ]
         ));
         let key = Key::StaleModel { saved_as: self.key.clone(), revision: self.revision };
         snapshot.cache.values.get_or_make(key, || ModelHeader::load(snapshot, &self.key))

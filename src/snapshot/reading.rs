@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use whichalgo_core::control::Control;
 use whichalgo_core::error::{Result, bail};
 use whichalgo_core::matrix::Matrix;
-use whichalgo_core::message::setting;
+use whichalgo_core::message::{message, setting};
 use whichalgo_learn::Totals;
 use whichalgo_learn::neighbors::{Scale, Scaling};
 
@@ -110,7 +110,7 @@ pub(crate) fn totals(snapshot: &Snapshot, scope: &ResolvedScope, control: &Contr
 
 pub(super) fn require_some(problems: usize) -> Result<()> {
     if problems == 0 {
-        bail!("no stored problem passes the filter; loosen {}", setting("where"));
+        bail!(message!["no stored problem passes the filter; loosen ", setting("where")]);
     }
     Ok(())
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use whichalgo_core::error::{Result, bail, list_names};
-use whichalgo_core::message::{Notice, command, setting};
+use whichalgo_core::message::{Notice, command, message, setting};
 use whichalgo_core::objective::Objective;
 use whichalgo_learn::neighbors::Scaling;
 
@@ -85,7 +85,10 @@ impl ResolvedScope {
         if_unnamed: IfUnnamed,
     ) -> Result<Self> {
         if let Some(name) = scope.empty_selection {
-            bail!("{} is an empty list, which selects nothing; name some, or leave it out", setting(name));
+            bail!(message![
+                setting(name),
+                " is an empty list, which selects nothing; name some, or leave it out"
+            ]);
         }
         let catalog = snapshot.catalog();
         let task = task::choose(snapshot, scope, if_unnamed)?;
@@ -155,16 +158,17 @@ impl ResolvedScope {
         require_problems(catalog)?;
         let add_results = || command("ingest").with("results");
         match (self.algorithms.names.as_slice(), &self.task) {
-            ([], Some(task)) if self.task_filter.is_some() => bail!(
-                [Task: task],
-                "no algorithm has results on the task {task:?}; add some with {}",
-                add_results()
-            ),
+            ([], Some(task)) if self.task_filter.is_some() => {
+                bail!([Task: task], message!["no algorithm has results on the task {task:?}; add some with ", add_results()])
+            }
             ([], _) if catalog.retired.is_empty() => {
-                bail!("the store has no results yet; add them with {}", add_results())
+                bail!(message!["the store has no results yet; add them with ", add_results()])
             }
             ([], _) => {
-                bail!("every algorithm is retired; bring one back with {}", command("retire").with("undo"))
+                bail!(message![
+                    "every algorithm is retired; bring one back with ",
+                    command("retire").with("undo")
+                ])
             }
             ([only], _) => bail!(
                 [Algorithm: only],
@@ -184,12 +188,15 @@ impl ResolvedScope {
             stored.retain(|id| filter.contents.features.contains(id));
         }
         if stored.is_empty() {
-            bail!(
-                "the store has no features; add them with {}, or use {}; {} needs none, also among candidates",
+            bail!(message![
+                "the store has no features; add them with ",
                 command("ingest").with("features"),
+                ", or use ",
                 setting("method").to("baseline"),
-                command("next")
-            );
+                "; ",
+                command("next"),
+                " needs none, also among candidates"
+            ]);
         }
         let names = list_names(stored.into_iter().map(|id| catalog.features.name(id)));
         bail!("the query shares no feature with the store; give it some of {names}")
@@ -284,7 +291,7 @@ impl ResolvedScope {
 
 fn require_problems(catalog: &Catalog) -> Result<()> {
     if catalog.problem_count == 0 {
-        bail!("the store is empty; add results with {} first", command("ingest"));
+        bail!(message!["the store is empty; add results with ", command("ingest"), " first"]);
     }
     Ok(())
 }

@@ -1,7 +1,7 @@
 //! One problem's outcomes under a scope, and what should be said about them.
 
 use whichalgo_core::error::counted;
-use whichalgo_core::message::{Field, Notice, command, notice};
+use whichalgo_core::message::{Field, Notice, command, message, notice};
 use whichalgo_learn::Outcomes;
 use whichalgo_learn::sparse::SparseVec;
 
@@ -77,9 +77,13 @@ impl LabelCaveats {
     pub fn overridden_notice(opening: &str) -> Notice {
         notice!(
             Overridden,
-            "{opening}given labels or ranks override those that the objective gives; {} and {} clear them",
-            command("remove").with("labels"),
-            command("remove").with("ranks")
+            message![
+                "{opening}given labels or ranks override those that the objective gives; ",
+                command("remove").with("labels"),
+                " and ",
+                command("remove").with("ranks"),
+                " clear them"
+            ]
         )
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use whichalgo_core::error::{Result, bail, counted, list_names};
-use whichalgo_core::message::{Field, Notice, command, notice};
+use whichalgo_core::message::{Field, Notice, command, message, notice};
 
 use crate::options::Scope;
 use crate::store::Catalog;
@@ -17,11 +17,7 @@ pub(super) fn choose_algorithms(catalog: &Catalog, names: &[String]) -> Result<V
             bail!([Algorithm: name], "the store has no algorithm {name:?}; it has {known}");
         };
         if catalog.retired.contains(&id) {
-            bail!(
-                [Algorithm: name],
-                "the algorithm {name:?} is retired; leave it out, or bring it back with {}",
-                command("retire").with("undo")
-            );
+            bail!([Algorithm: name], message!["the algorithm {name:?} is retired; leave it out, or bring it back with ", command("retire").with("undo")]);
         }
         chosen.insert(id);
     }

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use whichalgo_core::control::Control;
 use whichalgo_core::error::{Error, Result, bail, counted, list_names};
-use whichalgo_core::message::{Field, Notice, command, notice, setting};
+use whichalgo_core::message::{Field, Notice, command, message, notice, setting};
 use whichalgo_core::objective::{Objective, RUNTIME};
 
 use super::Snapshot;
@@ -207,12 +207,7 @@ impl StoreTasks {
         }
         if objective.metric.is_some() {
             let known = list_names(own.iter().map(|&id| catalog.metrics.name(id)).chain([RUNTIME]));
-            bail!(
-                [Metric: asked.name, Task: name],
-                "no problem of the task {name:?} has the metric {:?}; choose one of {known}, or another {}",
-                asked.name,
-                setting("task")
-            );
+            bail!([Metric: asked.name, Task: name], message!["no problem of the task {name:?} has the metric ", format!("{:?}", asked.name), "; choose one of {known}, or another ", setting("task")]);
         }
         let is_shared = |metric: &u32| {
             self.contents.iter().any(|(other, contents)| other != task && contents.metrics.contains(metric))
@@ -224,22 +219,28 @@ impl StoreTasks {
     fn assumed_notice(&self, name: &str) -> Notice {
         let notice = notice!(
             Task,
-            "the store has the tasks {}, and this is for {name:?}; {} chooses another",
-            list_names(self.names()),
-            setting("task")
+            message![
+                "the store has the tasks ",
+                list_names(self.names()),
+                ", and this is for {name:?}; ",
+                setting("task"),
+                " chooses another"
+            ]
         );
         notice.about(Field::Task, name)
     }
 
     fn no_such_task(&self, name: &str) -> Error {
         let known: Vec<&str> = self.names().collect();
-        let message = format!(
-            "the task is {name}, but the store holds only {} problems, whose results say nothing about it; \
-             add results of {name} problems with {}, or set {} if that is the task",
+        let message = message![
+            "the task is {name}, but the store holds only ",
             known.join(" and "),
+            " problems, whose results say nothing about it; add results of {name} problems with ",
             command("ingest"),
-            setting("task").to(known.first().unwrap_or(&CLASSIFICATION))
-        );
+            ", or set ",
+            setting("task").to(known.first().unwrap_or(&CLASSIFICATION)),
+            " if that is the task"
+        ];
         Error::input(message).about(Field::Task, name)
     }
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use whichalgo_core::control::Control;
 use whichalgo_core::error::{Result, bail};
 use whichalgo_core::matrix::Matrix;
-use whichalgo_core::message::setting;
+use whichalgo_core::message::{message, setting};
 use whichalgo_learn::sparse::Sparse;
 use whichalgo_learn::voting::{
     LabelCounts, NeighborModel, NeighborSet, VoteSource, Voter, algorithm_distances,
@@ -146,12 +146,8 @@ impl Trainer<'_> {
     fn require_ranked(&self, ranked: usize) -> Result<()> {
         let method = self.spec.method;
         if ranked == 0 && !method.capabilities().learns_from_lone_runs {
-            bail!(
-                [Method: method],
-                "no stored problem has results of two or more algorithms, which {method} needs; add some, \
-                 or use {}",
-                setting("method").to(Method::Auto)
-            );
+            bail!([Method: method], message!["no stored problem has results of two or more algorithms, which {method} needs; add \
+             some, or use ", setting("method").to(Method::Auto)]);
         }
         Ok(())
     }

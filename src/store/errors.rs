@@ -4,15 +4,16 @@ use std::fmt::Display;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use whichalgo_core::error::{Error, ErrorKind, Result};
-use whichalgo_core::message::{Field, command};
+use whichalgo_core::message::{Field, command, message};
 
 /// Damage that may leave other parts readable. Its `Value` field is the cause alone.
 pub(super) fn damaged(cause: impl Display) -> Error {
     let salvage = command("check").with("salvage").to("NEW");
-    let message = format!(
-        "the store is damaged ({cause}); {salvage} saves what can be read; \
-         failing that, go back to a copy or a dump"
-    );
+    let message = message![
+        "the store is damaged ({cause}); ",
+        salvage,
+        " saves what can be read; failing that, go back to a copy or a dump"
+    ];
     Error::new(ErrorKind::Damaged, message).about(Field::Value, cause)
 }
 
@@ -38,11 +39,12 @@ pub(super) fn unusable(cause: impl Display) -> Error {
 
 /// A failure after the write that makes a commit count. A sync that failed does not say what reached the disk.
 pub(super) fn uncertain(cause: impl Display) -> Error {
-    let message = format!(
-        "the disk failed as the write was being completed ({cause}), so it is uncertain whether the write \
-         is stored; it is there whole or not at all, so look before you repeat it, as with {}",
+    let message = message![
+        "the disk failed as the write was being completed ({cause}), so it is uncertain \
+             whether the write is stored; it is there whole or not at all, so look before you \
+             repeat it, as with ",
         command("export").with("table").to("ingests")
-    );
+    ];
     Error::new(ErrorKind::Uncertain, message)
 }
 

@@ -4,7 +4,7 @@
 //! holds them against what redb does.
 
 use whichalgo_core::error::{Error, ErrorKind, Result};
-use whichalgo_core::message::command;
+use whichalgo_core::message::{command, message};
 
 use super::errors::{damaged, too_new};
 
@@ -47,10 +47,11 @@ impl Header {
     pub fn parse(bytes: &[u8; HEADER_SIZE]) -> Result<Self> {
         let (preamble, rest) = bytes.split_at(PREAMBLE);
         let Some(format) = preamble.strip_prefix(MAGIC).and_then(<[u8]>::first_chunk) else {
-            let message = format!(
-                "this is not a whichalgo store, or its start is damaged; name a file that {} made",
-                command("ingest")
-            );
+            let message = message![
+                "this is not a whichalgo store, or its start is damaged; name a file that ",
+                command("ingest"),
+                " made"
+            ];
             return Err(Error::new(ErrorKind::NotAStore, message));
         };
         if !is_intact(preamble) {

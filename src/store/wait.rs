@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use whichalgo_core::control::Control;
 use whichalgo_core::error::{Error, ErrorKind, Result};
-use whichalgo_core::message::setting;
+use whichalgo_core::message::{message, setting};
 
 /// Locks on the header are held for moments, which should not count as another job's turn.
 const SHORTEST: Duration = Duration::from_millis(250);
@@ -53,11 +53,12 @@ impl Wait {
     }
 
     fn busy(&self) -> Error {
-        let message = format!(
-            "the store is busy: another job used it for all of {} s; try again, or raise {}",
+        let message = message![
+            "the store is busy: another job used it for all of ",
             self.limit.as_secs_f64(),
+            " s; try again, or raise ",
             setting("wait")
-        );
+        ];
         Error::new(ErrorKind::Busy, message)
     }
 }

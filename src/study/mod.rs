@@ -38,9 +38,7 @@ choice! {
 #[non_exhaustive]
 pub struct Study {
     /// What the reader should know.
-    pub notices: Vec<String>,
-    /// The same notices, each with its kind and fields.
-    pub notice_details: Vec<Notice>,
+    pub notices: Vec<Notice>,
     subtitle: String,
     families: Vec<String>,
     ks: Vec<usize>,

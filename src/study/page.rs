@@ -18,14 +18,9 @@ impl Study {
     pub fn page(&self) -> Page {
         let mut sections = vec![self.overview(), self.appropriate()];
         sections.extend(self.protocols.iter().map(|&protocol| self.under(protocol)));
-        sections.extend(notices(&self.notice_details));
+        sections.extend(notices(&self.notices));
         let html = document("The multilabel study of Wang et al. (2014)", &self.subtitle, sections);
-        Page {
-            html,
-            verdict: self.verdict(),
-            notices: self.notices.clone(),
-            notice_details: self.notice_details.clone(),
-        }
+        Page { html, verdict: self.verdict(), notices: self.notices.clone() }
     }
 
     fn conditions_of(&self, protocol: Protocol) -> impl Iterator<Item = &Condition> + Clone {

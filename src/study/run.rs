@@ -2,7 +2,7 @@
 
 use whichalgo_core::control::Stage;
 use whichalgo_core::error::{ErrorKind, Result};
-use whichalgo_core::message::{Notice, Notices, notice};
+use whichalgo_core::message::{Notice, message, notice};
 use whichalgo_core::stats::summary::mean;
 use whichalgo_features::metafeatures::Family;
 use whichalgo_learn::Method;
@@ -54,8 +54,7 @@ pub(crate) fn study(snapshot: &Snapshot, options: &Options) -> Result<Study> {
     }
     conditions.sort_by_key(|condition| condition.protocol);
     Ok(Study {
-        notices: Notices::texts_of(&notices),
-        notice_details: notices,
+        notices,
         subtitle: store.summary(),
         families: families.iter().map(|family| family.unwrap_or(ALL_FEATURES).to_owned()).collect(),
         ks,
@@ -80,8 +79,7 @@ fn objectives(
             Err(error) if error.kind() == ErrorKind::Input => {
                 notices.push(notice!(
                     LeftOut,
-                    "the objectives with a time weight are left out: {}",
-                    error.quoted()
+                    message!["the objectives with a time weight are left out: ", error.message()]
                 ));
                 break;
             }

@@ -15,9 +15,7 @@ impl Study {
             StudyTable::Appropriate => self.appropriate_columns(),
             StudyTable::Sweep => self.sweep_columns(),
         };
-        columns.table(
-            self.notice_details.iter().cloned().chain([notice!(Verdict, "{}", self.verdict())]).collect(),
-        )
+        columns.table(self.notices.iter().cloned().chain([notice!(Verdict, "{}", self.verdict())]).collect())
     }
 
     fn comparisons(&self) -> impl Iterator<Item = (&Condition, &Comparison)> + Clone {

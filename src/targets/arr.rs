@@ -1,7 +1,7 @@
 //! The adjusted ratio of ratios (Brazdil, Soares and da Costa 2003), which trades score against time.
 
 use whichalgo_core::error::{Result, bail};
-use whichalgo_core::message::setting;
+use whichalgo_core::message::{message, setting};
 
 const FLOOR: f64 = 1e-6;
 /// Beyond this many, the pairs take more than a quarter of a second for each problem and block.
@@ -10,13 +10,8 @@ const MOST_ALGORITHMS: usize = 10_000;
 /// Refuses a problem on which too many algorithms ran.
 pub(super) fn require_few_algorithms(count: usize) -> Result<()> {
     if count > MOST_ALGORITHMS {
-        bail!(
-            [Count: count],
-            "{} compares every pair of algorithms, and takes at most {MOST_ALGORITHMS} on one problem, \
-             not {count}; name fewer with {}",
-            setting("time_weight"),
-            setting("algorithms")
-        );
+        bail!([Count: count], message![setting("time_weight"), " compares every pair of algorithms, and takes at most {MOST_ALGORITHMS} on one \
+             problem, not {count}; name fewer with ", setting("algorithms")]);
     }
     Ok(())
 }

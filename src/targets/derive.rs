@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 use whichalgo_core::error::{Result, bail};
-use whichalgo_core::message::setting;
+use whichalgo_core::message::{message, setting};
 use whichalgo_core::objective::{FailureScore, LabelTest};
 use whichalgo_core::stats::friedman::Friedman;
 use whichalgo_core::stats::parametric::dunnett_against;
@@ -109,10 +109,11 @@ fn require_scores_and_times(runs: &[ScoredRun], algorithms: &ColumnIndex) -> Res
     let Some(run) = runs.iter().find(is_unfit) else { return Ok(()) };
     let lack = if run.score < 0.0 { "a negative score" } else { "no runtime" };
     let algorithm = &algorithms.names[run.column as usize];
-    bail!(
-        "a time weight needs runtimes and scores of 0 or more, but a run of {algorithm:?} has {lack}; use {}",
+    bail!(message![
+        "a time weight needs runtimes and scores of 0 or more, but a run of {algorithm:?} \
+             has {lack}; use ",
         setting("time_weight").to(0)
-    );
+    ]);
 }
 
 fn summarise(runs: &[ScoredRun], goal: &Goal, worst: f64, algorithms: &ColumnIndex) -> Standing {

@@ -2,7 +2,7 @@
 
 use whichalgo_core::error::{Result, bail, list_names};
 use whichalgo_core::facts::{Direction, STOPPED};
-use whichalgo_core::message::setting;
+use whichalgo_core::message::{message, setting};
 use whichalgo_core::objective::{FailureScore, LabelTest, Objective, RUNTIME};
 
 use crate::store::{Catalog, VersionOrder};
@@ -105,10 +105,10 @@ impl Goal {
             bail!([Algorithm: unknown], "the store has no algorithm {unknown:?}; choose one of {known}");
         }
         if !has_losses && !names.is_empty() {
-            bail!(
-                "{} takes neither the runtime nor a time weight; choose another metric",
-                setting("relative_to")
-            );
+            bail!(message![
+                setting("relative_to"),
+                " takes neither the runtime nor a time weight; choose another metric"
+            ]);
         }
         Ok(Some(names.clone()).filter(|names| !names.is_empty()))
     }
@@ -118,13 +118,7 @@ impl Goal {
             bail!("the time weight is {}; give 0 or more, such as 0.1", self.time_weight);
         }
         if self.time_weight > 0.0 && !self.maximize {
-            bail!(
-                [Metric: self.name],
-                "a time weight needs a metric to maximise, and {:?} is minimised; choose another {}, or {}",
-                self.name,
-                setting("metric"),
-                setting("time_weight").to(0)
-            );
+            bail!([Metric: self.name], message!["a time weight needs a metric to maximise, and ", format!("{:?}", self.name), " is minimised; choose another ", setting("metric"), ", or ", setting("time_weight").to(0)]);
         }
         if !(self.level > 0.0 && self.level < 1.0) {
             bail!("the level is {}; give a number between 0 and 1, such as 0.05", self.level);

@@ -1,7 +1,7 @@
 //! Scores as ratios of losses within a problem, which compare across problems whatever their units.
 
 use whichalgo_core::error::{Result, bail};
-use whichalgo_core::message::setting;
+use whichalgo_core::message::{message, setting};
 use whichalgo_core::stats::summary::{mean, quantile, sorted_known};
 use whichalgo_learn::sparse::{SparseRow, SparseVec};
 
@@ -30,13 +30,7 @@ impl RelativeValues {
     pub fn new(values: SparseRow<'_, f64>, default: Option<usize>, goal: &Goal) -> Result<Self> {
         let losses = sorted_known(values.cells().iter().map(|&value| goal.loss(value)));
         if losses.first().is_some_and(|&least| least < 0.0) {
-            bail!(
-                [Metric: goal.name],
-                "ratios of losses need scores {}, and some {:?} is not; set {}",
-                if goal.maximize { "of at most 1" } else { "of 0 or more" },
-                goal.name,
-                setting("relative_to").to("none")
-            );
+            bail!([Metric: goal.name], message!["ratios of losses need scores ", if goal.maximize { "of at most 1" } else { "of 0 or more" }, ", and some ", format!("{:?}", goal.name), " is not; set ", setting("relative_to").to("none")]);
         }
         let own_loss = default.map(|column| goal.loss(values[column])).filter(|loss| !loss.is_nan());
         let reference_loss = own_loss.unwrap_or_else(|| quantile(&losses, 0.5));

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Debug;
 
 use whichalgo_core::error::{Error, ErrorKind, Result};
-use whichalgo_core::message::{Field, setting};
+use whichalgo_core::message::{Field, message, setting};
 
 use super::outcome::MergeOutcome;
 use super::{Counts, OnConflict};
@@ -153,11 +153,13 @@ impl<'a> CellMerger<'a> {
     }
 
     fn conflict(&self, what: &str, old: &dyn Debug, new: &dyn Debug) -> Error {
-        let message = format!(
-            "{what} of {:?} is {old:?} already, not {new:?}; use {} or replace",
-            self.owner,
-            setting("on_conflict").to("keep")
-        );
+        let message = message![
+            "{what} of ",
+            format!("{:?}", self.owner),
+            " is {old:?} already, not {new:?}; use ",
+            setting("on_conflict").to("keep"),
+            " or replace"
+        ];
         Error::new(ErrorKind::Conflict, message).about(self.owner_kind, self.owner)
     }
 }

@@ -62,10 +62,8 @@ pub struct Changes {
     /// How each table was read.
     #[cfg(feature = "import")]
     pub readings: Vec<Reading>,
-    /// What the writer should know.
-    pub notices: Vec<String>,
-    /// The same notices, each with its kind and fields.
-    pub notice_details: Vec<Notice>,
+    /// What the reader should know.
+    pub notices: Vec<Notice>,
 }
 
 impl Changes {
@@ -94,9 +92,8 @@ impl Changes {
     }
 
     pub(crate) fn notify(&mut self, notice: Notice) {
-        if !self.notice_details.contains(&notice) {
-            self.notices.push(notice.to_string());
-            self.notice_details.push(notice);
+        if !self.notices.contains(&notice) {
+            self.notices.push(notice);
         }
     }
 
@@ -113,6 +110,6 @@ impl Changes {
             .count("unchanged", column(|counts| counts.unchanged))
             .count("removed", column(|counts| counts.removed))
             .optional_count("ingest", kinds.iter().map(|_| self.ingest.map(|id| id as usize)))
-            .table(self.notice_details.clone())
+            .table(self.notices.clone())
     }
 }

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use whichalgo_core::algorithm::{Algorithm, Configuration, FeatureStep};
 use whichalgo_core::error::{Error, ErrorKind, Result, counted};
 use whichalgo_core::facts::{Problem, Run};
-use whichalgo_core::message::{Field, command, notice, setting};
+use whichalgo_core::message::{Field, command, message, notice, setting};
 
 use super::cells::MergeRule;
 use super::outcome::Reliance;
@@ -130,11 +130,12 @@ impl Transaction<'_> {
             let name = other.metrics.name(id);
             let own = self.catalog.metrics.id(name).filter(|&own| self.catalog.metrics.uses(own) > 0);
             if own.is_some_and(|own| self.catalog.direction(own) != other.direction(id)) {
-                let message = format!(
-                    "one store maximises {name:?} and the other minimises it; correct one with {} or {}",
+                let message = message![
+                    "one store maximises {name:?} and the other minimises it; correct one with ",
                     command("ingest").with("maximize").to(name),
+                    " or ",
                     setting("minimize").to(name)
-                );
+                ];
                 return Err(Error::new(ErrorKind::Conflict, message).about(Field::Metric, name));
             }
             self.copy_direction(name, other.direction(id))?;

@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 use whichalgo_core::error::{Result, bail, list_names};
-use whichalgo_core::message::command;
+use whichalgo_core::message::{command, message};
 
 use super::checks::{check_algorithm_name, check_name};
 use super::rewrite::{Rewrite, RunsState};
@@ -60,12 +60,8 @@ impl Transaction<'_> {
     pub fn retire(&mut self, algorithm: &str) -> Result<()> {
         let id = self.stored_algorithm(algorithm)?;
         if self.catalog.active_algorithms() == [id] {
-            bail!(
-                [Algorithm: algorithm],
-                "retiring {algorithm:?} would leave every algorithm retired; \
-                 add another, or bring one back with {}, first",
-                command("retire").with("undo")
-            );
+            bail!([Algorithm: algorithm], message!["retiring {algorithm:?} would leave every algorithm retired; add another, or bring \
+             one back with ", command("retire").with("undo"), ", first"]);
         }
         let changed = self.catalog.retired.insert(id);
         self.count_retirement(changed);
@@ -116,7 +112,7 @@ impl Transaction<'_> {
         self.flush()?;
         let Some(id) = ProblemRecord::find(self.writer.tables(), name)? else {
             let list = command("export").with("table").to("problems");
-            bail!([Problem: name], "the store has no problem {name:?}; {list} lists them");
+            bail!([Problem: name], message!["the store has no problem {name:?}; ", list, " lists them"]);
         };
         Ok(id)
     }

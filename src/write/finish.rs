@@ -1,7 +1,7 @@
 //! The end of a write: the last checks, the derived data, and the report.
 
 use whichalgo_core::error::{Result, counted};
-use whichalgo_core::message::{Field, notice, setting};
+use whichalgo_core::message::{Field, message, notice, setting};
 
 use super::derived::{self, Derivation};
 use super::{Changes, Transaction};
@@ -154,9 +154,11 @@ impl Transaction<'_> {
         if self.catalog.extractors.len() > 1 && self.catalog.extractors != self.stored_catalog.extractors {
             self.notice(notice!(
                 ExtractorVersion,
-                "the store now holds features from several versions of the extractor, which may not be \
-                 comparable; ingest the older datasets again with {}",
-                setting("on_conflict").to("replace")
+                message![
+                    "the store now holds features from several versions of the extractor, which may not \
+             be comparable; ingest the older datasets again with ",
+                    setting("on_conflict").to("replace")
+                ]
             ));
         }
     }

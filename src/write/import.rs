@@ -6,7 +6,7 @@ use whichalgo_core::algorithm::{Algorithm, FeatureStep};
 use whichalgo_core::control::Control;
 use whichalgo_core::error::{Result, bail};
 use whichalgo_core::facts::{Direction, Problem, Run};
-use whichalgo_core::message::{Notice, setting};
+use whichalgo_core::message::{Notice, message, setting};
 use whichalgo_core::names::Names;
 use whichalgo_core::objective::Objective;
 use whichalgo_import::reading::Reading;
@@ -30,7 +30,12 @@ impl Transaction<'_> {
 /// Refuses the settings of a write that would take no effect if these inputs were all that it adds.
 pub fn check_write_options(inputs: &Inputs, options: &WriteOptions) -> Result<()> {
     if options.cutoff.is_some() && !inputs.has_runs() {
-        bail!("{} applies only to the runs in {}; leave it out", setting("cutoff"), setting("results"));
+        bail!(message![
+            setting("cutoff"),
+            " applies only to the runs in ",
+            setting("results"),
+            "; leave it out"
+        ]);
     }
     let of_the_ingest = [
         ("tag", !options.tags.is_empty()),
@@ -38,7 +43,7 @@ pub fn check_write_options(inputs: &Inputs, options: &WriteOptions) -> Result<()
         ("source", options.source.is_some()),
     ];
     if let Some((name, _)) = of_the_ingest.iter().find(|(_, is_given)| *is_given && inputs.is_empty()) {
-        bail!("{} describes the data of an ingest, and none is given; leave it out", setting(name));
+        bail!(message![setting(name), " describes the data of an ingest, and none is given; leave it out"]);
     }
     Ok(())
 }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use whichalgo_core::error::{Error, ErrorKind, Result, bail, list_names};
 use whichalgo_core::facts::Direction;
-use whichalgo_core::message::{Field, command, notice, setting};
+use whichalgo_core::message::{Field, command, message, notice, setting};
 use whichalgo_core::objective::{Objective, RUNTIME};
 use whichalgo_core::vocabulary;
 
@@ -61,7 +61,7 @@ impl Transaction<'_> {
     /// Reversing a stored metric reverses the ranks of all its problems, so it needs a write that adds no run.
     pub fn set_direction(&mut self, metric: &str, direction: Direction) -> Result<()> {
         if metric == RUNTIME && direction == Direction::Maximize {
-            bail!([Metric: metric], "runtime is always minimised; leave out {}", setting("maximize"));
+            bail!([Metric: metric], message!["runtime is always minimised; leave out ", setting("maximize")]);
         }
         if metric != RUNTIME {
             check_name("metric", metric)?;
@@ -158,12 +158,15 @@ impl Transaction<'_> {
         };
         let name = self.catalog.metrics.name(id);
         let direction = self.catalog.direction(id);
-        let message = format!(
-            "the store is to {} {name:?}, and to {direction} it would reverse the ranks of all its earlier \
-             problems; give these scores another name, or change the stored direction first, with {} and no results",
+        let message = message![
+            "the store is to ",
             self.stored_catalog.direction(id),
-            command("ingest").with(direction.name()).to(name)
-        );
+            " {name:?}, and to {direction} it would reverse the ranks of all its earlier \
+             problems; give these scores another name, or change the stored direction first, \
+             with ",
+            command("ingest").with(direction.name()).to(name),
+            " and no results"
+        ];
         Err(Error::new(ErrorKind::Conflict, message).about(Field::Metric, name))
     }
 
@@ -219,15 +222,8 @@ impl Transaction<'_> {
         }
         let stored = (self.catalog.metrics.uses(id) > 0).then(|| self.catalog.direction(id));
         let Some(direction) = stored.or(implied) else {
-            bail!(
-                [Metric: name, Column: name],
-                "the column {name:?} is read as a metric, but its name does not say which way is better; \
-                 add {} or {} (with several such columns, {} or {}), or remove the column",
-                setting("maximize"),
-                setting("minimize"),
-                setting("maximize").to(name),
-                setting("minimize").to(name)
-            );
+            bail!([Metric: name, Column: name], message!["the column {name:?} is read as a metric, but its name does not say which way is \
+             better; add ", setting("maximize"), " or ", setting("minimize"), " (with several such columns, ", setting("maximize").to(name), " or ", setting("minimize").to(name), "), or remove the column"]);
         };
         Ok(direction)
     }

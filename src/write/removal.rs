@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use whichalgo_core::choice::setters;
 use whichalgo_core::error::{Result, bail, counted, list_names};
-use whichalgo_core::message::{Field, notice, setting};
+use whichalgo_core::message::{Field, message, notice, setting};
 
 use super::Transaction;
 use crate::store::{Facts, RunLog, RunRow, StoredProblem};
@@ -101,17 +101,18 @@ impl Transaction<'_> {
     /// Removes all that a [`Removal`] lists.
     pub fn remove(&mut self, removal: &Removal) -> Result<()> {
         if removal.force && removal.ingests.is_none() {
-            bail!("{} has no effect without {}; leave it out", setting("force"), setting("ingest"));
+            bail!(message![setting("force"), " has no effect without ", setting("ingest"), "; leave it out"]);
         }
         if let (Some(ingests), Some(other)) = (&removal.ingests, removal.first_selection()) {
             if ingests.is_empty() {
                 return Ok(());
             }
-            bail!(
-                "{} takes back a whole ingest, which {} cannot narrow; give one of them",
+            bail!(message![
                 setting("ingest"),
-                setting(other)
-            );
+                " takes back a whole ingest, which ",
+                setting(other),
+                " cannot narrow; give one of them"
+            ]);
         }
         self.all_or_nothing(|transaction| transaction.remove_each(removal))
     }

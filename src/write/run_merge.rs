@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 use whichalgo_core::error::{Error, ErrorKind, Result};
-use whichalgo_core::message::{Field, setting};
+use whichalgo_core::message::{Field, Message, message, setting};
 
 use super::OnConflict;
 use super::cells::MergeRule;
@@ -179,10 +179,11 @@ impl RunMerger<'_> {
         let Some(Naming { place: earlier, .. }) = earlier.filter(is_same_source) else { return Ok(()) };
         let first =
             if earlier.number == 0 { String::new() } else { format!(" (first at {})", earlier.number) };
-        let cause = format!(
-            "is given twice{first}; remove the duplicate, give it its own repetition or fold, or use {}",
+        let cause = message![
+            "is given twice{first}; remove the duplicate, give it its own repetition or fold, or \
+             use ",
             setting("on_conflict").to("append")
-        );
+        ];
         Err(self.error(ErrorKind::Input, row, &cause))
     }
 
@@ -205,7 +206,7 @@ impl RunMerger<'_> {
             (Difference::Conflict(conflict), _) => {
                 let how = conflict.in_words(self.catalog);
                 let keep = setting("on_conflict").to("keep");
-                let cause = format!("is stored with {how}; use {keep}, replace or append");
+                let cause = message!["is stored with {how}; use ", keep, ", replace or append"];
                 return Err(self.error(ErrorKind::Conflict, row, &cause));
             }
             (Difference::None, _) => {}
@@ -226,8 +227,8 @@ impl RunMerger<'_> {
         role
     }
 
-    fn error(&self, kind: ErrorKind, row: &RunRow, cause: &str) -> Error {
-        Error::new(kind, format!("{} {cause}", describe_run(self.problem, row, self.catalog)))
+    fn error(&self, kind: ErrorKind, row: &RunRow, cause: &Message) -> Error {
+        Error::new(kind, message![describe_run(self.problem, row, self.catalog), " ", cause])
             .about(Field::Problem, self.problem)
             .about(Field::Algorithm, self.catalog.algorithms.name(row.algorithm))
     }

@@ -1,7 +1,7 @@
 //! Finds twins, problems with exactly the features of another, by a fingerprint of those features.
 
 use whichalgo_core::error::{Result, counted, list_names};
-use whichalgo_core::message::{Field, command, notice};
+use whichalgo_core::message::{Field, command, message, notice};
 
 use super::Transaction;
 use crate::store::{Fingerprint, ProblemRecord};
@@ -76,11 +76,15 @@ impl Transaction<'_> {
         let Some(Twins { new, old }) = twins.first() else { return };
         let notice = notice!(
             Suspicious,
-            "{} ({}) came with exactly the features of another, as {new:?} has those of {old:?}; such twins \
-             flatter a held-out figure, so give them one group, or {} the old problem instead",
-            counted(twins.len(), "problem"),
-            list_names(twins.iter().map(|twins| &twins.new)),
-            command("rename")
+            message![
+                counted(twins.len(), "problem"),
+                " (",
+                list_names(twins.iter().map(|twins| &twins.new)),
+                ") came with exactly the features of another, as {new:?} has those of {old:?}; such \
+             twins flatter a held-out figure, so give them one group, or ",
+                command("rename"),
+                " the old problem instead"
+            ]
         );
         self.notice(notice.about(Field::Problem, new).about(Field::Count, twins.len()));
     }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use whichalgo_core::error::{Error, ErrorKind, Result, bail};
-use whichalgo_core::message::{Field, command, notice, setting};
+use whichalgo_core::message::{Field, command, message, notice, setting};
 use whichalgo_core::objective::RUNTIME;
 
 use super::Transaction;
@@ -33,7 +33,7 @@ impl Transaction<'_> {
             let Some((id, record)) = u32::try_from(*ingest).ok().and_then(|id| others.remove_entry(&id))
             else {
                 let list = command("export").with("table").to("ingests");
-                bail!([Ingest: ingest], "the store has no ingest {ingest}; {list} lists them");
+                bail!([Ingest: ingest], message!["the store has no ingest {ingest}; ", list, " lists them"]);
             };
             undone.insert(id, record);
         }
@@ -169,12 +169,14 @@ impl Undo {
 
     fn refusal(&self, dependant: u32, cause: &str) -> Error {
         let ids: Vec<String> = self.ingests.iter().map(u32::to_string).collect();
-        let message = format!(
-            "ingest {} cannot be taken back alone: {cause}; take back ingest {dependant} too and ingest its \
-             files again, or use {} to go ahead all the same",
+        let message = message![
+            "ingest ",
             ids.join(" and "),
-            setting("force")
-        );
+            " cannot be taken back alone: {cause}; take back ingest {dependant} too and ingest \
+             its files again, or use ",
+            setting("force"),
+            " to go ahead all the same"
+        ];
         Error::new(ErrorKind::Conflict, message).about(Field::Ingest, dependant)
     }
 

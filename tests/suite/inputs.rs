@@ -36,7 +36,7 @@ pub fn ingest(inputs: &Inputs) -> Result<Ingested> {
 pub fn ingest_with(inputs: &Inputs, options: &WriteOptions) -> Result<Ingested> {
     let database = Database::in_memory()?;
     let changes = database.write_with(options, |transaction| transaction.add_inputs(inputs))?;
-    Ok(Ingested { database, notices: changes.notices.join("\n") })
+    Ok(Ingested { database, notices: crate::support::all_text(&changes.notices) })
 }
 
 pub fn ingested(inputs: &Inputs) -> Snapshot {

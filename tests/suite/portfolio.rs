@@ -80,6 +80,6 @@ fn timeouts_without_a_cutoff_are_pointed_out() {
         tx.add_run(&Run::new("p", "stuck").runtime(60.0).status("timeout"))
     };
     database.write(write).unwrap();
-    let notices = database.snapshot().unwrap().portfolio(&PortfolioOptions::new()).unwrap().notice_details;
+    let notices = database.snapshot().unwrap().portfolio(&PortfolioOptions::new()).unwrap().notices;
     assert!(notices.iter().any(|notice| notice.kind() == whichalgo::NoticeKind::FailedRuns));
 }

@@ -124,7 +124,10 @@ fn a_columns_type_does_not_depend_on_where_its_words_are() {
 #[test]
 fn likely_slips_are_pointed_out() {
     let dataset = read("size,kind\n1,Oak\n2,oak\nabout 3,elm\n4,elm\n5,elm\n").unwrap();
-    assert_says(&dataset.notices().join("\n"), &["\"about 3\" in line 4", "both \"Oak\" and \"oak\""]);
+    assert_says(
+        &crate::support::all_text(dataset.notices()),
+        &["\"about 3\" in line 4", "both \"Oak\" and \"oak\""],
+    );
 }
 
 #[test]

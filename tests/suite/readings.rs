@@ -141,7 +141,7 @@ fn a_later_ingest_meets_the_stored_scale_and_spelling() {
     assert_eq!(error.remedies()[0].value.as_deref(), Some("accuracy=percent"));
     let later = later.unit("accuracy", Unit::Percent);
     let changes = store.database.write(|transaction| transaction.add_inputs(&later)).unwrap();
-    assert_says(&changes.notices.join("\n"), &["\"TREE\" as \"tree\""]);
+    assert_says(&crate::support::all_text(&changes.notices), &["\"TREE\" as \"tree\""]);
     assert_eq!(store.lines(StoreTable::Runs, &["algorithm", "accuracy"])[2..], ["knn|0.61", "tree|0.931"]);
 }
 

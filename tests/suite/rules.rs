@@ -82,7 +82,7 @@ fn pmr_on_many_algorithms_says_how_many_rule_sets_it_will_learn() {
     let heard = Arc::new(Mutex::new(String::new()));
     let ear = heard.clone();
     let options = RuleOptions::new()
-        .control(Control::new().on_slow_work(move |text| ear.lock().unwrap().push_str(text)));
+        .control(Control::new().on_notice(move |notice| ear.lock().unwrap().push_str(notice.text())));
     assert!(
         snapshot.rules(&options).unwrap().to_table().notices().iter().any(|notice| notice.contains("hmr-hc"))
     );

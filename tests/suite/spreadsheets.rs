@@ -3,8 +3,7 @@
 use std::path::PathBuf;
 
 use whichalgo::{
-    Dataset, DatasetOptions, DecimalMark, Inputs, Method, Objective, Options, Queries, ReadOptions,
-    StoreTable, Table,
+    Dataset, DatasetOptions, DecimalMark, Inputs, Objective, Queries, ReadOptions, StoreTable, Table,
 };
 
 use crate::inputs::{Scratch, assert_refused, assert_says, csv_text, gzip, ingest, xlsx};

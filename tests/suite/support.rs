@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use whichalgo::{Error, ErrorKind};
+use whichalgo::{Error, ErrorKind, Notice};
 
 /// A file of this repository.
 pub fn local(path: &str) -> PathBuf {
@@ -34,4 +34,9 @@ pub fn run<'a>(arguments: impl IntoIterator<Item = &'a str>) -> whichalgo::Resul
         Some(2) => Err(Error::new(ErrorKind::Usage, notices)),
         _ => panic!("{}: {notices}", output.status),
     }
+}
+
+/// The notices' texts, a line each.
+pub fn all_text(notices: &[Notice]) -> String {
+    Vec::from_iter(notices.iter().map(Notice::text)).join("\n")
 }

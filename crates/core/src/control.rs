@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use crate::error::{Error, ErrorKind, Result};
-use crate::message::{Notice, NoticeKind};
+use crate::message::{Message, Notice, NoticeKind};
 
 /// How far one stage of long work has come.
 #[derive(Clone, Copy, Debug)]
@@ -51,12 +51,6 @@ impl Control {
 
     /// Calls `callback` before work that will take long, with the faster way where there is one.
     #[must_use]
-    pub fn on_slow_work(self, callback: impl Fn(&str) + Send + Sync + 'static) -> Self {
-        self.on_notice(move |notice| callback(notice.text()))
-    }
-
-    /// As [`on_slow_work`](Self::on_slow_work), and in its place, giving the whole notice.
-    #[must_use]
     pub fn on_notice(mut self, callback: impl Fn(&Notice) + Send + Sync + 'static) -> Self {
         self.warning = Some(Arc::new(callback));
         self
@@ -78,7 +72,7 @@ impl Control {
     }
 
     #[doc(hidden)]
-    pub fn warn_slow(&self, message: &str) {
+    pub fn warn_slow(&self, message: impl Into<Message>) {
         if let Some(warning) = &self.warning {
             warning(&Notice::new(NoticeKind::SlowWork, message));
         }

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::path::Path;
 
-use crate::message::{Field, Message, Remedy, Wording};
+use crate::message::{Details, Field, Message, Piece, Remedy, Wording, message};
 
 /// The result of every fallible call in this crate.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -53,13 +53,13 @@ pub enum ErrorKind {
 pub struct Error {
     kind: ErrorKind,
     /// Boxed to keep every `Result` small.
-    message: Box<Message>,
+    details: Box<Details>,
 }
 
 impl Error {
     /// An error of the caller's own, for instance to abandon a transaction.
-    pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self { kind, message: Box::new(Message::new(message.into())) }
+    pub fn new(kind: ErrorKind, message: impl Into<Message>) -> Self {
+        Self { kind, details: Box::new(Details::new(message.into())) }
     }
 
     /// The kind of failure.
@@ -69,40 +69,40 @@ impl Error {
 
     /// The first file, column, problem or other thing of this sort that it is about.
     pub fn field(&self, field: Field) -> Option<&str> {
-        self.message.field(field)
+        self.details.field(field)
     }
 
     /// All that it is about. A field may come several times.
     pub fn fields(&self) -> impl Iterator<Item = (Field, &str)> {
-        self.message.fields()
+        self.details.fields()
     }
 
     /// The settings and commands that its text points to.
     pub fn remedies(&self) -> Vec<Remedy> {
-        self.message.remedies()
+        self.details.remedies()
     }
 
     /// The same error, with its remedies spelled a front end's way.
     #[must_use]
     pub fn worded(mut self, wording: Wording) -> Self {
-        self.message.reword(wording);
+        self.details.reword(wording);
         self
     }
 
     #[doc(hidden)]
-    pub fn input(message: impl Into<String>) -> Self {
+    pub fn input(message: impl Into<Message>) -> Self {
         Self::new(ErrorKind::Input, message)
     }
 
     #[doc(hidden)]
-    pub fn io(action: &str, path: &Path, cause: impl fmt::Display) -> Self {
+    pub fn io(action: &str, path: &Path, cause: impl Piece) -> Self {
         let path = path.display();
-        Self::new(ErrorKind::Io, format!("cannot {action} {path}: {cause}")).about(Field::File, path)
+        Self::new(ErrorKind::Io, message!["cannot {action} {path}: ", cause]).about(Field::File, path)
     }
 
     #[doc(hidden)]
     pub fn about(mut self, field: Field, value: impl fmt::Display) -> Self {
-        self.message.add_field(field, value);
+        self.details.add_field(field, value);
         self
     }
 
@@ -110,7 +110,7 @@ impl Error {
     #[doc(hidden)]
     pub fn at(mut self, place: impl fmt::Display) -> Self {
         if self.kind != ErrorKind::Cancelled {
-            self.message.add_place(place);
+            self.details.add_place(place);
         }
         self
     }
@@ -129,29 +129,28 @@ impl Error {
 
     /// The text to put inside another message. Unlike `to_string`, it leaves the remedies to be worded later.
     #[doc(hidden)]
-    pub fn quoted(&self) -> &str {
-        self.message.template()
+    pub fn message(&self) -> &Message {
+        &self.details.message
     }
 }
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.message.text())
+        f.write_str(&self.details.text)
     }
 }
 
 impl std::error::Error for Error {}
 
-/// Returns an input error with a formatted message. Its fields may go first: `bail!([Column: name], "...")`.
+/// Returns an input error from a format string or a [`Message`]. Its fields may go first: `bail!([Column: name], "...")`.
 #[macro_export]
 macro_rules! _bail {
     ([$($field:ident: $value:expr),+], $($message:tt)*) => {
-        return Err($crate::error::Error::input(format!($($message)*))
-            $(.about($crate::message::Field::$field, &$value))+)
+        return Err($crate::_bail!(@error $($message)*)$(.about($crate::message::Field::$field, &$value))+)
     };
-    ($($message:tt)*) => {
-        return Err($crate::error::Error::input(format!($($message)*)))
-    };
+    (@error $text:literal $($arguments:tt)*) => { $crate::error::Error::input(format!($text $($arguments)*)) };
+    (@error $message:expr $(,)?) => { $crate::error::Error::input($message) };
+    ($($message:tt)*) => { return Err($crate::_bail!(@error $($message)*)) };
 }
 pub use _bail as bail;
 

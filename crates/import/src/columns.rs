@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use arrow_array::{Array, StringArray};
 use foldhash::HashSet;
 use whichalgo_core::error::{Error, Result, list_names};
-use whichalgo_core::message::setting;
+use whichalgo_core::message::{Remedy, message, setting};
 use whichalgo_core::vocabulary::Words;
 use whichalgo_tables::{Block, Rows, excerpt};
 
@@ -49,7 +49,7 @@ impl<'a> TableColumns<'a> {
             let applies = role == ColumnRole::Ignore || required.contains(&role) || optional.contains(&role);
             let is_needed = required.contains(&role) && !columns.has(role.name());
             if applies && (is_needed || columns.has(&mapping.column)) {
-                let remedy = format!("check {}", setting("column").to(format_args!("{role}=...")));
+                let remedy = message!["check ", setting("column").to(format_args!("{role}=..."))];
                 let column = columns.rows.require(&mapping.column, &remedy)?;
                 columns.assign_given(role, column)?;
                 inputs.usage.record(&mapping.as_setting());
@@ -232,14 +232,15 @@ impl<'a> TableColumns<'a> {
     pub fn lacks(&self, role: ColumnRole) -> Error {
         let among = list_names(&self.rows.header);
         let remedy = setting("column").to(format_args!("{role}=NAME"));
-        let message = format!(
-            "there is no column \"{role}\" among {among}; rename one, or say which it is with {remedy}"
-        );
+        let message = message![
+            "there is no column \"{role}\" among {among}; rename one, or say which it is with ",
+            remedy
+        ];
         self.rows.error(message).about(whichalgo_core::message::Field::Column, role)
     }
 
     /// The setting that gives this column a role, for a message.
-    pub fn remedy(&self, role: ColumnRole, column: usize) -> impl std::fmt::Display + use<> {
+    pub fn remedy(&self, role: ColumnRole, column: usize) -> Remedy {
         setting("column").to(format!("{role}={}", self.name(column)))
     }
 
@@ -252,12 +253,12 @@ impl<'a> TableColumns<'a> {
         let texts = self.rows.texts(&self.sample, column)?;
         let row =
             (0..texts.len()).find(|&row| !self.rows.missing.among_numbers(texts.value(row))).unwrap_or(0);
-        let message = format!(
-            "{} is not a number, and a column of unknown name is read as {what}; \
-             mend it, or leave the column out with {}",
+        let message = message![
             excerpt(texts.value(row)),
+            " is not a number, and a column of unknown name is read as {what}; mend it, or leave \
+             the column out with ",
             self.remedy(ColumnRole::Ignore, column)
-        );
+        ];
         Err(self.rows.cell_error(&self.sample, row, column, message))
     }
 

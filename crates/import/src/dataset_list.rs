@@ -5,7 +5,7 @@ use std::path::{Component, Path};
 use whichalgo_core::control::Control;
 use whichalgo_core::error::{Error, Result, bail};
 use whichalgo_core::facts::Problem;
-use whichalgo_core::message::{Notice, setting};
+use whichalgo_core::message::{Notice, message, setting};
 use whichalgo_features::dataset::{Dataset, DatasetOptions, TargetChoice, Task};
 use whichalgo_tables::{Rows, Source};
 
@@ -115,7 +115,7 @@ impl Inputs {
         let mut entries = match &self.datasets {
             Some(folder) if !folder.is_dir() => {
                 let folder = folder.display();
-                bail!([File: folder], "{folder} is not a folder; check {}", setting("datasets"))
+                bail!([File: folder], message!["{folder} is not a folder; check ", setting("datasets")])
             }
             Some(folder) if self.problems.is_empty() => tables_in(folder)?,
             Some(_) => self.listed_entries(control, notices)?,
@@ -163,11 +163,11 @@ impl Inputs {
         };
         let overrides = |entry: &Entry| entry.target.is_some() && entry.target.as_ref() != chosen;
         if !entries.is_empty() && entries.iter().all(overrides) {
-            bail!(
-                "{} has no effect, as every listed problem names a target of its own; \
-                 leave it out, or empty the column \"target\"",
-                setting(named_by)
-            );
+            bail!(message![
+                setting(named_by),
+                " has no effect, as every listed problem names a target of its own; leave it out, or \
+             empty the column \"target\""
+            ]);
         }
         Ok(())
     }
@@ -184,11 +184,7 @@ impl Inputs {
 fn check_distinct_names(entries: &[Entry]) -> Result<()> {
     let mut seen = foldhash::HashSet::default();
     if let Some(Entry { name, .. }) = entries.iter().find(|entry| !seen.insert(entry.name.as_str())) {
-        bail!(
-            [Problem: name],
-            "two datasets would both be the problem {name:?}; rename one, or name them in {}",
-            setting("problems")
-        );
+        bail!([Problem: name], message!["two datasets would both be the problem {name:?}; rename one, or name them in ", setting("problems")]);
     }
     Ok(())
 }
@@ -205,12 +201,7 @@ fn tables_in(folder: &Path) -> Result<Vec<Entry>> {
     }
     if entries.is_empty() {
         let folder = folder.display();
-        bail!(
-            [File: folder],
-            "{folder} holds no table; check {}, or list its files in {}",
-            setting("datasets"),
-            setting("problems")
-        );
+        bail!([File: folder], message!["{folder} holds no table; check ", setting("datasets"), ", or list its files in ", setting("problems")]);
     }
     entries.sort_by(|a, b| a.file.cmp(&b.file));
     Ok(entries)
@@ -232,12 +223,7 @@ fn inside(folder: &Path, file: &str) -> Result<Source> {
         .components()
         .all(|part| matches!(part, Component::Normal(_) | Component::CurDir));
     if !descends || !real(&path)?.starts_with(real(folder)?) {
-        bail!(
-            [File: file],
-            "{file:?} is outside {}; give {} the folder that holds it, and a path within",
-            folder.display(),
-            setting("datasets")
-        );
+        bail!([File: file], message!["{file:?} is outside ", folder.display(), "; give ", setting("datasets"), " the folder that holds it, and a path within"]);
     }
     Ok(path.into())
 }

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use whichalgo_core::control::{Control, Stage};
 use whichalgo_core::error::{Error, Result, bail, counted, list_names};
 use whichalgo_core::facts::Problem;
-use whichalgo_core::message::{Field, Notice, NoticeKind, command, notice, setting};
+use whichalgo_core::message::{Field, Message, Notice, NoticeKind, command, message, notice, setting};
 use whichalgo_features::dataset::{ColumnSet, Dataset};
 use whichalgo_features::metafeatures::MetaFeatures;
 use whichalgo_tables::table::Table;
@@ -84,9 +84,12 @@ fn shortened(mut notices: Vec<Notice>) -> Vec<Notice> {
         let rest = notices.split_off(MOST_NOTICES).len();
         let notice = notice!(
             Reading,
-            "{} about datasets; {} on one dataset shows all of its own",
-            counted(rest, "more notice"),
-            command("features")
+            message![
+                counted(rest, "more notice"),
+                " about datasets; ",
+                command("features"),
+                " on one dataset shows all of its own"
+            ]
         );
         notices.push(notice.about(Field::Count, rest));
     }
@@ -118,8 +121,8 @@ impl Inputs {
         let features: Vec<MetaFeatures> = done.into_iter().filter_map(|done| done.value).collect();
         let table = tabulate(&features);
         match &features[..] {
-            [only] => notices.extend(about_target(only).into_iter().chain(table.notice_details().to_vec())),
-            _ => notices.extend(shortened(table.notice_details().to_vec())),
+            [only] => notices.extend(about_target(only).into_iter().chain(table.notices().to_vec())),
+            _ => notices.extend(shortened(table.notices().to_vec())),
         }
         Ok(table.with_notices(notices))
     }
@@ -127,13 +130,18 @@ impl Inputs {
     /// For work on datasets alone: there must be some, and nothing that only an ingest would use.
     pub(super) fn check_only_datasets(&self) -> Result<()> {
         if self.dataset.is_empty() && self.datasets.is_none() {
-            bail!("no dataset is given; name one, or a folder with {}", setting("datasets"));
+            bail!(message!["no dataset is given; name one, or a folder with ", setting("datasets")]);
         }
         if !self.problems.is_empty() && self.datasets.is_none() {
-            bail!("{} needs {}, the folder that holds its files", setting("problems"), setting("datasets"));
+            bail!(message![
+                setting("problems"),
+                " needs ",
+                setting("datasets"),
+                ", the folder that holds its files"
+            ]);
         }
         if self.problem_name.is_some() && self.dataset.len() != 1 {
-            bail!("{} names one dataset; give exactly one, or leave it out", setting("problem_name"));
+            bail!(message![setting("problem_name"), " names one dataset; give exactly one, or leave it out"]);
         }
         let for_ingest = [
             ("results", !self.results.is_empty()),
@@ -155,7 +163,11 @@ impl Inputs {
             ("metric_name", self.metric_name.is_some()),
         ];
         if let Some((name, _)) = for_ingest.into_iter().find(|&(_, is_given)| is_given) {
-            bail!("{} has no bearing on datasets; leave it out, or use {}", setting(name), command("ingest"));
+            bail!(message![
+                setting(name),
+                " has no bearing on datasets; leave it out, or use ",
+                command("ingest")
+            ]);
         }
         Ok(())
     }
@@ -252,7 +264,7 @@ impl Inputs {
     /// Fails with every error, or turns them into notices.
     fn fail_or_skip(&self, errors: &[Error], good: usize) -> Result<Vec<Notice>> {
         let mut seen = foldhash::HashSet::default();
-        let distinct: Vec<&Error> = errors.iter().filter(|error| seen.insert(error.quoted())).collect();
+        let distinct: Vec<&Error> = errors.iter().filter(|error| seen.insert(error.to_string())).collect();
         let files = || distinct.iter().filter_map(|error| error.field(Field::File));
         match errors {
             [] => Ok(Vec::new()),
@@ -260,10 +272,14 @@ impl Inputs {
             _ if self.skip_bad_files && good > 0 => Ok(distinct.into_iter().map(about_skipped).collect()),
             _ => {
                 let count = counted(errors.len(), "dataset");
-                let list = distinct.iter().map(|error| error.quoted()).collect::<Vec<_>>().join("\n  ");
-                let or_skip = format!(", or use {}", setting("skip_bad_files"));
-                let or_skip = if good > 0 { or_skip.as_str() } else { "" };
-                let error = Error::input(format!("{count} cannot be used; mend each{or_skip}:\n  {list}"));
+                let list = Message::join(distinct.iter().map(|error| error.message()), "\n  ");
+                let or_skip = if good > 0 {
+                    message![", or use ", setting("skip_bad_files")]
+                } else {
+                    Message::default()
+                };
+                let error =
+                    Error::input(message!["{count} cannot be used; mend each", or_skip, ":\n  ", list]);
                 Err(files().fold(error, |error, file| error.about(Field::File, file)))
             }
         }
@@ -271,7 +287,7 @@ impl Inputs {
 }
 
 fn about_skipped(error: &Error) -> Notice {
-    let notice = notice!(LeftOut, "skipped {}", error.quoted());
+    let notice = notice!(LeftOut, message!["skipped ", error.message()]);
     error.fields().fold(notice, |notice, (field, value)| notice.about(field, value))
 }
 
@@ -285,7 +301,7 @@ pub(super) fn about_fileless<T>(done: &[Done<T>]) -> Option<Notice> {
 
 /// Names the target and the task, unless a notice of the dataset's own does.
 fn about_target(features: &MetaFeatures) -> Option<Notice> {
-    if features.notice_details().iter().any(|notice| notice.kind() == NoticeKind::Task) {
+    if features.notices().iter().any(|notice| notice.kind() == NoticeKind::Task) {
         return None;
     }
     let target = features.target()?;

@@ -25,7 +25,7 @@ pub use parameters::AlgorithmTable;
 pub use results::read_results;
 
 use whichalgo_core::error::{Result, bail};
-use whichalgo_core::message::{Field, notice, setting};
+use whichalgo_core::message::{Field, message, notice, setting};
 use whichalgo_core::names::Names;
 use whichalgo_core::objective::Objective;
 use whichalgo_tables::{Block, Rows, Source};
@@ -39,7 +39,17 @@ pub fn ingest(destination: &mut dyn Destination, inputs: &Inputs) -> Result<()> 
     let has_settings = !inputs.directions.is_empty() || inputs.objective != Objective::new();
     if inputs.is_empty() && !has_settings {
         let [results, features, problems, aslib] = ["results", "features", "problems", "aslib"].map(setting);
-        bail!("there is nothing to ingest; give {results}, {features}, {problems}, {aslib} or another input");
+        bail!(message![
+            "there is nothing to ingest; give ",
+            results,
+            ", ",
+            features,
+            ", ",
+            problems,
+            ", ",
+            aslib,
+            " or another input"
+        ]);
     }
     inputs.check_settings_apply()?;
     if let Some(folder) = &inputs.dump {

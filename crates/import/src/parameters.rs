@@ -65,7 +65,7 @@ impl AlgorithmTable {
     }
 
     /// What a reader of this table should know.
-    pub fn notice_details(&self) -> &[Notice] {
+    pub fn notices(&self) -> &[Notice] {
         &self.notices
     }
 

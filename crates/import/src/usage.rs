@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use whichalgo_core::error::{Result, bail};
-use whichalgo_core::message::setting;
+use whichalgo_core::message::{message, setting};
 use whichalgo_features::dataset::TargetChoice;
 use whichalgo_features::metafeatures::Family;
 
@@ -48,10 +48,13 @@ impl Inputs {
         ];
         if let Some((name, _)) = for_datasets.iter().find(|(_, is_given)| *is_given && !self.has_datasets()) {
             let [dataset, datasets] = ["dataset", "datasets"].map(setting);
-            bail!(
-                "{} applies only to raw datasets; leave it out, or give {dataset} or {datasets}",
-                setting(name)
-            );
+            bail!(message![
+                setting(name),
+                " applies only to raw datasets; leave it out, or give ",
+                dataset,
+                " or ",
+                datasets
+            ]);
         }
         let for_results = [
             ("status", !self.statuses.is_empty()),
@@ -60,24 +63,21 @@ impl Inputs {
         ];
         if let Some((name, _)) = for_results.iter().find(|(_, is_given)| *is_given && self.results.is_empty())
         {
-            bail!("{} applies only to {}; leave it out", setting(name), setting("results"));
+            bail!(message![setting(name), " applies only to ", setting("results"), "; leave it out"]);
         }
         self.check_consistent()
     }
 
     fn check_consistent(&self) -> Result<()> {
         if let Some((word, _)) = contradiction(&self.statuses) {
-            bail!([Value: word], "the status {word:?} is given both meanings; give {} once for it", setting("status"));
+            bail!([Value: word], message!["the status {word:?} is given both meanings; give ", setting("status"), " once for it"]);
         }
         if let Some((column, _)) = contradiction(&self.units) {
-            bail!([Column: column], "{column:?} is given two units; give {} once for it", setting("unit"));
+            bail!([Column: column], message!["{column:?} is given two units; give ", setting("unit"), " once for it"]);
         }
         if let Some((metric, _)) = contradiction(&self.directions) {
             let [maximize, minimize] = ["maximize", "minimize"].map(setting);
-            bail!(
-                [Metric: metric],
-                "{maximize} and {minimize} contradict each other on {metric:?}; give one"
-            );
+            bail!([Metric: metric], message![maximize, " and ", minimize, " contradict each other on {metric:?}; give one"]);
         }
         Ok(())
     }
@@ -88,40 +88,34 @@ impl Inputs {
         if let Some(mapping) = self.columns.iter().find(|mapping| self.usage.lacks(&mapping.as_setting())) {
             let role = mapping.role;
             let column = &mapping.column;
-            bail!(
-                [Column: column],
-                "{} has no effect, as no table that takes that role has a column {column:?}; \
-                 correct it, or leave it out",
-                setting("column").to(format_args!("{role}={column}"))
-            );
+            bail!([Column: column], message![setting("column").to(format_args!("{role}={column}")), " has no effect, as no table that takes that role has a column {column:?}; correct \
+             it, or leave it out"]);
         }
         if let Some((column, unit)) =
             self.units.iter().find(|(column, _)| self.usage.lacks(&format!("unit {column}")))
         {
             let given = setting("unit").to(format_args!("{column}={unit}"));
-            bail!(
-                [Column: column],
-                "{given} has no effect, as no metric or time has that name; correct it, or leave it out"
-            );
+            bail!([Column: column], message![given, " has no effect, as no metric or time has that name; correct it, or leave it out"]);
         }
         if self.problem_name.is_some() && self.dataset.len() != 1 && self.usage.lacks("problem") {
-            bail!(
-                "{} has no effect, as it names the problem of one dataset, \
-                 or of results that name none; leave it out",
-                setting("problem")
-            );
+            bail!(message![
+                setting("problem"),
+                " has no effect, as it names the problem of one dataset, or of results that name \
+             none; leave it out"
+            ]);
         }
         if self.family.is_some() && self.usage.lacks("family") {
-            bail!(
-                "{} has no effect, as no table has algorithms in its rows without a family; leave it out",
-                setting("family")
-            );
+            bail!(message![
+                setting("family"),
+                " has no effect, as no table has algorithms in its rows without a family; leave it \
+             out"
+            ]);
         }
         if self.dataset_options.task.is_some() && !self.has_datasets() && self.usage.lacks("task") {
-            bail!(
-                "{} has no effect, as no table of problems, results or features is given; leave it out",
-                setting("task")
-            );
+            bail!(message![
+                setting("task"),
+                " has no effect, as no table of problems, results or features is given; leave it out"
+            ]);
         }
         Ok(())
     }

@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use whichalgo_core::control::Control;
 use whichalgo_core::error::{Result, bail};
 use whichalgo_core::matrix::Matrix;
-use whichalgo_core::message::setting;
+use whichalgo_core::message::{message, setting};
 use whichalgo_core::random::{Random, seeded};
 use whichalgo_core::stats::ranks::position_of_lowest;
 
@@ -20,12 +20,8 @@ const BYTES_PER_PAIR: f64 = 12.0;
 pub fn require_few_algorithms(count: usize) -> Result<()> {
     if count > MOST_ALGORITHMS {
         let gigabytes = (count as f64).powi(2) * BYTES_PER_PAIR / 1e9;
-        bail!(
-            [Count: count],
-            "clusters and meta-rules compare every pair of algorithms, and take at most {MOST_ALGORITHMS}, \
-             not {count}, which would need {gigabytes:.1} GB; name fewer with {}",
-            setting("algorithms")
-        );
+        bail!([Count: count], message!["clusters and meta-rules compare every pair of algorithms, and take at most \
+             {MOST_ALGORITHMS}, not {count}, which would need {gigabytes:.1} GB; name fewer with ", setting("algorithms")]);
     }
     Ok(())
 }

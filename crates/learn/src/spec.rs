@@ -1,9 +1,7 @@
 //! What a method can do, and what decides which model is trained.
 
-use std::fmt;
-
 use whichalgo_core::error::Error;
-use whichalgo_core::message::{Field, command, setting};
+use whichalgo_core::message::{Field, Message, Piece, command, message, setting};
 
 use super::Method;
 use super::rules::MetaRules;
@@ -108,7 +106,7 @@ impl Method {
     #[doc(hidden)]
     pub fn makes_no_prediction(self) -> Error {
         let own_command = command(self.name());
-        Error::input(format!("the method {self} plans a series of trials; ask for it with {own_command}"))
+        Error::input(message!["the method {self} plans a series of trials; ask for it with ", own_command])
             .about(Field::Method, self)
     }
 }
@@ -179,9 +177,11 @@ impl ModelSpec {
 }
 
 /// For errors and notices alone: the front end words the settings. Anywhere else, use [`ModelSpec::key`].
-impl fmt::Display for ModelSpec {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}", self.method)?;
-        self.named_settings().try_for_each(|(name, value)| write!(f, " {}", setting(name).to(value)))
+impl Piece for ModelSpec {
+    fn append_to(&self, message: &mut Message) {
+        self.method.append_to(message);
+        for (name, value) in self.named_settings() {
+            message![" ", setting(name).to(value)].append_to(message);
+        }
     }
 }

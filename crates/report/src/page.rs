@@ -24,9 +24,7 @@ pub struct Page {
     /// Its main finding, in one sentence.
     pub verdict: String,
     /// What the reader should know.
-    pub notices: Vec<String>,
-    /// The same notices, each with its kind and fields.
-    pub notice_details: Vec<Notice>,
+    pub notices: Vec<Notice>,
 }
 
 impl Page {

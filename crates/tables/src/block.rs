@@ -8,7 +8,7 @@ use arrow_array::types::{Float64Type, Int64Type};
 use arrow_array::{Array, ArrayRef, StringArray};
 use arrow_schema::{ArrowError, DataType};
 use whichalgo_core::error::{Error, Result};
-use whichalgo_core::message::{Field, setting};
+use whichalgo_core::message::{Field, Message, message, setting};
 
 use super::options::DecimalMark;
 use super::place::Place;
@@ -112,11 +112,13 @@ impl Rows {
                 .map(|mark| numbers::parse(numbers::estimate(cell), mark))
                 && (point - comma).abs() > 0.0
             {
-                let message = format!(
-                    "{cell:?} is ambiguous: it is {point} with {} and {comma} with {}; give one of the two",
+                let message = message![
+                    "{cell:?} is ambiguous: it is {point} with ",
                     setting("decimal").to("point"),
-                    setting("decimal").to("comma")
-                );
+                    " and {comma} with ",
+                    setting("decimal").to("comma"),
+                    "; give one of the two"
+                ];
                 return Err(self.cell_error(block, row, column, message));
             }
         }
@@ -126,14 +128,15 @@ impl Rows {
     pub fn not_a_number(&self, place: u64, column: usize, cell: &str) -> Error {
         let remedy = if numbers::is_number(cell) {
             let decimal = setting("decimal");
-            format!(
-                "its decimal mark is not that of the other numbers; mend it, \
-                 or say which is meant with {decimal}"
-            )
+            message![
+                "its decimal mark is not that of the other numbers; mend it, or say which is meant \
+             with ",
+                decimal
+            ]
         } else {
-            format!("mend it, leave it empty, or name it with {}", setting("missing"))
+            message!["mend it, leave it empty, or name it with ", setting("missing")]
         };
-        let error = Error::input(format!("{} is not a number; {remedy}", excerpt(cell)));
+        let error = Error::input(message![excerpt(cell), " is not a number; ", remedy]);
         self.locate(place, column, error.about(Field::Value, cell))
     }
 
@@ -169,11 +172,11 @@ impl Rows {
     }
 
     /// An error about a whole column, which the message names itself.
-    pub fn column_error(&self, column: usize, message: impl Into<String>) -> Error {
+    pub fn column_error(&self, column: usize, message: impl Into<Message>) -> Error {
         self.error(message).about(Field::Column, &self.header[column])
     }
 
-    pub fn cell_error(&self, block: &Block, row: usize, column: usize, message: impl Into<String>) -> Error {
+    pub fn cell_error(&self, block: &Block, row: usize, column: usize, message: impl Into<Message>) -> Error {
         self.locate(block.places[row], column, Error::input(message))
     }
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use whichalgo_core::error::{Result, bail};
-use whichalgo_core::message::setting;
+use whichalgo_core::message::{message, setting};
 
 use super::fields::{Dialect, Record};
 use super::lines::{Lines, Text};
@@ -23,10 +23,11 @@ impl Delimited {
         let hint = excel_hint(&text);
         let separator = match separator {
             Some(given) if given.is_ascii() && !matches!(given, '"' | '\n' | '\r') => given as u8,
-            Some(given) => bail!(
-                "{given:?} cannot separate cells; give {} a character such as ';'",
-                setting("separator")
-            ),
+            Some(given) => bail!(message![
+                "{given:?} cannot separate cells; give ",
+                setting("separator"),
+                " a character such as ';'"
+            ]),
             None => hint.unwrap_or_else(|| likeliest_separator(&text)),
         };
         let dialect = Dialect { separator, quote: quote_of(&text, separator) };

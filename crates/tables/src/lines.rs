@@ -5,7 +5,7 @@ use std::io::{self, BufRead, BufReader, Cursor, Read};
 use encoding_rs::{Encoding, UTF_8};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use whichalgo_core::error::{Error, ErrorKind, Result, bail};
-use whichalgo_core::message::setting;
+use whichalgo_core::message::{message, setting};
 
 use super::limits::LINE_BYTES;
 use super::place::Place;
@@ -52,10 +52,11 @@ impl Text {
 
 fn encoding_named(label: &str) -> Result<&'static Encoding> {
     Encoding::for_label_no_replacement(label.as_bytes()).ok_or_else(|| {
-        Error::input(format!(
-            "there is no encoding {label:?}; give {} a name such as windows-1252, utf-16le or shift_jis",
-            setting("encoding")
-        ))
+        Error::input(message![
+            "there is no encoding {label:?}; give ",
+            setting("encoding"),
+            " a name such as windows-1252, utf-16le or shift_jis"
+        ])
     })
 }
 
@@ -116,20 +117,20 @@ impl<R: BufRead> Lines<R> {
         bytes.clear();
         self.ending = self.read_to_line_end(&mut bytes)?;
         if memchr::memchr(0, &bytes).is_some() {
-            bail!(
+            bail!(message![
                 "this is binary data, not a table; give CSV, TSV, ARFF, Parquet, Arrow IPC or xlsx, \
-                 or for UTF-16 without a byte-order mark, {}",
+             or for UTF-16 without a byte-order mark, ",
                 setting("encoding").to("utf-16le")
-            );
+            ]);
         }
         match String::from_utf8(bytes) {
             Ok(line) if !(self.transcoded && line.contains(char::REPLACEMENT_CHARACTER)) => self.line = line,
-            _ => bail!(
-                "bytes that are not {}; if the file is text and not binary, name its encoding, \
-                 as in {}",
+            _ => bail!(message![
+                "bytes that are not ",
                 if self.transcoded { "valid in the file's encoding" } else { "UTF-8" },
+                "; if the file is text and not binary, name its encoding, as in ",
                 setting("encoding").to("windows-1252")
-            ),
+            ]),
         }
         Ok(!(self.line.is_empty() && self.ending.is_empty()))
     }

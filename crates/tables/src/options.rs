@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU8, Ordering};
 
 use whichalgo_core::choice::choice;
 use whichalgo_core::error::{Error, Result};
-use whichalgo_core::message::setting;
+use whichalgo_core::message::{message, setting};
 use whichalgo_core::settings::settings;
 
 choice! {
@@ -163,7 +163,7 @@ impl ReadOptions {
         for (which, is_given, name, scope) in settings {
             if is_given && !applies(which) {
                 let name = setting(name);
-                return Err(Error::input(format!("{name} applies only to {scope}; leave it out")));
+                return Err(Error::input(message![name, " applies only to {scope}; leave it out"]));
             }
         }
         Ok(())

@@ -6,7 +6,7 @@ use arrow_array::cast::AsArray;
 use arrow_array::{ArrayRef, RecordBatch};
 use arrow_schema::Schema;
 use whichalgo_core::error::{Error, Result, list_names};
-use whichalgo_core::message::{Field, Notice, notice, setting};
+use whichalgo_core::message::{Field, Message, Notice, Piece, message, notice, setting};
 use whichalgo_core::names::name_key;
 
 use super::arff::SparseRows;
@@ -222,8 +222,11 @@ impl Rows {
                 let name = &self.header[column];
                 let notice = notice!(
                     Reading,
-                    "commas in column {name:?} are read as thousands separators; {} reads them as decimal marks",
-                    setting("decimal").to("comma")
+                    message![
+                        "commas in column {name:?} are read as thousands separators; ",
+                        setting("decimal").to("comma"),
+                        " reads them as decimal marks"
+                    ]
                 );
                 self.notice(notice.about(Field::Column, name));
             }
@@ -240,9 +243,10 @@ impl Rows {
     }
 
     /// As `find`, with `remedy` in the error for a column that is not there.
-    pub fn require(&self, name: &str, remedy: &str) -> Result<usize> {
+    pub fn require(&self, name: &str, remedy: &(impl Piece + ?Sized)) -> Result<usize> {
         self.find(name).ok_or_else(|| {
-            let message = format!("there is no column {name:?} among {}; {remedy}", list_names(&self.header));
+            let message =
+                message!["there is no column {name:?} among ", list_names(&self.header), "; ", remedy];
             self.error(message).about(Field::Column, name)
         })
     }
@@ -275,7 +279,7 @@ impl Rows {
         }
     }
 
-    pub fn error(&self, message: impl Into<String>) -> Error {
+    pub fn error(&self, message: impl Into<Message>) -> Error {
         Error::input(message).in_file(&self.name)
     }
 

@@ -11,7 +11,7 @@ use arrow_array::{
 };
 use arrow_schema::{ArrowError, DataType, Field, Schema, SchemaRef, TimeUnit};
 use whichalgo_core::error::{Error, Result, bail, list_names};
-use whichalgo_core::message::{Notice, Notices};
+use whichalgo_core::message::Notice;
 
 /// Named columns of equal length, with the notices that came up while they were made.
 ///
@@ -24,7 +24,7 @@ pub struct Table {
     #[doc(hidden)]
     pub batches: Vec<RecordBatch>,
     #[doc(hidden)]
-    pub notices: Notices,
+    pub notices: Vec<Notice>,
 }
 
 impl Table {
@@ -35,7 +35,7 @@ impl Table {
         if batches.iter().any(|batch| batch.schema().fields() != schema.fields()) {
             bail!("the Arrow batches differ in their columns; give batches of one schema");
         }
-        Ok(Self { schema, batches, notices: Notices::default() })
+        Ok(Self { schema, batches, notices: Vec::new() })
     }
 
     /// Collects an Arrow C stream.
@@ -78,19 +78,14 @@ impl Table {
     }
 
     /// What a reader of this table should know.
-    pub fn notices(&self) -> &[String] {
-        self.notices.texts()
-    }
-
-    /// The same notices, each with its kind and fields.
-    pub fn notice_details(&self) -> &[Notice] {
-        self.notices.details()
+    pub fn notices(&self) -> &[Notice] {
+        &self.notices
     }
 
     /// The same rows with these notices.
     #[doc(hidden)]
     pub fn with_notices(self, notices: Vec<Notice>) -> Self {
-        Self { notices: notices.into(), ..self }
+        Self { notices, ..self }
     }
 
     fn cast(&self, column: &str, to: &DataType) -> Result<Vec<ArrayRef>> {
@@ -175,6 +170,6 @@ impl Columns {
 
     pub fn table(self, notices: Vec<Notice>) -> Table {
         let batch = self.batch();
-        Table { schema: batch.schema(), batches: vec![batch], notices: notices.into() }
+        Table { schema: batch.schema(), batches: vec![batch], notices }
     }
 }

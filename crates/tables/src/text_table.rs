@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use whichalgo_core::error::{Error, Result, counted};
-use whichalgo_core::message::{Field, Notice, notice, setting};
+use whichalgo_core::message::{Field, Notice, message, notice, setting};
 use whichalgo_core::names::name_key;
 
 use super::block::TextColumns;
@@ -122,7 +122,7 @@ impl TextTable {
         let Some(first) = self.ahead.front() else {
             let message = match header {
                 Header::At(place @ 1..) => {
-                    format!("it ends before {} {place}; check {}", self.unit, setting("header_row"))
+                    message!["it ends before ", self.unit, " {place}; check ", setting("header_row")]
                 }
                 _ => "it is empty; give a table with a header and rows".into(),
             };
@@ -145,9 +145,12 @@ impl TextTable {
             let place = self.ahead[0].place;
             let notice = notice!(
                 Reading,
-                "{} {place} looks like data, so the columns are named 1, 2 and so on; {} makes it the header",
-                self.unit,
-                setting("header_row").to(place)
+                message![
+                    self.unit,
+                    " {place} looks like data, so the columns are named 1, 2 and so on; ",
+                    setting("header_row").to(place),
+                    " makes it the header"
+                ]
             );
             self.notices.push(notice.about(Field::Line, place));
             return Ok(numbered_columns(&self.ahead[0]));
@@ -179,8 +182,11 @@ impl TextTable {
         let place = self.ahead[0].place;
         let notice = notice!(
             LeftOut,
-            "the table starts at {unit} {place}, and what is above is skipped; {} names another {unit}",
-            setting("header_row")
+            message![
+                "the table starts at {unit} {place}, and what is above is skipped; ",
+                setting("header_row"),
+                " names another {unit}"
+            ]
         );
         self.notices.push(notice.about(Field::Line, place));
     }
@@ -238,14 +244,15 @@ impl TextTable {
         let message = if record.len() == expected {
             "a value stands in a column that has no name; name the column, or remove the value".into()
         } else {
-            format!(
-                "{} expected, {} found; mend the row and quote any cell that holds the separator, \
-                 or check {} and {}",
+            message![
                 counted(expected, "value"),
+                " expected, ",
                 record.len(),
+                " found; mend the row and quote any cell that holds the separator, or check ",
                 setting("separator"),
+                " and ",
                 setting("header_row")
-            )
+            ]
         };
         Place { file: &self.name, unit: self.unit, number: record.place }.locate(Error::input(message))
     }

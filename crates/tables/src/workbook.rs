@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use calamine::{DataRef, Dimensions, Reader, SheetType, SheetVisible, Xlsx};
 use whichalgo_core::error::{Error, Result, bail, list_names};
-use whichalgo_core::message::{Field, notice, setting};
+use whichalgo_core::message::{Field, message, notice, setting};
 use whichalgo_core::vocabulary::Unit;
 
 use super::columnar::decoded;
@@ -38,7 +38,10 @@ pub(super) fn open(opener: &Opener<'_>, file: File) -> Result<Rows> {
     if !others.is_empty() {
         let others = list_names(&others);
         let flag = setting("sheet");
-        rows.notice(notice!(Reading, "read the sheet {sheet_name:?}, not {others}; {flag} names another"));
+        rows.notice(notice!(
+            Reading,
+            message!["read the sheet {sheet_name:?}, not {others}; ", flag, " names another"]
+        ));
     }
     Ok(rows)
 }
@@ -50,7 +53,12 @@ fn choose_sheet(mut file: File, wanted: Option<&str>) -> Result<(Sheet, Vec<Stri
     if let Some(wanted) = wanted {
         let names = workbook.sheet_names();
         let Some(name) = names.iter().find(|name| name.to_lowercase() == wanted.to_lowercase()) else {
-            bail!("there is no sheet {wanted:?}; give {} one of {}", setting("sheet"), list_names(&names));
+            bail!(message![
+                "there is no sheet {wanted:?}; give ",
+                setting("sheet"),
+                " one of ",
+                list_names(&names)
+            ]);
         };
         return Ok((Sheet::read(&mut workbook, name)?, Vec::new()));
     }
@@ -67,7 +75,9 @@ fn choose_sheet(mut file: File, wanted: Option<&str>) -> Result<(Sheet, Vec<Stri
         }
         chosen = chosen.filter(|earlier| !earlier.cells.is_empty()).or(Some(sheet));
     }
-    let Some(chosen) = chosen else { bail!("it has no visible sheet; name one with {}", setting("sheet")) };
+    let Some(chosen) = chosen else {
+        bail!(message!["it has no visible sheet; name one with ", setting("sheet")])
+    };
     names.retain(|name| *name != chosen.name);
     Ok((chosen, names))
 }

@@ -96,7 +96,7 @@ fn counts_and_measurements_are_quantities_and_codes_are_classes() {
 #[test]
 fn a_guessed_task_comes_with_the_way_to_the_other() {
     let codes = read(&local("tests/fixtures/cases/integer-target.csv"), &DatasetOptions::new()).unwrap();
-    let [notice] = codes.notice_details() else { panic!("{:?}", codes.notices()) };
+    let [notice] = codes.notices() else { panic!("{:?}", codes.notices()) };
     assert_eq!((notice.kind(), notice.field(Field::Column)), (NoticeKind::Task, Some("bell")));
     assert_eq!(notice.field(Field::Task), Some("classification"));
     assert_eq!(notice.remedies()[0].value.as_deref(), Some("regression"));
@@ -196,13 +196,13 @@ fn an_index_and_row_names_are_neither_target_nor_attribute() {
     ] {
         let dataset = dataset.unwrap();
         assert_eq!((dataset.target(), dataset.attribute_names()), (Some("churn"), vec!["x"]));
-        assert_eq!(dataset.notice_details()[0].kind(), NoticeKind::LeftOut);
+        assert_eq!(dataset.notices()[0].kind(), NoticeKind::LeftOut);
     }
     assert_eq!(read(&path, &options.target("id")).unwrap().target(), Some("id"));
 }
 
 fn leaking_columns(dataset: &Dataset) -> Vec<&str> {
-    let about_leaks = dataset.notice_details().iter().filter(|notice| notice.text().contains(" away"));
+    let about_leaks = dataset.notices().iter().filter(|notice| notice.text().contains(" away"));
     about_leaks.flat_map(|notice| notice.fields().map(|(_, column)| column)).collect()
 }
 

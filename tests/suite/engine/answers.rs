@@ -328,7 +328,7 @@ fn advice_draws_only_on_the_task_s_problems_algorithms_and_metric() {
     let of_task = |task| whichalgo::NeighborOptions::new().scope(whichalgo::Scope::new().task(task));
     let nearest = store.neighbors(&query, &of_task("classification")).unwrap();
     assert!((nearest.answers[0].neighbors[0].distance - 0.5 / 11.0).abs() < 1e-12);
-    assert_eq!(store.neighbors(&query, &of_task("regression")).unwrap().notices, [""; 0]);
+    assert_eq!(store.neighbors(&query, &of_task("regression")).unwrap().notices, []);
 
     refused(store.rank(&query, &Options::new().task("ranking")), "only classification and regression");
     let accuracy = Options::new().task("regression").objective(Objective::new().metric("accuracy"));
@@ -344,7 +344,7 @@ fn a_query_without_a_task_takes_that_of_its_metric_and_says_so() {
         [(Objective::new(), "classification"), (Objective::new().metric("rmse"), "regression")]
     {
         let advice = store.rank(&query, &with(Method::Knn).objective(objective)).unwrap();
-        let notice = advice.notice_details.iter().find(|notice| notice.kind() == NoticeKind::Task).unwrap();
+        let notice = advice.notices.iter().find(|notice| notice.kind() == NoticeKind::Task).unwrap();
         assert_eq!(notice.field(Field::Task), Some(task));
     }
     assert_eq!(export(&store, StoreTable::Problems, &Options::new()).row_count(), 24);

@@ -94,7 +94,7 @@ fn trials_steer_the_plan_without_features() {
     let of_stored = Trials::new().known(&Run::new("new", "p00-0").metric("loss", 1.0)).steps(99);
     let plan = snapshot.next(None, &of_stored, &options).unwrap();
     assert_eq!(plan.steps.len(), 21);
-    assert!(!plan.notices.concat().contains("count for nothing"));
+    assert!(!crate::support::all_text(&plan.notices).contains("count for nothing"));
 }
 
 #[test]

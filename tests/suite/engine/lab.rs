@@ -84,7 +84,7 @@ pub fn refused<T: std::fmt::Debug>(result: Result<T>, part: &str) {
 }
 
 #[track_caller]
-pub fn noticed(notices: &[String], part: &str) {
+pub fn noticed(notices: &[whichalgo::Notice], part: &str) {
     assert!(notices.iter().any(|notice| notice.contains(part)), "{notices:?} lacks {part:?}");
 }
 

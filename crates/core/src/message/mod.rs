@@ -1,12 +1,12 @@
 //! What errors and notices are made of: a text, fields to match on, and remedies that a front end words.
 
 mod notice;
+mod parts;
 mod remedy;
 
-pub use notice::{Notice, NoticeKind};
-pub use notice::{Notices, notice};
-pub use remedy::{Remedy, Wording};
-pub use remedy::{command, setting};
+pub use notice::{Notice, NoticeKind, notice};
+pub use parts::{Message, Piece, message};
+pub use remedy::{Remedy, Wording, command, setting};
 
 use serde::{Deserialize, Serialize};
 
@@ -48,28 +48,18 @@ choice! {
     }
 }
 
-/// The part that errors and notices share.
+/// What errors and notices share.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Message {
-    /// The text with its remedies still encoded, so that it can be worded again.
-    template: String,
-    text: String,
+pub(crate) struct Details {
+    pub message: Message,
+    /// The message as it was last worded.
+    pub text: String,
     fields: Vec<(Field, String)>,
 }
 
-impl Message {
-    pub fn new(template: String) -> Self {
-        let text = remedy::word_all(&template, remedy::in_library_terms);
-        Self { template, text, fields: Vec::new() }
-    }
-
-    pub fn text(&self) -> &str {
-        &self.text
-    }
-
-    /// The text to put inside another message, whose remedies then include these.
-    pub fn template(&self) -> &str {
-        &self.template
+impl Details {
+    pub fn new(message: Message) -> Self {
+        Self { text: message.worded(remedy::in_library_terms), message, fields: Vec::new() }
     }
 
     pub fn fields(&self) -> impl Iterator<Item = (Field, &str)> {
@@ -81,7 +71,7 @@ impl Message {
     }
 
     pub fn remedies(&self) -> Vec<Remedy> {
-        remedy::all_in(&self.template)
+        self.message.remedies().cloned().collect()
     }
 
     pub fn add_field(&mut self, field: Field, value: impl std::fmt::Display) {
@@ -90,18 +80,16 @@ impl Message {
 
     /// Puts the place in front, as in `runs.csv, line 7: ...`.
     pub fn add_place(&mut self, place: impl std::fmt::Display) {
-        self.template = format!("{place}: {}", self.template);
+        self.message = message!["{place}: ", self.message];
         self.reword(remedy::in_library_terms);
     }
 
     pub fn remove_place(&mut self, place: &str) {
-        if let Some(rest) = self.template.strip_prefix(&format!("{place}: ")) {
-            self.template = rest.into();
-            self.reword(remedy::in_library_terms);
-        }
+        self.message.remove_prefix(&format!("{place}: "));
+        self.reword(remedy::in_library_terms);
     }
 
     pub fn reword(&mut self, wording: Wording) {
-        self.text = remedy::word_all(&self.template, wording);
+        self.text = self.message.worded(wording);
     }
 }

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Field, Message, Remedy, Wording};
+use super::{Details, Field, Message, Remedy, Wording};
 use crate::choice::choice;
 
 choice! {
@@ -66,21 +66,20 @@ choice! {
 ///
 /// let dry_run = WriteOptions::new().dry_run(true);
 /// let changes = Database::in_memory()?.write_with(&dry_run, |tx| tx.add_problem(&Problem::new("iris")))?;
-/// assert_eq!(changes.notice_details[0].kind(), NoticeKind::NothingStored);
-/// assert_eq!(changes.notice_details[0].text(), changes.notices[0]);
+/// assert_eq!(changes.notices[0].kind(), NoticeKind::NothingStored);
 /// # Ok::<(), whichalgo::Error>(())
 /// ```
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Notice {
     kind: NoticeKind,
-    message: Message,
+    details: Details,
 }
 
 impl Notice {
     /// A notice of a front end's own.
-    pub fn new(kind: NoticeKind, text: impl Into<String>) -> Self {
-        Self { kind, message: Message::new(text.into()) }
+    pub fn new(kind: NoticeKind, message: impl Into<Message>) -> Self {
+        Self { kind, details: Details::new(message.into()) }
     }
 
     /// What it reports.
@@ -90,34 +89,34 @@ impl Notice {
 
     /// The words for a person.
     pub fn text(&self) -> &str {
-        self.message.text()
+        &self.details.text
     }
 
     /// The first file, column, problem or other thing of this sort that it is about.
     pub fn field(&self, field: Field) -> Option<&str> {
-        self.message.field(field)
+        self.details.field(field)
     }
 
     /// All that it is about. A field may come several times.
     pub fn fields(&self) -> impl Iterator<Item = (Field, &str)> {
-        self.message.fields()
+        self.details.fields()
     }
 
     /// The settings and commands that its text points to.
     pub fn remedies(&self) -> Vec<Remedy> {
-        self.message.remedies()
+        self.details.remedies()
     }
 
     /// The same notice, with its remedies spelled a front end's way.
     #[must_use]
     pub fn worded(mut self, wording: Wording) -> Self {
-        self.message.reword(wording);
+        self.details.reword(wording);
         self
     }
 
     #[doc(hidden)]
     pub fn about(mut self, field: Field, value: impl fmt::Display) -> Self {
-        self.message.add_field(field, value);
+        self.details.add_field(field, value);
         self
     }
 
@@ -129,7 +128,7 @@ impl Notice {
     /// Puts the place in front, as in `runs.csv: ...`.
     #[doc(hidden)]
     pub fn at(mut self, place: impl fmt::Display) -> Self {
-        self.message.add_place(place);
+        self.details.add_place(place);
         self
     }
 
@@ -142,8 +141,17 @@ impl Notice {
     /// Takes a place off the front again, for a notice that will be shown under another name.
     #[doc(hidden)]
     pub fn without_place(mut self, place: &str) -> Self {
-        self.message.remove_place(place);
+        self.details.remove_place(place);
         self
+    }
+}
+
+/// A notice reads as its text.
+impl std::ops::Deref for Notice {
+    type Target = str;
+
+    fn deref(&self) -> &str {
+        self.text()
     }
 }
 
@@ -153,50 +161,14 @@ impl fmt::Display for Notice {
     }
 }
 
-/// Makes a notice of a kind, with a formatted text.
+/// Makes a notice of a kind, from a format string or a [`Message`].
 #[macro_export]
 macro_rules! _notice {
-    ($kind:ident, $($text:tt)*) => {
-        $crate::message::Notice::new($crate::message::NoticeKind::$kind, format!($($text)*))
+    ($kind:ident, $text:literal $($arguments:tt)*) => {
+        $crate::_notice!($kind, format!($text $($arguments)*))
+    };
+    ($kind:ident, $message:expr $(,)?) => {
+        $crate::message::Notice::new($crate::message::NoticeKind::$kind, $message)
     };
 }
 pub use _notice as notice;
-
-/// Notices beside their texts, for the types that lend both as slices.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Notices {
-    details: Vec<Notice>,
-    texts: Vec<String>,
-}
-
-impl Notices {
-    pub fn push(&mut self, notice: Notice) {
-        self.texts.push(notice.text().into());
-        self.details.push(notice);
-    }
-
-    pub fn details(&self) -> &[Notice] {
-        &self.details
-    }
-
-    pub fn texts(&self) -> &[String] {
-        &self.texts
-    }
-
-    /// The texts, for a public field that stands beside the notices themselves.
-    pub fn texts_of(details: &[Notice]) -> Vec<String> {
-        details.iter().map(Notice::to_string).collect()
-    }
-}
-
-impl From<Vec<Notice>> for Notices {
-    fn from(details: Vec<Notice>) -> Self {
-        Self { texts: Self::texts_of(&details), details }
-    }
-}
-
-impl Extend<Notice> for Notices {
-    fn extend<I: IntoIterator<Item = Notice>>(&mut self, notices: I) {
-        notices.into_iter().for_each(|notice| self.push(notice));
-    }
-}

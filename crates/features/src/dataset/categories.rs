@@ -1,7 +1,7 @@
 //! Which of a nominal column's texts are the same value, or none, where the file does not declare it.
 
 use foldhash::HashMap;
-use whichalgo_core::message::{Field, Notice, notice, setting};
+use whichalgo_core::message::{Field, Notice, message, notice, setting};
 use whichalgo_core::names::name_key;
 use whichalgo_tables::{Rows, numbers};
 
@@ -24,9 +24,13 @@ pub(super) fn merge_missing_and_truths(
     if usual_words && names.contains(&"NA") {
         let notice = notice!(
             Reading,
-            "NA in the column {column:?} is read as {}; {} lists the words that mean missing",
-            if keeps_na { "a name" } else { "missing" },
-            setting("missing")
+            message![
+                "NA in the column {column:?} is read as ",
+                if keeps_na { "a name" } else { "missing" },
+                "; ",
+                setting("missing"),
+                " lists the words that mean missing"
+            ]
         );
         notices.push(notice.about(Field::Column, column).about(Field::Value, "NA"));
     }

@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 use whichalgo_core::error::{Result, counted};
-use whichalgo_core::message::{Field, Notice, notice, setting};
+use whichalgo_core::message::{Field, Notice, message, notice, setting};
 use whichalgo_tables::{Block, Kind, Rows, excerpt, iso_seconds, limits, numbers};
 
 use super::categories::{about_look_alikes, merge_missing_and_truths};
@@ -141,12 +141,17 @@ impl ColumnBuilder {
         if let Some(word) = self.words().next().filter(|_| tally.numbers > 3 * tally.words) {
             let notice = notice!(
                 Reading,
-                "the column {name:?} is read as nominal, since among its numbers it has {} in {} {}; \
-                 {} names a word that means missing",
-                excerpt(&word.text),
-                rows.unit,
-                word.first_place,
-                setting("missing")
+                message![
+                    "the column {name:?} is read as nominal, since among its numbers it has ",
+                    excerpt(&word.text),
+                    " in ",
+                    rows.unit,
+                    " ",
+                    word.first_place,
+                    "; ",
+                    setting("missing"),
+                    " names a word that means missing"
+                ]
             );
             notices.push(about_cell(notice, name, word));
         }
@@ -249,13 +254,19 @@ impl ColumnBuilder {
         let name = &rows.header[self.column];
         let notice = notice!(
             Reading,
-            "the column {name:?} is numeric, and {} with text in it, as {} in {} {}, read as missing; \
-             {} reads all its values as names",
-            counted(cells, "cell"),
-            excerpt(&first.text),
-            rows.unit,
-            first.first_place,
-            setting("nominal").to(name)
+            message![
+                "the column {name:?} is numeric, and ",
+                counted(cells, "cell"),
+                " with text in it, as ",
+                excerpt(&first.text),
+                " in ",
+                rows.unit,
+                " ",
+                first.first_place,
+                ", read as missing; ",
+                setting("nominal").to(name),
+                " reads all its values as names"
+            ]
         );
         Ok(Some(about_cell(notice, name, first).about(Field::Count, cells)))
     }

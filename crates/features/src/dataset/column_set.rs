@@ -5,7 +5,7 @@ use std::sync::Arc;
 use arrow_schema::Schema;
 use rayon::prelude::*;
 use whichalgo_core::error::{Result, bail, counted, list_names};
-use whichalgo_core::message::{Field, Notice, NoticeKind, notice, setting};
+use whichalgo_core::message::{Field, Notice, NoticeKind, Piece, message, notice, setting};
 
 use super::column::{Cells, Column};
 use super::inspect::{self, RowLabels};
@@ -80,11 +80,9 @@ impl ColumnSet {
     fn find_target(&self, options: &DatasetOptions) -> Result<Option<usize>> {
         let target = match (&options.target, options.task) {
             (TargetChoice::Absent, None) => return Ok(None),
-            (TargetChoice::Absent, Some(task)) => bail!(
-                [Task: task],
-                "a dataset without a target has no task; give a target, or leave out {}",
-                setting("task").to(task)
-            ),
+            (TargetChoice::Absent, Some(task)) => {
+                bail!([Task: task], message!["a dataset without a target has no task; give a target, or leave out ", setting("task").to(task)])
+            }
             (TargetChoice::Last, _) => {
                 let last = self.roles.iter().rposition(|role| *role != Role::RowLabels);
                 last.unwrap_or(self.columns.len() - 1)
@@ -96,12 +94,7 @@ impl ColumnSet {
         };
         if self.roles[target] == Role::FreeText && options.task.is_none() {
             let name = &self.columns[target].name;
-            bail!(
-                [Column: name],
-                "the target column {name:?} is free text; name another with {}, or keep it with {}",
-                setting("target"),
-                setting("task").to("classification")
-            );
+            bail!([Column: name], message!["the target column {name:?} is free text; name another with ", setting("target"), ", or keep it with ", setting("task").to("classification")]);
         }
         Ok(Some(target))
     }
@@ -175,11 +168,7 @@ pub(super) fn kept_positions(names: &[&str], options: &DatasetOptions) -> Result
     if let TargetChoice::Named(target) = &options.target
         && is_dropped[find_column(names, target, "target")?]
     {
-        bail!(
-            [Column: target],
-            "the column {target:?} is the target, so it cannot be dropped; take it out of {}",
-            setting("drop")
-        );
+        bail!([Column: target], message!["the column {target:?} is the target, so it cannot be dropped; take it out of ", setting("drop")]);
     }
     Ok((0..names.len()).filter(|&position| !is_dropped[position]).collect())
 }
@@ -196,13 +185,11 @@ fn find_column(names: &[&str], wanted: &str, named_by: &str) -> Result<usize> {
         [position] => Ok(position),
         [] => {
             let names = list_names(names);
-            bail!([Column: wanted], "there is no column {wanted:?}; give {named_by} one of {names}")
+            bail!([Column: wanted], message!["there is no column {wanted:?}; give ", named_by, " one of {names}"])
         }
-        _ => bail!(
-            [Column: wanted],
-            "{} columns are named {wanted:?}, so {named_by} cannot tell them apart; rename one",
-            found.len()
-        ),
+        _ => {
+            bail!([Column: wanted], message![found.len(), " columns are named {wanted:?}, so ", named_by, " cannot tell them apart; rename one"])
+        }
     }
 }
 
@@ -230,7 +217,7 @@ fn about_attributes(identifiers: &[&str], attributes: &[Arc<Column>]) -> Vec<Not
         (&constant, ["is", "are each"], "constant"),
         (&empty, ["has", "each have"], "only missing values"),
     ] {
-        let remark = format!("{what}; kept, unless {} names it", setting("drop"));
+        let remark = message!["{what}; kept, unless ", setting("drop"), " names it"];
         notices.extend(about_columns(NoticeKind::Suspicious, names, verbs, &remark));
     }
     notices
@@ -241,12 +228,12 @@ pub(super) fn about_columns(
     kind: NoticeKind,
     names: &[&str],
     [singular, plural]: [&str; 2],
-    remark: &str,
+    remark: &(impl Piece + ?Sized),
 ) -> Option<Notice> {
     let text = match names {
         [] => return None,
-        [name] => format!("the column {name:?} {singular} {remark}"),
-        _ => format!("the columns {} {plural} {remark}", list_names(names)),
+        [name] => message!["the column {name:?} {singular} ", remark],
+        _ => message!["the columns ", list_names(names), " {plural} ", remark],
     };
     Some(Notice::new(kind, text).about_each(Field::Column, names))
 }

@@ -3,7 +3,7 @@
 //! Each is first tried on a few rows with a lenient limit, and only the rare suspect on all of them.
 
 use rayon::prelude::*;
-use whichalgo_core::message::{Notice, NoticeKind, setting};
+use whichalgo_core::message::{Notice, NoticeKind, message, setting};
 
 use super::Dataset;
 use super::column::{Cells, Column, MISSING, Nominal, RankedNumbers, average_ranks, count_codes};
@@ -34,11 +34,12 @@ pub(super) fn check(dataset: &Dataset) -> Option<Notice> {
     };
     let leaking = dataset.attributes.par_iter().filter(|column| leaks(column));
     let names: Vec<&str> = leaking.map(|column| column.name.as_str()).collect();
-    let remark = format!(
-        "the target {:?} away; if it is not known when predicting, leave it out with {}",
-        target.name,
+    let remark = message![
+        "the target ",
+        format!("{:?}", target.name),
+        " away; if it is not known when predicting, leave it out with ",
         setting("drop")
-    );
+    ];
     about_columns(NoticeKind::Suspicious, &names, ["gives", "each give"], &remark)
 }
 

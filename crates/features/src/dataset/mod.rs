@@ -31,7 +31,7 @@ pub use values::{Sparse, Values};
 
 use whichalgo_core::control::Control;
 use whichalgo_core::error::Result;
-use whichalgo_core::message::{Notice, Notices};
+use whichalgo_core::message::Notice;
 use whichalgo_tables::table::Table;
 use whichalgo_tables::{ReadOptions, Source};
 
@@ -57,7 +57,7 @@ pub struct Dataset {
     target: Option<Arc<Column>>,
     task: Option<Task>,
     #[doc(hidden)]
-    pub notices: Notices,
+    pub notices: Vec<Notice>,
 }
 
 impl Dataset {
@@ -70,7 +70,7 @@ impl Dataset {
         let source = Source::table(name, table.clone());
         let columns = ColumnSet::read(&source, &ReadOptions::new(), options, &Control::new())?;
         let mut dataset = columns.dataset(name, options)?;
-        dataset.notices = [table.notice_details(), dataset.notice_details()].concat().into();
+        dataset.notices = [table.notices(), dataset.notices()].concat().into();
         Ok(dataset)
     }
 
@@ -123,13 +123,8 @@ impl Dataset {
     }
 
     /// What was left out or looks wrong.
-    pub fn notices(&self) -> &[String] {
-        self.notices.texts()
-    }
-
-    /// The same notices, each with its kind and fields.
-    pub fn notice_details(&self) -> &[Notice] {
-        self.notices.details()
+    pub fn notices(&self) -> &[Notice] {
+        &self.notices
     }
 
     pub(crate) fn attributes(&self) -> impl ExactSizeIterator<Item = &Column> + Clone {

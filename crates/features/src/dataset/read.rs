@@ -6,7 +6,7 @@ use arrow_schema::SchemaRef;
 use rayon::prelude::*;
 use whichalgo_core::control::Control;
 use whichalgo_core::error::{Result, bail};
-use whichalgo_core::message::{Notice, notice, setting};
+use whichalgo_core::message::{Notice, message, notice, setting};
 use whichalgo_tables::{Kind, ReadOptions, Rows, SparseRows, limits};
 
 use super::column::{Cells, Column, Nominal};
@@ -141,19 +141,14 @@ fn name_columns(rows: &mut Rows) -> Vec<usize> {
 
 fn declare_kinds(rows: &mut Rows, read: &ReadOptions) -> Result<()> {
     let find = |names: &[String], named_by: &str| -> Result<Vec<usize>> {
-        let remedy = format!("check {}", setting(named_by));
+        let remedy = message!["check ", setting(named_by)];
         names.iter().map(|name| rows.require(name, &remedy)).collect()
     };
     let nominal = find(&read.nominal, "nominal")?;
     let numeric = find(&read.numeric, "numeric")?;
     if let Some(&both) = nominal.iter().find(|column| numeric.contains(column)) {
         let name = &rows.header[both];
-        bail!(
-            [Column: name],
-            "the column {name:?} is in both {} and {}; take it out of one",
-            setting("nominal"),
-            setting("numeric")
-        );
+        bail!([Column: name], message!["the column {name:?} is in both ", setting("nominal"), " and ", setting("numeric"), "; take it out of one"]);
     }
     for column in nominal {
         rows.kinds[column] = Kind::Nominal;
@@ -171,12 +166,7 @@ fn choose_columns(rows: &Rows, named: &[usize], options: &DatasetOptions) -> Res
     let fields = rows.schema.iter().flat_map(|schema| wanted.iter().map(|column| schema.field(column.index)));
     if let Some(field) = fields.into_iter().find(|field| field.data_type().is_nested()) {
         let name = field.name();
-        bail!(
-            [Column: name],
-            "column {name:?}: its type, {}, is neither a number nor a name; leave it out with {}",
-            field.data_type(),
-            setting("drop")
-        );
+        bail!([Column: name], message!["column {name:?}: its type, ", field.data_type(), ", is neither a number nor a name; leave it out with ", setting("drop")]);
     }
     if let Some(length) = rows.length {
         limits::check_cells(length, wanted.len())?;

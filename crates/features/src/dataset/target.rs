@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use whichalgo_core::error::{Result, bail};
-use whichalgo_core::message::{Field, Notice, notice, setting};
+use whichalgo_core::message::{Field, Message, Notice, message, notice, setting};
 use whichalgo_tables::excerpt;
 
 use super::column::{Cells, Column, Nominal};
@@ -20,7 +20,7 @@ impl Dataset {
         let Some(mut target) = self.target.clone() else { return Ok(()) };
         let name = target.name.clone();
         if self.rows == 0 {
-            bail!([Column: name], "the target column {name:?} has no values; {}", choose_another());
+            bail!([Column: name], message!["the target column {name:?} has no values; ", choose_another()]);
         }
         let task = match forced {
             Some(task) => task,
@@ -44,8 +44,10 @@ impl Dataset {
         }
         if task == Task::Classification && inspect::is_identifier(&target) {
             let remedy = setting("target");
-            let notice =
-                notice!(Suspicious, "the target {name:?} looks like an identifier; {remedy} names another");
+            let notice = notice!(
+                Suspicious,
+                message!["the target {name:?} looks like an identifier; ", remedy, " names another"]
+            );
             self.notices.push(notice.about(Field::Column, &name));
         }
         self.target = Some(target);
@@ -54,8 +56,8 @@ impl Dataset {
     }
 }
 
-fn choose_another() -> String {
-    format!("name another with {}, or use {}", setting("target"), setting("no_target"))
+fn choose_another() -> Message {
+    message!["name another with ", setting("target"), ", or use ", setting("no_target")]
 }
 
 fn guess_task(target: &Column) -> Result<Task> {
@@ -76,14 +78,7 @@ fn guess_task_of_text(name: &str, texts: &Nominal) -> Result<Task> {
     }
     if let Some(word) = parsed.iter().position(Option::is_none) {
         let word = &texts.names[word];
-        bail!(
-            [Column: name, Value: word],
-            "the target column {name:?} has {numbers} different numbers, and also {}; mend that, \
-             name it with {} if it means missing, or read all the values as classes with {}",
-            excerpt(word),
-            setting("missing"),
-            setting("task").to(Task::Classification)
-        );
+        bail!([Column: name, Value: word], message!["the target column {name:?} has {numbers} different numbers, and also ", excerpt(word), "; mend that, name it with ", setting("missing"), " if it means missing, or read all the values as classes with ", setting("task").to(Task::Classification)]);
     }
     Ok(infer_task(name, &as_numbers(name, texts)?))
 }
@@ -92,11 +87,7 @@ fn as_numbers(name: &str, texts: &Nominal) -> Result<Vec<f64>> {
     let mut by_value = Vec::with_capacity(texts.names.len());
     for text in &texts.names {
         let Some(number) = notation::number_or_limit(text) else {
-            bail!(
-                [Column: name, Value: text],
-                "the target column {name:?} holds {text:?}, which is no number; leave out {}",
-                setting("task").to(Task::Regression)
-            );
+            bail!([Column: name, Value: text], message!["the target column {name:?} holds {text:?}, which is no number; leave out ", setting("task").to(Task::Regression)]);
         };
         by_value.push(number);
     }
@@ -106,11 +97,7 @@ fn as_numbers(name: &str, texts: &Nominal) -> Result<Vec<f64>> {
 fn check_variety(target: &Column) -> Result<()> {
     let name = &target.name;
     if let Some([only]) = target.nominal().map(|classes| classes.names.as_slice()) {
-        bail!(
-            [Column: name, Value: only],
-            "the target column {name:?} has only one class, {only:?}; {}",
-            choose_another()
-        );
+        bail!([Column: name, Value: only], message!["the target column {name:?} has only one class, {only:?}; ", choose_another()]);
     }
     Ok(())
 }
@@ -121,16 +108,20 @@ fn about_guess(target: &Column, was_numeric: bool) -> Option<Notice> {
     let notice = match target.nominal().map(|classes| classes.names.len()) {
         None => notice!(
             Task,
-            "the target {name:?} is read as a quantity, so this is a regression problem; \
-             {} reads its values as classes",
-            setting("task").to(Task::Classification)
+            message![
+                "the target {name:?} is read as a quantity, so this is a regression problem; ",
+                setting("task").to(Task::Classification),
+                " reads its values as classes"
+            ]
         )
         .about(Field::Task, Task::Regression),
         Some(classes) if was_numeric && classes > 2 => notice!(
             Task,
-            "the target {name:?} has {classes} different numbers, which are read as classes; \
-             {} reads them as a quantity",
-            setting("task").to(Task::Regression)
+            message![
+                "the target {name:?} has {classes} different numbers, which are read as classes; ",
+                setting("task").to(Task::Regression),
+                " reads them as a quantity"
+            ]
         )
         .about(Field::Task, Task::Classification),
         Some(_) => return None,

@@ -29,7 +29,7 @@ pub use output::MetaFeatures;
 use whichalgo_core::choice::{choice, setters};
 use whichalgo_core::control::Control;
 use whichalgo_core::error::{Result, bail};
-use whichalgo_core::message::setting;
+use whichalgo_core::message::{message, setting};
 
 use crate::dataset::{Column, Dataset, Nominal, Values};
 use distances::Neighborhood;
@@ -115,7 +115,7 @@ impl Dataset {
         let families: Vec<Family> =
             Family::ALL.iter().copied().filter(|family| options.families.contains(family)).collect();
         if families.is_empty() {
-            bail!("no feature family is chosen; give {} at least one", setting("families"));
+            bail!(message!["no feature family is chosen; give ", setting("families"), " at least one"]);
         }
         let stage = options.control.stage("extracting features", families.len());
         stage.advance(0)?;

@@ -2,7 +2,7 @@
 
 use std::iter::repeat_n;
 
-use whichalgo_core::message::{Field, Notice, Notices};
+use whichalgo_core::message::{Field, Notice};
 use whichalgo_tables::table::{Columns, Table};
 
 use super::{EXTRACTOR_VERSION, Value};
@@ -27,7 +27,7 @@ pub struct MetaFeatures {
     pub(super) target: Option<String>,
     pub(super) task: Option<Task>,
     pub(super) features: Vec<Feature>,
-    pub(super) notices: Notices,
+    pub(super) notices: Vec<Notice>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -68,13 +68,8 @@ impl MetaFeatures {
     }
 
     /// What was left out of the dataset or looks wrong in it.
-    pub fn notices(&self) -> &[String] {
-        self.notices.texts()
-    }
-
-    /// The same notices, each with its kind and fields.
-    pub fn notice_details(&self) -> &[Notice] {
-        self.notices.details()
+    pub fn notices(&self) -> &[Notice] {
+        &self.notices
     }
 
     /// One row per problem: `problem`, then a column for each feature that any of them has.
@@ -101,7 +96,7 @@ impl MetaFeatures {
     #[doc(hidden)]
     pub fn notices_by_name(&self) -> impl Iterator<Item = Notice> {
         let name = self.problem();
-        self.notice_details().iter().map(move |notice| notice.clone().at(name).about(Field::Problem, name))
+        self.notices().iter().map(move |notice| notice.clone().at(name).about(Field::Problem, name))
     }
 
     fn find(&self, name: &str) -> Option<Value> {

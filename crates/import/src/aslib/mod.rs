@@ -8,7 +8,7 @@ use std::path::Path;
 
 use whichalgo_core::error::{Result, bail};
 use whichalgo_core::facts::Problem;
-use whichalgo_core::message::setting;
+use whichalgo_core::message::{message, setting};
 use whichalgo_tables::{ReadOptions, Rows};
 
 use self::description::Scenario;
@@ -41,7 +41,7 @@ pub(super) fn add(destination: &mut dyn Destination, folder: &Path, options: &Re
     let description = folder.join("description.txt");
     if !description.is_file() {
         let folder = folder.display();
-        bail!([File: folder], "{folder} has no description.txt; give {} the folder of one scenario", setting("aslib"));
+        bail!([File: folder], message!["{folder} has no description.txt; give ", setting("aslib"), " the folder of one scenario"]);
     }
     let scenario = Scenario::read(&description)?;
     let options = options.only_encoding();

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use arrow_array::StringArray;
 use whichalgo_core::algorithm::{Algorithm, ParameterValue};
 use whichalgo_core::error::{Error, Result, list_names};
-use whichalgo_core::message::{Field, notice, setting};
+use whichalgo_core::message::{Field, message, notice, setting};
 use whichalgo_core::vocabulary::{Words, columns as names};
 use whichalgo_tables::{Block, Rows};
 
@@ -150,10 +150,11 @@ impl<'a> Configurations<'a> {
         if !self.source.is_export && (has_two_families || !differing.is_empty()) {
             let what = differing.first().map_or("the family".into(), |name| format!("{name:?}"));
             let remedy = setting("column").to("algorithm=NAME");
-            let message = format!(
+            let message = message![
                 "{algorithm:?} names two algorithms, which differ in {what}; give each its own name, \
-                 or add the column to the name with {remedy}"
-            );
+             or add the column to the name with ",
+                remedy
+            ];
             return Err(Error::input(message).about(Field::Algorithm, algorithm));
         }
         if !differing.is_empty() {
@@ -195,9 +196,13 @@ impl<'a> Configurations<'a> {
             let remedy = setting("column").to("algorithm=NAME");
             let notice = notice!(
                 Suspicious,
-                "runs of {algorithm:?} differ in {}, and count as one algorithm; \
-                 a further {remedy} tells them apart",
-                list_names(parameters)
+                message![
+                    "runs of {algorithm:?} differ in ",
+                    list_names(parameters),
+                    ", and count as one algorithm; a further ",
+                    remedy,
+                    " tells them apart"
+                ]
             );
             rows.notice(notice.about(Field::Algorithm, algorithm).about_each(Field::Parameter, parameters));
         }

@@ -2,7 +2,7 @@
 
 use whichalgo_core::error::{Result, list_names};
 use whichalgo_core::facts::Direction::{self, Maximize, Minimize};
-use whichalgo_core::message::{Field, notice, setting};
+use whichalgo_core::message::{Field, message, notice, setting};
 use whichalgo_core::names::name_key;
 use whichalgo_core::objective::RUNTIME;
 use whichalgo_core::vocabulary::{MetricKind, MetricMeaning, ValueRange, implied_direction};
@@ -93,8 +93,10 @@ pub(super) fn settle(
     if !doubtful.is_empty() {
         let [maximize, minimize] = ["maximize", "minimize"].map(|name| setting(name).to("NAME"));
         let names = list_names(&doubtful);
-        let notice =
-            notice!(LeftOut, "left out {names}, of unknown direction; {maximize} or {minimize} keeps one");
+        let notice = notice!(
+            LeftOut,
+            message!["left out {names}, of unknown direction; ", maximize, " or ", minimize, " keeps one"]
+        );
         columns.rows.notice(notice.about_each(Field::Column, doubtful));
     }
     Ok(metrics)

@@ -2,7 +2,7 @@
 
 use arrow_array::Array;
 use whichalgo_core::error::Result;
-use whichalgo_core::message::{Field, notice};
+use whichalgo_core::message::{Field, Message, message, notice};
 use whichalgo_core::vocabulary::{MetricKind, MetricMeaning, Words, columns as names};
 
 use super::content::{Content, share_of, share_of_algorithms};
@@ -295,16 +295,18 @@ fn unexplained(columns: &TableColumns<'_>, labels: &[usize], counters: &[usize])
 fn ambiguous(columns: &TableColumns<'_>, column: usize) -> whichalgo_core::error::Error {
     let remedy = |role: ColumnRole| {
         let all = [columns.with_role(role), vec![column]].concat();
-        all.iter().map(|&column| columns.remedy(role, column).to_string()).collect::<Vec<_>>().join(" ")
+        Message::join(&Vec::from_iter(all.iter().map(|&column| message![columns.remedy(role, column)])), " ")
     };
-    let message = format!(
-        "runs of one algorithm on one problem differ in the column {:?}; if it is a setting give {}, \
-         if it is a part of the problem {}, and if it counts repetitions {}",
-        columns.name(column),
+    let message = message![
+        "runs of one algorithm on one problem differ in the column ",
+        format!("{:?}", columns.name(column)),
+        "; if it is a setting give ",
         remedy(Algorithm),
+        ", if it is a part of the problem ",
         remedy(Problem),
+        ", and if it counts repetitions ",
         columns.remedy(Repetition, column)
-    );
+    ];
     columns.rows.column_error(column, message)
 }
 
@@ -326,7 +328,11 @@ fn keep_held_out_rows(columns: &mut TableColumns<'_>, column: usize) -> Result<(
     let remedy = columns.remedy(Problem, column);
     let notice = notice!(
         LeftOut,
-        "kept only the rows whose {name:?} is {kept:?}; with {remedy} beside the problem's column, all are kept"
+        message![
+            "kept only the rows whose {name:?} is {kept:?}; with ",
+            remedy,
+            " beside the problem's column, all are kept"
+        ]
     );
     columns.rows.notice(notice.about(Field::Column, name));
     columns.assign(ColumnRole::Ignore, column, format!("only its rows of {kept:?} are read"));

@@ -2,7 +2,7 @@
 
 use whichalgo_core::error::{Result, list_names};
 use whichalgo_core::facts::Direction;
-use whichalgo_core::message::{Field, notice, setting};
+use whichalgo_core::message::{Field, message, notice, setting};
 use whichalgo_core::objective::RUNTIME;
 use whichalgo_core::vocabulary::{MetricKind, MetricMeaning, Outcome, Unit, Words, columns as names};
 
@@ -138,8 +138,13 @@ fn without_descriptions(
         let remedy = setting("exact_names");
         let notice = notice!(
             LeftOut,
-            "left out {}, as describing the rows; {remedy} keeps them",
-            list_names(names.clone())
+            message![
+                "left out ",
+                list_names(names.clone()),
+                ", as describing the rows; ",
+                remedy,
+                " keeps them"
+            ]
         );
         columns.rows.notice(notice.about_each(Field::Column, names));
     }
@@ -192,13 +197,14 @@ fn check_scales(columns: &TableColumns<'_>, headings: &[Heading]) -> Result<()> 
     else {
         return Ok(());
     };
-    let message = format!(
-        "the column {:?} holds whole numbers among columns of fractions; if it describes the rows give {}, \
-         and if it holds scores {}",
-        columns.name(column),
+    let message = message![
+        "the column ",
+        format!("{:?}", columns.name(column)),
+        " holds whole numbers among columns of fractions; if it describes the rows give ",
         columns.remedy(Ignore, column),
+        ", and if it holds scores ",
         setting("exact_names")
-    );
+    ];
     Err(columns.rows.column_error(column, message))
 }
 

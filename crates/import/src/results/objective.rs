@@ -2,7 +2,7 @@
 
 use arrow_array::StringArray;
 use whichalgo_core::error::{Error, Result, list_names};
-use whichalgo_core::message::{Field, setting};
+use whichalgo_core::message::{Field, Message, message, setting};
 use whichalgo_core::names::name_key;
 use whichalgo_core::objective::RUNTIME;
 use whichalgo_core::vocabulary::{MetricKind, ValueRange, Words, columns as names, is_listed};
@@ -188,34 +188,44 @@ impl Context<'_, '_> {
                 if self.plan.is_matrix() { "the table".into() } else { format!("the column {name:?}") };
             let long_layout = match self.plan.layout {
                 Layout::Transposed => {
-                    format!("; if the columns are metrics of one problem, give {}", setting("problem"))
+                    message!["; if the columns are metrics of one problem, give ", setting("problem")]
                 }
-                _ => String::new(),
+                _ => Message::default(),
             };
-            format!(
-                "{subject} does not say whether higher or lower values are better; add {maximize} or {minimize}, \
-                 or name the metric, as in {example}{long_layout}"
-            )
+            message![
+                "{subject} does not say whether higher or lower values are better; add ",
+                maximize,
+                " or ",
+                minimize,
+                ", or name the metric, as in ",
+                example,
+                long_layout
+            ]
         } else {
-            format!(
-                "{name:?} is read as a metric, but {reason}; add {} or {}, choose another with {}, or leave it out with {}",
+            message![
+                "{name:?} is read as a metric, but {reason}; add ",
                 maximize.to(name),
+                " or ",
                 minimize.to(name),
+                ", choose another with ",
                 setting("metric"),
+                ", or leave it out with ",
                 self.columns.remedy(ColumnRole::Ignore, candidate.column)
-            )
+            ]
         };
         self.columns.rows.column_error(candidate.column, message).about(Field::Metric, name)
     }
 
     fn lacks_objective(&self, best: &Candidate) -> Error {
         let names = list_names(self.candidates.iter().map(|candidate| &candidate.name));
-        let message = format!(
-            "none of {names} looks like a result; say which is with {}, and add {} or {}",
+        let message = message![
+            "none of {names} looks like a result; say which is with ",
             setting("metric").to("NAME"),
+            ", and add ",
             setting("maximize"),
+            " or ",
             setting("minimize")
-        );
+        ];
         self.columns.rows.column_error(best.column, message)
     }
 }

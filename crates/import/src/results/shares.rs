@@ -1,7 +1,7 @@
 //! Keeps percentages and fractions of one metric from being compared as they stand.
 
 use whichalgo_core::error::{Error, Result};
-use whichalgo_core::message::{Field, setting};
+use whichalgo_core::message::{Field, message, setting};
 use whichalgo_core::vocabulary::{Unit, shifted};
 
 /// So many values tell a scale.
@@ -100,12 +100,13 @@ impl Share {
             }
             None => return Ok(()),
         };
-        let message = format!(
-            "{metric:?} seems to be on two scales: it {finding}; {} converts them, \
-             and {} stores them as they are",
+        let message = message![
+            "{metric:?} seems to be on two scales: it {finding}; ",
             remedy(unit),
-            remedy(Unit::AsWritten)
-        );
+            " converts them, and ",
+            remedy(Unit::AsWritten),
+            " stores them as they are"
+        ];
         Err(Error::input(message).about(Field::Column, metric).about(Field::Metric, metric))
     }
 }

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use arrow_array::StringArray;
 use foldhash::HashMap;
 use unicode_normalization::UnicodeNormalization;
-use whichalgo_core::message::{Field, Notice, notice, setting};
+use whichalgo_core::message::{Field, Notice, message, notice, setting};
 
 use crate::columns::text;
 
@@ -90,8 +90,11 @@ impl Spellings {
             let pairs = pairs.collect::<Vec<_>>().join(", ");
             let notice = notice!(
                 Reading,
-                "read {pairs}, since only the spelling differs; {} keeps them apart",
-                setting("exact_names")
+                message![
+                    "read {pairs}, since only the spelling differs; ",
+                    setting("exact_names"),
+                    " keeps them apart"
+                ]
             );
             notices.push(notice.about_each(Field::Algorithm, self.respelled.keys()));
         }

@@ -5,7 +5,7 @@ use foldhash::HashMap;
 use whichalgo_core::control::Control;
 use whichalgo_core::error::{Result, counted};
 use whichalgo_core::facts::{Direction, Run};
-use whichalgo_core::message::{Field, notice, setting};
+use whichalgo_core::message::{Field, message, notice, setting};
 use whichalgo_core::vocabulary::Outcome;
 use whichalgo_tables::{Block, Rows};
 
@@ -152,8 +152,12 @@ impl<'a> Stream<'a> {
                 None if cells.has_result(row) => {
                     let [ok, failed] = ["ok", "failed"]
                         .map(|meaning| setting("status").to(format_args!("{cell}={meaning}")));
-                    let message =
-                        format!("the status {cell:?} may mean success or failure; give {ok} or {failed}");
+                    let message = message![
+                        "the status {cell:?} may mean success or failure; give ",
+                        ok,
+                        " or ",
+                        failed
+                    ];
                     return Err(rows
                         .cell_error(block, row, status.column, message)
                         .about(Field::Value, cell));

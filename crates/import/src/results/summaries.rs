@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use whichalgo_core::error::{Result, list_names};
-use whichalgo_core::message::{Field, notice, setting};
+use whichalgo_core::message::{Field, message, notice, setting};
 use whichalgo_core::vocabulary::{Words, columns as names};
 use whichalgo_tables::{Block, Rows};
 
@@ -94,8 +94,7 @@ pub(super) fn find(
         let names = list_names(&left_out);
         let notice = notice!(
             LeftOut,
-            "left out {names}, as summaries of the others; {} keeps them",
-            setting("exact_names")
+            message!["left out {names}, as summaries of the others; ", setting("exact_names"), " keeps them"]
         );
         columns.rows.notice(notice.about_each(Field::Value, left_out));
     }

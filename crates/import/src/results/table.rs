@@ -5,7 +5,7 @@ use foldhash::HashMap;
 use whichalgo_core::control::Control;
 use whichalgo_core::error::{Result, counted, list_names};
 use whichalgo_core::facts::Run;
-use whichalgo_core::message::{Field, notice, setting};
+use whichalgo_core::message::{Field, message, notice, setting};
 use whichalgo_core::objective::RUNTIME;
 use whichalgo_core::vocabulary::{MetricKind, MetricMeaning, Unit};
 use whichalgo_tables::Rows;
@@ -257,8 +257,13 @@ fn leave_out_the_rest(plan: &Plan, columns: &mut TableColumns<'_>) {
         let remedy = setting("column").to("ROLE=NAME");
         let notice = notice!(
             LeftOut,
-            "left out {}, which no run needs; {remedy} gives a column a role",
-            list_names(&remarks)
+            message![
+                "left out ",
+                list_names(&remarks),
+                ", which no run needs; ",
+                remedy,
+                " gives a column a role"
+            ]
         );
         columns.rows.notice(notice.about_each(Field::Column, remarks));
     }
@@ -271,8 +276,10 @@ fn point_out_possible_statuses(columns: &mut TableColumns<'_>) {
         let name = columns.name(column).to_owned();
         let notice = notice!(
             Suspicious,
-            "runs count whether {name:?} says yes or no; if no means that a run failed, give {}",
-            columns.remedy(Status, column)
+            message![
+                "runs count whether {name:?} says yes or no; if no means that a run failed, give ",
+                columns.remedy(Status, column)
+            ]
         );
         columns.rows.notice(notice.about(Field::Column, name));
     }

@@ -4,7 +4,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use whichalgo_core::control::Control;
 use whichalgo_core::error::{Result, bail};
-use whichalgo_core::message::setting;
+use whichalgo_core::message::{message, setting};
 use whichalgo_core::random::seeded;
 
 use crate::forest::{Bins, Cut, Leaves, Shape, Tree, TreeSpec, add_gains, bootstrap};
@@ -30,12 +30,14 @@ impl Learner for Art {
     fn fit(training: &TrainingSet, settings: &Settings, control: &Control) -> Result<Self> {
         let ranked = training.ranked_rows();
         if ranked.len().saturating_mul(training.algorithm_count()) > MOST_CELLS {
-            bail!(
-                "art takes at most {MOST_CELLS} pairs of a problem and an algorithm, not {} by {}; use {}",
+            bail!(message![
+                "art takes at most {MOST_CELLS} pairs of a problem and an algorithm, not ",
                 ranked.len(),
+                " by ",
                 training.algorithm_count(),
+                "; use ",
                 setting("method").to("auto")
-            );
+            ]);
         }
         let (bins, codes) = Bins::fit(&training.features.select_rows(&ranked));
         let ranks = training.ranks.select_rows(&ranked);

@@ -71,7 +71,7 @@ impl Learner for Pairwise {
         let is_reduced =
             (settings.trees.is_none() && size.trees < TREES) || size.rows_per_tree < ranked.len();
         if is_reduced {
-            control.warn_slow(&format!("pairwise grows {}; auto is faster", counted(pairs.len(), "forest")));
+            control.warn_slow(format!("pairwise grows {}; auto is faster", counted(pairs.len(), "forest")));
         }
 
         let (bins, codes) = Bins::fit(&training.features.select_rows(&ranked));

@@ -142,7 +142,7 @@ impl RuleBook {
         require_few_algorithms(training.algorithm_count())?;
         let pairs = kind.pairs(&training.ranks, seed, control)?;
         if let Some(warning) = kind.warning(pairs.len(), training.algorithm_count()) {
-            control.warn_slow(&warning);
+            control.warn_slow(warning);
         }
         Self::for_pairs(training, &pairs, seed, control)
     }

@@ -126,7 +126,7 @@ impl CandidateFlags {
     ) -> Result<Options> {
         let Some(file) = &self.candidates else { return Ok(options) };
         let table = AlgorithmTable::read(session.source(file)?, reading)?;
-        notices.extend_from_slice(table.notice_details());
+        notices.extend_from_slice(table.notices());
         Ok(options.candidates(table.algorithms()))
     }
 }
@@ -157,7 +157,7 @@ impl AdviceFlags {
             &mut notices,
         )?;
         let mut advice = ask(&snapshot, &queries, &options)?;
-        advice.notice_details.extend(notices);
+        advice.notices.extend(notices);
         Ok(advice)
     }
 
@@ -197,7 +197,7 @@ impl Recommend {
         let wants_table = flags.evidence || session.word("show_parameters").is_some();
         if session.prints_for_person() && !wants_table && advice.answers.len() <= summary::MOST_PROBLEMS {
             let text = summary::recommendation(&advice, session.word("k").is_some());
-            return Ok(Output { notices: advice.notice_details, ..Output::text(text) });
+            return Ok(Output { notices: advice.notices, ..Output::text(text) });
         }
         Ok(flags.table(session, &advice))
     }
@@ -277,7 +277,7 @@ impl Next {
         let options = self.candidates.apply(session, &reading, options, &mut notices)?;
         reading.check_used()?;
         let mut plan = snapshot.next(queries.as_ref(), &trials, &options)?;
-        plan.notice_details.extend(notices);
+        plan.notices.extend(notices);
         Ok(plan.to_table().into())
     }
 }

@@ -56,7 +56,7 @@ pub(super) fn page_file<'a>(session: &Session<'a>) -> Option<&'a Path> {
 fn save(page: Page, file: &Path) -> Result<Output> {
     page.save(file)?;
     let columns = Columns::new().text("file", [file.to_string_lossy()]).text("verdict", [page.verdict]);
-    Ok(columns.table(page.notice_details).into())
+    Ok(columns.table(page.notices).into())
 }
 
 /// Draw a store as one HTML page, beginning with whether its advice beats the baseline

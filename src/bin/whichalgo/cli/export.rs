@@ -35,8 +35,8 @@ impl Export {
         let export = snapshot.export(self.table, &options)?;
         let written = |notices| Output { notices, ..Output::default() };
         let mut output = match (&session.global_flags.out, session.global_flags.format.format()) {
-            (Some(out), _) => written(export.save_with_details(out)?),
-            (None, Some(format)) => written(export.write_with_details(std::io::stdout().lock(), format)?),
+            (Some(out), _) => written(export.save(out)?),
+            (None, Some(format)) => written(export.write(std::io::stdout().lock(), format)?),
             _ => export.to_table()?.into(),
         };
         output.notices.extend(notice);

@@ -228,6 +228,6 @@ fn with_readings(changes: &Changes) -> Vec<Notice> {
     let readings: Vec<String> = changes.readings.iter().map(Reading::to_string).collect();
     let is_repeated =
         |notice: &Notice| readings.iter().any(|reading| reading.lines().next() == Some(notice.text()));
-    let others = changes.notice_details.iter().filter(|notice| !is_repeated(notice)).cloned();
+    let others = changes.notices.iter().filter(|notice| !is_repeated(notice)).cloned();
     readings.iter().map(|reading| Notice::new(NoticeKind::Reading, reading)).chain(others).collect()
 }

@@ -5,7 +5,7 @@ use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use clap::{ArgMatches, Args, ValueEnum};
-use whichalgo::frontend::{Given, Setting, Settings, check_distinct, check_writable, offered};
+use whichalgo::frontend::{Given, Setting, Settings, check_distinct, check_writable, message, offered};
 use whichalgo::{
     Changes, Control, Database, Error, ErrorKind, Format, Notice, NoticeKind, Options, Result, Source, Table,
     Transaction, WriteOptions,
@@ -97,7 +97,7 @@ impl Output {
         }
         Ok(Notice::new(
             NoticeKind::LeftOut,
-            format!("the write was made, but its report was not: {}", error.quoted()),
+            message!["the write was made, but its report was not: ", error.message()],
         ))
     }
 }
@@ -110,7 +110,7 @@ impl From<Changes> for Output {
 
 impl From<Table> for Output {
     fn from(table: Table) -> Self {
-        Self { notices: table.notice_details().to_vec(), table: Some(table), ..Self::default() }
+        Self { notices: table.notices().to_vec(), table: Some(table), ..Self::default() }
     }
 }
 

@@ -3,7 +3,7 @@
 mod dates;
 mod units;
 
-use whichalgo_core::message::{Field, Notice, notice, setting};
+use whichalgo_core::message::{Field, Notice, message, notice, setting};
 use whichalgo_tables::{DecimalMark, excerpt, numbers};
 
 use super::column::{Cells, Column};
@@ -22,7 +22,7 @@ impl Conversion {
     pub fn notice(&self, column: &str) -> Notice {
         let remark = &self.remark;
         let remedy = setting("nominal").to(column);
-        notice!(Reading, "the column {column:?} {remark}; {remedy} reads its values as names")
+        notice!(Reading, message!["the column {column:?} {remark}; ", remedy, " reads its values as names"])
             .about(Field::Column, column)
     }
 }

@@ -3,7 +3,7 @@
 use arrow_array::StringArray;
 use foldhash::HashSet;
 use whichalgo_core::error::Result;
-use whichalgo_core::message::setting;
+use whichalgo_core::message::{Message, message, setting};
 use whichalgo_core::objective::RUNTIME;
 use whichalgo_core::vocabulary::{Unit, Words, columns as names};
 use whichalgo_tables::{Block, Rows, excerpt};
@@ -90,17 +90,19 @@ fn argument_column(place: usize) -> String {
 }
 
 /// Asks which argument is the input, with a flag for each.
-fn which_argument(arguments: &[Vec<String>]) -> String {
+fn which_argument(arguments: &[Vec<String>]) -> Message {
     let mut choices = Vec::new();
     for (place, values) in arguments.iter().enumerate() {
         let flag = setting("column").to(format_args!("problem={}", argument_column(place)));
-        choices.push(format!("{flag} if {} is an input", excerpt(&values[0])));
+        choices.push(message![flag, " if ", excerpt(&values[0]), " is an input"]);
     }
-    format!(
-        "the column \"name\" does not say which argument is the input; give {}, or {} if none is",
-        choices.join(", "),
+    message![
+        "the column \"name\" does not say which argument is the input; give ",
+        Message::join(&choices, ", "),
+        ", or ",
         setting("problem").to("NAME"),
-    )
+        " if none is"
+    ]
 }
 
 /// Each argument's value in every row, if there is one function and at least two of its arguments vary.

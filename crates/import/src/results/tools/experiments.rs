@@ -4,7 +4,7 @@ use arrow_array::StringArray;
 use foldhash::{HashMap, HashSet};
 use whichalgo_core::error::{Result, counted};
 use whichalgo_core::facts::Direction;
-use whichalgo_core::message::{Field, notice, setting};
+use whichalgo_core::message::{Field, message, notice, setting};
 use whichalgo_core::vocabulary::{MetricMeaning, ValueRange};
 use whichalgo_tables::{Block, Rows, iso_seconds};
 
@@ -47,8 +47,13 @@ pub(super) fn prepare_weka(rows: &mut Rows, whole: Block, inputs: &Inputs) -> Re
     let [dataset, size] = ["Key_Dataset", SIZE].map(|name| setting("column").to(format!("problem={name}")));
     let notice = notice!(
         LeftOut,
-        "these are learning curves, and only each dataset's largest {SIZE:?} is kept; \
-         {dataset} {size} makes a problem of each size"
+        message![
+            "these are learning curves, and only each dataset's largest {SIZE:?} is kept; ",
+            dataset,
+            " ",
+            size,
+            " makes a problem of each size"
+        ]
     );
     rows.notice(notice.about(Field::Column, SIZE));
     whole.filter(&keep)

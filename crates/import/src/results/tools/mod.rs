@@ -9,7 +9,7 @@ mod searches;
 use std::collections::BTreeMap;
 
 use whichalgo_core::error::{Result, list_names};
-use whichalgo_core::message::setting;
+use whichalgo_core::message::{message, setting};
 use whichalgo_core::names::name_key;
 use whichalgo_core::vocabulary::{MetricMeaning, columns as names, is_listed};
 use whichalgo_tables::{Block, Rows};
@@ -106,13 +106,16 @@ impl Tool {
             candidates = columns
                 .named(columns.free().into_iter().filter(|&column| columns.holds_words(column)).collect());
         }
-        Err(columns.rows.error(format!(
-            "these are MLflow's runs, which do not say what is problem and what algorithm; give {} and {} (or {}), from {}",
+        Err(columns.rows.error(message![
+            "these are MLflow's runs, which do not say what is problem and what algorithm; give ",
             setting("column").to("algorithm=NAME"),
+            " and ",
             setting("column").to("problem=NAME"),
+            " (or ",
             setting("problem").to("NAME"),
+            "), from ",
             list_names(candidates.iter().map(|candidate| columns.name(candidate.column)))
-        )))
+        ]))
     }
 
     fn declared_metrics(

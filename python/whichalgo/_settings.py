@@ -1,0 +1,339 @@
+"""The keywords of the settings that the library declares. `tests/test_settings.py` writes this file."""
+
+from collections.abc import Mapping, Sequence
+from typing import Annotated, Literal, TypeAlias, TypedDict
+
+Names: TypeAlias = str | Sequence[str]
+
+
+class OfExperiment(TypedDict, total=False):
+    method: Annotated[Names, "The methods, by default mlknn and knn. The baseline is always evaluated too."]
+    k: Annotated[
+        float | str | Sequence[float | str],
+        "Numbers of neighbours, or shares such as 10%. A sweep costs one search.",
+    ]
+    meta_rules: Annotated[Names, "Kinds of meta-rules, each tried with every method."]
+    protocol: Annotated[
+        Literal["loo", "groups", "kfold", "group-kfold", "folds", "holdout"] | str,
+        "How problems are held out. The default is by whole groups, where the store has them.",
+    ]
+    splits: Annotated[int, "The number of folds of kfold and group-kfold (10), or of splits of holdout (30)."]
+    cores: Annotated[int, "The cores that the method schedule plans for."]
+    charge_feature_costs: Annotated[
+        bool, "Add the time that a problem's features cost to the runtime of each pick. Schedules always pay."
+    ]
+
+
+class OfOptionsForEvaluate(TypedDict, total=False):
+    trees: Annotated[int, "Trees per forest."]
+    families: Annotated[Names, "Only the features of these families, such as statistical,tree."]
+    scale: Annotated[
+        Literal["minmax", "quantile", "standard", "none"] | str,
+        "How features are scaled before distances are taken. The default is minmax.",
+    ]
+
+
+class OfScope(TypedDict, total=False):
+    task: Annotated[
+        str, "Only the problems of this task, such as regression. A dataset's target is then read that way."
+    ]
+    algorithms: Annotated[Names, "Only these algorithms. Labels and ranks are derived again among them."]
+    where: Annotated[
+        Names | Mapping[str, Names],
+        "Only the problems that meet a condition on a tag, group or feature, such as "
+        "machine=arm,x86 or rows>=1000. Double quotes make a value exact.",
+    ]
+
+
+class OfObjective(TypedDict, total=False):
+    metric: Annotated[str, "The metric to judge by, or runtime. The default is the store's."]
+    maximize: Annotated[bool | Names, "Higher is better; given a name, for that metric."]
+    minimize: Annotated[bool | Names, "Lower is better; given a name, for that metric."]
+    time_weight: Annotated[
+        float, "The share of the score that is worth a tenfold speed-up, such as 0.1. At first it is 0."
+    ]
+    failure_score: Annotated[float | str, "What a failed run counts as: a number, par10 or worst."]
+    test: Annotated[
+        Literal["friedman", "anova"] | str, "The test that decides which algorithms are tied for best."
+    ]
+    level: Annotated[float, "The test's level of significance. At first it is 0.05."]
+    tolerance: Annotated[
+        float,
+        "Where no test is possible, the share within which an algorithm ties with the best. At "
+        "first it is 0.01.",
+    ]
+    relative_to: Annotated[
+        Names, "Compare by the ratio of each loss to this default algorithm's, one for each task; or none."
+    ]
+
+
+class Evaluate(OfExperiment, OfOptionsForEvaluate, OfScope, OfObjective, total=False):
+    pass
+
+
+class OfOptionsForExport(TypedDict, total=False):
+    families: Annotated[Names, "Only the features of these families, such as statistical,tree."]
+
+
+class Export(OfOptionsForExport, OfScope, OfObjective, total=False):
+    pass
+
+
+class OfReadOptions(TypedDict, total=False):
+    encoding: Annotated[
+        str, "The encoding of text without a byte-order mark, such as windows-1252. The default is UTF-8."
+    ]
+    separator: Annotated[str, "The ASCII character between cells, or tab. It is detected by default."]
+    decimal: Annotated[
+        Literal["point", "comma"] | str,
+        "The decimal mark of numbers that are stored as text. It is detected by default.",
+    ]
+    sheet: Annotated[str, "The sheet of a workbook."]
+    header_row: Annotated[
+        int, "The line that holds the column names, from 1, or 0 for none. It is detected by default."
+    ]
+    missing: Annotated[
+        Names, "The words that mean a missing value, in place of the usual ones. An empty cell always does."
+    ]
+    nominal: Annotated[
+        Names, "Columns of a dataset whose values are names, even where they look like numbers."
+    ]
+    numeric: Annotated[
+        Names,
+        "Columns of a dataset whose values are numbers, even with leading zeros. Other text there "
+        "is an error.",
+    ]
+
+
+class Features(OfReadOptions, total=False):
+    pass
+
+
+class OfOptionsForFit(TypedDict, total=False):
+    method: Annotated[
+        Literal[
+            "auto",
+            "baseline",
+            "mlknn",
+            "knn",
+            "single-label",
+            "br",
+            "lp",
+            "cluster",
+            "art",
+            "pairwise",
+            "next",
+            "schedule",
+        ]
+        | str,
+        "The method. The default is auto.",
+    ]
+    k: Annotated[
+        float | str,
+        "How many neighbours vote, or are shown as evidence: a number, or a share such as 10%. The "
+        "default is 15 for knn, else 5.",
+    ]
+    meta_rules: Annotated[
+        Literal["none", "pmr", "hmr-hc", "hmr-bkm"] | str,
+        "Learn rules about pairs of algorithms, as further features.",
+    ]
+    trees: Annotated[int, "Trees per forest."]
+    families: Annotated[Names, "Only the features of these families, such as statistical,tree."]
+    scale: Annotated[
+        Literal["minmax", "quantile", "standard", "none"] | str,
+        "How features are scaled before distances are taken. The default is minmax.",
+    ]
+
+
+class Fit(OfOptionsForFit, OfScope, OfObjective, total=False):
+    pass
+
+
+class Ingest(OfObjective, OfReadOptions, total=False):
+    pass
+
+
+class OfNeighborOptions(TypedDict, total=False):
+    k: Annotated[float | str, "How many: a number, or a share such as 10%. The default is 5."]
+    method: Annotated[
+        Literal[
+            "auto",
+            "baseline",
+            "mlknn",
+            "knn",
+            "single-label",
+            "br",
+            "lp",
+            "cluster",
+            "art",
+            "pairwise",
+            "next",
+            "schedule",
+        ]
+        | str,
+        "List the neighbours that this method votes with: its usual k, and only problems with results.",
+    ]
+
+
+class OfOptionsForNeighbors(TypedDict, total=False):
+    families: Annotated[Names, "Only the features of these families, such as statistical,tree."]
+    scale: Annotated[
+        Literal["minmax", "quantile", "standard", "none"] | str,
+        "How features are scaled before distances are taken. The default is minmax.",
+    ]
+
+
+class Neighbors(OfNeighborOptions, OfOptionsForNeighbors, OfScope, OfObjective, OfReadOptions, total=False):
+    pass
+
+
+class OfTrials(TypedDict, total=False):
+    steps: Annotated[int, "How many trials to plan: 5 by default, or as many as a budget allows."]
+    budget: Annotated[float, "The seconds that the planned trials are expected to take together, at most."]
+
+
+class OfOptionsForNext(TypedDict, total=False):
+    families: Annotated[Names, "Only the features of these families, such as statistical,tree."]
+    show_parameters: Annotated[bool, "Add each algorithm's family and parameters to the table, as columns."]
+
+
+class Next(OfTrials, OfOptionsForNext, OfScope, OfObjective, OfReadOptions, total=False):
+    pass
+
+
+class OfPortfolioOptions(TypedDict, total=False):
+    n: Annotated[int, "Only the best subset of this many algorithms."]
+
+
+class Portfolio(OfPortfolioOptions, OfScope, OfObjective, total=False):
+    pass
+
+
+class OfOptionsForRecommend(TypedDict, total=False):
+    method: Annotated[
+        Literal[
+            "auto",
+            "baseline",
+            "mlknn",
+            "knn",
+            "single-label",
+            "br",
+            "lp",
+            "cluster",
+            "art",
+            "pairwise",
+            "next",
+            "schedule",
+        ]
+        | str,
+        "The method. The default is auto.",
+    ]
+    k: Annotated[
+        float | str,
+        "How many neighbours vote, or are shown as evidence: a number, or a share such as 10%. The "
+        "default is 15 for knn, else 5.",
+    ]
+    meta_rules: Annotated[
+        Literal["none", "pmr", "hmr-hc", "hmr-bkm"] | str,
+        "Learn rules about pairs of algorithms, as further features.",
+    ]
+    trees: Annotated[int, "Trees per forest."]
+    families: Annotated[Names, "Only the features of these families, such as statistical,tree."]
+    scale: Annotated[
+        Literal["minmax", "quantile", "standard", "none"] | str,
+        "How features are scaled before distances are taken. The default is minmax.",
+    ]
+    allow_stale: Annotated[bool, "Use a saved model even though the store has changed since."]
+    show_parameters: Annotated[bool, "Add each algorithm's family and parameters to the table, as columns."]
+
+
+class Recommend(OfOptionsForRecommend, OfScope, OfObjective, OfReadOptions, total=False):
+    pass
+
+
+class Report(OfOptionsForFit, OfScope, OfObjective, OfReadOptions, total=False):
+    pass
+
+
+class OfRuleOptions(TypedDict, total=False):
+    algorithm: Annotated[Names, "Only the rules about this algorithm, or about this pair."]
+    meta_rules: Annotated[
+        Literal["none", "pmr", "hmr-hc", "hmr-bkm"] | str,
+        "Which pairs get rules. The default is pmr, or hmr-hc where that would be over 400 pairs.",
+    ]
+
+
+class Rules(OfRuleOptions, OfOptionsForExport, OfScope, OfObjective, total=False):
+    pass
+
+
+class OfScheduleOptions(TypedDict, total=False):
+    cutoff: Annotated[
+        float, "The seconds for one problem, features included. The default is the cutoff of the stored runs."
+    ]
+    cores: Annotated[
+        int, "The cores that work on one problem at the same time. Tables then have a core column."
+    ]
+
+
+class Schedule(OfScheduleOptions, OfOptionsForExport, OfScope, OfObjective, OfReadOptions, total=False):
+    pass
+
+
+class Scheduler(OfScheduleOptions, OfOptionsForExport, OfScope, OfObjective, total=False):
+    pass
+
+
+class OfSelectorOptions(TypedDict, total=False):
+    features: Annotated[
+        Names, "The features that pick is given, in that order. The store need not know them yet."
+    ]
+    candidates: Annotated[
+        Names, "Algorithms to explore beside the stored ones, such as a new solver without results."
+    ]
+    explore: Annotated[float, "The share of requests, from 0 to 1, that get an algorithm at random."]
+
+
+class OfOptionsForSelector(TypedDict, total=False):
+    method: Annotated[
+        Literal[
+            "auto",
+            "baseline",
+            "mlknn",
+            "knn",
+            "single-label",
+            "br",
+            "lp",
+            "cluster",
+            "art",
+            "pairwise",
+            "next",
+            "schedule",
+        ]
+        | str,
+        "The method. The default is auto.",
+    ]
+    k: Annotated[
+        float | str,
+        "How many neighbours vote, or are shown as evidence: a number, or a share such as 10%. The "
+        "default is 15 for knn, else 5.",
+    ]
+    meta_rules: Annotated[
+        Literal["none", "pmr", "hmr-hc", "hmr-bkm"] | str,
+        "Learn rules about pairs of algorithms, as further features.",
+    ]
+    trees: Annotated[int, "Trees per forest."]
+    families: Annotated[Names, "Only the features of these families, such as statistical,tree."]
+    scale: Annotated[
+        Literal["minmax", "quantile", "standard", "none"] | str,
+        "How features are scaled before distances are taken. The default is minmax.",
+    ]
+    allow_stale: Annotated[bool, "Use a saved model even though the store has changed since."]
+
+
+class Selector(OfSelectorOptions, OfOptionsForSelector, OfScope, OfObjective, total=False):
+    pass
+
+
+class Study(OfOptionsForNeighbors, OfScope, OfObjective, total=False):
+    pass
