@@ -79,6 +79,8 @@ impl<'a> Stream<'a> {
 pub struct Export<'a> {
     pub(super) stream: Stream<'a>,
     pub(super) goal: Goal,
+    /// What the filter could only infer.
+    pub(super) filter_notice: Option<Notice>,
 }
 
 impl Export<'_> {
@@ -113,7 +115,7 @@ impl Export<'_> {
             part.batch
         };
         take(self.stream.schema, &mut self.stream.parts.map(|part| part.map(&mut note)))?;
-        Ok(caveats.notices(&self.goal))
+        Ok(self.filter_notice.into_iter().chain(caveats.notices(&self.goal)).collect())
     }
 }
 

@@ -51,8 +51,9 @@ pub(crate) fn table<'a>(
     refuse_unused(table, options)?;
     let scope = snapshot.resolve_all_tasks(&options.scope)?;
     let goal = scope.goal.clone();
+    let filter_notice = scope.filter_notice();
     let stream = Exporter { snapshot, options, scope }.stream(table)?;
-    Ok(Export { stream, goal })
+    Ok(Export { stream, goal, filter_notice })
 }
 
 fn refuse_unused(table: StoreTable, options: &Options) -> Result<()> {

@@ -217,6 +217,12 @@ impl ResolvedScope {
         self.task_filter.as_ref().map_or(snapshot.problem_count(), |filter| filter.contents.problems)
     }
 
+    /// What the filter could only infer.
+    #[cfg(feature = "tables")]
+    pub fn filter_notice(&self) -> Option<Notice> {
+        self.filter.notice_of_borrowed_runs()
+    }
+
     pub fn has_filter(&self) -> bool {
         self.excludes_tasks() || !self.filter.is_empty()
     }

@@ -7,14 +7,12 @@ use whichalgo_core::error::{Error, ErrorKind, Result, counted};
 use whichalgo_core::facts::{Problem, Run};
 use whichalgo_core::message::{Field, command, message, notice, setting};
 
-use super::cells::MergeRule;
 use super::outcome::Reliance;
-use super::run_merge::IndexedLog;
 use super::steps::open_requirements;
 use super::{OnConflict, Transaction};
 use crate::store::{
-    AlgorithmRecord, Catalog, Difference, Facts, IngestRecord, ProblemRecord, Role, RunLog, StepDefinition,
-    StoredProblem, Tables,
+    AlgorithmRecord, Catalog, Facts, IngestRecord, ProblemRecord, RunLog, StepDefinition, StoredProblem,
+    Tables,
 };
 
 /// A copy in progress.
@@ -42,26 +40,9 @@ impl Origin {
 }
 
 impl StoreCopy {
-    fn id_of(&self, ingest: u32) -> Option<u32> {
+    pub(super) fn id_of(&self, ingest: u32) -> Option<u32> {
         self.ingest_ids.get(&ingest).copied()
     }
-}
-
-/// A row of another store's log, with the id that its ingest has here.
-struct Giver {
-    row: usize,
-    ingest: u32,
-}
-
-/// One of another store's runs, on a problem that this store has too.
-struct MergedRun<'a> {
-    problem: &'a str,
-    /// The runs as they count, and this one's place among them.
-    current: &'a RunLog,
-    position: usize,
-    /// The rows as they are stored, and those that made this run, latest first.
-    log: &'a RunLog,
-    givers: Vec<Giver>,
 }
 
 impl Transaction<'_> {
@@ -277,13 +258,14 @@ impl Transaction<'_> {
         copy.problem_aliases.extend(aliases.map(|alias| (alias.clone(), name.clone())));
         self.copies_history = known_name.is_none();
         if self.copies_history {
-            self.copy_history(copy, other, name, problem)
+            self.copy_layers(copy, other, name, record)?;
+            self.copy_rows(copy, other, name, &problem.runs)
         } else {
-            self.copy_current_values(copy, other, name, problem)
+            self.merge_problem(copy, other, name, problem)
         }
     }
 
-    fn copy_layers(
+    pub(super) fn copy_layers(
         &mut self,
         copy: &StoreCopy,
         other: &Catalog,
@@ -298,94 +280,23 @@ impl Transaction<'_> {
         Ok(())
     }
 
-    fn copy_history(
+    pub(super) fn copy_rows(
         &mut self,
         copy: &StoreCopy,
         other: &Catalog,
         name: &str,
-        problem: &StoredProblem,
+        runs: &RunLog,
     ) -> Result<()> {
-        self.copy_layers(copy, other, name, &problem.record)?;
-        for (position, row) in problem.runs.rows.iter().enumerate() {
+        for (position, row) in runs.rows.iter().enumerate() {
             let Some(ingest) = copy.id_of(row.ingest) else { continue };
             self.ingest = ingest;
-            self.add_run_as(&named_run(name, &problem.runs, position, other), row.role())?;
+            self.add_run_as(&named_run(name, runs, position, other), row.role())?;
         }
         Ok(())
-    }
-
-    fn copy_current_values(
-        &mut self,
-        copy: &StoreCopy,
-        other: &Catalog,
-        name: &str,
-        problem: &StoredProblem,
-    ) -> Result<()> {
-        self.copy_current_facts(copy, other, name, &problem.record)?;
-        let indexed = IndexedLog::of(&problem.runs);
-        let current = problem.runs.effective();
-        for (position, row) in current.rows.iter().enumerate() {
-            let history = indexed.find(row).into_iter().flat_map(|latest| indexed.history(latest));
-            let givers = history
-                .filter_map(|row| Some(Giver { row, ingest: copy.id_of(problem.runs.rows[row].ingest)? }));
-            let run = MergedRun {
-                problem: name,
-                current: &current,
-                position,
-                log: &problem.runs,
-                givers: givers.collect(),
-            };
-            self.copy_run(&run, other)?;
-        }
-        Ok(())
-    }
-
-    fn copy_current_facts(
-        &mut self,
-        copy: &StoreCopy,
-        other: &Catalog,
-        name: &str,
-        record: &ProblemRecord,
-    ) -> Result<()> {
-        let whole = record.facts();
-        if record.layers.iter().all(|layer| layer.is_part_of(&whole)) {
-            return self.copy_layers(copy, other, name, record);
-        }
-        if self.take_ingest_of(copy, record.layers.iter().rev().map(|layer| layer.ingest)) {
-            self.add_problem_with(&named_facts(name, &whole, other), |detail| (detail.get)(&whole))?;
-        }
-        Ok(())
-    }
-
-    /// Merges the run as it counts in the other store. Its other rows follow, so that their ingests own them.
-    fn copy_run(&mut self, run: &MergedRun<'_>, other: &Catalog) -> Result<()> {
-        let whole = &run.current.rows[run.position];
-        let scores: Vec<(u32, f64)> = run.current.known_scores(run.position).collect();
-        let gave_all =
-            |giver: &&Giver| matches!(run.log.compare(giver.row, whole, &scores), Difference::None);
-        let sole_giver = run.givers.iter().rev().find(gave_all);
-        let Some(lead) = sole_giver.or(run.givers.first()) else { return Ok(()) };
-        if sole_giver.is_none() {
-            run.givers.iter().for_each(|giver| self.bind_ingests(lead.ingest, giver.ingest));
-        }
-        self.ingest = lead.ingest;
-        self.buffer_run(
-            &named_run(run.problem, run.current, run.position, other),
-            Role::New,
-            self.merge_rule(),
-        )?;
-        for giver in run.givers.iter().filter(|giver| giver.ingest != lead.ingest) {
-            if !self.merged_again.contains(&giver.ingest) {
-                self.ingest = giver.ingest;
-                let shadowed = named_run(run.problem, run.log, giver.row, other);
-                self.buffer_run(&shadowed, Role::Yields, MergeRule::Shadowed)?;
-            }
-        }
-        self.flush_runs_if_due()
     }
 
     /// Lets two ingests be taken back only together.
-    fn bind_ingests(&mut self, first: u32, second: u32) {
+    pub(super) fn bind_ingests(&mut self, first: u32, second: u32) {
         if first != second {
             self.effects.reliances.insert(Reliance { ingest: first, on: second });
             self.effects.reliances.insert(Reliance { ingest: second, on: first });
@@ -395,7 +306,11 @@ impl Transaction<'_> {
     /// Makes the next addition belong to the latest of the ingests that made it, if any is being copied.
     ///
     /// Their shares can no longer be told apart, so they can only be taken back together.
-    fn take_ingest_of(&mut self, copy: &StoreCopy, latest_first: impl Iterator<Item = u32>) -> bool {
+    pub(super) fn take_ingest_of(
+        &mut self,
+        copy: &StoreCopy,
+        latest_first: impl Iterator<Item = u32>,
+    ) -> bool {
         let mut ids = latest_first.filter_map(|ingest| copy.id_of(ingest));
         let Some(latest) = ids.next() else { return false };
         self.ingest = latest;
@@ -463,7 +378,7 @@ impl Transaction<'_> {
 }
 
 /// The facts in the words that a user would give them in, the details aside.
-fn named_facts<'a>(name: &'a str, facts: &'a Facts, catalog: &'a Catalog) -> Problem<'a> {
+pub(super) fn named_facts<'a>(name: &'a str, facts: &'a Facts, catalog: &'a Catalog) -> Problem<'a> {
     let algorithm = |id: &u32| catalog.algorithms.name(*id);
     let step = |id: &u32| catalog.steps.name(*id);
     let tag = |(key, value): (&u32, &'a String)| (catalog.problem_tags.name(*key), value.as_str());
@@ -480,7 +395,12 @@ fn named_facts<'a>(name: &'a str, facts: &'a Facts, catalog: &'a Catalog) -> Pro
     }
 }
 
-fn named_run<'a>(problem: &'a str, log: &RunLog, position: usize, catalog: &'a Catalog) -> Run<'a> {
+pub(super) fn named_run<'a>(
+    problem: &'a str,
+    log: &RunLog,
+    position: usize,
+    catalog: &'a Catalog,
+) -> Run<'a> {
     let row = &log.rows[position];
     let notes = row.notes();
     // A row may have cleared a metric that the store has forgotten since.

@@ -99,6 +99,7 @@ impl Transaction<'_> {
     }
 
     /// A tag of a problem that is stored or was added; empty where it has none, and nothing for no such problem.
+    #[cfg(feature = "import")]
     pub(crate) fn problem_tag(&mut self, problem: &str, key: &str) -> Result<Option<String>> {
         self.flush()?;
         let tables = self.writer.tables();

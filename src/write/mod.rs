@@ -8,6 +8,7 @@ mod cells;
 mod changes;
 mod checks;
 mod copy;
+mod copy_known;
 pub(crate) mod derived;
 mod edit;
 mod facts;

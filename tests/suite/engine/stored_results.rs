@@ -133,6 +133,19 @@ fn a_merge_keeps_the_owners_and_a_second_one_adds_nothing() {
 }
 
 #[test]
+fn merged_runs_of_a_further_algorithm_keep_their_history() {
+    let other = Lab::new();
+    other.ingest("problem,algorithm,accuracy\np,c,0.25\n", "");
+    other.ingest("problem,algorithm,auc\np,c,0.75\n", "");
+    let lab = Lab::new();
+    std::fs::copy(other.path().join("store"), lab.path().join("other")).unwrap();
+    lab.ingest(ARM, "");
+    lab.run("merge other");
+    lab.run("remove --ingest 2");
+    assert_eq!(lab.rows("runs --algorithms c", &["accuracy", "auc"]), [" 0.75"]);
+}
+
+#[test]
 fn a_merge_keeps_another_labs_batch_of_the_same_name() {
     let other = Lab::new();
     other.ingest("problem,algorithm,accuracy\nr,a,0.25\n", "--batch night-1");
@@ -153,6 +166,7 @@ fn a_store_of_the_last_release_answers_by_the_present_rules() {
         assert_eq!(lab.rows("ranks", &["problem", "a", "b", "c"])[1], "v 1.0 2.0 ");
         lab.run(job);
     }
+    fail(lab.path(), "export --store store --table runs --where machine=x86", 0, "ingest 2 repeated");
     lab.refuse("remove --ingest 1", "ingest 2 relies");
 }
 
