@@ -7,6 +7,7 @@ pub mod jackknife;
 pub mod nemenyi;
 pub mod normality;
 pub mod parametric;
+pub mod pca;
 pub mod ranks;
 pub mod summary;
 pub mod wilcoxon;

@@ -1,9 +1,10 @@
 //! The leading principal components of the points.
 
-use nalgebra::DMatrix;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
+use whichalgo_core::matrix::Matrix;
 use whichalgo_core::simd::vectorized;
+use whichalgo_core::stats::pca::PrincipalAxes;
 
 pub(super) const AXES: usize = 8;
 const SAMPLE: usize = 2048;
@@ -18,26 +19,16 @@ pub(crate) struct Projection {
 }
 
 impl Projection {
-    /// The principal axes of a sample, unless the eigenproblem would cost more than a tree saves.
+    /// The principal axes of a sample, unless the points are too wide for a few axes to bound their distances.
     pub(super) fn fit(points: &[f32], width: usize) -> Option<Self> {
         if width > 512 {
             return None;
         }
-        let sample: Vec<&[f32]> =
-            points.chunks(width).step_by((points.len() / width).div_ceil(SAMPLE)).collect();
-        let mut centered =
-            DMatrix::from_fn(sample.len(), width, |row, column| f64::from(sample[row][column]));
-        for mut column in centered.column_iter_mut() {
-            column.add_scalar_mut(-column.mean());
-        }
-        let eigen = (centered.transpose() * &centered).try_symmetric_eigen(1e-12, 10_000)?;
-        let mut order: Vec<usize> = (0..width).collect();
-        order.sort_by(|&a, &b| eigen.eigenvalues[b].total_cmp(&eigen.eigenvalues[a]));
-        let axes = eigen.eigenvectors.select_columns(&order[..AXES]);
-        // Exactness rests on the axes being orthonormal, so that is verified, not assumed.
-        let is_orthonormal = (axes.transpose() * &axes).is_identity(1e-9);
-        let weights = axes.row_iter().map(|row| std::array::from_fn(|axis| row[axis] as f32)).collect();
-        is_orthonormal.then_some(Self { weights })
+        let sample = points.chunks(width).step_by((points.len() / width).div_ceil(SAMPLE));
+        let rows = sample.map(|point| Vec::from_iter(point.iter().copied().map(f64::from)));
+        let PrincipalAxes { axes, .. } = PrincipalAxes::fit(Matrix::from_rows(width, rows), AXES);
+        let weights = (0..width).map(|feature| std::array::from_fn(|axis| axes[axis][feature] as f32));
+        Some(Self { weights: weights.collect() })
     }
 
     #[inline(always)]
