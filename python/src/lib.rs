@@ -14,6 +14,7 @@ mod ingest;
 mod keywords;
 mod maintain;
 mod messages;
+mod plots;
 mod pools;
 mod queries;
 mod scheduler;
@@ -43,6 +44,7 @@ mod _native {
         datasets::{datasetoids, features, load},
         ingest::ingest,
         maintain::{check, compact, dump, export, fit, info, remove},
+        plots::range_plot,
         queries::{compare, evaluate, neighbors, next, rank, recommend, report, rules, study},
         run,
         scheduler::{Scheduler, portfolio, schedule},

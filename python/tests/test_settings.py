@@ -43,7 +43,7 @@ def field(setting):
 
 
 def source():
-    """A class for each set of settings that one type declares, and one for each command that joins its sets."""
+    """A class for each set of settings that one type declares, and one per command that joins its sets."""
     class_of = {}
     classes = []
     for command in sorted(COMMANDS):

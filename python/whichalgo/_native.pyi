@@ -3,11 +3,13 @@ from os import PathLike
 from typing import Any, TypeAlias, final
 
 from ._messages import Notice
+from ._plots import Mark
 
 _Keywords: TypeAlias = dict[str, Any]
 
 VERSION: str
 
+def range_plot(title: str, marks: Sequence[Mark]) -> str: ...
 def settings(command: str) -> list[dict[str, str]]: ...
 
 @final

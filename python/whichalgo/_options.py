@@ -39,7 +39,7 @@ class Common(Running, total=False):
 
 class Task(TypedDict, total=False):
     task: Annotated[
-        str, "The problems' task. A dataset's target is read as classes or as numbers accordingly."
+        str, "The problems' task. A dataset's target is read as classes or numbers by it."
     ]
 
 

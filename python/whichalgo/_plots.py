@@ -1,10 +1,11 @@
-"""The plots of tables in a notebook. Each is SVG, or empty where the table has nothing to compare."""
+"""Which plot a table gets in a notebook. Each is SVG, or empty where the table has nothing to compare."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 
-from ._notebook import Mark, dot_plot, printable
+from ._native import range_plot
+from ._notebook import printable
 
 _MOST_ROWS = 10_000
 _MEASURES = {
@@ -12,6 +13,16 @@ _MEASURES = {
     "regret_at_5": "regret after five trials",
     "spearman": "Spearman's correlation",
 }
+
+
+class Mark(NamedTuple):
+    """One row of a plot: a value, perhaps with its range."""
+
+    label: str
+    value: float | None
+    low: float | None
+    high: float | None
+    highlighted: bool
 
 
 def by_columns(table: pa.Table) -> str:
@@ -24,7 +35,7 @@ def by_columns(table: pa.Table) -> str:
         return _leaderboard(table.to_pylist(), metric=columns[1])
     if {"algorithm", "marginal", "shapley"} <= set(columns):
         marks = [_mark(str(row["algorithm"]), row, "shapley") for row in table.to_pylist()]
-        return dot_plot("Shapley value", marks)
+        return range_plot("Shapley value", marks)
     return ""
 
 
@@ -41,7 +52,7 @@ def advice(table: pa.Table, metric: str) -> str:
     }
     for column, title in titles.items():
         marks = [_mark(row["algorithm"], row, column, highlighted=row["pick"]) for row in rows]
-        if svg := dot_plot(printable(title), marks):
+        if svg := range_plot(printable(title), marks):
             return svg
     return ""
 
@@ -52,19 +63,19 @@ def gains(table: pa.Table, what: str) -> str:
         shares = {name: row[name] for name in ("gain", "gain_low", "gain_high")}
         percents = {name: 100 * share for name, share in shares.items() if share is not None}
         marks.append(_mark(row["algorithm"], percents, "gain", highlighted=not marks))
-    return dot_plot(printable(f"Expected gain, with its 80% range: {what}"), marks)
+    return range_plot(printable(f"Expected gain, with its 80% range: {what}"), marks)
 
 
 def _leaderboard(rows: list[dict[str, Any]], metric: str) -> str:
     scored = [row for row in rows if isinstance(row[metric], int | float)]
     marks = [_mark(str(row["algorithm"]), row, metric, highlighted=bool(row["weight"])) for row in scored]
-    return dot_plot(printable(f"Validation {metric}; those in bold are in the blend"), marks)
+    return range_plot(printable(f"Validation {metric}; those in bold are in the blend"), marks)
 
 
 def _evaluation(rows: list[dict[str, Any]]) -> str:
     for column, name in _MEASURES.items():
         marks = [_mark(_method(row), row, column) for row in rows]
-        if svg := dot_plot(f"Held-out {name}, with its 95% interval", marks):
+        if svg := range_plot(f"Held-out {name}, with its 95% interval", marks):
             return svg
     return ""
 

@@ -16,3 +16,5 @@ pub use crate::write::import::check_write_options;
 #[cfg(feature = "full")]
 pub use settings::{Given, offered, settings_of};
 pub use whichalgo_core::settings::{Arity, Setting, Settings, ValueType};
+#[cfg(feature = "report")]
+pub use whichalgo_report::charts::{RangeRow, range_plot};

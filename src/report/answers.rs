@@ -1,8 +1,9 @@
 //! The advice for new problems, with their neighbours.
 
+use maud::html;
 use whichalgo_core::error::{Result, counted};
 use whichalgo_core::message::{command, message, notice};
-use whichalgo_report::markup::{Markup, clip, tag, text};
+use whichalgo_report::markup::{Markup, bold, clip, text};
 use whichalgo_report::page::{NAME_ROOM, note, number, percent, section, table};
 
 use super::contents::StoreContents;
@@ -70,34 +71,31 @@ impl NewProblems {
         let neighbors =
             answer.neighbors.iter().take(ROWS_SHOWN).map(|neighbor| neighbor_row(answer, neighbor));
         [
-            tag("h3").text(format!(
-                "For {}, run {} first",
-                clip(&answer.problem, NAME_ROOM),
-                clip(pick, NAME_ROOM)
-            )),
+            html! { h3 { "For " (clip(&answer.problem, NAME_ROOM)) ", run " (clip(pick, NAME_ROOM)) " first" } },
             note(summary),
-            tag("div").class("columns").with([
-                table(2, ["Algorithm", "Advice", "Appropriate", &expected], candidates),
-                table(2, ["Neighbour", "Best there", "Distance"], neighbors),
-            ]),
+            html! {
+                div.columns {
+                    (table(2, ["Algorithm", "Advice", "Appropriate", &expected], candidates))
+                    (table(2, ["Neighbour", "Best there", "Distance"], neighbors))
+                }
+            },
         ]
     }
 }
 
 fn candidate_row(candidate: &Candidate) -> Vec<Markup> {
     let advice = match candidate {
-        Candidate { pick: true, .. } => tag("b").text("★ pick"),
+        Candidate { pick: true, .. } => bold("★ pick"),
         Candidate { recommended: true, .. } => text("✓ try"),
         _ => Markup::default(),
     };
-    let expected = candidate.expected.into_iter().flat_map(|expected| {
-        [
-            text(number(expected.mean)),
-            tag("small").text(format!(" {} to {}", number(expected.low), number(expected.high))),
-        ]
-    });
+    let expected = html! {
+        @if let Some(expected) = candidate.expected {
+            (number(expected.mean)) small { " " (number(expected.low)) " to " (number(expected.high)) }
+        }
+    };
     let chance = percent(candidate.probability.unwrap_or(f64::NAN));
-    vec![text(clip(&candidate.algorithm, NAME_ROOM)), advice, text(chance), expected.collect()]
+    vec![text(clip(&candidate.algorithm, NAME_ROOM)), advice, text(chance), expected]
 }
 
 fn neighbor_row(answer: &Answer, neighbor: &Neighbor) -> Vec<Markup> {

@@ -80,7 +80,11 @@ pub(super) fn map(store: &StoreContents, new_problems: Option<&NewProblems>) -> 
         store.share_of_problems(rows.len()),
         store.left_out(shown.len())
     );
-    section("map", HEADING, [note(explanation), charts::map(&points, &algorithms, &queries, plane.variances)])
+    section(
+        "map",
+        HEADING,
+        [note(explanation), charts::map(&points, &algorithms, &queries, plane.variances())],
+    )
 }
 
 /// Places the new problems, and adds their neighbours to the `rows` that are drawn.

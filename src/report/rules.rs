@@ -1,7 +1,8 @@
 //! Each algorithm's strongest rule.
 
+use maud::html;
 use whichalgo_core::error::Result;
-use whichalgo_report::markup::{Markup, clip, tag, text};
+use whichalgo_report::markup::{Markup, clip, text};
 use whichalgo_report::page::{NAME_ROOM, note, percent, table};
 
 use super::contents::StoreContents;
@@ -24,7 +25,8 @@ pub(super) fn rules(store: &StoreContents) -> Result<Vec<Markup>> {
     let name = |algorithm: usize| text(clip(&scope.algorithms.names[algorithm], NAME_ROOM));
     let features: Vec<String> = scope.features.names.iter().map(|name| clip(name, NAME_ROOM)).collect();
     let rows = rules.iter().take(RULES_SHOWN).map(|rule| {
-        let mut cells = vec![name(rule.better), name(rule.worse), tag("code").text(rule.describe(&features))];
+        let mut cells =
+            vec![name(rule.better), name(rule.worse), html! { code { (rule.describe(&features)) } }];
         cells.extend([rule.support, rule.confidence, rule.base_rate].map(|share| text(percent(share))));
         cells
     });

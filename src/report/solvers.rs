@@ -1,9 +1,10 @@
 //! The sections on portfolios: the contributions, and for runtimes the cactus plot and the schedule.
 
+use maud::html;
 use whichalgo_core::error::{Result, counted};
 use whichalgo_core::stats::summary::sorted_known;
 use whichalgo_report::charts::{self, Curve, Span, Timeline};
-use whichalgo_report::markup::{Markup, clip, tag, text};
+use whichalgo_report::markup::{Markup, clip, text};
 use whichalgo_report::page::{NAME_ROOM, note, number, percent, table};
 
 use super::contents::StoreContents;
@@ -99,7 +100,7 @@ pub(super) fn schedule(store: &StoreContents, queries: Option<&Queries>) -> Resu
     let mut blocks = vec![note(explanation)];
     if !scheduler.opening().is_empty() {
         let opening: Vec<String> = scheduler.opening().iter().map(describe).collect();
-        blocks.push(tag("p").text(format!("The opening: {}.", opening.join("; "))));
+        blocks.push(html! { p { (format!("The opening: {}.", opening.join("; "))) } });
     }
     blocks.push(charts::timelines(&timelines));
     Ok(blocks)

@@ -1,9 +1,10 @@
 //! Does the advice beat the baseline, by how much, and how surely?
 
+use maud::html;
 use whichalgo_core::error::{ErrorKind, Result};
 use whichalgo_learn::rules::MetaRules;
-use whichalgo_report::markup::{Markup, tag, text};
-use whichalgo_report::page::{number, percent, section, table};
+use whichalgo_report::markup::{Markup, bold, text};
+use whichalgo_report::page::{note, number, percent, section, table};
 
 use super::contents::StoreContents;
 use crate::evaluate::{Evaluation, Experiment, Measure, Measured, Verdict, evaluate};
@@ -53,7 +54,7 @@ pub(super) fn verdict(store: &StoreContents) -> Result<Finding> {
             Ok(Finding::new(headline(&evaluation), blocks))
         }
         Err(error) if error.kind() == ErrorKind::Input => {
-            let reason = tag("p").text(format!("The reason: {error}."));
+            let reason = html! { p { (format!("The reason: {error}.")) } };
             Ok(Finding::new("Advice from this store cannot be judged yet".into(), [reason]))
         }
         Err(error) => Err(error),
@@ -123,7 +124,7 @@ fn method(store: &StoreContents, evaluation: &Evaluation) -> Markup {
         sentences +=
             " The figures are optimistic, since problems of a held-out problem's own group were trained on.";
     }
-    tag("p").class("note").text(sentences)
+    note(sentences)
 }
 
 fn interval(figure: Measured, show: fn(f64) -> String) -> String {
@@ -141,18 +142,14 @@ fn signed(value: f64) -> String {
 fn tiles(evaluation: &Evaluation) -> Markup {
     let tile = |figure: Option<Measured>, meaning: &str, show: fn(f64) -> String| {
         let figure = figure?;
-        Some(tag("div").with([
-            tag("b").text(show(figure.value)),
-            tag("div").text(meaning),
-            tag("span").text(interval(figure, show)),
-        ]))
+        Some(html! { div { b { (show(figure.value)) } div { (meaning) } span { (interval(figure, show)) } } })
     };
     let tiles = [
         tile(evaluation.scores[1].get(Measure::GapClosed), "of the gap to a perfect pick closed", percent),
         tile(gain(evaluation, Measure::Spearman), "in rank correlation", signed),
         tile(gain(evaluation, Measure::HammingLoss), "in Hamming loss", signed),
     ];
-    tag("div").class("tiles").with(tiles.into_iter().flatten())
+    html! { div.tiles { @for tile in tiles.into_iter().flatten() { (tile) } } }
 }
 
 fn figures(evaluation: &Evaluation) -> Markup {
@@ -167,16 +164,15 @@ fn figures_of(evaluation: &Evaluation, measure: Measure, meaning: &str) -> Vec<M
     let advice = evaluation.scores[1].get(measure);
     let gain = gain(evaluation, measure);
     let reading = match standing(evaluation, measure) {
-        Some(Verdict::Better) => tag("b").text("▲ better"),
-        Some(Verdict::Worse) => tag("b").text("▼ worse"),
+        Some(Verdict::Better) => bold("▲ better"),
+        Some(Verdict::Worse) => bold("▼ worse"),
         Some(Verdict::WithinNoise) => text("within noise"),
         Some(Verdict::TooFewGroups) => text("no verdict"),
         None if gain.is_some() => Markup::default(),
         None => text("too little known"),
     };
-    let title = text(format!("{} ", title_of(measure)));
     vec![
-        Markup::from_iter([title, tag("small").text(meaning)]),
+        html! { (title_of(measure)) " " small { (meaning) } },
         text(number(value_or_nan(advice))),
         text(number(value_or_nan(baseline))),
         text(signed(value_or_nan(gain))),

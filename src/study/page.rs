@@ -1,7 +1,8 @@
 //! The study as a page, with the paper's numbers on its figures and tables.
 
+use maud::html;
 use whichalgo_report::charts::{Series, bars, dots, legend, lines};
-use whichalgo_report::markup::{Markup, tag, text};
+use whichalgo_report::markup::{Markup, bold, text};
 use whichalgo_report::page::{document, note, notices, number, p_value, panels, section, table};
 
 use super::comparison::{Outcome, PairedTest};
@@ -105,7 +106,7 @@ impl Study {
                 .flat_map(|(measure, figure)| self.figure(protocol, measure, figure)),
         );
         blocks.extend([
-            tag("h3").text("Table II. Tests of mlknn against the other methods"),
+            html! { h3 { "Table II. Tests of mlknn against the other methods" } },
             note("p-values for mlknn being better; + is a win. Where its mean is the worse, the p-value is for that, and underlined; − is a loss."),
         ]);
         blocks.extend(
@@ -113,7 +114,7 @@ impl Study {
                 .map(|comparator| self.tests(protocol, comparator)),
         );
         blocks.extend([
-            tag("h3").text("Table III. mlknn against cluster, at time weight 0"),
+            html! { h3 { "Table III. mlknn against cluster, at time weight 0" } },
             self.against_cluster(protocol),
         ]);
         blocks.extend(self.sweep(protocol));
@@ -126,7 +127,7 @@ impl Study {
         let panel =
             |condition| (weight_title_of(condition), self.by_family(condition, measure, &comparators));
         [
-            tag("h3").text(format!("Figure {figure}. {}", caption_of(measure))),
+            html! { h3 { (format!("Figure {figure}. {}", caption_of(measure))) } },
             legend(
                 std::iter::once("mlknn").chain(comparators.iter().map(|comparator| comparator.name())),
                 false,
@@ -163,13 +164,13 @@ impl Study {
                 let name = if condition.time_weight == 0.0 { title_of(measure) } else { "" };
                 let mut cells = vec![text(name), text(condition.time_weight)];
                 cells.extend(comparison.by_family.iter().map(marked_p_value));
-                cells.push(tag("b").text(WinDrawLoss::of([comparison])));
+                cells.push(bold(WinDrawLoss::of([comparison])));
                 rows.push(cells);
             }
         }
         let first = format!("Against {}", comparator.name());
         let headings = [&first, "Time weight"].into_iter().chain(self.families.iter().map(String::as_str));
-        tag("div").class("even").with([table(1, headings.chain([RECORD]), rows)])
+        html! { div.even { (table(1, headings.chain([RECORD]), rows)) } }
     }
 
     fn against_cluster(&self, protocol: Protocol) -> Markup {
@@ -178,7 +179,7 @@ impl Study {
             comparisons.filter(|comparison| comparison.comparator == Comparator::Cluster).collect();
         let mut headings = vec!["Family".to_owned()];
         let mut rows: Vec<Vec<Markup>> = self.families.iter().map(|family| vec![text(family)]).collect();
-        let mut last_row = vec![tag("b").text(RECORD)];
+        let mut last_row = vec![bold(RECORD)];
         for comparison in comparisons {
             headings.extend([
                 format!("{}: mlknn", title_of(comparison.measure)),
@@ -188,7 +189,7 @@ impl Study {
             for (row, test) in rows.iter_mut().zip(&comparison.by_family) {
                 row.extend([text(number(test.own)), text(number(test.other)), marked_p_value(test)]);
             }
-            last_row.extend([text(""), text(""), tag("b").text(WinDrawLoss::of([comparison]))]);
+            last_row.extend([text(""), text(""), bold(WinDrawLoss::of([comparison]))]);
         }
         rows.push(last_row);
         table(1, headings, rows)
@@ -207,7 +208,7 @@ impl Study {
             charts.push((caption_of(measure), lines(&description, &self.ks, &series, f64::NAN)));
         }
         [
-            tag("h3").text("Figure 8. mlknn over k, averaged over the families"),
+            html! { h3 { "Figure 8. mlknn over k, averaged over the families" } },
             legend(names.iter().map(String::as_str), true, None),
             panels(charts),
         ]
@@ -228,9 +229,9 @@ fn weight_title_of(condition: &Condition) -> String {
 
 fn marked_p_value(test: &PairedTest) -> Markup {
     match (test.outcome, test.is_reversed) {
-        (Outcome::Win, _) => tag("b").text(format!("{} +", p_value(test.p_better))),
-        (Outcome::Loss, _) => tag("b").with([tag("u").text(p_value(test.p_worse)), text(" −")]),
-        (_, true) => tag("u").text(p_value(test.p_worse)),
+        (Outcome::Win, _) => bold(format!("{} +", p_value(test.p_better))),
+        (Outcome::Loss, _) => html! { b { u { (p_value(test.p_worse)) } " −" } },
+        (_, true) => html! { u { (p_value(test.p_worse)) } },
         (_, false) => text(p_value(test.p_better)),
     }
 }

@@ -4,11 +4,12 @@ use std::fmt::Display;
 use std::io::Write;
 use std::path::Path;
 
+use maud::{DOCTYPE, PreEscaped, html};
 use whichalgo_core::draft::replace_file;
 use whichalgo_core::error::{Error, Result};
 use whichalgo_core::message::Notice;
 
-use super::markup::{Markup, tag};
+use super::markup::{Markup, joined, text};
 
 /// The most characters of a name in a sentence or a table.
 pub const NAME_ROOM: usize = 80;
@@ -38,41 +39,47 @@ impl Page {
 }
 
 pub fn document(title: &str, subtitle: &str, sections: impl IntoIterator<Item = Markup>) -> String {
-    let head = tag("head").with([
-        tag("meta").set("charset", "utf-8").empty(),
-        tag("meta").set("http-equiv", "Content-Security-Policy").set("content", POLICY).empty(),
-        tag("meta").set("name", "viewport").set("content", "width=device-width, initial-scale=1").empty(),
-        tag("link").set("rel", "icon").set("href", "data:,").empty(),
-        tag("title").text(title),
-        tag("style").verbatim(include_str!("page.css")),
-    ]);
-    let body = tag("body").with([
-        tag("header").with([tag("h1").text(title), tag("p").text(subtitle)]),
-        tag("main").with(sections),
-        tag("footer").text(concat!("Made by whichalgo ", env!("CARGO_PKG_VERSION"))),
-    ]);
-    format!("<!DOCTYPE html>\n{}\n", tag("html").set("lang", "en").with([head, body]).into_string())
+    let page = html! {
+        (DOCTYPE)
+        html lang="en" {
+            head {
+                meta charset="utf-8";
+                meta http-equiv="Content-Security-Policy" content=(POLICY);
+                meta name="viewport" content="width=device-width, initial-scale=1";
+                link rel="icon" href="data:,";
+                title { (title) }
+                style { (PreEscaped(include_str!("page.css"))) }
+            }
+            body {
+                header { h1 { (title) } p { (subtitle) } }
+                main { (joined(sections)) }
+                footer { "Made by whichalgo " (env!("CARGO_PKG_VERSION")) }
+            }
+        }
+    };
+    // HTML has no way to write the control characters that a name may hold.
+    page.into_string().replace(|letter: char| letter.is_control() && letter != '\n', " ") + "\n"
 }
 
 pub fn section(id: &str, heading: impl Display, blocks: impl IntoIterator<Item = Markup>) -> Markup {
-    tag("section").set("id", id).with(std::iter::once(tag("h2").text(heading)).chain(blocks))
+    html! { section id=(id) { h2 { (text(heading)) } (joined(blocks)) } }
 }
 
 /// A paragraph that explains what follows.
 pub fn note(content: impl Display) -> Markup {
-    tag("p").class("note").text(content)
+    html! { p.note { (text(content)) } }
 }
 
 /// What the user should know, if anything.
 pub fn notices<'a>(notices: impl IntoIterator<Item = &'a Notice>) -> Option<Markup> {
-    let items: Vec<Markup> = notices.into_iter().map(|notice| tag("li").text(notice.text())).collect();
-    (!items.is_empty()).then(|| section("notices", "Notices", [tag("ul").class("note").with(items)]))
+    let notices = Vec::from_iter(notices);
+    let list = html! { ul.note { @for notice in &notices { li { (notice.text()) } } } };
+    (!notices.is_empty()).then(|| section("notices", "Notices", [list]))
 }
 
 /// Small charts side by side, each under its title.
 pub fn panels(charts: impl IntoIterator<Item = (String, Markup)>) -> Markup {
-    let panel = |(title, chart)| tag("figure").with([tag("figcaption").text(title), chart]);
-    tag("div").class("panels").with(charts.into_iter().map(panel))
+    html! { div.panels { @for (title, chart) in charts { figure { figcaption { (title) } (chart) } } } }
 }
 
 /// A table whose first `text_columns` columns are aligned as text and the rest as numbers.
@@ -81,14 +88,20 @@ pub fn table<H: Display>(
     headings: impl IntoIterator<Item = H>,
     rows: impl IntoIterator<Item = Vec<Markup>>,
 ) -> Markup {
-    let cell = |name, column| if column < text_columns { tag(name) } else { tag(name).class("number") };
-    let headings = headings.into_iter().enumerate().map(|(column, heading)| cell("th", column).text(heading));
-    let row = |cells: Vec<Markup>| {
-        tag("tr")
-            .with(cells.into_iter().enumerate().map(|(column, content)| cell("td", column).with([content])))
-    };
-    let parts = [tag("thead").with([tag("tr").with(headings)]), tag("tbody").with(rows.into_iter().map(row))];
-    tag("div").class("table").with([tag("table").with(parts)])
+    html! {
+        div.table { table {
+            thead { tr {
+                @for (column, heading) in headings.into_iter().enumerate() {
+                    th class=[(column >= text_columns).then_some("number")] { (text(heading)) }
+                }
+            } }
+            tbody { @for cells in rows { tr {
+                @for (column, cell) in cells.into_iter().enumerate() {
+                    td class=[(column >= text_columns).then_some("number")] { (cell) }
+                }
+            } } }
+        } }
+    }
 }
 
 /// About three significant digits, or a dash for what is unknown.

@@ -2,8 +2,8 @@
 
 use super::axis::Axis;
 use super::panel::{mark, styled};
-use super::{PAGE_WIDTH, label, name_label, polyline, svg};
-use crate::markup::Markup;
+use super::{PAGE_WIDTH, label, name_label, polyline, svg, upright_label};
+use crate::markup::{Markup, joined};
 use crate::page::number;
 
 const HEIGHT: f64 = 380.0;
@@ -34,14 +34,14 @@ pub fn cactus(curves: &[Curve]) -> Markup {
     let x = Axis::covering(counts.chain([0.0, 8.0]), 8.0, [LEFT, RIGHT]);
 
     let mut parts = vec![
-        label(LEFT.midpoint(RIGHT), HEIGHT - 8.0, "middle").text("problems solved"),
-        label(-TOP.midpoint(BOTTOM), 8.0, "middle").set("transform", "rotate(-90)").text("seconds for each"),
+        label(LEFT.midpoint(RIGHT), HEIGHT - 8.0, "middle", "problems solved"),
+        upright_label(TOP.midpoint(BOTTOM), "seconds for each"),
     ];
     for power in (lowest as i32..=highest as i32).map(f64::from) {
         parts.push(polyline("grid", [(LEFT, y(power)), (RIGHT, y(power))]));
-        parts.push(label(LEFT - 6.0, y(power), "end").text(number(libm::pow(10.0, power))));
+        parts.push(label(LEFT - 6.0, y(power), "end", number(libm::pow(10.0, power))));
     }
-    parts.extend(x.ticks().map(|(x, tick)| label(x, BOTTOM + 12.0, "middle").text(tick)));
+    parts.extend(x.ticks().map(|(x, tick)| label(x, BOTTOM + 12.0, "middle", tick)));
     for (position, curve) in curves.iter().enumerate() {
         let count = curve.seconds.len();
         let drawn = (0..count).rev().step_by(count.div_ceil(MOST_POINTS).max(1));
@@ -49,8 +49,8 @@ pub fn cactus(curves: &[Curve]) -> Markup {
             drawn.map(|at| (x.place((at + 1) as f64), y(log(curve.seconds[at])))).collect();
         let key_y = TOP + 8.0 + 22.0 * position as f64;
         parts.push(curve_with_key(curve, position.checked_sub(1), &points, key_y));
-        parts.push(label(RIGHT + 84.0, key_y, "end").text(count));
-        parts.push(name_label(label(RIGHT + 92.0, key_y, ""), curve.name, 26));
+        parts.push(label(RIGHT + 84.0, key_y, "end", count));
+        parts.push(name_label(RIGHT + 92.0, key_y, "", curve.name, 26));
     }
     svg(PAGE_WIDTH, HEIGHT, "Cactus plot", parts)
 }
@@ -59,7 +59,7 @@ pub fn cactus(curves: &[Curve]) -> Markup {
 fn curve_with_key(curve: &Curve, style: Option<usize>, points: &[(f64, f64)], key_y: f64) -> Markup {
     let key = [(RIGHT + 14.0, key_y), (RIGHT + 44.0, key_y)];
     let lines = |class| [polyline(class, points.iter().copied()), polyline(class, key)];
-    let Some(style) = style else { return lines("reference").into_iter().collect() };
+    let Some(style) = style else { return joined(lines("reference")) };
     // There are four styles of line, so the second four get other marks.
     let shape = style + style / 4;
     let marked =

@@ -18,8 +18,8 @@ pub fn critical_difference(algorithms: &[(&str, f64)], critical: f64) -> Markup 
     let reach = ends[0] + x.place(critical) - x.place(0.0);
     let mut parts = vec![
         polyline("ink", ends.map(|x| (x, AXIS_Y))),
-        label(ends[0] - 20.0, AXIS_Y - 15.0, "end").text("mean rank"),
-        label(ends[0] - 20.0, 16.0, "end").text(format!("critical difference, {critical:.2}")),
+        label(ends[0] - 20.0, AXIS_Y - 15.0, "end", "mean rank"),
+        label(ends[0] - 20.0, 16.0, "end", format!("critical difference, {critical:.2}")),
         polyline(
             "ink",
             [(ends[0], 12.0), (ends[0], 20.0), (ends[0], 16.0), (reach, 16.0), (reach, 12.0), (reach, 20.0)],
@@ -28,7 +28,7 @@ pub fn critical_difference(algorithms: &[(&str, f64)], critical: f64) -> Markup 
     for (x, tick) in x.ticks() {
         parts.extend([
             polyline("ink", [(x, AXIS_Y - 5.0), (x, AXIS_Y)]),
-            label(x, AXIS_Y - 15.0, "middle").text(tick),
+            label(x, AXIS_Y - 15.0, "middle", tick),
         ]);
     }
     let bands = bands(&ranks, critical);
@@ -42,8 +42,8 @@ pub fn critical_difference(algorithms: &[(&str, f64)], critical: f64) -> Markup 
         };
         let y = first_row + 24.0 * row as f64;
         parts.push(polyline("ink", [(x.place(rank), AXIS_Y), (x.place(rank), y), (edge, y)]));
-        parts.push(label(edge - 20.0 * outwards, y - 8.0, "middle").text(format!("{rank:.2}")));
-        parts.push(name_label(label(edge + 6.0 * outwards, y, &format!("{size} {anchor}")), name, 48));
+        parts.push(label(edge - 20.0 * outwards, y - 8.0, "middle", format!("{rank:.2}")));
+        parts.push(name_label(edge + 6.0 * outwards, y, &format!("{size} {anchor}"), name, 48));
     }
     for (level, [best, worst]) in bands.into_iter().enumerate() {
         let y = AXIS_Y + 12.0 + 9.0 * level as f64;

@@ -1,7 +1,9 @@
 //! The heat map: one path for each shade, so that even 100,000 cells are a handful of elements.
 
+use maud::html;
+
 use super::{PAGE_WIDTH, keys, label, name_label, polyline, svg};
-use crate::markup::{Markup, tag};
+use crate::markup::Markup;
 
 const SHADES: usize = 6;
 const NAME_ROOM: usize = 56;
@@ -26,28 +28,29 @@ pub fn heat_map(rows: &[(&str, Vec<f64>)], axis_title: &str) -> Markup {
             column += run.len();
         }
         parts.push(name_label(
-            label(left - 8.0, y, if rows.len() > 40 { "end" } else { "name end" }),
+            left - 8.0,
+            y,
+            if rows.len() > 40 { "end" } else { "name end" },
             name,
             NAME_ROOM,
         ));
     }
-    let stripe = tag("path").set("d", "M0 4L4 0").set("stroke", "#d55e00").empty();
-    let hatch = tag("pattern").set("id", "hatch").at([("width", 4.0), ("height", 4.0)]);
-    parts.push(hatch.set("patternUnits", "userSpaceOnUse").with([stripe]));
+    parts.push(html! {
+        pattern #hatch width="4" height="4" patternUnits="userSpaceOnUse" { path d="M0 4L4 0" stroke="#d55e00" {} }
+    });
     parts.extend(paths.iter().enumerate().map(|(shade, path)| swatch(shade, path, row_height - 1.0)));
     parts.push(polyline("grid", [(left, height + 2.0), (PAGE_WIDTH, height + 2.0)]));
-    parts.push(label(left.midpoint(PAGE_WIDTH), height + 14.0, "middle").text(axis_title));
+    parts.push(label(left.midpoint(PAGE_WIDTH), height + 14.0, "middle", axis_title));
     svg(PAGE_WIDTH, height + 24.0, "Heat map of each algorithm's rank on each problem", parts)
 }
 
 pub fn heat_legend() -> Markup {
     let meanings = [(0, "best ranks"), (2, "middle"), (SHADES - 1, "worst ranks"), (SHADES, "never run")];
     keys(meanings.map(|(shade, meaning)| {
-        let frame = tag("path").class("grid").set("d", "M.5 .5h29v13h-29z").empty();
-        ([swatch(shade, "M0 7H30", 14.0), frame].into_iter().collect(), meaning)
+        (html! { (swatch(shade, "M0 7H30", 14.0)) path.grid d="M.5 .5h29v13h-29z" {} }, meaning)
     }))
 }
 
 fn swatch(shade: usize, path: &str, height: f64) -> Markup {
-    tag("path").class(format!("shade h{shade}")).set("stroke-width", height).set("d", path).empty()
+    html! { path class={ "shade h" (shade) } stroke-width=(height) d=(path) {} }
 }

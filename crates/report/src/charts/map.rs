@@ -1,8 +1,10 @@
 //! The map of problems, coloured by an algorithm that the reader chooses.
 
+use maud::{PreEscaped, html};
+
 use super::axis::Axis;
-use super::{PAGE_WIDTH, TOOLTIP_ROOM, keys, label, name_label, polyline, svg, tooltip};
-use crate::markup::{Markup, clip, tag, text};
+use super::{PAGE_WIDTH, TOOLTIP_ROOM, keys, label, name_label, polyline, px, svg, tooltip, upright_label};
+use crate::markup::{Markup, clip, joined};
 use crate::page::percent;
 
 const HEIGHT: f64 = 440.0;
@@ -42,9 +44,9 @@ pub fn map(
     let circles = points.iter().enumerate().map(|(position, point)| {
         let (x, y) = pixel(point);
         let class = class_of(algorithms.first().and_then(|shown| shown.labels[position]));
-        tag("circle").at([("cx", x), ("cy", y), ("r", radius)]).class(class).with([tooltip(point.name)])
+        html! { circle cx=(px(x)) cy=(px(y)) r=(radius) class=(class) { (tooltip(point.name)) } }
     });
-    let mut parts = vec![frame(variances), tag("g").set("id", "points").with(circles)];
+    let mut parts = vec![frame(variances), html! { g #points { (joined(circles)) } }];
     for query in queries {
         let (x, y) = pixel(&query.point);
         parts.extend(
@@ -52,17 +54,15 @@ pub fn map(
         );
         let (offset, class) =
             if x > PAGE_WIDTH / 2.0 { (-12.0, "name halo end") } else { (12.0, "name halo") };
-        parts.extend([diamond(x, y), name_label(label(x + offset, y, class), query.point.name, 40)]);
+        parts.extend([diamond(x, y), name_label(x + offset, y, class, query.point.name, 40)]);
     }
     let picture = svg(PAGE_WIDTH, HEIGHT, "Map of the problems", parts);
-    [
-        chooser(algorithms),
-        legend(!queries.is_empty()),
-        picture,
-        tag("script").verbatim(include_str!("map.js")),
-    ]
-    .into_iter()
-    .collect()
+    html! {
+        (chooser(algorithms))
+        (legend(!queries.is_empty()))
+        (picture)
+        script { (PreEscaped(include_str!("map.js"))) }
+    }
 }
 
 fn class_of(label: Option<bool>) -> char {
@@ -70,34 +70,32 @@ fn class_of(label: Option<bool>) -> char {
 }
 
 fn diamond(x: f64, y: f64) -> Markup {
-    tag("path").class("query").set("d", format!("M{x:.1} {y:.1}{DIAMOND}")).empty()
+    html! { path.query d=(format!("M{x:.1} {y:.1}{DIAMOND}")) {} }
 }
 
 fn frame(variances: [f64; 2]) -> Markup {
     let title = |which: &str, share: f64| format!("{which} component, {} of the variance", percent(share));
-    let border = [("x", 22.0), ("y", 0.5), ("width", PAGE_WIDTH - 22.5), ("height", HEIGHT - 22.0)];
-    let upright = label(-HEIGHT / 2.0, 8.0, "middle").set("transform", "rotate(-90)");
-    let parts = [
-        tag("rect").class("grid").at(border).empty(),
-        label(PAGE_WIDTH / 2.0, HEIGHT - 8.0, "middle").text(title("first", variances[0])),
-        upright.text(title("second", variances[1])),
-    ];
-    parts.into_iter().collect()
+    html! {
+        rect.grid x="22" y="0.5" width=(PAGE_WIDTH - 22.5) height=(HEIGHT - 22.0) {}
+        (label(PAGE_WIDTH / 2.0, HEIGHT - 8.0, "middle", title("first", variances[0])))
+        (upright_label(HEIGHT / 2.0, title("second", variances[1])))
+    }
 }
 
 fn chooser(algorithms: &[MapAlgorithm]) -> Markup {
-    let option = |algorithm: &MapAlgorithm| {
-        let letters: String = algorithm.labels.iter().copied().map(class_of).collect();
-        let name = clip(algorithm.name, TOOLTIP_ROOM);
-        let share = percent(algorithm.share);
-        tag("option").set("data-labels", letters).text(format!("{name} (appropriate on {share})"))
-    };
-    tag("label")
-        .with([text("Algorithm"), tag("select").set("id", "algorithm").with(algorithms.iter().map(option))])
+    html! {
+        label { "Algorithm" select #algorithm {
+            @for algorithm in algorithms {
+                option data-labels=(String::from_iter(algorithm.labels.iter().copied().map(class_of))) {
+                    (clip(algorithm.name, TOOLTIP_ROOM)) " (appropriate on " (percent(algorithm.share)) ")"
+                }
+            }
+        } }
+    }
 }
 
 fn legend(has_queries: bool) -> Markup {
-    let dot = |class| tag("circle").at([("cx", 22.0), ("cy", 7.0), ("r", 4.0)]).class(class).empty();
+    let dot = |class: char| html! { circle cx="22" cy="7" r="4" class=(class) {} };
     let labels = [(dot('y'), "appropriate"), (dot('n'), "not appropriate"), (dot('u'), "unknown")];
     keys(
         labels

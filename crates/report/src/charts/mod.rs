@@ -6,6 +6,7 @@ mod critical;
 mod heat;
 mod map;
 mod panel;
+mod ranges;
 mod timeline;
 
 pub use cactus::{Curve, cactus};
@@ -13,11 +14,14 @@ pub use critical::critical_difference;
 pub use heat::{heat_legend, heat_map};
 pub use map::{MapAlgorithm, MapPoint, MapQuery, map};
 pub use panel::{Series, bars, dots, legend, lines};
+pub use ranges::{RangeRow, range_plot};
 pub use timeline::{Span, Timeline, timelines};
 
 use std::fmt::Display;
 
-use super::markup::{Markup, Tag, clip, tag, text};
+use maud::html;
+
+use super::markup::{Markup, clip, joined, text};
 
 /// The width of a chart that spans the page.
 const PAGE_WIDTH: f64 = 984.0;
@@ -25,36 +29,43 @@ const PAGE_WIDTH: f64 = 984.0;
 const TOOLTIP_ROOM: usize = 100;
 
 fn svg(width: f64, height: f64, description: &str, parts: impl IntoIterator<Item = Markup>) -> Markup {
-    let frame = tag("svg").set("viewBox", format!("0 0 {width} {height}"));
-    frame.set("role", "img").set("aria-label", description).with(parts)
+    html! { svg viewBox={ "0 0 " (width) " " (height) } role="img" aria-label=(description) { (joined(parts)) } }
 }
 
-fn label(x: f64, y: f64, class: &str) -> Tag {
-    tag("text").at([("x", x), ("y", y)]).class(class)
+/// A coordinate, to a tenth of a pixel.
+fn px(coordinate: f64) -> f64 {
+    (coordinate * 10.0).round() / 10.0
+}
+
+fn label(x: f64, y: f64, class: &str, content: impl Display) -> Markup {
+    html! { text x=(px(x)) y=(px(y)) class=(class) { (text(content)) } }
+}
+
+/// The title of an upright axis, whose middle is at `y`.
+fn upright_label(y: f64, content: impl Display) -> Markup {
+    html! { text.middle x=(px(-y)) y="8" transform="rotate(-90)" { (text(content)) } }
 }
 
 /// A user's name, cut to `room` characters, with more of it in a tooltip.
-fn name_label(label: Tag, name: &str, room: usize) -> Markup {
-    label.with([text(clip(name, room)), tooltip(name)])
+fn name_label(x: f64, y: f64, class: &str, name: &str, room: usize) -> Markup {
+    html! { text x=(px(x)) y=(px(y)) class=(class) { (clip(name, room)) (tooltip(name)) } }
 }
 
 fn tooltip(content: impl Display) -> Markup {
-    tag("title").text(clip(&content.to_string(), TOOLTIP_ROOM))
+    html! { title { (clip(&content.to_string(), TOOLTIP_ROOM)) } }
 }
 
 fn polyline(class: &str, points: impl IntoIterator<Item = (f64, f64)>) -> Markup {
     let known = points.into_iter().filter(|(x, y)| x.is_finite() && y.is_finite());
     let points: Vec<String> = known.map(|(x, y)| format!("{x:.1},{y:.1}")).collect();
-    tag("polyline").class(class).set("points", points.join(" ")).empty()
+    html! { polyline class=(class) points=(points.join(" ")) {} }
 }
 
 /// A row of keys, each a small picture 30 by 14 and its meaning.
 fn keys<'a>(keys: impl IntoIterator<Item = (Markup, &'a str)>) -> Markup {
-    let key = |(picture, meaning)| {
-        tag("span").with([
-            tag("svg").set("viewBox", "0 0 30 14").set("aria-hidden", true).with([picture]),
-            text(meaning),
-        ])
-    };
-    tag("div").class("legend").with(keys.into_iter().map(key))
+    html! {
+        div.legend { @for (picture, meaning) in keys {
+            span { svg viewBox="0 0 30 14" aria-hidden="true" { (picture) } (meaning) }
+        } }
+    }
 }

@@ -1,8 +1,10 @@
 //! The small charts that stand four in a row.
 
+use maud::html;
+
 use super::axis::Axis;
-use super::{keys, label, name_label, polyline, svg, tooltip};
-use crate::markup::{Markup, tag};
+use super::{keys, label, name_label, polyline, px, svg, tooltip};
+use crate::markup::{Markup, joined};
 use crate::page::{number, percent};
 
 const WIDTH: f64 = 234.0;
@@ -53,8 +55,8 @@ pub fn lines(description: &str, ks: &[usize], series: &[Series], reference: f64)
     let x = |k: usize| left + 4.0 + libm::log(k as f64) / libm::log(largest as f64) * (RIGHT - left - 4.0);
     let ticks = [1, 2, 5, 10, 20, 50, 100, 200, 500].into_iter().filter(|&k| k <= largest);
     let mut parts =
-        vec![value_grid(&y), label(left.midpoint(RIGHT), HEIGHT - 8.0, "middle").text("neighbours, k")];
-    parts.extend(ticks.map(|k| label(x(k), BOTTOM + 12.0, "middle").text(k)));
+        vec![value_grid(&y), label(left.midpoint(RIGHT), HEIGHT - 8.0, "middle", "neighbours, k")];
+    parts.extend(ticks.map(|k| label(x(k), BOTTOM + 12.0, "middle", k)));
     parts.push(polyline("reference", [left, RIGHT].map(|x| (x, y.place(reference)))));
     for (style, Series { name, values }) in series.iter().enumerate() {
         let points = ks.iter().zip(values).filter(|(_, value)| value.is_finite());
@@ -83,16 +85,10 @@ pub fn dots(description: &str, categories: &[&str], series: &[Series], reference
     let middle = |row: usize| 4.0 + ROW * (row as f64 + 0.5);
     let mut parts = Vec::new();
     for (x, tick) in x.ticks() {
-        parts.extend([
-            polyline("grid", [(x, 4.0), (x, bottom)]),
-            label(x, bottom + 10.0, "middle").text(tick),
-        ]);
+        parts.extend([polyline("grid", [(x, 4.0), (x, bottom)]), label(x, bottom + 10.0, "middle", tick)]);
     }
     parts.extend(
-        categories
-            .iter()
-            .enumerate()
-            .map(|(row, name)| name_label(label(NAMES, middle(row), "end"), name, 11)),
+        categories.iter().enumerate().map(|(row, name)| name_label(NAMES, middle(row), "end", name, 11)),
     );
     parts.push(polyline("reference", [4.0, bottom].map(|y| (x.place(reference), y))));
     for (style, Series { name, values }) in series.iter().enumerate() {
@@ -113,23 +109,26 @@ pub fn bars(description: &str, axis_title: &str, shares: &[f64], mean: f64, tall
     let left = margin(&y);
     let width = (RIGHT - left) / shares.len() as f64;
     let x = |count: f64| left + (count - 0.5) * width;
-    let mut parts =
-        vec![value_grid(&y), label(left.midpoint(RIGHT), HEIGHT - 8.0, "middle").text(axis_title)];
+    let mut parts = vec![value_grid(&y), label(left.midpoint(RIGHT), HEIGHT - 8.0, "middle", axis_title)];
     for (count, &share) in (1..).zip(shares).filter(|(_, share)| **share > 0.0) {
         let edge = x(f64::from(count)) - 0.42 * width;
         let top = y.place(share);
-        let bar =
-            tag("rect").at([("x", edge), ("y", top), ("width", 0.84 * width), ("height", BOTTOM - top)]);
-        parts.push(bar.class("bar").with([tooltip(format!("{count}: {}", percent(share)))]));
+        parts.push(html! {
+            rect.bar x=(px(edge)) y=(px(top)) width=(px(0.84 * width)) height=(px(BOTTOM - top)) {
+                (tooltip(format!("{count}: {}", percent(share))))
+            }
+        });
     }
     let ticks = (1..=shares.len()).step_by(shares.len().div_ceil(7).max(1));
-    parts.extend(ticks.map(|count| label(x(count as f64), BOTTOM + 12.0, "middle").text(count)));
+    parts.extend(ticks.map(|count| label(x(count as f64), BOTTOM + 12.0, "middle", count)));
     if mean.is_finite() {
         parts.push(polyline("reference", [(x(mean), TOP), (x(mean), BOTTOM)]));
-        parts.push(
-            label(x(mean).clamp(left + 24.0, RIGHT - 28.0), TOP - 8.0, "middle halo")
-                .text(format!("mean {mean:.1}")),
-        );
+        parts.push(label(
+            x(mean).clamp(left + 24.0, RIGHT - 28.0),
+            TOP - 8.0,
+            "middle halo",
+            format!("mean {mean:.1}"),
+        ));
     }
     svg(WIDTH, HEIGHT, description, parts)
 }
@@ -145,16 +144,15 @@ fn margin(axis: &Axis) -> f64 {
 
 fn value_grid(axis: &Axis) -> Markup {
     let left = margin(axis);
-    let rule =
-        |(y, tick)| [polyline("grid", [(left, y), (RIGHT, y)]), label(left - 5.0, y, "end").text(tick)];
-    axis.ticks().flat_map(rule).collect()
+    let rule = |(y, tick)| [polyline("grid", [(left, y), (RIGHT, y)]), label(left - 5.0, y, "end", tick)];
+    joined(axis.ticks().flat_map(rule))
 }
 
 pub(super) fn styled(style: usize, parts: impl IntoIterator<Item = Markup>) -> Markup {
-    tag("g").class(format!("s{}", style % SHAPES.len())).with(parts)
+    html! { g class={ "s" (style % SHAPES.len()) } { (joined(parts)) } }
 }
 
 pub(super) fn mark(style: usize, x: f64, y: f64, meaning: &str) -> Markup {
     let outline = format!("M{x:.1} {y:.1}{}", SHAPES[style % SHAPES.len()]);
-    tag("path").class("mark").set("d", outline).with([tooltip(meaning)])
+    html! { path.mark d=(outline) { (tooltip(meaning)) } }
 }

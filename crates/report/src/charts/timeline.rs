@@ -1,7 +1,9 @@
 //! Schedules as bars from 0 to the cutoff.
 
-use super::{PAGE_WIDTH, label, name_label, svg, tooltip};
-use crate::markup::{Markup, clip, tag};
+use maud::html;
+
+use super::{PAGE_WIDTH, label, name_label, px, svg, tooltip};
+use crate::markup::{Markup, clip};
 
 const LEFT: f64 = 190.0;
 const ROW: f64 = 32.0;
@@ -27,18 +29,18 @@ pub fn timelines(timelines: &[Timeline]) -> Markup {
     for (row, timeline) in timelines.iter().enumerate() {
         let top = 4.0 + ROW * row as f64;
         let middle = top + BAR / 2.0;
-        parts.push(name_label(label(LEFT - 8.0, middle, "end"), timeline.name, 24));
+        parts.push(name_label(LEFT - 8.0, middle, "end", timeline.name, 24));
         let shared_width = PAGE_WIDTH - LEFT - LEAST_WIDTH * timeline.spans.len() as f64;
         let mut left = LEFT;
         for span in &timeline.spans {
             let width = LEAST_WIDTH + span.share.max(0.0) * shared_width;
-            let bar = tag("rect").at([("x", left), ("y", top), ("width", width - 2.0), ("height", BAR)]);
-            parts.push(
-                bar.class(if span.is_run { "run" } else { "compute" }).with([tooltip(&span.description)]),
-            );
+            let class = if span.is_run { "run" } else { "compute" };
+            parts.push(html! {
+                rect class=(class) x=(px(left)) y=(top) width=(px(width - 2.0)) height=(BAR) { (tooltip(&span.description)) }
+            });
             let room = ((width - 12.0) / CHARACTER_WIDTH) as usize;
             if room >= 8 {
-                parts.push(label(left + 5.0, middle, "inside").text(clip(&span.description, room)));
+                parts.push(label(left + 5.0, middle, "inside", clip(&span.description, room)));
             }
             left += width;
         }
