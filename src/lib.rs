@@ -77,7 +77,7 @@ pub use whichalgo_core::message::{Field, Notice, NoticeKind, Remedy};
 pub use whichalgo_core::objective::{FailureScore, LabelTest, Objective};
 pub use whichalgo_core::vocabulary::Unit;
 #[cfg(feature = "datasets")]
-pub use whichalgo_features::dataset::{Dataset, DatasetOptions, SparseMatrix, Task};
+pub use whichalgo_features::dataset::{Dataset, DatasetOptions, SparseMatrix, TableSchema, Task};
 #[cfg(feature = "datasets")]
 pub use whichalgo_features::metafeatures::{EXTRACTOR_VERSION, Family, FeatureOptions, MetaFeatures};
 #[cfg(feature = "import")]

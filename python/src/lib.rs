@@ -18,6 +18,7 @@ mod plots;
 mod pools;
 mod queries;
 mod scheduler;
+mod schema;
 mod selector;
 mod settings;
 mod sparse;
@@ -48,6 +49,7 @@ mod _native {
         queries::{compare, evaluate, neighbors, next, rank, recommend, report, rules, study},
         run,
         scheduler::{Scheduler, portfolio, schedule},
+        schema::Schema,
         selector::Selector,
         settings::settings,
         store::Store,

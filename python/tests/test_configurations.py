@@ -37,7 +37,14 @@ def test_each_regressor_learns_in_the_targets_own_unit(name):
 def test_weights_decide_between_rows_that_disagree():
     X = np.tile(np.linspace(0, 1, 100), 2)[:, None]
     y = np.concatenate([X[:100, 0], -X[:100, 0]])
-    for name in ("linear", "lightgbm_medium", "mlp_deep", "gaussian_process_rough", "extra_trees_wide"):
+    for name in (
+        "linear",
+        "lightgbm_medium",
+        "mlp_deep",
+        "gaussian_process_rough",
+        "extra_trees_wide",
+        "knn_wide",
+    ):
         model = whichalgo.estimator(f"{name}_regressor")
         model.fit(X, y, model__sample_weight=np.repeat([50.0, 1.0], 100))
         assert model.predict([[0.8]])[0] > 0.4, name

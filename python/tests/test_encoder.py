@@ -29,8 +29,8 @@ def test_a_model_fitted_on_numbers_as_text_takes_numbers_later():
     text = pl.DataFrame({"amount": np.where(IS_GAP, "?", AMOUNTS.astype(str))})
     model = whichalgo.estimator("extra_trees_wide_regressor").fit(text, np.log(AMOUNTS))
     assert model.score(pd.DataFrame({"amount": AMOUNTS}), np.log(AMOUNTS)) > 0.95
-    with pytest.raises(whichalgo.InputError, match=r"'amount' holds text .*1,234\.50"):
-        model.predict(pd.DataFrame({"amount": ["1,234.50"]}))
+    with pytest.raises(whichalgo.InputError, match=r"'amount' held numbers.*1\.234,50"):
+        model.predict(pd.DataFrame({"amount": ["1.234,50"]}))
 
 
 @pytest.mark.parametrize(
@@ -48,24 +48,9 @@ def test_codes_stay_categories(codes):
         assert list(TableEncoder().fit(X).transform(X).levels) == [51]
 
 
-@pytest.mark.parametrize(
-    "cells",
-    [
-        [f"${amount:,.2f}" for amount in AMOUNTS],
-        [f"{amount:,.2f}" for amount in AMOUNTS / 5],
-        [f"{amount:.2f}".replace(".", ",") for amount in AMOUNTS],
-        DAYS.dt.strftime("%m/%d/%Y"),
-    ],
-    ids=["money", "a few thousands", "decimal commas", "dates"],
-)
-def test_formatted_numbers_and_dates_get_a_warning(cells):
-    with pytest.warns(UserWarning, match="'paid' holds text such as .*convert it"):
-        TableEncoder().fit(pd.DataFrame({"paid": cells}))
-
-
 def test_dates_in_another_form_are_refused_in_new_rows():
     encoder = TableEncoder().fit(pd.DataFrame({"signup": DAYS}))
-    with pytest.raises(whichalgo.InputError, match=r"'signup' held dates .*'01/04/2021'"):
+    with pytest.raises(whichalgo.InputError, match=r"'signup' held dates .*01/04/2021"):
         encoder.transform(pd.DataFrame({"signup": DAYS.dt.strftime("%m/%d/%Y")}))
 
 

@@ -43,6 +43,17 @@ class Answer:
     def __arrow_c_stream__(self, requested_schema: object = None) -> object: ...
 
 @final
+class Schema:
+    level_counts: list[int]
+    left_out: list[tuple[str, str]]
+    time_column: int | None
+    def __new__(cls, json: str) -> Schema: ...
+    def __getnewargs__(self) -> tuple[str]: ...
+    @staticmethod
+    def fit(attributes: object, target: object | None) -> Schema: ...
+    def read(self, table: object) -> Answer: ...
+
+@final
 class Selector:
     feature_names: list[str]
     revision: int

@@ -1,4 +1,4 @@
-"""Seeded, stratified choices of rows. Unlike scikit-learn's, they take classes of any size."""
+"""Choices of rows, seeded and stratified or forward in time. They take classes of any size."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -10,6 +10,10 @@ from numpy.typing import NDArray
 from ._errors import InputError
 
 Rows = NDArray[np.intp]
+
+# By default the later half of the rows is validated, in three blocks.
+_FORWARD_BLOCKS = 3
+_FORWARD_PARTS = 6
 
 
 @dataclass(frozen=True)
@@ -35,6 +39,31 @@ def given_splits(cv: Any, X: Any, y: NDArray[Any], groups: Any = None) -> list[S
     if not splits or not all(len(split.train) and len(split.test) for split in splits):
         raise InputError("cv gives no split, or one with an empty part; pass a splitter or a list of splits")
     return splits
+
+
+def forward(
+    times: NDArray[Any], target: NDArray[Any], classes: int, blocks: int | None = None
+) -> list[Split]:
+    """Blocks of later and later rows, each validating all the rows before it.
+
+    Rows of one time stay together, and those without a time are never validated. There are no splits where
+    the classes follow one another, as in a table that was sorted by class.
+    """
+    times = np.where(np.isnan(times), -np.inf, times)
+    parts = _FORWARD_PARTS if blocks is None else blocks + 1
+    shares = np.arange(parts - (blocks or _FORWARD_BLOCKS), parts) / parts
+    starts = np.unique(np.quantile(times, shares, method="higher"))
+    ends = [*starts[1:], np.inf]
+    splits = [
+        Split(np.flatnonzero(times < start), np.flatnonzero((start <= times) & (times < end)))
+        for start, end in zip(starts, ends, strict=True)
+        if start > times.min()
+    ]
+    if not classes:
+        return splits
+    splits = [split for split in splits if np.ptp(target[split.train]) > 0]
+    has_two_classes = splits and np.ptp(np.concatenate([target[split.test] for split in splits])) > 0
+    return splits if has_two_classes else []
 
 
 def strata(target: NDArray[Any], is_quantity: bool) -> NDArray[Any]:

@@ -1,6 +1,5 @@
 """Checks of targets and weights that every estimator shares."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -9,6 +8,7 @@ from numpy.typing import NDArray
 
 from ._errors import InputError
 from ._frames import as_target, check_lengths
+from ._labels import Classes, Labels
 
 # This many whole numbers may be classes, however few rows each has.
 _MOST_PLAUSIBLE_CLASSES = 200
@@ -29,40 +29,30 @@ def as_quantities(y: Any) -> NDArray[np.float64]:
     return numbers
 
 
-@dataclass(frozen=True)
-class Classes:
-    """A classification target."""
-
-    names: NDArray[Any]
-    codes: NDArray[np.intp]
-    """For each row, the position of its class in `names`; 0 where it has none."""
-    is_known: NDArray[np.bool_]
-
-    @classmethod
-    def of(cls, y: Any, rows: int) -> "Classes":
-        target = as_target(y)
-        check_lengths(rows, len(target))
-        labels = target.drop_null().to_numpy()
-        check_classes(labels)
-        is_known = target.is_valid().to_numpy()
-        codes = np.zeros(rows, dtype=np.intp)
-        names, codes[is_known] = np.unique(labels, return_inverse=True)
-        return cls(names, codes, is_known)
+def as_classes(y: Any, rows: int) -> Classes:
+    labels = Labels.of(y)
+    check_lengths(rows, len(labels.is_known))
+    classes = labels.classes()
+    _check_distinct(classes.names, len(labels.known))
+    return classes
 
 
 def check_classes(labels: NDArray[Any]) -> None:
+    _check_distinct(np.unique(labels), len(labels))
+
+
+def _check_distinct(distinct: NDArray[Any], rows: int) -> None:
     """Refuses a quantity, for which a classifier would learn a class per value and run out of memory."""
-    distinct = np.unique(labels)
     if len(distinct) < 2:
         raise InputError(
             "y has fewer than two classes; pass rows of at least two, as one class teaches nothing"
         )
-    is_mostly_distinct = len(distinct) > max(_MOST_PLAUSIBLE_CLASSES, len(labels) / 5)
-    has_fractions = labels.dtype.kind == "f" and (distinct != np.round(distinct)).any()
-    has_many_fractions = has_fractions and len(distinct) > max(20, len(labels) / 5)
-    if labels.dtype.kind in "iuf" and (is_mostly_distinct or has_many_fractions):
+    is_mostly_distinct = len(distinct) > max(_MOST_PLAUSIBLE_CLASSES, rows / 5)
+    has_fractions = distinct.dtype.kind == "f" and (distinct != np.round(distinct)).any()
+    has_many_fractions = has_fractions and len(distinct) > max(20, rows / 5)
+    if distinct.dtype.kind in "iuf" and (is_mostly_distinct or has_many_fractions):
         raise InputError(
-            f"y is continuous, with {len(distinct)} different numbers in {len(labels)} rows; "
+            f"y is continuous, with {len(distinct)} different numbers in {rows} rows; "
             "use a regressor, or pass the classes as text"
         )
 

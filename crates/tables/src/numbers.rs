@@ -9,7 +9,7 @@ const MISSING_AMONG_NUMBERS: [&str; 18] = [
     "none", "nil", "missing", "unknown", "nat", "-nan", "-", "--", "\u{2013}", "\u{2014}", ".", "#div/0!",
     "#value!", "#num!", "#ref!", "#name?", "#null!", "#na",
 ];
-const CURRENCIES: [char; 5] = ['$', '€', '£', '¥', '₹'];
+pub const CURRENCIES: [char; 5] = ['$', '€', '£', '¥', '₹'];
 
 /// The words that stand for a missing value: the user's, or else the usual ones.
 #[derive(Clone, Debug, Default)]

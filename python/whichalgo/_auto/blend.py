@@ -6,6 +6,7 @@ import numpy as np
 
 from .._metrics import Metric
 from .._models.calibration import best_sharpness, logits, sharpened
+from .._models.fitting import Bounds
 from .._models.learner import Array, Model, Sample
 
 _ROUNDS = 16
@@ -23,18 +24,23 @@ class Mixture:
     weights: Array
     sharpness: float | None
     shift: float
+    bounds: Bounds
 
     @classmethod
-    def fit(cls, weights: Array, held_out: list[Array], truth: Sample, metric: Metric) -> "Mixture":
+    def fit(
+        cls, weights: Array, held_out: list[Array], truth: Sample, metric: Metric, bounds: Bounds
+    ) -> "Mixture":
         mean = np.tensordot(weights, held_out, axes=1)
         if truth.classes:
-            return cls(weights, best_sharpness(logits(mean), truth), 0.0)
+            return cls(weights, best_sharpness(logits(mean), truth), 0.0, bounds)
         shift = _median(truth.target - mean[:, 0], truth.weights) if metric.name == "mae" else 0.0
-        return cls(weights, None, shift)
+        return cls(weights, None, shift, bounds)
 
     def combine(self, predictions: list[Array]) -> Array:
         mean: Array = np.tensordot(self.weights, predictions, axes=1)
-        return mean + self.shift if self.sharpness is None else sharpened(mean, self.sharpness)
+        if self.sharpness is None:
+            return self.bounds.applied_to(mean + self.shift)
+        return sharpened(mean, self.sharpness)
 
 
 def _median(errors: Array, weights: Array | None) -> float:

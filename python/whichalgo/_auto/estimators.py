@@ -7,7 +7,6 @@ import warnings
 from typing import Any, Self
 
 import numpy as np
-import pyarrow as pa
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.multiclass import check_classification_targets
@@ -17,19 +16,19 @@ from .. import _splits
 from .._database import Database
 from .._errors import Error, InputError
 from .._frames import as_table, as_target, check_lengths, is_pandas
+from .._labels import Labels
 from .._machine import local_jobs
 from .._metrics import metric_named
-from .._models.fitting import average_of
 from .._models.known_rows import ScoresKnownRows
 from .._models.learner import Array, Model
 from .._options import Path
-from .._targets import Classes, as_quantities, checked_weights
+from .._targets import as_classes, as_quantities, checked_weights
 from . import knowledge, leaderboard, validation
 from .planner import StorePlanner, installed_candidates
 from .pool import Pool
 from .rows import TrainingRows, training_rows
 from .search import Budget, Planner, Search
-from .trials import class_shares
+from .trials import Trial, class_shares
 
 _PARAMETERS = """
 
@@ -46,8 +45,8 @@ _PARAMETERS = """
     store : path or Database, optional
         The trials are saved there, and those saved before help to plan these.
     cv : int, splitter or list of (train, test) rows, optional
-        How rows are held out. The default is stratified folds, or folds of whole groups where `fit` is
-        given `groups`. For rows in time order, pass a `TimeSeriesSplit`.
+        How rows are held out. The default is stratified folds, folds of whole groups where `fit` is given
+        `groups`, and later rows than those trained on where a column of times orders the rows.
     verbose : bool, optional
         Whether to show progress. The default is to show it in a terminal or a notebook.
 
@@ -59,6 +58,8 @@ _PARAMETERS = """
         The blend's held-out score. It is a little optimistic, since those rows chose the blend.
     ignored_columns_ : list of str
         Identifiers and constant columns, which the models do not see.
+    time_column_ : str or None
+        The column of times that orders the rows.
     """
 
 
@@ -98,6 +99,8 @@ class _Auto(BaseEstimator):
         """
         if not isinstance(self.time_budget, numbers.Real) or not 0 < self.time_budget < math.inf:
             raise InputError(f"time_budget is {self.time_budget!r}; give a positive number of seconds")
+        # A fit that fails must not leave an earlier model under the new classes and columns.
+        vars(self).pop("model_", None)
         budget = Budget(time.monotonic(), float(self.time_budget))
         metric = metric_named(self.metric, self._task)
         seed = int(check_random_state(self.random_state).randint(2**30))
@@ -144,18 +147,22 @@ class _Auto(BaseEstimator):
     def _validation(
         self, X: Any, y: Any, rows: TrainingRows, groups: Any, seed: int
     ) -> validation.Validation:
-        if len(rows.sample) < 2:
-            raise InputError("there is only 1 sample to learn from; pass at least two rows")
         if groups is not None and len(groups) != len(X):
             raise InputError(f"X has {len(X)} rows but groups has {len(groups)}; pass one group for each row")
         folds = validation.check_folds(self.cv)
         if self.cv is not None and folds is None:
-            splits = _splits.given_splits(self.cv, np.empty((len(X), 0)), as_target(y).to_numpy(), groups)
+            splits = _splits.given_splits(self.cv, np.empty((len(X), 0)), self._split_target(y), groups)
             return validation.given_splits(splits, rows.origins)
         if groups is not None:
             return validation.seeded_folds(rows.sample, folds, _group_codes(groups)[rows.origins], seed)
         # Copies of one row must not end up on both sides of a split.
-        return validation.seeded_folds(rows.sample, folds, rows.origins if rows.has_repeats else None, seed)
+        copies = rows.origins if rows.has_repeats else None
+        forward = validation.forward_folds(rows.sample, folds, copies, seed)
+        return forward or validation.seeded_folds(rows.sample, folds, copies, seed)
+
+    def _split_target(self, y: Any) -> Array:
+        """The target as a splitter takes it."""
+        return Labels.of(y).classes().codes if self._task == "classification" else as_quantities(y)
 
     def _planner(self, problem: knowledge.Description, search: Search, store: Database | None) -> Planner:
         return StorePlanner(knowledge.evidence(store), problem, search, installed_candidates(self._task))
@@ -174,29 +181,14 @@ class _Auto(BaseEstimator):
                 warnings.warn("fit was interrupted; this is the best model so far", stacklevel=3)
             finally:
                 search.stop()
+        self.model_ = _model(search)
         self.encoder_ = rows.encoder
+        self.time_column_ = rows.encoder.time_column_
         self.ignored_columns_ = rows.encoder.ignored_
-        self.model_ = self._model(search, rows)
         self.leaderboard_ = leaderboard.table(search, metric)
         self.best_score_ = leaderboard.blend_score(search, metric)
         if store is not None:
             _save(store, problem, search)
-
-    def _model(self, search: Search, rows: TrainingRows) -> Model:
-        if search.finished():
-            return search.blend()
-        if begun := [trial for trial in search.trials if trial.fits and trial.status == "stopped"]:
-            warnings.warn(
-                "no trial ended in time, so the model is not validated; raise time_budget", stacklevel=4
-            )
-            return begun[0].model()
-        crashes = [trial for trial in search.trials if trial.status == "crash"]
-        if crashes and len(crashes) == len(search.trials):
-            raise Error(f"every trial failed; {crashes[0].name} with {crashes[0].reason}")
-        warnings.warn(
-            "no trial ended in time, so the model predicts a constant; raise time_budget", stacklevel=4
-        )
-        return average_of(rows.sample)
 
     def _predict(self, X: Any) -> Array:
         check_is_fitted(self, "model_")
@@ -214,6 +206,26 @@ class _Auto(BaseEstimator):
 
 def _is_table(X: Any) -> bool:
     return is_pandas(X, "DataFrame") or type(X) is dict or hasattr(X, "__arrow_c_stream__")
+
+
+def _model(search: Search) -> Model:
+    if search.finished():
+        return search.blend()
+    begun = [trial for trial in search.trials if trial.fits and trial.status == "stopped"]
+    if not begun:
+        raise _no_model(search.trials, search.budget)
+    warnings.warn(
+        "the budget ran out between folds, so the model has no score; raise time_budget", stacklevel=4
+    )
+    return begun[0].model(first_split=0)
+
+
+def _no_model(trials: list[Trial], budget: Budget) -> Error:
+    failed = [trial for trial in trials if trial.status != "stopped"]
+    causes = [f"{trial.name} ended in {trial.status}: {trial.reason}" for trial in failed[:3]]
+    if not trials or len(failed) < len(trials):
+        causes.append(f"the budget of {budget.seconds:g} s ran out, so raise time_budget")
+    return Error(f"no trial finished, so there is no model; {'; '.join(causes)}")
 
 
 def _save(store: Database, problem: knowledge.Description, search: Search) -> None:
@@ -255,12 +267,12 @@ class AutoClassifier(ScoresKnownRows, ClassifierMixin, _Auto):
         super().__init__(metric, time_budget, n_jobs, random_state, store, cv, verbose)
 
     def _training_rows(self, X: Any, y: Any, sample_weight: Any) -> TrainingRows:
-        target = as_target(y)
-        if pa.types.is_floating(target.type):
+        labels = Labels.of(y).known
+        if labels.dtype.kind == "f":
             # These refuse infinity and fractions in the words that scikit-learn's users know.
-            as_quantities(target)
-            check_classification_targets(target.drop_null().to_numpy())
-        classes = Classes.of(target, len(X))
+            as_quantities(y)
+            check_classification_targets(labels)
+        classes = as_classes(y, len(X))
         self.classes_ = classes.names
         weights = None if sample_weight is None else checked_weights(sample_weight, len(X))
         rows = training_rows(X, classes.codes, classes.is_known, len(self.classes_), weights)

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from .._errors import InputError
 from .._frames import take
 from .._models.encoder import TableEncoder
 from .._models.learner import Array, Sample
@@ -37,11 +38,12 @@ def training_rows(
             origins = origins.repeat(weights.astype(int))
             weights = None
     table = X if np.array_equal(origins, np.arange(len(target))) else take(X, origins)
-    encoder = TableEncoder().fit(table)
-    columns = encoder.transform(table)
-    sample = Sample(
-        columns.values, columns.levels, target[origins], classes, as_weights(weights, len(origins))
-    )
+    if len(origins) < 2:
+        raise InputError("there is only 1 sample to learn from; pass at least two rows")
+    encoder = TableEncoder()
+    columns = encoder.fit_transform(table, target[origins])
+    weights = as_weights(weights, len(origins))
+    sample = Sample(columns.values, columns.levels, target[origins], classes, weights, times=columns.times)
     if len(sample) > _MOST_ROWS_TO_REPEAT:
         return TrainingRows(encoder, sample, origins)
     # Repeated rows and weighted ones give one model only if the order of the rows does not matter.

@@ -5,12 +5,13 @@ import time
 from collections import deque
 from collections.abc import Callable
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Protocol
 
 import numpy as np
 
 from .._metrics import Metric
+from .._models.fitting import Bounds
 from .._models.learner import Array, Learner, Sample
 from .._splits import Split
 from .._worker import JobFailed
@@ -72,7 +73,8 @@ class Search:
         self.trials: list[Trial] = []
         self.truth = sample.take(validation.rows)
         self.on_progress: Callable[[], None] = lambda: None
-        self._sample = sample
+        # The user's own splits are taken as they are, whatever the times say.
+        self._sample = sample if validation.trials_lack_latest_rows else replace(sample, times=None)
         self._validation = validation
         self.metric = metric
         self.rows = len(sample)
@@ -90,7 +92,8 @@ class Search:
         self._try_configurations(planner, _SHARE_FOR_BAGGED_TRIALS if sees_every_row else _SHARE_FOR_TRIALS)
         self._strengthen_members()
         # Where the members are too slow for the time that is left, a quicker configuration may still help.
-        self._try_configurations(planner, _SHARE_FOR_LATE_TRIALS)
+        if not self._validation.trials_lack_latest_rows:
+            self._try_configurations(planner, _SHARE_FOR_LATE_TRIALS)
 
     def stop(self) -> None:
         """Ends the fits that still run."""
@@ -120,7 +123,9 @@ class Search:
         return [trial for trial in self.finished() if self.weights()[trial.name] > 0]
 
     def blend(self) -> Blend:
-        return Blend([trial.model() for trial in self.members()], self._mixture())
+        validation = self._validation
+        first_split = len(validation.trial_splits) if validation.trials_lack_latest_rows else 0
+        return Blend([trial.model(first_split) for trial in self.members()], self._mixture())
 
     def held_out_blend(self) -> Array:
         return self._mixture().combine([trial.held_out for trial in self.members()])
@@ -128,7 +133,8 @@ class Search:
     def _mixture(self) -> Mixture:
         members = self.members()
         weights = np.array([self.weights()[trial.name] for trial in members])
-        return Mixture.fit(weights, [trial.held_out for trial in members], self.truth, self.metric)
+        held_out = [trial.held_out for trial in members]
+        return Mixture.fit(weights, held_out, self.truth, self.metric, Bounds.of(self._sample.target))
 
     def _try_configurations(self, planner: Planner, share: float) -> None:
         splits = self._validation.trial_splits
@@ -221,21 +227,22 @@ class Search:
         if not trial.learner.uses_validation:
             return [_Job(trial, first, Split.holding_out(np.zeros(len(self._sample), dtype=bool)))]
         is_too_short = self._is_tiny and self.budget.seconds < _SECONDS_TO_BAG_A_TINY_TABLE
-        splits = [] if is_too_short else self._validation.further_splits
+        splits = self._validation.further_splits
+        if is_too_short:
+            splits = splits[:first] if self._validation.trials_lack_latest_rows else []
         return [_Job(trial, number, split) for number, split in enumerate(splits, first)]
 
     def _most_worthwhile(self, waiting: dict[str, deque[_Job]]) -> _Job | None:
         left = self.budget.time_at(1.0) - time.monotonic()
 
-        def gain_per_second(job: _Job) -> float:
-            # The variance of a mean of n models falls by 1 / (n (n + 1)) with one more.
-            models = job.number if job.trial.learner.uses_validation else 1
-            return (
-                self.weights()[job.trial.name]
-                / (models * (models + 1))
-                / math.sqrt(job.trial.seconds_per_fit)
-            )
-
         jobs = [queue[0] for queue in waiting.values() if queue]
         affordable = [job for job in jobs if 1.15 * job.trial.seconds_per_fit < left]
-        return max(affordable, key=gain_per_second, default=None)
+        return max(affordable, key=self._gain_per_second, default=None)
+
+    def _gain_per_second(self, job: _Job) -> float:
+        models: float = job.number if job.trial.learner.uses_validation else 1
+        if self._validation.trials_lack_latest_rows:
+            # The trials' own models count for little, so each member first gets one that knows those rows.
+            models = job.number - len(self._validation.trial_splits) + 0.01
+        # The variance of a mean of n models falls by 1 / (n (n + 1)) with one more.
+        return self.weights()[job.trial.name] / (models * (models + 1)) / math.sqrt(job.trial.seconds_per_fit)

@@ -48,8 +48,10 @@ class Trial:
             self.sharpness = best_sharpness(logits(self.held_out), truth)
             self.held_out = sharpened(self.held_out, self.sharpness)
 
-    def model(self) -> Model:
-        fits = [fit for _, fit in sorted(self.fits.items())]
+    def model(self, first_split: int) -> Model:
+        """The mean of the models from that split on, or of the earlier ones where there are none."""
+        numbers = [number for number in sorted(self.fits) if number >= first_split] or sorted(self.fits)
+        fits = [self.fits[number] for number in numbers]
         most = max(fit.training_rows for fit in fits)
         # Without early stopping, the one model of all the rows is as good as it and the folds' together.
         least = most * (_LEAST_SHARE_OF_ROWS if self.learner.uses_validation else 0.97)

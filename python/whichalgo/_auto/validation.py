@@ -23,6 +23,8 @@ class Validation:
     """Every configuration that is tried is fitted on these."""
     further_splits: list[Split]
     """The members of the blend are fitted on these too, while time lasts."""
+    trials_lack_latest_rows: bool = False
+    """Whether the models of the further splits take the place of the trials' own."""
 
     @property
     def rows(self) -> Array:
@@ -50,6 +52,25 @@ def seeded_folds(sample: Sample, folds: int | None, groups: Array | None, seed: 
             fold_of = _deal_groups(groups, count, [seed, repetition])
         repetitions.append([Split.holding_out(fold_of == fold) for fold in range(count)])
     return Validation.of(repetitions[0], list(itertools.chain(*repetitions[1:])))
+
+
+def forward_folds(sample: Sample, folds: int | None, groups: Array | None, seed: int) -> Validation | None:
+    """For rows in time order, trials are judged on later rows than they train on.
+
+    The final models must know the latest rows, so they are fitted on folds of all the rows.
+    """
+    splits = (
+        [] if sample.times is None else _splits.forward(sample.times, sample.target, sample.classes, folds)
+    )
+    if not splits:
+        return None
+    latest_first = Validation.of(splits[::-1], [])
+    shuffled = seeded_folds(sample, None, groups, seed)
+    return Validation(
+        latest_first.trial_splits,
+        shuffled.trial_splits + shuffled.further_splits,
+        trials_lack_latest_rows=True,
+    )
 
 
 def _deal_groups(groups: Array, folds: int, seed: list[int]) -> Array:

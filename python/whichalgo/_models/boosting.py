@@ -13,6 +13,8 @@ from .learner import Array, Learner, Model, Resources, Sample, both_classes, pre
 
 _MOST_ROUNDS = 2500
 _ROUNDS_PER_CHECK = 5
+# Fewer rounds give little more than a constant, so these are grown even when the time is up.
+_FEWEST_ROUNDS = 20
 _SMALL_TABLE = 2000
 _ROWS_PER_LEAF_FOR_PACKS = 128
 
@@ -44,7 +46,7 @@ def _best_round(add_round: Callable[[int], Any], loss: Callable[[], float], reso
     best_round = 1
     for done in range(1, _MOST_ROUNDS + 1):
         add_round(done - 1)
-        is_time_up = resources.is_time_up()
+        is_time_up = done >= _FEWEST_ROUNDS and resources.is_time_up()
         if done % _ROUNDS_PER_CHECK and not is_time_up:
             continue
         current = loss()
@@ -213,8 +215,8 @@ class CatBoost(_Booster):
 class _StopInTime:
     resources: Resources
 
-    def after_iteration(self, _: Any) -> bool:
-        return not self.resources.is_time_up()
+    def after_iteration(self, progress: Any) -> bool:
+        return progress.iteration < _FEWEST_ROUNDS or not self.resources.is_time_up()
 
 
 def _catboost_rows(values: Array, categorical: list[int], **targets: Any) -> Any:

@@ -1,5 +1,6 @@
 """Design matrices: columns without gaps or categories, for the learners that need plain numbers."""
 
+from collections.abc import Sequence
 from typing import Literal
 
 import numpy as np
@@ -21,11 +22,14 @@ class Design:
     """Scales numbers, marks and fills their gaps, and gives each common category a 0/1 column.
 
     A column with more categories than get a 0/1 column also gives each category's mean target.
-    The first `numeric_count` columns of a matrix are the numbers.
+    The first `numeric_count` columns of a matrix are the numbers. The outliers of the `straight` columns
+    are taken as they are.
     """
 
-    def __init__(self, train: Sample, scaling: Scaling = "standard") -> None:
+    def __init__(self, train: Sample, scaling: Scaling = "standard", straight: Sequence[int] = ()) -> None:
         self._levels = train.levels
+        is_straight = np.isin(np.flatnonzero(train.levels == 0), straight)
+        self._limits = np.where(is_straight, np.inf, _OUTLIER)
         numbers = train.values[:, train.levels == 0]
         gaps = np.isnan(numbers)
         self._has_gaps = gaps.any(axis=0)
@@ -54,8 +58,8 @@ class Design:
         gaps = np.isnan(numbers)
         scaled = (self._ranked(np.where(gaps, self._medians, numbers)) - self._centres) / self._spreads
         # Values far outside the training range would swamp all others, so they grow only slowly.
-        beyond = np.maximum(np.abs(scaled) - _OUTLIER, 0.0)
-        scaled = scaled.clip(-_OUTLIER, _OUTLIER) + np.sign(scaled) * np.log1p(beyond)
+        beyond = np.maximum(np.abs(scaled) - self._limits, 0.0)
+        scaled = scaled.clip(-self._limits, self._limits) + np.sign(scaled) * np.log1p(beyond)
         indicators = [
             values[:, [column]] == np.arange(_indicator_count(self._levels[column]))
             for column in np.flatnonzero(self._levels)

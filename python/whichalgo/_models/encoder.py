@@ -1,7 +1,5 @@
-"""Turns a raw table into the columns that learners take."""
+"""Turns a raw table into the columns that learners take. The library's fitted schema says what each means."""
 
-import warnings
-from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -10,183 +8,93 @@ import pyarrow.compute as pc
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from .._columns import aligned, as_numbers, is_nominal, is_text
-from .._frames import as_table, decoded
-from . import text_cells
+from .. import _native
+from .._errors import InputError
+from .._frames import as_table, check_lengths
+from .._labels import Labels
 from .learner import Array, Columns
 
-_MOST_LEVELS = 1024
-# A category of one row teaches nothing, and those rows together show what an unseen one is like.
-_LEAST_ROWS_PER_LEVEL = 2
-_LEAST_ROWS_FOR_IDENTIFIERS = 20
-_SECONDS_PER_DAY = 86_400
+_MICROSECONDS_PER_DAY = 86_400e6
 # The boosters hold 32-bit numbers.
 _LARGEST = 1e37
-
-
-@dataclass(frozen=True)
-class _Numbers:
-    name: str
-    has_words: bool = False
-    """Whether the numbers came as text, in which words stand for gaps."""
-
-    def levels(self) -> list[int]:
-        return [0]
-
-    def encode(self, column: pa.ChunkedArray) -> list[Array]:
-        cells = text_cells.without_words(column) if self.has_words else column
-        numbers = np.asarray(as_numbers(self.name, cells), dtype=float)
-        return [np.where(np.isinf(numbers), np.nan, numbers.clip(-_LARGEST, _LARGEST))]
-
-
-@dataclass(frozen=True)
-class _Dates:
-    """A date is its day, and its place in the year, the month, the week and the day."""
-
-    name: str
-
-    def levels(self) -> list[int]:
-        return [0] * 5
-
-    def encode(self, column: pa.ChunkedArray) -> list[Array]:
-        moments = _as_moments(column)
-        if moments is None:
-            moments = _as_moments(text_cells.without_words(column))
-        if moments is None:
-            moments = text_cells.days_of(self.name, column)
-        days = as_numbers(self.name, moments) / _SECONDS_PER_DAY
-        parts = [pc.day_of_year(moments), pc.day(moments), pc.day_of_week(moments), pc.hour(moments)]
-        return [days, *(as_numbers(self.name, part) for part in parts)]
-
-
-@dataclass(frozen=True)
-class _Categories:
-    """Codes go by falling frequency. The last is for rare and unseen names, and a gap is a name."""
-
-    names: list[str | None]
-    is_boolean: bool
-
-    def levels(self) -> list[int]:
-        return [len(self.names) + 1]
-
-    def encode(self, column: pa.ChunkedArray) -> list[Array]:
-        is_numeric = pa.types.is_integer(column.type) or pa.types.is_floating(column.type)
-        if self.is_boolean and is_numeric:
-            column = column.cast(pa.bool_())
-        codes = pc.index_in(_as_text(column), pa.array(self.names, pa.large_string()), skip_nulls=False)
-        return [codes.fill_null(len(self.names)).to_numpy()]
+_MOST_REASONS_SHOWN = 8
 
 
 class TableEncoder(TransformerMixin, BaseEstimator):
-    """Codes categories, splits dates into their parts, and leaves out identifiers and constant columns.
+    """Codes categories, splits dates into their parts, and leaves out the columns that teach nothing.
 
-    `ignored_` names the columns that were left out.
+    `ignored_` names the columns that were left out, and `time_column_` the one that orders the rows, if any.
     """
 
     def fit(self, X: Any, y: Any = None) -> Self:
+        self.fit_transform(X, y)
+        return self
+
+    def fit_transform(self, X: Any, y: Any = None) -> Columns:
         table = as_table(X)
+        schema = _native.Schema.fit(table, None if y is None else _target_table(y, table.num_rows))
+        if not schema.level_counts:
+            raise _nothing_to_learn_from(schema)
+        typed = pa.table(schema.read(table))
+        parts = [_parts(column) for column in typed.columns]
+        self.schema_ = schema
         self.columns_: list[str] = table.column_names
         self.n_features_in_ = table.num_columns
-        codings = [_coding(name, column) for name, column in zip(self.columns_, table.columns, strict=True)]
-        self.codings_ = {position: coding for position, coding in enumerate(codings) if coding}
-        self.ignored_ = [name for name, coding in zip(self.columns_, codings, strict=True) if not coding]
-        self.varying_ = [_varies(cells) for cells in self._encode(table)]
-        return self
+        self.ignored_ = [name for name, _ in schema.left_out]
+        self.time_column_ = None if schema.time_column is None else typed.column_names[schema.time_column]
+        # Of a date's parts, the hour is often constant.
+        self.varying_ = [len(own) == 1 or _varies(part) for own in parts for part in own]
+        return self._columns(parts)
 
     def transform(self, X: Any) -> Columns:
         check_is_fitted(self)
-        table = aligned(self._with_ignored_columns(as_table(X)), self.columns_)
-        if not any(self.varying_):
-            # Every learner needs a column, and learns the average from a constant one.
-            return Columns(np.zeros((table.num_rows, 1)), np.zeros(1, dtype=int))
-        levels = np.concatenate([coding.levels() for coding in self.codings_.values()])
-        kept = [cells for cells, varies in zip(self._encode(table), self.varying_, strict=True) if varies]
-        return Columns(np.column_stack(kept).astype(float, copy=False), levels[self.varying_])
+        typed = pa.table(self.schema_.read(self._with_fitted_names(as_table(X))))
+        return self._columns([_parts(column) for column in typed.columns])
 
-    def _with_ignored_columns(self, table: pa.Table) -> pa.Table:
-        """New rows need not bring the columns that were left out."""
-        absent = set(self.columns_) - set(table.column_names)
-        if absent <= set(self.ignored_):
-            for name in absent:
-                table = table.append_column(name, pa.nulls(table.num_rows))
-        return table
+    def _with_fitted_names(self, table: pa.Table) -> pa.Table:
+        """A matrix has no names, so where either table is one, the columns go by position."""
+        names = table.column_names
+        if len(names) != len(self.columns_) or set(names) == set(self.columns_):
+            return table
+        unnamed = [f"x{position}" for position in range(len(names))]
+        return table.rename_columns(self.columns_) if unnamed in (names, self.columns_) else table
 
-    def _encode(self, table: pa.Table) -> list[Array]:
-        parts = (coding.encode(decoded(table.column(at))) for at, coding in self.codings_.items())
-        return [cells for part in parts for cells in part]
-
-
-def _coding(name: str, column: pa.ChunkedArray) -> _Numbers | _Dates | _Categories | None:
-    cells = decoded(column)
-    if cells.null_count == len(cells):
-        return None
-    if _as_moments(cells) is not None:
-        return _Dates(name)
-    if is_text(column.type):
-        return _coding_of_text(name, cells)
-    if is_nominal(column.type):
-        return _categories(cells)
-    return _if_informative(_Numbers(name), cells)
+    def _columns(self, parts: list[list[Array]]) -> Columns:
+        levels = np.repeat(self.schema_.level_counts, [len(own) for own in parts])
+        every_part = (part for own in parts for part in own)
+        kept = [part for part, varies in zip(every_part, self.varying_, strict=True) if varies]
+        values = np.column_stack(kept).astype(float, copy=False)
+        time_column = self.schema_.time_column
+        times = None if time_column is None else parts[time_column][0]
+        return Columns(values.clip(-_LARGEST, _LARGEST, out=values), levels[self.varying_], times=times)
 
 
-def _coding_of_text(name: str, cells: pa.ChunkedArray) -> _Numbers | _Dates | _Categories | None:
-    figures = text_cells.figures_of(cells)
-    if figures is None:
-        return _categories(cells)
-    if text_cells.are_numbers(figures):
-        return _if_informative(_Numbers(name, has_words=True), cells)
-    if _as_moments(figures) is not None:
-        return _Dates(name)
-    if example := text_cells.formatted_example(figures):
-        warnings.warn(
-            f"column {name!r} holds text such as {example!r}, so the models see no order in it; "
-            "convert it to numbers or dates, or to a categorical column if it holds names",
-            stacklevel=2,
-        )
-    return _categories(cells)
+def _target_table(y: Any, rows: int) -> pa.Table:
+    labels = Labels.of(y)
+    check_lengths(rows, len(labels.is_known))
+    return pa.table({"y": pa.array(labels.classes().codes, mask=~labels.is_known)})
 
 
-def _if_informative(numbers: _Numbers, cells: pa.ChunkedArray) -> _Numbers | None:
-    (values,) = numbers.encode(cells)
-    return numbers if _varies(values) and not _numbers_the_rows(numbers.name, values) else None
+def _nothing_to_learn_from(schema: _native.Schema) -> InputError:
+    reasons = [f"{name!r} {reason}" for name, reason in schema.left_out]
+    shown = reasons[:_MOST_REASONS_SHOWN]
+    if len(reasons) > len(shown):
+        shown.append(f"{len(reasons) - len(shown)} more are of no use either")
+    return InputError(
+        f"X has no usable column: {', '.join(shown) or 'it has none at all'}; "
+        "pass a column of numbers, dates or repeated names"
+    )
 
 
-def _categories(column: pa.ChunkedArray) -> _Categories | None:
-    counts = pc.value_counts(_as_text(column))
-    frequent = counts.filter(pc.greater_equal(counts.field("counts"), _LEAST_ROWS_PER_LEVEL)).to_pylist()
-    frequent.sort(key=lambda level: (-level["counts"], level["values"] is None, level["values"]))
-    names = [level["values"] for level in frequent[:_MOST_LEVELS]]
-    return _Categories(names, pa.types.is_boolean(column.type)) if names and len(counts) > 1 else None
-
-
-def _numbers_the_rows(name: str, values: Array) -> bool:
-    """An identifier by its name and by its values: a year or a step may be distinct in every row too."""
-    last_word = name.replace("Id", " id").replace("ID", " id").replace("_", " ").lower().split()[-1:]
-    is_named_so = last_word in (["id"], ["index"], ["rownames"]) or name.startswith("Unnamed: ")
-    if not is_named_so or len(values) < _LEAST_ROWS_FOR_IDENTIFIERS:
-        return False
-    return bool((values == np.round(values)).all()) and len(np.unique(values)) == len(values)
+def _parts(column: pa.ChunkedArray) -> list[Array]:
+    """A date is its day, and its place in the year, the month, the week and the day."""
+    if not pa.types.is_timestamp(column.type):
+        return [column.to_numpy()]
+    days = column.cast(pa.int64()).to_numpy() / _MICROSECONDS_PER_DAY
+    places = [pc.day_of_year(column), pc.day(column), pc.day_of_week(column), pc.hour(column)]
+    return [days, *(place.to_numpy() for place in places)]
 
 
 def _varies(cells: Array) -> bool:
     known = cells[~np.isnan(cells)]
     return len(known) > 0 and (len(known) < len(cells) or bool(known.min() < known.max()))
-
-
-def _as_text(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    return column.cast(pa.large_string())
-
-
-def _as_moments(column: pa.ChunkedArray) -> pa.ChunkedArray | None:
-    """Dates, or text in which every cell is an ISO 8601 date, as timestamps."""
-    if pa.types.is_timestamp(column.type):
-        # Local times would need a database of time zones, which Windows lacks.
-        return column.cast(pa.timestamp(column.type.unit))
-    if not (is_text(column.type) or pa.types.is_date(column.type)):
-        return None
-    for kind in (pa.timestamp("us"), pa.timestamp("us", "UTC")):
-        try:
-            return column.cast(kind).cast(pa.timestamp("us"))
-        except pa.ArrowInvalid:
-            continue
-    return None

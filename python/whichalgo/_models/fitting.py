@@ -6,14 +6,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from .. import _splits
+from .._errors import InputError
 from .calibration import best_sharpness, logits, sharpened
 from .learner import Array, Learner, Model, Resources, Sample
+from .trend import Extended, Trend
 
 _MOST_ROWS_TO_BAG = 3000
 _BAG_FOLDS = 4
 _VALIDATION_SHARE = 0.1
-# A prediction may leave the range of the training targets by this share of that range.
-_EXTRAPOLATION = 0.25
 
 
 @dataclass(frozen=True)
@@ -35,15 +35,29 @@ class Average:
 
 
 @dataclass(frozen=True)
+class Bounds:
+    """A target that is never negative, or never positive, gets no such prediction."""
+
+    lowest: float
+    highest: float
+
+    @classmethod
+    def of(cls, target: Array) -> "Bounds":
+        return cls(0.0 if target.min() >= 0 else -np.inf, 0.0 if target.max() <= 0 else np.inf)
+
+    def applied_to(self, predictions: Array) -> Array:
+        return predictions.clip(self.lowest, self.highest)
+
+
+@dataclass(frozen=True)
 class _InTargetUnits:
     model: Model
     mean: float
     spread: float
-    lowest: float
-    highest: float
+    bounds: Bounds
 
     def predict(self, values: Array) -> Array:
-        return (self.model.predict(values) * self.spread + self.mean).clip(self.lowest, self.highest)
+        return self.bounds.applied_to(self.model.predict(values) * self.spread + self.mean)
 
 
 @dataclass(frozen=True)
@@ -59,15 +73,26 @@ class _AmongAllClasses:
         return np.asarray(probabilities / probabilities.sum(axis=1, keepdims=True))
 
 
-def average_of(train: Sample) -> Constant:
-    """The best prediction that ignores the columns."""
-    return Constant(np.average(train.indicators(), axis=0, weights=train.weights))
+def check_learnable(sample: Sample) -> None:
+    """A table can lose all that varies in it with the rows that have no target or no weight."""
+    first = sample.values[0]
+    if ((sample.values == first) | (np.isnan(sample.values) & np.isnan(first))).all():
+        raise InputError(
+            "X has no usable column: each is constant in the rows that have a target and a weight; "
+            "pass rows that differ"
+        )
 
 
 def fit_split(learner: Learner, train: Sample, validation: Sample, resources: Resources) -> Model:
-    """One model, which may stop early on the validation rows."""
+    """One model, which may stop early on the validation rows, unless they are later in time.
+
+    Later rows judge a model that was fitted as the final one will be, so it stops on shuffled rows.
+    """
+    if learner.uses_validation and _is_later(validation, train) and len(train) >= _BAG_FOLDS:
+        is_held_out = _fold_of(train, _BAG_FOLDS + 1, resources) == 0
+        train, validation = train.take(~is_held_out), train.take(is_held_out)
     if np.ptp(train.target) == 0 or (train.values == train.values[0]).all():
-        return average_of(train)
+        return Constant(np.average(train.indicators(), axis=0, weights=train.weights))
     with warnings.catch_warnings():
         # A capped number of iterations is part of a configuration, so not converging is no news.
         warnings.simplefilter("ignore")
@@ -75,15 +100,26 @@ def fit_split(learner: Learner, train: Sample, validation: Sample, resources: Re
         return fit(learner, train, validation, resources)
 
 
+def _is_later(validation: Sample, train: Sample) -> bool:
+    if validation.times is None or train.times is None or not len(validation):
+        return False
+    return not (train.times >= validation.times.min()).any() and not np.isnan(validation.times).any()
+
+
+def _fold_of(sample: Sample, folds: int, resources: Resources) -> Array:
+    return _splits.deal(_splits.strata(sample.target, not sample.classes), folds, resources.seed, 0)
+
+
 def _fit_numbers(learner: Learner, train: Sample, validation: Sample, resources: Resources) -> Model:
     mean = float(train.target.mean())
     span = float(np.ptp(train.target))
     spread = float((train.target / span).std()) * span
-    standardised = [replace(part, target=(part.target - mean) / spread) for part in (train, validation)]
-    model = learner.fit(standardised[0], standardised[1], resources)
-    lowest = train.target.min() - _EXTRAPOLATION * span
-    highest = train.target.max() + _EXTRAPOLATION * span
-    return _InTargetUnits(model, mean, spread, lowest, highest)
+    standard_train, standard_validation = (
+        replace(part, target=(part.target - mean) / spread) for part in (train, validation)
+    )
+    trend = Trend.of(standard_train)
+    model = learner.fit(standard_train, trend.removed_from(standard_validation), resources)
+    return _InTargetUnits(Extended(model, trend), mean, spread, Bounds.of(train.target))
 
 
 def _fit_classes(learner: Learner, train: Sample, validation: Sample, resources: Resources) -> Model:
@@ -114,7 +150,7 @@ def fit_alone(learner: Learner, sample: Sample, resources: Resources) -> Model:
         return fit_split(learner, sample, sample, resources)
     fits = fits_when_alone(learner, len(sample))
     folds = fits if fits > 1 else round(1 / _VALIDATION_SHARE)
-    fold_of = _splits.deal(_splits.strata(sample.target, not sample.classes), folds, resources.seed, 0)
+    fold_of = _fold_of(sample, folds, resources)
     models = []
     held_out = []
     predictions = []
@@ -127,5 +163,16 @@ def fit_alone(learner: Learner, sample: Sample, resources: Resources) -> Model:
             predictions.append(models[-1].predict(sample.values[rows]))
     if not sample.classes:
         return Average(models)
+    if sample.times is not None and (splits := _splits.forward(sample.times, sample.target, sample.classes)):
+        return Average(models, _sharpness_on_later_rows(learner, sample, splits[-1], resources))
     scores = logits(np.concatenate(predictions))
     return Average(models, best_sharpness(scores, sample.take(np.concatenate(held_out))))
+
+
+def _sharpness_on_later_rows(
+    learner: Learner, sample: Sample, split: _splits.Split, resources: Resources
+) -> float:
+    """Rows between the training rows are easier than later ones, and would make a model too sure of those."""
+    later = sample.take(split.test)
+    model = fit_split(learner, sample.take(split.train), later, resources)
+    return best_sharpness(logits(model.predict(later.values)), later)

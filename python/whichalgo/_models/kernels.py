@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 from scipy.special import softmax
-from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
+from sklearn.neighbors import NearestNeighbors
 from sklearn.svm import SVC, SVR
 
 from .calibration import best_sharpness
@@ -74,7 +74,7 @@ def class_margins(model: Any, X: Any) -> Array:
 
 @dataclass(frozen=True)
 class Neighbors(Learner):
-    """Weighted by distance. It has no use for the rows' weights."""
+    """A neighbour counts by its closeness, times its row's weight."""
 
     k: int
     scaling: Scaling = "standard"
@@ -82,10 +82,29 @@ class Neighbors(Learner):
     def fit(self, train: Sample, validation: Sample, resources: Resources) -> Model:
         train = at_most(train, _MOST_NEIGHBOR_ROWS, resources.seed)
         design = Design(train, self.scaling)
-        kind = KNeighborsClassifier if train.classes else KNeighborsRegressor
-        model = kind(min(self.k, len(train)), weights=_closeness, algorithm="brute")
-        model.fit(design.training_matrix(train), train.target)
-        return VotingModel(design, model, doubt=0.2 / self.k if train.classes else 0.0)
+        index = NearestNeighbors(n_neighbors=min(self.k, len(train)), algorithm="brute")
+        index.fit(design.training_matrix(train))
+        weights = np.ones(len(train)) if train.weights is None else train.weights
+        neighborhood = _Neighborhood(index, train.target, train.classes, weights)
+        return VotingModel(design, neighborhood, doubt=0.2 / self.k if train.classes else 0.0)
+
+
+@dataclass(frozen=True)
+class _Neighborhood:
+    index: Any
+    target: Array
+    classes: int
+    weights: Array
+
+    def predict(self, matrix: Array) -> Array:
+        distances, neighbors = self.index.kneighbors(matrix)
+        votes = _closeness(distances) * self.weights[neighbors]
+        votes /= votes.sum(axis=1, keepdims=True)
+        if not self.classes:
+            return np.asarray((votes * self.target[neighbors]).sum(axis=1, keepdims=True))
+        shares = np.zeros((len(matrix), self.classes))
+        np.add.at(shares, (np.arange(len(matrix))[:, None], self.target[neighbors]), votes)
+        return shares
 
 
 def _closeness(distances: Array) -> Array:

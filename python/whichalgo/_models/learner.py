@@ -4,7 +4,7 @@ import importlib
 import math
 import time
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Protocol, Self
 
 import numpy as np
@@ -20,6 +20,8 @@ class Columns:
     values: Array
     levels: Array
     """For each column its number of categories, or 0 if it holds numbers."""
+    times: Array | None = field(default=None, kw_only=True)
+    """When each row happened, where a column of times ordered the training rows."""
 
     def __len__(self) -> int:
         return len(self.values)
@@ -40,7 +42,8 @@ class Sample(Columns):
 
     def take(self, rows: Array) -> Self:
         weights = None if self.weights is None else self.weights[rows]
-        return replace(self, values=self.values[rows], target=self.target[rows], weights=weights)
+        times = None if self.times is None else self.times[rows]
+        return replace(self, values=self.values[rows], target=self.target[rows], weights=weights, times=times)
 
     def indicators(self) -> Array:
         """The target as a matrix: a 0/1 column for each class, or the one column of numbers."""
@@ -95,7 +98,8 @@ def predictions_of(model: Any, X: Any) -> Array:
     """What a scikit-learn estimator predicts, in the shape of `Model.predict`."""
     if hasattr(model, "predict_proba"):
         return np.asarray(model.predict_proba(X))
-    return np.asarray(model.predict(X)).reshape(-1, 1)
+    predictions = np.asarray(model.predict(X))
+    return predictions[:, None] if predictions.ndim == 1 else predictions
 
 
 def training_loss(predictions: Array, sample: Sample) -> float:

@@ -10,6 +10,7 @@ from sklearn.linear_model import LogisticRegression
 
 from .design import Design, Scaling
 from .learner import Array, Learner, Model, Resources, Sample, predictions_of, training_loss
+from .trend import Trend
 
 _MOST_TERMS = 600
 _KNOTS = 7
@@ -25,7 +26,8 @@ class Linear(Learner):
     scaling: Scaling = "standard"
 
     def fit(self, train: Sample, validation: Sample, resources: Resources) -> Model:
-        design = Design(train, self.scaling)
+        straight = [] if train.classes else Trend.of(train).columns.tolist()
+        design = Design(train, self.scaling, straight)
         matrix = design.training_matrix(train)
         terms = _Terms(design, matrix, train, self.terms)
         fit = _fit_logistic if train.classes else _fit_ridge

@@ -10,8 +10,8 @@ from threadpoolctl import threadpool_limits
 
 from .._frames import check_lengths
 from .._machine import allowed_threads
-from .._targets import Classes, as_quantities, as_weights
-from .fitting import fit_alone
+from .._targets import as_classes, as_quantities, as_weights
+from .fitting import check_learnable, fit_alone
 from .known_rows import ScoresKnownRows
 from .learner import Array, Columns, Learner, Resources, Sample
 
@@ -25,8 +25,9 @@ class _Step(BaseEstimator):
         self.random_state = random_state
 
     def _fit(self, X: Columns, target: Array, is_known: Array, classes: int, weights: Any) -> Self:
-        sample = Sample(X.values, X.levels, target, classes, as_weights(weights, len(X)))
+        sample = Sample(X.values, X.levels, target, classes, as_weights(weights, len(X)), times=X.times)
         sample = sample.take(is_known if sample.weights is None else is_known & (sample.weights > 0))
+        check_learnable(sample)
         is_parallel = self.learner.gains_from_threads and sample.values.size >= _LEAST_CELLS_FOR_THREADS
         threads = allowed_threads() if is_parallel else 1
         with contextlib.nullcontext() if is_parallel else threadpool_limits(1):
@@ -42,7 +43,7 @@ class ConfiguredClassifier(ScoresKnownRows, ClassifierMixin, _Step):
     """Learns classes of any type. Rows without a class are left out."""
 
     def fit(self, X: Columns, y: Any, sample_weight: Any = None) -> Self:
-        classes = Classes.of(y, len(X))
+        classes = as_classes(y, len(X))
         self.classes_ = classes.names
         return self._fit(X, classes.codes, classes.is_known, len(classes.names), sample_weight)
 

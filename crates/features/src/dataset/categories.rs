@@ -1,11 +1,12 @@
 //! Which of a nominal column's texts are the same value, or none, where the file does not declare it.
 
 use foldhash::HashMap;
+use unicode_normalization::{UnicodeNormalization, is_nfc};
 use whichalgo_core::message::{Field, Notice, message, notice, setting};
 use whichalgo_core::names::name_key;
 use whichalgo_tables::{Rows, numbers};
 
-use super::column::MISSING;
+use super::column::{MISSING, Nominal};
 
 /// Among more values than this, two that look alike are no sign of a slip in typing.
 const MOST_COMPARED: usize = 256;
@@ -48,6 +49,19 @@ fn first_spelling(names: &[&str], truth: bool) -> Option<usize> {
     (0..names.len())
         .filter(|&code| numbers::truth(names[code]) == Some(truth))
         .min_by_key(|&code| names[code])
+}
+
+/// `é` is one letter, whether or not its accent is stored apart. The names come out composed.
+pub(super) fn merge_unicode_forms(nominal: Nominal) -> Nominal {
+    if nominal.names.iter().all(|name| name.is_ascii() || is_nfc(name)) {
+        return nominal;
+    }
+    let Nominal { mut codes, names } = nominal;
+    let composed: Vec<String> = names.iter().map(|name| name.nfc().collect()).collect();
+    let code_of: HashMap<&String, u32> = composed.iter().zip(0..).collect();
+    let merged: Vec<u32> = composed.iter().map(|name| code_of[name]).collect();
+    codes.map_in_place(|code| merged.get(code as usize).copied().unwrap_or(MISSING));
+    Nominal::new(codes, &composed)
 }
 
 /// Points out two of a few values that differ only as typing does: in letter case, spacing or a full stop.

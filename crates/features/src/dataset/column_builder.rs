@@ -5,8 +5,9 @@ use whichalgo_core::error::{Result, counted};
 use whichalgo_core::message::{Field, Notice, message, notice, setting};
 use whichalgo_tables::{Block, Kind, Rows, excerpt, iso_seconds, limits, numbers};
 
-use super::categories::{about_look_alikes, merge_missing_and_truths};
+use super::categories::{about_look_alikes, merge_missing_and_truths, merge_unicode_forms};
 use super::column::{Cells, MISSING, Nominal, count_codes};
+use super::notation::{Context, Purpose};
 use super::values::Values;
 use super::{inspect, notation};
 
@@ -39,6 +40,7 @@ enum Storage {
 pub(super) struct ColumnBuilder {
     column: usize,
     kind: Kind,
+    purpose: Purpose,
     texts: Vec<DistinctText>,
     codes_by_text: HashMap<Box<str>, u32>,
     /// How many of `texts` are numbers.
@@ -47,14 +49,14 @@ pub(super) struct ColumnBuilder {
 }
 
 impl ColumnBuilder {
-    pub fn new(rows: &Rows, column: usize) -> Self {
+    pub fn new(rows: &Rows, column: usize, purpose: Purpose) -> Self {
         let kind = rows.kinds[column];
         let storage = match kind {
             Kind::Number => Storage::Numbers { numbers: Vec::new(), words: Vec::new() },
             _ => Storage::Codes(Vec::new()),
         };
         let codes_by_text = HashMap::default();
-        Self { column, kind, texts: Vec::new(), codes_by_text, distinct_numbers: 0, storage }
+        Self { column, kind, purpose, texts: Vec::new(), codes_by_text, distinct_numbers: 0, storage }
     }
 
     pub fn add_block(&mut self, rows: &Rows, block: &Block) -> Result<()> {
@@ -163,7 +165,7 @@ impl ColumnBuilder {
         Ok(Cells::Nominal(nominal))
     }
 
-    /// Gives the words their numbers if they are dates, have a unit, or are limits among many numbers.
+    /// Gives the words their numbers if they are dates, have a unit, or are limits or gaps among many numbers.
     fn read_notation(&mut self, rows: &Rows) -> Option<Notice> {
         let name = &rows.header[self.column];
         let mark = rows.decimal_mark(self.column);
@@ -182,14 +184,20 @@ impl ColumnBuilder {
         let counts = match &self.storage {
             Storage::Codes(codes) => count_codes(codes, self.texts.len()),
             Storage::Numbers { words, .. } => {
-                count_codes(&words.iter().map(|word| word.code).collect::<Vec<_>>(), self.texts.len())
+                let codes: Vec<u32> = words.iter().map(|word| word.code).collect();
+                let mut counts = count_codes(&codes, self.texts.len());
+                // One number stands for the rows of all, whose texts were not kept.
+                counts[self.texts.iter().position(|text| text.number.is_some_and(f64::is_finite))?] =
+                    tally.numbers;
+                counts
             }
         };
         let is_known = |code: &usize| !self.texts[*code].number.is_some_and(f64::is_nan);
         let known: Vec<usize> = (0..self.texts.len()).filter(is_known).collect();
         let texts: Vec<&str> = known.iter().map(|&code| &*self.texts[code].text).collect();
         let counts: Vec<usize> = known.iter().map(|&code| counts[code]).collect();
-        let conversion = notation::convert(&texts, &counts, mark)?;
+        let context = Context { purpose: self.purpose, missing: &rows.missing, mark, is_mark_settled: true };
+        let conversion = notation::convert(&texts, &counts, &context)?;
         let mut resolved = vec![None; self.texts.len()];
         for (&code, &number) in known.iter().zip(&conversion.numbers) {
             resolved[code] = Some(number);
@@ -287,7 +295,7 @@ impl ColumnBuilder {
             let merged = merge_missing_and_truths(rows, &rows.header[self.column], &names, notices);
             codes.map_in_place(|code| merged.get(code as usize).copied().unwrap_or(MISSING));
         }
-        Nominal::new(codes, &names)
+        merge_unicode_forms(Nominal::new(codes, &names))
     }
 
     /// Numbers whose text was not kept are named as they print.

@@ -10,7 +10,7 @@ use whichalgo_core::message::{Field, Notice, NoticeKind, Piece, message, notice,
 use super::column::{Cells, Column};
 use super::inspect::{self, RowLabels};
 use super::options::{DatasetOptions, TargetChoice};
-use super::{Dataset, leakage};
+use super::{Dataset, identifiers, leakage};
 
 #[derive(Debug)]
 pub struct ColumnSet {
@@ -113,13 +113,19 @@ impl ColumnSet {
         let mut notices = self.notices.clone();
         notices.extend(self.about_left_out(self.rows - rows.len(), target));
         // Judged on all rows: without some of them, consecutive numbers are so no longer.
-        let identifiers = names_where(&whole_attributes, inspect::is_identifier);
-        notices.extend(about_attributes(&identifiers, &attributes));
+        let identifiers = identifiers_among(&whole_attributes, target_column);
+        let names: Vec<&str> = identifiers.iter().map(|&at| whole_attributes[at].name.as_str()).collect();
+        let remark = "an identifier, which the features leave out";
+        notices.extend(about_columns(NoticeKind::LeftOut, &names, ["is", "are each"], remark));
+        let mut look_alikes = names_where(&whole_attributes, inspect::looks_like_identifier);
+        look_alikes.retain(|name| !names.contains(name));
+        notices.extend(about_attributes(&look_alikes, &attributes));
         Dataset {
             name: name.into(),
             columns: self.clone(),
             rows: rows.len(),
             attributes,
+            identifiers,
             target: target_column.map(select),
             task: None,
             notices: notices.into(),
@@ -149,8 +155,15 @@ impl ColumnSet {
     }
 }
 
+/// None where there would be no other attribute to describe.
+fn identifiers_among(attributes: &[Arc<Column>], target: Option<&Arc<Column>>) -> Vec<usize> {
+    let columns: Vec<&Column> = attributes.iter().map(Arc::as_ref).collect();
+    let found = identifiers::among(&columns, target.map(Arc::as_ref));
+    if found.len() < columns.len() { found } else { Vec::new() }
+}
+
 fn role_of(column: &Column, labels: &RowLabels) -> Role {
-    if labels.contains(column) {
+    if labels.contains(&column.name) {
         Role::RowLabels
     } else if !column.declared_nominal && column.nominal().is_some_and(inspect::is_free_text) {
         Role::FreeText
@@ -171,6 +184,21 @@ pub(super) fn kept_positions(names: &[&str], options: &DatasetOptions) -> Result
         bail!([Column: target], message!["the column {target:?} is the target, so it cannot be dropped; take it out of ", setting("drop")]);
     }
     Ok((0..names.len()).filter(|&position| !is_dropped[position]).collect())
+}
+
+/// Which of the `kept` positions will be the target.
+pub(super) fn target_position(
+    names: &[&str],
+    kept: &[usize],
+    schema: Option<&Schema>,
+    options: &DatasetOptions,
+) -> Result<Option<usize>> {
+    let labels = RowLabels::new(schema);
+    match &options.target {
+        TargetChoice::Absent => Ok(None),
+        TargetChoice::Last => Ok(kept.iter().copied().rfind(|&position| !labels.contains(names[position]))),
+        TargetChoice::Named(target) => find_column(names, target, "target").map(Some),
+    }
 }
 
 /// The column of exactly this name or, failing that, of this name in another case or with other spacing.
@@ -194,7 +222,7 @@ fn find_column(names: &[&str], wanted: &str, named_by: &str) -> Result<usize> {
 }
 
 /// Leaves one kind of zero and one of NaN, so that equal cells have equal bits. Tells whether any was infinite.
-fn tidy_numbers(column: &mut Column) -> bool {
+pub(super) fn tidy_numbers(column: &mut Column) -> bool {
     let Cells::Numeric(numbers) = &mut column.cells else { return false };
     let mut infinite = false;
     for number in numbers.stored_mut() {

@@ -26,7 +26,7 @@ fn count_words(text: &str) -> usize {
 }
 
 /// Names that nearly all differ, or whole numbers that all differ and are consecutive or are called an id.
-pub(super) fn is_identifier(column: &Column) -> bool {
+pub(super) fn looks_like_identifier(column: &Column) -> bool {
     match &column.cells {
         Cells::Nominal(Nominal { codes, names }) => {
             codes.len() >= FEWEST_ROWS && 20 * names.len() >= 19 * codes.len()
@@ -69,11 +69,10 @@ impl RowLabels {
         Self { index_columns: schema.and_then(pandas_index_columns).unwrap_or_default() }
     }
 
-    pub fn contains(&self, column: &Column) -> bool {
+    pub fn contains(&self, name: &str) -> bool {
         const NAMES: [&str; 7] =
             ["rownames", "rowname", "row.names", "row_names", "_row", "...1", "__null_dask_index__"];
-        let name = column.name.as_str();
-        self.index_columns.contains(&column.name)
+        self.index_columns.iter().any(|level| level == name)
             || NAMES.iter().any(|label| label.eq_ignore_ascii_case(name))
             || name.starts_with("__index_level_")
             || name == "Unnamed: 0"

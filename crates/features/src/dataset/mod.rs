@@ -2,9 +2,11 @@
 
 mod arrays;
 mod categories;
+mod chronology;
 mod column;
 mod column_builder;
 mod column_set;
+mod identifiers;
 mod inspect;
 mod leakage;
 mod memory;
@@ -12,6 +14,7 @@ mod notation;
 mod options;
 mod read;
 mod save;
+mod schema;
 mod sparse_matrix;
 mod target;
 mod task;
@@ -20,20 +23,21 @@ mod values;
 use std::fmt;
 use std::sync::Arc;
 
+use whichalgo_core::control::Control;
+use whichalgo_core::error::Result;
+use whichalgo_core::message::Notice;
+use whichalgo_tables::table::Table;
+use whichalgo_tables::{ReadOptions, Source};
+
 pub use column::{
     Cells, Column, MISSING, Nominal, RankedNumbers, average_ranks, count_codes, from_sort_key, sort_key,
 };
 pub use column_set::ColumnSet;
 pub use options::TargetChoice;
 pub use options::{DatasetOptions, Task};
+pub use schema::TableSchema;
 pub use sparse_matrix::SparseMatrix;
 pub use values::{Sparse, Values};
-
-use whichalgo_core::control::Control;
-use whichalgo_core::error::Result;
-use whichalgo_core::message::Notice;
-use whichalgo_tables::table::Table;
-use whichalgo_tables::{ReadOptions, Source};
 
 /// A table of examples, whose [`features`](Self::features) describe it as a problem. Clones share the cells.
 ///
@@ -54,6 +58,8 @@ pub struct Dataset {
     columns: Arc<ColumnSet>,
     rows: usize,
     attributes: Vec<Arc<Column>>,
+    /// Positions in `attributes`, rising.
+    identifiers: Vec<usize>,
     target: Option<Arc<Column>>,
     task: Option<Task>,
     #[doc(hidden)]
@@ -64,7 +70,7 @@ impl Dataset {
     /// Reads a table, which [`Table::from_arrow`] makes from Arrow batches.
     ///
     /// Numbers, dates and times (in seconds) are numeric. Booleans and dictionaries are nominal. Plain text is
-    /// nominal too, unless it spells dates or numbers with a unit. Free text, pandas' index and the rows without
+    /// nominal too, unless it spells dates or quantities. Free text, pandas' index and the rows without
     /// a target are left out.
     pub fn from_table(name: &str, table: &Table, options: &DatasetOptions) -> Result<Self> {
         let source = Source::table(name, table.clone());
@@ -129,6 +135,13 @@ impl Dataset {
 
     pub(crate) fn attributes(&self) -> impl ExactSizeIterator<Item = &Column> + Clone {
         self.attributes.iter().map(Arc::as_ref)
+    }
+
+    /// What a model would learn from, and so what the meta-features describe.
+    pub(crate) fn without_identifiers(&self) -> Self {
+        let kept = (0..self.attributes.len()).filter(|at| self.identifiers.binary_search(at).is_err());
+        let attributes = kept.map(|at| self.attributes[at].clone()).collect();
+        Self { attributes, identifiers: Vec::new(), ..self.clone() }
     }
 
     #[doc(hidden)]

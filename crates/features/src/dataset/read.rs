@@ -11,7 +11,8 @@ use whichalgo_tables::{Kind, ReadOptions, Rows, SparseRows, limits};
 
 use super::column::{Cells, Column, Nominal};
 use super::column_builder::ColumnBuilder;
-use super::column_set::{ColumnSet, kept_positions};
+use super::column_set::{ColumnSet, kept_positions, target_position};
+use super::notation::Purpose;
 use super::values::{Sparse, Values};
 use super::{Dataset, DatasetOptions, memory, notation};
 
@@ -52,17 +53,25 @@ impl Dataset {
 }
 
 /// A column that is read.
-struct Wanted {
+pub(super) struct Wanted {
     /// In the file.
-    index: usize,
+    pub index: usize,
     /// Among the columns that have a name.
-    position: usize,
+    pub position: usize,
+    pub purpose: Purpose,
+}
+
+impl Wanted {
+    pub fn column(&self, rows: &Rows, cells: Cells) -> Column {
+        let declared_nominal = rows.kinds[self.index] == Kind::Nominal;
+        Column { name: rows.header[self.index].clone(), position: self.position, cells, declared_nominal }
+    }
 }
 
 /// The cells of the wanted columns.
-struct Body {
+pub(super) struct Body {
     rows: usize,
-    cells: Vec<Cells>,
+    pub cells: Vec<Cells>,
 }
 
 impl ColumnSet {
@@ -105,12 +114,11 @@ impl FileColumns {
             None => read_dense(&mut rows, &wanted, control, &mut notices)?,
         };
         let mut columns = Vec::with_capacity(wanted.len());
-        for (&Wanted { index, position }, cells) in wanted.iter().zip(body.cells) {
-            let name = rows.header[index].clone();
-            let declared_nominal = rows.kinds[index] == Kind::Nominal;
-            let mut column = Column { name, position, cells, declared_nominal };
-            if rows.kinds[index] == Kind::Text {
-                notices.extend(notation::convert_text_column(&mut column));
+        for (wanted, cells) in wanted.iter().zip(body.cells) {
+            let mut column = wanted.column(&rows, cells);
+            if rows.kinds[wanted.index] == Kind::Text {
+                let conversion = notation::convert_text_column(&mut column, &rows, wanted.purpose);
+                notices.extend(conversion.map(|conversion| conversion.notice(&column.name)));
             }
             blank_out(&mut column, &missing_numbers);
             columns.push(column);
@@ -161,8 +169,13 @@ fn declare_kinds(rows: &mut Rows, read: &ReadOptions) -> Result<()> {
 
 fn choose_columns(rows: &Rows, named: &[usize], options: &DatasetOptions) -> Result<Vec<Wanted>> {
     let names: Vec<&str> = named.iter().map(|&column| rows.header[column].as_str()).collect();
-    let kept = kept_positions(&names, options)?.into_iter();
-    let wanted: Vec<Wanted> = kept.map(|position| Wanted { index: named[position], position }).collect();
+    let kept = kept_positions(&names, options)?;
+    let target = target_position(&names, &kept, rows.schema.as_deref(), options)?;
+    let want = |position| {
+        let purpose = if Some(position) == target { Purpose::Target } else { Purpose::Attribute };
+        Wanted { index: named[position], position, purpose }
+    };
+    let wanted: Vec<Wanted> = kept.into_iter().map(want).collect();
     let fields = rows.schema.iter().flat_map(|schema| wanted.iter().map(|column| schema.field(column.index)));
     if let Some(field) = fields.into_iter().find(|field| field.data_type().is_nested()) {
         let name = field.name();
@@ -176,14 +189,14 @@ fn choose_columns(rows: &Rows, named: &[usize], options: &DatasetOptions) -> Res
 }
 
 /// Reads a block of rows at a time.
-fn read_dense(
+pub(super) fn read_dense(
     rows: &mut Rows,
     wanted: &[Wanted],
     control: &Control,
     notices: &mut Vec<Notice>,
 ) -> Result<Body> {
     let mut builders: Vec<ColumnBuilder> =
-        wanted.iter().map(|column| ColumnBuilder::new(rows, column.index)).collect();
+        wanted.iter().map(|column| ColumnBuilder::new(rows, column.index, column.purpose)).collect();
     let stage = control.stage("reading rows", rows.length.unwrap_or_default());
     let mut count = 0;
     while let Some(block) = rows.next_block()? {
@@ -215,8 +228,9 @@ fn read_sparse(
 ) -> Result<Body> {
     const ROWS_PER_REPORT: u32 = 1024;
     let mut columns: Vec<Option<ListedCells>> = rows.header.iter().map(|_| None).collect();
-    for &Wanted { index, .. } in wanted {
-        columns[index] = Some(ListedCells { builder: ColumnBuilder::new(rows, index), rows: Vec::new() });
+    for &Wanted { index, purpose, .. } in wanted {
+        columns[index] =
+            Some(ListedCells { builder: ColumnBuilder::new(rows, index, purpose), rows: Vec::new() });
     }
     let stage = control.stage("reading rows", 0);
     let mut count: u32 = 0;

@@ -42,7 +42,7 @@ impl Dataset {
         if forced.is_none() {
             self.notices.extend(about_guess(&target, was_numeric));
         }
-        if task == Task::Classification && inspect::is_identifier(&target) {
+        if task == Task::Classification && inspect::looks_like_identifier(&target) {
             let remedy = setting("target");
             let notice = notice!(
                 Suspicious,

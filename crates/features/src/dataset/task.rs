@@ -102,7 +102,7 @@ fn suggested_by(name: &str) -> Option<Task> {
 }
 
 /// In lower case, split at punctuation and where a capital follows a small letter.
-fn words_of(name: &str) -> Vec<String> {
+pub(super) fn words_of(name: &str) -> Vec<String> {
     let mut spaced = String::new();
     let mut previous = ' ';
     for letter in name.chars() {

@@ -22,10 +22,6 @@ use std::borrow::Cow;
 use std::sync::OnceLock;
 
 use rayon::prelude::*;
-
-use output::Feature;
-pub use output::MetaFeatures;
-
 use whichalgo_core::choice::{choice, setters};
 use whichalgo_core::control::Control;
 use whichalgo_core::error::{Result, bail};
@@ -33,8 +29,11 @@ use whichalgo_core::message::{message, setting};
 
 use crate::dataset::{Column, Dataset, Nominal, Values};
 use distances::Neighborhood;
+use output::Feature;
 use profile::Profile;
 use sampling::Sampler;
+
+pub use output::MetaFeatures;
 
 /// Rises whenever a release changes the value of any meta-feature. Stores record it with the features.
 pub const EXTRACTOR_VERSION: u32 = 1;
@@ -119,7 +118,8 @@ impl Dataset {
         }
         let stage = options.control.stage("extracting features", families.len());
         stage.advance(0)?;
-        let extraction = Extraction::new(self, options);
+        let described = self.without_identifiers();
+        let extraction = Extraction::new(&described, options);
         let mut features = Vec::new();
         for family in families {
             for (name, value) in extraction.family(family)? {

@@ -2,9 +2,11 @@
 
 use jiff::civil::{Date, Time};
 use jiff::tz::Offset;
+use serde::{Deserialize, Serialize};
 use whichalgo_tables::{excerpt, iso_seconds};
 
-use super::Conversion;
+use super::figures::Figures;
+use super::{Conversion, Notation};
 
 const MONTHS: [&str; 12] = [
     "january",
@@ -24,34 +26,121 @@ const MONTHS: [&str; 12] = [
 const LONGEST: usize = 40;
 
 /// Which comes first in a date of three numbers that ends with the year.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 enum Order {
     MonthFirst,
     DayFirst,
 }
 
-/// One order must fit every text. Where both do, slashes put the month first, and dots and dashes the day.
-pub(super) fn convert(texts: &[&str]) -> Option<Conversion> {
-    let read = |order| texts.iter().map(|text| seconds(text, order)).collect::<Option<Vec<f64>>>();
-    let example = texts.iter().min()?;
-    let plain = || format!("has dates such as {}, which are read as seconds", excerpt(example));
-    match (read(Order::MonthFirst), read(Order::DayFirst)) {
-        (Some(month_first), Some(day_first)) if month_first != day_first => {
-            let (numbers, first) =
-                if example.contains('/') { (month_first, "month") } else { (day_first, "day") };
-            let remark = format!("{}, taking the {first} to come first, though no date shows it", plain());
-            Some(Conversion { numbers, remark })
-        }
-        (Some(numbers), _) | (_, Some(numbers)) => Some(Conversion { numbers, remark: plain() }),
-        (None, None) => None,
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(in crate::dataset) struct Dates {
+    /// None where no date has shown it.
+    order: Option<Order>,
+    has_zoned: bool,
+    has_unzoned: bool,
+}
+
+impl Dates {
+    /// The notation of a column that was stored as dates.
+    pub fn stored(is_zoned: bool) -> Self {
+        Self { order: None, has_zoned: is_zoned, has_unzoned: !is_zoned }
+    }
+
+    /// A clock time without a zone and a moment with one cannot be converted into each other.
+    pub fn takes(&self, is_zoned: bool) -> bool {
+        if is_zoned { self.has_zoned } else { self.has_unzoned }
+    }
+
+    pub(super) fn read(&self, text: &str) -> Option<f64> {
+        Written::parse(text).filter(|written| self.takes(written.is_zoned))?.seconds(self.order)
     }
 }
 
-fn seconds(text: &str, order: Order) -> Option<f64> {
-    let text = Some(text.trim()).filter(|text| text.len() <= LONGEST)?;
-    if let Some(seconds) = iso_seconds(text) {
-        return Some(seconds);
+/// A date, as either order reads it.
+struct Written {
+    month_first: Option<f64>,
+    day_first: Option<f64>,
+    is_zoned: bool,
+}
+
+impl Written {
+    fn parse(text: &str) -> Option<Self> {
+        let text = Some(text.trim()).filter(|text| text.len() <= LONGEST)?;
+        if let Some(seconds) = iso_seconds(text) {
+            return Some(Self {
+                month_first: Some(seconds),
+                day_first: Some(seconds),
+                is_zoned: has_zone(text),
+            });
+        }
+        let month_first = seconds(text, Order::MonthFirst);
+        let day_first = seconds(text, Order::DayFirst);
+        month_first.or(day_first).map(|_| Self { month_first, day_first, is_zoned: false })
     }
+
+    fn seconds(&self, order: Option<Order>) -> Option<f64> {
+        match (order, self.month_first, self.day_first) {
+            (Some(Order::MonthFirst), seconds, _) | (Some(Order::DayFirst), _, seconds) => seconds,
+            (None, Some(_), Some(_)) if self.depends_on_order() => None,
+            (None, month_first, day_first) => month_first.or(day_first),
+        }
+    }
+
+    fn depends_on_order(&self) -> bool {
+        self.month_first != self.day_first
+    }
+}
+
+/// Whether a time in ISO 8601 has an offset from UTC.
+pub(in crate::dataset) fn has_zone(text: &str) -> bool {
+    text.get("2021-03-25".len()..).is_some_and(|time| time.contains(['Z', 'z', '+', '-']))
+}
+
+/// One order must fit every date.
+pub(super) fn convert(figures: &Figures<'_>) -> Option<Conversion> {
+    let parsed = figures.parse(Written::parse)?;
+    let dates: Vec<&Written> = parsed.iter().map(|figure| &figure.value).collect();
+    let example = parsed.iter().map(|figure| figure.text).min()?;
+    let mut remark = format!("has dates such as {}, which are read as seconds", excerpt(example));
+    let fits = |order| dates.iter().all(|date| date.seconds(Some(order)).is_some());
+    let order = match (fits(Order::MonthFirst), fits(Order::DayFirst)) {
+        (true, true) if dates.iter().any(|date| date.depends_on_order()) => {
+            let order = likelier_order(&dates, example);
+            let first = if order == Order::MonthFirst { "month" } else { "day" };
+            remark = format!("{remark}, taking the {first} to come first, though no date shows it");
+            Some(order)
+        }
+        (true, true) => None,
+        (true, false) => Some(Order::MonthFirst),
+        (false, true) => Some(Order::DayFirst),
+        (false, false) => return None,
+    };
+    let has_zoned = dates.iter().any(|date| date.is_zoned);
+    let has_unzoned = dates.iter().any(|date| !date.is_zoned);
+    let notation = Notation::Dates(Dates { order, has_zoned, has_unzoned });
+    figures.conversion(&parsed, |date| date.seconds(order), notation, remark)
+}
+
+/// The order that spaces the dates evenly, as those of a monthly series are. Failing that, slashes put the
+/// month first, and dots and dashes the day.
+fn likelier_order(dates: &[&Written], example: &str) -> Order {
+    let is_regular = |order| is_regular(dates.iter().filter_map(|date| date.seconds(Some(order))).collect());
+    match (is_regular(Order::MonthFirst), is_regular(Order::DayFirst)) {
+        (true, false) => Order::MonthFirst,
+        (false, true) => Order::DayFirst,
+        _ if example.contains('/') => Order::MonthFirst,
+        _ => Order::DayFirst,
+    }
+}
+
+/// Whether no step from one date to the next is much longer than another.
+fn is_regular(mut seconds: Vec<f64>) -> bool {
+    seconds.sort_unstable_by(f64::total_cmp);
+    let steps = || seconds.windows(2).map(|pair| pair[1] - pair[0]);
+    steps().fold(0.0, f64::max) <= 2.0 * steps().fold(f64::MAX, f64::min)
+}
+
+fn seconds(text: &str, order: Order) -> Option<f64> {
     let (date, time) = match text.find(':') {
         Some(colon) => text.split_at(text[..colon].rfind(' ')?),
         None => (text, "0:00"),
@@ -62,7 +151,11 @@ fn seconds(text: &str, order: Order) -> Option<f64> {
 
 fn parse_date(text: &str, order: Order) -> Option<Date> {
     let parts: Vec<&str> = text.split(['/', '-', '.', ' ', ',']).filter(|part| !part.is_empty()).collect();
-    let [first, second, third] = parts[..] else { return None };
+    let [first, second, third] = match parts[..] {
+        [first, second] => return parse_month(text, first, second),
+        [first, second, third] => [first, second, third],
+        _ => return None,
+    };
     let names_the_month = month_named(first).or(month_named(second)).is_some();
     // Without a month's name, only these are dates: `1.2.10` is a version, and `10-20-30` a code.
     let has_full_year = first.len() == 4 || third.len() == 4;
@@ -79,6 +172,14 @@ fn parse_date(text: &str, order: Order) -> Option<Date> {
         [third, second, first]
     };
     Date::new(parse_year(year)?, month_named(month).or_else(|| month.parse().ok())?, day.parse().ok()?).ok()
+}
+
+/// The first day of `2021-03`, `03/2021` or `March 2021`.
+fn parse_month(text: &str, first: &str, second: &str) -> Option<Date> {
+    let is_year = |part: &str| part.len() == 4 && (part.starts_with("19") || part.starts_with("20"));
+    let [year, month] = if is_year(first) { [first, second] } else { [second, first] };
+    let numbered = || month.parse().ok().filter(|_| month.len() == 2 && text.contains(['-', '/']));
+    Date::new(year.parse().ok().filter(|_| is_year(year))?, month_named(month).or_else(numbered)?, 1).ok()
 }
 
 /// An English name, or its first three letters or more.

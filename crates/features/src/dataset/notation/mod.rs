@@ -1,19 +1,76 @@
-//! Numbers that are written as text: dates, numbers with a unit, and limits such as `<1.0`.
+//! Numbers that are written as text: amounts, dates, numbers with a unit, and limits such as `<1.0`.
+//!
+//! A column's notation is fitted once. It then reads that column in any later table.
 
+mod amounts;
 mod dates;
+mod figures;
 mod units;
 
+use serde::{Deserialize, Serialize};
 use whichalgo_core::message::{Field, Notice, message, notice, setting};
-use whichalgo_tables::{DecimalMark, excerpt, numbers};
+use whichalgo_tables::{DecimalMark, Rows, excerpt};
+use whichalgo_tables::numbers::{MissingWords};
 
+use self::figures::Figures;
+use self::units::Units;
 use super::column::{Cells, Column};
 
-/// Among fewer different numbers, `<5` and `>10` are the names of bands.
-const FEWEST_NUMBERS_BESIDE_LIMITS: usize = 10;
+pub(super) use amounts::{Amounts, about_limits, limit, number_or_limit};
+pub(super) use dates::{Dates, has_zone};
+
+/// How a column writes its numbers.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) enum Notation {
+    Amounts(Amounts),
+    Units(Units),
+    Dates(Dates),
+}
+
+impl Notation {
+    /// The number that a text stands for, if it is in this notation and has one meaning there.
+    pub fn read(&self, text: &str) -> Option<f64> {
+        match self {
+            Self::Amounts(amounts) => amounts.read(text),
+            Self::Units(units) => units.read(text),
+            Self::Dates(dates) => dates.read(text),
+        }
+    }
+
+    /// Whether a plain number has one meaning. Beside `12%`, 12 could be 12% or 1200%.
+    pub fn takes_plain_numbers(&self) -> bool {
+        match self {
+            Self::Amounts(amounts) => amounts.takes_plain_numbers(),
+            Self::Units(units) => units.takes_plain_numbers(),
+            Self::Dates(_) => false,
+        }
+    }
+}
+
+/// What a column is read for. A target's words never pass for gaps, which would lose their rows.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Purpose {
+    Attribute,
+    Target,
+}
+
+/// What is known of a column before its texts are looked at.
+pub(super) struct Context<'a> {
+    pub purpose: Purpose,
+    pub missing: &'a MissingWords,
+    /// The decimal mark that the file suggests.
+    pub mark: DecimalMark,
+    /// Whether the column's plain numbers have been read with that mark already.
+    pub is_mark_settled: bool,
+}
 
 /// The numbers that the different texts of a column stand for.
 pub(super) struct Conversion {
+    pub notation: Notation,
+    /// One for each text; NaN for a gap.
     pub numbers: Vec<f64>,
+    /// The texts that count as gaps, besides the usual words for one. They are sorted.
+    pub strays: Vec<String>,
     /// What was done, to follow the column's name in a notice.
     remark: String,
 }
@@ -21,61 +78,45 @@ pub(super) struct Conversion {
 impl Conversion {
     pub fn notice(&self, column: &str) -> Notice {
         let remark = &self.remark;
+        let strays = match self.strays.first() {
+            Some(first) => format!(", with other text such as {} as missing", excerpt(first)),
+            None => String::new(),
+        };
         let remedy = setting("nominal").to(column);
-        notice!(Reading, message!["the column {column:?} {remark}; ", remedy, " reads its values as names"])
+        notice!(Reading, message!["the column {column:?} {remark}{strays}; ", remedy, " reads its values as names"])
             .about(Field::Column, column)
     }
 }
 
-/// Reads a column's different texts as numbers, if they all share one notation. `counts` has their rows.
-///
-/// `mark` is the decimal mark that the file suggests; the other is taken where only that one fits.
-pub(super) fn convert(texts: &[&str], counts: &[usize], mark: DecimalMark) -> Option<Conversion> {
+/// Reads a column's different texts as numbers, in the notation that leaves the fewest unread.
+/// `counts` has their rows.
+pub(super) fn convert(texts: &[&str], counts: &[usize], context: &Context<'_>) -> Option<Conversion> {
+    let figures = Figures::new(texts, counts, context)?;
+    let mark = context.mark;
     let other_mark = if mark == DecimalMark::Point { DecimalMark::Comma } else { DecimalMark::Point };
-    dates::convert(texts)
-        .or_else(|| units::convert(texts, counts, mark))
-        .or_else(|| units::convert(texts, counts, other_mark))
-        .or_else(|| convert_limits(texts, mark))
+    let attempts: [&dyn Fn() -> Option<Conversion>; 5] = [
+        &|| dates::convert(&figures),
+        &|| units::convert(&figures, mark),
+        &|| units::convert(&figures, other_mark),
+        &|| amounts::convert(&figures, mark),
+        &|| amounts::convert(&figures, other_mark).filter(|_| !context.is_mark_settled),
+    ];
+    let conversions = attempts.iter().filter_map(|attempt| attempt());
+    conversions.min_by_key(|conversion| conversion.strays.len())
 }
 
 /// Makes a column numeric if its file stores it as text and that text is in one of the notations.
-pub(super) fn convert_text_column(column: &mut Column) -> Option<Notice> {
+pub(super) fn convert_text_column(column: &mut Column, rows: &Rows, purpose: Purpose) -> Option<Conversion> {
     let nominal = column.nominal().filter(|_| !column.declared_nominal)?;
     let texts: Vec<&str> = nominal.names.iter().map(String::as_str).collect();
-    let conversion = convert(&texts, &nominal.counts(), DecimalMark::Point)?;
+    let mark = if rows.writes_decimal_commas() { DecimalMark::Comma } else { DecimalMark::Point };
+    let context = Context { purpose, missing: &rows.missing, mark, is_mark_settled: false };
+    let conversion = convert(&texts, &nominal.counts(), &context)?;
     column.cells = Cells::from_numbers(nominal.to_numbers(&conversion.numbers));
-    Some(conversion.notice(&column.name))
+    Some(conversion)
 }
 
-/// The number in `<1.0` or `>= 200`.
-pub(super) fn limit(text: &str, mark: DecimalMark) -> Option<f64> {
-    let number = without_comparison(text)?;
-    finite_number(number, mark).or_else(|| finite_number(number, DecimalMark::Point))
-}
-
-pub(super) fn number_or_limit(text: &str) -> Option<f64> {
-    finite_number(text, DecimalMark::Point).or_else(|| limit(text, DecimalMark::Point))
-}
-
-/// What is said of a column that has limits among its numbers.
-pub(super) fn about_limits(example: &str) -> String {
-    format!("is numeric, and a limit such as {} is read as the number in it", excerpt(example))
-}
-
-fn without_comparison(text: &str) -> Option<&str> {
-    let rest = text.trim_start().strip_prefix(['<', '>', '≤', '≥'])?;
-    Some(rest.strip_prefix('=').unwrap_or(rest).trim_start())
-}
-
-fn finite_number(text: &str, mark: DecimalMark) -> Option<f64> {
-    numbers::parse(text, mark).filter(|number| number.is_finite()).map(|number| number + 0.0)
-}
-
-fn convert_limits(texts: &[&str], mark: DecimalMark) -> Option<Conversion> {
-    let read = |text: &&str| finite_number(text, mark).or_else(|| limit(text, mark));
-    let numbers: Vec<f64> = texts.iter().map(read).collect::<Option<_>>()?;
-    let limits: Vec<&str> = texts.iter().copied().filter(|text| limit(text, mark).is_some()).collect();
-    let example = limits.iter().min()?;
-    (texts.len() - limits.len() >= FEWEST_NUMBERS_BESIDE_LIMITS)
-        .then(|| Conversion { numbers, remark: about_limits(example) })
+/// A decimal mark in the form that a schema stores.
+fn mark_of(has_decimal_comma: bool) -> DecimalMark {
+    if has_decimal_comma { DecimalMark::Comma } else { DecimalMark::Point }
 }

@@ -2,9 +2,12 @@
 
 use std::collections::BTreeMap;
 
+use serde::{Deserialize, Serialize};
 use whichalgo_tables::{DecimalMark, excerpt};
 
-use super::{Conversion, finite_number, without_comparison};
+use super::amounts::{finite_number, without_comparison};
+use super::figures::Figures;
+use super::{Conversion, Notation, mark_of};
 
 /// With fewer different values, `36 months` and `60 months` serve as well as names.
 const FEWEST_VALUES: usize = 3;
@@ -74,32 +77,69 @@ struct Quantity {
     spaced: bool,
 }
 
-/// Several units of one dimension are converted into the commonest. A bare number is in the one unit there is.
-pub(super) fn convert(texts: &[&str], counts: &[usize], mark: DecimalMark) -> Option<Conversion> {
-    let quantities: Vec<Quantity> = texts.iter().map(|text| parse(text, mark)).collect::<Option<_>>()?;
-    let mut rows_by_unit = BTreeMap::<&str, usize>::new();
-    for (quantity, count) in quantities.iter().zip(counts) {
-        *rows_by_unit.entry(&quantity.unit).or_default() += count;
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(in crate::dataset) struct Units {
+    has_decimal_comma: bool,
+    /// The unit that all are converted into.
+    base: String,
+    /// The units that the column had. They tell minutes from metres where the base is `m`.
+    seen: Vec<String>,
+}
+
+impl Units {
+    pub(super) fn read(&self, text: &str) -> Option<f64> {
+        self.in_base(&parse(text, mark_of(self.has_decimal_comma))?)
     }
-    let units: Vec<&str> = rows_by_unit.keys().copied().collect();
-    let named_units = units.iter().copied().filter(|unit| !unit.is_empty());
+
+    /// Beside `1.2k` alone, 900 could be 0.9k or 900k.
+    pub(super) fn takes_plain_numbers(&self) -> bool {
+        !["k", "b", "bn"].contains(&self.base.as_str()) || self.seen.iter().any(String::is_empty)
+    }
+
+    fn in_base(&self, Quantity { number, unit, .. }: &Quantity) -> Option<f64> {
+        if unit.is_empty() {
+            return self.takes_plain_numbers().then_some(*number);
+        }
+        if singular(unit) == singular(&self.base) {
+            return Some(*number);
+        }
+        let named_units = || self.seen.iter().filter(|seen| !seen.is_empty());
+        let has_all = |&dimension: &Dimension| named_units().all(|seen| size_in(dimension, seen).is_some());
+        let factor = |dimension| Some(size_in(dimension, unit)? / size_in(dimension, &self.base)?);
+        Some(number * DIMENSIONS.into_iter().filter(has_all).find_map(factor)?)
+    }
+}
+
+/// Several units of one dimension are converted into the commonest. A bare number is in the one unit there is.
+pub(super) fn convert(figures: &Figures<'_>, mark: DecimalMark) -> Option<Conversion> {
+    let parsed = figures.parse(|text| parse(text, mark))?;
+    let quantities: Vec<&Quantity> = parsed.iter().map(|figure| &figure.value).collect();
+    let mut rows_by_unit = BTreeMap::<&str, usize>::new();
+    for figure in &parsed {
+        *rows_by_unit.entry(&figure.value.unit).or_default() += figure.rows;
+    }
+    let seen: Vec<&str> = rows_by_unit.keys().copied().collect();
+    let named_units = seen.iter().copied().filter(|unit| !unit.is_empty());
     let commonest = named_units.max_by_key(|unit| rows_by_unit[unit])?;
-    let with_unit = texts.iter().zip(&quantities).filter(|(_, quantity)| !quantity.unit.is_empty());
-    let example = excerpt(with_unit.map(|(text, _)| text).min()?);
-    let remark = format!("has numbers with a unit, such as {example}, and is read as numeric");
-    if texts.len() < FEWEST_VALUES {
+    let with_unit = parsed.iter().filter(|figure| !figure.value.unit.is_empty());
+    let example = excerpt(with_unit.map(|figure| figure.text).min()?);
+    let mut remark = format!("has numbers with a unit, such as {example}, and is read as numeric");
+    if parsed.len() < FEWEST_VALUES {
         return None;
     }
-    if let Some(sizes) = sizes_in_one_dimension(&units, texts.len()) {
+    let is_one_unit = seen.iter().all(|unit| unit.is_empty() || singular(unit) == singular(commonest));
+    let base = if !share_a_dimension(&seen, parsed.len()) {
+        (is_one_unit && is_unit(commonest, &quantities)).then_some(commonest)?
+    } else if seen.contains(&"") {
         // Bare numbers, as beside `1.2k`, keep their value.
-        let base = if units.contains(&"") { "" } else { commonest };
-        let converted = |quantity: &Quantity| quantity.number * (sizes[&*quantity.unit] / sizes[base]);
-        let remark = if base.is_empty() { remark } else { format!("{remark}, all in {base}") };
-        return Some(Conversion { numbers: quantities.iter().map(converted).collect(), remark });
-    }
-    let is_one_unit = units.iter().all(|unit| unit.is_empty() || singular(unit) == singular(commonest));
-    (is_one_unit && is_unit(commonest, &quantities))
-        .then(|| Conversion { numbers: quantities.iter().map(|quantity| quantity.number).collect(), remark })
+        ""
+    } else {
+        remark = format!("{remark}, all in {commonest}");
+        commonest
+    };
+    let seen = seen.into_iter().map(Into::into).collect();
+    let units = Units { has_decimal_comma: mark == DecimalMark::Comma, base: base.into(), seen };
+    figures.conversion(&parsed, |quantity| units.in_base(quantity), Notation::Units(units.clone()), remark)
 }
 
 fn parse(text: &str, mark: DecimalMark) -> Option<Quantity> {
@@ -128,14 +168,13 @@ fn size_in(dimension: Dimension, unit: &str) -> Option<f64> {
         .find_map(|&(spellings, size)| spellings.split(' ').any(|own| own == unit).then_some(size))
 }
 
-/// The sizes of two units or more, if one dimension has them all.
-fn sizes_in_one_dimension<'a>(units: &[&'a str], values: usize) -> Option<BTreeMap<&'a str, f64>> {
+/// Whether there are two units or more, and one dimension has them all.
+fn share_a_dimension(units: &[&str], values: usize) -> bool {
     let only_letters = units.iter().all(|unit| unit.len() <= 1);
     if units.len() < 2 || (only_letters && values < FEWEST_VALUES_OF_UNKNOWN_UNIT) {
-        return None;
+        return false;
     }
-    let sizes = |dimension| units.iter().map(|&unit| Some((unit, size_in(dimension, unit)?))).collect();
-    DIMENSIONS.into_iter().find_map(sizes)
+    DIMENSIONS.into_iter().any(|dimension| units.iter().all(|unit| size_in(dimension, unit).is_some()))
 }
 
 fn singular(unit: &str) -> &str {
@@ -143,7 +182,7 @@ fn singular(unit: &str) -> &str {
 }
 
 /// Tells a unit from the rest of a name, as in `4th`, `3G` and `12B`.
-fn is_unit(word: &str, quantities: &[Quantity]) -> bool {
+fn is_unit(word: &str, quantities: &[&Quantity]) -> bool {
     let is_listed = DIMENSIONS.into_iter().any(|dimension| size_in(dimension, word).is_some())
         || OTHER_UNITS.split_whitespace().any(|unit| unit == word);
     let many_values = quantities.len() >= FEWEST_VALUES_OF_UNKNOWN_UNIT;
