@@ -96,6 +96,7 @@ def test_a_column_is_read_as_it_was_fitted(name):
     fitted, later = (pd.DataFrame({"c": cells}) for cells in SAME[name])
     encoder = pickle.loads(pickle.dumps(TableEncoder().fit(fitted)))
     expected = encoder.transform(fitted).values
+    assert len(np.unique(expected[:, 0])) == fitted.c.nunique(dropna=False)
     np.testing.assert_allclose(encoder.transform(later).values, expected)
     np.testing.assert_allclose(encoder.transform(later[:1]).values, expected[:1])
 
@@ -103,6 +104,7 @@ def test_a_column_is_read_as_it_was_fitted(name):
 def test_one_new_row_keeps_the_fitted_order_of_day_and_month():
     encoder = TableEncoder().fit({"c": DAYS.dt.strftime("%d/%m/%Y")})
     expected = encoder.transform({"c": ["2023-04-03"]}).values
+    assert expected[0, 1] == pd.Timestamp("2023-04-03").day_of_year
     np.testing.assert_array_equal(encoder.transform({"c": ["03/04/2023"]}).values, expected)
 
 
