@@ -63,11 +63,11 @@ class Labels:
             values = sorted(values)
         # Of two Unicode forms, the composed one sorts later, and so names the class.
         name_of = {_composed(value): value for value in values}
-        names = [value for value in values if name_of[_composed(value)] is value]
-        code_of_class = {_composed(name): code for code, name in enumerate(names)}
+        own_names = [value for value in values if name_of[_composed(value)] is value]
+        code_of_class = {_composed(name): code for code, name in enumerate(own_names)}
         code_of = {value: code_of_class[_composed(value)] for value in values}
         codes[self.is_known] = [code_of[value] for value in self.known]
-        return Classes(_array_of(names), codes, self.is_known)
+        return Classes(_array_of(own_names), codes, self.is_known)
 
     def equal(self, predictions: NDArray[Any]) -> NDArray[np.bool_]:
         """For each known row, whether it has the class that is predicted for it."""
