@@ -55,7 +55,7 @@ def test_a_quantity_written_as_text_is_learned_and_described_as_one(name):
 @pytest.mark.parametrize("shape", [lambda x: x, lambda x: (x - 120) ** 2, lambda x: np.sin(x / 15)])
 def test_a_column_named_like_an_identifier_is_kept_if_it_bears_on_the_target(name, shape):
     X, y = pd.DataFrame({name: SHUFFLED, "noise": NOISE, "customer_id": np.arange(ROWS)}), shape(SHUFFLED)
-    model = whichalgo.estimator("extra_trees_wide_regressor").fit(X[:200], y[:200])
+    model = whichalgo.estimator("lightgbm_default_regressor").fit(X[:200], y[:200])
     assert model["encoder"].ignored_ == ["customer_id"]
     assert model.score(X[200:], y[200:]) > 0.8
     assert whichalgo.features(X, y, families=["statistical"])["statistical.attr_num"] == [2]
