@@ -9,8 +9,8 @@ mod units;
 
 use serde::{Deserialize, Serialize};
 use whichalgo_core::message::{Field, Notice, message, notice, setting};
+use whichalgo_tables::numbers::MissingWords;
 use whichalgo_tables::{DecimalMark, Rows, excerpt};
-use whichalgo_tables::numbers::{MissingWords};
 
 use self::figures::Figures;
 use self::units::Units;
@@ -83,8 +83,11 @@ impl Conversion {
             None => String::new(),
         };
         let remedy = setting("nominal").to(column);
-        notice!(Reading, message!["the column {column:?} {remark}{strays}; ", remedy, " reads its values as names"])
-            .about(Field::Column, column)
+        notice!(
+            Reading,
+            message!["the column {column:?} {remark}{strays}; ", remedy, " reads its values as names"]
+        )
+        .about(Field::Column, column)
     }
 }
 
