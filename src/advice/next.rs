@@ -6,9 +6,9 @@ use std::sync::Arc;
 use whichalgo_core::error::{Result, bail, list_names};
 use whichalgo_core::facts::Direction;
 use whichalgo_core::message::{Field, Notice, message, notice, setting};
-use whichalgo_learn::Method;
-use whichalgo_learn::next::Planner;
+use whichalgo_learn::next::{PlanQuery, Planner};
 use whichalgo_learn::rules::MetaRules;
+use whichalgo_learn::{Eligible, Method};
 #[cfg(feature = "tables")]
 use whichalgo_tables::table::{Columns, Table};
 
@@ -103,7 +103,11 @@ pub(crate) fn next(
     };
     options.refuse(&["trees"], BY_PARAMETERS)?;
     let algorithms = TrialAlgorithms { columns: &pool.members, catalog: None, default: None };
-    request.plan(&Planner::ByParameters(Box::new(pool.tuner)), &algorithms, notices)
+    let applicability = models::applicability(snapshot, &request.scope, &options.control)?;
+    notices.extend(applicability.notice());
+    let eligible =
+        |features: &[f64]| applicability.eligible(features).select(pool.stored_columns.iter().copied());
+    request.plan(&Planner::ByParameters(Box::new(pool.tuner)), &algorithms, &eligible, notices)
 }
 
 /// What a plan is asked for, with its scope resolved.
@@ -148,13 +152,16 @@ impl<'a> PlanRequest<'a> {
             catalog: Some(self.snapshot.catalog()),
             default: self.scope.default_algorithm(),
         };
-        self.plan(&trained.planner, &algorithms, notices)
+        let applicability = models::applicability(self.snapshot, &self.scope, &self.options.control)?;
+        notices.extend(applicability.notice());
+        self.plan(&trained.planner, &algorithms, &|features| applicability.eligible(features), notices)
     }
 
     fn plan(
         &self,
         planner: &Planner,
         algorithms: &TrialAlgorithms<'_>,
+        eligible_for: &dyn Fn(&[f64]) -> Eligible,
         of_training: Vec<Notice>,
     ) -> Result<Plan> {
         let Self { snapshot, queries, trials, options, ref scope, .. } = *self;
@@ -177,7 +184,9 @@ impl<'a> PlanRequest<'a> {
         let mut unknown = BTreeSet::new();
         for NewProblem { name, features, runs } in problems {
             let results = results_of(runs, &scope.goal, algorithms, &mut unknown)?;
-            let planned = planner.plan(features.as_deref(), &results, count, trials.budget);
+            let eligible = features.as_deref().map_or_else(Eligible::all, eligible_for);
+            let query = PlanQuery { features: features.as_deref(), eligible: &eligible, known: &results };
+            let planned = planner.plan(query, count, trials.budget);
             if planned.is_empty() {
                 let notice =
                     notice!(Budget, "for {name:?} no algorithm is left that is untried and fits the budget");

@@ -34,10 +34,11 @@ impl<'a> Predictors<'a> {
     }
 
     pub fn predict(&self, query: &Query<'_>) -> Result<Prediction> {
-        let mut prediction = self.predict_with(&self.main, query)?;
+        let eligible = self.main.applicability.eligible(query.features);
+        let mut prediction = self.predict_with(&self.main, query)?.limited_to(&eligible);
         if prediction.recommended.is_none() {
             let size = match &self.count_model {
-                Some(model) => self.predict_with(model, query)?.set_size(),
+                Some(model) => self.predict_with(model, query)?.limited_to(&eligible).set_size(),
                 None => 1,
             };
             prediction.recommend_top(size);

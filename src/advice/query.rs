@@ -14,7 +14,7 @@ use super::search::{NeighborKind, NeighborSearch};
 use super::{Advice, Candidate, Outcome, Question, Request, explain};
 use crate::options::Options;
 use crate::queries::Queries;
-use crate::snapshot::{ProblemSet, Snapshot};
+use crate::snapshot::{ProblemSet, Snapshot, models};
 
 /// As many as a store holds before it is searched through an index, so that a small one is read only once.
 const MOST_TIMED_PROBLEMS: usize = 10_000;
@@ -51,13 +51,17 @@ fn among_candidates(
     options.refuse(&["meta_rules", "trees"], BY_PARAMETERS)?;
     notices.extend(query_notices(snapshot, scope, queries)?);
     notices.push(pool.tuner.ranker.notice());
+    let applicability = models::applicability(snapshot, scope, &options.control)?;
+    notices.extend(applicability.notice());
 
     let search = NeighborSearch::new(snapshot, scope, NeighborKind::Voters, &options.control)?;
     let shown =
         options.k.map_or(Ok(explain::SHOWN_NEIGHBORS), |k| k.to_count(|| Ok(search.ranked_count())))?;
     require_room(queries.problems.len(), pool.members.names.len(), shown)?;
     let answers = search.answer_each(queries, shown, &mut notices, |query| {
-        Ok(explain::answer_by_parameters(&pool, query, &pool.tuner.ranker.predict(query.features)))
+        let eligible = applicability.eligible(query.features).select(pool.stored_columns.iter().copied());
+        let prediction = pool.tuner.ranker.predict(query.features).limited_to(&eligible);
+        Ok(explain::answer_by_parameters(&pool, query, &prediction))
     })?;
     // No gain is predicted, so there is nothing for a default algorithm to measure.
     Ok(Advice { default_algorithm: None, ..Advice::new(question, scope, queries, answers, notices) })

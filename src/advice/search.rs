@@ -19,7 +19,7 @@ const QUERIES_AT_ONCE: usize = 4096;
 /// In a small store the search is the lesser cost, so each thread takes a few queries through every step.
 const QUERIES_PER_THREAD: usize = 64;
 
-/// Which problems may be neighbours, and what is read of them.
+/// Which problems may be neighbours, and what is read of them. One without any feature value never is.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum NeighborKind {
     /// Those with labels, or all where there is none.
@@ -31,8 +31,6 @@ pub(super) enum NeighborKind {
 /// A stored problem near a query.
 pub(super) struct StoredNeighbor<'a> {
     pub distance: f64,
-    /// Whether it has no feature value, and so is near only by way of the medians.
-    lacks_features: bool,
     data: NeighborData<'a>,
 }
 
@@ -90,11 +88,6 @@ pub(super) struct Query<'a> {
     pub constant_score: Option<f64>,
 }
 
-struct Answered {
-    answer: Answer,
-    has_neighbor_without_features: bool,
-}
-
 enum Source {
     InMemory(Arc<ProblemSet>),
     Indexed(Arc<SearchIndex>),
@@ -126,9 +119,10 @@ impl<'a> NeighborSearch<'a> {
         Ok(Self { snapshot, scope, kind, control, source })
     }
 
+    /// How many problems can be found.
     pub fn problem_count(&self) -> usize {
         match &self.source {
-            Some(Source::InMemory(problems)) => problems.problems.len(),
+            Some(Source::InMemory(problems)) => problems.featured_count,
             Some(Source::Indexed(index)) => index.problem_count,
             None => 0,
         }
@@ -175,7 +169,7 @@ impl<'a> NeighborSearch<'a> {
             stage.advance(batch.len())?;
         }
         notices.extend(self.reliability_notices(&answered));
-        Ok(answered.into_iter().map(|answered| answered.answer).collect())
+        Ok(answered)
     }
 
     fn answer_rows(
@@ -185,7 +179,7 @@ impl<'a> NeighborSearch<'a> {
         k: usize,
         novelty_threshold: f64,
         answer: &(dyn Fn(&Query<'_>) -> Result<Answer> + Sync),
-    ) -> Result<Vec<Answered>> {
+    ) -> Result<Vec<Answer>> {
         let features: Vec<Vec<f64>> = rows.iter().map(|&row| self.scope.align(queries.row(row))).collect();
         let found = self.nearest_each(&features, k.min(self.problem_count()))?;
         let constant_score = queries.constant_score(&self.scope.goal.name);
@@ -194,9 +188,7 @@ impl<'a> NeighborSearch<'a> {
             let is_unfamiliar = neighbors.first().is_some_and(|nearest| nearest.distance > novelty_threshold);
             let name = &queries.problems[rows[position]];
             let features = &features[position];
-            let answer = answer(&Query { name, features, neighbors, is_unfamiliar, constant_score })?;
-            let has_neighbor_without_features = neighbors.iter().any(|neighbor| neighbor.lacks_features);
-            Ok(Answered { answer, has_neighbor_without_features })
+            answer(&Query { name, features, neighbors, is_unfamiliar, constant_score })
         };
         (0..rows.len()).into_par_iter().with_min_len(8).map(answer_one).collect()
     }
@@ -209,7 +201,8 @@ impl<'a> NeighborSearch<'a> {
         match source {
             Source::InMemory(problems) => Ok(nearest_in_memory(problems, &points, k, only_ranked)),
             Source::Indexed(index) => {
-                let skip = |_, id: u32| only_ranked && !index.ranked[id as usize];
+                let skip =
+                    |_, id: u32| index.lacks_features(id) || (only_ranked && !index.ranked[id as usize]);
                 let found = index.nearest_each(self.snapshot, &points, k, skip)?;
                 let read_all = |hits: Vec<IndexHit>| hits.into_iter().map(|hit| self.read(hit)).collect();
                 found.into_par_iter().with_min_len(8).map(read_all).collect()
@@ -218,8 +211,6 @@ impl<'a> NeighborSearch<'a> {
     }
 
     fn read(&self, IndexHit { id, distance, record }: IndexHit) -> Result<StoredNeighbor<'_>> {
-        let lacks_features =
-            record.facts().features.known().all(|(id, _)| self.scope.features.column(id).is_none());
         let scored = match self.kind {
             NeighborKind::AllByName => None,
             NeighborKind::Voters | NeighborKind::AllWithOutcomes => {
@@ -228,15 +219,13 @@ impl<'a> NeighborSearch<'a> {
         };
         let data =
             scored.map_or(NeighborData::NameAlone(record.name), |scored| NeighborData::Read(scored.into()));
-        Ok(StoredNeighbor { distance, lacks_features, data })
+        Ok(StoredNeighbor { distance, data })
     }
 
-    fn reliability_notices(&self, answered: &[Answered]) -> Vec<Notice> {
-        let names_where = |holds: fn(&Answered) -> bool| -> Vec<&str> {
-            answered.iter().filter(|one| holds(one)).map(|one| one.answer.problem.as_str()).collect()
-        };
+    fn reliability_notices(&self, answers: &[Answer]) -> Vec<Notice> {
         let mut notices = Vec::new();
-        let unfamiliar = names_where(|one| one.answer.unfamiliar);
+        let unfamiliar: Vec<&str> =
+            answers.iter().filter(|answer| answer.unfamiliar).map(|answer| answer.problem.as_str()).collect();
         if !unfamiliar.is_empty() {
             let verb = if unfamiliar.len() == 1 { "is" } else { "are" };
             let notice = notice!(
@@ -245,20 +234,6 @@ impl<'a> NeighborSearch<'a> {
                 list_names(&unfamiliar)
             );
             notices.push(notice.about_each(Field::Problem, unfamiliar));
-        }
-        let near_featureless = names_where(|one| one.has_neighbor_without_features);
-        if !near_featureless.is_empty() {
-            let notice = notice!(
-                MissingFeatures,
-                message![
-                    "some neighbours of ",
-                    list_names(&near_featureless),
-                    " have none of the query's features, and so count as typical problems; add their \
-             features, or leave them out with ",
-                    setting("where")
-                ]
-            );
-            notices.push(notice.about_each(Field::Problem, near_featureless));
         }
         if self.source.as_ref().is_some_and(|source| source.scale().ignores_all()) {
             notices.push(notice!(
@@ -302,13 +277,9 @@ fn nearest_in_memory<'a>(
     let searcher = if searches_ranked { &ranked.searcher } else { problems.searcher_of_all() };
     let neighbor = |hit: &Hit| {
         let row = if searches_ranked { ranked.rows[hit.row as usize] } else { hit.row as usize };
-        let lacks_features = problems.training.features.row(row).iter().all(|value| value.is_nan());
-        StoredNeighbor {
-            distance: hit.distance,
-            lacks_features,
-            data: NeighborData::InMemory { problems, row },
-        }
+        StoredNeighbor { distance: hit.distance, data: NeighborData::InMemory { problems, row } }
     };
-    let found = searcher.nearest_each(points, k, |_, _| false);
+    let found = searcher
+        .nearest_each(points, k, |_, row| !searches_ranked && !problems.training.has_features(row as usize));
     found.iter().map(|hits| hits.iter().map(neighbor).collect()).collect()
 }

@@ -9,6 +9,7 @@ use whichalgo_core::error::{Result, bail};
 use whichalgo_core::message::Notice;
 use whichalgo_core::random::seeded;
 use whichalgo_core::settings::settings;
+use whichalgo_learn::Eligible;
 
 use super::Request;
 use crate::options::Options;
@@ -40,7 +41,7 @@ settings! {
             self.candidates = names.into_iter().map(Into::into).collect()
         }
 
-        /// The share of requests, from 0 to 1, that get an algorithm at random.
+        /// The share of requests, from 0 to 1, that get an algorithm at random, among those that apply to them.
         "explore": one<f64> "SHARE"
         fn explore(self, rate: f64) { self.explore = rate }
 
@@ -123,9 +124,18 @@ impl SelectorModel {
         Ok(Self { scope: request.model_scope().clone(), trained })
     }
 
-    fn pick(&self, features: &[f64]) -> Option<usize> {
-        Some(self.trained.model()?.pick(&self.scope.align(features)))
+    fn pick(&self, features: &[f64]) -> Pick {
+        let features = self.scope.align(features);
+        let eligible = self.trained.applicability.eligible(&features);
+        Pick { best: self.trained.model().map(|model| model.pick(&features, &eligible)), eligible }
     }
+}
+
+/// What a model says of one request.
+#[derive(Default)]
+struct Pick {
+    best: Option<usize>,
+    eligible: Eligible,
 }
 
 /// Whether a store that is still filling up lacks what the method needs.
@@ -194,20 +204,26 @@ impl Selector {
     /// The algorithm for one request. `features` follow [`feature_names`](Self::feature_names); NaN is unknown.
     pub fn pick(&self, features: &[f64]) -> Result<Choice<'_>> {
         check_values(&self.features, features)?;
-        let best = self.model.as_ref().and_then(|model| model.pick(features));
+        let Pick { best, eligible } =
+            self.model.as_ref().map(|model| model.pick(features)).unwrap_or_default();
         let rate = if best.is_some() { self.explore } else { 1.0 };
-        let drawn = if rate > 0.0 { self.draw(rate) } else { None };
+        let explorable = || (0..self.algorithms.len()).filter(|&algorithm| eligible.contains(algorithm));
+        let count = if eligible.is_all() { self.algorithms.len() } else { explorable().count() };
+        let drawn = self.draw(rate, count).and_then(|position| explorable().nth(position));
         let chosen = drawn.or(best).unwrap_or(0);
         let as_best = if Some(chosen) == best { 1.0 - rate } else { 0.0 };
-        let probability = (rate / self.algorithms.len() as f64 + as_best).min(1.0);
+        let probability = (rate / count as f64 + as_best).min(1.0);
         Ok(Choice { algorithm: &self.algorithms[chosen], probability, explored: drawn.is_some() })
     }
 
-    /// With probability `rate`, an algorithm at random.
-    fn draw(&self, rate: f64) -> Option<usize> {
+    /// With probability `rate`, a number below `count` at random.
+    fn draw(&self, rate: f64, count: usize) -> Option<usize> {
+        if rate == 0.0 {
+            return None;
+        }
         let request = self.requests.fetch_add(1, Ordering::Relaxed);
         let mut random = seeded(self.seed ^ self.revision.rotate_left(32), request);
-        random.random_bool(rate).then(|| random.random_range(0..self.algorithms.len() as u32) as usize)
+        random.random_bool(rate).then(|| random.random_range(0..count as u32) as usize)
     }
 
     /// The features that [`pick`](Self::pick) takes, in order.

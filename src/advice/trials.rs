@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use whichalgo_core::error::{Result, bail};
-use whichalgo_core::facts::Run;
+use whichalgo_core::facts::{Run, STOPPED};
 use whichalgo_core::message::{Notice, message, setting};
 use whichalgo_core::objective::RUNTIME;
 use whichalgo_core::settings::settings;
@@ -26,6 +26,8 @@ pub(super) struct TrialRun {
     runtime: Option<f64>,
     cutoff: Option<f64>,
     failed: bool,
+    /// Ended from outside before its cutoff, so that its outcome is unknown.
+    stopped: bool,
 }
 
 /// The trials made so far on new problems, and how many more to plan.
@@ -88,12 +90,16 @@ impl Trials {
     fn add(&mut self, run: &Run<'_>) {
         let metrics: BTreeMap<String, f64> =
             run.metrics.iter().map(|&(name, value)| (name.into(), value)).collect();
+        let runtime = metrics.get(RUNTIME).copied().or(run.runtime);
+        let had_all_the_time = runtime.zip(run.cutoff).is_some_and(|(seconds, cutoff)| seconds >= cutoff);
+        let says_stopped = run.failure().is_some_and(|status| status.eq_ignore_ascii_case(STOPPED));
         self.by_problem.entry(run.problem.into()).or_default().push(TrialRun {
             algorithm: run.algorithm.into(),
-            runtime: metrics.get(RUNTIME).copied().or(run.runtime),
+            runtime,
             metrics,
             cutoff: run.cutoff,
             failed: run.failure().is_some(),
+            stopped: says_stopped && !had_all_the_time,
         });
     }
 }
@@ -139,11 +145,16 @@ pub(super) fn results_of<'a>(
     unknown: &mut BTreeSet<&'a str>,
 ) -> Result<Vec<TrialResult>> {
     let mut log = RunLog::default();
+    let mut stopped = BTreeSet::new();
     for (run, repetition) in runs.iter().zip(0..) {
         let Some(algorithm) = algorithms.id(&run.algorithm) else {
             unknown.insert(&run.algorithm);
             continue;
         };
+        if run.stopped {
+            stopped.extend(algorithms.columns.column(algorithm));
+            continue;
+        }
         // A trial was made to get this score, so one that came out as NaN has failed.
         let score = run.score(goal)?;
         let has_failed = run.failed || score.is_some_and(f64::is_nan);
@@ -166,5 +177,10 @@ pub(super) fn results_of<'a>(
         let result = TrialResult::new(algorithm, values[algorithm], standing.failed_share());
         Some(TrialResult { seconds: result.value.and(known(standing.runtime)), ..result })
     };
-    Ok(derived.standings.iter().filter_map(result).collect())
+    let mut results: Vec<TrialResult> = derived.standings.iter().filter_map(result).collect();
+    for result in &results {
+        stopped.remove(&result.algorithm);
+    }
+    results.extend(stopped.into_iter().map(TrialResult::unknown));
+    Ok(results)
 }

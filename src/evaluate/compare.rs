@@ -29,7 +29,7 @@ impl Evaluation {
     ///
     /// The unit is the group under a group protocol, and the problem otherwise. `difference` is `method`
     /// minus `against`, and `p_value` has Holm's correction over all the rows. It is empty with too few
-    /// independent groups.
+    /// independent groups, and where most picks of the one that leads have no known outcome.
     pub fn compare(&self, measures: &[Measure]) -> Result<Table> {
         if let Some(pooled) = measures.iter().find(|measure| !measure.is_per_problem()) {
             bail!(
@@ -110,7 +110,8 @@ impl Evaluation {
         if other.method == Method::Baseline && is_ahead {
             p_value = (2.0 * own.p_better_in_hindsight(measure, unit)).clamp(p_value, 1.0);
         }
-        if !difference.has_interval() {
+        let leader = if is_ahead { own } else { other };
+        if !difference.has_interval() || !leader.can_win(measure) {
             p_value = f64::NAN;
         }
         Some(Comparison { own, other, measure, difference, p_value, units: differences.len() })

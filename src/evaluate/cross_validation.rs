@@ -5,14 +5,16 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use whichalgo_core::control::Control;
 use whichalgo_core::error::Result;
-use whichalgo_learn::{Baseline, HeadToHead, Method, ModelSpec, Totals};
+use whichalgo_learn::{Applicability, Baseline, HeadToHead, Method, ModelSpec, Totals};
 
+use super::applicability::HeldOutApplicability;
 use super::leave_out::LeaveOutSearch;
 use super::sample::Sample;
 use super::schedules::ScheduleData;
 use super::score::{HeldOutAnswer, Score};
 use super::split_models::{ScoredAnswer, SplitContext, SplitModels, is_retrained};
 use super::splits::{Protocol, Split};
+use super::stopped::CompletedOutcomes;
 use super::sums::{HeldOutProblem, MeasureSums};
 use super::training_totals::{TrainingTotals, splits_per_block};
 use super::{Experiment, charges};
@@ -28,11 +30,14 @@ pub(super) struct CrossValidation<'a> {
     pub problems: &'a ProblemSet,
     pub experiment: &'a Experiment,
     pub protocol: Protocol,
+    /// In the order of their numbers.
     pub splits: &'a [Split],
     /// The baseline comes first.
     pub specs: &'a [ModelSpec],
     /// Where schedules are evaluated.
     pub schedule_data: Option<ScheduleData<'a>>,
+    /// Where runs were stopped.
+    pub completed: Option<CompletedOutcomes>,
     pub control: &'a Control,
 }
 
@@ -42,6 +47,7 @@ struct Shared<'a> {
     specs: Vec<ModelSpec>,
     search: Option<LeaveOutSearch<'a>>,
     head_to_head: HeadToHead<'a>,
+    applicability: HeldOutApplicability,
 }
 
 /// A held-out problem, with each model's answer.
@@ -104,7 +110,9 @@ impl<'a> CrossValidation<'a> {
                 self.control,
             )?;
         }
-        Ok(Shared { specs, search, head_to_head: HeadToHead::new(training) })
+        let leaves_one_out = self.protocol.leaves_one_out();
+        let applicability = HeldOutApplicability::fit(training, self.splits, leaves_one_out, self.control)?;
+        Ok(Shared { specs, search, head_to_head: HeadToHead::new(training), applicability })
     }
 
     fn score_split(&self, shared: &Shared<'_>, split: &Split, totals: &Totals) -> Result<Vec<ScoredRow>> {
@@ -129,9 +137,17 @@ impl<'a> CrossValidation<'a> {
         let is_first = split.number == self.splits[0].number;
         let control = if is_first { self.control.without_progress() } else { self.control.quiet() };
         let models = SplitModels::train(&context, &shared.specs, &control)?;
+        let applicability =
+            shared.applicability.for_split(self.splits.partition_point(|own| own.number < split.number));
         let score_row = |(position, &row): (usize, &usize)| {
-            let problem_for = |method| self.held_out_problem(row, baseline.pick, method);
-            let mut answers = models.answer(position, self.specs.len(), problem_for)?;
+            let eligible = applicability.eligible(all.features.row(row));
+            let single_best = if eligible.contains(baseline.pick) {
+                baseline.pick
+            } else {
+                baseline.clone().limited_to(&eligible).pick
+            };
+            let problem_for = |method| self.held_out_problem(row, single_best, method);
+            let mut answers = models.answer(position, self.specs.len(), &eligible, problem_for)?;
             if !self.experiment.keep_predictions {
                 answers.iter_mut().for_each(|scored| scored.answer = None);
             }
@@ -143,9 +159,14 @@ impl<'a> CrossValidation<'a> {
     fn held_out_problem(&self, row: usize, single_best: usize, method: Method) -> HeldOutProblem<'_> {
         let is_charged = self.experiment.charge_feature_costs && method != Method::Baseline;
         let charge = || charges::feature_charge(&self.scope.goal, self.problems, row);
+        let (values, failures) = match &self.completed {
+            Some(completed) => (&completed.values, &completed.failures),
+            None => (&self.problems.training.values, &self.problems.failures),
+        };
         HeldOutProblem {
             outcomes: self.problems.training.outcomes(row),
-            failures: self.problems.failures.row(row),
+            values: values.row(row),
+            failures: failures.row(row),
             cost_sign: self.problems.training.cost_sign(),
             single_best,
             feature_charge: is_charged.then(charge).flatten(),
@@ -174,7 +195,8 @@ impl<'a> CrossValidation<'a> {
         // Where most algorithms ran only once, a baseline that saw a problem would simply recall its results.
         let training = &self.problems.training;
         let results: usize = training.values.rows().map(|row| row.known().count()).sum();
-        let in_hindsight = if 2 * results < 3 * training.algorithm_count() {
+        let is_of_histories = 2 * results < 3 * training.algorithm_count();
+        let in_hindsight = if is_of_histories {
             collected[0].by_problem.clone()
         } else {
             self.score_baseline_in_hindsight()
@@ -188,6 +210,7 @@ impl<'a> CrossValidation<'a> {
             by_split: model.by_split,
             answers: model.answers,
             hindsight_baseline: hindsight_baseline.clone(),
+            is_of_histories,
         };
         self.specs.iter().zip(collected).map(score).collect()
     }
@@ -195,10 +218,12 @@ impl<'a> CrossValidation<'a> {
     /// The baseline of all problems, scored on each as often as that is held out.
     fn score_baseline_in_hindsight(&self) -> Vec<MeasureSums> {
         let training = &self.problems.training;
-        let prediction = Baseline::of(training).prediction();
+        let baseline = Baseline::of(training).prediction();
+        let applicability = Applicability::of(training);
         let mut times_held_out = vec![0; training.problem_count()];
         self.splits.iter().flat_map(|split| &split.rows).for_each(|&row| times_held_out[row] += 1);
         let score = |(row, times): (usize, usize)| {
+            let prediction = baseline.clone().limited_to(&applicability.eligible(training.features.row(row)));
             let problem = self.held_out_problem(row, prediction.pick, Method::Baseline);
             let once = MeasureSums::of_prediction(&prediction, &problem);
             let mut sums = MeasureSums::default();

@@ -1,5 +1,6 @@
 //! How good the advice is: hold problems out, predict them, and score the predictions.
 
+mod applicability;
 mod charges;
 #[cfg(feature = "tables")]
 mod compare;
@@ -14,6 +15,7 @@ mod schedules;
 mod score;
 mod split_models;
 mod splits;
+mod stopped;
 mod sums;
 #[cfg(feature = "tables")]
 mod tables;

@@ -10,6 +10,7 @@ use super::cross_validation::CrossValidation;
 use super::results::ScoredGroups;
 use super::schedules::ScheduleData;
 use super::splits::{FOLDS, MOST_SPLITS, Split};
+use super::stopped::CompletedOutcomes;
 use super::{Evaluation, Experiment, Protocol, charges};
 use crate::options::Options;
 use crate::schedule::{ScheduleOptions, Timings};
@@ -32,7 +33,7 @@ fn evaluate_in_pool(snapshot: &Snapshot, experiment: &Experiment, options: &Opti
         snapshot.sample_of_problems(&scope, experiment.most_problems.unwrap_or(usize::MAX), control)?;
     let training = &problems.training;
 
-    let specs = experiment.model_specs(options, training.ranked_rows().len())?;
+    let specs = experiment.model_specs(options, training.voting_rows().len())?;
     if experiment.most_problems.is_none() {
         // A page evaluates a sample with several methods, each of which reads only some of its settings.
         experiment.refuse_unused(&specs, options)?;
@@ -97,6 +98,7 @@ fn evaluate_in_pool(snapshot: &Snapshot, experiment: &Experiment, options: &Opti
         splits: &splits,
         specs: &specs,
         schedule_data,
+        completed: CompletedOutcomes::new(&problems, &scope.goal),
         control,
     };
     let scores = cross_validation.run()?;
@@ -238,8 +240,9 @@ fn notices_of_schedules(experiment: &Experiment, specs: &[ModelSpec]) -> Vec<Not
 }
 
 fn lowered_ks(specs: &[ModelSpec], training: &TrainingSet, splits: &[Split]) -> Vec<Notice> {
-    let ranked_in = |split: &Split| split.rows.iter().filter(|&&row| training.is_ranked(row)).count();
-    let fewest = training.ranked_rows().len() - splits.iter().map(ranked_in).max().unwrap_or(0);
+    let voters = training.voting_rows();
+    let voters_in = |split: &Split| split.rows.iter().filter(|row| voters.binary_search(row).is_ok()).count();
+    let fewest = voters.len() - splits.iter().map(voters_in).max().unwrap_or(0);
     let mut notices = Vec::new();
     for spec in specs {
         let Some(k) = spec.settings.k else { continue };

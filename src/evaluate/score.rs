@@ -92,6 +92,8 @@ pub struct Score {
     /// Where algorithms are nearly tied, holding a problem out tips the baseline towards whichever loses on it,
     /// so that even a coin seems to beat it. A win over the baseline must therefore hold against this one too.
     pub(super) hindsight_baseline: Arc<Sample>,
+    /// Whether most algorithms ran only once, as in a tuning history.
+    pub(super) is_of_histories: bool,
 }
 
 impl Score {
@@ -140,7 +142,19 @@ impl Score {
     }
 
     pub(super) fn withholds(&self, measure: Measure) -> bool {
-        measure.rests_on_picks() && self.sample.total.value(Measure::KnownPicks) < KNOWN_ENOUGH
+        measure.rests_on_picks() && self.has_mostly_unknown_picks()
+    }
+
+    /// A method most of whose picks are unknown is judged only on what ran, which is not what it advises.
+    ///
+    /// In tuning histories no pick can be known, and the advice is the order of new configurations.
+    pub(super) fn can_win(&self, measure: Measure) -> bool {
+        let is_ranking = matches!(measure, Measure::Spearman | Measure::Kendall);
+        !self.has_mostly_unknown_picks() || (self.is_of_histories && is_ranking)
+    }
+
+    fn has_mostly_unknown_picks(&self) -> bool {
+        self.sample.total.value(Measure::KnownPicks) < KNOWN_ENOUGH
     }
 
     /// This score's first measure minus the other's second, in each unit that knows both. Only their signs and

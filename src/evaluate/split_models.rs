@@ -5,8 +5,10 @@ use std::sync::Arc;
 use whichalgo_core::control::Control;
 use whichalgo_core::error::Result;
 use whichalgo_learn::neighbors::{Scale, Scaling};
-use whichalgo_learn::next::Planner;
-use whichalgo_learn::{Method, Model, ModelSpec, Output, Prediction, Totals, TrainingSet, predict_all};
+use whichalgo_learn::next::{PlanQuery, Planner};
+use whichalgo_learn::{
+    Eligible, Method, Model, ModelSpec, Output, Prediction, Totals, TrainingSet, predict_all,
+};
 
 use super::leave_out::{LeaveOutSearch, LeaveOutVoter};
 use super::measures::MOST_TRIALS;
@@ -96,17 +98,18 @@ impl<'a> SplitModels<'a> {
         &self,
         position: usize,
         count: usize,
+        eligible: &Eligible,
         problem_for: impl Fn(Method) -> HeldOutProblem<'p>,
     ) -> Result<Vec<ScoredAnswer>> {
-        let predictions: Vec<Option<Prediction>> =
-            self.trained.iter().map(|trained| self.predict(trained, position)).collect();
+        let predict = |trained| Some(self.predict(trained, position)?.limited_to(eligible));
+        let predictions: Vec<Option<Prediction>> = self.trained.iter().map(predict).collect();
         let sizing = self.specs.iter().position(|spec| *spec == ModelSpec::for_set_size());
         let set_size = sizing.and_then(|at| predictions[at].as_ref()).map_or(1, Prediction::set_size);
         let mut answers = Vec::with_capacity(count);
         for (at, prediction) in predictions.into_iter().enumerate().take(count) {
             let problem = problem_for(self.specs[at].method);
             answers.extend(match &self.trained[at] {
-                Trained::Planner(planner) => Some(self.replay_trials(planner, position, &problem)),
+                Trained::Planner(planner) => Some(self.replay_trials(planner, position, eligible, &problem)),
                 Trained::Scheduler(scheduler, data) => Some(data.answer(
                     scheduler,
                     self.context.rows[position],
@@ -139,10 +142,12 @@ impl<'a> SplitModels<'a> {
         &self,
         planner: &Planner,
         position: usize,
+        eligible: &Eligible,
         problem: &HeldOutProblem<'_>,
     ) -> ScoredAnswer {
         let features = Some(self.features(position)).filter(|features| !features.is_empty());
-        let order = planner.replay(features, problem.outcomes.values, problem.failures, MOST_TRIALS);
+        let query = PlanQuery { features, eligible, known: &[] };
+        let order = planner.replay(query, problem.values, problem.failures, MOST_TRIALS);
         let mut steps = vec![f64::NAN; self.context.all.algorithm_count()];
         for (step, &algorithm) in order.iter().enumerate() {
             steps[algorithm] = step as f64;

@@ -8,12 +8,13 @@ use whichalgo_core::error::{Result, bail, counted};
 use whichalgo_core::message::{command, message, setting};
 use whichalgo_core::random::seeded;
 use whichalgo_learn::TrainingSet;
+use whichalgo_learn::twins::group_count;
 
 use super::sample::Unit;
 use crate::snapshot::ProblemSet;
 
 choice! {
-    /// How problems are held out.
+    /// How problems are held out. Twins, problems with identical features, are held out together.
     Protocol, "protocol" {
         /// Each problem in turn.
         Loo = "loo",
@@ -52,6 +53,22 @@ fn by_key(keys: impl Iterator<Item = Option<u32>>) -> Vec<Split> {
     rows_by_key.into_iter().map(|(key, rows)| Split { number: key as usize, rows }).collect()
 }
 
+/// Twins that the user put in one group come apart as that group does, under a protocol that divides groups.
+fn problems_with_their_twins(set: &ProblemSet) -> Vec<Split> {
+    let mut units = Vec::new();
+    for twins in by_key(set.twins.iter().copied().map(Some)) {
+        let is_one_group =
+            twins.rows.iter().all(|&row| set.stated_groups[row] == set.stated_groups[twins.rows[0]]);
+        if is_one_group {
+            units.extend(twins.rows.into_iter().map(|row| Split { number: row, rows: vec![row] }));
+        } else {
+            units.push(Split { number: twins.rows[0], ..twins });
+        }
+    }
+    units.sort_by_key(|unit| unit.number);
+    units
+}
+
 impl Protocol {
     /// What is held out whole.
     pub(crate) fn unit(self) -> Unit {
@@ -77,7 +94,7 @@ impl Protocol {
         let units = match self {
             Self::Groups | Self::GroupKfold => by_key(set.training.groups.iter().copied().map(Some)),
             Self::Folds => by_key(set.problems.iter().map(|problem| problem.fold)),
-            _ => (0..problems).map(|row| Split { number: row, rows: vec![row] }).collect(),
+            _ => problems_with_their_twins(set),
         };
         let count = count.unwrap_or(if self == Self::Holdout { HOLDOUT_SPLITS } else { FOLDS });
         self.check_count(count)?;
@@ -89,11 +106,14 @@ impl Protocol {
                 setting("protocol").to(Self::Kfold)
             ]);
         }
-        self.check_units(units.len(), count)?;
+        // Twins make fewer folds, and are no reason to refuse.
+        let most_units = if self.keeps_groups() { group_count(&set.stated_groups) } else { problems };
+        self.check_units(if units.len() > 1 { most_units } else { units.len() }, count)?;
+        let folds = count.min(units.len());
         Ok(match self {
             Self::Folds | Self::Loo | Self::Groups => units,
-            Self::Kfold | Self::GroupKfold => deal(units, count, seed),
-            Self::Holdout => (0..count).map(|number| hold_out(problems, number, seed)).collect(),
+            Self::Kfold | Self::GroupKfold => deal(units, folds, seed),
+            Self::Holdout => (0..count).map(|number| hold_out(&units, number, seed)).collect(),
         })
     }
 
@@ -141,10 +161,11 @@ fn deal(mut units: Vec<Split>, folds: usize, seed: u64) -> Vec<Split> {
     splits
 }
 
-fn hold_out(problems: usize, number: usize, seed: u64) -> Split {
-    let mut rows: Vec<usize> = (0..problems).collect();
-    rows.shuffle(&mut seeded(seed, u64::MAX - 1 - number as u64));
-    let mut rows = rows.split_off((TRAINING_SHARE * problems as f64).round() as usize);
+fn hold_out(units: &[Split], number: usize, seed: u64) -> Split {
+    let mut units: Vec<&Split> = units.iter().collect();
+    units.shuffle(&mut seeded(seed, u64::MAX - 1 - number as u64));
+    let held_out = &units[(TRAINING_SHARE * units.len() as f64).round() as usize..];
+    let mut rows: Vec<usize> = held_out.iter().flat_map(|unit| unit.rows.iter().copied()).collect();
     rows.sort_unstable();
     Split { number, rows }
 }

@@ -23,7 +23,9 @@ pub(super) struct MeasureSums {
 /// A held-out problem, with what really happened on it.
 pub(super) struct HeldOutProblem<'a> {
     pub outcomes: Outcomes<'a>,
-    /// For each algorithm, the share of its runs that failed.
+    /// The values of the outcomes, and estimates for the runs that were stopped.
+    pub values: SparseRow<'a, f64>,
+    /// For each of those, the share of its runs that failed.
     pub failures: SparseRow<'a, f32>,
     /// Multiplying a value by this makes lower better.
     pub cost_sign: f64,
@@ -50,7 +52,7 @@ pub(super) struct Achieved {
 
 impl HeldOutProblem<'_> {
     fn run(&self, algorithm: usize) -> Achieved {
-        let value = self.outcomes.values[algorithm];
+        let value = self.values[algorithm];
         let failed = f64::from(self.failures[algorithm]);
         match self.feature_charge.filter(|_| failed < 1.0) {
             None => Achieved { value, failed },
@@ -69,12 +71,12 @@ impl HeldOutProblem<'_> {
     }
 
     fn lowest_cost(&self) -> f64 {
-        self.outcomes.values.cells().iter().map(|&value| self.cost(value)).fold(f64::NAN, f64::min)
+        self.values.cells().iter().map(|&value| self.cost(value)).fold(f64::NAN, f64::min)
     }
 
     /// Where one algorithm ran, it is trivially the best, and would pass for a pick without regret.
     fn offers_a_choice(&self) -> bool {
-        self.outcomes.values.cells().iter().filter(|value| !value.is_nan()).count() > 1
+        self.values.cells().iter().filter(|value| !value.is_nan()).count() > 1
     }
 }
 
@@ -145,7 +147,8 @@ impl MeasureSums {
 
     /// Scores a pick, and the algorithms in the order in which they would be tried.
     pub fn of_trials(pick: usize, order: &[usize], problem: &HeldOutProblem<'_>) -> Self {
-        let mut sums = Self::of_achieved(problem.run(pick), problem);
+        let is_known = !problem.outcomes.values[pick].is_nan();
+        let mut sums = Self::of_achieved(problem.run(pick), is_known, problem);
         if !problem.offers_a_choice() {
             return sums;
         }
@@ -158,20 +161,20 @@ impl MeasureSums {
         sums
     }
 
-    /// Scores what a pick or a schedule came to.
-    pub fn of_achieved(achieved: Achieved, problem: &HeldOutProblem<'_>) -> Self {
+    /// Scores what a pick or a schedule came to, which is an estimate unless it `is_known`.
+    pub fn of_achieved(achieved: Achieved, is_known: bool, problem: &HeldOutProblem<'_>) -> Self {
         let mut sums = Self::default();
         let lowest_cost = problem.lowest_cost();
         if lowest_cost.is_nan() {
             return sums;
         }
-        sums.set(Measure::KnownPicks, f64::from(!achieved.value.is_nan()));
+        sums.set(Measure::KnownPicks, f64::from(is_known));
         sums.set(Measure::FailedPicks, achieved.failed);
         sums.set(Measure::Solved, 1.0 - achieved.failed);
         if !problem.offers_a_choice() {
             return sums;
         }
-        let single_best = problem.outcomes.values[problem.single_best];
+        let single_best = problem.values[problem.single_best];
         let regret = problem.cost(achieved.value) - lowest_cost;
         let single_best_regret = problem.cost(single_best) - lowest_cost;
         sums.set(Measure::Regret, regret);

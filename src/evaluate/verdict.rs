@@ -35,8 +35,11 @@ pub(crate) struct Lead {
 }
 
 impl Lead {
-    /// Nothing where either lacks the measure.
+    /// Nothing where either lacks the measure, or most of the method's picks cannot be scored.
     pub fn new(score: &Score, baseline: &Score, measure: Measure) -> Option<Self> {
+        if !score.can_win(measure) {
+            return None;
+        }
         let held_out = score.estimate_minus(baseline, measure)?;
         let is_ahead = measure.sign() * held_out.value > 0.0;
         let mut p_value = held_out.p_value();
@@ -95,7 +98,8 @@ pub(super) fn judge(scores: &[Score]) -> Vec<Judgement> {
 }
 
 impl Evaluation {
-    /// How a score stands against the baseline; nothing for a measure that does not decide or is not known.
+    /// How a score stands against the baseline; nothing for a measure that does not decide or is not known,
+    /// and for a method most of whose picks have no known outcome.
     ///
     /// Sets are judged by `hamming_loss`, rankings by `spearman`, picks and schedules by `regret`, and series
     /// of trials by `regret_at_3`, `_5` and `_10`. Where no method is better than the baseline, the chance
@@ -141,11 +145,13 @@ impl Evaluation {
         let known = score.sample.total.ratio(Measure::KnownPicks);
         let scored = known.sum.round() as usize;
         let picks = known.weight.round() as usize;
+        let has_stopped_runs = !self.problem_set.training.stopped.cells().is_empty();
         (scored < picks).then(|| {
             notice!(
                 LeftOut,
-                "{scored} of the {picks} picks of {} could be scored; the others never ran on their problem",
-                self.label(score)
+                "{scored} of the {picks} picks of {} could be scored; the others never ran on their problem{}",
+                self.label(score),
+                if has_stopped_runs { ", or were stopped and count as an estimate" } else { "" }
             )
             .about(Field::Method, score.method)
             .about(Field::Count, scored)

@@ -1,11 +1,9 @@
 //! What each algorithm gains on each problem over having no algorithm at all.
 
-use whichalgo_core::objective::FailureScore;
 use whichalgo_core::stats::summary::{HEADROOM, without_headroom};
 use whichalgo_learn::sparse::Sparse;
 
-use crate::snapshot::ProblemSet;
-use crate::targets::Goal;
+use super::failures::PenalizedValues;
 
 pub(super) struct Gains {
     /// Never negative, and with [`HEADROOM`]. Only problems on which several algorithms ran have a row.
@@ -26,22 +24,15 @@ pub(super) struct Worth {
 }
 
 impl Gains {
-    pub fn new(problems: &ProblemSet, goal: &Goal) -> Self {
-        let values = &problems.training.values;
-        let cost_sign = problems.training.cost_sign();
+    pub fn new(penalized: &PenalizedValues, cost_sign: f64) -> Self {
+        let values = &penalized.values;
         let cost = |value: f64| cost_sign * value * HEADROOM;
         let table = Sparse::new(values.column_count());
         let mut gains = Self { table, empty_cost: 0.0, cost_sign, starts_from_failure: false };
-        for (row, problem) in values.rows().zip(&problems.problems) {
+        for (row, &failure) in values.rows().zip(&penalized.failure_scores) {
             if row.known().nth(1).is_none() {
                 continue;
             }
-            let failure = match goal.failure_score {
-                _ if goal.time_weight > 0.0 || goal.is_relative() => None,
-                FailureScore::Value(score) => Some(score),
-                FailureScore::Par10 => problem.cutoff.map(|cutoff| (10.0 * cutoff).min(f64::MAX)),
-                _ => None,
-            };
             let worst = row.known().map(|(_, value)| value).chain(failure).map(cost).fold(f64::MIN, f64::max);
             gains.table.push_entries(row.known().map(|(algorithm, value)| (algorithm, worst - cost(value))));
             gains.empty_cost += worst;

@@ -1,15 +1,17 @@
 //! What each algorithm is worth to a portfolio: a set of algorithms of which the best counts on each problem.
 
+mod failures;
 mod gains;
 mod subset;
 
 use whichalgo_core::error::{Result, bail, counted};
 use whichalgo_core::message::{Field, Notice, message, notice, setting};
 use whichalgo_core::stats::ranks::round_for_ranking;
-use whichalgo_learn::HeadToHead;
+use whichalgo_learn::{HeadToHead, TrainingSet};
 #[cfg(feature = "tables")]
 use whichalgo_tables::table::{Columns, Table};
 
+use self::failures::PenalizedValues;
 use self::gains::Gains;
 use crate::options::{LABEL_SETTINGS, Options};
 use crate::snapshot::{ProblemSet, ResolvedScope, Snapshot};
@@ -74,12 +76,19 @@ pub(crate) fn portfolio(snapshot: &Snapshot, size: Option<usize>, options: &Opti
         bail!([Value: size], message!["there is no portfolio of {size} among {count} algorithms; give ", setting("n"), " from 1 to {count}"]);
     }
     let problems = snapshot.problems(&scope, &options.control)?;
-    let gains = Gains::new(&problems, &scope.goal);
+    let penalized = PenalizedValues::new(&problems, &scope.goal);
+    let gains = Gains::new(&penalized, scope.goal.cost_sign());
     if gains.problem_count() == 0 {
         bail!("no stored problem has results of two or more algorithms, so none can be compared; add some");
     }
     let mut notices = scope.notices.clone();
     notices.extend(caveats(&scope, &problems, &gains));
+    notices.extend(penalized.assumed_cutoff.map(|seconds| {
+        notice!(
+            FailedRuns,
+            "a failed run without a cutoff counts as ten times the longest runtime, {seconds} s"
+        )
+    }));
     let mut members: Vec<usize> = (0..count).collect();
     if let Some(size) = size {
         let found = subset::best(&gains, size, &options.control)?;
@@ -91,7 +100,8 @@ pub(crate) fn portfolio(snapshot: &Snapshot, size: Option<usize>, options: &Opti
             ));
         }
     }
-    let alone = HeadToHead::new(&problems.training).mean_values();
+    let training = TrainingSet { values: penalized.values, ..problems.training.clone() };
+    let alone = HeadToHead::new(&training).mean_values();
     let worth = gains.worth_within(&members);
     let contribution = |&algorithm: &usize| Contribution {
         algorithm: scope.algorithms.names[algorithm].clone(),
@@ -131,7 +141,7 @@ fn caveats(scope: &ResolvedScope, problems: &ProblemSet, gains: &Gains) -> Vec<N
                 "a failed run counts only as its problem's worst result, so the one algorithm that \
              succeeds on a problem gains nothing by it; give ",
                 setting("failure_score"),
-                " a number, or the runs a cutoff"
+                " a number"
             ]
         ));
     }

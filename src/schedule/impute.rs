@@ -1,13 +1,14 @@
 //! Makes the learner's training set: a complete table of runtimes, for a bounded number of solvers.
 //!
 //! A run that was cut short is a lower bound, and one never made is a lower bound of 0. Each takes the runtime
-//! of a similar problem on which the solver needed longer than that.
+//! of a similar problem on which the solver needed longer than that. A solver fails where it does not apply.
 
 use std::collections::BTreeMap;
 
 use rand::RngExt;
 use whichalgo_core::matrix::Matrix;
 use whichalgo_core::random::{Random, seeded};
+use whichalgo_learn::Applicability;
 
 use super::learn::TrainingSet;
 use super::timings::{Ending, TimedRun, Timings};
@@ -62,6 +63,8 @@ pub(super) struct Prepared {
     pub training: TrainingSet,
     /// The scope's algorithm in each column.
     pub algorithms: Vec<usize>,
+    /// By the scope's algorithms.
+    pub applicability: Applicability,
     /// How many runtimes were filled in.
     pub imputed: usize,
 }
@@ -80,10 +83,19 @@ pub(super) fn prepare(timings: &Timings, rows: &[usize], seed: u64) -> Option<Pr
     if algorithms.is_empty() {
         return None;
     }
-    let cell =
-        |problem: &Runtimes, algorithm| problem.get(algorithm).copied().unwrap_or(Runtime::AtLeast(0.0));
-    let row_of = |problem| algorithms.iter().map(|algorithm| cell(problem, algorithm)).collect::<Vec<_>>();
-    let table = Matrix::from_rows(algorithms.len(), known.iter().map(row_of));
+    let stored = &timings.set.training;
+    let applicability = Applicability::fit(stored, &rows);
+    let row_of = |(&row, problem): (&usize, &Runtimes)| {
+        let eligible = applicability.eligible(stored.features.row(row));
+        let never_made = |algorithm| match eligible.contains(algorithm) {
+            true => Runtime::AtLeast(0.0),
+            false => Runtime::Exactly(f32::INFINITY),
+        };
+        let cell =
+            |&algorithm: &usize| problem.get(&algorithm).copied().unwrap_or_else(|| never_made(algorithm));
+        algorithms.iter().map(cell).collect::<Vec<_>>()
+    };
+    let table = Matrix::from_rows(algorithms.len(), rows.iter().zip(&known).map(row_of));
 
     let names = &timings.steps.names;
     let outcomes = |row: usize| names.iter().map(move |name| timings.problems[row].step(name));
@@ -91,27 +103,19 @@ pub(super) fn prepare(timings: &Timings, rows: &[usize], seed: u64) -> Option<Pr
         outcomes(row).map(|own| (own.seconds / timings.cutoff).min(2.0) as f32).collect::<Vec<_>>()
     };
     let solves = |&row: &usize| outcomes(row).map(|own| own.solves).collect::<Vec<_>>();
-    let stored = &timings.set.training;
     let training = TrainingSet {
         features: stored.features.select_rows(&rows),
         runtimes: complete(&table, &mut seeded(seed, u64::MAX)),
         step_costs: Matrix::from_rows(names.len(), rows.iter().map(costs)),
         step_solves: Matrix::from_rows(names.len(), rows.iter().map(solves)),
-        groups: renumbered(rows.iter().map(|&row| stored.groups[row])),
+        groups: stored.validation_groups(&rows, FEWEST_GROUPS),
+        applies_everywhere: algorithms
+            .iter()
+            .map(|&algorithm| applicability.applies_everywhere(algorithm))
+            .collect(),
     };
     let imputed = table.cells().iter().filter(|cell| cell.exact().is_none()).count();
-    Some(Prepared { training, algorithms, imputed })
-}
-
-fn renumbered(groups: impl ExactSizeIterator<Item = u32>) -> Vec<u32> {
-    let count = groups.len() as u32;
-    let mut numbers = BTreeMap::new();
-    let number = |group| {
-        let next = numbers.len() as u32;
-        *numbers.entry(group).or_insert(next)
-    };
-    let groups: Vec<u32> = groups.map(number).collect();
-    if numbers.len() < FEWEST_GROUPS { (0..count).collect() } else { groups }
+    Some(Prepared { training, algorithms, applicability, imputed })
 }
 
 /// The algorithms that ever finish, in order. Of too many, each next one is that which most lowers the PAR10

@@ -12,6 +12,9 @@ pub(crate) enum Replayed {
     Unknown,
 }
 
+/// The seconds that an algorithm would have needed, had its run not been cut short. Nothing leaves that unknown.
+type Guess<'a> = &'a dyn Fn(usize) -> Option<f64>;
+
 /// What one step did.
 struct Spent {
     seconds: f64,
@@ -20,17 +23,25 @@ struct Spent {
 
 impl Timings {
     /// One outcome for each repetition of the problem's runs. The steps come core by core.
-    pub(crate) fn replay(&self, row: usize, steps: &[ScheduleStep]) -> Vec<Replayed> {
+    pub(crate) fn replay(&self, row: usize, steps: &[ScheduleStep], guess: Guess<'_>) -> Vec<Replayed> {
         let problem = &self.problems[row];
         let repetitions = problem.runs_by_algorithm().map(<[TimedRun]>::len).max().unwrap_or(1);
         let replay_all_cores = |repetition: usize| {
             let cores = steps.chunk_by(|a, b| a.core == b.core);
-            cores.map(|steps| self.replay_core(row, steps, repetition)).fold(Replayed::Unsolved, earlier)
+            cores
+                .map(|steps| self.replay_core(row, steps, repetition, guess))
+                .fold(Replayed::Unsolved, earlier)
         };
         (0..repetitions).map(replay_all_cores).collect()
     }
 
-    fn replay_core(&self, row: usize, steps: &[ScheduleStep], repetition: usize) -> Replayed {
+    fn replay_core(
+        &self,
+        row: usize,
+        steps: &[ScheduleStep],
+        repetition: usize,
+        guess: Guess<'_>,
+    ) -> Replayed {
         let problem = &self.problems[row];
         let cutoff = self.cutoff_of(row);
         let mut clock = 0.0;
@@ -42,7 +53,10 @@ impl Timings {
                 }
                 Action::Run => {
                     let limit = step.seconds.unwrap_or(f64::INFINITY).min(cutoff - clock);
-                    self.stored_run(problem, &step.name, repetition).and_then(|run| spend(run, limit, cutoff))
+                    let run = self.stored_run(problem, &step.name, repetition);
+                    run.and_then(|run| {
+                        spend(run, limit, cutoff).or_else(|| spend_by_guess(run, limit, guess))
+                    })
                 }
             };
             let Some(spent) = spent else { return Replayed::Unknown };
@@ -79,6 +93,11 @@ fn spend(run: &TimedRun, limit: f64, cutoff: f64) -> Option<Spent> {
     };
     let solves = run.ending == Ending::Solved && run.seconds <= limit;
     (!was_cut_short || limit <= run.seconds).then_some(Spent { seconds: run.seconds.min(limit), solves })
+}
+
+fn spend_by_guess(run: &TimedRun, limit: f64, guess: Guess<'_>) -> Option<Spent> {
+    let seconds = guess(run.algorithm)?.max(run.seconds);
+    Some(Spent { seconds: seconds.min(limit), solves: seconds <= limit })
 }
 
 fn earlier(first: Replayed, second: Replayed) -> Replayed {

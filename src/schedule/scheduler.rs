@@ -6,7 +6,7 @@ use whichalgo_core::choice::choice;
 use whichalgo_core::control::Control;
 use whichalgo_core::error::{Result, bail, counted, list_names};
 use whichalgo_core::message::{Field, Notice, notice};
-use whichalgo_learn::Settings;
+use whichalgo_learn::{Applicability, Settings};
 
 use super::impute::{Prepared, prepare};
 use super::learn::{Model, Slot};
@@ -68,6 +68,9 @@ pub struct Scheduler {
     model: Arc<Model>,
     /// By the model's columns.
     algorithms: Arc<[String]>,
+    /// By the model's columns, the algorithms' columns in `applicability`.
+    columns: Arc<[usize]>,
+    applicability: Arc<Applicability>,
     /// Those that the model reads.
     features: Arc<[String]>,
     /// All features of the training set.
@@ -102,6 +105,8 @@ impl Scheduler {
             shows_cores: timings.cores.is_some(),
             notices: findings(timings, &prepared, &model).into(),
             model: Arc::new(model),
+            columns: prepared.algorithms.into(),
+            applicability: Arc::new(prepared.applicability),
         };
         scheduler.opening = scheduler.make_opening(&timings.steps.names);
         Ok(scheduler)
@@ -141,8 +146,9 @@ impl Scheduler {
         for (&column, &value) in self.model.features.iter().zip(features) {
             all[column] = value;
         }
+        let eligible = self.applicability.eligible(&all).select(self.columns.iter().copied().map(Some));
         let mut steps = Vec::new();
-        for (slots, core) in self.model.rest(&all).iter().zip(1..) {
+        for (slots, core) in self.model.rest(&all, eligible).iter().zip(1..) {
             steps.extend(slots.iter().map(|&slot| self.run(core, slot)));
             if let Some(last) = steps.last_mut() {
                 last.seconds = None;
@@ -222,6 +228,7 @@ fn findings(timings: &Timings, prepared: &Prepared, model: &Model) -> Vec<Notice
         );
         notices.push(estimated.about(Field::Count, prepared.imputed));
     }
+    notices.extend(prepared.applicability.notice());
     if model.is_static() {
         let reason = if timings.scope.features.len() == 0 {
             "the store has no features"

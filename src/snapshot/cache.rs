@@ -29,6 +29,7 @@ pub(super) enum Key {
     Tasks,
     Problems { scope: Arc<str>, most: usize },
     Totals { scope: Arc<str> },
+    Applicability { scope: Arc<str> },
     Index { scope: Arc<str> },
     Model { scope: Arc<str>, spec: ModelSpec },
     StaleModel { saved_as: String, revision: u64 },

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 use whichalgo_core::control::Control;
 use whichalgo_core::error::Result;
@@ -22,6 +22,7 @@ pub(crate) struct WrittenProblem {
     /// Scaled; nothing where the problem was removed.
     pub point: Option<Vec<f64>>,
     pub is_ranked: bool,
+    lacks_features: bool,
 }
 
 /// A problem that a search found.
@@ -56,7 +57,9 @@ pub(crate) struct SearchIndex {
     tail_ids: Vec<u32>,
     /// By id: whether the base is out of date about the problem.
     outdated: Vec<bool>,
-    /// By id: whether the problem exists and has labels.
+    /// The problems without any feature value, which are nobody's neighbours.
+    featureless: HashSet<u32>,
+    /// By id: whether the problem exists, and has labels and features.
     pub ranked: Vec<bool>,
     pub ranked_count: usize,
     /// How many problems can be found.
@@ -112,7 +115,15 @@ impl SearchIndex {
         };
         let writes = snapshot.tables().written_since_index()?;
         let written = writes.into_par_iter().with_min_len(4096).map(read).collect::<Result<_>>()?;
-        Ok(Self::new(base, features, written, snapshot))
+        let mut index = Self::new(base, features, written, snapshot);
+        let in_base = match earlier {
+            Some(earlier) => earlier.featureless.iter().copied().collect(),
+            None => index.featureless_in_base(snapshot)?,
+        };
+        let unchanged = in_base.into_iter().filter(|&id| !index.outdated[id as usize]);
+        let written = index.written.iter().filter(|problem| problem.lacks_features).map(|problem| problem.id);
+        index.leave_out(unchanged.chain(written).collect());
+        Ok(index)
     }
 
     /// An index of its own for a scope with a filter, another scale or metric, or fewer features or algorithms.
@@ -123,6 +134,7 @@ impl SearchIndex {
             let facts = record.facts();
             let runs = scope.runs(snapshot, id, record)?;
             let is_ranked = runs.map(|runs| is_ranked(&runs, &facts, &scope.goal, &scope.algorithms));
+            let is_ranked = is_ranked.filter(|_| has_features(record, &scope.features));
             Ok(is_ranked.map(|is_ranked| Member::new(id, record, &facts, is_ranked)))
         };
         let values =
@@ -152,7 +164,49 @@ impl SearchIndex {
         let tail = Index::plain(features.len(), &points);
         let ranked_count = ranked.iter().filter(|&&ranked| ranked).count();
         let problem_count = snapshot.problem_count();
-        Self { base, features, written, tail, tail_ids, outdated, ranked, ranked_count, problem_count }
+        let featureless = HashSet::default();
+        Self {
+            base,
+            features,
+            written,
+            tail,
+            tail_ids,
+            outdated,
+            featureless,
+            ranked,
+            ranked_count,
+            problem_count,
+        }
+    }
+
+    /// The stored index holds them at the medians, so only the records at that point are read.
+    fn featureless_in_base(&self, snapshot: &Snapshot) -> Result<Vec<u32>> {
+        let catalog = snapshot.catalog();
+        if self.features.ids.iter().any(|&id| catalog.features.uses(id) == catalog.problem_count) {
+            return Ok(Vec::new());
+        }
+        let medians = self.base.head.scale.apply(&vec![f64::NAN; self.features.len()]);
+        let mut featureless = Vec::new();
+        for id in self.base.index.reaching(&medians, |_| 0.0) {
+            if !self.outdated[id as usize]
+                && !has_features(&ProblemRecord::load(snapshot.tables(), id)?, &self.features)
+            {
+                featureless.push(id);
+            }
+        }
+        Ok(featureless)
+    }
+
+    fn leave_out(&mut self, featureless: HashSet<u32>) {
+        for &id in &featureless {
+            self.ranked_count -= usize::from(std::mem::take(&mut self.ranked[id as usize]));
+        }
+        self.problem_count -= featureless.len();
+        self.featureless = featureless;
+    }
+
+    pub fn lacks_features(&self, id: u32) -> bool {
+        self.featureless.contains(&id)
     }
 
     pub fn point(&self, record: &ProblemRecord) -> Vec<f64> {
@@ -251,6 +305,11 @@ impl SearchIndex {
     }
 }
 
+/// Whether a problem has a value of some of these features, if there are any.
+pub(super) fn has_features(record: &ProblemRecord, features: &ColumnIndex) -> bool {
+    features.len() == 0 || record.facts().features.known().any(|(id, _)| features.column(id).is_some())
+}
+
 impl WrittenProblem {
     fn read(
         snapshot: &Snapshot,
@@ -263,11 +322,17 @@ impl WrittenProblem {
     ) -> Result<Self> {
         let tables = snapshot.tables();
         let Some(record) = tables.problem_if_any(id)? else {
-            return Ok(Self { id, revision, point: None, is_ranked: false });
+            return Ok(Self { id, revision, point: None, is_ranked: false, lacks_features: false });
         };
         let facts = record.facts();
         let point = base.head.scale.apply(&features.feature_row(&facts));
         let is_ranked = is_ranked(&record.runs(tables, id)?, &facts, goal, algorithms);
-        Ok(Self { id, revision, point: Some(point), is_ranked })
+        Ok(Self {
+            id,
+            revision,
+            point: Some(point),
+            is_ranked,
+            lacks_features: !has_features(&record, features),
+        })
     }
 }

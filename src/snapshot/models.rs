@@ -10,7 +10,7 @@ use whichalgo_core::message::{Notice, command, message, notice, setting};
 use whichalgo_learn::next::Planner;
 use whichalgo_learn::parameters::Surrogate;
 use whichalgo_learn::voting::Voter;
-use whichalgo_learn::{Model, ModelSpec};
+use whichalgo_learn::{Applicability, Model, ModelSpec};
 
 use super::cache::{Cached, Key};
 use super::graph::NeighborGraph;
@@ -37,6 +37,8 @@ pub(crate) enum Predictor {
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Trained {
     pub predictor: Predictor,
+    /// Every prediction is limited to the algorithms that this finds eligible.
+    pub applicability: Arc<Applicability>,
     /// It learned from one problem in this many.
     pub(super) sampling_step: usize,
 }
@@ -65,7 +67,11 @@ impl Trained {
 
     pub fn notices(&self) -> Vec<Notice> {
         let of_model = self.model().map(Model::notices).unwrap_or_default();
-        sampling_notice(self.sampling_step).into_iter().chain(of_model).collect()
+        sampling_notice(self.sampling_step)
+            .into_iter()
+            .chain(of_model)
+            .chain(self.applicability.notice())
+            .collect()
     }
 }
 
@@ -74,6 +80,27 @@ impl Cached for Trained {
         // A model's encoding packs its numbers into about half the room.
         self.graph().map_or_else(|| 2 * encoded_size(self), NeighborGraph::bytes)
     }
+}
+
+impl Cached for Applicability {
+    fn bytes(&self) -> usize {
+        2 * encoded_size(self)
+    }
+}
+
+/// Where the scope's algorithms can run. All methods share it.
+pub(crate) fn applicability(
+    snapshot: &Snapshot,
+    scope: &ResolvedScope,
+    control: &Control,
+) -> Result<Arc<Applicability>> {
+    snapshot.cache.values.get_or_make(Key::Applicability { scope: scope.key.clone() }, || {
+        if scope.features.len() == 0 || scope.is_complete(snapshot.catalog()) {
+            return Ok(Applicability::default());
+        }
+        let sample = snapshot.sample_of_problems(scope, Applicability::MOST_PROBLEMS, control)?;
+        Ok(Applicability::of(&sample.training))
+    })
 }
 
 /// How many problems can vote.

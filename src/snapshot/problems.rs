@@ -1,5 +1,6 @@
 //! A scope's problems in memory, in the order of their names.
 
+use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
 use foldhash::HashMap;
@@ -10,6 +11,7 @@ use whichalgo_core::message::{Notice, notice};
 use whichalgo_learn::neighbors::Searcher;
 use whichalgo_learn::parameters::Configurations;
 use whichalgo_learn::sparse::Sparse;
+use whichalgo_learn::twins::{group_count, join_groups, twin_numbers};
 use whichalgo_learn::voting::NeighborSet;
 use whichalgo_learn::{Disagreement, Relative, RuntimeModel, SizeColumns, TrainingSet};
 
@@ -34,8 +36,14 @@ pub(crate) struct ProblemSet {
     pub problems: Vec<ProblemDetails>,
     /// The share of runs that failed, by problem and algorithm.
     pub failures: Sparse<f32>,
-    /// Whether some problems share a group.
+    /// Whether some problems share a group. Twins always do.
     pub has_groups: bool,
+    /// By row, a number that twins share.
+    pub twins: Vec<u32>,
+    /// By row, the number of the group that it was stored with, before twins joined any.
+    pub stated_groups: Vec<u32>,
+    /// How many problems have a feature value.
+    pub featured_count: usize,
     /// It holds one problem in this many.
     pub sampling_step: usize,
     pub notices: Vec<Notice>,
@@ -95,10 +103,11 @@ impl ProblemSet {
         let count = features.row_count();
         require_some(count)?;
         let of_task = (count == scope.task_problem_count(snapshot)).then_some(&features);
+        let twins = twin_numbers(&features);
         let training = TrainingSet {
             scale: Arc::new(scale(snapshot, scope, of_task, control)?),
             features,
-            groups: rows.groups,
+            groups: join_groups(&rows.groups, &twins),
             values: rows.values,
             maximize: scope.goal.maximize,
             relative: scope.goal.is_relative().then(|| Relative { default: scope.default_algorithm() }),
@@ -107,15 +116,19 @@ impl ProblemSet {
             ranks: rows.ranks,
             labels: rows.labels,
             runtimes: rows.runtimes,
+            stopped: rows.stopped,
             disagreements: rows.disagreements,
         };
         let mut notices = rows.caveats.notices(&scope.goal);
         notices.extend(sampling_notice(sampling_step));
         Ok(Self {
+            has_groups: group_count(&training.groups) < count,
+            featured_count: (0..count).filter(|&row| training.has_features(row)).count(),
             training,
             problems: rows.details,
             failures: rows.failures,
-            has_groups: rows.group_numbers.len() < count,
+            twins,
+            stated_groups: rows.groups,
             sampling_step,
             notices,
             metric_values: rows.metric_values,
@@ -161,6 +174,8 @@ struct Row {
     details: ProblemDetails,
     group: String,
     scored: ScoredProblem,
+    /// See [`TrainingSet::stopped`].
+    stopped: BTreeMap<usize, f64>,
     disagreements: Vec<Disagreement>,
 }
 
@@ -185,8 +200,33 @@ impl Row {
             reference_loss: scored.reference_loss(),
         };
         let group = facts.group_of(record).into();
-        Ok(Some(Self { details, group, scored, disagreements: disagreements.collect() }))
+        let stopped = stopped_runs(snapshot, scope, id, record, &scored)?;
+        Ok(Some(Self { details, group, scored, stopped, disagreements: disagreements.collect() }))
     }
+}
+
+/// For each algorithm whose runs were all stopped, the longest that one lasted.
+fn stopped_runs(
+    snapshot: &Snapshot,
+    scope: &ResolvedScope,
+    id: u32,
+    record: &ProblemRecord,
+    scored: &ScoredProblem,
+) -> Result<BTreeMap<usize, f64>> {
+    let values = scored.outcomes().values;
+    let mut stopped = BTreeMap::new();
+    if scope.goal.stopped_statuses.is_empty() || values.is_complete() {
+        return Ok(stopped);
+    }
+    let log = scope.runs(snapshot, id, record)?.unwrap_or_default();
+    for run in log.effective().rows.iter().filter(|run| run.is_stopped(snapshot.catalog())) {
+        let Some(algorithm) = scope.algorithms.column(run.algorithm) else { continue };
+        if values.get(algorithm).is_none() {
+            let longest: &mut f64 = stopped.entry(algorithm).or_default();
+            *longest = longest.max(run.runtime.unwrap_or(0.0));
+        }
+    }
+    Ok(stopped)
 }
 
 /// The problems read so far, table by table.
@@ -199,6 +239,7 @@ struct Rows {
     ranks: Sparse<f64>,
     labels: Sparse<Option<bool>>,
     runtimes: Sparse<f64>,
+    stopped: Sparse<f64>,
     failures: Sparse<f32>,
     disagreements: Vec<Vec<Disagreement>>,
     caveats: LabelCaveats,
@@ -216,6 +257,7 @@ impl Rows {
             ranks: Sparse::new(algorithms),
             labels: Sparse::new(algorithms),
             runtimes: Sparse::new(algorithms),
+            stopped: Sparse::new(algorithms),
             failures: Sparse::new(algorithms),
             disagreements: Vec::new(),
             caveats: LabelCaveats::default(),
@@ -234,6 +276,7 @@ impl Rows {
         self.labels.push(targets.labels.as_row());
         self.runtimes.push(targets.runtimes.as_row());
         self.failures.push(targets.failures.as_row());
+        self.stopped.push_entries(row.stopped);
         self.caveats.note(targets);
         self.disagreements.push(row.disagreements);
         self.details.push(row.details);

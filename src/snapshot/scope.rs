@@ -223,6 +223,12 @@ impl ResolvedScope {
         self.filter.notice_of_borrowed_runs()
     }
 
+    /// Whether the store's counts alone show that every algorithm ran on every problem.
+    pub fn is_complete(&self, catalog: &Catalog) -> bool {
+        let ran_on_all = |&id: &u32| catalog.algorithms.uses(id) == catalog.problem_count;
+        self.filter.is_empty() && self.algorithms.ids.iter().all(ran_on_all)
+    }
+
     pub fn has_filter(&self) -> bool {
         self.excludes_tasks() || !self.filter.is_empty()
     }

@@ -14,8 +14,9 @@ use whichalgo_learn::voting::{
 use whichalgo_learn::{Baseline, HeadToHead, Method, Model, ModelSpec};
 
 use super::graph::NeighborGraph;
+use super::index::has_features;
 use super::reading::{gather, problem_ids, scale, totals};
-use super::{Predictor, ProblemSet, ResolvedScope, SearchIndex, Snapshot, Trained};
+use super::{Predictor, ProblemSet, ResolvedScope, SearchIndex, Snapshot, Trained, models};
 use crate::store::ProblemRecord;
 
 /// What a training sample of a large store may take: 250,000 problems of 80 features and 20 algorithms.
@@ -50,7 +51,7 @@ pub(super) fn train(
         Some(k) => trainer.voter(k, earlier_graph)?,
         None => Predictor::Model(trainer.model()?),
     };
-    Ok(Trained { predictor, sampling_step: trainer.sampling_step.get() })
+    trainer.finish(predictor)
 }
 
 /// As [`train`], but always a model that needs no snapshot to answer.
@@ -62,7 +63,7 @@ pub(crate) fn train_standalone(
 ) -> Result<Trained> {
     let trainer = Trainer { snapshot, scope, spec, control, sampling_step: Cell::new(1) };
     let predictor = Predictor::Model(trainer.model()?);
-    Ok(Trained { predictor, sampling_step: trainer.sampling_step.get() })
+    trainer.finish(predictor)
 }
 
 struct Trainer<'a> {
@@ -75,6 +76,11 @@ struct Trainer<'a> {
 }
 
 impl Trainer<'_> {
+    fn finish(&self, predictor: Predictor) -> Result<Trained> {
+        let applicability = models::applicability(self.snapshot, self.scope, self.control)?;
+        Ok(Trained { predictor, applicability, sampling_step: self.sampling_step.get() })
+    }
+
     fn model(&self) -> Result<Model> {
         let is_large = self.snapshot.catalog().index_revision.is_some();
         if is_large && self.spec.method == Method::Baseline {
@@ -84,7 +90,7 @@ impl Trainer<'_> {
             return self.streamed_neighbor_model().map(Model::from);
         }
         let sample = self.sample()?;
-        self.require_ranked(sample.training.ranked_rows().len())?;
+        self.require_ranked(sample.training.voting_rows().len())?;
         Model::fit(self.spec, &sample.training, self.control)
     }
 
@@ -120,7 +126,10 @@ impl Trainer<'_> {
         let mut ranks = Sparse::new(scope.algorithms.len());
         let mut labels = Sparse::new(scope.algorithms.len());
         let if_ranked = |id, record: &ProblemRecord| {
-            Ok(scope.score(snapshot, id, record)?.filter(|problem| problem.targets.is_ranked()))
+            let has_features = has_features(record, &scope.features);
+            Ok(scope
+                .score(snapshot, id, record)?
+                .filter(|problem| has_features && problem.targets.is_ranked()))
         };
         let features = gather(snapshot, scope, problem_ids(snapshot)?, control, if_ranked, |problem| {
             ranks.push(problem.outcomes().ranks);
@@ -146,7 +155,7 @@ impl Trainer<'_> {
     fn require_ranked(&self, ranked: usize) -> Result<()> {
         let method = self.spec.method;
         if ranked == 0 && !method.capabilities().learns_from_lone_runs {
-            bail!([Method: method], message!["no stored problem has results of two or more algorithms, which {method} needs; add \
+            bail!([Method: method], message!["no stored problem has results of two or more algorithms and features, which {method} needs; add \
              some, or use ", setting("method").to(Method::Auto)]);
         }
         Ok(())

@@ -81,9 +81,9 @@ impl Transaction<'_> {
                 " (",
                 list_names(twins.iter().map(|twins| &twins.new)),
                 ") came with exactly the features of another, as {new:?} has those of {old:?}; such \
-             twins flatter a held-out figure, so give them one group, or ",
+             twins are held out together; if it is the same problem, ",
                 command("rename"),
-                " the old problem instead"
+                " the old one instead"
             ]
         );
         self.notice(notice.about(Field::Problem, new).about(Field::Count, twins.len()));

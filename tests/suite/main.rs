@@ -2,6 +2,7 @@
 //!
 //! Those marked `ignore` read the third-party data in `../shared`; `.ci/run` includes them.
 
+mod applicability;
 mod arrow_types;
 mod aslib;
 mod auto;
@@ -9,12 +10,14 @@ mod bulk;
 mod datasets;
 mod engine;
 mod fuzz;
+mod held_out;
 mod ingest;
 mod inputs;
 #[cfg(feature = "internals")]
 mod jrip;
 mod many_algorithms;
 mod metafeatures;
+mod odd_features;
 mod other_tools;
 #[cfg(feature = "report")]
 mod pages;

@@ -1,11 +1,14 @@
 //! The methods. A learner sees a training set and never the store, so it cannot leak.
 //!
 //! [`methods`] lists them. A [`ModelSpec`] says what to train, [`Model::fit`] trains it, and
-//! [`Model::predict`] answers for one problem.
+//! [`Model::predict`] answers for one problem. [`Applicability`] says which algorithms are [`Eligible`] for it, and
+//! every answer is limited to those.
 
 // What only the tree reads lies beside what the scan does.
 #![cfg_attr(not(feature = "kd-tree"), allow(dead_code))]
 
+mod applicability;
+mod eligible;
 mod forest;
 mod head_to_head;
 pub mod hierarchy;
@@ -21,8 +24,11 @@ pub mod sparse;
 mod spec;
 mod totals;
 mod training;
+pub mod twins;
 pub mod voting;
 
+pub use applicability::Applicability;
+pub use eligible::Eligible;
 pub use head_to_head::HeadToHead;
 pub use methods::Method;
 pub use methods::baseline::Baseline;

@@ -13,7 +13,7 @@ use super::methods::AnyLearner;
 use super::parameters::{Ranker, Surrogate};
 use super::rules::{MetaRules, RuleBook};
 use super::voting::{NeighborModel, NeighborSet};
-use super::{Baseline, Learner, Method, ModelSpec, Prediction, TrainingSet};
+use super::{Baseline, Eligible, Learner, Method, ModelSpec, Prediction, TrainingSet};
 
 /// A model without its meta-rules.
 #[derive(Serialize, Deserialize)]
@@ -68,11 +68,11 @@ impl Model {
         self.predictor.predict(&self.rules.augment_row(features))
     }
 
-    pub fn pick(&self, features: &[f64]) -> usize {
-        match self.learner() {
-            Some(learner) => learner.pick(&self.rules.augment_row(features)),
-            None => self.predict(features).pick,
-        }
+    /// The pick of a prediction that is limited to the eligible algorithms.
+    pub fn pick(&self, features: &[f64], eligible: &Eligible) -> usize {
+        let quick_pick = self.learner().map(|learner| learner.pick(&self.rules.augment_row(features)));
+        let quick_pick = quick_pick.filter(|&pick| eligible.contains(pick));
+        quick_pick.unwrap_or_else(|| self.predict(features).limited_to(eligible).pick)
     }
 
     pub fn notices(&self) -> Vec<Notice> {

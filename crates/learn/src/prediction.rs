@@ -1,6 +1,8 @@
 //! What a learner answers for one problem.
 
-use whichalgo_core::stats::ranks::average_ranks;
+use whichalgo_core::stats::ranks::{average_ranks, position_of_lowest};
+
+use super::Eligible;
 
 /// An algorithm's expected value, in the objective's units.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -23,6 +25,8 @@ pub struct Prediction {
     /// `None` for a ranking method, whose set is cut from the ranking afterwards.
     pub recommended: Option<Vec<bool>>,
     pub pick: usize,
+    /// What the pick minimises, for a method that does not pick the first of its ranking.
+    pub pick_losses: Option<Vec<f64>>,
     pub expected: Option<Vec<Estimate>>,
 }
 
@@ -50,7 +54,53 @@ impl Prediction {
             scores.iter().map(|score| if score.is_nan() { f64::INFINITY } else { sign * score }).collect();
         let ranks = average_ranks(&keys);
         let pick = (0..ranks.len()).min_by(|&a, &b| ranks[a].total_cmp(&ranks[b])).unwrap_or(0);
-        Self { scores, ranks, probabilities: None, recommended: None, pick, expected: None }
+        Self {
+            scores,
+            ranks,
+            probabilities: None,
+            recommended: None,
+            pick,
+            pick_losses: None,
+            expected: None,
+        }
+    }
+
+    /// Ranks the other algorithms last, and expects nothing of them. The pick moves to the best that is left.
+    pub fn limited_to(mut self, eligible: &Eligible) -> Self {
+        if eligible.is_all() {
+            return self;
+        }
+        for algorithm in (0..self.ranks.len()).filter(|&algorithm| !eligible.contains(algorithm)) {
+            self.exclude(algorithm);
+        }
+        self.ranks = average_ranks(&self.ranks);
+        let loses_pick = !eligible.contains(self.pick);
+        if loses_pick {
+            let by_loss =
+                self.pick_losses.as_ref().and_then(|losses| position_of_lowest(losses.iter().copied()));
+            self.pick = by_loss.unwrap_or_else(|| self.order()[0]);
+        }
+        if let Some(recommended) = &mut self.recommended {
+            recommended[self.pick] |= loses_pick || !recommended.contains(&true);
+        }
+        self
+    }
+
+    fn exclude(&mut self, algorithm: usize) {
+        self.scores[algorithm] = f64::NAN;
+        self.ranks[algorithm] = f64::INFINITY;
+        if let Some(probabilities) = &mut self.probabilities {
+            probabilities[algorithm] = 0.0;
+        }
+        if let Some(recommended) = &mut self.recommended {
+            recommended[algorithm] = false;
+        }
+        if let Some(losses) = &mut self.pick_losses {
+            losses[algorithm] = f64::NAN;
+        }
+        if let Some(expected) = &mut self.expected {
+            expected[algorithm] = Estimate { mean: f64::NAN, low: f64::NAN, high: f64::NAN };
+        }
     }
 
     /// Gives a ranking method its set: the first `size` algorithms.

@@ -8,6 +8,7 @@ use whichalgo_core::stats::summary::HEADROOM;
 
 use super::SizeColumns;
 use super::parameters::{Configurations, Point};
+use super::twins::{group_count, renumbered, twin_numbers};
 use crate::neighbors::Scale;
 use crate::sparse::{Sparse, SparseRow};
 
@@ -21,7 +22,7 @@ pub struct TrainingSet {
     pub features: Matrix,
     /// Fills and scales `features` for distances.
     pub scale: Arc<Scale>,
-    /// Problems of one source share a number. The numbers need not be consecutive.
+    /// Problems of one source share a number, and so do twins. The numbers need not be consecutive.
     pub groups: Vec<u32>,
     /// In the objective's units, with failures at the failure score.
     pub values: Sparse<f64>,
@@ -38,6 +39,8 @@ pub struct TrainingSet {
     pub labels: Sparse<Option<bool>>,
     /// Mean seconds per run.
     pub runtimes: Sparse<f64>,
+    /// The seconds after which a run was stopped, for the algorithms that have no other outcome on a problem.
+    pub stopped: Sparse<f64>,
     /// By problem.
     pub disagreements: Vec<Vec<Disagreement>>,
 }
@@ -115,6 +118,33 @@ impl TrainingSet {
         (0..self.problem_count()).filter(|&row| self.is_ranked(row)).collect()
     }
 
+    /// Whether a row can be a neighbour. Without any feature value it is near nothing.
+    pub fn has_features(&self, row: usize) -> bool {
+        let features = self.features.row(row);
+        features.is_empty() || features.iter().any(|value| !value.is_nan())
+    }
+
+    /// The rows that can vote as neighbours.
+    pub fn voting_rows(&self) -> Vec<usize> {
+        (0..self.problem_count()).filter(|&row| self.is_ranked(row) && self.has_features(row)).collect()
+    }
+
+    /// The algorithms that were run on a problem, whatever came of it, or that have a given label or rank.
+    pub fn attempted(&self, row: usize) -> impl Iterator<Item = usize> {
+        self.values.row(row).entries().chain(self.stopped.row(row).entries()).map(|(algorithm, _)| algorithm)
+    }
+
+    pub fn attempt_count(&self, row: usize) -> usize {
+        self.values.row(row).cells().len() + self.stopped.row(row).cells().len()
+    }
+
+    /// What validation holds out together among these rows, numbered from 0 without gaps: their groups, or with
+    /// fewer than `fewest` of those, each problem with its twins.
+    pub fn validation_groups(&self, rows: &[usize], fewest: usize) -> Vec<u32> {
+        let groups = renumbered(rows.iter().map(|&row| self.groups[row]));
+        if group_count(&groups) >= fewest { groups } else { twin_numbers(&self.features.select_rows(rows)) }
+    }
+
     /// These rows alone, at the same scale.
     pub fn subset(&self, rows: &[usize]) -> Self {
         Self {
@@ -129,6 +159,7 @@ impl TrainingSet {
             ranks: self.ranks.select_rows(rows),
             labels: self.labels.select_rows(rows),
             runtimes: self.runtimes.select_rows(rows),
+            stopped: self.stopped.select_rows(rows),
             disagreements: rows.iter().map(|&row| self.disagreements[row].clone()).collect(),
         }
     }
@@ -138,7 +169,7 @@ impl TrainingSet {
         let outcomes = self.values.bytes() + self.ranks.bytes() + self.labels.bytes() + self.runtimes.bytes();
         let disagreements: usize = self.disagreements.iter().map(|pairs| size_of_val(&**pairs)).sum();
         let configurations = self.configurations.as_deref().map_or(0, Configurations::bytes);
-        size_of_val(self.features.cells()) + outcomes + disagreements + configurations
+        size_of_val(self.features.cells()) + outcomes + self.stopped.bytes() + disagreements + configurations
     }
 
     /// A training set for tests, in which each problem is its own group and first place is appropriate.
@@ -156,7 +187,10 @@ impl TrainingSet {
         let best_rank = |row: usize| dense_ranks.row(row).iter().copied().fold(f64::NAN, f64::min);
         let values = Sparse::from_dense(&values);
         let ranks = values.map(|row, algorithm, _| dense_ranks.row(row)[algorithm]);
+        let mut stopped = Sparse::new(values.column_count());
+        (0..problems).for_each(|_| stopped.push_entries([]));
         Self {
+            stopped,
             scale: Arc::new(Scale::fit(crate::neighbors::Scaling::MinMax, &features)),
             features,
             groups: (0..problems as u32).collect(),

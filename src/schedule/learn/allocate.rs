@@ -1,6 +1,7 @@
 //! Divides time among solvers, so as to minimise PAR10 on some weighted problems.
 
 use super::slots::{Attempt, Slot, Spread};
+use whichalgo_learn::Eligible;
 
 /// The number of lengths that a new slot may have. The hot loops run over them, so they vectorise.
 pub(super) const LENGTHS: usize = 16;
@@ -35,6 +36,8 @@ pub(super) struct Allocator {
     pub least_gain: f32,
     /// For each algorithm, how long it has run in vain already.
     pub already_run: Vec<f32>,
+    /// The algorithms that may get a slot.
+    pub eligible: Eligible,
 }
 
 /// One core's slots and their PAR10.
@@ -61,6 +64,14 @@ struct Insertion {
 }
 
 impl Allocator {
+    pub fn limited_to(&self, eligible: Eligible) -> Self {
+        Self { eligible, ..self.clone() }
+    }
+
+    fn algorithms(&self) -> impl Iterator<Item = usize> {
+        (0..self.already_run.len()).filter(|&algorithm| self.eligible.contains(algorithm))
+    }
+
     /// Each core's slots, which add up to the `available` time.
     pub fn allocate(&self, neighbors: &[Neighbor<'_>], available: f32) -> Vec<Vec<Slot>> {
         let alone = |algorithm| vec![Slot { algorithm, time: available }];
@@ -93,7 +104,7 @@ impl Allocator {
                 let each = neighbors.iter().zip(&best_so_far);
                 each.map(|(neighbor, best)| neighbor.weight * best.min(par10(neighbor, algorithm))).sum()
             };
-            let unused = (0..self.already_run.len()).filter(|algorithm| !chosen.contains(algorithm));
+            let unused = self.algorithms().filter(|algorithm| !chosen.contains(algorithm));
             let totals = unused.map(|algorithm| (algorithm, total_with(algorithm)));
             let Some((algorithm, _)) = totals.min_by(|(_, a), (_, b)| a.total_cmp(b)) else { break };
             for (best, neighbor) in best_so_far.iter_mut().zip(neighbors) {
@@ -184,7 +195,7 @@ impl Search<'_> {
         let is_unused = |algorithm: &usize| {
             !self.elsewhere.contains(algorithm) && slots.iter().all(|slot| slot.algorithm != *algorithm)
         };
-        let unused: Vec<usize> = (0..self.allocator.already_run.len()).filter(is_unused).collect();
+        let unused: Vec<usize> = self.allocator.algorithms().filter(is_unused).collect();
         let insertions = match self.spread() {
             Spread::Wide => self.insertions(Spread::Wide, slots, &unused, &lengths),
             Spread::Narrow => self.insertions(Spread::Narrow, slots, &unused, &lengths),

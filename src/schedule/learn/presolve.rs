@@ -36,11 +36,15 @@ pub(super) struct Presolving {
 }
 
 /// Adds pre-solvers while one surely gains.
-pub(super) fn choose(problems: &[PlannedProblem<'_>], algorithms: usize, scale: TimeScale) -> Presolving {
+pub(super) fn choose(
+    problems: &[PlannedProblem<'_>],
+    applies_everywhere: &[bool],
+    scale: TimeScale,
+) -> Presolving {
     let par10s = problems.iter().map(|problem| problem.starting_at(0.0).par10()).collect();
     let mut chosen = Presolving { slots: Vec::new(), par10s };
     while chosen.slots.len() < MOST_PRESOLVERS
-        && let Some(longer) = with_another(&chosen, problems, algorithms, scale)
+        && let Some(longer) = with_another(&chosen, problems, applies_everywhere, scale)
     {
         chosen = longer;
     }
@@ -50,7 +54,7 @@ pub(super) fn choose(problems: &[PlannedProblem<'_>], algorithms: usize, scale: 
 fn with_another(
     chosen: &Presolving,
     problems: &[PlannedProblem<'_>],
-    algorithms: usize,
+    applies_everywhere: &[bool],
     scale: TimeScale,
 ) -> Option<Presolving> {
     let spent: f32 = chosen.slots.iter().map(|slot| slot.time).sum();
@@ -61,7 +65,9 @@ fn with_another(
     let mut best_gain = LEAST_GAIN * scale.gap;
     for time in scale.lengths.into_iter().filter(|time| spent + time <= MOST_TIME) {
         let after: Vec<Attempt> = problems.iter().map(|own| own.starting_at(spent + time)).collect();
-        for algorithm in (0..algorithms).filter(is_unused) {
+        for algorithm in
+            (0..applies_everywhere.len()).filter(|&algorithm| applies_everywhere[algorithm]).filter(is_unused)
+        {
             let par10 = |at: usize| {
                 let run = Spread::Wide.run(problems[at].runtimes[algorithm], time);
                 before[at].then(run).then(after[at]).par10()

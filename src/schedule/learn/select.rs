@@ -5,6 +5,7 @@ use rayon::prelude::*;
 use whichalgo_core::control::Control;
 use whichalgo_core::error::Result;
 use whichalgo_core::stats::summary::mean;
+use whichalgo_learn::Eligible;
 
 use super::allocate::{Allocator, Strategy};
 use super::forest::{Forest, ForestData, Weighted};
@@ -136,7 +137,17 @@ impl<'a> Validation<'a> {
             lengths: self.scale.lengths,
             least_gain: LEAST_GAIN * self.scale.gap,
             already_run,
+            eligible: Eligible::all(),
         }
+    }
+
+    /// A static schedule knows no features, so it takes only solvers that apply everywhere, if there are any.
+    pub fn static_allocator(&self, strategy: Strategy) -> Allocator {
+        self.allocator(strategy, &[]).limited_to(self.universal_solvers().unwrap_or_default())
+    }
+
+    fn universal_solvers(&self) -> Option<Eligible> {
+        Eligible::from_flags(self.training.applies_everywhere.iter().copied())
     }
 
     pub fn grow_forest(&self, rows: &[usize], steps: &[usize], trees: usize) -> Result<Forest> {
@@ -149,7 +160,9 @@ impl<'a> Validation<'a> {
         let usual = self.validate_static(STRATEGIES[0]);
         let fixed = usual_or_better(usual, STRATEGIES[1..].iter().map(|&other| self.validate_static(other)));
         let static_design = Design { presolvers: Vec::new(), steps: None, strategy: fixed.strategy };
-        if self.rows.len() < FEWEST_PROBLEMS || self.cores >= self.training.algorithm_count() {
+        let runs_all_at_once = self.cores >= self.training.algorithm_count()
+            && !self.training.applies_everywhere.contains(&false);
+        if self.rows.len() < FEWEST_PROBLEMS || runs_all_at_once {
             return Ok(static_design);
         }
         let Some(BestSteps { candidate, validated: usual }) = self.best_steps()? else {
@@ -159,7 +172,7 @@ impl<'a> Validation<'a> {
         let chosen = usual_or_better(usual, others);
         // Features that tell solvers apart get the benefit of the doubt. Others must win outright.
         let margin = if self.foretells_the_faster(&candidate) { -CLEARLY } else { SURELY };
-        if chosen.gain_over(&fixed).at_least(margin) > 0.0 {
+        if self.universal_solvers().is_none() || chosen.gain_over(&fixed).at_least(margin) > 0.0 {
             let steps = Some(candidate.steps);
             Ok(Design { presolvers: chosen.presolving.slots, steps, strategy: chosen.strategy })
         } else {
@@ -237,14 +250,14 @@ impl<'a> Validation<'a> {
             self.rows.par_iter().zip(&candidate.neighbors).map(plan).collect();
         Validated {
             strategy,
-            presolving: presolve::choose(&problems, training.algorithm_count(), self.scale),
+            presolving: presolve::choose(&problems, &training.applies_everywhere, self.scale),
         }
     }
 
     fn validate_static(&self, strategy: Strategy) -> Validated {
         let training = self.training;
         let all = Unsolved::after(training, &[], 0.0, &[]);
-        let allocator = self.allocator(strategy, &[]);
+        let allocator = self.static_allocator(strategy);
         let fold_of = |row: usize| training.groups[row] % STATIC_FOLDS;
         let plan_without = |fold: u32| {
             let others: Vec<usize> = all.rows.iter().copied().filter(|&row| fold_of(row) != fold).collect();

@@ -23,6 +23,8 @@ pub(crate) struct TrainingSet {
     pub step_solves: Matrix<bool>,
     /// Problems that validation keeps together share a number, which is below the number of problems.
     pub groups: Vec<u32>,
+    /// By algorithm, whether it may run before the features are known.
+    pub applies_everywhere: Vec<bool>,
 }
 
 /// What counts as little time on these problems.

@@ -65,7 +65,6 @@ fn neighbours_that_no_feature_chose_are_pointed_out() {
             .unwrap();
         let snapshot = database.snapshot().unwrap();
         let notices = |query: Queries| snapshot.rank(&query, &with(Method::Knn)).unwrap().notices;
-        noticed(&notices(at(f64::NAN, f64::NAN)), "some neighbours of \"new\" have none");
         noticed(
             &notices(Queries::one("new", [("flat", 3.0)]).unwrap()),
             "none of the query's features varies",

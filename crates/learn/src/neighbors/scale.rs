@@ -27,10 +27,16 @@ const LANDMARKS: usize = 1000;
 /// So many columns share a cache line, so they are taken out of the rows together.
 const COLUMNS_TOGETHER: usize = 8;
 
+/// Values that agree to this share of their size differ by rounding alone.
+const ROUNDING: f64 = 1e-13;
+/// The same for values near 0, whose size says nothing: a range below this, and below this share of a query's
+/// distance from it.
+const NEGLIGIBLE: f64 = 1e-9;
+
 /// Stores hold these by their position, so a new one goes last.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 enum Axis {
-    /// Constant or wholly missing.
+    /// Constant but for rounding, or wholly missing.
     Ignored,
     Linear {
         median: f64,
@@ -114,7 +120,8 @@ impl Axis {
         let (Some(lowest), Some(highest)) = (extreme(&known, f64::min), extreme(&known, f64::max)) else {
             return Self::Ignored;
         };
-        if lowest == highest {
+        let noise = if scaling == Scaling::None { 0.0 } else { ROUNDING * lowest.abs().max(highest.abs()) };
+        if highest - lowest <= noise {
             return Self::Ignored;
         }
         let lowest = lowest + 0.0;
@@ -152,8 +159,6 @@ impl Axis {
     }
 
     fn apply(&self, value: f64) -> f64 {
-        /// Far beyond any real value, and small enough that sums of squares stay finite.
-        const LARGEST: f64 = 1e150;
         let or = |median: f64| if value.is_nan() { median } else { value };
         match self {
             Self::Ignored => 0.0,
@@ -166,7 +171,8 @@ impl Axis {
                 } else {
                     (value / 2.0 - origin / 2.0) / unit * 2.0
                 };
-                scaled.clamp(-LARGEST, LARGEST) + 0.0
+                let is_noise = *unit < NEGLIGIBLE && scaled.abs() * NEGLIGIBLE > 1.0;
+                if is_noise { (median - origin) / unit + 0.0 } else { scaled.clamp(f64::MIN, f64::MAX) + 0.0 }
             }
             Self::Wide { median, origin, half_unit } => (or(*median) / 2.0 - origin / 2.0) / half_unit + 0.0,
             Self::Quantile { median, landmarks } => share_below(landmarks, or(*median)),

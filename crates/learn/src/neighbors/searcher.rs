@@ -33,7 +33,16 @@ fn distances<const N: usize>(query: &[f64], points: [&[f64]; N]) -> [f64; N] {
             *sum += (own - point[axis]) * (own - point[axis]);
         }
     }
-    sums.map(f64::sqrt)
+    let root =
+        |at: usize| if sums[at].is_normal() { sums[at].sqrt() } else { extreme_distance(query, points[at]) };
+    std::array::from_fn(root)
+}
+
+/// The distance where squares overflow or vanish.
+#[cold]
+fn extreme_distance(a: &[f64], b: &[f64]) -> f64 {
+    let gaps = a.iter().zip(b).map(|(a, b)| a - b).filter(|&gap| gap != 0.0);
+    gaps.fold(0.0, libm::hypot).min(f64::MAX)
 }
 
 /// Scaled points in the order of their names.

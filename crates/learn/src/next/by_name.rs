@@ -11,10 +11,10 @@ use whichalgo_core::random::seeded;
 use super::durations::Durations;
 use super::regrets::Regrets;
 use super::similarity::Similarity;
-use super::{PLANNED_AHEAD, PlannedTrial, TrialResult};
+use super::{PLANNED_AHEAD, PlanQuery, PlannedTrial};
 use crate::forest::sample;
 use crate::sparse::Sparse;
-use crate::{HeadToHead, RuntimeModel, Settings, Totals, TrainingSet};
+use crate::{Eligible, HeadToHead, RuntimeModel, Settings, Totals, TrainingSet};
 
 /// A larger store is sampled, since each step reads every result.
 const MOST_RESULTS: usize = 2_000_000;
@@ -57,16 +57,11 @@ impl NamePlanner {
         })
     }
 
-    /// Up to `steps` trials, none of them in `known`, whose expected seconds together fit in the budget.
+    /// Up to `steps` trials, eligible and not yet made, whose expected seconds together fit in the budget.
     ///
     /// An algorithm whose runtime is unknown counts as taking the mean time of the others.
-    pub fn plan(
-        &self,
-        features: Option<&[f64]>,
-        known: &[TrialResult],
-        steps: usize,
-        budget_seconds: Option<f64>,
-    ) -> Vec<PlannedTrial> {
+    pub fn plan(&self, query: PlanQuery<'_>, steps: usize, budget_seconds: Option<f64>) -> Vec<PlannedTrial> {
+        let PlanQuery { features, eligible, known } = query;
         let weights = self.similarity.weights(features, known);
         let by_size = features.and_then(|features| self.runtime_model.as_ref()?.predict(features));
         let durations = match by_size {
@@ -75,7 +70,7 @@ impl NamePlanner {
         };
         let prices = durations.prices();
 
-        let mut search = GreedySearch::new(self, &weights);
+        let mut search = GreedySearch::new(self, &weights, eligible);
         for trial in known {
             search.mark_tried(trial.algorithm, trial.value.is_some());
         }
@@ -136,7 +131,8 @@ fn mean_costs(training: &TrainingSet) -> Vec<f64> {
 struct GreedySearch<'a> {
     planner: &'a NamePlanner,
     weights: &'a [f32],
-    tried: Vec<bool>,
+    /// Whether each algorithm is eligible and untried.
+    is_open: Vec<bool>,
     /// Each stored problem's least regret among the algorithms tried; its greatest before any is.
     reached: Vec<f32>,
     /// What each algorithm would gain as the first trial.
@@ -153,15 +149,16 @@ struct Priority {
 }
 
 impl<'a> GreedySearch<'a> {
-    fn new(planner: &'a NamePlanner, weights: &'a [f32]) -> Self {
+    fn new(planner: &'a NamePlanner, weights: &'a [f32], eligible: &Eligible) -> Self {
         let reached = planner.regrets.worst.clone();
         let first_gains = planner.regrets.gains(&reached, weights);
-        Self { planner, weights, tried: vec![false; first_gains.len()], reached, first_gains }
+        let is_open = (0..first_gains.len()).map(|algorithm| eligible.contains(algorithm)).collect();
+        Self { planner, weights, is_open, reached, first_gains }
     }
 
     /// A failed trial gave no result to fall back on, so the algorithms like it are still worth trying.
     fn mark_tried(&mut self, algorithm: usize, succeeded: bool) {
-        self.tried[algorithm] = true;
+        self.is_open[algorithm] = false;
         if succeeded {
             for (row, reached) in self.reached.iter_mut().enumerate() {
                 *reached = reached.min(self.planner.regrets.get(row, algorithm));
@@ -178,7 +175,8 @@ impl<'a> GreedySearch<'a> {
             first_gain: self.first_gains[algorithm],
             negated_cost: -self.planner.mean_costs[algorithm],
         };
-        let open = (0..prices.len()).filter(|&algorithm| !self.tried[algorithm] && prices[algorithm] <= left);
+        let open =
+            (0..prices.len()).filter(|&algorithm| self.is_open[algorithm] && prices[algorithm] <= left);
         open.reduce(|best, algorithm| if priority(algorithm) > priority(best) { algorithm } else { best })
     }
 }

@@ -13,7 +13,7 @@ use whichalgo_core::message::Notice;
 
 use self::by_name::NamePlanner;
 use super::parameters::{Surrogate, Tuner};
-use super::{Settings, TrainingSet};
+use super::{Eligible, Settings, TrainingSet};
 use crate::sparse::SparseRow;
 
 /// A budget is shared among at most this many coming steps, however many are asked for.
@@ -25,6 +25,8 @@ pub struct TrialResult {
     pub algorithm: usize,
     /// In the objective's units; `None` where the trial gave no result.
     pub value: Option<f64>,
+    /// Whether every run failed. A trial that was stopped has no result either, but tells nothing.
+    pub failed: bool,
     /// How long it took, if it gave a result.
     pub seconds: Option<f64>,
 }
@@ -32,9 +34,22 @@ pub struct TrialResult {
 impl TrialResult {
     /// A trial whose every run failed gave no result, whatever score the objective counts for it.
     pub fn new(algorithm: usize, value: f64, failed_share: f64) -> Self {
-        let always_failed = failed_share >= 1.0;
-        Self { algorithm, value: (!always_failed && !value.is_nan()).then_some(value), seconds: None }
+        let failed = failed_share >= 1.0;
+        Self { algorithm, value: (!failed && !value.is_nan()).then_some(value), failed, seconds: None }
     }
+
+    /// A trial that was made, with an unknown outcome.
+    pub fn unknown(algorithm: usize) -> Self {
+        Self { algorithm, value: None, failed: false, seconds: None }
+    }
+}
+
+/// What is known of the problem that a plan is for.
+#[derive(Clone, Copy)]
+pub struct PlanQuery<'a> {
+    pub features: Option<&'a [f64]>,
+    pub eligible: &'a Eligible,
+    pub known: &'a [TrialResult],
 }
 
 /// One trial of a plan.
@@ -60,31 +75,26 @@ impl Planner {
         })
     }
 
-    /// Up to `steps` trials, none of them in `known`, whose expected seconds together fit in the budget.
-    pub fn plan(
-        &self,
-        features: Option<&[f64]>,
-        known: &[TrialResult],
-        steps: usize,
-        budget_seconds: Option<f64>,
-    ) -> Vec<PlannedTrial> {
+    /// Up to `steps` trials, eligible and not yet made, whose expected seconds together fit in the budget.
+    pub fn plan(&self, query: PlanQuery<'_>, steps: usize, budget_seconds: Option<f64>) -> Vec<PlannedTrial> {
         match self {
-            Self::ByName(planner) => planner.plan(features, known, steps, budget_seconds),
-            Self::ByParameters(tuner) => tuner.plan(features, known, steps, budget_seconds),
+            Self::ByName(planner) => planner.plan(query, steps, budget_seconds),
+            Self::ByParameters(tuner) => tuner.plan(query, steps, budget_seconds),
         }
     }
 
     /// The algorithms that a user would try on a problem with these outcomes, asking again after each trial.
     pub fn replay(
         &self,
-        features: Option<&[f64]>,
+        query: PlanQuery<'_>,
         values: SparseRow<'_, f64>,
         failed_shares: SparseRow<'_, f32>,
         steps: usize,
     ) -> Vec<usize> {
-        let mut known = Vec::new();
+        let mut known = query.known.to_vec();
         while known.len() < steps
-            && let Some(&PlannedTrial { algorithm, .. }) = self.plan(features, &known, 1, None).first()
+            && let Some(&PlannedTrial { algorithm, .. }) =
+                self.plan(PlanQuery { known: &known, ..query }, 1, None).first()
         {
             known.push(TrialResult::new(algorithm, values[algorithm], failed_shares[algorithm].into()));
         }

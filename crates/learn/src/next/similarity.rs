@@ -76,7 +76,8 @@ impl Similarity {
     /// From the trials to each problem's results. A trial that a problem lacks counts as a usual miss.
     fn distances(&self, trials: &[TrialResult]) -> Vec<f32> {
         // Among ratios the worst cost is far out, and a failure there would outweigh every real result.
-        let telling = trials.iter().filter(|trial| trial.value.is_some() || !self.is_relative);
+        let telling =
+            trials.iter().filter(|trial| trial.value.is_some() || (trial.failed && !self.is_relative));
         let mut tried: Vec<(usize, f32)> =
             telling.map(|trial| (trial.algorithm, self.place(trial))).collect();
         tried.sort_by_key(|&(algorithm, _)| algorithm);

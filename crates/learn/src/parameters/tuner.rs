@@ -8,7 +8,7 @@ use whichalgo_core::stats::summary::mean;
 use super::history::standardised;
 use super::{LEVEL_VARIANCE, NOISE_VARIANCE, OWN_VARIANCE, Point, Ranker, Surrogate};
 use crate::TrainingSet;
-use crate::next::{PLANNED_AHEAD, PlannedTrial, TrialResult};
+use crate::next::{PLANNED_AHEAD, PlanQuery, PlannedTrial, TrialResult};
 
 /// Only this many untried configurations, those that the store expects most of, take part in a plan.
 const MOST_OPEN: usize = 4096;
@@ -66,30 +66,24 @@ impl Tuner {
         256 * self.points.len()
     }
 
-    /// Up to `steps` trials, none of them in `known`, whose expected seconds together fit in the budget.
-    pub fn plan(
-        &self,
-        features: Option<&[f64]>,
-        known: &[TrialResult],
-        steps: usize,
-        budget_seconds: Option<f64>,
-    ) -> Vec<PlannedTrial> {
+    /// Up to `steps` trials, eligible and not yet made, whose expected seconds together fit in the budget.
+    pub fn plan(&self, query: PlanQuery<'_>, steps: usize, budget_seconds: Option<f64>) -> Vec<PlannedTrial> {
+        let PlanQuery { features, eligible, known } = query;
         let costs = self.ranker.costs(features);
         let price = |&seconds: &f64| if seconds.is_nan() { self.usual_seconds.max(0.0) } else { seconds };
         let prices: Vec<f64> = self.seconds.iter().map(price).collect();
         let mut left = budget_seconds.unwrap_or(f64::INFINITY);
-        let mut is_open: Vec<bool> = prices
-            .iter()
-            .zip(&self.is_offered)
-            .map(|(&price, &is_offered)| is_offered && price <= left)
-            .collect();
+        let is_possible = |arm: usize| self.is_offered[arm] && eligible.contains(arm) && prices[arm] <= left;
+        let mut is_open: Vec<bool> = (0..prices.len()).map(is_possible).collect();
         known.iter().for_each(|trial| is_open[trial.algorithm] = false);
 
-        // The known trials come first among the members.
+        // The trials that tell something come first among the members.
+        let known: Vec<TrialResult> =
+            known.iter().copied().filter(|trial| trial.value.is_some() || trial.failed).collect();
         let mut members: Vec<usize> = known.iter().map(|trial| trial.algorithm).collect();
         members.extend(shortlist(&costs, &is_open));
         let mut belief = Belief::new(members.iter().map(|&arm| (&self.points[arm], costs[arm])));
-        belief.observe_all(&self.observed_costs(known, &belief));
+        belief.observe_all(&self.observed_costs(&known, &belief));
 
         let mut plan = Vec::new();
         while plan.len() < steps {

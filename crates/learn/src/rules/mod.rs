@@ -189,6 +189,10 @@ impl RuleBook {
         if self.rules.is_empty() {
             return Cow::Borrowed(features);
         }
+        // A problem without features stays one, so that it is nobody's neighbour.
+        if features.iter().all(|value| value.is_nan()) {
+            return Cow::Owned(vec![f64::NAN; features.len() + self.rules.len()]);
+        }
         Cow::Owned([features, &self.fire(features)].concat())
     }
 

@@ -32,6 +32,11 @@ impl LabelCounts {
     pub fn posteriors<'a>(&self, neighbors: impl Iterator<Item = Labels<'a>>) -> Vec<f64> {
         let neighbors: Vec<Labels<'a>> = neighbors.take(self.k).collect();
         let posterior = |algorithm| {
+            // Smoothing alone would give an algorithm that was never compared a half, which often comes first.
+            let counts = &self.counts[self.histogram_start(algorithm, false)..][..2 * (self.k + 2)];
+            if counts.iter().all(|&count| count == 0) {
+                return f64::NAN;
+            }
             let bin = self.bin(algorithm, &neighbors);
             let yes = self.prior_times_likelihood(algorithm, true, bin);
             yes / (yes + self.prior_times_likelihood(algorithm, false, bin))

@@ -13,7 +13,7 @@ use crate::neighbors::{Hit, Scale, Searcher};
 use crate::sparse::{Sparse, SparseRow};
 use crate::{ModelSpec, Outcomes, Prediction, Totals, TrainingSet};
 
-/// The problems that can be a voting method's neighbours: those with labels. They are called its members.
+/// The problems that can be a voting method's neighbours: those with labels and features. They are called its members.
 #[derive(Serialize, Deserialize)]
 pub struct NeighborSet {
     scale: Scale,
@@ -28,7 +28,7 @@ pub struct NeighborSet {
 
 impl NeighborSet {
     pub fn new(training: &TrainingSet) -> Self {
-        let rows = training.ranked_rows();
+        let rows = training.voting_rows();
         let features = training.features.select_rows(&rows);
         let ranks = training.ranks.select_rows(&rows);
         let labels = training.labels.select_rows(&rows);

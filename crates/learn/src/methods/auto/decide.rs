@@ -56,6 +56,7 @@ impl Decision {
         let mut prediction = Prediction::lowest_first(scores);
         prediction.recommend_where(|algorithm| algorithm == pick || probabilities[algorithm] > 0.5);
         let expected = self.costs(forecasts).into_iter().map(|cost| self.estimate(cost)).collect();
+        prediction.pick_losses = Some(predicted(LOSS).collect());
         Prediction { probabilities: Some(probabilities), pick, expected: Some(expected), ..prediction }
     }
 

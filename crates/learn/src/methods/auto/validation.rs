@@ -8,6 +8,7 @@ use whichalgo_core::stats::summary::standard_deviation;
 use super::residuals::Outputs;
 use crate::TrainingSet;
 use crate::forest::sample;
+use crate::twins::{group_count, renumbered};
 
 /// With fewer groups than this, holding one out leaves too little to learn from.
 pub(super) const FEWEST_GROUPS: usize = 5;
@@ -19,53 +20,23 @@ pub(super) struct ValidationGroups {
     /// Numbered from 0 without gaps.
     pub by_row: Vec<u32>,
     pub count: usize,
-    /// The problems came in too few groups, so each is held out alone.
+    /// The problems came in too few groups, so each is held out alone with its twins.
     pub are_single_problems: bool,
     seed: u64,
 }
 
 impl ValidationGroups {
     pub fn new(training: &TrainingSet, problems: &[usize], seed: u64) -> Self {
-        let mut numbers = BTreeMap::new();
-        let number = |group| {
-            let next = numbers.len() as u32;
-            *numbers.entry(group).or_insert(next)
-        };
-        let groups: Vec<u32> = source_groups(training, problems).into_iter().map(number).collect();
-        if numbers.len() >= FEWEST_GROUPS.min(problems.len()) {
-            return Self { by_row: groups, count: numbers.len(), are_single_problems: false, seed };
-        }
-        let groups = (0..problems.len() as u32).collect();
-        Self { by_row: groups, count: problems.len(), are_single_problems: true, seed }
+        let stated = group_count(&renumbered(problems.iter().map(|&problem| training.groups[problem])));
+        let by_row = training.validation_groups(problems, FEWEST_GROUPS);
+        let count = group_count(&by_row);
+        Self { by_row, count, are_single_problems: count > stated, seed }
     }
 
     /// At most `count` rows, in order.
     pub fn sample_rows(&self, count: usize) -> Vec<usize> {
         sample((0..self.by_row.len()).collect(), count, &mut seeded(self.seed, u64::MAX))
     }
-}
-
-/// A service meets the same instance again and again, each time as a new problem with one run. Such twins
-/// join one group, or validation would reward a learner for looking them up. Where the features take only a
-/// few values, equal ones are a kind of problem rather than an instance, and the groups stay as they are.
-fn source_groups(training: &TrainingSet, problems: &[usize]) -> Vec<u32> {
-    const FEWEST_INSTANCES: usize = 50;
-    let is_lone = |problem: usize| !training.is_ranked(problem);
-    let mut groups: Vec<u32> = problems.iter().map(|&problem| training.groups[problem]).collect();
-    if !problems.iter().any(|&problem| is_lone(problem)) {
-        return groups;
-    }
-    let bits = |row: usize| training.features.row(problems[row]).iter().map(|value| value.to_bits());
-    let mut rows: Vec<usize> = (0..problems.len()).collect();
-    rows.sort_by(|&a, &b| bits(a).cmp(bits(b)));
-    let instances: Vec<&[usize]> = rows.chunk_by(|&a, &b| bits(a).eq(bits(b))).collect();
-    if instances.len() >= FEWEST_INSTANCES {
-        for twins in instances {
-            let host = groups[*twins.iter().find(|&&row| !is_lone(problems[row])).unwrap_or(&twins[0])];
-            twins.iter().filter(|&&row| is_lone(problems[row])).for_each(|&row| groups[row] = host);
-        }
-    }
-    groups
 }
 
 /// The known cells of the problems that validation looks at, one after another.
