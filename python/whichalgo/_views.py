@@ -1,6 +1,5 @@
 """How a table is shown to a person: as text on a terminal, and as HTML in a notebook."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -63,14 +62,12 @@ class ShortlistView(GainsView):
 
     def rows(self, table: pa.Table) -> list[list[str]]:
         first = self.gains.slice(0, _SHORTLIST).to_pylist()
-        first.sort(key=lambda row: math.inf if row["gain"] is None else -row["gain"])
         return [["algorithm", "gain", "80% range", "time", "evidence"], *map(_candidate, first)]
 
     def captions(self, table: pa.Table) -> list[str]:
         gain = f"Gain is how much less {self.loss} to expect than from {self.default_algorithm}."
         return [
             printable(f"{gain} Time is for one core."),
-            "Gains are learned from all stored problems, not from the similar ones alone. "
             f"gains=True lists all {len(table)}.",
         ]
 

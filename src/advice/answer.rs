@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use whichalgo_core::message::Notice;
 
+use super::gains::Record;
 use super::parameters::ShownParameters;
 use crate::queries::Queries;
 use crate::snapshot::ResolvedScope;
@@ -77,7 +78,7 @@ pub(crate) enum Question {
 pub struct Answer {
     /// The problem's name.
     pub problem: String,
-    /// Every algorithm, best first. Empty where only neighbours were asked for.
+    /// Every algorithm, best first; from `recommend`, the pick leads. Empty where only neighbours were asked for.
     pub candidates: Vec<Candidate>,
     /// The most similar stored problems, nearest first.
     pub neighbors: Vec<Neighbor>,
@@ -85,6 +86,8 @@ pub struct Answer {
     pub rules: Vec<FiredRule>,
     /// Whether its nearest neighbour is farther than 19 in 20 stored problems are from another group.
     pub unfamiliar: bool,
+    /// By candidate, where there is a default algorithm.
+    pub(super) records: Vec<Option<Record>>,
 }
 
 impl Answer {
@@ -137,9 +140,9 @@ pub struct Candidate {
 pub struct Expected {
     /// The mean.
     pub mean: f64,
-    /// The 10th percentile.
+    /// The low end of the range that holds the value four times in five.
     pub low: f64,
-    /// The 90th percentile.
+    /// The high end.
     pub high: f64,
 }
 

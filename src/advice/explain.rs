@@ -2,15 +2,15 @@
 
 use whichalgo_core::error::{Result, counted};
 use whichalgo_core::message::{Notice, notice};
-use whichalgo_core::stats::summary::{mean, quantile, sorted_known};
+use whichalgo_learn::ranges::{bounds, means_on_common_ground, prediction_range, within};
 use whichalgo_learn::voting::usable_k;
-use whichalgo_learn::{Estimate, Model, Prediction, RuntimeEstimate};
+use whichalgo_learn::{Estimate, LossModel, Model, Prediction, RuntimeModel};
 
 use super::answer::known;
 use super::candidates::Pool;
-use super::gains::RelativeScale;
+use super::gains::{RECORD_NEIGHBORS, Record, RelativeScale};
 use super::search::{NeighborSearch, Query, StoredNeighbor};
-use super::{Answer, Candidate, Expected, FiredRule, Neighbor, Outcome, Request};
+use super::{Answer, Candidate, Expected, FiredRule, Neighbor, Outcome, Question, Request};
 use crate::snapshot::{ResolvedScope, Trained};
 
 /// Neighbours shown where neither a vote nor the user decides their number.
@@ -60,40 +60,67 @@ pub(super) fn importances(scope: &ResolvedScope, trained: &Trained) -> Vec<(Stri
     named
 }
 
-pub(super) fn answer(
-    scope: &ResolvedScope,
-    trained: &Trained,
-    query: &Query<'_>,
-    prediction: &Prediction,
-    runtimes: Option<&[Option<RuntimeEstimate>]>,
-    shown_neighbors: usize,
-) -> Answer {
-    let neighbors = &query.neighbors[..shown_neighbors.min(query.neighbors.len())];
-    let relative_scale = RelativeScale::new(scope, query);
-    let order = prediction.order();
-    let candidate = |&algorithm: &usize| {
-        let estimate = match &prediction.expected {
-            Some(estimates) => estimates[algorithm],
-            None => estimate_from_neighbors(algorithm, neighbors),
-        };
-        let mut candidate = candidate(&scope.algorithms.names, prediction, algorithm, estimate);
-        if let Some(scale) = &relative_scale {
-            candidate.expected = scale.score(estimate);
-            candidate.gain = scale.gain(estimate);
+/// What all the answers to one request are made with.
+pub(super) struct Explainer<'a> {
+    pub scope: &'a ResolvedScope,
+    pub trained: &'a Trained,
+    pub question: Question,
+    pub shown_neighbors: usize,
+    /// Both are for a relative objective alone.
+    pub runtime_model: Option<&'a RuntimeModel>,
+    pub loss_model: Option<&'a LossModel>,
+}
+
+impl Explainer<'_> {
+    /// How many neighbours a query must come with.
+    pub fn neighbors_needed(&self) -> usize {
+        let keeps_records = self.scope.default_algorithm().is_some();
+        self.shown_neighbors.max(if keeps_records { RECORD_NEIGHBORS } else { 0 })
+    }
+
+    pub fn answer(&self, query: &Query<'_>, prediction: &Prediction) -> Answer {
+        let scope = self.scope;
+        let nearest = |count: usize| &query.neighbors[..count.min(query.neighbors.len())];
+        let neighbors = nearest(self.shown_neighbors);
+        let estimates =
+            prediction.expected.clone().unwrap_or_else(|| estimates_from(neighbors, scope.algorithms.len()));
+        let relative_scale = self.loss_model.map(|model| RelativeScale::new(scope, model, query));
+        let runtimes = self.runtime_model.and_then(|model| model.predict(query.features));
+        let mut order = prediction.order();
+        if self.question == Question::Recommend {
+            order.sort_by_key(|&algorithm| algorithm != prediction.pick);
         }
-        candidate.expected_seconds = runtimes.and_then(|runtimes| Some(runtimes[algorithm]?.seconds));
-        candidate
-    };
-    Answer {
-        problem: query.name.into(),
-        candidates: order.iter().map(candidate).collect(),
-        neighbors: neighbors.iter().map(|stored| neighbor(stored, &order)).collect(),
-        rules: trained.model().map(|model| fired_rules(scope, model, query.features)).unwrap_or_default(),
-        unfamiliar: query.is_unfamiliar,
+        let mut candidates = Vec::with_capacity(order.len());
+        for &algorithm in &order {
+            let estimate = estimates[algorithm];
+            let mut candidate = candidate(&scope.algorithms.names, prediction, algorithm, estimate);
+            if let Some(scale) = &relative_scale {
+                candidate.expected = scale.score(algorithm, estimate);
+                candidate.gain = scale.gain(estimate);
+            }
+            candidate.expected_seconds =
+                runtimes.as_ref().and_then(|runtimes| Some(runtimes[algorithm]?.seconds));
+            candidates.push(candidate);
+        }
+        let records_against = |default: usize| {
+            order.iter().map(|&own| Record::new(own, default, nearest(self.neighbors_needed()))).collect()
+        };
+        Answer {
+            records: scope.default_algorithm().map(records_against).unwrap_or_default(),
+            problem: query.name.into(),
+            candidates,
+            neighbors: neighbors.iter().map(|stored| neighbor(stored, &order)).collect(),
+            rules: self
+                .trained
+                .model()
+                .map(|model| fired_rules(scope, model, query.features))
+                .unwrap_or_default(),
+            unfamiliar: query.is_unfamiliar,
+        }
     }
 }
 
-/// The same for candidates that are judged by their parameters. Only those that ran have evidence.
+/// The answer for candidates that are judged by their parameters. Only those that ran have evidence.
 pub(super) fn answer_by_parameters(pool: &Pool, query: &Query<'_>, prediction: &Prediction) -> Answer {
     let order = prediction.order();
     let columns: Vec<Option<usize>> = order.iter().map(|&member| pool.stored_columns[member]).collect();
@@ -107,6 +134,7 @@ pub(super) fn answer_by_parameters(pool: &Pool, query: &Query<'_>, prediction: &
             .collect(),
         neighbors: query.neighbors.iter().map(with_outcomes).collect(),
         rules: Vec::new(),
+        records: Vec::new(),
         unfamiliar: query.is_unfamiliar,
     }
 }
@@ -126,9 +154,27 @@ fn candidate(names: &[String], prediction: &Prediction, algorithm: usize, estima
     }
 }
 
-fn estimate_from_neighbors(algorithm: usize, neighbors: &[StoredNeighbor<'_>]) -> Estimate {
-    let values = sorted_known(neighbors.iter().map(|neighbor| neighbor.outcomes().values[algorithm]));
-    Estimate { mean: mean(values.iter().copied()), low: quantile(&values, 0.1), high: quantile(&values, 0.9) }
+/// By algorithm, for a method that expects no values of its own.
+fn estimates_from(neighbors: &[StoredNeighbor<'_>], algorithms: usize) -> Vec<Estimate> {
+    // A power of two changes no digit, and no sum overflows.
+    let weight = 1.0 / neighbors.len().next_power_of_two() as f64;
+    let rows: Vec<_> = neighbors.iter().map(|neighbor| (neighbor.outcomes().values, weight)).collect();
+    let limits = natural_limits(bounds(rows.iter().flat_map(|(values, _)| values.cells().iter().copied())));
+    let estimate = |(algorithm, mean): (usize, f64)| {
+        let range = prediction_range(rows.iter().map(|(values, _)| values[algorithm]).collect());
+        let [low, high] = range.map(|end| within(limits, end));
+        Estimate { mean, low: low.min(mean), high: high.max(mean) }
+    };
+    means_on_common_ground(&rows, algorithms).into_iter().enumerate().map(estimate).collect()
+}
+
+/// What a range keeps within: a runtime is not negative, and a share is not above 1.
+fn natural_limits([lowest, highest]: [f64; 2]) -> [f64; 2] {
+    match (lowest >= 0.0, highest <= 1.0) {
+        (true, true) => [0.0, 1.0],
+        (true, false) => [0.0, f64::MAX],
+        (false, _) => [f64::MIN, f64::MAX],
+    }
 }
 
 /// A neighbour, with the outcomes of these algorithms.

@@ -45,6 +45,7 @@ fn answer(query: &Query<'_>, algorithms: &[usize]) -> Answer {
         candidates: Vec::new(),
         neighbors: query.neighbors.iter().map(|stored| explain::neighbor(stored, algorithms)).collect(),
         rules: Vec::new(),
+        records: Vec::new(),
         unfamiliar: query.is_unfamiliar,
     }
 }

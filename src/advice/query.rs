@@ -86,13 +86,18 @@ fn among_stored(
 
     let shown = explain::shown_neighbor_count(&request, &search, &predictors.main)?;
     require_room(queries.problems.len(), scope.algorithms.names.len(), shown)?;
-    let k = shown.max(predictors.neighbors_needed());
-    let runtime_sample = runtime_sample(&request)?;
-    let runtime_model = runtime_sample.as_deref().and_then(ProblemSet::runtime_model);
+    let sample = sample_for_gains(&request)?;
+    let explainer = explain::Explainer {
+        scope,
+        trained: &predictors.main,
+        question,
+        shown_neighbors: shown,
+        runtime_model: sample.as_deref().and_then(ProblemSet::runtime_model),
+        loss_model: sample.as_deref().map(|sample| sample.loss_model(scope)),
+    };
+    let k = explainer.neighbors_needed().max(predictors.neighbors_needed());
     let answers = search.answer_each(queries, k, &mut notices, |query| {
-        let prediction = predictors.predict(query)?;
-        let runtimes = runtime_model.and_then(|model| model.predict(query.features));
-        Ok(explain::answer(scope, &predictors.main, query, &prediction, runtimes.as_deref(), shown))
+        Ok(explainer.answer(query, &predictors.predict(query)?))
     })?;
 
     let mut advice = Advice::new(question, scope, queries, answers, notices);
@@ -112,8 +117,8 @@ fn require_room(problems: usize, algorithms: usize, neighbors: usize) -> Result<
     Ok(())
 }
 
-/// The problems to learn expected times from. Only advice under a relative objective states them.
-fn runtime_sample(request: &Request<'_>) -> Result<Option<Arc<ProblemSet>>> {
+/// The problems to learn expected times and losses from. Only advice under a relative objective needs them.
+fn sample_for_gains(request: &Request<'_>) -> Result<Option<Arc<ProblemSet>>> {
     let scope = request.model_scope();
     if !scope.goal.is_relative() {
         return Ok(None);

@@ -13,7 +13,7 @@ use whichalgo_learn::parameters::Configurations;
 use whichalgo_learn::sparse::Sparse;
 use whichalgo_learn::twins::{group_count, join_groups, twin_numbers};
 use whichalgo_learn::voting::NeighborSet;
-use whichalgo_learn::{Disagreement, Relative, RuntimeModel, SizeColumns, TrainingSet};
+use whichalgo_learn::{Disagreement, LossModel, Relative, RuntimeModel, SizeColumns, TrainingSet};
 
 use super::cache::{Cached, Key, get_or_race};
 use super::reading::{gather, problem_ids, require_some, scale};
@@ -29,6 +29,8 @@ pub(crate) struct ProblemDetails {
     pub cutoff: Option<f64>,
     /// See [`ScoredProblem::reference_loss`].
     pub reference_loss: f64,
+    /// What that loss was divided by.
+    pub loss_unit: f64,
 }
 
 pub(crate) struct ProblemSet {
@@ -50,6 +52,7 @@ pub(crate) struct ProblemSet {
     /// The values in the metric's unit, where those of the training set are relative.
     metric_values: Option<Sparse<f64>>,
     runtime_model: OnceLock<Option<RuntimeModel>>,
+    loss_model: OnceLock<LossModel>,
     ranked: OnceLock<NeighborSet>,
     all: OnceLock<Searcher>,
     novelty_threshold: OnceLock<f64>,
@@ -133,6 +136,7 @@ impl ProblemSet {
             notices,
             metric_values: rows.metric_values,
             runtime_model: OnceLock::new(),
+            loss_model: OnceLock::new(),
             ranked: OnceLock::new(),
             all: OnceLock::new(),
             novelty_threshold: OnceLock::new(),
@@ -147,6 +151,16 @@ impl ProblemSet {
     /// Nothing unless the problems are datasets.
     pub fn runtime_model(&self) -> Option<&RuntimeModel> {
         get_or_race(&self.runtime_model, || RuntimeModel::fit(&self.training)).as_ref()
+    }
+
+    /// For a relative objective, of the scope that these problems are from.
+    pub fn loss_model(&self, scope: &ResolvedScope) -> &LossModel {
+        get_or_race(&self.loss_model, || {
+            let losses = self.metric_values().map(|_, _, value| scope.goal.loss(value));
+            let references: Vec<f64> = self.problems.iter().map(|problem| problem.reference_loss).collect();
+            let units: Vec<f64> = self.problems.iter().map(|problem| problem.loss_unit).collect();
+            LossModel::fit(&self.training, &losses.map(|row, _, loss| loss / units[row]), &references)
+        })
     }
 
     /// The problems that have labels, ready to be searched.
@@ -198,6 +212,7 @@ impl Row {
             feature_cost: facts.feature_cost,
             cutoff: scored.derived.cutoff,
             reference_loss: scored.reference_loss(),
+            loss_unit: scored.relative.as_ref().map_or(f64::NAN, |relative| relative.loss_unit),
         };
         let group = facts.group_of(record).into();
         let stopped = stopped_runs(snapshot, scope, id, record, &scored)?;

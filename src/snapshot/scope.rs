@@ -282,7 +282,8 @@ impl ResolvedScope {
         let mut relative = relative.map_err(|error| error.on_problem(&record.name))?;
         if has_target_unit(&self.goal.name) {
             let runs = self.runs(snapshot, id, record)?.unwrap_or_default();
-            relative.reference_loss /= constant_loss(&runs, &self.goal, snapshot.catalog());
+            relative.loss_unit = constant_loss(&runs, &self.goal, snapshot.catalog());
+            relative.reference_loss /= relative.loss_unit;
         }
         Ok(relative)
     }

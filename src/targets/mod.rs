@@ -9,7 +9,7 @@ mod relative;
 pub(crate) use columns::ColumnIndex;
 pub(crate) use derive::{Standing, Standings};
 pub(crate) use goal::{Goal, default_metric, stored_spelling};
-pub(crate) use relative::{RelativeValues, constant_loss, has_target_unit};
+pub(crate) use relative::{RelativeValues, constant_loss, has_target_unit, loss_floor};
 
 use whichalgo_core::objective::LabelTest;
 use whichalgo_core::stats::ranks::average_ranks;

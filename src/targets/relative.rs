@@ -23,6 +23,8 @@ pub(crate) struct RelativeValues {
     pub log_ratios: SparseVec<f64>,
     /// The default algorithm's loss or, where that did not run, the median.
     pub reference_loss: f64,
+    /// What that loss was divided by, so that it compares across problems.
+    pub loss_unit: f64,
 }
 
 impl RelativeValues {
@@ -34,15 +36,20 @@ impl RelativeValues {
         }
         let own_loss = default.map(|column| goal.loss(values[column])).filter(|loss| !loss.is_nan());
         let reference_loss = own_loss.unwrap_or_else(|| quantile(&losses, 0.5));
-        let is_unitless = goal.maximize || goal.name == "log_loss";
-        let resolution = if is_unitless { RESOLUTION } else { f64::MIN_POSITIVE };
-        let floor = resolution + FLOOR * mean(losses.iter().copied());
+        let floor = loss_floor(goal, mean(losses.iter().copied()));
         let log_ratio = |value: f64| {
             let ratio = (goal.loss(value) + floor) / (reference_loss + floor);
             goal.cost_sign() * libm::log(ratio.clamp(1.0 / WIDEST_RATIO, WIDEST_RATIO))
         };
-        Ok(Self { log_ratios: values.map(log_ratio), reference_loss })
+        Ok(Self { log_ratios: values.map(log_ratio), reference_loss, loss_unit: 1.0 })
     }
+}
+
+/// What is added to both sides of a ratio, on a problem with this mean loss.
+pub(crate) fn loss_floor(goal: &Goal, mean_loss: f64) -> f64 {
+    let is_unitless = goal.maximize || goal.name == "log_loss";
+    let resolution = if is_unitless { RESOLUTION } else { f64::MIN_POSITIVE };
+    resolution + FLOOR * mean_loss
 }
 
 /// Whether a metric is in the unit of a regression's target.

@@ -8,9 +8,9 @@ use super::Eligible;
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Estimate {
     pub mean: f64,
-    /// The 10th percentile of the values that the algorithm may reach.
+    /// The low end of the range that holds the value four times in five.
     pub low: f64,
-    /// The 90th.
+    /// The high end.
     pub high: f64,
 }
 

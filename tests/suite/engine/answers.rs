@@ -144,7 +144,9 @@ fn auto_neither_levels_its_estimates_nor_ties_what_differs() {
     let rows: Vec<Vec<f64>> = (0..300).map(&mut row).collect();
     let store = errors(&["a", "b", "c", "d", "e", "f"], &rows, |number| number as f64 / 300.0);
     for step in 0..40 {
-        let answer = answer(&store, f64::from(step) / 40.0, &Options::new().trees(30));
+        // Between stored problems, since one that was measured gets its own results, timeouts and all.
+        let new = Queries::one("new", [("x", (f64::from(step) + 0.25) / 40.0)]).unwrap();
+        let answer = store.rank(&new, &Options::new().trees(30)).unwrap().answers.remove(0);
         let [first, second] = [0, 1].map(|at| answer.candidates[at].expected.unwrap().mean);
         assert_ne!(first, second, "{answer:?}");
         assert!(answer.candidates.windows(2).all(|pair| pair[0].score < pair[1].score), "{answer:?}");

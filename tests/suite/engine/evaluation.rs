@@ -84,11 +84,13 @@ fn one_search_equals_real_refits() {
                 let refit =
                     snapshot.recommend(features, &with(method).k(k).filter(&without)).unwrap().to_table();
                 let k = if method == Method::Baseline { String::new() } else { k.to_string() };
-                let found = rows_where(
+                let mut found = rows_where(
                     &held_out,
                     &[("method", method.name()), ("k", &k), ("problem", name)],
                     &columns,
                 );
+                // A recommendation lists its pick first.
+                found.sort_by_key(|row| !row.ends_with("true"));
                 assert_eq!(
                     found,
                     rows_where(&refit, &[], &columns),

@@ -22,7 +22,9 @@ fn sound_advice(database: &Database, queries: &Queries, options: &Options) -> Ad
             "{options:?}"
         );
         assert!(
-            candidates.is_sorted_by(|a, b| a.rank <= b.rank) && answer.recommended().count() > 0,
+            candidates[0].pick
+                && candidates[1..].is_sorted_by(|a, b| a.rank <= b.rank)
+                && answer.recommended().count() > 0,
             "{options:?}"
         );
         assert_eq!(candidates.iter().filter(|candidate| candidate.pick).count(), 1, "{options:?}");

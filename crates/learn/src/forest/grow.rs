@@ -1,10 +1,11 @@
 //! Grows one tree that reduces the squared error of many targets at once.
 
 use std::hint::select_unpredictable;
+use std::ops::Range;
 
 use rand::RngExt;
 use whichalgo_core::matrix::Matrix;
-use whichalgo_core::random::Random;
+use whichalgo_core::random::{Random, seeded};
 use whichalgo_core::simd::vectorized;
 
 use super::median::{STRIP, median};
@@ -14,6 +15,9 @@ use super::tree::{Leaves, Node, Tree};
 /// since each lane is summed on its own, every CPU gets the same sums.
 const LANES: usize = 16;
 type Block = [f32; LANES];
+
+/// In a steady tree, a split must gain this many times as much as an earlier one to replace it.
+const CLEAR_GAIN: f32 = 1.001;
 
 /// Where a column is cut when it is tried.
 #[derive(Clone, Copy, Debug)]
@@ -32,6 +36,9 @@ pub struct Shape {
     pub tries: usize,
     /// A node of at most this many rows is a leaf.
     pub leaf_rows: usize,
+    /// Whether a negligible change of the targets should leave the tree as it is. Splits that nearly tie then go to
+    /// the first, and each node draws its own random numbers, so that a split that does change moves no other branch.
+    pub steady: bool,
 }
 
 /// What a tree learns from.
@@ -54,6 +61,15 @@ pub struct Grown {
     pub gains: Vec<f64>,
 }
 
+/// A node that is yet to be grown.
+struct Pending {
+    rows: Range<usize>,
+    /// The position of the node whose right child it is.
+    parent: Option<usize>,
+    /// Its own, in a steady tree.
+    random: Option<Random>,
+}
+
 struct Split {
     column: usize,
     threshold: u16,
@@ -67,8 +83,10 @@ impl TreeSpec<'_> {
         let mut nodes = Vec::new();
         let mut ends = Vec::new();
         let mut gains = vec![0.0; self.codes.row_count()];
-        let mut pending = vec![(0..rows.len(), None)];
-        while let Some((range, parent)) = pending.pop() {
+        let offspring = |random: &mut Random| self.shape.steady.then(|| seeded(random.random(), 0));
+        let mut pending = vec![Pending { rows: 0..rows.len(), parent: None, random: offspring(random) }];
+        while let Some(Pending { rows: range, parent, random: mut own_random }) = pending.pop() {
+            let random = own_random.as_mut().unwrap_or(random);
             let position = nodes.len();
             if let Some(Node::Split { right, .. }) = parent.map(|parent: usize| &mut nodes[parent]) {
                 *right = position as u32;
@@ -81,7 +99,12 @@ impl TreeSpec<'_> {
             gains[split.column] += f64::from(split.gain);
             nodes.push(Node::Split { column: split.column as u32, threshold: split.threshold, right: 0 });
             let middle = range.start + splitter.partition(&mut rows[range.clone()], &split);
-            pending.extend([(middle..range.end, Some(position)), (range.start..middle, None)]);
+            pending.push(Pending {
+                rows: middle..range.end,
+                parent: Some(position),
+                random: offspring(random),
+            });
+            pending.push(Pending { rows: range.start..middle, parent: None, random: offspring(random) });
         }
         Grown { tree: Tree::new(nodes), leaves: Leaves::new(rows, ends), gains }
     }
@@ -91,6 +114,8 @@ impl TreeSpec<'_> {
 struct Splitter<'a> {
     spec: TreeSpec<'a>,
     columns: Vec<usize>,
+    /// Where in `columns` each of the node's draws came from.
+    choices: Vec<usize>,
     /// Blocks per row.
     width: usize,
     /// For each row of the node: its weight, then its weighted distances from the node's means.
@@ -106,6 +131,7 @@ impl<'a> Splitter<'a> {
         Self {
             spec,
             columns: (0..spec.codes.row_count()).collect(),
+            choices: Vec::new(),
             width,
             residuals: vec![[0.0; LANES]; rows * width],
             weights: vec![0.0; rows],
@@ -121,18 +147,26 @@ impl<'a> Splitter<'a> {
         let weight = self.centre(rows)?;
         let mut best = None::<Split>;
         let mut tried = 0;
+        let margin = if self.spec.shape.steady { CLEAR_GAIN } else { 1.0 };
+        self.choices.clear();
         for drawn in 0..self.columns.len() {
             let choice = random.random_range(drawn as u32..self.columns.len() as u32);
             self.columns.swap(drawn, choice as usize);
+            self.choices.push(choice as usize);
             let column = self.columns[drawn];
             let Some(threshold) = self.threshold(column, rows, random) else { continue };
             let gain = self.gain(rows.len(), threshold, weight);
-            if best.as_ref().is_none_or(|best| gain > best.gain) {
+            if best.as_ref().is_none_or(|best| gain > margin * best.gain) {
                 best = Some(Split { column, threshold, gain });
             }
             tried += 1;
             if tried == self.spec.shape.tries {
                 break;
+            }
+        }
+        if self.spec.shape.steady {
+            for (drawn, &choice) in self.choices.iter().enumerate().rev() {
+                self.columns.swap(drawn, choice);
             }
         }
         best

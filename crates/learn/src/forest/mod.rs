@@ -9,13 +9,12 @@ mod tree;
 mod weights;
 
 use rand::RngExt;
+use whichalgo_core::random::Random;
 
 pub use bins::Bins;
 pub use grow::{Cut, Grown, Shape, TreeSpec};
 pub use tree::{Leaves, Tree};
 pub use weights::{ForestSpec, GrownForest, MOST_ROWS, MOST_TARGETS, WeightForest, Weights, pooled};
-
-use whichalgo_core::random::Random;
 
 /// `count` draws from `rows`, with replacement.
 pub(crate) fn bootstrap(rows: &[u32], count: usize, random: &mut Random) -> Vec<u32> {

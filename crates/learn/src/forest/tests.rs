@@ -13,7 +13,7 @@ const NAN: f64 = f64::NAN;
 
 fn grow(features: &Matrix, targets: &Matrix, weights: Option<&[f32]>, leaf_rows: usize) -> (Bins, Grown) {
     let (bins, codes) = Bins::fit(features);
-    let shape = Shape { cut: Cut::Median, tries: usize::MAX, leaf_rows };
+    let shape = Shape { cut: Cut::Median, tries: usize::MAX, leaf_rows, steady: false };
     let spec = TreeSpec {
         codes: &codes,
         targets: &Sparse::from_dense(targets).map(|_, _, cell| cell as f32).to_dense(),

@@ -9,6 +9,7 @@ use whichalgo_core::control::Stage;
 use whichalgo_core::error::Result;
 use whichalgo_core::matrix::Matrix;
 use whichalgo_core::random::{Random, seeded};
+use whichalgo_core::stats::summary::mean;
 
 use super::{Cut, Grown, Leaves, Shape, Tree, TreeSpec, add_gains, sample};
 use crate::sparse::Sparse;
@@ -88,7 +89,7 @@ impl ForestSpec<'_> {
         let thinned = self.leaf_rows as f64 * self.targets.sparsity().min(12.0);
         let leaf_rows = (thinned.round() as usize).max(rows.len() / MOST_SPLIT_NODES);
         let tries = (self.codes.row_count() as f64 * self.column_share).ceil() as usize;
-        let shape = Shape { cut: Cut::Random, tries: tries.clamp(3, 64), leaf_rows };
+        let shape = Shape { cut: Cut::Random, tries: tries.clamp(3, 64), leaf_rows, steady: true };
         let spec = TreeSpec { codes: self.codes, targets, weights: None, shape };
         let grown = spec.grow(rows.iter().map(|&row| row as u32).collect(), random);
         // Problems that no feature tells apart would make a leaf, and so a query, as large as the store.
@@ -123,6 +124,17 @@ impl WeightForest {
 
     pub fn weights(&self, codes: &[u16]) -> Weights {
         weights_from(self.trees.iter(), codes)
+    }
+
+    /// For each problem of `codes`, the mean over the trees of what `summary` makes of the rows in its leaf.
+    pub fn leaf_averages(&self, codes: &Matrix<u16>, summary: impl Fn(&[u32]) -> f64 + Sync) -> Vec<f64> {
+        let summaries: Vec<Vec<f64>> =
+            self.trees.par_iter().map(|(_, leaves)| leaves.iter().map(&summary).collect()).collect();
+        let average = |row: usize| {
+            let codes: Vec<u16> = codes.column(row).collect();
+            mean(self.trees.iter().zip(&summaries).map(|((tree, _), summaries)| summaries[tree.leaf(&codes)]))
+        };
+        (0..codes.column_count()).into_par_iter().map(average).collect()
     }
 }
 

@@ -44,7 +44,7 @@ impl Learner for Art {
         let mean_ranks = ranks.column_means();
         let ranks = ranks.map(|_, _, rank| rank as f32);
         let tries = codes.row_count().max(1).ilog2() as usize + 1;
-        let shape = Shape { cut: Cut::Median, tries, leaf_rows: LEAF_ROWS };
+        let shape = Shape { cut: Cut::Median, tries, leaf_rows: LEAF_ROWS, steady: false };
         // Spearman's distance is the squared distance between rank vectors.
         let targets = ranks.to_dense();
         let spec = TreeSpec { codes: &codes, targets: &targets, weights: None, shape };

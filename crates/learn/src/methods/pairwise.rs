@@ -147,7 +147,12 @@ impl PairData {
             leads.iter().map(|lead| (lead.abs() / largest).clamp(0.0, 1.0) as f32).collect();
         let winners = Matrix::new(leads.len(), 1, leads.iter().map(|lead| lead.signum() as f32).collect());
         let decided: Vec<u32> = (0..leads.len() as u32).filter(|&row| weights[row as usize] > 0.0).collect();
-        let shape = Shape { cut: Cut::Random, tries: self.codes.row_count().isqrt() + 1, leaf_rows: 2 };
+        let shape = Shape {
+            cut: Cut::Random,
+            tries: self.codes.row_count().isqrt() + 1,
+            leaf_rows: 2,
+            steady: false,
+        };
         let spec = TreeSpec { codes: &self.codes, targets: &winners, weights: Some(&weights), shape };
 
         let mut trees = Vec::new();

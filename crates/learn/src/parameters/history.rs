@@ -2,10 +2,11 @@
 
 use whichalgo_core::random::seeded;
 use whichalgo_core::stats::ranks::average_ranks;
-use whichalgo_core::stats::summary::{magnitude, mean};
+use whichalgo_core::stats::summary::{magnitude, mean, quantile, sorted_known};
 
 use crate::TrainingSet;
 use crate::forest::sample;
+use crate::near_ties::{NEGLIGIBLE, shared_ranks};
 
 /// Beyond these, problems and their results are sampled. A problem costs the cube of its results.
 const MOST_RESULTS_EACH: usize = 100;
@@ -46,7 +47,9 @@ pub(super) fn histories(training: &TrainingSet, seed: u64) -> Vec<History> {
 /// They lie halfway between the costs and their ranks: one diverged trial does not flatten the rest, and a
 /// near tie still counts for less than a clear win.
 pub fn standardised(costs: &[f64]) -> Vec<f64> {
-    let by_rank = z_scores(&average_ranks(costs));
+    let sorted = sorted_known(costs.iter().copied());
+    let resolution = NEGLIGIBLE * quantile(&sorted, 0.75) - NEGLIGIBLE * quantile(&sorted, 0.25);
+    let by_rank = z_scores(&shared_ranks(costs, &average_ranks(costs), |_| resolution.max(0.0)));
     if by_rank.iter().all(|&score| score == 0.0) {
         return by_rank;
     }

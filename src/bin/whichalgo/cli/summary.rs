@@ -74,13 +74,11 @@ fn shortlist(advice: &Advice, answer: &Answer, default: &str) -> String {
         Heading::number("time"),
         Heading::text("evidence"),
     ];
-    let mut shown: Vec<&Candidate> = answer.candidates.iter().take(SHORTLIST).collect();
-    let mean_gain = |candidate: &Candidate| candidate.gain.map_or(f64::NEG_INFINITY, |gain| gain.mean);
-    shown.sort_by(|first, second| mean_gain(second).total_cmp(&mean_gain(first)));
-    let rows = shown.into_iter().map(|candidate| shortlist_row(advice, answer, candidate));
+    let rows =
+        answer.candidates.iter().take(SHORTLIST).map(|candidate| shortlist_row(advice, answer, candidate));
     format!(
         "{}\nGain is how much less {} to expect than from {}. Time is for one core.\n\
-         Gains are learned from all stored problems, not from the similar ones alone. --gains lists all {}.\n",
+         --gains lists all {}.\n",
         grid(&header, rows),
         escape_controls(&advice.loss),
         escape_controls(default),

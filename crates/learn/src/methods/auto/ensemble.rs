@@ -1,25 +1,36 @@
-//! Three forests and a regression, blended as far as held-out groups bear them out.
+//! Four forests and a regression, blended as far as held-out groups bear them out.
 
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use whichalgo_core::control::Control;
 use whichalgo_core::error::Result;
 use whichalgo_core::matrix::Matrix;
+use whichalgo_core::stats::ranks::position_of_lowest;
 
-use super::intervals::{CostInterval, local_intervals, overall_intervals};
+use super::intervals::{CostInterval, Intervals, Needed, Reach};
 use super::leaders;
 use super::linear::{CrossFitted, Linear};
+use super::probabilities::{Labelled, Tails};
 use super::residuals::{Costs, Coverage, LABEL, LOSS, Outputs, RANK, Residuals, standardised};
+use super::soft_ranks::Yardstick;
+use super::stakes::Stakes;
 use super::validation::{FEWEST_GROUPS, ValidationGroups, ValidationSet, blended};
 use crate::forest::{Bins, ForestSpec, GrownForest, WeightForest, Weights, pooled};
 use crate::sparse::Sparse;
 use crate::{Settings, TrainingSet};
 
-/// The forests on ranks, on costs and on labels, then the regression.
-const STARTING_WEIGHTS: [f64; 4] = [0.3, 0.3, 0.15, 0.25];
-const STARTING_FOREST_WEIGHTS: [f64; 3] = [0.4, 0.4, 0.2];
-/// The features help when the blend beats the baseline by this many standard errors on two of the outputs.
-const STANDARD_ERRORS: f64 = 2.3;
+/// The learners are the forests on ranks, on costs, on ranks with large leaves and on labels, then the regression.
+/// Labels jump with the values, so their forest has no say in losses and ranks.
+const STARTING_WEIGHTS: Outputs<[f64; 5]> =
+    [[0.3, 0.3, 0.15, 0.0, 0.25], [0.3, 0.3, 0.15, 0.0, 0.25], [0.3, 0.3, 0.0, 0.15, 0.25]];
+/// A ratio can be far above the best but never below it, and a straight line overshoots that floor.
+const STARTING_WEIGHTS_OF_RATIOS: [f64; 5] = [0.4, 0.4, 0.2, 0.0, 0.0];
+const COST_FOREST: usize = 1;
+const LABEL_FOREST: usize = 3;
+/// The features help when the blend beats the baseline by this many standard errors, on losses or on ranks.
+const STANDARD_ERRORS: f64 = 2.5;
+/// Ranges are calibrated on at most this many problems.
+const MOST_CALIBRATION_ROWS: usize = 2000;
 /// Averages are timid, so calibration may move a probability a little beyond the blend.
 const LONGEST_STEP: Outputs<f64> = [1.0, 1.0, 1.25];
 
@@ -30,10 +41,21 @@ pub(super) struct Forecast {
     pub cost: CostInterval,
 }
 
+/// How much of a forecast is wanted.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Detail {
+    /// The losses and the ranks. The probabilities are rough, and the intervals are the overall ones.
+    Pick,
+    Full,
+}
+
 #[derive(Debug, Serialize, Deserialize)]
 pub(super) struct Ensemble {
-    priors: Vec<Outputs<f64>>,
-    overall_intervals: Vec<CostInterval>,
+    pub residuals: Residuals,
+    pub intervals: Intervals,
+    /// `None` under a relative objective, whose losses are of one size everywhere.
+    pub stakes: Option<Stakes>,
+    tails: Tails,
     /// `None` where the features do not help.
     learners: Option<Learners>,
 }
@@ -41,13 +63,27 @@ pub(super) struct Ensemble {
 #[derive(Debug, Serialize, Deserialize)]
 struct Learners {
     bins: Bins,
-    residuals: Residuals,
-    costs: Sparse<f64>,
     forests: Vec<WeightForest>,
     linear: Linear,
+    blend: Blend,
+    reach: Reach,
+    importances: Option<Vec<f64>>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+struct Blend {
     /// One per learner. What they lack of 1 goes to the baseline.
     weights: Vec<Outputs>,
-    importances: Option<Vec<f64>>,
+    /// What a predicted rank's distance from its prior adds to the loss.
+    rank_in_loss: f32,
+}
+
+impl Blend {
+    fn of(&self, by_learner: &[Vec<Outputs>]) -> Vec<Outputs> {
+        let mut residuals = blended(by_learner, &self.weights);
+        residuals.iter_mut().for_each(|cell| cell[LOSS] += self.rank_in_loss * cell[RANK]);
+        residuals
+    }
 }
 
 impl Ensemble {
@@ -59,44 +95,62 @@ impl Ensemble {
         self.learners.as_ref()?.importances.as_deref()
     }
 
-    /// Local intervals take a third of the time; without them the overall ones stand in.
-    pub fn forecasts(&self, features: &[f64], wants_local_intervals: bool) -> Vec<Forecast> {
-        let prior_forecast = |(&outputs, &cost)| Forecast { outputs, cost };
-        let mut forecasts: Vec<Forecast> =
-            self.priors.iter().zip(&self.overall_intervals).map(prior_forecast).collect();
-        let Some(learners) = &self.learners else { return forecasts };
-
+    pub fn forecasts(&self, features: &[f64], detail: Detail) -> Vec<Forecast> {
+        let Some(learners) = &self.learners else {
+            return self.calibrated(&self.residuals.priors, &self.intervals.overall);
+        };
         let codes = learners.bins.encode(features);
-        let weights: Vec<Weights> = learners.forests.iter().map(|forest| forest.weights(&codes)).collect();
-        let mut by_learner: Vec<Vec<Outputs>> =
-            weights.iter().map(|weights| learners.residuals.local_means(weights)).collect();
-        by_learner.push(learners.linear.predict(&codes));
-        for (forecast, residuals) in forecasts.iter_mut().zip(blended(&by_learner, &learners.weights)) {
-            for (output, residual) in forecast.outputs.iter_mut().zip(residuals) {
-                *output += f64::from(residual);
-            }
+        let asked =
+            if detail == Detail::Full { &learners.forests } else { &learners.forests[..LABEL_FOREST] };
+        let mut weights: Vec<Weights> = asked.iter().map(|forest| forest.weights(&codes)).collect();
+        weights.resize(learners.forests.len(), Vec::new());
+        let outputs = self.outputs(&weights, learners.linear.predict(&codes), &learners.blend);
+        if detail == Detail::Pick {
+            return self.calibrated(&outputs, &self.intervals.overall);
         }
-        if wants_local_intervals {
-            // The third forest has large leaves, and would blur the costs.
-            let weights = pooled(weights[..2].concat());
-            let intervals = local_intervals(&learners.costs, &weights, &self.overall_intervals);
-            for (forecast, interval) in forecasts.iter_mut().zip(intervals) {
-                forecast.cost = interval;
-            }
-        }
-        forecasts
+        let pick = position_of_lowest(outputs.iter().map(|outputs| outputs[LOSS]));
+        self.calibrated(&outputs, &self.intervals.local(&finest(&weights), learners.reach, pick))
     }
+
+    /// By algorithm, from each forest's weights and the regression's residuals.
+    fn outputs(&self, weights: &[Weights], linear: Vec<Outputs>, blend: &Blend) -> Vec<Outputs<f64>> {
+        let mut by_learner: Vec<Vec<Outputs>> =
+            weights.iter().map(|weights| self.residuals.local_means(weights)).collect();
+        by_learner.push(linear);
+        let mut outputs = self.residuals.with_priors(&blend.of(&by_learner));
+        if let Some(stakes) = &self.stakes {
+            let cost_share = stakes.cost_share(&weights[COST_FOREST]);
+            for outputs in &mut outputs {
+                outputs[LOSS] = stakes.predicted_loss(*outputs, cost_share);
+            }
+        }
+        outputs
+    }
+
+    fn calibrated(&self, outputs: &[Outputs<f64>], costs: &[CostInterval]) -> Vec<Forecast> {
+        let forecast = |(&[loss, rank, label], &cost): (&Outputs<f64>, &CostInterval)| Forecast {
+            outputs: [loss, rank, self.tails.calibrated(label)],
+            cost,
+        };
+        outputs.iter().zip(costs).map(forecast).collect()
+    }
+}
+
+/// The first two forests together. The others have large leaves, and would blur the costs.
+fn finest(weights: &[Weights]) -> Weights {
+    pooled(weights[..2].concat())
 }
 
 /// The problems that an ensemble learns from. Below, a row is a position in `rows`.
 pub(super) struct EnsembleData<'a> {
-    training: &'a TrainingSet,
+    pub training: &'a TrainingSet,
     /// Of the training set, in order.
     pub rows: Vec<usize>,
     pub groups: ValidationGroups,
     pub residuals: Residuals,
-    coverage: Coverage,
-    costs: Costs,
+    pub costs: Costs,
+    bins: Bins,
+    codes: Matrix<u16>,
 }
 
 /// An ensemble, with how it did on problems that it was not fitted on.
@@ -114,11 +168,19 @@ struct HeldOutPredictions {
 }
 
 impl<'a> EnsembleData<'a> {
-    pub fn new(training: &'a TrainingSet, rows: Vec<usize>, coverage: Coverage, seed: u64) -> Self {
+    pub fn new(
+        training: &'a TrainingSet,
+        rows: Vec<usize>,
+        coverage: Coverage,
+        seed: u64,
+        control: &Control,
+    ) -> Result<Self> {
+        let (bins, codes) = Bins::fit(&training.features.select_rows(&rows));
         let costs = Costs::new(training, &rows, coverage);
-        let residuals = Residuals::new(training, &rows, &costs, coverage);
+        let yardstick = Yardstick::new(training, &costs, &codes, seed, control)?;
+        let residuals = Residuals::new(training, &rows, &costs, &yardstick);
         let groups = ValidationGroups::new(training, &rows, seed);
-        Self { training, rows, groups, residuals, coverage, costs }
+        Ok(Self { training, rows, groups, residuals, costs, bins, codes })
     }
 
     pub fn result_count(&self) -> usize {
@@ -153,71 +215,110 @@ impl<'a> EnsembleData<'a> {
         control: &Control,
     ) -> Result<FittedEnsemble> {
         let validation = self.validation_set(&validation_rows);
+        let relative = self.training.relative;
+        let default = relative.and_then(|relative| relative.default);
         let mut ensemble = Ensemble {
-            priors: self.residuals.priors.clone(),
-            overall_intervals: overall_intervals(&self.costs),
+            residuals: self.residuals.clone(),
+            intervals: Intervals::new(&self.costs, &self.groups.by_row, &validation_rows, default),
+            stakes: relative
+                .is_none()
+                .then(|| Stakes::new(&self.costs, &self.residuals.priors, self.groups.count)),
+            tails: Tails::default(),
             learners: None,
         };
-        let (bins, codes) = Bins::fit(&self.training.features.select_rows(&self.rows));
-        if codes.row_count() == 0 || self.groups.count < FEWEST_GROUPS {
+        if self.codes.row_count() == 0 || self.groups.count < FEWEST_GROUPS {
             let held_out = vec![[0.0; 3]; validation.truths.len()];
             return Ok(FittedEnsemble { ensemble, validation_rows, held_out });
         }
-        let forests = self.grow_forests(&codes, settings, control)?;
-        let linear = CrossFitted::new(&codes, &self.residuals, &self.groups, &forests[0].gains);
+        let forests = self.grow_forests(settings, control)?;
+        let linear = CrossFitted::new(&self.codes, &self.residuals, &self.groups, &forests[0].gains);
         control.check()?;
 
-        let predictions = self.predict_held_out(&validation_rows, &codes, &forests, &linear);
-        let Some(weights) = self.choose_weights(&validation_rows, &validation, &predictions) else {
-            return Ok(FittedEnsemble { ensemble, validation_rows, held_out: predictions.without_features });
+        let predictions = self.predict_held_out(&validation_rows, &forests, &linear);
+        let Some(mut blend) = self.choose_blend(&validation_rows, &validation, &predictions) else {
+            let held_out = predictions.without_features;
+            ensemble.tails = Tails::fit(&self.labelled(&validation_rows, &held_out));
+            return Ok(FittedEnsemble { ensemble, validation_rows, held_out });
         };
-        let held_out = blended(&predictions.by_learner, &weights);
-        let gains = blended_gains(&forests, &linear.whole, &weights);
+        let held_out = blend.of(&predictions.by_learner);
+        ensemble.tails = Tails::fit(&self.labelled(&validation_rows, &held_out));
+        // Steadying follows the predicted ranks too, and they must not count twice.
+        let steadying = ensemble.stakes.as_ref().map_or(0.0, Stakes::steadying_per_rank);
+        blend.rank_in_loss = (blend.rank_in_loss - steadying).max(0.0);
+        let needed = |&row: &usize| self.needed_reaches(row, &ensemble, &forests, &linear, &blend);
+        let step = validation_rows.len().div_ceil(MOST_CALIBRATION_ROWS);
+        let needed: Vec<Needed> = validation_rows.par_iter().step_by(step).flat_map_iter(needed).collect();
+        let gains = blended_gains(&forests, &linear.whole, &blend.weights);
         ensemble.learners = Some(Learners {
-            importances: bins.shares(&gains, self.training.features.column_count()),
-            bins,
-            residuals: self.residuals.clone(),
-            costs: self.costs.cells.clone(),
+            importances: self.bins.shares(&gains, self.training.features.column_count()),
+            bins: self.bins.clone(),
             forests: forests.into_iter().map(|grown| grown.forest).collect(),
             linear: linear.whole,
-            weights,
+            blend,
+            reach: Reach::calibrated(&needed),
         });
         Ok(FittedEnsemble { ensemble, validation_rows, held_out })
     }
 
-    fn grow_forests(
+    /// `held_out` has residuals for the known cells of `rows`.
+    fn labelled(&self, rows: &[usize], held_out: &[Outputs]) -> Vec<Labelled> {
+        let cells = rows.iter().flat_map(|&row| self.residuals.cells.row(row).entries());
+        let labelled = |((algorithm, truth), predicted): ((usize, Outputs), &Outputs)| {
+            let prior = self.residuals.priors[algorithm][LABEL];
+            let label = (prior + f64::from(truth[LABEL])).round();
+            (!label.is_nan()).then(|| Labelled { probability: prior + f64::from(predicted[LABEL]), label })
+        };
+        cells.zip(held_out).filter_map(labelled).collect()
+    }
+
+    /// Answers a row as a new problem, and tells how far each of its ranges had to reach.
+    fn needed_reaches(
         &self,
-        codes: &Matrix<u16>,
-        settings: &Settings,
-        control: &Control,
-    ) -> Result<Vec<GrownForest>> {
+        row: usize,
+        ensemble: &Ensemble,
+        forests: &[GrownForest],
+        linear: &CrossFitted,
+        blend: &Blend,
+    ) -> Vec<Needed> {
+        let codes: Vec<u16> = self.codes.column(row).collect();
+        let group = self.groups.by_row[row];
+        let mut weights: Vec<Weights> =
+            forests[..LABEL_FOREST].iter().map(|forest| forest.held_out_weights(&codes, group)).collect();
+        weights.resize(forests.len(), Vec::new());
+        let outputs = ensemble.outputs(&weights, linear.without(group).predict(&codes), blend);
+        let pick = position_of_lowest(outputs.iter().map(|outputs| outputs[LOSS]));
+        ensemble.intervals.needed_locally(row, &finest(&weights), pick)
+    }
+
+    fn grow_forests(&self, settings: &Settings, control: &Control) -> Result<Vec<GrownForest>> {
         // Fewer trees where each is large, so that time and memory level off.
         let trees = settings.trees.unwrap_or((1_000_000 / self.rows.len().max(1)).clamp(40, 200));
-        let stage = control.stage("growing trees", 3 * trees);
+        let stage = control.stage("growing trees", 4 * trees);
         let grow = |number: u64, targets: &Sparse<f32>, column_share: f64, leaf_rows: usize| {
-            let seed = settings.seed.wrapping_mul(3).wrapping_add(number);
+            let seed = settings.seed.wrapping_mul(4).wrapping_add(number);
             let groups = &self.groups.by_row;
+            let codes = &self.codes;
             ForestSpec { codes, targets, groups, trees, column_share, leaf_rows, seed }.grow(&stage)
         };
         let residuals_of = |output: usize| self.residuals.cells.map(|_, _, cell| cell[output]);
-        let coarse_output = if self.coverage == Coverage::Compared { LABEL } else { LOSS };
+        let coarse_output = if self.costs.coverage == Coverage::Compared { RANK } else { LOSS };
         Ok(vec![
             grow(0, &residuals_of(RANK), 0.33, 2)?,
             // With the problem's difficulty left in, this forest finds where the timeouts are.
             grow(1, &standardised(&self.costs.cells).centred(), 0.33, 2)?,
             grow(2, &residuals_of(coarse_output), 0.2, 8)?,
+            grow(3, &residuals_of(LABEL), 0.2, 8)?,
         ])
     }
 
     fn predict_held_out(
         &self,
         rows: &[usize],
-        codes: &Matrix<u16>,
         forests: &[GrownForest],
         linear: &CrossFitted,
     ) -> HeldOutPredictions {
         let by_row: Vec<HeldOutPredictions> =
-            rows.par_iter().map(|&row| self.predict_held_out_row(row, codes, forests, linear)).collect();
+            rows.par_iter().map(|&row| self.predict_held_out_row(row, forests, linear)).collect();
         let mut all = HeldOutPredictions {
             by_learner: vec![Vec::new(); forests.len() + 1],
             without_features: Vec::new(),
@@ -235,11 +336,10 @@ impl<'a> EnsembleData<'a> {
     fn predict_held_out_row(
         &self,
         row: usize,
-        codes: &Matrix<u16>,
         forests: &[GrownForest],
         linear: &CrossFitted,
     ) -> HeldOutPredictions {
-        let codes: Vec<u16> = codes.column(row).collect();
+        let codes: Vec<u16> = self.codes.column(row).collect();
         let group = self.groups.by_row[row];
         let known_cells = |all: Vec<Outputs>| -> Vec<Outputs> {
             self.residuals.cells.row(row).entries().map(|(algorithm, _)| all[algorithm]).collect()
@@ -254,22 +354,20 @@ impl<'a> EnsembleData<'a> {
         HeldOutPredictions { by_learner, without_features: known_cells(linear.without_features()) }
     }
 
-    /// Each learner's weight for each output, or nothing where the blend does not clearly beat the baseline.
-    fn choose_weights(
+    /// Nothing where the blend does not clearly beat the baseline.
+    fn choose_blend(
         &self,
         rows: &[usize],
         validation: &ValidationSet,
         predictions: &HeldOutPredictions,
-    ) -> Option<Vec<Outputs>> {
+    ) -> Option<Blend> {
         let HeldOutPredictions { by_learner, without_features } = predictions;
         let is_relative = self.training.relative.is_some();
-        let mut blends =
-            [LOSS, RANK, LABEL].map(|output| validation.blend(by_learner, output, &STARTING_WEIGHTS));
+        let mut starts = STARTING_WEIGHTS;
         if is_relative {
-            // A ratio can be far above the best but never below it, and a straight line overshoots that floor.
-            let forests = &by_learner[..STARTING_FOREST_WEIGHTS.len()];
-            blends[LOSS] = [validation.blend(forests, LOSS, &STARTING_FOREST_WEIGHTS), vec![0.0]].concat();
+            starts[LOSS] = STARTING_WEIGHTS_OF_RATIOS;
         }
+        let blends = [LOSS, RANK, LABEL].map(|output| validation.blend(by_learner, output, &starts[output]));
         let weights_times = |steps: Outputs<f64>| -> Vec<Outputs> {
             (0..by_learner.len())
                 .map(|learner| std::array::from_fn(|output| (steps[output] * blends[output][learner]) as f32))
@@ -277,15 +375,23 @@ impl<'a> EnsembleData<'a> {
         };
         let blend = blended(by_learner, &weights_times([1.0; 3]));
         let steps = [LOSS, RANK, LABEL].map(|output| validation.best_step(without_features, &blend, output));
-        let clear_gains =
-            steps.iter().filter(|step| step.size > STANDARD_ERRORS * step.standard_error).count();
+        if !steps[..LABEL].iter().any(|step| step.size > STANDARD_ERRORS * step.standard_error) {
+            return None;
+        }
         let mut sizes = steps.map(|step| step.size);
+        let mut rank_step = 0.0;
         if is_relative {
             let among_leaders = leaders::best_step(&self.residuals, rows, without_features, &blend);
             sizes[LOSS] = among_leaders.unwrap_or(sizes[LOSS]);
+        } else {
+            let steps = validation.loss_steps(without_features, &blend);
+            sizes[LOSS] = steps.loss;
+            rank_step = steps.rank;
         }
-        let sizes = std::array::from_fn(|output| sizes[output].clamp(0.0, LONGEST_STEP[output]));
-        (clear_gains >= 2).then(|| weights_times(sizes))
+        let sizes: Outputs<f64> =
+            std::array::from_fn(|output| sizes[output].clamp(0.0, LONGEST_STEP[output]));
+        let rank_in_loss = if sizes[RANK] > 0.0 { (rank_step / sizes[RANK]) as f32 } else { 0.0 };
+        Some(Blend { weights: weights_times(sizes), rank_in_loss })
     }
 }
 

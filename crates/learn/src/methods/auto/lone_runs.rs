@@ -5,7 +5,7 @@ use whichalgo_core::control::Control;
 use whichalgo_core::error::Result;
 use whichalgo_core::stats::summary::mean;
 
-use super::ensemble::{Ensemble, EnsembleData, FittedEnsemble, Forecast};
+use super::ensemble::{Detail, Ensemble, EnsembleData, FittedEnsemble, Forecast};
 use super::residuals::{LOSS, Outputs, RANK};
 use super::validation::FEWEST_GROUPS;
 use crate::Settings;
@@ -50,8 +50,8 @@ impl LoneRunEnsemble {
     }
 
     /// Takes its share of the forecasts, and all of those for algorithms that only it knows.
-    pub fn blend_into(&self, forecasts: &mut [Forecast], features: &[f64], local_intervals: bool) {
-        let own = self.ensemble.forecasts(features, local_intervals);
+    pub fn blend_into(&self, forecasts: &mut [Forecast], features: &[f64], detail: Detail) {
+        let own = self.ensemble.forecasts(features, detail);
         for output in [LOSS, RANK] {
             // Its own outputs include the problem's difficulty.
             let gaps =
@@ -109,7 +109,13 @@ fn centred_by_problem(
     centred
 }
 
-/// `share` of the way from `first` to `second`, or `second` where `first` is unknown.
+/// `share` of the way from `first` to `second`, or the one that is known.
 pub(super) fn mix(first: f64, second: f64, share: f64) -> f64 {
-    if first.is_nan() { second } else { first + share * (second - first) }
+    if first.is_nan() {
+        second
+    } else if second.is_nan() {
+        first
+    } else {
+        first + share * (second - first)
+    }
 }

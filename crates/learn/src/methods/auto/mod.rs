@@ -3,13 +3,18 @@
 //! One ensemble learns from the problems on which algorithms were compared. Problems with a lone run never
 //! reach it: they go to a second ensemble, which gets a share only as far as it does no harm on the first's.
 
+mod crossover;
 mod decide;
 mod ensemble;
 mod intervals;
 mod leaders;
 mod linear;
 mod lone_runs;
+mod measured;
+mod probabilities;
 mod residuals;
+mod soft_ranks;
+mod stakes;
 mod summary;
 #[cfg(test)]
 mod tests;
@@ -21,10 +26,11 @@ use whichalgo_core::error::Result;
 use whichalgo_core::message::Notice;
 use whichalgo_core::random::seeded;
 
-use self::decide::Decision;
-use self::ensemble::{Ensemble, EnsembleData, Forecast};
+use self::decide::{Decision, Outlook};
+use self::ensemble::{Detail, Ensemble, EnsembleData};
 use self::lone_runs::{LoneRunEnsemble, mix};
-use self::residuals::{Coverage, LOSS};
+use self::measured::Measured;
+use self::residuals::{Coverage, LOSS, RANK};
 use self::summary::FitSummary;
 use crate::forest::sample;
 use crate::{Baseline, Learner, Prediction, Settings, TrainingSet};
@@ -39,6 +45,7 @@ const MINOR_SHARE: f64 = 0.1;
 pub(crate) struct Auto {
     compared: Ensemble,
     lone_runs: Option<LoneRunEnsemble>,
+    measured: Measured,
     decision: Decision,
     summary: FitSummary,
 }
@@ -47,11 +54,13 @@ impl Learner for Auto {
     fn fit(training: &TrainingSet, settings: &Settings, control: &Control) -> Result<Self> {
         control.check()?;
         let rows = TrainingRows::choose(training, settings.seed);
-        let data = EnsembleData::new(training, rows.compared.clone(), Coverage::Compared, settings.seed);
+        let data =
+            EnsembleData::new(training, rows.compared.clone(), Coverage::Compared, settings.seed, control)?;
         let fitted = data.fit(data.validation_rows(), settings, control)?;
         let all_runs = rows
             .with_lone_runs()
-            .map(|rows| EnsembleData::new(training, rows, Coverage::EveryRun, settings.seed));
+            .map(|rows| EnsembleData::new(training, rows, Coverage::EveryRun, settings.seed, control))
+            .transpose()?;
         let lone_runs = match &all_runs {
             Some(all_runs) => Some(LoneRunEnsemble::fit(all_runs, &data, &fitted, settings, control)?),
             None => None,
@@ -70,16 +79,24 @@ impl Learner for Auto {
             cost_factor: training.cost_factor(),
             least_probability: 0.5 / (rows.compared.len() + 1) as f64,
         };
-        let summary = FitSummary::new(all_runs.as_ref().unwrap_or(&data), &rows, uses_features);
-        Ok(Self { compared: fitted.ensemble, lone_runs, decision, summary })
+        let rank_error = data.validation_set(&fitted.validation_rows).error(&fitted.held_out, RANK);
+        let mut measured = Measured::new(&data, rank_error);
+        if major_lone_runs.is_some_and(|lone_runs| lone_runs.ensemble.uses_features()) {
+            // They know more of the ground between the few compared problems.
+            measured.crossover = None;
+        }
+        let has_crossover = measured.crossover.is_some();
+        let summary =
+            FitSummary::new(all_runs.as_ref().unwrap_or(&data), &rows, uses_features, has_crossover);
+        Ok(Self { compared: fitted.ensemble, lone_runs, measured, decision, summary })
     }
 
     fn predict(&self, features: &[f64]) -> Prediction {
-        self.decision.predict(&self.forecasts(features, self.decision.uses_features))
+        self.decision.predict(&self.outlook(features, Detail::Full))
     }
 
     fn pick(&self, features: &[f64]) -> usize {
-        self.decision.pick(&self.forecasts(features, false))
+        self.decision.pick(&self.outlook(features, Detail::Pick))
     }
 
     fn notices(&self) -> Vec<Notice> {
@@ -99,14 +116,27 @@ impl Learner for Auto {
 }
 
 impl Auto {
-    fn forecasts(&self, features: &[f64], local_intervals: bool) -> Vec<Forecast> {
-        let mut forecasts = self.compared.forecasts(features, local_intervals);
+    fn outlook(&self, features: &[f64], detail: Detail) -> Outlook {
+        // Without features the mean costs decide the pick, so they must be those that `pick` sees.
+        let detail = if self.decision.uses_features { detail } else { Detail::Pick };
+        let mut forecasts = self.compared.forecasts(features, detail);
         if let Some(lone_runs) = &self.lone_runs
             && (lone_runs.share > 0.0 || forecasts.iter().any(|forecast| forecast.outputs[LOSS].is_nan()))
         {
-            lone_runs.blend_into(&mut forecasts, features, local_intervals);
+            lone_runs.blend_into(&mut forecasts, features, detail);
         }
-        forecasts
+        let around = self.measured.crossover.as_ref().and_then(|crossover| crossover.around(features));
+        if let Some(around) = &around {
+            around.apply(&self.compared, &mut forecasts);
+            if !self.compared.uses_features() {
+                around.bound_ranges(&self.compared, &mut forecasts);
+            }
+        }
+        let at = self.measured.at(features);
+        if let Some(at) = &at {
+            at.apply(&self.compared, &mut forecasts);
+        }
+        Outlook { forecasts, is_measured: around.is_some() || at.is_some() }
     }
 }
 

@@ -1,24 +1,24 @@
 //! The training outcomes in the form that all of `auto`'s learners predict.
 
 use serde::{Deserialize, Serialize};
-use whichalgo_core::stats::ranks::round_for_ranking;
-use whichalgo_core::stats::summary::{mean, share_below, sorted_known};
+use whichalgo_core::stats::summary::{mean, standard_deviation};
 
+use super::soft_ranks::Yardstick;
 use crate::TrainingSet;
 use crate::forest::Weights;
-use crate::sparse::Sparse;
+use crate::sparse::{Sparse, SparseRow};
 
 /// The three things predicted of one algorithm on one problem, indexed by the constants below.
 pub(super) type Outputs<T = f32> = [T; 3];
-/// What the pick minimises: the standardised cost, plus some of the standardised rank. Under a relative
-/// objective it is the cost itself.
+/// What the pick minimises: the cost less the problem's difficulty, in [`Residuals::unit`].
 pub(super) const LOSS: usize = 0;
+/// Costs that nearly tie share their ranks.
 pub(super) const RANK: usize = 1;
 /// 1 where the algorithm is appropriate.
 pub(super) const LABEL: usize = 2;
 
-/// A mean cost rests on a few timeouts. The rank is a steadier sign of the same risk.
-const RANK_IN_LOSS: f64 = 0.4;
+/// A failure that counts as the worst success is still worse than that, by this many standard deviations.
+const FAILURE_MARGIN: f64 = 0.5;
 const ROUNDS_WITH_GAPS: usize = 10;
 
 /// Which problems an ensemble learns from.
@@ -35,6 +35,7 @@ pub(super) struct Costs {
     pub cells: Sparse<f64>,
     /// The part of each row's costs that is down to the problem; 0 where that cannot be told.
     pub difficulties: Vec<f64>,
+    pub coverage: Coverage,
 }
 
 impl Costs {
@@ -48,7 +49,7 @@ impl Costs {
             let known = training.values.row(row).entries().filter(is_known);
             cells.push_entries(known.map(|(algorithm, value)| (algorithm, cost_factor * value)));
         }
-        let mut costs = Self { cells, difficulties: vec![0.0; rows.len()] };
+        let mut costs = Self { cells, difficulties: vec![0.0; rows.len()], coverage };
         if coverage == Coverage::Compared {
             costs.fit_difficulties();
         }
@@ -81,26 +82,30 @@ pub(super) struct Residuals {
     pub cells: Sparse<Outputs>,
     /// Each algorithm's mean outputs; NaN where it has none.
     pub priors: Vec<Outputs<f64>>,
+    /// The cost that a loss of 1 stands for.
+    pub unit: f64,
 }
 
 impl Residuals {
-    pub fn new(training: &TrainingSet, rows: &[usize], costs: &Costs, coverage: Coverage) -> Self {
-        let ranks = match coverage {
-            Coverage::Compared => {
-                costs.cells.map(|row, algorithm, _| training.ranks.row(rows[row])[algorithm])
-            }
-            Coverage::EveryRun => places(&costs.cells),
+    pub fn new(training: &TrainingSet, rows: &[usize], costs: &Costs, yardstick: &Yardstick) -> Self {
+        let relative_costs = costs.relative();
+        let deviation = Some(standard_deviation(relative_costs.cells()))
+            .filter(|deviation| deviation.is_normal())
+            .unwrap_or(1.0);
+        let plain_ranks = costs.cells.map(|row, algorithm, _| training.ranks.row(rows[row])[algorithm]);
+        let margins =
+            failures(&costs.cells, &plain_ranks).map(|_, _, failed| failed * FAILURE_MARGIN * deviation);
+        let with_margins =
+            |costs: &Sparse<f64>| costs.map(|row, algorithm, cost| cost + margins.row(row)[algorithm]);
+        let ranks = match costs.coverage {
+            Coverage::Compared => yardstick.shared_ranks(&with_margins(&costs.cells), &plain_ranks),
+            Coverage::EveryRun => yardstick.places(&costs.cells),
         };
-        let standard_ranks = standardised(&ranks);
         // Ratios of losses are bounded and in one unit already, and as they stand they predict the gains.
-        let (losses, rank_share) = match training.relative {
-            Some(_) => (costs.relative(), 0.0),
-            None => (standardised(&costs.relative()), RANK_IN_LOSS),
-        };
-        let outputs: Sparse<Outputs<f64>> = losses.map(|row, algorithm, cost| {
-            let loss = cost + rank_share * standard_ranks.row(row)[algorithm];
+        let unit = if training.relative.is_some() { 1.0 } else { deviation };
+        let outputs: Sparse<Outputs<f64>> = with_margins(&relative_costs).map(|row, algorithm, cost| {
             let label = training.labels.row(rows[row])[algorithm].map_or(f64::NAN, f64::from);
-            [loss, ranks.row(row)[algorithm], label]
+            [cost / unit, ranks.row(row)[algorithm], label]
         });
         let by_output = [LOSS, RANK, LABEL].map(|output| priors(&outputs.map(|_, _, cell| cell[output])));
         let priors: Vec<Outputs<f64>> = (0..outputs.column_count())
@@ -109,7 +114,15 @@ impl Residuals {
         let cells = outputs.map(|_, algorithm, cell| {
             std::array::from_fn(|output| (cell[output] - priors[algorithm][output]) as f32)
         });
-        Self { cells, priors }
+        Self { cells, priors, unit }
+    }
+
+    /// Each algorithm's outputs, given its residuals.
+    pub fn with_priors(&self, residuals: &[Outputs]) -> Vec<Outputs<f64>> {
+        let sum = |(priors, residuals): (&Outputs<f64>, &Outputs)| {
+            std::array::from_fn(|output| priors[output] + f64::from(residuals[output]))
+        };
+        self.priors.iter().zip(residuals).map(sum).collect()
     }
 
     /// Each algorithm's weighted mean residuals.
@@ -176,10 +189,16 @@ pub(super) fn standardised(table: &Sparse<f64>) -> Sparse<f64> {
     table.map(|_, _, cell| (cell / largest - centre) / deviation)
 }
 
-/// Each cost's place among all costs, from 1 to the number of algorithms.
-fn places(costs: &Sparse<f64>) -> Sparse<f64> {
-    let rounded = costs.map(|_, _, cost| round_for_ranking(cost));
-    let sorted = sorted_known(rounded.cells().iter().copied());
-    let span = (costs.column_count() - 1) as f64;
-    rounded.map(|_, _, cost| if cost.is_nan() { cost } else { 1.0 + span * share_below(&sorted, cost) })
+/// 1 where a cell ranks behind another of the very same cost, which only failed runs do, and else 0.
+fn failures(costs: &Sparse<f64>, ranks: &Sparse<f64>) -> Sparse<f64> {
+    let best_rank_at_worst_cost = |(costs, ranks): (SparseRow<'_, f64>, SparseRow<'_, f64>)| {
+        let worst = costs.cells().iter().copied().fold(f64::NAN, f64::max);
+        let at_worst = costs.cells().iter().zip(ranks.cells()).filter(|&(&cost, _)| cost == worst);
+        (worst, at_worst.map(|(_, &rank)| rank).fold(f64::NAN, f64::min))
+    };
+    let by_row: Vec<(f64, f64)> = costs.rows().zip(ranks.rows()).map(best_rank_at_worst_cost).collect();
+    costs.map(|row, algorithm, cost| {
+        let (worst, best_rank) = by_row[row];
+        f64::from(cost == worst && ranks.row(row)[algorithm] > best_rank)
+    })
 }

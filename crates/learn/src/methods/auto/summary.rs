@@ -18,10 +18,16 @@ pub(super) struct FitSummary {
     groups: usize,
     ignores_groups: bool,
     uses_features: bool,
+    has_crossover: bool,
 }
 
 impl FitSummary {
-    pub fn new(data: &EnsembleData<'_>, rows: &TrainingRows, uses_features: bool) -> Self {
+    pub fn new(
+        data: &EnsembleData<'_>,
+        rows: &TrainingRows,
+        uses_features: bool,
+        has_crossover: bool,
+    ) -> Self {
         Self {
             problems: data.rows.len(),
             compared_problems: rows.compared.len(),
@@ -30,6 +36,7 @@ impl FitSummary {
             groups: data.groups.count,
             ignores_groups: data.groups.are_single_problems,
             uses_features,
+            has_crossover,
         }
     }
 
@@ -63,11 +70,18 @@ impl FitSummary {
     }
 
     fn validation_notice(&self) -> Option<Notice> {
-        if self.groups < FEWEST_GROUPS {
+        if self.has_crossover && !self.uses_features {
+            Some(notice!(
+                LittleEvidence,
+                "the winner changes along one feature, so auto goes by the nearest of the {} on either \
+                 side; measure more problems near the change to place it better",
+                counted(self.compared_problems, "problem"),
+            ))
+        } else if self.groups < FEWEST_GROUPS {
             Some(notice!(
                 Fallback,
                 "auto falls back on the baseline: it has {} to learn from, and needs {FEWEST_GROUPS} to \
-                 test whether the features help",
+                 test whether the features help; a problem that was measured gets its own results",
                 counted(self.problems, "problem"),
             ))
         } else if !self.uses_features {

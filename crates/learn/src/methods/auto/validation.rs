@@ -2,10 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use nalgebra::{Matrix2, Vector2};
 use whichalgo_core::random::seeded;
-use whichalgo_core::stats::summary::standard_deviation;
+use whichalgo_core::stats::summary::{mean, standard_deviation};
 
-use super::residuals::Outputs;
+use super::residuals::{LOSS, Outputs, RANK};
 use crate::TrainingSet;
 use crate::forest::sample;
 use crate::twins::{group_count, renumbered};
@@ -54,6 +55,12 @@ pub(super) struct Step {
     pub standard_error: f64,
 }
 
+/// What each of two predicted residuals adds to the expected loss.
+pub(super) struct LossSteps {
+    pub loss: f64,
+    pub rank: f64,
+}
+
 impl ValidationSet {
     /// `(cell, truth)` where this output is known.
     fn known(&self, output: usize) -> impl Iterator<Item = (usize, f32)> {
@@ -61,6 +68,7 @@ impl ValidationSet {
     }
 
     /// Weights that are not negative, sum to 1 and give a low squared error, staying near `start`.
+    /// A learner that starts at 0 is left out.
     pub fn blend(&self, predictions: &[Vec<Outputs>], output: usize, start: &[f64]) -> Vec<f64> {
         let count = predictions.len();
         let mut products = vec![vec![0.0; count]; count];
@@ -72,10 +80,12 @@ impl ValidationSet {
                 }
             }
         }
-        let least = (0..count).map(|learner| products[learner][learner]).fold(f64::INFINITY, f64::min);
+        let used = || (0..count).filter(|&learner| start[learner] > 0.0);
+        let least = used().map(|learner| products[learner][learner]).fold(f64::INFINITY, f64::min);
         let stiffness = (STIFFNESS * least).max(1e-12);
         let mut weights = start.to_vec();
-        let pairs = (0..count).flat_map(|to| (0..to).map(move |from| (from, to)));
+        let pairs =
+            used().flat_map(|to| used().take_while(move |&from| from < to).map(move |from| (from, to)));
         // Each move hands weight from one learner to another, by the amount that is best for that pair.
         for (from, to) in pairs.cycle().take(200 * count) {
             let slope = |learner: usize| {
@@ -90,6 +100,34 @@ impl ValidationSet {
             weights[to] += moved;
         }
         weights
+    }
+
+    /// The mean squared error of one output.
+    pub fn error(&self, predictions: &[Outputs], output: usize) -> f64 {
+        mean(self.known(output).map(|(cell, truth)| f64::from(predictions[cell][output] - truth).powi(2)))
+    }
+
+    /// How far to follow the predicted losses and the predicted ranks, so as to predict the losses best.
+    ///
+    /// A mean of runtimes rests on a few timeouts, and the rank is a steadier sign of the same risk. It counts only
+    /// as far as it does predict the losses.
+    pub fn loss_steps(&self, current: &[Outputs], proposed: &[Outputs]) -> LossSteps {
+        let mut products = Matrix2::<f64>::zeros();
+        let mut agreements = Vector2::<f64>::zeros();
+        for (cell, truth) in self.known(LOSS) {
+            let change = |output: usize| f64::from(proposed[cell][output] - current[cell][output]);
+            let changes = Vector2::new(change(LOSS), change(RANK));
+            products.ger(1.0, &changes, &changes, 1.0);
+            agreements += changes * f64::from(truth - current[cell][LOSS]);
+        }
+        // By turns, which keeps each within its bounds.
+        let mut steps = Vector2::<f64>::zeros();
+        for (own, other) in [(0, 1), (1, 0)].into_iter().cycle().take(400) {
+            let rest = agreements[own] - products[(own, other)] * steps[other];
+            steps[own] = (rest / products[(own, own)].max(1e-30)).max(0.0);
+            steps[0] = steps[0].min(1.0);
+        }
+        LossSteps { loss: steps[0], rank: steps[1] }
     }
 
     /// The step of least squared error.
