@@ -28,5 +28,5 @@ def faults(page: Path) -> list[str]:
 
 
 if __name__ == "__main__":
-    pages = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob("schema/*.md"))]
+    pages = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md")), *sorted(ROOT.glob("schema/*.md"))]
     sys.exit("\n".join(fault for page in pages for fault in faults(page)) or None)

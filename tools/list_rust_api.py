@@ -54,9 +54,7 @@ def listing() -> str:
         "whichalgo/internals",
     ]
     subprocess.run(command, cwd=ROOT, check=True, env={**os.environ, "RUSTDOCFLAGS": "--deny warnings"})
-    texts = [
-        page.read_text("utf-8") for page in sorted(pages.rglob("*.*.html"))
-    ]
+    texts = [page.read_text("utf-8") for page in sorted(pages.rglob("*.*.html"))]
     lines = [line for text in texts if "item-decl" in text for line in items(text)]
     crates = re.findall(r"^pub use (\w+);", (ROOT / "src" / "lib.rs").read_text("utf-8"), re.MULTILINE)
     return "".join(f"{line}\n" for line in [*(f"pub use {name};" for name in crates), *lines])

@@ -1,4 +1,4 @@
-//! The quality and the speed of `auto`, `next` and the forests. `docs/auto.md` has the figures.
+//! The quality and the speed of `auto`, `next` and the forests. `docs/reference/auto.md` has the figures.
 //!
 //! `cargo bench --bench advice [-- headline|replay|forest|scale] [--seeds N] [--peer-seeds N]`. All but `scale`
 //! need the data in `../shared`; `headline` and `forest` need a `python` with scikit-learn and pandas.

@@ -17,7 +17,7 @@ use crate::reading::ColumnRole;
 
 /// Tables, ASlib scenarios and raw datasets for `Transaction::add_inputs`.
 ///
-/// Each kind of input may be given several times. `docs/inputs.md` describes their shapes. The
+/// Each kind of input may be given several times. `docs/reference/inputs.md` describes their shapes. The
 /// settings override any part of a table's `Reading`, and one that takes no effect is an error.
 ///
 /// ```

@@ -384,7 +384,7 @@ fn extraction_can_be_cancelled_from_its_progress_callback() {
 
 #[test]
 fn the_manual_defines_every_feature() {
-    let manual = std::fs::read_to_string(local("docs/features.md")).unwrap();
+    let manual = std::fs::read_to_string(local("docs/reference/features.md")).unwrap();
     let features =
         features(&read(&local("tests/fixtures/regression/houses.csv"), &DatasetOptions::new()).unwrap());
     for (name, _) in features.values() {

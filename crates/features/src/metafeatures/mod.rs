@@ -1,5 +1,5 @@
 //! The 77 meta-features of Wang, Song, Zhang and Zhang (2014), and those of a regression problem.
-//! `docs/features.md` defines each.
+//! `docs/reference/features.md` defines each.
 
 mod complexity;
 mod covariance;
