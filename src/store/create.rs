@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 
 use same_file::Handle;
 use whichalgo_core::draft::{DRAFT_PREFIX, Draft};
-use whichalgo_core::error::{Error, Result};
+use whichalgo_core::error::{Error, ErrorKind, Result};
+use whichalgo_core::message::Field;
 
 use super::file::StoreFile;
 use super::wait::Wait;
@@ -48,8 +49,20 @@ impl NewStore {
     pub fn finish(self, path: &Path) -> Result<()> {
         let placed =
             if path.exists() && is_vacant(path) { self.draft.replace() } else { self.draft.place_new() };
-        placed.map_err(|cause| Error::io("create", path, cause))
+        placed.map_err(|cause| error_of_placing(path, &cause))
     }
+}
+
+fn error_of_placing(path: &Path, cause: &io::Error) -> Error {
+    if is_vacant(path) || cause.kind() == io::ErrorKind::AlreadyExists {
+        return Error::io("create", path, cause);
+    }
+    let message = format!(
+        "{} was made, but the disk failed as its name was saved ({cause}), so a crash may lose it; \
+         delete it and write again",
+        path.display()
+    );
+    Error::new(ErrorKind::Uncertain, message).about(Field::File, path.display())
 }
 
 fn lock_path(store: &Path) -> PathBuf {

@@ -61,10 +61,17 @@ impl Draft {
     ) -> io::Result<()> {
         self.file.as_file().sync_all()?;
         rename(self.file, &self.target)?;
-        // Not every system can sync a folder, and the file is in place without.
-        _ = File::open(self.target.with_file_name("")).and_then(|folder| folder.sync_all());
-        Ok(())
+        match File::open(self.target.with_file_name("")).and_then(|folder| folder.sync_all()) {
+            Err(cause) if cannot_sync_folders(&cause) => Ok(()),
+            synced => synced,
+        }
     }
+}
+
+/// Windows and some file systems offer no such sync. Any other failure means that a crash may undo the rename.
+fn cannot_sync_folders(cause: &io::Error) -> bool {
+    use io::ErrorKind::{InvalidInput, PermissionDenied, Unsupported};
+    !cfg!(unix) || matches!(cause.kind(), InvalidInput | PermissionDenied | Unsupported)
 }
 
 fn name_output(error: Error, path: &Path) -> Error {
