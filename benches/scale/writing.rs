@@ -40,7 +40,7 @@ pub fn add_and_recommend(store: &str, singles: &[Queries]) -> Result<Value> {
     let seconds = median_of(21, |number| {
         add(&database, &singles[number], number, &algorithms).and_then(|()| recommend(&database).map(drop))
     })?;
-    database.remove_models(&whichalgo::WriteOptions::new())?;
+    database.write(|tx| tx.remove(&whichalgo::Removal::new().models(true)))?;
     Ok(
         json!({"fit": fit, "seconds": seconds, "equals_a_refit": recommend(&database)? == recommend(&Database::open(store)?)?}),
     )

@@ -74,8 +74,9 @@ impl<'py> Call<'py> {
         self.apply(Options::new().control(self.control()))
     }
 
-    pub fn write_options(&self) -> WriteOptions {
-        WriteOptions::new().control(self.control()).with(self.wait, WriteOptions::wait)
+    pub fn write_options(&mut self) -> PyResult<WriteOptions> {
+        let options = WriteOptions::new().control(self.control()).with(self.wait, WriteOptions::wait);
+        self.given::<WriteOptions>()?.write_options(options).map_err(exception)
     }
 
     /// A file or folder that the call will write.

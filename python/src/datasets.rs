@@ -2,14 +2,14 @@
 
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
-use whichalgo::{
-    Control, Dataset, DatasetOptions, Family, FeatureOptions, Inputs, ReadOptions, Result, Source, Task,
-};
+use whichalgo::frontend::Given;
+use whichalgo::{Dataset, DatasetOptions, Family, FeatureOptions, Inputs, ReadOptions, Result, Source, Task};
 
 use crate::answer::Answer;
 use crate::call::Call;
 use crate::keywords::{Builder, Keywords, parse};
-use crate::messages::misuse;
+use crate::messages::exception;
+use crate::settings;
 use crate::sparse::SparseDataset;
 use crate::store::Store;
 use crate::work::Worker;
@@ -35,9 +35,7 @@ impl GivenDataset {
 
     pub fn read(self, settings: &DatasetSettings) -> Result<Dataset> {
         match self {
-            Self::Table(source) => {
-                Dataset::read_with(source, &settings.read, &settings.dataset, &settings.control)
-            }
+            Self::Table(source) => Dataset::read(source, &settings.read, &settings.dataset),
             Self::Sparse(sparse) => sparse.read(&settings.dataset),
         }
     }
@@ -47,38 +45,26 @@ impl GivenDataset {
 pub struct DatasetSettings {
     pub read: ReadOptions,
     pub dataset: DatasetOptions,
-    control: Control,
 }
 
 impl DatasetSettings {
     /// `read` is how the call reads its other tables.
     pub fn take(call: &mut Call<'_>, read: ReadOptions, task: Option<&str>) -> PyResult<Self> {
-        let keywords = &mut call.keywords;
-        let target: Option<String> = keywords.one("target")?;
-        let task: Option<Task> = task.map(parse).transpose()?;
-        let mut dataset = DatasetOptions::new()
-            .with(keywords.names("drop")?, DatasetOptions::drop)
-            .with(target.as_deref(), DatasetOptions::target)
-            .with(task, DatasetOptions::task);
-        if keywords.flag("no_target")? {
-            if target.is_some() || task.is_some() {
-                return Err(misuse("no_target=True contradicts a target or a task; give one of them"));
-            }
-            dataset = dataset.no_target();
-        }
-        Ok(Self { read, dataset, control: call.control() })
+        let mut given = settings::take::<DatasetOptions>(&mut call.keywords)?;
+        given.0.extend(task.map(|task| ("task", vec![task.into()])));
+        let dataset = given.dataset_options().map_err(exception)?.control(call.control());
+        Ok(Self { read, dataset })
     }
 }
 
 /// The name of the task; `classification=True` and `regression=True` stand for `task=`.
 pub fn task(keywords: &mut Keywords<'_>) -> PyResult<Option<String>> {
-    let mut task: Option<String> = keywords.one("task")?;
-    for named in ["classification", "regression"] {
-        if keywords.flag(named)? && task.replace(named.into()).is_some_and(|other| other != named) {
-            return Err(misuse(format!("{named}=True contradicts the other task that is given; give one")));
-        }
+    let mut given = Given::default();
+    given.0.insert("task", Vec::from_iter(keywords.one("task")?));
+    for flag in Task::ALL.iter().map(|task| task.name()) {
+        given.0.insert(flag, vec![keywords.flag(flag)?.to_string()]);
     }
-    Ok(task)
+    Ok(given.task().map_err(exception)?.map(String::from))
 }
 
 /// The problems and datasets of a call. The keywords about datasets are taken only where there are any.
@@ -86,7 +72,8 @@ pub fn dataset_inputs(call: &mut Call<'_>) -> PyResult<Inputs> {
     let read = call.apply(ReadOptions::new())?;
     let datasets = GivenDataset::take_all(&mut call.keywords)?;
     let folder = call.keywords.input_path("datasets")?;
-    let mut inputs = call.keywords.sources("problems")?.into_iter().fold(Inputs::new(), Inputs::problems);
+    let mut inputs =
+        call.apply(Inputs::new())?.with_each(call.keywords.sources("problems")?, Inputs::problems);
     let task = task(&mut call.keywords)?;
     if datasets.is_empty() && folder.is_none() {
         // The task is also that of the problems in tables.
@@ -109,8 +96,7 @@ pub fn dataset_inputs(call: &mut Call<'_>) -> PyResult<Inputs> {
         .with(folder, Inputs::datasets)
         .read_options(settings.read)
         .dataset_options(settings.dataset)
-        .feature_options(features.with(families.as_deref(), FeatureOptions::families))
-        .skip_bad_files(call.keywords.flag("skip_bad_files")?))
+        .feature_options(features.with(families.as_deref(), FeatureOptions::families)))
 }
 
 #[pyfunction]

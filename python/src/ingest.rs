@@ -3,13 +3,13 @@
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use whichalgo::frontend::check_write_options;
-use whichalgo::{Inputs, Objective, Reading, Source, Unit, WriteOptions};
+use whichalgo::{Inputs, Objective, Reading, Source, Unit};
 
 use crate::answer::Answer;
 use crate::call::Call;
 use crate::datasets::dataset_inputs;
-use crate::keywords::{Builder, Keywords, parse};
-use crate::messages::{exception, misuse};
+use crate::keywords::Builder;
+use crate::messages::exception;
 use crate::store::Store;
 
 type AddTable = fn(Inputs, Source) -> Inputs;
@@ -29,7 +29,7 @@ const TABLES: &[(&str, AddTable)] = &[
 pub fn ingest(store: &Store, keywords: Bound<'_, PyDict>) -> PyResult<Answer> {
     let mut call = Call::on(store, keywords)?;
     let inputs = inputs(&mut call)?;
-    let options = write_options(&mut call)?;
+    let options = call.write_options()?;
     let explain = call.keywords.flag("explain")?;
     call.write(|| {
         check_write_options(&inputs, &options)?;
@@ -49,39 +49,7 @@ pub fn inputs(call: &mut Call<'_>) -> PyResult<Inputs> {
     }
     inputs = inputs.with_each(keywords.input_paths("aslib")?, Inputs::aslib);
     inputs = inputs.with(keywords.input_path("dump")?, Inputs::dump);
-    let inputs = with_overrides(inputs, keywords)?;
     call.given::<Objective>()?.add_objective(inputs).map_err(exception)
-}
-
-fn with_overrides(mut inputs: Inputs, keywords: &mut Keywords<'_>) -> PyResult<Inputs> {
-    for (role, column) in keywords.pairs("column")? {
-        inputs = inputs.column(parse(&role)?, &column);
-    }
-    for (word, meaning) in keywords.pairs("status")? {
-        if meaning != "ok" && meaning != "failed" {
-            return Err(misuse(format!("status= gives each word \"ok\" or \"failed\", not {meaning:?}")));
-        }
-        inputs = inputs.status(&word, meaning == "ok");
-    }
-    for (column, unit) in keywords.pairs("unit")? {
-        inputs = inputs.unit(&column, parse(&unit)?);
-    }
-    Ok(inputs
-        .with(keywords.one::<String>("problem")?.as_deref(), Inputs::problem_name)
-        .with(keywords.one::<String>("family")?.as_deref(), Inputs::family)
-        .exact_names(keywords.flag("exact_names")?))
-}
-
-pub fn write_options(call: &mut Call<'_>) -> PyResult<WriteOptions> {
-    let options = call.write_options();
-    let keywords = &mut call.keywords;
-    Ok(options
-        .with(keywords.choice("on_conflict")?, WriteOptions::on_conflict)
-        .with(keywords.one("cutoff")?, WriteOptions::cutoff)
-        .with(keywords.one::<String>("batch")?.as_deref(), WriteOptions::batch)
-        .with(keywords.one::<String>("source")?.as_deref(), WriteOptions::source)
-        .with_each(keywords.pairs("tag")?, |options, (key, value)| options.tag(&key, &value))
-        .dry_run(keywords.flag("dry_run")?))
 }
 
 /// The fields of Python's `Reading`, with a list of pairs for each of its dictionaries.

@@ -110,10 +110,6 @@ impl<'py> Keywords<'py> {
         self.given.py()
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.given.is_empty()
-    }
-
     pub fn take(&mut self, name: &str) -> PyResult<Option<Value<'py>>> {
         let value = self.given.get_item(name)?;
         if value.is_some() {
@@ -144,15 +140,6 @@ impl<'py> Keywords<'py> {
     /// One value or several. An empty list is not the same as none.
     pub fn many<T: Keyword>(&mut self, name: &str) -> PyResult<Option<Vec<T>>> {
         self.take(name)?.map(|value| convert_all(name, value)).transpose()
-    }
-
-    /// A list of names, or one string with commas between them.
-    pub fn names(&mut self, name: &str) -> PyResult<Option<Vec<String>>> {
-        let Some(value) = self.take(name)? else { return Ok(None) };
-        match value.cast::<PyString>() {
-            Ok(text) => Ok(Some(text.to_cow()?.split(',').map(String::from).collect())),
-            Err(_) => convert_all(name, value).map(Some),
-        }
     }
 
     pub fn choice<T: FromStr<Err = whichalgo::Error>>(&mut self, name: &str) -> PyResult<Option<T>> {

@@ -5,12 +5,14 @@ use std::sync::Arc;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use whichalgo::arrow_array::{ArrayRef, StringArray};
+use whichalgo::frontend::{Given, USUAL_WAIT, fit_waiting};
 use whichalgo::{CheckOptions, Control, Notice, Options, Removal, Result, Snapshot, StoreTable};
 
 use crate::answer::Answer;
 use crate::call::Call;
-use crate::keywords::{Builder, Keywords, parse};
+use crate::keywords::{Builder, parse};
 use crate::messages::{exception, misuse};
+use crate::settings;
 use crate::store::Store;
 
 #[pyfunction]
@@ -22,8 +24,8 @@ pub fn info(store: &Store, keywords: Bound<'_, PyDict>) -> PyResult<Answer> {
 pub fn fit(store: &Store, keywords: Bound<'_, PyDict>) -> PyResult<Answer> {
     let mut call = Call::on(store, keywords)?;
     let options = call.options()?;
-    let write_options = call.write_options();
-    call.write(|| Ok(store.database.fit_with(&options, &write_options)?.to_table().into()))
+    let wait = call.wait.unwrap_or(USUAL_WAIT);
+    call.write(|| Ok(fit_waiting(&store.database, &options, wait)?.to_table().into()))
 }
 
 /// The store, or with `skip_damaged` what can be read of it, and a notice that names the rest.
@@ -86,44 +88,33 @@ pub fn dump(store: &Store, keywords: Bound<'_, PyDict>) -> PyResult<Answer> {
     })
 }
 
-pub fn removal(keywords: &mut Keywords<'_>) -> PyResult<Removal> {
-    if keywords.is_empty() {
+pub fn removal(mut given: Given) -> PyResult<Removal> {
+    // Unlike an empty list of names, no tags are the same as none given.
+    given.0.retain(|name, words| *name != "tag" || !words.is_empty());
+    if given.0.is_empty() {
         return Err(misuse("say what to remove, with problem=, algorithm=, ingest= or another keyword"));
     }
-    let problems: Option<Vec<String>> = keywords.many("problem")?;
-    let algorithms: Option<Vec<String>> = keywords.many("algorithm")?;
-    let steps: Option<Vec<String>> = keywords.many("step")?;
-    let ingests: Option<Vec<u64>> = keywords.many("ingest")?;
-    let labels = keywords.flag("labels")?;
-    let ranks = keywords.flag("ranks")?;
-    let lengths = [&algorithms, &steps].map(|names| names.as_ref().map(Vec::len));
-    let has_empty_list = lengths.contains(&Some(0)) || ingests.as_ref().is_some_and(Vec::is_empty);
-    if has_empty_list && problems.is_none() && (labels || ranks) {
+    let has_empty_list = given.0.values().any(Vec::is_empty);
+    let clears_given = ["labels", "ranks"].iter().any(|flag| given.word(flag) == Some("true"));
+    if has_empty_list && clears_given && !given.0.contains_key("problem") {
         return Err(misuse("to clear all given labels or ranks, leave the empty list out"));
     }
-    Ok(Removal::new()
-        .with(problems, Removal::problems)
-        .with(algorithms, Removal::algorithms)
-        .with(steps, Removal::steps)
-        .with(ingests, Removal::ingests)
-        .labels(labels)
-        .ranks(ranks)
-        .models(keywords.flag("models")?)
-        .force(keywords.flag("force")?))
+    given.apply(Removal::new()).map_err(exception)
 }
 
 #[pyfunction]
 pub fn remove(store: &Store, keywords: Bound<'_, PyDict>) -> PyResult<Answer> {
     let mut call = Call::on(store, keywords)?;
-    let options = call.write_options().dry_run(call.keywords.flag("dry_run")?);
-    let removal = removal(&mut call.keywords)?;
+    let given = settings::take::<Removal>(&mut call.keywords)?;
+    let options = call.write_options()?;
+    let removal = removal(given)?;
     call.write(|| Ok(store.database.write_with(&options, |transaction| transaction.remove(&removal))?.into()))
 }
 
 #[pyfunction]
 pub fn compact(store: &Store, keywords: Bound<'_, PyDict>) -> PyResult<Answer> {
-    let call = Call::on(store, keywords)?;
-    let options = call.write_options();
+    let mut call = Call::on(store, keywords)?;
+    let options = call.write_options()?;
     call.write(|| Ok(store.database.compact(&options)?.to_table().into()))
 }
 
@@ -131,8 +122,9 @@ pub fn compact(store: &Store, keywords: Bound<'_, PyDict>) -> PyResult<Answer> {
 pub fn check(store: &Store, keywords: Bound<'_, PyDict>) -> PyResult<Answer> {
     let mut call = Call::on(store, keywords)?;
     let check = CheckOptions::new()
-        .rebuild(call.keywords.flag("rebuild")?)
+        .control(call.control())
+        .with(call.wait, CheckOptions::wait)
         .with(call.output("salvage")?.as_deref(), CheckOptions::salvage);
-    let options = call.write_options();
-    call.write(|| Ok(store.database.check_with(&check, &options)?.to_table().into()))
+    let check = call.apply(check)?;
+    call.write(|| Ok(store.database.check(&check)?.to_table().into()))
 }

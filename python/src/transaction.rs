@@ -1,16 +1,15 @@
 //! Writes. Python gathers the steps of one, and the store is locked only while they are committed.
 
 use std::path::PathBuf;
-use whichalgo::Objective;
 
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
-use whichalgo::{Direction, Result};
+use whichalgo::{Direction, Objective, Removal, Result};
 
 use crate::answer::Answer;
 use crate::call::Call;
 use crate::facts::{self, Step};
-use crate::ingest::{inputs, write_options};
+use crate::ingest::inputs;
 use crate::keywords::{Keywords, parse};
 use crate::messages::exception;
 use crate::messages::misuse;
@@ -119,7 +118,7 @@ impl Transaction {
 
     fn remove(&mut self, keywords: Bound<'_, PyDict>) -> PyResult<()> {
         let mut keywords = Keywords::new(keywords);
-        let removal = crate::maintain::removal(&mut keywords)?;
+        let removal = crate::maintain::removal(crate::settings::take::<Removal>(&mut keywords)?)?;
         keywords.finish()?;
         self.push(move |transaction| transaction.remove(&removal));
         Ok(())
@@ -128,7 +127,7 @@ impl Transaction {
     fn commit(&self, store: &Store, keywords: Bound<'_, PyDict>) -> PyResult<Answer> {
         let mut call = Call::on(store, keywords)?;
         call.keywords.inputs.extend(self.inputs.iter().cloned());
-        let options = write_options(&mut call)?;
+        let options = call.write_options()?;
         let apply = |transaction: &mut whichalgo::Transaction<'_>| {
             self.steps.iter().try_for_each(|step| step(transaction))
         };

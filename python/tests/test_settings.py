@@ -26,7 +26,17 @@ COMMANDS = {
     "export",
     "ingest",
     "features",
+    "load",
+    "merge",
+    "remove",
+    "check",
 }
+PARTS = {
+    "DatasetOptions": {"load", "neighbors"},
+    "Inputs": {"features"},
+    "WriteOptions": {"merge", "remove"},
+}
+"""The first commands that have only a part of a type's settings."""
 HEAD = """\
 \"""The keywords of the settings that the library declares. `tests/test_settings.py` writes this file.\"""
 
@@ -55,7 +65,8 @@ def source():
             body = "\n".join(fields)
             if body not in class_of:
                 name = f"Of{owner}"
-                class_of[body] = f"{name}For{command.title()}" if owner == "Options" else name
+                is_part = owner == "Options" or (command in PARTS.get(owner, ()))
+                class_of[body] = f"{name}For{command.title()}" if is_part else name
                 classes.append(f"class {class_of[body]}(TypedDict, total=False):\n{body}")
             bases.append(class_of[body])
         classes.append(f"class {command.title()}({', '.join(bases)}, total=False):\n    pass")

@@ -10,9 +10,10 @@ from typing import Any, Unpack
 from . import _native, _options
 from ._errors import InputError
 from ._frames import is_path
-from ._options import Data, Names, Path
+from ._options import Data, Path
 from ._reader import Snapshot, _Reader
 from ._searches import refuse_reversal
+from ._settings import Names
 from ._signatures import with_keywords
 from ._sources import with_inputs, with_sources
 from ._table import Table

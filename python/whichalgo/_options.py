@@ -5,7 +5,7 @@ Those that are settings of the library come from `_settings`. The rest name data
 
 from collections.abc import Mapping, Sequence
 from os import PathLike
-from typing import Annotated, Any, Literal, TypeAlias, TypedDict
+from typing import Annotated, Any, TypeAlias, TypedDict
 
 from . import _settings
 from ._settings import Names
@@ -13,7 +13,6 @@ from ._settings import Names
 Path: TypeAlias = str | PathLike[str]
 Data: TypeAlias = Any
 """A file's path, or pandas, polars, pyarrow or NumPy data."""
-Pairs: TypeAlias = Mapping[str, str] | Names
 
 
 class Seeded(TypedDict, total=False):
@@ -37,21 +36,8 @@ class Common(Running, total=False):
     out: Annotated[Path, "A file to write the answer to, in the format of its ending."]
 
 
-class Task(TypedDict, total=False):
-    task: Annotated[
-        str, "The problems' task. A dataset's target is read as classes or numbers by it."
-    ]
-
-
-class Load(_settings.OfReadOptions, Task, total=False):
-    drop: Annotated[Names, "Columns of a dataset to leave out."]
-
-
-class Reading(Load, total=False):
-    target: Annotated[str, "The target column; the last by default."]
-    no_target: Annotated[bool, "The dataset has no target."]
-    classification: Annotated[bool, 'The same as task="classification".']
-    regression: Annotated[bool, 'The same as task="regression".']
+class Load(_settings.Load, total=False):
+    pass
 
 
 class Objective(_settings.OfObjective, total=False):
@@ -66,7 +52,7 @@ class Fit(Common, _settings.Fit, total=False):
     pass
 
 
-class Query(Common, Reading, Named, total=False):
+class Query(Common, Named, total=False):
     features: Annotated[Data, "In place of X, a table: problem, then a column per meta-feature."]
 
 
@@ -107,10 +93,9 @@ class Portfolio(Common, _settings.Portfolio, total=False):
     pass
 
 
-class Folder(Reading, total=False):
+class Folder(_settings.Features, total=False):
     problems: Annotated[Data, "A table: problem, and any of group, fold, file, target and tag.KEY."]
     datasets: Annotated[Path, "The folder that holds the problems' files."]
-    skip_bad_files: Annotated[bool, "Leave out the datasets that cannot be read, instead of failing."]
 
 
 class Extraction(Folder, total=False):
@@ -126,26 +111,15 @@ class Datasetoids(Common, Folder, Named, total=False):
     write_as: Annotated[str, 'The format of those files; "arff" by default.']
 
 
-class Tagged(TypedDict, total=False):
-    on_conflict: Annotated[
-        Literal["error", "keep", "replace", "append"],
-        'What to do with a value that differs from the stored one; "error" by default.',
-    ]
-    tag: Annotated[Pairs, "Tags of this write, by which where= can choose its runs."]
-    dry_run: Annotated[bool, "Say what would change, and store nothing."]
-
-
-class Merge(Common, Tagged, total=False):
+class Merge(Common, _settings.Merge, total=False):
     pass
 
 
-class Write(Waiting, Tagged, total=False):
-    cutoff: Annotated[float, "The cutoff, in seconds, of runs that state none."]
-    batch: Annotated[str, "An id for this write. Making it again does nothing, so a retry is harmless."]
-    source: Annotated[str, "What the list of ingests names as the source."]
+class Write(Waiting, _settings.OfWriteOptions, total=False):
+    pass
 
 
-class Inputs(Seeded, Objective, Extraction, total=False):
+class Inputs(Seeded, Objective, Extraction, _settings.OfInputs, total=False):
     results: Annotated[
         Data,
         "Runs: problem, algorithm and a column per metric; a wide table; another tool's export;\n"
@@ -160,16 +134,10 @@ class Inputs(Seeded, Objective, Extraction, total=False):
         'Datasets to store the meta-features of: files, or data by name, as in {"iris": (X, y)}.',
     ]
     aslib: Annotated[Path | Sequence[Path], "A scenario of the Algorithm Selection Library."]
-    column: Annotated[Pairs, 'What columns hold, such as {"algorithm": "solver"}.']
-    problem: Annotated[str, "The problem of results that name none."]
     parameters: Annotated[Data, "A table: algorithm, optionally family, then a column per parameter."]
-    family: Annotated[str, "The family of the algorithms whose table names none."]
     steps: Annotated[Data, "A table of feature steps: step, and any of requires, features and default."]
     step_costs: Annotated[Data, "A table: problem, step, cost, status; or problem and a column per step."]
     dump: Annotated[Path, "A folder that dump() wrote."]
-    status: Annotated[Pairs, 'What status words mean, such as {"SAT": "ok", "GAVE UP": "failed"}.']
-    unit: Annotated[Pairs, 'What the numbers of columns count, such as {"runtime": "ms"}.']
-    exact_names: Annotated[bool, "Take every name as it is written: none is a misspelling or a summary."]
 
 
 class Ingest(Common, Write, Inputs, total=False):
@@ -239,21 +207,13 @@ class Retire(Common, total=False):
     undo: Annotated[bool, "Bring it back."]
 
 
-class Removed(TypedDict, total=False):
-    problem: Annotated[Names, "Problems, with all their runs; with labels or ranks, only those of them."]
-    algorithm: Annotated[Names, "Algorithms, with all their runs."]
-    step: Annotated[Names, "Feature steps, with their costs; their features stay."]
-    force: Annotated[bool, "Take an ingest back even where later ones gave the same values, which go too."]
-    models: Annotated[bool, "The saved models."]
-    ingest: Annotated[int | Sequence[int], "What these ingests added; the values they replaced come back."]
-    labels: Annotated[bool, "The given labels."]
-    ranks: Annotated[bool, "The given ranks."]
+class Removed(_settings.OfRemoval, total=False):
+    pass
 
 
-class Remove(Common, Removed, total=False):
-    dry_run: Annotated[bool, "Say what would change, and remove nothing."]
+class Remove(Common, _settings.Remove, total=False):
+    pass
 
 
-class Check(Common, total=False):
-    rebuild: Annotated[bool, "First build all derived data again, and drop saved models."]
+class Check(Common, _settings.Check, total=False):
     salvage: Annotated[Path, "A new store to copy every problem that can be read into."]

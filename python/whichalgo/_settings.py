@@ -6,6 +6,14 @@ from typing import Annotated, Literal, TypeAlias, TypedDict
 Names: TypeAlias = str | Sequence[str]
 
 
+class OfCheckOptions(TypedDict, total=False):
+    rebuild: Annotated[bool, "First builds all derived data again, and drops saved models."]
+
+
+class Check(OfCheckOptions, total=False):
+    pass
+
+
 class OfExperiment(TypedDict, total=False):
     method: Annotated[Names, "The methods, by default mlknn and knn. The baseline is always evaluated too."]
     k: Annotated[
@@ -79,6 +87,24 @@ class Export(OfOptionsForExport, OfScope, OfObjective, total=False):
     pass
 
 
+class OfInputsForFeatures(TypedDict, total=False):
+    skip_bad_files: Annotated[
+        bool, "Leaves out, with a notice, the datasets that cannot be read, instead of failing."
+    ]
+
+
+class OfDatasetOptions(TypedDict, total=False):
+    target: Annotated[str, "The target column. By default it is the last."]
+    no_target: Annotated[bool, "The table has no target: every column is an attribute."]
+    task: Annotated[
+        Literal["classification", "regression"] | str,
+        "Reads the target as classes or as numbers, whatever its values suggest.",
+    ]
+    classification: Annotated[bool, "The same as the task classification."]
+    regression: Annotated[bool, "The same as the task regression."]
+    drop: Annotated[Names, "Leaves these columns out, besides any named before."]
+
+
 class OfReadOptions(TypedDict, total=False):
     encoding: Annotated[
         str, "The encoding of text without a byte-order mark, such as windows-1252. The default is UTF-8."
@@ -105,7 +131,7 @@ class OfReadOptions(TypedDict, total=False):
     ]
 
 
-class Features(OfReadOptions, total=False):
+class Features(OfInputsForFeatures, OfDatasetOptions, OfReadOptions, total=False):
     pass
 
 
@@ -149,7 +175,83 @@ class Fit(OfOptionsForFit, OfScope, OfObjective, total=False):
     pass
 
 
-class Ingest(OfObjective, OfReadOptions, total=False):
+class OfInputs(TypedDict, total=False):
+    column: Annotated[
+        Mapping[str, str] | Names,
+        "Says what a column holds, such as algorithm=solver. Several columns may together name the "
+        "problem or the algorithm.",
+    ]
+    problem: Annotated[str, "The problem of results that name none, such as scikit-learn's and Optuna's."]
+    status: Annotated[
+        Mapping[str, str] | Names,
+        "Says whether a status means that the run succeeded, as in SAT=ok or GAVE UP=failed.",
+    ]
+    unit: Annotated[
+        Mapping[str, str] | Names,
+        "Says what a column's numbers count: ns, us, ms, s, min, h, days, percent, fraction, mixed "
+        "or as-written.",
+    ]
+    family: Annotated[
+        str, "The family of the algorithms whose table names none, such as the estimator of a search."
+    ]
+    exact_names: Annotated[
+        bool,
+        "Takes every name in results as it is written: none is another's spelling, a summary or a "
+        "description.",
+    ]
+    skip_bad_files: Annotated[
+        bool, "Leaves out, with a notice, the datasets that cannot be read, instead of failing."
+    ]
+
+
+class OfWriteOptions(TypedDict, total=False):
+    on_conflict: Annotated[
+        Literal["error", "keep", "replace", "append"] | str,
+        "What to do with a value that differs from the stored one. By default it is an error.",
+    ]
+    tag: Annotated[
+        Mapping[str, str] | Names,
+        "A tag on the ingest, such as the machine that made its runs. Filters choose runs by it.",
+    ]
+    source: Annotated[
+        str, "Where the data came from, for the list of ingests. By default, the names of the files read."
+    ]
+    batch: Annotated[
+        str, "An id for this write. A write whose id is stored already does nothing, so a retry is harmless."
+    ]
+    cutoff: Annotated[float, "The cutoff, in seconds, of runs that state none."]
+    dry_run: Annotated[bool, "Say what would change, and store nothing."]
+
+
+class Ingest(OfInputs, OfWriteOptions, OfObjective, OfDatasetOptions, OfReadOptions, total=False):
+    pass
+
+
+class OfDatasetOptionsForLoad(TypedDict, total=False):
+    task: Annotated[
+        Literal["classification", "regression"] | str,
+        "Reads the target as classes or as numbers, whatever its values suggest.",
+    ]
+    drop: Annotated[Names, "Leaves these columns out, besides any named before."]
+
+
+class Load(OfDatasetOptionsForLoad, OfReadOptions, total=False):
+    pass
+
+
+class OfWriteOptionsForMerge(TypedDict, total=False):
+    on_conflict: Annotated[
+        Literal["error", "keep", "replace", "append"] | str,
+        "What to do with a value that differs from the stored one. By default it is an error.",
+    ]
+    tag: Annotated[
+        Mapping[str, str] | Names,
+        "A tag on the ingest, such as the machine that made its runs. Filters choose runs by it.",
+    ]
+    dry_run: Annotated[bool, "Say what would change, and store nothing."]
+
+
+class Merge(OfWriteOptionsForMerge, total=False):
     pass
 
 
@@ -183,7 +285,23 @@ class OfOptionsForNeighbors(TypedDict, total=False):
     ]
 
 
-class Neighbors(OfNeighborOptions, OfOptionsForNeighbors, OfScope, OfObjective, OfReadOptions, total=False):
+class OfDatasetOptionsForNeighbors(TypedDict, total=False):
+    target: Annotated[str, "The target column. By default it is the last."]
+    no_target: Annotated[bool, "The table has no target: every column is an attribute."]
+    classification: Annotated[bool, "The same as the task classification."]
+    regression: Annotated[bool, "The same as the task regression."]
+    drop: Annotated[Names, "Leaves these columns out, besides any named before."]
+
+
+class Neighbors(
+    OfNeighborOptions,
+    OfOptionsForNeighbors,
+    OfScope,
+    OfObjective,
+    OfDatasetOptionsForNeighbors,
+    OfReadOptions,
+    total=False,
+):
     pass
 
 
@@ -197,7 +315,9 @@ class OfOptionsForNext(TypedDict, total=False):
     show_parameters: Annotated[bool, "Add each algorithm's family and parameters to the table, as columns."]
 
 
-class Next(OfTrials, OfOptionsForNext, OfScope, OfObjective, OfReadOptions, total=False):
+class Next(
+    OfTrials, OfOptionsForNext, OfScope, OfObjective, OfDatasetOptionsForNeighbors, OfReadOptions, total=False
+):
     pass
 
 
@@ -247,11 +367,46 @@ class OfOptionsForRecommend(TypedDict, total=False):
     show_parameters: Annotated[bool, "Add each algorithm's family and parameters to the table, as columns."]
 
 
-class Recommend(OfOptionsForRecommend, OfScope, OfObjective, OfReadOptions, total=False):
+class Recommend(
+    OfOptionsForRecommend, OfScope, OfObjective, OfDatasetOptionsForNeighbors, OfReadOptions, total=False
+):
     pass
 
 
-class Report(OfOptionsForFit, OfScope, OfObjective, OfReadOptions, total=False):
+class OfRemoval(TypedDict, total=False):
+    problem: Annotated[
+        Names,
+        "These problems, with all their runs. With algorithms, steps, labels or ranks, only those of them.",
+    ]
+    algorithm: Annotated[
+        Names,
+        "These algorithms, with their runs and parameters. With problems, only their runs on those;"
+        " with labels or ranks, only those.",
+    ]
+    step: Annotated[
+        Names,
+        "These feature steps, with their costs. With problems, only their costs on those. The features stay.",
+    ]
+    ingest: Annotated[
+        int | Sequence[int], "What these ingests added. The values that they replaced come back."
+    ]
+    labels: Annotated[bool, "The given labels, so that those derived from runs count again."]
+    ranks: Annotated[bool, "The given ranks, so that those derived from runs count again."]
+    models: Annotated[bool, "The saved models."]
+    force: Annotated[
+        bool, "Takes ingests back even where later ones rely on their values, which then go too."
+    ]
+
+
+class OfWriteOptionsForRemove(TypedDict, total=False):
+    dry_run: Annotated[bool, "Say what would change, and store nothing."]
+
+
+class Remove(OfRemoval, OfWriteOptionsForRemove, total=False):
+    pass
+
+
+class Report(OfOptionsForFit, OfScope, OfObjective, OfDatasetOptionsForNeighbors, OfReadOptions, total=False):
     pass
 
 
@@ -291,7 +446,11 @@ class OfSelectorOptions(TypedDict, total=False):
     candidates: Annotated[
         Names, "Algorithms to explore beside the stored ones, such as a new solver without results."
     ]
-    explore: Annotated[float, "The share of requests, from 0 to 1, that get an algorithm at random."]
+    explore: Annotated[
+        float,
+        "The share of requests, from 0 to 1, that get an algorithm at random, among those that "
+        "apply to them.",
+    ]
 
 
 class OfOptionsForSelector(TypedDict, total=False):

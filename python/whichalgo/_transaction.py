@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any, Literal, Self, Unpack
 
 from . import _native, _options
 from ._errors import of_kind
-from ._options import Names, Path
+from ._options import Path
+from ._settings import Names
 from ._signatures import with_keywords
 from ._sources import with_inputs
 from ._table import Table, from_native

@@ -4,6 +4,8 @@
 pub(crate) mod hooks;
 mod maintenance;
 
+pub use maintenance::fit_waiting;
+
 use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
@@ -101,6 +103,7 @@ impl Database {
     }
 
     /// Opens what a user named: `builtin:NAME` for a built-in knowledge base, or else a store's file.
+    #[doc(hidden)]
     pub fn open_named(store: impl AsRef<Path>) -> Result<Self> {
         match builtin_name(store.as_ref()) {
             #[cfg(feature = "builtin")]

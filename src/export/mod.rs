@@ -19,5 +19,7 @@ mod tables;
 pub(crate) use dump::dump;
 pub use output::Export;
 pub(crate) use parameters::ParameterColumns;
+#[cfg(feature = "formats")]
+pub(crate) use restore::restore;
 pub use tables::StoreTable;
 pub(crate) use tables::table;

@@ -15,18 +15,7 @@ use crate::store::{
     AlgorithmRecord, Catalog, Cells, ConfigurationLayer, DETAILS, DetailKind, DetailValue, Facts,
     IngestHistory, IngestRecord, Role, RunNotes, RunRow, StepDefinition, StepLayer, StoredProblem,
 };
-use crate::write::Transaction;
-
-impl Transaction<'_> {
-    /// Adds what [`Snapshot::dump`](crate::Snapshot::dump) wrote, as [`merge`](Self::merge) adds a store.
-    pub fn restore(&mut self, folder: impl AsRef<Path>) -> Result<()> {
-        let folder = folder.as_ref();
-        self.begin_source(&folder.display().to_string(), "row");
-        let restored = self.all_or_nothing(|transaction| restore(transaction, folder));
-        self.end_source();
-        restored
-    }
-}
+use crate::write::{StoreCopy, WriteState};
 
 /// How much a dump holds.
 #[derive(Default, PartialEq)]
@@ -43,23 +32,23 @@ struct Settings {
     catalog: Catalog,
 }
 
-fn restore(transaction: &mut Transaction<'_>, folder: &Path) -> Result<()> {
+pub(crate) fn restore(write: &mut WriteState<'_>, folder: &Path) -> Result<()> {
     let Settings { version, totals, mut catalog } = read_settings(folder)?;
-    let mut copy = transaction.begin_copy(&catalog, read_ingests(folder)?, false)?;
+    let stage = write.control().stage("restoring", totals.problems);
+    let mut copy = StoreCopy::begin(write, &catalog, read_ingests(folder)?, false)?;
     let mut found = Totals::default();
-    let stage = transaction.control().stage("restoring", totals.problems);
     let mut problems = ProblemFiles::open(folder, &mut catalog)?;
     while let Some(problem) = problems.next(&mut catalog)? {
         found.problems += 1;
         found.runs += problem.runs.effective().rows.len();
-        transaction.copy_problem(&mut copy, &catalog, &problem)?;
+        copy.add_problem(&catalog, &problem)?;
         stage.advance(1)?;
     }
     if version >= 2 {
         let mut parameters = Cursor::open(folder, PARAMETERS)?;
         while parameters.has_row() {
             let name = parameters.required_text("algorithm")?.to_owned();
-            transaction.copy_algorithm(&copy, &name, read_algorithm(&mut parameters, &name)?)?;
+            copy.add_algorithm(&name, read_algorithm(&mut parameters, &name)?)?;
             found.described_algorithms += 1;
         }
         catalog.step_layers = read_steps(folder)?;
@@ -72,7 +61,7 @@ fn restore(transaction: &mut Transaction<'_>, folder: &Path) -> Result<()> {
             folder.display()
         );
     }
-    transaction.end_copy(copy, &catalog)
+    copy.finish(&catalog)
 }
 
 fn read_settings(folder: &Path) -> Result<Settings> {

@@ -10,6 +10,7 @@ pub use whichalgo_tables::table::{Columns, arrow_error};
 #[cfg(feature = "tables")]
 pub use whichalgo_tables::write_error;
 
+pub use crate::database::fit_waiting;
 pub use crate::options::exact_condition;
 #[cfg(feature = "import")]
 pub use crate::write::import::check_write_options;
@@ -18,3 +19,6 @@ pub use settings::{Given, offered, settings_of};
 pub use whichalgo_core::settings::{Arity, Setting, Settings, ValueType};
 #[cfg(feature = "report")]
 pub use whichalgo_report::charts::{RangeRow, range_plot};
+
+/// How long a write waits for other writers, unless it is told.
+pub const USUAL_WAIT: std::time::Duration = crate::store::Wait::USUAL;

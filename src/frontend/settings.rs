@@ -9,8 +9,9 @@ use whichalgo_core::objective::Objective;
 use whichalgo_core::settings::{Arity, Setting, Settings, ValueType};
 
 use crate::{
-    Experiment, Inputs, NeighborOptions, Options, PortfolioOptions, ReadOptions, RuleOptions,
-    ScheduleOptions, SelectorOptions, StudyOptions, Trials,
+    CheckOptions, DatasetOptions, Experiment, Inputs, NeighborOptions, Options, PortfolioOptions,
+    ReadOptions, Removal, RuleOptions, ScheduleOptions, SelectorOptions, StudyOptions, Task, Trials,
+    WriteOptions,
 };
 
 /// The settings of a command, which the command line makes flags of and Python keywords. Files and tables to read
@@ -20,22 +21,38 @@ pub fn offered(command: &str) -> Vec<Setting> {
     const METHOD: &[&str] = &["method", "k", "meta_rules", "trees", "families", "scale"];
     let options = |names: &[&[&str]]| reading::<Options>(&names.concat());
     let files = settings_of::<ReadOptions>;
+    let datasets = settings_of::<DatasetOptions>;
+    // A query's `task` is that of its scope.
+    let query = || {
+        [only::<DatasetOptions>(&["target", "no_target", "classification", "regression", "drop"]), files()]
+            .concat()
+    };
     let parts = match command {
-        "recommend" | "rank" => vec![options(&[METHOD, &["allow_stale", "show_parameters"]]), files()],
-        "neighbors" => vec![reading::<NeighborOptions>(FEATURES), files()],
-        "next" => vec![settings_of::<Trials>(), options(&[&["families", "show_parameters"]]), files()],
+        "recommend" | "rank" => vec![options(&[METHOD, &["allow_stale", "show_parameters"]]), query()],
+        "neighbors" => vec![reading::<NeighborOptions>(FEATURES), query()],
+        "next" => vec![settings_of::<Trials>(), options(&[&["families", "show_parameters"]]), query()],
         "selector" => vec![settings_of::<SelectorOptions>(), options(&[METHOD, &["allow_stale"]])],
         "schedule" => vec![settings_of::<ScheduleOptions>(), options(&[&["families"]]), files()],
         "scheduler" => vec![settings_of::<ScheduleOptions>(), options(&[&["families"]])],
         "portfolio" => vec![reading::<PortfolioOptions>(&[])],
         "evaluate" | "compare" => vec![settings_of::<Experiment>(), options(&[FEATURES, &["trees"]])],
         "rules" => vec![reading::<RuleOptions>(&["families"])],
-        "report" => vec![options(&[METHOD]), files()],
+        "report" => vec![options(&[METHOD]), query()],
         "study" => vec![reading::<StudyOptions>(FEATURES)],
         "fit" => vec![options(&[METHOD])],
         "export" => vec![options(&[&["families"]])],
-        "ingest" => vec![settings_of::<Objective>(), files()],
-        "features" | "datasetoids" => vec![files()],
+        "ingest" => vec![
+            settings_of::<Inputs>(),
+            settings_of::<WriteOptions>(),
+            settings_of::<Objective>(),
+            datasets(),
+            files(),
+        ],
+        "features" | "datasetoids" => vec![only::<Inputs>(&["skip_bad_files"]), datasets(), files()],
+        "load" => vec![only::<DatasetOptions>(&["task", "drop"]), files()],
+        "merge" => vec![only::<WriteOptions>(&["on_conflict", "tag", "dry_run"])],
+        "remove" => vec![settings_of::<Removal>(), only::<WriteOptions>(&["dry_run"])],
+        "check" => vec![settings_of::<CheckOptions>()],
         _ => Vec::new(),
     };
     parts.concat()
@@ -48,7 +65,14 @@ fn reading<S: Settings>(of_options: &[&str]) -> Vec<Setting> {
     settings
 }
 
-/// A type's settings as users give them: the seed belongs to every command, and a direction is `maximize` or `minimize`.
+fn only<S: Settings>(names: &[&str]) -> Vec<Setting> {
+    let mut settings = settings_of::<S>();
+    settings.retain(|setting| names.contains(&setting.name));
+    settings
+}
+
+/// A type's settings as users give them: the seed belongs to every command, a direction is `maximize` or `minimize`,
+/// and each task of a dataset is also a flag.
 pub fn settings_of<S: Settings>() -> Vec<Setting> {
     let mut settings = Vec::new();
     for setting in S::declared() {
@@ -56,6 +80,10 @@ pub fn settings_of<S: Settings>() -> Vec<Setting> {
             "seed" => {}
             "direction" => {
                 settings.extend(Direction::ALL.iter().map(|&way| direction_setting(way, &setting)))
+            }
+            "task" if setting.owner == "DatasetOptions" => {
+                settings.push(setting.clone());
+                settings.extend(Task::ALL.iter().map(|&task| task_setting(task, &setting)));
             }
             _ => settings.push(setting),
         }
@@ -71,6 +99,16 @@ fn direction_setting(direction: Direction, declared: &Setting) -> Setting {
         placeholder: "NAME",
         arity: Arity::Repeated,
         value: ValueType::FlagOrText,
+        check: |_| Ok(()),
+        ..declared.clone()
+    }
+}
+
+fn task_setting(task: Task, declared: &Setting) -> Setting {
+    Setting {
+        name: task.name(),
+        help: format!("The same as the task {task}."),
+        value: ValueType::Flag,
         check: |_| Ok(()),
         ..declared.clone()
     }
@@ -134,6 +172,46 @@ impl Given {
             }
         }
         Ok(inputs.objective(objective))
+    }
+
+    /// The task that is given, by name or as a flag.
+    pub fn task(&self) -> Result<Option<&str>> {
+        let mut task = self.word("task");
+        for flag in Task::ALL.iter().map(|task| task.name()).filter(|flag| self.is_on(flag)) {
+            if task.replace(flag).is_some_and(|other| other != flag) {
+                let message = message![setting(flag), " contradicts the other task that is given; give one"];
+                return Err(Error::new(ErrorKind::Usage, message));
+            }
+        }
+        Ok(task)
+    }
+
+    /// How datasets are read.
+    pub fn dataset_options(&self) -> Result<DatasetOptions> {
+        let task = self.task()?;
+        if self.is_on("no_target") && (task.is_some() || self.word("target").is_some()) {
+            let message = message![setting("no_target"), " contradicts a target or a task; give one of them"];
+            return Err(Error::new(ErrorKind::Usage, message));
+        }
+        let options = self.apply(DatasetOptions::new())?;
+        options.set("task", &Vec::from_iter(task.map(String::from)))
+    }
+
+    /// The settings of a write. A tag takes one value.
+    pub fn write_options(&self, options: WriteOptions) -> Result<WriteOptions> {
+        let mut tags = BTreeMap::new();
+        for (key, value) in self.0.get("tag").into_iter().flatten().filter_map(|tag| tag.split_once('=')) {
+            if tags.insert(key, value).is_some_and(|other| other != value) {
+                let message =
+                    message!["the tag {key:?} is given two values; give ", setting("tag"), " once for it"];
+                return Err(Error::new(ErrorKind::Usage, message));
+            }
+        }
+        self.apply(options)
+    }
+
+    fn is_on(&self, flag: &str) -> bool {
+        self.word(flag) == Some("true")
     }
 
     /// The last word given for a setting.

@@ -1,12 +1,18 @@
 //! The settings and the result of checking a store.
 
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use whichalgo_core::choice::setters;
+use whichalgo_core::control::Control;
 use whichalgo_core::error::{Error, ErrorKind, Result};
 use whichalgo_core::message::{Field, Notice, command, message};
+use whichalgo_core::settings::settings;
 #[cfg(feature = "tables")]
 use whichalgo_tables::table::{Columns, Table};
+
+use crate::store::Wait;
+use crate::write::WriteOptions;
 
 /// What to do beside checking.
 #[derive(Clone, Debug, Default)]
@@ -14,6 +20,8 @@ use whichalgo_tables::table::{Columns, Table};
 pub struct CheckOptions {
     pub(crate) rebuild: bool,
     pub(crate) salvage: Option<PathBuf>,
+    wait: Option<Duration>,
+    pub(crate) control: Control,
 }
 
 impl CheckOptions {
@@ -23,10 +31,26 @@ impl CheckOptions {
     }
 
     setters! {
-        /// First builds all derived data again, and drops saved models. Damaged pages make that an error.
-        rebuild: bool => |rebuild| rebuild;
         /// Copies all that can be read into a new store, which a failure does not leave behind.
         salvage: &Path => |path| Some(path.into());
+        /// How long a rebuild or a salvage waits for other writers. The default is a minute.
+        wait: Duration => |limit| Some(limit);
+        /// Progress and cancellation.
+        control: Control => |control| control;
+    }
+
+    pub(crate) fn write_options(&self) -> WriteOptions {
+        WriteOptions::new().wait(self.wait.unwrap_or(Wait::USUAL)).control(self.control.clone())
+    }
+}
+
+settings! {
+    impl CheckOptions, "Beside checking" {
+        /// First builds all derived data again, and drops saved models.
+        ///
+        /// Damaged pages make that an error; salvage such a store instead.
+        "rebuild": one<bool> ""
+        fn rebuild(self, rebuild: bool) { self.rebuild = rebuild }
     }
 }
 

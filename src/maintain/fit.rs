@@ -11,8 +11,7 @@ use whichalgo_tables::table::{Columns, Table};
 use crate::advice::Request;
 use crate::options::Options;
 use crate::snapshot::{ModelHeader, ResolvedScope, Snapshot, Trained, several_tasks};
-use crate::store::{Catalog, Decision, StoreFile};
-use crate::write::WriteOptions;
+use crate::store::{Catalog, Decision, StoreFile, Wait};
 
 /// What [`Database::fit`](crate::Database::fit) saved.
 #[derive(Clone, Debug)]
@@ -54,12 +53,7 @@ struct Fitted {
     model: Arc<Trained>,
 }
 
-pub(crate) fn fit(
-    file: &StoreFile,
-    snapshot: &Snapshot,
-    options: &Options,
-    write: &WriteOptions,
-) -> Result<Fit> {
+pub(crate) fn fit(file: &StoreFile, snapshot: &Snapshot, options: &Options, wait: &Wait) -> Result<Fit> {
     options.refuse(&["allow_stale"], "fitting")?;
     let mut notices = Vec::new();
     let mut models = Vec::new();
@@ -67,12 +61,12 @@ pub(crate) fn fit(
         models.extend(train(snapshot, &options, &mut notices)?);
     }
     let mut saved = Vec::new();
-    let revision = file.write(&write.waiting(), |mut writer| {
+    let revision = file.write(wait, |mut writer| {
         for Fitted { spec, scope, model } in &models {
             let bytes = ModelHeader::save(&mut writer, snapshot, spec, scope, model)?;
             saved.push(SavedModel { model: spec.key(), objective: scope.description.clone(), bytes });
         }
-        Ok(Decision::commit_if(!write.dry_run, Catalog::load(writer.tables())?.revision))
+        Ok(Decision::Commit(Catalog::load(writer.tables())?.revision))
     })?;
     if revision != snapshot.revision() {
         let notice =

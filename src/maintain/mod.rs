@@ -1,11 +1,10 @@
-//! Looking after a store: saving models, compacting, describing, checking, salvaging and merging.
+//! Looking after a store: saving models, compacting, describing, checking and salvaging.
 
 mod check;
 mod checkup;
 mod compact;
 mod fit;
 mod info;
-mod merge;
 mod rebuild;
 mod salvage;
 

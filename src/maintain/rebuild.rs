@@ -18,7 +18,7 @@ pub(crate) fn rebuild(file: &StoreFile, options: &WriteOptions) -> Result<()> {
         derived::rederive_targets(&mut writer, &mut catalog, &options.control)?;
         derived::renew_index(&mut writer, &mut catalog, &options.control)?;
         writer.put_catalog(&catalog)?;
-        Ok(Decision::commit_if(!options.dry_run, ()))
+        Ok(Decision::Commit(()))
     })
 }
 

@@ -9,7 +9,7 @@ use whichalgo_core::message::{Field, Notice, notice};
 
 use crate::snapshot::Snapshot;
 use crate::store::{IngestRecord, StoreFile, StoredProblem, Tables, beyond_salvage};
-use crate::write::Transaction;
+use crate::write::{StoreCopy, Transaction, WriteState};
 
 /// What was read, or else what is damaged, in words.
 pub(super) type Attempt<T> = Result<T, String>;
@@ -91,27 +91,27 @@ impl Salvage {
 
     pub fn copy_into(&mut self, transaction: &mut Transaction<'_>) -> Result<()> {
         // Damage that stops a salvage is none that a salvage could help with.
-        self.copy_all(transaction).map_err(|error| match error.kind() {
+        self.copy_all(&mut transaction.state).map_err(|error| match error.kind() {
             ErrorKind::Damaged => self.reader.file.name_in(beyond_salvage(error)),
             _ => error,
         })
     }
 
-    fn copy_all(&mut self, transaction: &mut Transaction<'_>) -> Result<()> {
+    fn copy_all(&mut self, write: &mut WriteState<'_>) -> Result<()> {
         let catalog = self.reader.snapshot.catalog().clone();
-        let is_same_file = transaction.writes_to(self.reader.snapshot.tables());
-        let mut copy = transaction.begin_copy(&catalog, self.ingests(catalog.last_ingest)?, is_same_file)?;
-        self.lost = self.reader.each_problem(transaction.control(), |_, _, problem| {
-            transaction.copy_problem(&mut copy, &catalog, &problem)
-        })?;
+        let is_same_file = write.writes_to(self.reader.snapshot.tables());
+        let control = write.control();
+        let mut copy = StoreCopy::begin(write, &catalog, self.ingests(catalog.last_ingest)?, is_same_file)?;
+        self.lost =
+            self.reader.each_problem(control, |_, _, problem| copy.add_problem(&catalog, &problem))?;
         for &id in &catalog.described {
             let name = catalog.algorithms.name(id);
             match self.reader.attempt(|snapshot| snapshot.tables().described_algorithm(id))? {
-                Ok(record) => transaction.copy_algorithm(&copy, name, record)?,
+                Ok(record) => copy.add_algorithm(name, record)?,
                 Err(_) => self.lost.push(format!("the parameters of {name}")),
             }
         }
-        transaction.end_copy(copy, &catalog)
+        copy.finish(&catalog)
     }
 
     fn ingests(&mut self, last: u32) -> Result<Vec<(u32, IngestRecord)>> {

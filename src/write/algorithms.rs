@@ -4,11 +4,12 @@ use whichalgo_core::algorithm::{Algorithm, Configuration};
 use whichalgo_core::error::{Result, bail};
 use whichalgo_core::message::Field;
 
+use super::OnConflict;
 use super::cells::{CellMerger, MergeRule, StoredValue};
 use super::checks::check_name;
 use super::outcome::{MergeOutcome, Place};
+use super::state::WriteState;
 use super::usage::count_configuration;
-use super::{OnConflict, Transaction};
 use crate::store::{AlgorithmRecord, ConfigurationLayer};
 
 /// Algorithms held back before they are merged into the store.
@@ -21,101 +22,88 @@ pub(super) struct PendingAlgorithm {
     layer: ConfigurationLayer,
 }
 
-impl Transaction<'_> {
-    /// Adds an algorithm's family and parameters. A value that differs is treated as [`OnConflict`] says.
-    ///
-    /// The algorithm need not have run, but is recommended only once it has.
-    ///
-    /// ```
-    /// use whichalgo::{Algorithm, Database};
-    ///
-    /// let changes = Database::in_memory()?.write(|tx| {
-    ///     tx.add_algorithm(&Algorithm::new("svm-3").family("svm").parameter("C", 10.0))
-    /// })?;
-    /// assert_eq!(changes.parameters.added, 2);
-    /// # Ok::<(), whichalgo::Error>(())
-    /// ```
-    pub fn add_algorithm(&mut self, algorithm: &Algorithm<'_>) -> Result<()> {
-        self.add_algorithm_by(algorithm, self.merge_rule())
-    }
+pub(super) fn add_algorithm(write: &mut WriteState<'_>, algorithm: &Algorithm<'_>) -> Result<()> {
+    add_algorithm_by(write, algorithm, write.merge_rule())
+}
 
-    /// The same for what a reader worked out by itself: unless the write replaces, a stored value stays.
-    pub(crate) fn suggest_algorithm(&mut self, algorithm: &Algorithm<'_>) -> Result<()> {
-        let replaces = self.options.on_conflict == OnConflict::Replace;
-        let rule = if replaces { OnConflict::Replace } else { OnConflict::Keep };
-        self.add_algorithm_by(algorithm, MergeRule::Resolve(rule))
-    }
+/// The same for what a reader worked out by itself: unless the write replaces, a stored value stays.
+pub(super) fn suggest_algorithm(write: &mut WriteState<'_>, algorithm: &Algorithm<'_>) -> Result<()> {
+    let replaces = write.options.on_conflict == OnConflict::Replace;
+    let rule = if replaces { OnConflict::Replace } else { OnConflict::Keep };
+    add_algorithm_by(write, algorithm, MergeRule::Resolve(rule))
+}
 
-    fn add_algorithm_by(&mut self, algorithm: &Algorithm<'_>, rule: MergeRule) -> Result<()> {
-        self.buffer_algorithm(algorithm, rule)
-            .map_err(|error| self.located(error, self.place).about(Field::Algorithm, algorithm.name))?;
-        if self.pending_algorithms.len() >= BUFFERED {
-            self.all_or_nothing(Self::flush_algorithms)?;
+fn add_algorithm_by(write: &mut WriteState<'_>, algorithm: &Algorithm<'_>, rule: MergeRule) -> Result<()> {
+    buffer_algorithm(write, algorithm, rule)
+        .map_err(|error| write.sources.locate_here(error).about(Field::Algorithm, algorithm.name))?;
+    if write.pending_algorithms.len() >= BUFFERED {
+        write.all_or_nothing(flush_algorithms)?;
+    }
+    write.control().check()
+}
+
+fn buffer_algorithm(write: &mut WriteState<'_>, algorithm: &Algorithm<'_>, rule: MergeRule) -> Result<()> {
+    let layer = ConfigurationLayer {
+        ingest: write.ingests.current,
+        configuration: checked_configuration(algorithm)?,
+    };
+    let id = write.algorithm_id(algorithm.name)?;
+    write.pending_algorithms.push(PendingAlgorithm { id, place: write.sources.place, rule, layer });
+    Ok(())
+}
+
+pub(super) fn flush_algorithms(write: &mut WriteState<'_>) -> Result<()> {
+    let mut pending = std::mem::take(&mut write.pending_algorithms);
+    pending.sort_by_key(|algorithm| algorithm.id);
+    let mut pending = pending.into_iter().peekable();
+    let mut changed = Vec::new();
+    while let Some(id) = pending.peek().map(|algorithm| algorithm.id) {
+        let stored = stored_algorithm_record(write, id)?;
+        let mut record = stored.clone();
+        let mut outcome = MergeOutcome::default();
+        while let Some(algorithm) = pending.next_if(|algorithm| algorithm.id == id) {
+            let place = algorithm.place;
+            merge_configuration(&mut record, write.catalog.algorithms.name(id), algorithm, &mut outcome)
+                .map_err(|error| write.sources.locate(error, place))?;
         }
-        self.control().check()
-    }
-
-    fn buffer_algorithm(&mut self, algorithm: &Algorithm<'_>, rule: MergeRule) -> Result<()> {
-        let layer =
-            ConfigurationLayer { ingest: self.ingest, configuration: checked_configuration(algorithm)? };
-        let id = self.algorithm_id(algorithm.name)?;
-        self.pending_algorithms.push(PendingAlgorithm { id, place: self.place, rule, layer });
-        Ok(())
-    }
-
-    pub(super) fn flush_algorithms(&mut self) -> Result<()> {
-        let mut pending = std::mem::take(&mut self.pending_algorithms);
-        pending.sort_by_key(|algorithm| algorithm.id);
-        let mut pending = pending.into_iter().peekable();
-        let mut changed = Vec::new();
-        while let Some(id) = pending.peek().map(|algorithm| algorithm.id) {
-            let stored = self.stored_algorithm_record(id)?;
-            let mut record = stored.clone();
-            let mut outcome = MergeOutcome::default();
-            while let Some(algorithm) = pending.next_if(|algorithm| algorithm.id == id) {
-                let place = algorithm.place;
-                merge_configuration(&mut record, self.catalog.algorithms.name(id), algorithm, &mut outcome)
-                    .map_err(|error| self.located(error, place))?;
-            }
-            if !outcome.ingests.is_empty() {
-                count_configuration(&mut self.catalog, id, &stored, -1);
-                count_configuration(&mut self.catalog, id, &record, 1);
-                changed.push((id, record));
-            }
-            self.absorb(outcome);
-        }
-        self.writer.put_algorithms(&changed)
-    }
-
-    fn stored_algorithm_record(&self, id: u32) -> Result<AlgorithmRecord> {
-        if !self.catalog.described.contains(&id) {
-            return Ok(AlgorithmRecord::default());
-        }
-        self.writer.tables().described_algorithm(id)
-    }
-
-    /// Removes those layers of these algorithms whose ingest `is_removed`.
-    pub(super) fn remove_configurations(
-        &mut self,
-        ids: &[u32],
-        is_removed: impl Fn(u32) -> bool,
-    ) -> Result<()> {
-        let mut changed = Vec::new();
-        for &id in ids {
-            let stored = self.stored_algorithm_record(id)?;
-            if !stored.layers.iter().any(|layer| is_removed(layer.ingest)) {
-                continue;
-            }
-            let mut record = stored.clone();
-            record.layers.retain(|layer| !is_removed(layer.ingest));
-            count_configuration(&mut self.catalog, id, &stored, -1);
-            count_configuration(&mut self.catalog, id, &record, 1);
-            self.changes.parameters.removed += value_count(stored) - value_count(record.clone());
-            self.effects.changed_data = true;
+        if !outcome.ingests.is_empty() {
+            count_configuration(&mut write.catalog, id, &stored, -1);
+            count_configuration(&mut write.catalog, id, &record, 1);
             changed.push((id, record));
         }
-        self.writer.put_algorithms(&changed)
+        write.absorb(outcome);
     }
+    write.writer.put_algorithms(&changed)
+}
+
+fn stored_algorithm_record(write: &WriteState<'_>, id: u32) -> Result<AlgorithmRecord> {
+    if !write.catalog.described.contains(&id) {
+        return Ok(AlgorithmRecord::default());
+    }
+    write.writer.tables().described_algorithm(id)
+}
+
+/// Removes those layers of these algorithms whose ingest `is_removed`.
+pub(super) fn remove_configurations(
+    write: &mut WriteState<'_>,
+    ids: &[u32],
+    is_removed: impl Fn(u32) -> bool,
+) -> Result<()> {
+    let mut changed = Vec::new();
+    for &id in ids {
+        let stored = stored_algorithm_record(write, id)?;
+        if !stored.layers.iter().any(|layer| is_removed(layer.ingest)) {
+            continue;
+        }
+        let mut record = stored.clone();
+        record.layers.retain(|layer| !is_removed(layer.ingest));
+        count_configuration(&mut write.catalog, id, &stored, -1);
+        count_configuration(&mut write.catalog, id, &record, 1);
+        write.changes.parameters.removed += value_count(stored) - value_count(record.clone());
+        write.effects.changed_data = true;
+        changed.push((id, record));
+    }
+    write.writer.put_algorithms(&changed)
 }
 
 fn value_count(record: AlgorithmRecord) -> usize {

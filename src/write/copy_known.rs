@@ -4,10 +4,12 @@ use std::collections::BTreeSet;
 
 use whichalgo_core::error::Result;
 
-use super::Transaction;
 use super::cells::MergeRule;
-use super::copy::{StoreCopy, named_facts, named_run};
+use super::copy::{StoreCopy, bind_ingests};
+use super::copy_named::{named_facts, named_run};
 use super::run_merge::IndexedLog;
+use super::state::WriteState;
+use super::{facts, runs};
 use crate::store::{Catalog, Difference, ProblemRecord, Role, RunLog, RunRow, StoredProblem};
 
 /// A row of another store's log, with the id that its ingest has here.
@@ -27,91 +29,88 @@ struct MergedRun<'a> {
     givers: Vec<Giver>,
 }
 
-impl Transaction<'_> {
-    /// The runs of an algorithm that has none here can meet no other, and so keep their whole history.
-    pub(super) fn merge_problem(
-        &mut self,
-        copy: &StoreCopy,
-        other: &Catalog,
-        name: &str,
-        problem: &StoredProblem,
-    ) -> Result<()> {
-        self.merge_problem_facts(copy, other, name, &problem.record)?;
-        let ran = self.algorithms_run_on(name)?;
-        let own_id = |row: &RunRow| self.catalog.algorithms.id(other.algorithms.name(row.algorithm));
-        let has_run = |row: &RunRow| own_id(row).is_some_and(|id| ran.contains(&id));
-        let known = problem.runs.filter(has_run);
-        let new = problem.runs.filter(|row| !has_run(row));
-        self.merge_current_runs(copy, other, name, &known)?;
-        self.copies_history = true;
-        self.copy_rows(copy, other, name, &new)
-    }
+/// The runs of an algorithm that has none here can meet no other, and so keep their whole history.
+pub(super) fn merge_problem(
+    copy: &mut StoreCopy<'_, '_>,
+    other: &Catalog,
+    name: &str,
+    problem: &StoredProblem,
+) -> Result<()> {
+    merge_problem_facts(copy, other, name, &problem.record)?;
+    let ran = algorithms_run_on(copy.write, name)?;
+    let own_id = |row: &RunRow| copy.write.catalog.algorithms.id(other.algorithms.name(row.algorithm));
+    let has_run = |row: &RunRow| own_id(row).is_some_and(|id| ran.contains(&id));
+    let known = problem.runs.filter(has_run);
+    let new = problem.runs.filter(|row| !has_run(row));
+    merge_current_runs(copy, other, name, &known)?;
+    copy.write.ingests.copies_history = true;
+    copy.add_rows(other, name, &new)
+}
 
-    fn algorithms_run_on(&self, problem: &str) -> Result<BTreeSet<u32>> {
-        let tables = self.writer.tables();
-        let Some(id) = ProblemRecord::find(tables, problem)? else { return Ok(BTreeSet::new()) };
-        Ok(StoredProblem::load(tables, id)?.runs.rows.iter().map(|row| row.algorithm).collect())
-    }
+fn algorithms_run_on(write: &WriteState<'_>, problem: &str) -> Result<BTreeSet<u32>> {
+    let tables = write.writer.tables();
+    let Some(id) = ProblemRecord::find(tables, problem)? else { return Ok(BTreeSet::new()) };
+    Ok(StoredProblem::load(tables, id)?.runs.rows.iter().map(|row| row.algorithm).collect())
+}
 
-    fn merge_current_runs(
-        &mut self,
-        copy: &StoreCopy,
-        other: &Catalog,
-        problem: &str,
-        log: &RunLog,
-    ) -> Result<()> {
-        let indexed = IndexedLog::of(log);
-        let current = log.effective();
+fn merge_current_runs(
+    copy: &mut StoreCopy<'_, '_>,
+    other: &Catalog,
+    problem: &str,
+    log: &RunLog,
+) -> Result<()> {
+    let indexed = IndexedLog::of(log);
+    let current = log.effective();
+    for (position, row) in current.rows.iter().enumerate() {
+        let history = indexed.find(row).into_iter().flat_map(|latest| indexed.history(latest));
         let giver = |row: usize| Some(Giver { row, ingest: copy.id_of(log.rows[row].ingest)? });
-        for (position, row) in current.rows.iter().enumerate() {
-            let history = indexed.find(row).into_iter().flat_map(|latest| indexed.history(latest));
-            let givers = history.filter_map(giver).collect();
-            self.merge_run(&MergedRun { problem, current: &current, position, log, givers }, other)?;
-        }
-        Ok(())
+        let givers = history.filter_map(giver).collect();
+        merge_run(copy.write, &MergedRun { problem, current: &current, position, log, givers }, other)?;
     }
+    Ok(())
+}
 
-    fn merge_problem_facts(
-        &mut self,
-        copy: &StoreCopy,
-        other: &Catalog,
-        name: &str,
-        record: &ProblemRecord,
-    ) -> Result<()> {
-        let whole = record.facts();
-        if record.layers.iter().all(|layer| layer.is_part_of(&whole)) {
-            return self.copy_layers(copy, other, name, record);
-        }
-        if self.take_ingest_of(copy, record.layers.iter().rev().map(|layer| layer.ingest)) {
-            self.add_problem_with(&named_facts(name, &whole, other), |detail| (detail.get)(&whole))?;
-        }
-        Ok(())
+fn merge_problem_facts(
+    copy: &mut StoreCopy<'_, '_>,
+    other: &Catalog,
+    name: &str,
+    record: &ProblemRecord,
+) -> Result<()> {
+    let whole = record.facts();
+    if record.layers.iter().all(|layer| layer.is_part_of(&whole)) {
+        return copy.add_layers(other, name, record);
     }
+    if copy.take_ingest_of(record.layers.iter().rev().map(|layer| layer.ingest)) {
+        facts::add_problem_with(copy.write, &named_facts(name, &whole, other), |detail| {
+            (detail.get)(&whole)
+        })?;
+    }
+    Ok(())
+}
 
-    /// Merges the run as it counts in the other store. Its other rows follow, so that their ingests own them.
-    fn merge_run(&mut self, run: &MergedRun<'_>, other: &Catalog) -> Result<()> {
-        let whole = &run.current.rows[run.position];
-        let scores: Vec<(u32, f64)> = run.current.known_scores(run.position).collect();
-        let gave_all =
-            |giver: &&Giver| matches!(run.log.compare(giver.row, whole, &scores), Difference::None);
-        let sole_giver = run.givers.iter().rev().find(gave_all);
-        let Some(lead) = sole_giver.or(run.givers.first()) else { return Ok(()) };
-        if sole_giver.is_none() {
-            run.givers.iter().for_each(|giver| self.bind_ingests(lead.ingest, giver.ingest));
-        }
-        self.ingest = lead.ingest;
-        self.buffer_run(
-            &named_run(run.problem, run.current, run.position, other),
-            Role::New,
-            self.merge_rule(),
-        )?;
-        for giver in run.givers.iter().filter(|giver| giver.ingest != lead.ingest) {
-            if !self.merged_again.contains(&giver.ingest) {
-                self.ingest = giver.ingest;
-                let shadowed = named_run(run.problem, run.log, giver.row, other);
-                self.buffer_run(&shadowed, Role::Yields, MergeRule::Shadowed)?;
-            }
-        }
-        self.flush_runs_if_due()
+/// Merges the run as it counts in the other store. Its other rows follow, so that their ingests own them.
+fn merge_run(write: &mut WriteState<'_>, run: &MergedRun<'_>, other: &Catalog) -> Result<()> {
+    let whole = &run.current.rows[run.position];
+    let scores: Vec<(u32, f64)> = run.current.known_scores(run.position).collect();
+    let gave_all = |giver: &&Giver| matches!(run.log.compare(giver.row, whole, &scores), Difference::None);
+    let sole_giver = run.givers.iter().rev().find(gave_all);
+    let Some(lead) = sole_giver.or(run.givers.first()) else { return Ok(()) };
+    if sole_giver.is_none() {
+        run.givers.iter().for_each(|giver| bind_ingests(write, lead.ingest, giver.ingest));
     }
+    write.ingests.current = lead.ingest;
+    runs::buffer_run(
+        write,
+        &named_run(run.problem, run.current, run.position, other),
+        Role::New,
+        write.merge_rule(),
+    )?;
+    for giver in run.givers.iter().filter(|giver| giver.ingest != lead.ingest) {
+        if !write.ingests.merged_again.contains(&giver.ingest) {
+            write.ingests.current = giver.ingest;
+            let shadowed = named_run(run.problem, run.log, giver.row, other);
+            runs::buffer_run(write, &shadowed, Role::Yields, MergeRule::Shadowed)?;
+        }
+    }
+    runs::flush_runs_if_due(write)
 }

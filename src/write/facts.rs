@@ -9,8 +9,11 @@ use whichalgo_core::message::Field;
 
 use super::cells::{CellMerger, MergeRule, StoredValue};
 use super::checks::{ANY, NOT_NEGATIVE, SHARE, check_name, check_number};
+use super::flush::flush;
 use super::outcome::{MergeOutcome, Place};
-use super::{Changes, Counts, Transaction};
+use super::state::WriteState;
+use super::steps;
+use super::{Changes, Counts};
 use crate::store::{Catalog, Cells, DETAILS, Detail, DetailValue, Facts, ProblemRecord};
 
 /// Values held back before they are merged into the store: about 100 MB.
@@ -33,117 +36,101 @@ pub(super) struct PendingFacts {
     recent_features: Vec<(String, u32)>,
 }
 
-impl Transaction<'_> {
-    /// Adds a problem, or facts to a stored one. A fact that differs is treated as
-    /// [`OnConflict`](crate::OnConflict) says.
-    ///
-    /// An unknown value never replaces a known one.
-    pub fn add_problem(&mut self, problem: &Problem<'_>) -> Result<()> {
-        self.add_problem_with(problem, |detail| (detail.given)(problem))
-    }
+pub(super) fn add_problem(write: &mut WriteState<'_>, problem: &Problem<'_>) -> Result<()> {
+    add_problem_with(write, problem, |detail| (detail.given)(problem))
+}
 
-    /// The same, with the details from elsewhere.
-    pub(super) fn add_problem_with(
-        &mut self,
-        problem: &Problem<'_>,
-        details: impl Fn(&Detail) -> Option<DetailValue>,
-    ) -> Result<()> {
-        self.buffer_facts(problem, details).map_err(|error| match self.place.source {
-            0 => error.on_problem(problem.name),
-            _ => self.located(error, self.place).about(Field::Problem, problem.name),
-        })?;
-        if self.pending_facts.size >= BUFFERED { self.flush() } else { self.control().check() }
-    }
+/// The same, with the details from elsewhere.
+pub(super) fn add_problem_with(
+    write: &mut WriteState<'_>,
+    problem: &Problem<'_>,
+    details: impl Fn(&Detail) -> Option<DetailValue>,
+) -> Result<()> {
+    buffer_facts(write, problem, details).map_err(|error| match write.sources.place.source {
+        0 => error.on_problem(problem.name),
+        _ => write.sources.locate_here(error).about(Field::Problem, problem.name),
+    })?;
+    if write.pending_facts.size >= BUFFERED { flush(write) } else { write.control().check() }
+}
 
-    pub(super) fn merge_rule(&self) -> MergeRule {
-        if self.copies_history {
-            MergeRule::Copy
-        } else if self.merged_again.contains(&self.ingest) {
-            MergeRule::Again(self.options.on_conflict)
-        } else {
-            MergeRule::Resolve(self.options.on_conflict)
-        }
+fn buffer_facts(
+    write: &mut WriteState<'_>,
+    problem: &Problem<'_>,
+    details: impl Fn(&Detail) -> Option<DetailValue>,
+) -> Result<()> {
+    let mut facts = Facts { ingest: write.ingests.current, ..Facts::default() };
+    for detail in DETAILS {
+        (detail.set)(&mut facts, checked_detail(detail, details(detail))?);
     }
+    facts.features = number_features(write, &problem.features)?;
+    for &(key, value) in problem.tags.iter().filter(|(_, value)| !value.is_empty()) {
+        check_name("tag", key)?;
+        facts.tags.insert(write.catalog.problem_tags.intern(key), value.into());
+    }
+    number_given(write, problem, &mut facts)?;
+    number_steps(write, problem, &mut facts)?;
+    let id = write.problem_id(problem.name)?;
+    let map_entries = facts.algorithms().count() + facts.steps().count();
+    write.pending_facts.size += 50 + facts.features.len() + 4 * map_entries;
+    let layer = PendingLayer { problem: id, place: write.sources.place, rule: write.merge_rule(), facts };
+    write.pending_facts.layers.push(layer);
+    Ok(())
+}
 
-    fn buffer_facts(
-        &mut self,
-        problem: &Problem<'_>,
-        details: impl Fn(&Detail) -> Option<DetailValue>,
-    ) -> Result<()> {
-        let mut facts = Facts { ingest: self.ingest, ..Facts::default() };
-        for detail in DETAILS {
-            (detail.set)(&mut facts, checked_detail(detail, details(detail))?);
-        }
-        facts.features = self.number_features(&problem.features)?;
-        for &(key, value) in problem.tags.iter().filter(|(_, value)| !value.is_empty()) {
-            check_name("tag", key)?;
-            facts.tags.insert(self.catalog.problem_tags.intern(key), value.into());
-        }
-        self.number_given(problem, &mut facts)?;
-        self.number_steps(problem, &mut facts)?;
-        let id = self.problem_id(problem.name)?;
-        let map_entries = facts.algorithms().count() + facts.steps().count();
-        self.pending_facts.size += 50 + facts.features.len() + 4 * map_entries;
-        let layer = PendingLayer { problem: id, place: self.place, rule: self.merge_rule(), facts };
-        self.pending_facts.layers.push(layer);
-        Ok(())
+fn number_given(write: &mut WriteState<'_>, problem: &Problem<'_>, facts: &mut Facts) -> Result<()> {
+    for &(algorithm, label) in &problem.labels {
+        facts.labels.insert(write.algorithm_id(algorithm)?, label);
     }
+    for &(algorithm, rank) in problem.ranks.iter().filter(|(_, rank)| !rank.is_nan()) {
+        check_number(format_args!("the rank of {algorithm:?}"), rank, NOT_NEGATIVE)?;
+        facts.ranks.insert(write.algorithm_id(algorithm)?, rank);
+    }
+    for &(first, second, share) in problem.disagreements.iter().filter(|(.., share)| !share.is_nan()) {
+        check_number(format_args!("the disagreement of {first:?} and {second:?}"), share, SHARE)?;
+        let first = write.algorithm_id(first)?;
+        let second = write.algorithm_id(second)?;
+        if first != second {
+            facts.disagreements.insert((first.min(second), first.max(second)), share);
+        }
+    }
+    Ok(())
+}
 
-    fn number_given(&mut self, problem: &Problem<'_>, facts: &mut Facts) -> Result<()> {
-        for &(algorithm, label) in &problem.labels {
-            facts.labels.insert(self.algorithm_id(algorithm)?, label);
-        }
-        for &(algorithm, rank) in problem.ranks.iter().filter(|(_, rank)| !rank.is_nan()) {
-            check_number(format_args!("the rank of {algorithm:?}"), rank, NOT_NEGATIVE)?;
-            facts.ranks.insert(self.algorithm_id(algorithm)?, rank);
-        }
-        for &(first, second, share) in problem.disagreements.iter().filter(|(.., share)| !share.is_nan()) {
-            check_number(format_args!("the disagreement of {first:?} and {second:?}"), share, SHARE)?;
-            let first = self.algorithm_id(first)?;
-            let second = self.algorithm_id(second)?;
-            if first != second {
-                facts.disagreements.insert((first.min(second), first.max(second)), share);
-            }
-        }
-        Ok(())
+fn number_steps(write: &mut WriteState<'_>, problem: &Problem<'_>, facts: &mut Facts) -> Result<()> {
+    for &(step, seconds) in problem.step_costs.iter().filter(|(_, seconds)| !seconds.is_nan()) {
+        check_number(format_args!("the cost of the step {step:?}"), seconds, NOT_NEGATIVE)?;
+        facts.step_costs.insert(steps::step_id(write, step)?, seconds);
     }
+    for &(step, status) in problem.step_statuses.iter().filter(|(_, status)| !status.is_empty()) {
+        check_name("status", status)?;
+        facts.step_statuses.insert(steps::step_id(write, step)?, status.to_lowercase());
+    }
+    Ok(())
+}
 
-    fn number_steps(&mut self, problem: &Problem<'_>, facts: &mut Facts) -> Result<()> {
-        for &(step, seconds) in problem.step_costs.iter().filter(|(_, seconds)| !seconds.is_nan()) {
-            check_number(format_args!("the cost of the step {step:?}"), seconds, NOT_NEGATIVE)?;
-            facts.step_costs.insert(self.step_id(step)?, seconds);
+fn number_features(write: &mut WriteState<'_>, features: &[(&str, f64)]) -> Result<Cells> {
+    let recent = &mut write.pending_facts.recent_features;
+    let mut cells = Vec::with_capacity(features.len());
+    for (position, &(name, value)) in features.iter().enumerate() {
+        check_number(format_args!("the feature {name:?}"), value, ANY)?;
+        if recent.get(position).is_none_or(|(known, _)| known != name) {
+            check_feature(name, position)?;
+            recent.truncate(position);
+            recent.push((name.into(), write.catalog.features.intern(name)));
         }
-        for &(step, status) in problem.step_statuses.iter().filter(|(_, status)| !status.is_empty()) {
-            check_name("status", status)?;
-            facts.step_statuses.insert(self.step_id(step)?, status.to_lowercase());
-        }
-        Ok(())
+        let (_, id) = recent[position];
+        cells.push((id, value));
     }
-
-    fn number_features(&mut self, features: &[(&str, f64)]) -> Result<Cells> {
-        let recent = &mut self.pending_facts.recent_features;
-        let mut cells = Vec::with_capacity(features.len());
-        for (position, &(name, value)) in features.iter().enumerate() {
-            check_number(format_args!("the feature {name:?}"), value, ANY)?;
-            if recent.get(position).is_none_or(|(known, _)| known != name) {
-                check_feature(name, position)?;
-                recent.truncate(position);
-                recent.push((name.into(), self.catalog.features.intern(name)));
-            }
-            let (_, id) = recent[position];
-            cells.push((id, value));
+    cells.sort_unstable_by_key(|&(id, _)| id);
+    for pair in cells.windows(2) {
+        if let [(id, _), (next, _)] = pair
+            && id == next
+        {
+            let name = write.catalog.features.name(*id);
+            bail!([Feature: name], "the feature {name:?} is given twice; give it once");
         }
-        cells.sort_unstable_by_key(|&(id, _)| id);
-        for pair in cells.windows(2) {
-            if let [(id, _), (next, _)] = pair
-                && id == next
-            {
-                let name = self.catalog.features.name(*id);
-                bail!([Feature: name], "the feature {name:?} is given twice; give it once");
-            }
-        }
-        Ok(Cells::from_sorted(cells))
     }
+    Ok(Cells::from_sorted(cells))
 }
 
 fn check_feature(name: &str, position: usize) -> Result<()> {

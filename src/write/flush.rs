@@ -6,12 +6,14 @@ use foldhash::HashMap;
 use rayon::prelude::*;
 use whichalgo_core::error::Result;
 
-use super::Transaction;
+use super::algorithms;
 use super::facts::{PendingLayer, merge_facts};
 use super::outcome::{MergeOutcome, PlacedError};
+use super::rewrite::rewrite;
 use super::rewrite::{Rewrite, RunsState};
 use super::run_merge::merge_runs;
 use super::runs::PendingRun;
+use super::state::WriteState;
 use super::usage::Usage;
 use crate::store::{Catalog, ProblemRecord, StoredProblem, Tables};
 
@@ -104,53 +106,51 @@ impl ProblemMerger<'_> {
     }
 }
 
-impl Transaction<'_> {
-    /// Merges what is buffered into the store.
-    pub(super) fn flush(&mut self) -> Result<()> {
-        self.all_or_nothing(|transaction| {
-            transaction.flush_algorithms()?;
-            transaction.flush_problems()
-        })
-    }
+/// Merges what is buffered into the store.
+pub(super) fn flush(write: &mut WriteState<'_>) -> Result<()> {
+    write.all_or_nothing(|write| {
+        algorithms::flush_algorithms(write)?;
+        flush_problems(write)
+    })
+}
 
-    fn flush_problems(&mut self) -> Result<()> {
-        let mut layers = std::mem::take(&mut self.pending_facts.layers);
-        let mut runs = std::mem::take(&mut self.pending_runs.runs);
-        let scores = std::mem::take(&mut self.pending_runs.scores);
-        self.pending_facts.size = 0;
-        layers.sort_by_key(|layer| layer.problem);
-        if !runs.is_sorted_by_key(|run| run.problem) {
-            runs.par_sort_by_key(|run| run.problem);
-        }
-        let stage = self.control().stage("storing", layers.len() + runs.len());
-        let mut by_problem = ByProblem { layers: layers.into_iter().peekable(), runs: &runs }.peekable();
-        while by_problem.peek().is_some() {
-            let batch: Vec<Additions<'_>> = by_problem.by_ref().take(BATCH).collect();
-            let steps = batch.iter().map(|additions| additions.layers.len() + additions.runs.len()).sum();
-            self.merge_batch(batch, &scores)?;
-            stage.advance(steps)?;
-        }
-        self.new_problems.clear();
-        Ok(())
+fn flush_problems(write: &mut WriteState<'_>) -> Result<()> {
+    let mut layers = std::mem::take(&mut write.pending_facts.layers);
+    let mut runs = std::mem::take(&mut write.pending_runs.runs);
+    let scores = std::mem::take(&mut write.pending_runs.scores);
+    write.pending_facts.size = 0;
+    layers.sort_by_key(|layer| layer.problem);
+    if !runs.is_sorted_by_key(|run| run.problem) {
+        runs.par_sort_by_key(|run| run.problem);
     }
+    let stage = write.control().stage("storing", layers.len() + runs.len());
+    let mut by_problem = ByProblem { layers: layers.into_iter().peekable(), runs: &runs }.peekable();
+    while by_problem.peek().is_some() {
+        let batch: Vec<Additions<'_>> = by_problem.by_ref().take(BATCH).collect();
+        let steps = batch.iter().map(|additions| additions.layers.len() + additions.runs.len()).sum();
+        merge_batch(write, batch, &scores)?;
+        stage.advance(steps)?;
+    }
+    write.new_problems.clear();
+    Ok(())
+}
 
-    fn merge_batch(&mut self, batch: Vec<Additions<'_>>, scores: &[(u32, f64)]) -> Result<()> {
-        let merger = ProblemMerger {
-            tables: self.writer.tables(),
-            catalog: &self.catalog,
-            new_problems: &self.new_problems,
-            scores,
-        };
-        let results: Vec<_> =
-            batch.into_par_iter().with_min_len(8).map(|additions| merger.merge(additions)).collect();
-        let mut rewrites = Vec::with_capacity(results.len());
-        for result in results {
-            let merged = result.map_err(|PlacedError { error, place }| self.located(error, place))?;
-            if !merged.outcome.ingests.is_empty() {
-                rewrites.push(merged.rewrite);
-            }
-            self.absorb(merged.outcome);
+fn merge_batch(write: &mut WriteState<'_>, batch: Vec<Additions<'_>>, scores: &[(u32, f64)]) -> Result<()> {
+    let merger = ProblemMerger {
+        tables: write.writer.tables(),
+        catalog: &write.catalog,
+        new_problems: &write.new_problems,
+        scores,
+    };
+    let results: Vec<_> =
+        batch.into_par_iter().with_min_len(8).map(|additions| merger.merge(additions)).collect();
+    let mut rewrites = Vec::with_capacity(results.len());
+    for result in results {
+        let merged = result.map_err(|PlacedError { error, place }| write.sources.locate(error, place))?;
+        if !merged.outcome.ingests.is_empty() {
+            rewrites.push(merged.rewrite);
         }
-        self.rewrite(rewrites)
+        write.absorb(merged.outcome);
     }
+    rewrite(write, rewrites)
 }

@@ -1,4 +1,4 @@
-//! A transaction as the destination of the readers of files.
+//! A write as the destination of the readers of files.
 
 use std::path::Path;
 
@@ -10,22 +10,12 @@ use whichalgo_core::message::{Notice, message, setting};
 use whichalgo_core::names::Names;
 use whichalgo_core::objective::Objective;
 use whichalgo_import::reading::Reading;
-use whichalgo_import::{Destination, Inputs, ingest};
+use whichalgo_import::{Destination, Inputs};
 
-use super::{OnConflict, Transaction, WriteOptions};
+use super::state::WriteState;
+use super::{OnConflict, WriteOptions, algorithms, edit, facts, metrics, runs, steps, suggestions};
 use crate::store::Role;
 use crate::targets::Goal;
-
-impl Transaction<'_> {
-    /// Reads the inputs and adds what they hold. Tables stream, so they may be larger than the memory.
-    ///
-    /// `Changes::readings` then says how each table was read.
-    pub fn add_inputs(&mut self, inputs: &Inputs) -> Result<()> {
-        let added = self.all_or_nothing(|destination| ingest(destination, &inputs.for_one_ingest()));
-        self.end_source();
-        added
-    }
-}
 
 /// Refuses the settings of a write that would take no effect if these inputs were all that it adds.
 pub fn check_write_options(inputs: &Inputs, options: &WriteOptions) -> Result<()> {
@@ -48,46 +38,45 @@ pub fn check_write_options(inputs: &Inputs, options: &WriteOptions) -> Result<()
     Ok(())
 }
 
-#[doc(hidden)]
-impl Destination for Transaction<'_> {
+impl Destination for WriteState<'_> {
     fn add_problem(&mut self, problem: &Problem<'_>) -> Result<()> {
-        Transaction::add_problem(self, problem)
+        facts::add_problem(self, problem)
     }
 
     fn add_run(&mut self, run: &Run<'_>) -> Result<()> {
         // A reader has settled what its statuses mean.
-        self.add_run_as(run, Role::New)
+        runs::add_run_as(self, run, Role::New)
     }
 
     fn add_algorithm(&mut self, algorithm: &Algorithm<'_>) -> Result<()> {
-        Transaction::add_algorithm(self, algorithm)
+        algorithms::add_algorithm(self, algorithm)
     }
 
     fn suggest_algorithm(&mut self, algorithm: &Algorithm<'_>) -> Result<()> {
-        Transaction::suggest_algorithm(self, algorithm)
+        algorithms::suggest_algorithm(self, algorithm)
     }
 
     fn add_feature_step(&mut self, step: &FeatureStep<'_>) -> Result<()> {
-        Transaction::add_feature_step(self, step)
+        steps::add_feature_step(self, step)
     }
 
     fn restore(&mut self, folder: &Path) -> Result<()> {
         #[cfg(feature = "formats")]
-        return self.restore(folder);
+        return super::transaction::restore(self, folder);
         #[cfg(not(feature = "formats"))]
         Err(whichalgo_tables::needs_formats("restoring a dump").in_file(folder.display()))
     }
 
     fn begin_source(&mut self, name: &str, unit: &'static str) {
-        Transaction::begin_source(self, name, unit);
+        self.sources.begin(name, unit);
     }
 
     fn at(&mut self, number: u64) {
-        Transaction::at(self, number);
+        self.sources.place.number = number;
     }
 
     fn notice(&mut self, notice: Notice) {
-        Transaction::notice(self, notice);
+        self.changes.notify(notice);
     }
 
     fn add_reading(&mut self, reading: Reading) {
@@ -99,39 +88,39 @@ impl Destination for Transaction<'_> {
     }
 
     fn set_direction(&mut self, metric: &str, direction: Direction) -> Result<()> {
-        Transaction::set_direction(self, metric, direction)
+        metrics::set_direction(self, metric, direction)
     }
 
     fn infer_direction_as(&mut self, metric: &str, direction: Direction) {
-        Transaction::infer_direction_as(self, metric, direction);
+        suggestions::infer_direction_as(self, metric, direction);
     }
 
     fn take_given_direction(&mut self) -> Option<Direction> {
-        Transaction::take_given_direction(self)
+        suggestions::take_given_direction(self)
     }
 
     fn stated_direction(&self, metric: &str) -> Option<Direction> {
-        Transaction::stated_direction(self, metric)
+        suggestions::stated_direction(self, metric)
     }
 
     fn known_direction(&self, metric: &str) -> Option<Direction> {
-        Transaction::known_direction(self, metric)
+        suggestions::known_direction(self, metric)
     }
 
     fn set_default_objective(&mut self, objective: &Objective) -> Result<()> {
-        Transaction::set_default_objective(self, objective)
+        metrics::set_default_objective(self, objective)
     }
 
     fn suggest_objective(&mut self, metric: &str, failure_score: Option<f64>) {
-        Transaction::suggest_objective(self, metric, failure_score);
+        suggestions::suggest_objective(self, metric, failure_score);
     }
 
     fn offer_objective(&mut self, metric: &str) {
-        Transaction::offer_objective(self, metric);
+        suggestions::offer_objective(self, metric);
     }
 
     fn chosen_metric(&self) -> Option<&str> {
-        Transaction::chosen_metric(self)
+        suggestions::chosen_metric(self)
     }
 
     fn default_metric(&self) -> Result<String> {
@@ -155,15 +144,15 @@ impl Destination for Transaction<'_> {
     }
 
     fn has_runs(&self) -> bool {
-        Transaction::has_runs(self)
+        suggestions::has_runs(self)
     }
 
     fn stored_scores(&self, metric: &str, most: usize) -> Result<Vec<f64>> {
-        Transaction::stored_scores(self, metric, most)
+        suggestions::stored_scores(self, metric, most)
     }
 
     fn problem_tag(&mut self, problem: &str, key: &str) -> Result<Option<String>> {
-        Transaction::problem_tag(self, problem, key)
+        edit::problem_tag(self, problem, key)
     }
 
     fn appends(&self) -> bool {

@@ -7,6 +7,7 @@ use std::time::{Duration, SystemTime};
 use whichalgo_core::choice::{choice, setters};
 use whichalgo_core::control::Control;
 use whichalgo_core::facts::Direction;
+use whichalgo_core::settings::{Pair, settings};
 
 use crate::store::{IngestHistory, IngestRecord, Wait};
 
@@ -53,29 +54,12 @@ impl WriteOptions {
     }
 
     setters! {
-        /// Where the data came from, for the list of ingests. By default, the names of the files read.
-        source: &str => |source| Some(source.into());
-        /// An id of the caller's. A write whose id is stored already does nothing, so a retry is harmless.
-        batch: &str => |id| Some(id.into());
-        /// What to do with a value that differs from the stored one.
-        on_conflict: OnConflict => |rule| rule;
-        /// The cutoff, in seconds, of runs that state none.
-        cutoff: f64 => |seconds| Some(seconds);
         /// The direction of metrics whose names imply none; where all do, of the first metric.
         direction: Direction => |direction| Some(direction);
-        /// Reports what would change, and stores nothing.
-        dry_run: bool => |dry_run| dry_run;
         /// How long to wait for other writers. The default is a minute.
         wait: Duration => |limit| Some(limit);
         /// Progress and cancellation.
         control: Control => |control| control;
-    }
-
-    /// A text tag on the ingest, such as the machine that made its runs.
-    #[must_use]
-    pub fn tag(mut self, key: &str, value: &str) -> Self {
-        self.tags.insert(key.into(), value.into());
-        self
     }
 
     pub(crate) fn ingest_record(&self) -> IngestRecord {
@@ -97,6 +81,34 @@ impl WriteOptions {
 
     pub(crate) fn waiting(&self) -> Wait {
         Wait { limit: self.wait.unwrap_or(Wait::USUAL), control: self.control.clone() }
+    }
+}
+
+settings! {
+    impl WriteOptions, "The write" {
+        /// What to do with a value that differs from the stored one. By default it is an error.
+        "on_conflict": one<OnConflict> "RULE"
+        fn on_conflict(self, rule: OnConflict) { self.on_conflict = rule }
+
+        /// A tag on the ingest, such as the machine that made its runs. Filters choose runs by it.
+        "tag": pairs<Pair> "KEY=VALUE"
+        fn tag(self, key: &str, value: &str) { self.tags.insert(key.into(), value.into()) }
+
+        /// Where the data came from, for the list of ingests. By default, the names of the files read.
+        "source": text<String> "TEXT"
+        fn source(self, source: &str) { self.source = Some(source.into()) }
+
+        /// An id for this write. A write whose id is stored already does nothing, so a retry is harmless.
+        "batch": text<String> "ID"
+        fn batch(self, id: &str) { self.batch = Some(id.into()) }
+
+        /// The cutoff, in seconds, of runs that state none.
+        "cutoff": one<f64> "SECONDS"
+        fn cutoff(self, seconds: f64) { self.cutoff = Some(seconds) }
+
+        /// Say what would change, and store nothing.
+        "dry_run": one<bool> ""
+        fn dry_run(self, dry_run: bool) { self.dry_run = dry_run }
     }
 }
 

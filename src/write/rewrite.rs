@@ -3,8 +3,9 @@
 use rayon::prelude::*;
 use whichalgo_core::error::Result;
 
-use super::Transaction;
 use super::derived::Derivation;
+use super::state::WriteState;
+use super::twins;
 use super::usage::Usage;
 use crate::store::{EncodedProblem, ProblemName, StoredProblem};
 
@@ -51,85 +52,87 @@ impl Rewrite {
     }
 }
 
-impl Transaction<'_> {
-    pub(super) fn rewrite(&mut self, mut rewrites: Vec<Rewrite>) -> Result<()> {
-        if rewrites.is_empty() {
-            return Ok(());
-        }
-        let usages: Vec<Usage> =
-            rewrites.par_iter().with_min_len(8).map(|rewrite| Usage::of(&rewrite.problem)).collect();
-        let mut new_names = Vec::new();
-        for (rewrite, after) in rewrites.iter_mut().zip(&usages) {
-            self.recount(rewrite, after);
-            self.delete_outdated(rewrite, after)?;
-            if !rewrite.before.exists {
-                let name = rewrite.problem.record.name.clone();
-                new_names.push(ProblemName { name, problem: rewrite.id, is_alias: false });
-            }
-        }
-        self.changes.problems.added += new_names.len();
-        self.writer.put_names(new_names)?;
-        let derivation = Derivation::new(&self.catalog);
-        if derivation.key != self.catalog.targets_key {
-            self.start_targets_anew(&mut rewrites, &derivation)?;
-        }
-        let prepared = (rewrites.into_par_iter().zip(&usages).with_min_len(8))
-            .map(|(rewrite, after)| rewrite.prepare(after, &derivation))
-            .collect();
-        self.put_prepared(prepared)
+pub(super) fn rewrite(write: &mut WriteState<'_>, mut rewrites: Vec<Rewrite>) -> Result<()> {
+    if rewrites.is_empty() {
+        return Ok(());
     }
+    let usages: Vec<Usage> =
+        rewrites.par_iter().with_min_len(8).map(|rewrite| Usage::of(&rewrite.problem)).collect();
+    let mut new_names = Vec::new();
+    for (rewrite, after) in rewrites.iter_mut().zip(&usages) {
+        recount(write, rewrite, after);
+        delete_outdated(write, rewrite, after)?;
+        if !rewrite.before.exists {
+            let name = rewrite.problem.record.name.clone();
+            new_names.push(ProblemName { name, problem: rewrite.id, is_alias: false });
+        }
+    }
+    write.changes.problems.added += new_names.len();
+    write.writer.put_names(new_names)?;
+    let derivation = Derivation::new(&write.catalog);
+    if derivation.key != write.catalog.targets_key {
+        start_targets_anew(write, &mut rewrites, &derivation)?;
+    }
+    let prepared = (rewrites.into_par_iter().zip(&usages).with_min_len(8))
+        .map(|(rewrite, after)| rewrite.prepare(after, &derivation))
+        .collect();
+    put_prepared(write, prepared)
+}
 
-    fn recount(&mut self, rewrite: &mut Rewrite, after: &Usage) {
-        rewrite.before.count(&mut self.catalog, -1);
-        after.count(&mut self.catalog, 1);
-        self.changes.runs.removed += rewrite.before.runs.saturating_sub(after.runs);
-        if rewrite.runs != RunsState::Unread {
-            let record = &mut rewrite.problem.record;
-            rewrite.facts_changed |= record.has_runs != (after.runs > 0);
-            record.has_runs = after.runs > 0;
-        }
+fn recount(write: &mut WriteState<'_>, rewrite: &mut Rewrite, after: &Usage) {
+    rewrite.before.count(&mut write.catalog, -1);
+    after.count(&mut write.catalog, 1);
+    write.changes.runs.removed += rewrite.before.runs.saturating_sub(after.runs);
+    if rewrite.runs != RunsState::Unread {
+        let record = &mut rewrite.problem.record;
+        rewrite.facts_changed |= record.has_runs != (after.runs > 0);
+        record.has_runs = after.runs > 0;
     }
+}
 
-    /// Deletes the records that no longer hold for one problem.
-    fn delete_outdated(&mut self, rewrite: &Rewrite, after: &Usage) -> Result<()> {
-        let record = &rewrite.problem.record;
-        if rewrite.before.exists && !after.exists {
-            self.writer.delete_problem(rewrite.id, record)?;
-            for name in record.aliases.iter().chain([&record.name]) {
-                self.problem_ids.remove(name);
-            }
-            self.changes.problems.removed += 1;
+/// Deletes the records that no longer hold for one problem.
+fn delete_outdated(write: &mut WriteState<'_>, rewrite: &Rewrite, after: &Usage) -> Result<()> {
+    let record = &rewrite.problem.record;
+    if rewrite.before.exists && !after.exists {
+        write.writer.delete_problem(rewrite.id, record)?;
+        for name in record.aliases.iter().chain([&record.name]) {
+            write.problem_ids.remove(name);
         }
-        if rewrite.runs == RunsState::Changed && rewrite.before.runs > 0 {
-            self.writer.delete_targets(rewrite.id)?;
-            if !record.has_runs {
-                self.writer.delete_runs(rewrite.id)?;
-            }
-        }
-        self.change_fingerprint(rewrite.id, rewrite.before.fingerprint, after.fingerprint)
+        write.changes.problems.removed += 1;
     }
+    if rewrite.runs == RunsState::Changed && rewrite.before.runs > 0 {
+        write.writer.delete_targets(rewrite.id)?;
+        if !record.has_runs {
+            write.writer.delete_runs(rewrite.id)?;
+        }
+    }
+    twins::change_fingerprint(write, rewrite.id, rewrite.before.fingerprint, after.fingerprint)
+}
 
-    /// The default objective has changed. The problems at hand are derived now, and any others at the end.
-    fn start_targets_anew(&mut self, rewrites: &mut [Rewrite], derivation: &Derivation) -> Result<()> {
-        let mut at_hand = 0;
-        for rewrite in rewrites.iter_mut().filter(|rewrite| rewrite.runs != RunsState::Unread) {
-            rewrite.runs = RunsState::Changed;
-            at_hand += u64::from(!rewrite.problem.is_empty());
-        }
-        self.effects.has_outdated_targets |= self.catalog.problem_count > at_hand;
-        self.catalog.targets_key.clone_from(&derivation.key);
-        self.writer.clear_targets()
+/// The default objective has changed. The problems at hand are derived now, and any others at the end.
+fn start_targets_anew(
+    write: &mut WriteState<'_>,
+    rewrites: &mut [Rewrite],
+    derivation: &Derivation,
+) -> Result<()> {
+    let mut at_hand = 0;
+    for rewrite in rewrites.iter_mut().filter(|rewrite| rewrite.runs != RunsState::Unread) {
+        rewrite.runs = RunsState::Changed;
+        at_hand += u64::from(!rewrite.problem.is_empty());
     }
+    write.effects.has_outdated_targets |= write.catalog.problem_count > at_hand;
+    write.catalog.targets_key.clone_from(&derivation.key);
+    write.writer.clear_targets()
+}
 
-    fn put_prepared(&mut self, problems: Vec<Prepared>) -> Result<()> {
-        for problem in &problems {
-            if problem.is_untested {
-                self.effects.untested_problems.insert(problem.id);
-            } else if problem.wrote_runs {
-                self.effects.untested_problems.remove(&problem.id);
-            }
-            self.effects.written_problems.push(problem.id);
+fn put_prepared(write: &mut WriteState<'_>, problems: Vec<Prepared>) -> Result<()> {
+    for problem in &problems {
+        if problem.is_untested {
+            write.effects.untested_problems.insert(problem.id);
+        } else if problem.wrote_runs {
+            write.effects.untested_problems.remove(&problem.id);
         }
-        self.writer.put_problems(problems.into_iter().map(|problem| problem.encoded).collect())
+        write.effects.written_problems.push(problem.id);
     }
+    write.writer.put_problems(problems.into_iter().map(|problem| problem.encoded).collect())
 }

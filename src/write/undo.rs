@@ -6,129 +6,118 @@ use whichalgo_core::error::{Error, ErrorKind, Result, bail};
 use whichalgo_core::message::{Field, command, message, notice, setting};
 use whichalgo_core::objective::RUNTIME;
 
-use super::Transaction;
+use super::flush::flush;
 use super::run_merge::{IndexedLog, describe_run};
+use super::state::WriteState;
+use super::{algorithms, edit, metrics, steps};
 use crate::store::{
     Catalog, Difference, IngestRecord, Role, RunLog, RunRow, Setting, StatedSetting, StoredProblem,
 };
 
-impl Transaction<'_> {
-    /// Takes back what one ingest added, leaving what the other ingests would have made without it.
-    ///
-    /// The values and settings that it replaced count again, and runs that were appended after it move up.
-    /// A value that another ingest gave too stays. Where another ingest cannot stand without this one, it is
-    /// refused with [`ErrorKind::Conflict`]. A [`Removal`](crate::Removal) can take both back, or force it.
-    pub fn remove_ingest(&mut self, ingest: u64) -> Result<()> {
-        self.take_back(&[ingest], false)
+pub(super) fn take_back(write: &mut WriteState<'_>, ingests: &[u64], force: bool) -> Result<()> {
+    if ingests.is_empty() {
+        return Ok(());
     }
-
-    pub(super) fn take_back(&mut self, ingests: &[u64], force: bool) -> Result<()> {
-        if ingests.is_empty() {
-            return Ok(());
-        }
-        self.flush()?;
-        let mut others = BTreeMap::from_iter(self.writer.tables().ingests()?);
-        let mut undone = BTreeMap::new();
-        for ingest in BTreeSet::from_iter(ingests) {
-            let Some((id, record)) = u32::try_from(*ingest).ok().and_then(|id| others.remove_entry(&id))
-            else {
-                let list = command("export").with("table").to("ingests");
-                bail!([Ingest: ingest], message!["the store has no ingest {ingest}; ", list, " lists them"]);
-            };
-            undone.insert(id, record);
-        }
-        let undo = Undo { ingests: undone.keys().copied().collect(), force, catalog: self.catalog.clone() };
-        undo.require_none_relies(&others)?;
-        self.all_or_nothing(|transaction| transaction.apply_undo(&undo, &undone, &mut others))
-    }
-
-    fn apply_undo(
-        &mut self,
-        undo: &Undo,
-        undone: &BTreeMap<u32, IngestRecord>,
-        others: &mut BTreeMap<u32, IngestRecord>,
-    ) -> Result<()> {
-        self.edit_all(|problem| undo.concerns(problem), |problem| undo.apply(problem))?;
-        let described = Vec::from_iter(self.catalog.described.iter().copied());
-        self.remove_configurations(&described, |ingest| undo.covers(ingest))?;
-        self.remove_step_layers(|layer| undo.covers(layer.ingest));
-        for (&id, record) in undone.iter().rev() {
-            for stated in &record.history.settings {
-                self.take_back_setting(id, stated, others)?;
-            }
-            self.writer.delete_ingest(id, record)?;
-        }
-        self.pass_on_suggested_metric(undone, others);
-        self.effects.changed_data = true;
-        Ok(())
-    }
-
-    /// Where the first results go, the next ones say what the default metric is.
-    fn pass_on_suggested_metric(
-        &mut self,
-        undone: &BTreeMap<u32, IngestRecord>,
-        others: &BTreeMap<u32, IngestRecord>,
-    ) {
-        // An earlier release did not record whether an ingest brought runs.
-        let may_have_runs = |(_, record): &(&u32, &IngestRecord)| {
-            record.history.suggested_metric.is_some() || !record.history.owns_repeats
+    flush(write)?;
+    let mut others = BTreeMap::from_iter(write.writer.tables().ingests()?);
+    let mut undone = BTreeMap::new();
+    for ingest in BTreeSet::from_iter(ingests) {
+        let Some((id, record)) = u32::try_from(*ingest).ok().and_then(|id| others.remove_entry(&id)) else {
+            let list = command("export").with("table").to("ingests");
+            bail!([Ingest: ingest], message!["the store has no ingest {ingest}; ", list, " lists them"]);
         };
-        let Some((first_undone, _)) = undone.iter().find(may_have_runs) else { return };
-        if let Some((first_left, record)) = others.iter().find(may_have_runs)
-            && first_undone < first_left
-            && let Some(metric) = &record.history.suggested_metric
-        {
-            self.replace_suggested_metric(metric);
-        }
+        undone.insert(id, record);
     }
+    let undo = Undo { ingests: undone.keys().copied().collect(), force, catalog: write.catalog.clone() };
+    undo.require_none_relies(&others)?;
+    write.all_or_nothing(|write| apply_undo(write, &undo, &undone, &mut others))
+}
 
-    /// Where a later ingest stated the same setting, its value stands, and it inherits the one to go back to.
-    fn take_back_setting(
-        &mut self,
-        ingest: u32,
-        stated: &StatedSetting,
-        others: &mut BTreeMap<u32, IngestRecord>,
-    ) -> Result<()> {
-        for (&later, record) in others.range_mut(ingest..) {
-            if let Some(next) = record.history.settings.iter_mut().find(|next| next.setting == stated.setting)
-            {
-                if next.before == stated.after {
-                    next.before.clone_from(&stated.before);
-                }
-                return self.writer.put_ingest(later, record);
+fn apply_undo(
+    write: &mut WriteState<'_>,
+    undo: &Undo,
+    undone: &BTreeMap<u32, IngestRecord>,
+    others: &mut BTreeMap<u32, IngestRecord>,
+) -> Result<()> {
+    edit::edit_all(write, |problem| undo.concerns(problem), |problem| undo.apply(problem))?;
+    let described = Vec::from_iter(write.catalog.described.iter().copied());
+    algorithms::remove_configurations(write, &described, |ingest| undo.covers(ingest))?;
+    steps::remove_step_layers(write, |layer| undo.covers(layer.ingest));
+    for (&id, record) in undone.iter().rev() {
+        for stated in &record.history.settings {
+            take_back_setting(write, id, stated, others)?;
+        }
+        write.writer.delete_ingest(id, record)?;
+    }
+    pass_on_suggested_metric(write, undone, others);
+    write.effects.changed_data = true;
+    Ok(())
+}
+
+/// Where the first results go, the next ones say what the default metric is.
+fn pass_on_suggested_metric(
+    write: &mut WriteState<'_>,
+    undone: &BTreeMap<u32, IngestRecord>,
+    others: &BTreeMap<u32, IngestRecord>,
+) {
+    // An earlier release did not record whether an ingest brought runs.
+    let may_have_runs = |(_, record): &(&u32, &IngestRecord)| {
+        record.history.suggested_metric.is_some() || !record.history.owns_repeats
+    };
+    let Some((first_undone, _)) = undone.iter().find(may_have_runs) else { return };
+    if let Some((first_left, record)) = others.iter().find(may_have_runs)
+        && first_undone < first_left
+        && let Some(metric) = &record.history.suggested_metric
+    {
+        metrics::replace_suggested_metric(write, metric);
+    }
+}
+
+/// Where a later ingest stated the same setting, its value stands, and it inherits the one to go back to.
+fn take_back_setting(
+    write: &mut WriteState<'_>,
+    ingest: u32,
+    stated: &StatedSetting,
+    others: &mut BTreeMap<u32, IngestRecord>,
+) -> Result<()> {
+    for (&later, record) in others.range_mut(ingest..) {
+        if let Some(next) = record.history.settings.iter_mut().find(|next| next.setting == stated.setting) {
+            if next.before == stated.after {
+                next.before.clone_from(&stated.before);
             }
+            return write.writer.put_ingest(later, record);
         }
-        match &stated.setting {
-            Setting::Objective(name) => self.restore_objective(name, stated),
-            Setting::Direction(metric) => self.restore_direction(metric, stated)?,
-        }
-        Ok(())
     }
+    match &stated.setting {
+        Setting::Objective(name) => restore_objective(write, name, stated),
+        Setting::Direction(metric) => restore_direction(write, metric, stated)?,
+    }
+    Ok(())
+}
 
-    fn restore_objective(&mut self, name: &str, stated: &StatedSetting) {
-        let metrics = &self.catalog.metrics;
-        let settings = &mut self.catalog.objective.settings;
-        if settings.get(name) != stated.after.as_ref() || stated.before == stated.after {
-            return;
-        }
-        let is_stored =
-            |metric: &str| metric == RUNTIME || metrics.id(metric).is_some_and(|id| metrics.uses(id) > 0);
-        match stated.before.as_ref().filter(|value| name != "metric" || is_stored(value)) {
-            Some(value) => settings.insert(name.into(), value.clone()),
-            None => settings.remove(name),
-        };
-        let part = name.replace('-', " ");
-        self.notice(notice!(Method, "the default objective's {part} is as it was before that ingest"));
+fn restore_objective(write: &mut WriteState<'_>, name: &str, stated: &StatedSetting) {
+    let metrics = &write.catalog.metrics;
+    let settings = &mut write.catalog.objective.settings;
+    if settings.get(name) != stated.after.as_ref() || stated.before == stated.after {
+        return;
     }
+    let is_stored =
+        |metric: &str| metric == RUNTIME || metrics.id(metric).is_some_and(|id| metrics.uses(id) > 0);
+    match stated.before.as_ref().filter(|value| name != "metric" || is_stored(value)) {
+        Some(value) => settings.insert(name.into(), value.clone()),
+        None => settings.remove(name),
+    };
+    let part = name.replace('-', " ");
+    write.notice(notice!(Method, "the default objective's {part} is as it was before that ingest"));
+}
 
-    fn restore_direction(&mut self, metric: &str, stated: &StatedSetting) -> Result<()> {
-        if let (Some(id), Some(before)) = (self.catalog.metrics.id(metric), &stated.before)
-            && stated.after.as_deref() == Some(self.catalog.direction(id).name())
-        {
-            self.store_direction(id, before.parse()?);
-        }
-        Ok(())
+fn restore_direction(write: &mut WriteState<'_>, metric: &str, stated: &StatedSetting) -> Result<()> {
+    if let (Some(id), Some(before)) = (write.catalog.metrics.id(metric), &stated.before)
+        && stated.after.as_deref() == Some(write.catalog.direction(id).name())
+    {
+        metrics::store_direction(write, id, before.parse()?);
     }
+    Ok(())
 }
 
 struct Undo {

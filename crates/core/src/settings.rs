@@ -125,7 +125,8 @@ pub fn first_paragraph(doc_lines: &[&str]) -> String {
 /// | `text` | the value as `&str` |
 /// | `list`, `repeated` | all values; see [`Arity`] |
 /// | `each` | one value as `&str`, and is called for each |
-/// | `pairs` | a key as `&str` and a value, and is called for each `KEY=VALUE` |
+/// | `into` | what the value converts into |
+/// | `pairs` | the value's two `arguments()`, and is called for each `KEY=VALUE` |
 #[macro_export]
 macro_rules! _settings {
     (
@@ -172,13 +173,17 @@ macro_rules! _settings {
     };
     (@arity list) => { $crate::settings::Arity::List };
     (@arity one) => { $crate::settings::Arity::One };
+    (@arity into) => { $crate::settings::Arity::One };
     (@arity text) => { $crate::settings::Arity::One };
     (@arity $other:ident) => { $crate::settings::Arity::Repeated };
     (@call one, $self:ident, $setter:ident, $values:ident) => { $values.into_iter().fold($self, Self::$setter) };
     (@call list, $self:ident, $setter:ident, $values:ident) => { $self.$setter($values) };
     (@call repeated, $self:ident, $setter:ident, $values:ident) => { $self.$setter($values) };
     (@call pairs, $self:ident, $setter:ident, $values:ident) => {
-        $values.iter().fold($self, |settings, pair| settings.$setter(&pair.key, &pair.value))
+        $values.iter().map(|pair| pair.arguments()).fold($self, |settings, (key, value)| settings.$setter(key, value))
+    };
+    (@call into, $self:ident, $setter:ident, $values:ident) => {
+        $values.into_iter().fold($self, |settings, value| settings.$setter(value.into()))
     };
     (@call $text:ident, $self:ident, $setter:ident, $values:ident) => {
         $values.iter().fold($self, |settings, text| settings.$setter(text))
@@ -190,6 +195,12 @@ pub use _settings as settings;
 pub struct Pair {
     pub key: String,
     pub value: String,
+}
+
+impl Pair {
+    pub fn arguments(&self) -> (&str, &str) {
+        (&self.key, &self.value)
+    }
 }
 
 impl Value for Pair {

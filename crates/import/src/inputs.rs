@@ -6,12 +6,14 @@ use whichalgo_core::choice::setters;
 use whichalgo_core::facts::Direction;
 use whichalgo_core::names::name_key;
 use whichalgo_core::objective::Objective;
+use whichalgo_core::settings::settings;
 use whichalgo_core::vocabulary::Unit;
 use whichalgo_features::dataset::{Dataset, DatasetOptions};
 use whichalgo_features::metafeatures::FeatureOptions;
 use whichalgo_tables::{ReadOptions, Source};
 
 use super::dataset_list::GivenDataset;
+use super::overrides::{StatusMeaning, UnitOfColumn};
 use super::usage::Usage;
 use crate::reading::ColumnRole;
 
@@ -128,16 +130,8 @@ impl Inputs {
         dataset_options: DatasetOptions => |options| options;
         /// Which meta-features are extracted from datasets.
         feature_options: FeatureOptions => |options| options;
-        /// The problem of results that name none, such as scikit-learn's and Optuna's.
-        problem_name: &str => |name| Some(name.into());
         /// The metric of results that name none, such as a wide table and Optuna's.
         metric_name: &str => |name| Some(name.into());
-        /// Leaves out, with a notice, the datasets that cannot be read, instead of failing.
-        skip_bad_files: bool => |skip| skip;
-        /// The family of the algorithms whose table names none, such as the estimator of a search.
-        family: &str => |name| Some(name.into());
-        /// Takes every name in results as it is written: none is another's spelling, a summary or a description.
-        exact_names: bool => |is_exact| is_exact;
         /// What becomes the store's default. Its metric also names that of results that name none.
         objective: Objective => |objective| objective;
     }
@@ -156,31 +150,10 @@ impl Inputs {
         self
     }
 
-    /// Says what a column holds. Several columns may together name the problem or the algorithm.
-    #[must_use]
-    pub fn column(mut self, role: ColumnRole, name: &str) -> Self {
-        self.columns.push(ColumnMapping { role, column: name.into() });
-        self
-    }
-
     /// Says which way a metric gets better, whatever its name implies.
     #[must_use]
     pub fn direction(mut self, metric: &str, direction: Direction) -> Self {
         self.directions.push((metric.into(), direction));
-        self
-    }
-
-    /// Says whether a status means that the run succeeded.
-    #[must_use]
-    pub fn status(mut self, word: &str, succeeded: bool) -> Self {
-        self.statuses.push((word.into(), succeeded));
-        self
-    }
-
-    /// Says what the numbers of a column count. `name` may also be a metric, `runtime` or `cutoff`.
-    #[must_use]
-    pub fn unit(mut self, name: &str, unit: Unit) -> Self {
-        self.units.push((name.into(), unit));
         self
     }
 
@@ -210,8 +183,7 @@ impl Inputs {
     }
 
     /// A copy for one ingest, with a fresh record of the settings used.
-    #[doc(hidden)]
-    pub fn for_one_ingest(&self) -> Self {
+    pub(crate) fn for_one_ingest(&self) -> Self {
         Self {
             read_options: self.read_options.clone().shared(),
             metric_name: self.metric_name.clone().or_else(|| self.objective.metric.clone()),
@@ -253,5 +225,40 @@ impl Inputs {
     pub(super) fn task_of_all(&self) -> Option<&'static str> {
         self.usage.record("task");
         self.dataset_options.task.map(whichalgo_features::dataset::Task::name)
+    }
+}
+
+settings! {
+    impl Inputs, "How the inputs are understood" {
+        /// Says what a column holds, such as `algorithm=solver`. Several columns may together name the problem
+        /// or the algorithm.
+        "column": pairs<ColumnMapping> "ROLE=COLUMN"
+        fn column(self, role: ColumnRole, name: &str) { self.columns.push(ColumnMapping { role, column: name.into() }) }
+
+        /// The problem of results that name none, such as scikit-learn's and Optuna's.
+        "problem": text<String> "NAME"
+        fn problem_name(self, name: &str) { self.problem_name = Some(name.into()) }
+
+        /// Says whether a status means that the run succeeded, as in `SAT=ok` or `GAVE UP=failed`.
+        "status": pairs<StatusMeaning> "WORD=ok|failed"
+        fn status(self, word: &str, succeeded: bool) { self.statuses.push((word.into(), succeeded)) }
+
+        /// Says what a column's numbers count: ns, us, ms, s, min, h, days, percent, fraction, mixed or as-written.
+        ///
+        /// `name` may also be a metric, `runtime` or `cutoff`.
+        "unit": pairs<UnitOfColumn> "COLUMN=UNIT"
+        fn unit(self, name: &str, unit: Unit) { self.units.push((name.into(), unit)) }
+
+        /// The family of the algorithms whose table names none, such as the estimator of a search.
+        "family": text<String> "NAME"
+        fn family(self, name: &str) { self.family = Some(name.into()) }
+
+        /// Takes every name in results as it is written: none is another's spelling, a summary or a description.
+        "exact_names": one<bool> ""
+        fn exact_names(self, is_exact: bool) { self.exact_names = is_exact }
+
+        /// Leaves out, with a notice, the datasets that cannot be read, instead of failing.
+        "skip_bad_files": one<bool> ""
+        fn skip_bad_files(self, skip: bool) { self.skip_bad_files = skip }
     }
 }

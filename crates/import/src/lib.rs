@@ -12,6 +12,7 @@ mod destination;
 mod facts;
 mod inputs;
 mod naming;
+mod overrides;
 mod parameters;
 mod problems;
 pub mod reading;

@@ -160,7 +160,7 @@ fn a_numeric_target_with_many_values_is_regression_unless_forced() {
         described.reason("landmark.one_nn"),
         Some("it needs classes, and this is a regression problem")
     );
-    let untargeted = features(&with(DatasetOptions::new().drop(["spent"]).no_target()));
+    let untargeted = features(&with(DatasetOptions::new().drop(["spent"]).no_target(true)));
     let known = |features: &MetaFeatures| -> Vec<f64> {
         untargeted.values().filter_map(|(name, _)| features.get(name)).collect()
     };

@@ -239,7 +239,7 @@ fn every_option_takes_effect_or_is_refused() {
     let options = DatasetOptions::new;
     let refused = |result: Result<Dataset>| result.unwrap_err().remedies()[0].setting.clone().unwrap();
     assert_eq!(
-        refused(csv_with(text, &ReadOptions::new(), &options().no_target().task(Task::Regression))),
+        refused(csv_with(text, &ReadOptions::new(), &options().no_target(true).task(Task::Regression))),
         "task"
     );
     assert_eq!(
@@ -267,7 +267,7 @@ fn every_option_takes_effect_or_is_refused() {
         table([("problem", texts(["p"])), ("file", texts(["churn.csv"])), ("target", texts(["churn"]))]),
     );
     let inputs = Inputs::new().problems(listed).datasets(local("examples"));
-    assert!(inputs.clone().dataset_options(options().no_target()).extract_features().is_err());
+    assert!(inputs.clone().dataset_options(options().no_target(true)).extract_features().is_err());
     assert!(inputs.clone().results("runs.csv").extract_features().is_err());
     assert!(inputs.save_datasetoids(folder.path().join("new"), "docx").is_err());
     assert!(!folder.path().join("new").exists());

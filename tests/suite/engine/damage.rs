@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use rand::RngExt;
-use whichalgo::{Control, Database, ErrorKind, Method, Result, WriteOptions};
+use whichalgo::{CheckOptions, Database, ErrorKind, Method, Result, WriteOptions};
 
 use super::lab::*;
 
@@ -71,14 +71,14 @@ fn check_names_the_damaged_problems_and_the_rest_is_saved() {
     bytes[place + 3] ^= 1;
     std::fs::write(&path, bytes).unwrap();
     let database = Database::open(&path).unwrap();
-    let rescued = Database::in_memory().unwrap();
-    let checkup = database.check(&Control::new()).unwrap();
+    let rescued = folder.path().join("rescued");
+    let checkup = database.check(&CheckOptions::new().salvage(&rescued)).unwrap();
     assert!(
         !checkup.is_sound()
             && checkup.damaged_problems.contains(&"p00300".into())
             && checkup.damaged_problems.len() < 100
     );
-    assert_eq!(database.salvage(&rescued, &WriteOptions::new()).unwrap(), checkup.damaged_problems);
+    let rescued = Database::open(rescued).unwrap();
     let expected = Database::in_memory().unwrap();
     fill(&expected, (0..600).filter(|number| !checkup.damaged_problems.contains(&format!("p{number:05}"))))
         .unwrap();
@@ -119,7 +119,7 @@ fn a_missing_record_is_noticed_and_derived_data_can_be_rebuilt() {
         let database = planted(5);
         drop_record(&database, table, key, None).unwrap();
         refused(contents(&database), "damaged");
-        assert!(!database.check(&Control::new()).unwrap().is_sound(), "{table}");
+        assert!(!database.check(&CheckOptions::new()).unwrap().is_sound(), "{table}");
     }
     let database = planted(5);
     let mut targets = Vec::new();
@@ -138,9 +138,11 @@ fn a_missing_record_is_noticed_and_derived_data_can_be_rebuilt() {
     drop_record(&database, "targets", &targets[0].0, Some(&targets[1].1))
         .and_then(|()| drop_record(&database, "names", b"p00002", None))
         .unwrap();
-    assert!(csv(&database.check(&Control::new()).unwrap().to_table()).contains("p00000"));
-    database.rebuild(&WriteOptions::new()).unwrap();
-    assert!(database.check(&Control::new()).unwrap().is_sound() && contents(&database).unwrap() == right);
+    assert!(csv(&database.check(&CheckOptions::new()).unwrap().to_table()).contains("p00000"));
+    database.check(&CheckOptions::new().rebuild(true)).unwrap();
+    assert!(
+        database.check(&CheckOptions::new()).unwrap().is_sound() && contents(&database).unwrap() == right
+    );
 }
 
 #[cfg(feature = "internals")]
@@ -150,7 +152,7 @@ fn a_later_release_may_add_a_table_and_its_newer_records_are_no_damage() {
     let database = planted(5);
     drop_record(&database, "schedules", b"", None).unwrap();
     fill(&database, [5]).unwrap();
-    let checkup = database.check(&Control::new()).unwrap();
+    let checkup = database.check(&CheckOptions::new()).unwrap();
     assert!(checkup.is_sound());
     noticed(checkup.to_table().notices(), "\"schedules\"");
     for (table, key) in [("runs", &[0, 0, 0, 2][..]), ("problems", &[0, 0, 0, 1]), ("catalog", b"catalog")] {

@@ -3,8 +3,8 @@
 use whichalgo::arrow_array::RecordBatchReader;
 use whichalgo::arrow_schema::DataType;
 use whichalgo::{
-    Algorithm, Control, Database, ErrorKind, FeatureStep, OnConflict, Options, ParameterValue, Problem,
-    Result, Run, StoreTable, Transaction, WriteOptions,
+    Algorithm, CheckOptions, Database, ErrorKind, FeatureStep, OnConflict, Options, ParameterValue, Problem,
+    Removal, Result, Run, StoreTable, Transaction, WriteOptions,
 };
 
 use super::lab::*;
@@ -37,7 +37,7 @@ fn exported(database: &Database, table: StoreTable) -> String {
 
 #[track_caller]
 fn assert_sound(database: &Database) {
-    let checkup = database.check(&Control::new()).unwrap();
+    let checkup = database.check(&CheckOptions::new()).unwrap();
     assert!(checkup.is_sound(), "{}", csv(&checkup.to_table()));
 }
 
@@ -74,8 +74,10 @@ fn dumps_merges_and_salvages_carry_them() {
     let database = described();
     let expected = stored_values(&database);
     assert_eq!(stored_values(&through_a_dump(&database)), expected);
-    let salvaged = Database::in_memory().unwrap();
-    database.salvage(&salvaged, &WriteOptions::new()).unwrap();
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("salvaged");
+    database.check(&CheckOptions::new().salvage(&path)).unwrap();
+    let salvaged = Database::open(path).unwrap();
     assert_eq!(stored_values(&salvaged), expected);
     let other = Database::in_memory().unwrap();
     other.write(|tx| tx.add_algorithm(&Algorithm::new("flat").parameter("depth", 4))).unwrap();
@@ -95,15 +97,15 @@ fn renaming_removing_and_undoing_follow_them() {
     database.write(|tx| tx.add_algorithm(&Algorithm::new("svm").family("margin"))).unwrap();
     assert!(exported(&database, StoreTable::Parameters).contains("\nkernel,margin,10"));
     refused(database.write(|tx| tx.rename_algorithm("flat", "kernel")), "in use");
-    database.write(|tx| tx.remove_algorithm("flat")).unwrap();
+    database.write(|tx| tx.remove(&Removal::new().algorithms(["flat"]))).unwrap();
     assert!(!exported(&database, StoreTable::Parameters).contains("oob"));
-    refused(database.write(|tx| tx.remove_feature_step("parse")), "requires \"parse\"");
-    database.write(|tx| tx.remove_feature_step("probe")).unwrap();
+    refused(database.write(|tx| tx.remove(&Removal::new().steps(["parse"]))), "requires \"parse\"");
+    database.write(|tx| tx.remove(&Removal::new().steps(["probe"]))).unwrap();
     assert!(!exported(&database, StoreTable::StepCosts).contains("probe"));
     assert_sound(&database);
     database.write(|tx| tx.remove_ingest(1)).unwrap();
     assert_eq!(stored_values(&database), ["parameters algorithm=kernel family=margin"]);
-    database.rebuild(&WriteOptions::new()).unwrap();
+    database.check(&CheckOptions::new().rebuild(true)).unwrap();
     assert_sound(&database);
 }
 

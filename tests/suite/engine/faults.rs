@@ -8,7 +8,7 @@ use rand::RngExt;
 use rand::seq::SliceRandom;
 use redb::{BackendError, StorageBackend};
 use whichalgo::internals::on_disk;
-use whichalgo::{Control, Database, ErrorKind, Result, WriteOptions};
+use whichalgo::{CheckOptions, Database, ErrorKind, Result, WriteOptions};
 
 use super::lab::*;
 
@@ -150,7 +150,7 @@ fn assert_recovers(bytes: Vec<u8>, states: &[String], acknowledged: usize, when:
     let found = contents(&database).unwrap_or_else(|error| panic!("{when}: {error}"));
     assert!(states.iter().skip(acknowledged).take(2).any(|state| *state == found), "{when}");
     fill(&database, [999]).unwrap();
-    assert!(database.check(&Control::new()).unwrap().is_sound(), "{when}");
+    assert!(database.check(&CheckOptions::new()).unwrap().is_sound(), "{when}");
 }
 
 fn assert_fails_cleanly(
@@ -295,7 +295,7 @@ fn a_migration_that_is_killed_at_any_write_has_happened_wholly_or_not_at_all() {
         }
         let database = on_disk(Disk::holding(bytes.clone())).unwrap();
         database.write(|tx| tx.remove_ingest(2)).unwrap();
-        assert!(database.check(&Control::new()).unwrap().is_sound(), "after change {done}");
+        assert!(database.check(&CheckOptions::new()).unwrap().is_sound(), "after change {done}");
         if matches!(change, Change::Sync) {
             durable.clone_from(&bytes);
             synced = done;

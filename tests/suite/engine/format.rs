@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use std::fmt::Write;
 
 use whichalgo::internals::raw_records;
-use whichalgo::{Control, Database, Method, Options, Problem, StoreTable};
+use whichalgo::{CheckOptions, Control, Database, Method, Options, Problem, StoreTable};
 
 use super::lab::*;
 use crate::support::local;
@@ -59,7 +59,7 @@ fn assert_answers_as_it_did(fixture: &str) {
     assert!(
         Database::open(folder.path().join("store.whichalgo"))
             .unwrap()
-            .check(&Control::new())
+            .check(&CheckOptions::new())
             .unwrap()
             .is_sound()
     );

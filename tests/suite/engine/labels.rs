@@ -1,8 +1,8 @@
 //! From runs to labels and ranks. Expected values are worked out by hand from the definitions.
 
 use whichalgo::{
-    Database, FailureScore, Inputs, LabelTest, Method, Objective, Options, Problem, Queries, Run, StoreTable,
-    Table,
+    Database, FailureScore, Inputs, LabelTest, Method, Objective, Options, Problem, Queries, Removal, Run,
+    StoreTable, Table,
 };
 
 use super::lab::*;
@@ -123,7 +123,12 @@ fn given_labels_and_ranks_override_until_cleared() {
     assert_eq!(summary.numbers("rank").unwrap()[3..], [1.5, 1.5, 3.0]);
     assert_eq!(summary.numbers("value").unwrap()[3..], [-1.5, -1.5, -3.0]);
     noticed(summary.notices(), "override");
-    database.write(|tx| tx.clear_labels(None).and_then(|()| tx.remove_problem("ranked"))).unwrap();
+    database
+        .write(|tx| {
+            tx.remove(&Removal::new().labels(true))
+                .and_then(|()| tx.remove(&Removal::new().problems(["ranked"])))
+        })
+        .unwrap();
     assert_eq!(table(&database, StoreTable::Labels), derived);
 }
 

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use rand::RngExt;
 use whichalgo::{
-    Control, Database, Method, Options, Problem, Queries, Result, Run, Scaling, SelectorOptions, Transaction,
-    WriteOptions,
+    CheckOptions, Database, Method, Options, Problem, Queries, Removal, Result, Run, Scaling,
+    SelectorOptions, Transaction, WriteOptions,
 };
 
 use super::lab::*;
@@ -103,7 +103,11 @@ fn the_index_is_exact_and_follows_writes_without_a_rebuild() {
         let removed = [10_095 + round, 31_100 + round];
         database.write(|tx| added.clone().try_for_each(|number| add(tx, number))).unwrap();
         database
-            .write(|tx| removed.iter().try_for_each(|number| tx.remove_problem(&format!("p{number}"))))
+            .write(|tx| {
+                removed
+                    .iter()
+                    .try_for_each(|number| tx.remove(&Removal::new().problems([format!("p{number}")])))
+            })
             .unwrap();
         database
             .write(|tx| {
@@ -124,7 +128,7 @@ fn the_index_is_exact_and_follows_writes_without_a_rebuild() {
         database.snapshot().unwrap().recommend(&queries, &with(Method::MlKnn)).unwrap().answers
     };
     assert_eq!(answers(&Database::open(folder.path().join("store")).unwrap()), answers(&database));
-    assert!(database.check(&Control::new()).unwrap().is_sound());
+    assert!(database.check(&CheckOptions::new()).unwrap().is_sound());
 }
 
 #[test]

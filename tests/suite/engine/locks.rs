@@ -10,7 +10,7 @@ use std::sync::{Arc, Mutex};
 
 use redb::{BackendError, StorageBackend};
 use whichalgo::internals::on_disk;
-use whichalgo::{Control, WriteOptions};
+use whichalgo::{CheckOptions, WriteOptions};
 
 use super::lab::*;
 
@@ -129,7 +129,7 @@ fn the_header_is_touched_only_under_its_lock_and_no_other_lock_covers_data() {
     let database = on_disk(disk.clone()).unwrap();
     fill(&database, 0..50).unwrap();
     database.compact(&WriteOptions::new()).unwrap();
-    assert!(database.check(&Control::new()).unwrap().is_sound());
+    assert!(database.check(&CheckOptions::new()).unwrap().is_sound());
     drop(database);
     let state = disk.state.lock().unwrap();
     assert!(state.header_writes > 4);

@@ -2,7 +2,9 @@
 
 use std::path::Path;
 
-use whichalgo::{Control, Database, ErrorKind, OnConflict, Problem, Removal, Run, WriteOptions};
+use whichalgo::{
+    CheckOptions, Control, Database, ErrorKind, OnConflict, Problem, Removal, Run, WriteOptions,
+};
 
 use super::lab::*;
 
@@ -143,8 +145,8 @@ fn a_first_write_or_a_salvage_that_fails_leaves_no_store() {
     fill(&database, 0..200).unwrap();
     let cancelled = Control::new();
     cancelled.cancel();
-    let salvage = whichalgo::CheckOptions::new().salvage(&folder.join("new"));
-    let error = database.check_with(&salvage, &WriteOptions::new().control(cancelled)).unwrap_err();
+    let salvage = CheckOptions::new().salvage(&folder.join("new"));
+    let error = database.check(&salvage.control(cancelled)).unwrap_err();
     assert_eq!(error.kind(), ErrorKind::Cancelled);
     drop(database);
     let file = std::fs::File::options().write(true).open(folder.join("store")).unwrap();
@@ -178,9 +180,10 @@ fn settings_take_effect_or_are_refused() {
     let algorithms =
         succeed(folder, "export --store store --table algorithms --algorithms knn,tree --format csv");
     assert_eq!(algorithms.lines().count(), 3);
-    for flags in ["ingests --where fold=1", "features --metric runtime", "runs --scale none"] {
+    for flags in ["ingests --where fold=1", "features --metric runtime"] {
         fail(folder, &format!("export --store store --table {flags}"), 1, "has no effect");
     }
+    fail(folder, "export --store store --table runs --scale none", 2, "unexpected argument '--scale'");
     let database = Database::open(folder.join("store")).unwrap();
     database
         .write(|_| {
@@ -194,7 +197,7 @@ fn settings_take_effect_or_are_refused() {
 fn a_store_in_memory_can_be_checked_while_a_snapshot_lives() {
     let database = planted(3);
     let _snapshot = database.snapshot().unwrap();
-    assert!(database.check(&Control::new()).unwrap().is_sound());
+    assert!(database.check(&CheckOptions::new()).unwrap().is_sound());
 }
 
 #[test]
@@ -233,7 +236,7 @@ fn a_write_to_a_file_that_was_copied_over_lands_or_fails() {
         drop(database);
         let reopened = Database::open(&store).unwrap();
         assert_eq!(stored_values(&reopened), stored_values(&expected), "{other_writes}");
-        assert!(reopened.check(&Control::new()).unwrap().is_sound(), "{other_writes}");
+        assert!(reopened.check(&CheckOptions::new()).unwrap().is_sound(), "{other_writes}");
     }
 }
 
@@ -242,8 +245,10 @@ fn runs_that_do_not_suit_the_default_objective_stop_no_restore_or_salvage() {
     let database = planted(2);
     database.write(|tx| tx.set_default_objective(&whichalgo::Objective::new().time_weight(0.1))).unwrap();
     database.record(&Run::new("untimed", "tree").metric("accuracy", 0.5)).unwrap();
-    let salvaged = Database::in_memory().unwrap();
-    database.salvage(&salvaged, &WriteOptions::new()).unwrap();
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("salvaged");
+    database.check(&CheckOptions::new().salvage(&path)).unwrap();
+    let salvaged = Database::open(path).unwrap();
     for copy in [through_a_dump(&database), salvaged] {
         assert_eq!(stored_values(&copy), stored_values(&database));
         assert!(csv(&copy.snapshot().unwrap().info().unwrap().to_table()).contains("time weight 0.1"));

@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use rand::RngExt;
 use rand::seq::IndexedRandom;
 use whichalgo::{
-    Control, Database, ErrorKind, Method, OnConflict, Options, Problem, Queries, Result, Run, StoreTable,
-    Transaction, WriteOptions,
+    CheckOptions, Control, Database, ErrorKind, Method, OnConflict, Options, Problem, Queries, Removal,
+    Result, Run, StoreTable, Transaction, WriteOptions,
 };
 
 use super::lab::*;
@@ -213,7 +213,11 @@ fn step(database: &Database, model: &mut Model, random: &mut Random, number: usi
             (
                 exists,
                 database.write(|tx| {
-                    if is_problem { tx.remove_problem(&name) } else { tx.remove_algorithm(&name) }
+                    if is_problem {
+                        tx.remove(&Removal::new().problems([&name]))
+                    } else {
+                        tx.remove(&Removal::new().algorithms([&name]))
+                    }
                 }),
             )
         }
@@ -304,7 +308,7 @@ fn any_sequence_of_writes_equals_a_store_built_in_one_go() {
             assert_eq!(answers(&database), answers(&model.build_in_one_go()), "seed {seed}, step {number}");
             if number % 17 == 16 {
                 // From here on the restored store must stand in for the first, undo and aliases included.
-                assert!(database.check(&Control::new()).unwrap().is_sound());
+                assert!(database.check(&CheckOptions::new()).unwrap().is_sound());
                 let folder = tempfile::tempdir().unwrap();
                 database.snapshot().unwrap().dump(folder.path(), &Control::new()).unwrap();
                 database = Database::in_memory().unwrap();

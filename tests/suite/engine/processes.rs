@@ -5,7 +5,7 @@ use std::process::Stdio;
 use std::time::Instant;
 
 use rand::RngExt;
-use whichalgo::{Control, Database};
+use whichalgo::{CheckOptions, Database};
 
 use super::lab::*;
 
@@ -127,7 +127,7 @@ fn a_killed_job_leaves_all_of_its_write_or_none() {
             }
             assert!(
                 state(folder) == after
-                    && Database::open(&store).unwrap().check(&Control::new()).unwrap().is_sound(),
+                    && Database::open(&store).unwrap().check(&CheckOptions::new()).unwrap().is_sound(),
                 "{job}"
             );
         }

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use rand::RngExt;
 use rand::seq::IndexedRandom;
 use whichalgo::{
-    Algorithm, Changes, Control, Database, Direction, ErrorKind, FeatureStep, Field, Objective, OnConflict,
-    Options, Problem, Removal, Result, Run, StoreTable, Transaction, WriteOptions,
+    Algorithm, Changes, CheckOptions, Database, Direction, ErrorKind, FeatureStep, Field, Objective,
+    OnConflict, Options, Problem, Removal, Result, Run, StoreTable, Transaction, WriteOptions,
 };
 
 use super::lab::*;
@@ -134,7 +134,7 @@ fn an_undo_equals_a_replay_of_the_other_ingests_or_is_refused() {
                 replay(&ingests).unwrap_or_else(|error| panic!("seed {seed}, step {step}: {error}"));
             assert_eq!(stored_values(&database), stored_values(&replayed), "seed {seed}, step {step}");
         }
-        assert!(database.check(&Control::new()).unwrap().is_sound(), "seed {seed}");
+        assert!(database.check(&CheckOptions::new()).unwrap().is_sound(), "seed {seed}");
     }
     assert!(refused > 0 && undone > 3 * refused, "{undone} undone, {refused} refused");
 }
@@ -278,7 +278,7 @@ fn a_failure_score_does_not_pass_to_another_metric() {
     };
     let changes: [fn(&mut Transaction<'_>) -> Result<()>; 3] = [
         |tx| tx.remove_ingest(1),
-        |tx| tx.remove_problem("p"),
+        |tx| tx.remove(&Removal::new().problems(["p"])),
         |tx| tx.set_default_objective(&Objective::new().metric("rmse")),
     ];
     for objective in [failing_at_0.clone(), failing_at_0.metric("accuracy")] {

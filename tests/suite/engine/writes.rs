@@ -1,8 +1,8 @@
 //! Transactions.
 
 use whichalgo::{
-    Control, Database, Direction, Error, ErrorKind, Inputs, Objective, OnConflict, Options, Problem, Run,
-    Source, StoreTable, WriteOptions,
+    CheckOptions, Control, Database, Direction, Error, ErrorKind, Inputs, Objective, OnConflict, Options,
+    Problem, Run, Source, StoreTable, WriteOptions,
 };
 
 use super::lab::*;
@@ -85,7 +85,7 @@ fn many_problems_written_at_once_leave_those_between_them_alone() {
     }
     assert_eq!(contents(&at_once).unwrap(), contents(&singly).unwrap());
     assert_eq!(at_once.snapshot().unwrap().run_count(), 1200);
-    assert!(at_once.check(&Control::new()).unwrap().is_sound());
+    assert!(at_once.check(&CheckOptions::new()).unwrap().is_sound());
 }
 
 #[test]

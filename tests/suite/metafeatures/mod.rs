@@ -261,7 +261,7 @@ fn tiny_and_extreme_datasets_never_panic_or_give_infinities() {
         assert_sound(&features(&mixed_dataset(&(0..rows).map(row).collect::<Vec<_>>())));
     }
     assert_sound(&features(
-        &Dataset::from_slice("", &["x"], &[1.0], &DatasetOptions::new().no_target()).unwrap(),
+        &Dataset::from_slice("", &["x"], &[1.0], &DatasetOptions::new().no_target(true)).unwrap(),
     ));
 }
 

@@ -116,7 +116,7 @@ fn from_unnamed(
     let mut columns = numeric_columns(attribute_names(), attributes);
     let mut options = options.clone();
     if matches!(options.target, TargetChoice::Last) {
-        options = if target.is_some() { options.target(TARGET) } else { options.no_target() };
+        options = if target.is_some() { options.target(TARGET) } else { options.no_target(true) };
     }
     if let Some(target) = target {
         if target.len() != rows {

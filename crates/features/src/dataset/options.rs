@@ -1,6 +1,8 @@
 //! How a table is read as a dataset.
 
 use whichalgo_core::choice::{choice, setters};
+use whichalgo_core::control::Control;
+use whichalgo_core::settings::settings;
 
 choice! {
     /// What a dataset's target holds.
@@ -35,6 +37,7 @@ pub struct DatasetOptions {
     pub task: Option<Task>,
     #[doc(hidden)]
     pub drop: Vec<String>,
+    pub(crate) control: Control,
 }
 
 impl DatasetOptions {
@@ -44,23 +47,35 @@ impl DatasetOptions {
     }
 
     setters! {
-        /// The name of the target column.
-        target: &str => |name| TargetChoice::Named(name.into());
-        /// Forces a reading of the target, whatever its values suggest.
-        task: Task => |task| Some(task);
+        /// Progress and cancellation, while `Dataset::read` reads a file.
+        control: Control => |control| control;
     }
+}
 
-    /// The table has no target: every column is an attribute.
-    #[must_use]
-    pub fn no_target(mut self) -> Self {
-        self.target = TargetChoice::Absent;
-        self
-    }
+settings! {
+    impl DatasetOptions, "Datasets" {
+        /// The target column. By default it is the last.
+        "target": text<String> "COLUMN"
+        fn target(self, name: &str) { self.target = TargetChoice::Named(name.into()) }
 
-    /// Leaves these columns out, besides any named before.
-    #[must_use]
-    pub fn drop<S: Into<String>>(mut self, columns: impl IntoIterator<Item = S>) -> Self {
-        self.drop.extend(columns.into_iter().map(Into::into));
-        self
+        /// The table has no target: every column is an attribute.
+        "no_target": one<bool> ""
+        fn no_target(self, has_none: bool) {
+            if has_none {
+                self.target = TargetChoice::Absent;
+            } else if matches!(self.target, TargetChoice::Absent) {
+                self.target = TargetChoice::Last;
+            }
+        }
+
+        /// Reads the target as classes or as numbers, whatever its values suggest.
+        "task": one<Task> "TASK"
+        fn task(self, task: Task) { self.task = Some(task) }
+
+        /// Leaves these columns out, besides any named before.
+        "drop": list<String> "COLUMN,COLUMN"
+        fn drop(self, columns: impl IntoIterator<Item = impl Into<String>>) {
+            self.drop.extend(columns.into_iter().map(Into::into))
+        }
     }
 }

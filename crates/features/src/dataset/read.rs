@@ -36,18 +36,8 @@ impl Dataset {
         read: &ReadOptions,
         options: &DatasetOptions,
     ) -> Result<Self> {
-        Self::read_with(source, read, options, &Control::new())
-    }
-
-    /// As [`read`](Self::read), reporting progress to `control`, which can also cancel it.
-    pub fn read_with(
-        source: impl Into<whichalgo_tables::Source>,
-        read: &ReadOptions,
-        options: &DatasetOptions,
-        control: &Control,
-    ) -> Result<Self> {
         let source = source.into();
-        let columns = ColumnSet::read(&source, read, options, control)?;
+        let columns = ColumnSet::read(&source, read, options, &options.control)?;
         columns.dataset(&source.stem(), options).map_err(|error| error.in_file(source))
     }
 }

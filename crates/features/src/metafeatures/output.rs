@@ -13,7 +13,7 @@ use crate::dataset::Task;
 /// ```
 /// use whichalgo::{Dataset, DatasetOptions, FeatureOptions, Problem};
 ///
-/// let dataset = Dataset::from_slice("sizes", &["size"], &[1.0, 2.0, 6.0], &DatasetOptions::new().no_target())?;
+/// let dataset = Dataset::from_slice("sizes", &["size"], &[1.0, 2.0, 6.0], &DatasetOptions::new().no_target(true))?;
 /// let features = dataset.features(&FeatureOptions::new())?;
 /// assert_eq!(features.get("statistical.var"), Some(7.0));
 /// assert_eq!(features.reason("tree.height"), Some("it needs classes, and the dataset has no target"));

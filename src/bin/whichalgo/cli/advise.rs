@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use clap::{ArgGroup, Args};
 use whichalgo::{
-    Advice, AlgorithmTable, Database, Dataset, DatasetOptions, Method, NeighborOptions, Notice, NoticeKind,
-    Options, Queries, ReadOptions, Result, Snapshot, Task, Trials,
+    Advice, AlgorithmTable, Database, Dataset, Method, NeighborOptions, Notice, NoticeKind, Options, Queries,
+    ReadOptions, Result, Snapshot, Trials,
 };
 
 use super::flags::set_if_given;
@@ -21,41 +21,6 @@ pub(super) struct QueryFlags {
     /// In place of a dataset: problem, then a column per meta-feature
     #[arg(long, value_name = "FILE", conflicts_with_all = ["file", "target", "no_target", "drop", "nominal", "numeric"])]
     features: Option<PathBuf>,
-    #[command(flatten)]
-    columns: ColumnFlags,
-}
-
-#[derive(Args)]
-#[command(next_help_heading = "Datasets")]
-struct ColumnFlags {
-    /// The target column [default: the last]
-    #[arg(long, value_name = "COLUMN", requires = "file")]
-    target: Option<String>,
-    /// The table has no target
-    #[arg(long, requires = "file", conflicts_with_all = ["target", "task"])]
-    no_target: bool,
-    /// The same as --task classification
-    #[arg(long, conflicts_with_all = ["task", "no_target", "regression"])]
-    classification: bool,
-    /// The same as --task regression
-    #[arg(long, conflicts_with_all = ["task", "no_target"])]
-    regression: bool,
-    /// Leave these columns out
-    #[arg(long, value_name = "COLUMN,COLUMN", value_delimiter = ',', requires = "file")]
-    drop: Vec<String>,
-}
-
-impl ColumnFlags {
-    fn task(&self) -> Option<Task> {
-        self.classification.then_some(Task::Classification).or(self.regression.then_some(Task::Regression))
-    }
-
-    fn options(&self, named_task: Option<&str>) -> Result<DatasetOptions> {
-        let task = named_task.map(str::parse).transpose()?.or(self.task());
-        let options = set_if_given(DatasetOptions::new(), self.target.as_deref(), DatasetOptions::target);
-        let options = set_if_given(options, task, DatasetOptions::task).drop(&self.drop);
-        Ok(if self.no_target { options.no_target() } else { options })
-    }
 }
 
 /// What a command asks, and of which snapshot.
@@ -69,7 +34,7 @@ impl QueryFlags {
     /// The scope's options, with the task that these flags name.
     pub fn options(&self, session: &Session<'_>) -> Result<Options> {
         let options = session.options()?;
-        Ok(set_if_given(options, self.columns.task().map(Task::name), Options::task))
+        Ok(set_if_given(options, session.given_for_datasets().task()?, Options::task))
     }
 
     pub fn queries(&self, session: &Session<'_>, snapshot: &Snapshot) -> Result<Option<Queries>> {
@@ -85,9 +50,16 @@ impl QueryFlags {
         if let Some(features) = &self.features {
             return Queries::read(session.source(features)?, reading).map(Some);
         }
-        let Some(file) = &self.file else { return Ok(None) };
+        let Some(file) = &self.file else {
+            if let Some(name) =
+                ["target", "no_target", "drop"].into_iter().find(|name| session.word(name).is_some())
+            {
+                return Err(usage(format!("--{} describes a dataset; name one", name.replace('_', "-"))));
+            }
+            return Ok(None);
+        };
         let source = session.source(file)?;
-        let dataset_options = self.columns.options(session.word("task"))?;
+        let dataset_options = session.given_for_datasets().dataset_options()?.control(session.control());
         let dataset = Dataset::read(source, reading, &dataset_options)?;
         let options = self.options(session)?;
         snapshot.queries(&dataset, &options).map(Some)

@@ -3,11 +3,23 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use whichalgo::{Family, Inputs, ReadOptions, Result};
+use whichalgo::{Family, FeatureOptions, Inputs, ReadOptions, Result};
 
-use super::dataset_flags::{DatasetFlags, feature_options};
 use super::flags::one_of;
 use super::session::{Output, Session};
+
+/// Inputs with the settings that the flags give, and no file yet. No families means all.
+pub(super) fn empty_inputs(session: &Session<'_>, families: &[Family]) -> Result<Inputs> {
+    let features = FeatureOptions::new()
+        .families(if families.is_empty() { Family::ALL } else { families })
+        .seed(session.global_flags.seed)
+        .control(session.control());
+    Ok(session
+        .apply(Inputs::new())?
+        .read_options(session.apply(ReadOptions::new())?)
+        .dataset_options(session.given_for_datasets().dataset_options()?)
+        .feature_options(features))
+}
 
 #[derive(Args)]
 struct Sources {
@@ -20,18 +32,11 @@ struct Sources {
     /// The folder that holds the problems' files
     #[arg(long, value_name = "DIR")]
     datasets: Option<PathBuf>,
-    /// Leave out the datasets that cannot be read, instead of failing
-    #[arg(long)]
-    skip_bad_files: bool,
-    #[command(flatten)]
-    dataset: DatasetFlags,
 }
 
 impl Sources {
     fn inputs(&self, session: &Session<'_>, families: &[Family]) -> Result<Inputs> {
-        let mut inputs = Inputs::new()
-            .read_options(session.apply(ReadOptions::new())?)
-            .dataset_options(self.dataset.options());
+        let mut inputs = empty_inputs(session, families)?;
         for file in &self.files {
             inputs = inputs.dataset(session.source(file)?);
         }
@@ -42,7 +47,7 @@ impl Sources {
             session.protect(folder)?;
             inputs = inputs.datasets(folder);
         }
-        Ok(inputs.feature_options(feature_options(families, session)).skip_bad_files(self.skip_bad_files))
+        Ok(inputs)
     }
 }
 

@@ -28,10 +28,13 @@ fn flag(setting: &Setting) -> Arg {
         Arity::Repeated => flag.action(ArgAction::Append),
     };
     let check = setting.check;
+    let checked = move |word: &str| check(word).map(|()| word.to_owned());
     match &setting.value {
         ValueType::Choice(names) => flag.value_parser(PossibleValuesParser::new(names)),
         ValueType::FlagOrText => flag.num_args(0..=1).require_equals(true).default_missing_value(""),
-        _ => flag.value_parser(move |word: &str| check(word).map(|()| word.to_owned())),
+        // A status may be `-1`.
+        ValueType::Pair => flag.allow_hyphen_values(true).value_parser(checked),
+        _ => flag.value_parser(checked),
     }
 }
 

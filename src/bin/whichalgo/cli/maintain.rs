@@ -2,10 +2,10 @@
 
 use std::path::PathBuf;
 
-use clap::{ArgGroup, Args};
+use clap::{ArgGroup, Args, Command};
+use whichalgo::frontend::{fit_waiting, settings_of};
 use whichalgo::{CheckOptions, Database, Removal, Result};
 
-use super::ingest::WriteFlags;
 use super::session::{Output, Session};
 
 /// Train a model and save it in the store, so that later queries need not train
@@ -16,7 +16,9 @@ pub(super) struct Fit {}
 impl Fit {
     pub fn run(&self, session: &Session<'_>) -> Result<Output> {
         let database = session.named_database()?;
-        Ok(Output::written(database.fit_with(&session.options()?, &session.write_options())?.to_table()))
+        Ok(Output::written(
+            fit_waiting(&database, &session.options()?, session.global_flags.wait)?.to_table(),
+        ))
     }
 }
 
@@ -39,15 +41,13 @@ impl Info {
 pub(super) struct Merge {
     /// The other store's file, or builtin:NAME
     other: PathBuf,
-    #[command(flatten)]
-    write: WriteFlags,
 }
 
 impl Merge {
     pub fn run(&self, session: &Session<'_>) -> Result<Output> {
         session.protect(&self.other)?;
         let other = Database::open_named(&self.other)?.snapshot()?;
-        Ok(session.create_and_write(&self.write.options(session)?, |tx| tx.merge(&other))?.into())
+        Ok(session.create_and_write(&session.write_options()?, |tx| tx.merge(&other))?.into())
     }
 }
 
@@ -69,7 +69,7 @@ pub(super) struct Rename {
 
 impl Rename {
     pub fn run(&self, session: &Session<'_>) -> Result<Output> {
-        let changes = session.named_database()?.write_with(&session.write_options(), |tx| {
+        let changes = session.named_database()?.write_with(&session.write_options()?, |tx| {
             self.problem.iter().try_for_each(|old| tx.rename_problem(old, &self.to))?;
             self.algorithm.iter().try_for_each(|old| tx.rename_algorithm(old, &self.to))
         })?;
@@ -93,7 +93,7 @@ pub(super) struct Retire {
 
 impl Retire {
     pub fn run(&self, session: &Session<'_>) -> Result<Output> {
-        let changes = session.named_database()?.write_with(&session.write_options(), |tx| {
+        let changes = session.named_database()?.write_with(&session.write_options()?, |tx| {
             self.algorithm
                 .iter()
                 .try_for_each(|name| if self.undo { tx.unretire(name) } else { tx.retire(name) })
@@ -108,54 +108,19 @@ impl Retire {
     after_help = "Examples:\n  whichalgo remove --store lab.whichalgo --ingest 7\n  whichalgo remove --store lab.whichalgo --labels --ranks\n\n\
         The flags narrow each other: --problem P --algorithm A removes A's runs on P."
 )]
-#[command(group(ArgGroup::new("what").required(true).multiple(true)))]
-pub(super) struct Remove {
-    /// A problem, with all its runs; with --algorithm, --step, --labels or --ranks, only those of it
-    #[arg(long, value_name = "NAME", group = "what")]
-    problem: Vec<String>,
-    /// An algorithm, with all its runs and its parameters; with --labels or --ranks, only those of it
-    #[arg(long, value_name = "NAME", group = "what")]
-    algorithm: Vec<String>,
-    /// A feature step, with its costs; its features stay
-    #[arg(long, value_name = "NAME", group = "what")]
-    step: Vec<String>,
-    /// What one ingest added; the values that it replaced come back
-    #[arg(long, value_name = "ID", group = "what")]
-    ingest: Vec<u64>,
-    /// The given labels
-    #[arg(long, group = "what")]
-    labels: bool,
-    /// The given ranks
-    #[arg(long, group = "what")]
-    ranks: bool,
-    /// The saved models
-    #[arg(long, group = "what")]
-    models: bool,
-    /// Take the ingest back even where later ones rely on its values, which then go too
-    #[arg(long, requires = "ingest")]
-    force: bool,
-    /// Show what would change, and remove nothing
-    #[arg(long)]
-    dry_run: bool,
-}
+pub(super) struct Remove {}
 
 impl Remove {
+    /// Something must be named to remove.
+    pub fn constrain(command: Command) -> Command {
+        let names = settings_of::<Removal>().into_iter().map(|setting| setting.name);
+        let what = ArgGroup::new("what").args(names.filter(|&name| name != "force"));
+        command.group(what.required(true).multiple(true)).mut_arg("force", |force| force.requires("ingest"))
+    }
+
     pub fn run(&self, session: &Session<'_>) -> Result<Output> {
-        let mut removal =
-            Removal::new().labels(self.labels).ranks(self.ranks).models(self.models).force(self.force);
-        if !self.problem.is_empty() {
-            removal = removal.problems(&self.problem);
-        }
-        if !self.algorithm.is_empty() {
-            removal = removal.algorithms(&self.algorithm);
-        }
-        if !self.step.is_empty() {
-            removal = removal.steps(&self.step);
-        }
-        if !self.ingest.is_empty() {
-            removal = removal.ingests(self.ingest.iter().copied());
-        }
-        let options = session.write_options().dry_run(self.dry_run);
+        let removal = session.apply(Removal::new())?;
+        let options = session.write_options()?;
         Ok(session.named_database()?.write_with(&options, |tx| tx.remove(&removal))?.into())
     }
 }
@@ -167,7 +132,7 @@ pub(super) struct Compact {}
 
 impl Compact {
     pub fn run(&self, session: &Session<'_>) -> Result<Output> {
-        Ok(Output::written(session.named_database()?.compact(&session.write_options())?.to_table()))
+        Ok(Output::written(session.named_database()?.compact(&session.write_options()?)?.to_table()))
     }
 }
 
@@ -177,9 +142,6 @@ impl Compact {
     after_help = "Examples:\n  whichalgo check --store lab.whichalgo\n  whichalgo check --store lab.whichalgo --salvage rescued.whichalgo"
 )]
 pub(super) struct Check {
-    /// First build all derived data again, and drop saved models
-    #[arg(long)]
-    rebuild: bool,
     /// Copy every problem that can be read into this new store
     #[arg(long, value_name = "NEW")]
     salvage: Option<PathBuf>,
@@ -187,14 +149,16 @@ pub(super) struct Check {
 
 impl Check {
     pub fn run(&self, session: &Session<'_>) -> Result<Output> {
-        let database = if self.rebuild { session.named_database() } else { session.database() }?;
-        let mut options = CheckOptions::new().rebuild(self.rebuild);
+        let rebuilds = session.word("rebuild").is_some();
+        let database = if rebuilds { session.named_database() } else { session.database() }?;
+        let mut options =
+            session.apply(CheckOptions::new().wait(session.global_flags.wait).control(session.control()))?;
         if let Some(path) = &self.salvage {
             session.will_write(path)?;
             options = options.salvage(path);
         }
-        let checkup = database.check_with(&options, &session.write_options())?;
-        if self.rebuild || self.salvage.is_some() {
+        let checkup = database.check(&options)?;
+        if rebuilds || self.salvage.is_some() {
             return Ok(Output::written(checkup.to_table()));
         }
         Ok(Output { failure: checkup.require_sound().err(), ..checkup.to_table().into() })

@@ -1,7 +1,6 @@
 //! The command line. The Python package compiles this module too, for its own `whichalgo` script.
 
 mod advise;
-mod dataset_flags;
 mod datasets;
 mod evaluate;
 mod explain;
@@ -123,7 +122,10 @@ impl Command {
 
 /// The commands, with their own flags and those of the library's settings.
 fn definition() -> clap::Command {
-    Arguments::command().mut_subcommands(flags::add_settings).mut_subcommand("next", advise::Next::constrain)
+    Arguments::command()
+        .mut_subcommands(flags::add_settings)
+        .mut_subcommand("next", advise::Next::constrain)
+        .mut_subcommand("remove", maintain::Remove::constrain)
 }
 
 fn execute(arguments: &Arguments, matches: &ArgMatches, control: Control) -> Result<Output> {

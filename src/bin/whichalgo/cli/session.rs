@@ -7,8 +7,8 @@ use std::time::Duration;
 use clap::{ArgMatches, Args, ValueEnum};
 use whichalgo::frontend::{Given, Setting, Settings, check_distinct, check_writable, message, offered};
 use whichalgo::{
-    Changes, Control, Database, Error, ErrorKind, Format, Notice, NoticeKind, Options, Result, Source, Table,
-    Transaction, WriteOptions,
+    Changes, Control, Database, DatasetOptions, Error, ErrorKind, Format, Notice, NoticeKind, Options,
+    Result, Source, Table, Transaction, WriteOptions,
 };
 
 use super::flags;
@@ -41,7 +41,7 @@ pub(super) struct GlobalFlags {
     pub threads: Option<u16>,
     /// Seconds that a write waits for other jobs
     #[arg(long, global = true, default_value = "60", value_name = "SECONDS", value_parser = seconds)]
-    wait: Duration,
+    pub wait: Duration,
     /// Print no notices and no progress
     #[arg(long, short, global = true)]
     pub quiet: bool,
@@ -233,8 +233,17 @@ impl<'a> Session<'a> {
         self.database()
     }
 
-    pub fn write_options(&self) -> WriteOptions {
-        WriteOptions::new().wait(self.global_flags.wait).control(self.control())
+    /// The settings of a write that the flags give.
+    pub fn write_options(&self) -> Result<WriteOptions> {
+        let options = WriteOptions::new().wait(self.global_flags.wait).control(self.control());
+        self.given::<WriteOptions>().write_options(options)
+    }
+
+    /// What was given about datasets, with the task, whichever type declares that.
+    pub fn given_for_datasets(&self) -> Given {
+        let mut given = self.given::<DatasetOptions>();
+        given.0.extend(self.word("task").map(|task| ("task", vec![task.into()])));
+        given
     }
 
     /// Writes to the store, making it if need be. A first write that fails leaves no store behind.
