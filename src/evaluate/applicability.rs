@@ -24,7 +24,7 @@ impl HeldOutApplicability {
         leaves_one_out: bool,
         control: &Control,
     ) -> Result<Self> {
-        if !Applicability::has_gaps(training, 0..training.problem_count()) {
+        if !Applicability::has_missing_runs(training, 0..training.problem_count()) {
             return Ok(Self { models: vec![Applicability::default()] });
         }
         let work = training.features.cells().len().saturating_mul(training.algorithm_count());

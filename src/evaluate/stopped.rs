@@ -17,7 +17,7 @@ pub(super) struct CompletedOutcomes {
 }
 
 /// One algorithm on one problem.
-struct Cell {
+struct TimedRun {
     row: usize,
     /// For a stopped run, a lower bound.
     seconds: f64,
@@ -48,16 +48,20 @@ impl CompletedOutcomes {
     }
 }
 
-fn cells_by_algorithm(problems: &ProblemSet) -> Vec<Vec<Cell>> {
+fn cells_by_algorithm(problems: &ProblemSet) -> Vec<Vec<TimedRun>> {
     let training = &problems.training;
-    let mut cells: Vec<Vec<Cell>> = (0..training.algorithm_count()).map(|_| Vec::new()).collect();
+    let mut cells: Vec<Vec<TimedRun>> = (0..training.algorithm_count()).map(|_| Vec::new()).collect();
     for row in 0..training.problem_count() {
         for (algorithm, value) in training.values.row(row).known() {
             let failed = f64::from(problems.failures.row(row)[algorithm]);
-            cells[algorithm].push(Cell { row, seconds: value, outcome: Some(Achieved { value, failed }) });
+            cells[algorithm].push(TimedRun {
+                row,
+                seconds: value,
+                outcome: Some(Achieved { value, failed }),
+            });
         }
         for (algorithm, seconds) in training.stopped.row(row).entries() {
-            cells[algorithm].push(Cell { row, seconds, outcome: None });
+            cells[algorithm].push(TimedRun { row, seconds, outcome: None });
         }
     }
     cells
@@ -66,7 +70,7 @@ fn cells_by_algorithm(problems: &ProblemSet) -> Vec<Vec<Cell>> {
 /// Gives `visit` each row's outcome. It goes from the longest down, so that an estimate also stands in for shorter
 /// stopped runs. A run that was stopped later than any other ended counts as a timeout, where there is a cutoff.
 fn complete(
-    mut cells: Vec<Cell>,
+    mut cells: Vec<TimedRun>,
     problems: &ProblemSet,
     goal: &Goal,
     mut visit: impl FnMut(usize, Achieved),

@@ -106,7 +106,7 @@ fn layers(records: &[ProblemRecord], features: &ColumnIndex) -> Columns {
 
 /// A row of the files that have one value per row.
 #[derive(Clone, Copy, Default)]
-struct Entry<'a> {
+struct ValueRow<'a> {
     /// The problem, algorithm or step that it belongs to.
     owner: &'a str,
     ingest: u32,
@@ -116,7 +116,7 @@ struct Entry<'a> {
     number: Option<f64>,
 }
 
-impl<'a> Entry<'a> {
+impl<'a> ValueRow<'a> {
     fn of(owner: &'a str, ingest: u32) -> Self {
         Self { owner, ingest, ..Self::default() }
     }
@@ -134,7 +134,7 @@ impl<'a> Entry<'a> {
     }
 }
 
-fn entry_columns(owner: &str, entries: &[Entry<'_>]) -> Columns {
+fn entry_columns(owner: &str, entries: &[ValueRow<'_>]) -> Columns {
     Columns::new()
         .text(owner, entries.iter().map(|entry| entry.owner))
         .count("ingest", entries.iter().map(|entry| entry.ingest as usize))
@@ -147,15 +147,21 @@ fn entry_columns(owner: &str, entries: &[Entry<'_>]) -> Columns {
 fn given(records: &[ProblemRecord], catalog: &Catalog) -> Columns {
     let mut entries = Vec::new();
     for record in records {
-        entries.extend(record.aliases.iter().map(|alias| Entry::of(&record.name, 0).named("alias", alias)));
+        entries
+            .extend(record.aliases.iter().map(|alias| ValueRow::of(&record.name, 0).named("alias", alias)));
         for layer in &record.layers {
-            add_given(Entry::of(&record.name, layer.ingest), layer, catalog, &mut entries);
+            add_given(ValueRow::of(&record.name, layer.ingest), layer, catalog, &mut entries);
         }
     }
     entry_columns("problem", &entries)
 }
 
-fn add_given<'a>(entry: Entry<'a>, layer: &'a Facts, catalog: &'a Catalog, entries: &mut Vec<Entry<'a>>) {
+fn add_given<'a>(
+    entry: ValueRow<'a>,
+    layer: &'a Facts,
+    catalog: &'a Catalog,
+    entries: &mut Vec<ValueRow<'a>>,
+) {
     let algorithm = |id: u32| catalog.algorithms.name(id);
     for (&key, value) in &layer.tags {
         entries.push(entry.named("tag", catalog.problem_tags.name(key)).text(value));
@@ -206,7 +212,7 @@ fn parameters(algorithms: &[(&str, AlgorithmRecord)]) -> Columns {
     let mut entries = Vec::new();
     for (algorithm, record) in algorithms {
         for layer in &record.layers {
-            let entry = Entry::of(algorithm, layer.ingest);
+            let entry = ValueRow::of(algorithm, layer.ingest);
             let configuration = &layer.configuration;
             entries.extend(configuration.family.iter().map(|family| entry.named("family", family)));
             entries
@@ -216,7 +222,7 @@ fn parameters(algorithms: &[(&str, AlgorithmRecord)]) -> Columns {
     entry_columns("algorithm", &entries)
 }
 
-fn parameter<'a>(entry: Entry<'a>, name: &'a str, value: &'a ParameterValue) -> Entry<'a> {
+fn parameter<'a>(entry: ValueRow<'a>, name: &'a str, value: &'a ParameterValue) -> ValueRow<'a> {
     match value {
         ParameterValue::Number(number) => entry.named("number", name).number(*number),
         ParameterValue::WholeFloat(number) => entry.named("whole_float", name).number(*number),
@@ -231,7 +237,7 @@ fn steps(catalog: &Catalog) -> Columns {
     let mut entries = Vec::new();
     for layer in &catalog.step_layers {
         let step = &layer.definition;
-        let entry = Entry::of(&step.name, layer.ingest);
+        let entry = ValueRow::of(&step.name, layer.ingest);
         entries.push(entry.named("default", &step.name).number(step.is_default));
         entries.extend(step.requires.iter().map(|required| entry.named("requires", required)));
         entries.extend(step.provides.iter().map(|feature| entry.named("provides", feature)));

@@ -45,7 +45,7 @@ impl Gains {
         self.table.row_count()
     }
 
-    pub fn has_gaps(&self) -> bool {
+    pub fn has_missing_runs(&self) -> bool {
         self.table.rows().any(|row| !row.is_complete())
     }
 

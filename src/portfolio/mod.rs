@@ -151,7 +151,7 @@ fn caveats(scope: &ResolvedScope, problems: &ProblemSet, gains: &Gains) -> Vec<N
         let notice = notice!(LeftOut, "{count} with results of fewer than two algorithms count for nothing");
         notices.push(notice.about(Field::Count, left_out));
     }
-    if gains.has_gaps() {
+    if gains.has_missing_runs() {
         notices.push(notice!(
             LittleEvidence,
             "some runs are missing, and an algorithm contributes only where it ran; it may be worth more"

@@ -28,7 +28,7 @@ struct Gain {
 }
 
 #[derive(Clone, Copy)]
-struct Candidate {
+struct Addition {
     algorithm: usize,
     added: f64,
 }
@@ -92,13 +92,13 @@ impl Search<'_> {
     }
 
     /// Those that add the most first, and the earlier name among equals.
-    fn rank(&mut self, partial: &Partial, algorithms: impl Iterator<Item = usize>) -> Result<Vec<Candidate>> {
+    fn rank(&mut self, partial: &Partial, algorithms: impl Iterator<Item = usize>) -> Result<Vec<Addition>> {
         let mut candidates = Vec::new();
         for algorithm in algorithms {
             let gains = &self.by_algorithm[algorithm];
             let added =
                 gains.iter().map(|gain| (gain.amount - partial.by_problem[gain.problem]).max(0.0)).sum();
-            candidates.push(Candidate { algorithm, added });
+            candidates.push(Addition { algorithm, added });
             // Sorting and allocating cost about as much as this many results.
             self.work += gains.len() + 32;
         }

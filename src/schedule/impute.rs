@@ -155,7 +155,7 @@ fn shortlist(problems: &[Runtimes], algorithms: usize, most: usize) -> Vec<usize
 
 /// A problem's runtime, or the bound on it, for one solver.
 #[derive(Clone, Copy)]
-struct Cell {
+struct RuntimeShare {
     row: usize,
     share: f32,
 }
@@ -164,10 +164,10 @@ fn complete(table: &Matrix<Runtime>, random: &mut Random) -> Matrix<f32> {
     let known = table.cells().iter().map(|cell| cell.exact().unwrap_or(f32::INFINITY));
     let mut runtimes = Matrix::new(table.row_count(), table.column_count(), known.collect());
     for column in 0..table.column_count() {
-        let mut cells: Vec<Cell> = Vec::new();
+        let mut cells: Vec<RuntimeShare> = Vec::new();
         for (row, runtime) in table.column(column).enumerate() {
             let (Runtime::Exactly(share) | Runtime::AtLeast(share)) = runtime;
-            cells.push(Cell { row, share });
+            cells.push(RuntimeShare { row, share });
         }
         // From the longest down, so that a filled-in bound can itself stand in for lower ones. That is how
         // the Kaplan-Meier estimate spreads a censored run over the longer ones.
@@ -189,7 +189,7 @@ fn complete(table: &Matrix<Runtime>, random: &mut Random) -> Matrix<f32> {
 fn most_similar(
     table: &Matrix<Runtime>,
     row: usize,
-    candidates: &[Cell],
+    candidates: &[RuntimeShare],
     random: &mut Random,
 ) -> Option<usize> {
     let log = |runtime: &Runtime| runtime.exact().map(|share| libm::logf(share.clamp(1e-4, 3.0)));

@@ -37,7 +37,7 @@ pub(super) enum Key {
     Surrogate { scope: Arc<str>, seed: u64 },
 }
 
-struct Entry {
+struct CachedValue {
     key: Key,
     value: Arc<dyn Any + Send + Sync>,
     bytes: usize,
@@ -47,7 +47,7 @@ struct Entry {
 /// Drops the least recently used values beyond a budget. One that a query still holds stays, since dropping it
 /// would free nothing; so a query that needs more than the budget still finds its values the next time.
 pub(super) struct Lru {
-    entries: RwLock<Vec<Entry>>,
+    entries: RwLock<Vec<CachedValue>>,
     clock: AtomicU64,
     most_bytes: usize,
 }
@@ -70,7 +70,8 @@ impl Lru {
             return Ok(found);
         }
         let value = Arc::new(make()?);
-        let entry = Entry { key, bytes: value.bytes(), value: value.clone(), last_used: self.tick().into() };
+        let entry =
+            CachedValue { key, bytes: value.bytes(), value: value.clone(), last_used: self.tick().into() };
         let mut entries = self.entries.write().unwrap_or_else(PoisonError::into_inner);
         entries.retain(|other| other.key != entry.key);
         entries.push(entry);
@@ -78,7 +79,7 @@ impl Lru {
         Ok(value)
     }
 
-    fn evict(&self, entries: &mut Vec<Entry>) {
+    fn evict(&self, entries: &mut Vec<CachedValue>) {
         entries.sort_by_key(|entry| entry.last_used.load(Ordering::Relaxed));
         let mut bytes: usize = entries.iter().map(|entry| entry.bytes).sum();
         let mut count = entries.len();
@@ -95,7 +96,8 @@ impl Lru {
 
     fn all<V: Cached>(&self) -> Vec<(Key, Arc<V>)> {
         let entries = self.entries.read().unwrap_or_else(PoisonError::into_inner);
-        let of_this_type = |entry: &Entry| Some((entry.key.clone(), entry.value.clone().downcast().ok()?));
+        let of_this_type =
+            |entry: &CachedValue| Some((entry.key.clone(), entry.value.clone().downcast().ok()?));
         entries.iter().filter_map(of_this_type).collect()
     }
 

@@ -114,7 +114,7 @@ impl Trainer<'_> {
 
     fn streamed_baseline(&self) -> Result<Baseline> {
         let totals = totals(self.snapshot, self.scope, self.control)?;
-        let sample = totals.has_gaps().then(|| self.sample()).transpose()?;
+        let sample = totals.has_missing_runs().then(|| self.sample()).transpose()?;
         let head_to_head_winner = || HeadToHead::new(&sample.as_ref()?.training).single_best();
         Ok(Baseline::from_totals(&totals, self.scope.goal.cost_sign(), head_to_head_winner))
     }

@@ -4,8 +4,6 @@ use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Matrix<T = f64> {
-    /// Saved models begin each matrix with this byte.
-    layout: u8,
     rows: usize,
     columns: usize,
     cells: Vec<T>,
@@ -14,11 +12,11 @@ pub struct Matrix<T = f64> {
 impl<T: Copy> Matrix<T> {
     pub fn new(rows: usize, columns: usize, cells: Vec<T>) -> Self {
         assert_eq!(cells.len(), rows * columns, "one cell per row and column");
-        Self { layout: 1, rows, columns, cells }
+        Self { rows, columns, cells }
     }
 
     pub fn filled(rows: usize, columns: usize, cell: T) -> Self {
-        Self { layout: 1, rows, columns, cells: vec![cell; rows * columns] }
+        Self { rows, columns, cells: vec![cell; rows * columns] }
     }
 
     pub fn from_rows<R: AsRef<[T]>>(columns: usize, rows: impl IntoIterator<Item = R>) -> Self {

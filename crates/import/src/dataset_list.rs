@@ -15,7 +15,7 @@ const TABLE_ENDINGS: [&str; 9] = ["csv", "tsv", "tab", "arff", "parquet", "pq", 
 
 /// A problem as a table lists it, or as a file stands for it.
 #[derive(Default)]
-pub(super) struct Entry {
+pub(super) struct ListedProblem {
     pub name: String,
     pub group: Option<String>,
     pub file: Option<String>,
@@ -60,7 +60,7 @@ pub(super) enum DatasetFile<'a> {
     Given(usize),
 }
 
-impl Entry {
+impl ListedProblem {
     fn listed(problem: &Problem<'_>, origin: Origin) -> Self {
         Self {
             name: problem.name.into(),
@@ -111,7 +111,11 @@ impl Entry {
 }
 
 impl Inputs {
-    pub(super) fn dataset_entries(&self, control: &Control, notices: &mut Vec<Notice>) -> Result<Vec<Entry>> {
+    pub(super) fn dataset_entries(
+        &self,
+        control: &Control,
+        notices: &mut Vec<Notice>,
+    ) -> Result<Vec<ListedProblem>> {
         let mut entries = match &self.datasets {
             Some(folder) if !folder.is_dir() => {
                 let folder = folder.display();
@@ -127,11 +131,11 @@ impl Inputs {
                 GivenDataset::Loaded(dataset) => (dataset.name().into(), None),
             };
             let given_name = self.problem_name.clone().filter(|_| self.dataset.len() == 1);
-            entries.push(Entry {
+            entries.push(ListedProblem {
                 name: given_name.unwrap_or(own_name),
                 file: file.map(|name| name.to_string_lossy().into_owned()),
                 origin: Origin::Given(position),
-                ..Entry::default()
+                ..ListedProblem::default()
             });
         }
         check_distinct_names(&entries)?;
@@ -139,14 +143,14 @@ impl Inputs {
         Ok(entries)
     }
 
-    fn listed_entries(&self, control: &Control, notices: &mut Vec<Notice>) -> Result<Vec<Entry>> {
+    fn listed_entries(&self, control: &Control, notices: &mut Vec<Notice>) -> Result<Vec<ListedProblem>> {
         let mut entries = Vec::new();
         for (table, source) in self.problems.iter().enumerate() {
             let mut rows = Rows::open(source, &self.read_options)?;
             rows.check_distinct_names()?;
             let unit = rows.unit;
             facts::read_problems(&mut rows, self, &control.quiet(), |place, problem| {
-                entries.push(Entry::listed(problem, Origin::Listed { table, unit, place }));
+                entries.push(ListedProblem::listed(problem, Origin::Listed { table, unit, place }));
                 Ok(())
             })?;
             notices.extend(rows.notices);
@@ -155,13 +159,13 @@ impl Inputs {
     }
 
     /// Refuses a choice of target that every problem overrides with another.
-    fn check_target_applies(&self, entries: &[Entry]) -> Result<()> {
+    fn check_target_applies(&self, entries: &[ListedProblem]) -> Result<()> {
         let (chosen, named_by) = match &self.dataset_options.target {
             TargetChoice::Last => return Ok(()),
             TargetChoice::Named(target) => (Some(target), "target"),
             TargetChoice::Absent => (None, "no_target"),
         };
-        let overrides = |entry: &Entry| entry.target.is_some() && entry.target.as_ref() != chosen;
+        let overrides = |entry: &ListedProblem| entry.target.is_some() && entry.target.as_ref() != chosen;
         if !entries.is_empty() && entries.iter().all(overrides) {
             bail!(message![
                 setting(named_by),
@@ -181,22 +185,22 @@ impl Inputs {
     }
 }
 
-fn check_distinct_names(entries: &[Entry]) -> Result<()> {
+fn check_distinct_names(entries: &[ListedProblem]) -> Result<()> {
     let mut seen = foldhash::HashSet::default();
-    if let Some(Entry { name, .. }) = entries.iter().find(|entry| !seen.insert(entry.name.as_str())) {
+    if let Some(ListedProblem { name, .. }) = entries.iter().find(|entry| !seen.insert(entry.name.as_str())) {
         bail!([Problem: name], message!["two datasets would both be the problem {name:?}; rename one, or name them in ", setting("problems")]);
     }
     Ok(())
 }
 
-fn tables_in(folder: &Path) -> Result<Vec<Entry>> {
+fn tables_in(folder: &Path) -> Result<Vec<ListedProblem>> {
     let unreadable = |error| Error::io("read", folder, error);
     let mut entries = Vec::new();
     for item in folder.read_dir().map_err(unreadable)? {
         let file = item.map_err(unreadable)?.file_name().to_string_lossy().into_owned();
         if is_table(&file) {
             let name = Source::from(file.as_str()).stem();
-            entries.push(Entry { name, file: Some(file), ..Entry::default() });
+            entries.push(ListedProblem { name, file: Some(file), ..ListedProblem::default() });
         }
     }
     if entries.is_empty() {

@@ -8,7 +8,7 @@ use whichalgo_features::dataset::Dataset;
 use whichalgo_tables::table::{Columns, Table};
 
 use super::Inputs;
-use super::dataset_list::Entry;
+use super::dataset_list::ListedProblem;
 use super::datasets::{Batch, about_fileless};
 
 /// A datasetoid in the problems table.
@@ -43,7 +43,7 @@ impl Inputs {
 
     fn list_datasetoids(&self, save: Save<'_>) -> Result<Table> {
         self.check_only_datasets()?;
-        let list = |entry: &Entry, dataset: Dataset| rows_of(entry, &dataset, save);
+        let list = |entry: &ListedProblem, dataset: Dataset| rows_of(entry, &dataset, save);
         let Batch { done, mut notices } = self.each_dataset(&self.feature_options.control, list)?;
         self.read_options.check_used()?;
         notices.extend(about_fileless(&done));
@@ -61,7 +61,7 @@ impl Inputs {
     }
 }
 
-fn rows_of(entry: &Entry, dataset: &Dataset, save: Save<'_>) -> Result<Vec<Row>> {
+fn rows_of(entry: &ListedProblem, dataset: &Dataset, save: Save<'_>) -> Result<Vec<Row>> {
     let mut rows = Vec::new();
     for datasetoid in dataset.datasetoids() {
         rows.push(Row {

@@ -11,7 +11,7 @@ use whichalgo_features::dataset::{ColumnSet, Dataset};
 use whichalgo_features::metafeatures::MetaFeatures;
 use whichalgo_tables::table::Table;
 
-use super::dataset_list::{DatasetFile, Entry, GivenDataset, Origin};
+use super::dataset_list::{DatasetFile, GivenDataset, ListedProblem, Origin};
 use super::{Inputs, facts, with_rows};
 use crate::Destination;
 
@@ -25,7 +25,7 @@ pub(super) struct Batch<T> {
 }
 
 pub(super) struct Done<T> {
-    pub entry: Entry,
+    pub entry: ListedProblem,
     /// None for an entry without a file.
     pub value: Option<T>,
 }
@@ -189,7 +189,7 @@ impl Inputs {
     pub(super) fn each_dataset<T: Send>(
         &self,
         control: &Control,
-        work: impl Fn(&Entry, Dataset) -> Result<T> + Sync,
+        work: impl Fn(&ListedProblem, Dataset) -> Result<T> + Sync,
     ) -> Result<Batch<T>> {
         let mut notices = Vec::new();
         let entries = self.dataset_entries(control, &mut notices)?;
@@ -210,9 +210,9 @@ impl Inputs {
     /// The outcome for each entry that has a file, by its position.
     fn run_by_file<T: Send>(
         &self,
-        entries: &[Entry],
+        entries: &[ListedProblem],
         control: &Control,
-        work: &(impl Fn(&Entry, Dataset) -> Result<T> + Sync),
+        work: &(impl Fn(&ListedProblem, Dataset) -> Result<T> + Sync),
     ) -> BTreeMap<usize, Result<T>> {
         let mut by_file = BTreeMap::<DatasetFile<'_>, Vec<usize>>::new();
         for (position, entry) in entries.iter().enumerate() {
@@ -224,7 +224,7 @@ impl Inputs {
         let stage = overall.stage("describing datasets", by_file.values().map(Vec::len).sum());
         let within = self.within_dataset(control);
         let run = |(file, positions): (DatasetFile<'_>, Vec<usize>)| {
-            let own: Vec<&Entry> = positions.iter().map(|&position| &entries[position]).collect();
+            let own: Vec<&ListedProblem> = positions.iter().map(|&position| &entries[position]).collect();
             positions.into_iter().zip(self.run_on_file(file, &own, &within, &stage, work))
         };
         Vec::from_iter(by_file).into_par_iter().with_max_len(1).flat_map_iter(run).collect()
@@ -233,10 +233,10 @@ impl Inputs {
     fn run_on_file<T: Send>(
         &self,
         file: DatasetFile<'_>,
-        entries: &[&Entry],
+        entries: &[&ListedProblem],
         control: &Control,
         stage: &Stage<'_>,
-        work: &(impl Fn(&Entry, Dataset) -> Result<T> + Sync),
+        work: &(impl Fn(&ListedProblem, Dataset) -> Result<T> + Sync),
     ) -> Vec<Result<T>> {
         let source = match control.check().and_then(|()| self.locate(file)) {
             Ok(GivenDataset::Loaded(dataset)) => {
@@ -248,13 +248,13 @@ impl Inputs {
         };
         let read = |source| ColumnSet::read(&source, &self.read_options, &self.dataset_options, control);
         let columns = source.clone().and_then(read);
-        let run = |entry: &Entry| {
+        let run = |entry: &ListedProblem| {
             let source = source.as_ref().map_err(Error::clone)?;
             let dataset =
                 columns.clone()?.dataset(&entry.name, &entry.dataset_options(&self.dataset_options));
             work(entry, dataset.map_err(|error| error.in_file(source))?)
         };
-        let counted = |entry: &&Entry| {
+        let counted = |entry: &&ListedProblem| {
             let value = run(entry);
             stage.advance(1).and(value)
         };

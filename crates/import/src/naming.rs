@@ -77,13 +77,13 @@ impl ZeroFractions {
     pub fn among(cells: &StringArray) -> Self {
         let is_number = |cell: &&str| cell.parse::<f64>().is_ok_and(f64::is_finite);
         let numbers: Vec<&str> = cells.iter().flatten().filter(is_number).collect();
-        let has_gap = cells
+        let has_empty_cell = cells
             .iter()
             .any(|cell| cell.is_none_or(|cell| cell.is_empty() || cell.eq_ignore_ascii_case("nan")));
         let has_bare_number = numbers.iter().any(|number| number.parse::<i64>().is_ok());
-        if has_bare_number && !has_gap {
+        if has_bare_number && !has_empty_cell {
             Self::Meant
-        } else if has_gap && numbers.iter().all(|number| without_zero_fraction(number) != *number) {
+        } else if has_empty_cell && numbers.iter().all(|number| without_zero_fraction(number) != *number) {
             Self::Padding
         } else {
             Self::Doubtful

@@ -100,11 +100,12 @@ impl<'a> HeadToHead<'a> {
 
     /// Each algorithm's mean value as if all had run on the same problems; NaN for one that was never compared.
     ///
-    /// With gaps, it is the single best's mean plus the algorithm's mean difference from it on shared problems.
+    /// Where runs are missing, it is the single best's mean plus the algorithm's mean difference from it on
+    /// shared problems.
     pub fn mean_values(&self) -> Vec<f64> {
         let totals = Totals::of(self.training, 0..self.training.problem_count());
         let plain_means = totals.mean_values();
-        let Some(best) = totals.has_gaps().then(|| self.single_best()).flatten() else {
+        let Some(best) = totals.has_missing_runs().then(|| self.single_best()).flatten() else {
             return plain_means;
         };
         let against_best = self.differences(Reference::Algorithm(best));

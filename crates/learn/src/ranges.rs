@@ -115,7 +115,8 @@ pub fn prediction_range(values: Vec<f64>) -> [f64; 2] {
 
 /// Each algorithm's weighted mean as if all had run on the same problems; NaN for one that ran on none.
 ///
-/// With gaps, `value = difficulty + effect` is fitted by turns, so that running only on easy problems gains nothing.
+/// Where runs are missing, `value = difficulty + effect` is fitted by turns, so that running only on easy
+/// problems gains nothing.
 pub fn means_on_common_ground(rows: &[(SparseRow<'_, f64>, f64)], algorithms: usize) -> Vec<f64> {
     let mut means = weighted_means(rows, algorithms, |_| 0.0);
     let ran = means.iter().filter(|mean| !mean.is_nan()).count();

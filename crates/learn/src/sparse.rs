@@ -108,7 +108,7 @@ impl<T: Unknown> Index<usize> for SparseRow<'_, T> {
 }
 
 /// Whether rising columns are 0, 1, 2 and so on, so that they need not be kept.
-fn has_no_gaps(columns: &[u32]) -> bool {
+fn are_consecutive(columns: &[u32]) -> bool {
     columns.last().is_none_or(|&last| last as usize + 1 == columns.len())
 }
 
@@ -123,7 +123,7 @@ pub struct SparseVec<T> {
 impl<T: Copy> SparseVec<T> {
     /// `columns` rise, and there is one for each cell.
     pub fn new(width: usize, columns: &[u32], cells: Vec<T>) -> Self {
-        let columns = if has_no_gaps(columns) { Vec::new() } else { columns.to_vec() };
+        let columns = if are_consecutive(columns) { Vec::new() } else { columns.to_vec() };
         Self { columns, cells, width }
     }
 
@@ -180,7 +180,7 @@ impl<T: Copy> Sparse<T> {
             self.columns.push(column as u32);
             self.cells.push(cell);
         }
-        if has_no_gaps(&self.columns[start..]) {
+        if are_consecutive(&self.columns[start..]) {
             self.columns.truncate(start);
         }
         self.end_row();

@@ -114,7 +114,7 @@ impl Totals {
     }
 
     /// Whether the algorithms were compared on different problems, so that their mean values cannot be.
-    pub fn has_gaps(&self) -> bool {
+    pub fn has_missing_runs(&self) -> bool {
         self.compared_values.sums.iter().any(|sum| sum.count > 0.0 && sum.count < self.compared_problems)
     }
 

@@ -138,7 +138,7 @@ impl TrainingSet {
         self.values.row(row).cells().len() + self.stopped.row(row).cells().len()
     }
 
-    /// What validation holds out together among these rows, numbered from 0 without gaps: their groups, or with
+    /// What validation holds out together among these rows, numbered consecutively from 0: their groups, or with
     /// fewer than `fewest` of those, each problem with its twins.
     pub fn validation_groups(&self, rows: &[usize], fewest: usize) -> Vec<u32> {
         let groups = renumbered(rows.iter().map(|&row| self.groups[row]));

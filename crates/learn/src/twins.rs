@@ -10,7 +10,7 @@ const FEW_KINDS: usize = 10;
 /// With this many, they are instances, however often each is repeated.
 const MANY_INSTANCES: usize = 50;
 
-/// A number for each row, from 0 without gaps, which twins share.
+/// A number for each row, consecutively from 0, which twins share.
 ///
 /// A problem without features is nobody's twin. Nor are there twins where the features are so coarse that equal
 /// ones mark a kind of problem: a new problem will then have the features of stored ones too.
@@ -56,7 +56,7 @@ fn are_kinds(features: &Matrix, alike: &[&[usize]]) -> bool {
     (0..features.column_count()).filter(is_fine).count() < 2
 }
 
-/// Joins the groups that twins connect. The groups are numbered from 0 without gaps, and so is the result.
+/// Joins the groups that twins connect. The groups are numbered consecutively from 0, and so is the result.
 ///
 /// Where that would chain most problems into one group, as when each machine is a group and ran the same problems,
 /// the groups cut across the twins on purpose, and stay as they are.
@@ -87,7 +87,7 @@ fn largest_size(groups: &[u32]) -> usize {
     sizes.into_iter().max().unwrap_or(0)
 }
 
-/// Numbers from 0 without gaps, in the order of first appearance.
+/// Numbers consecutively from 0, in the order of first appearance.
 pub fn renumbered<K: Ord>(keys: impl IntoIterator<Item = K>) -> Vec<u32> {
     let mut numbers = BTreeMap::new();
     let number = |key| {
@@ -97,7 +97,7 @@ pub fn renumbered<K: Ord>(keys: impl IntoIterator<Item = K>) -> Vec<u32> {
     keys.into_iter().map(number).collect()
 }
 
-/// How many there are of some numbers that go from 0 without gaps.
+/// How many there are of some numbers that go consecutively from 0.
 pub fn group_count(groups: &[u32]) -> usize {
     groups.iter().max().map_or(0, |&last| last as usize + 1)
 }

@@ -45,10 +45,10 @@ pub struct SparseRows {
 pub struct SparseRow {
     /// The line.
     pub place: u64,
-    pub cells: Vec<Cell<'static>>,
+    pub cells: Vec<SparseValue<'static>>,
 }
 
-pub struct Cell<'a> {
+pub struct SparseValue<'a> {
     pub column: usize,
     /// None for a missing value.
     pub text: Option<Cow<'a, str>>,
@@ -61,9 +61,12 @@ impl SparseRows {
             return Ok(None);
         }
         // A dense row may stand among sparse ones.
-        let is_listed = |cell: &Cell| cell.text.as_deref() != unlisted(&reader.attributes[cell.column]);
-        let owned =
-            |cell: Cell| Cell { column: cell.column, text: cell.text.map(|text| text.into_owned().into()) };
+        let is_listed =
+            |cell: &SparseValue| cell.text.as_deref() != unlisted(&reader.attributes[cell.column]);
+        let owned = |cell: SparseValue| SparseValue {
+            column: cell.column,
+            text: cell.text.map(|text| text.into_owned().into()),
+        };
         let cells = reader.cells()?.into_iter().filter(is_listed).map(owned).collect();
         Ok(Some(SparseRow { place: reader.lines.number(), cells }))
     }
@@ -108,7 +111,7 @@ impl Reader {
     }
 
     /// The cells that the current row lists, by rising column.
-    fn cells(&self) -> Result<Vec<Cell<'_>>> {
+    fn cells(&self) -> Result<Vec<SparseValue<'_>>> {
         let mut tokens = Tokens::new(self.lines.line());
         let read = if tokens.eat(b'{') { read_sparse } else { read_dense };
         read(tokens, &self.attributes).map_err(|error| self.lines.locate(error))
@@ -134,7 +137,7 @@ impl Reader {
     }
 }
 
-fn read_dense<'a>(mut tokens: Tokens<'a>, attributes: &[Attribute]) -> Result<Vec<Cell<'a>>> {
+fn read_dense<'a>(mut tokens: Tokens<'a>, attributes: &[Attribute]) -> Result<Vec<SparseValue<'a>>> {
     let stops: &[u8] = if tokens.rest.contains(',') { b"," } else { b" \t" };
     let mut words = Vec::with_capacity(attributes.len());
     let mut found = 0;
@@ -153,7 +156,7 @@ fn read_dense<'a>(mut tokens: Tokens<'a>, attributes: &[Attribute]) -> Result<Ve
     words.into_iter().enumerate().map(|(column, word)| cell(column, word, attributes)).collect()
 }
 
-fn read_sparse<'a>(mut tokens: Tokens<'a>, attributes: &[Attribute]) -> Result<Vec<Cell<'a>>> {
+fn read_sparse<'a>(mut tokens: Tokens<'a>, attributes: &[Attribute]) -> Result<Vec<SparseValue<'a>>> {
     let mut cells = Vec::new();
     while !tokens.eat(b'}') {
         if tokens.at_end() || cells.len() >= attributes.len() {
@@ -183,7 +186,11 @@ fn unlisted(attribute: &Attribute) -> Option<&str> {
     }
 }
 
-fn cell<'a>(column: usize, Word { text, quoted }: Word<'a>, attributes: &[Attribute]) -> Result<Cell<'a>> {
+fn cell<'a>(
+    column: usize,
+    Word { text, quoted }: Word<'a>,
+    attributes: &[Attribute],
+) -> Result<SparseValue<'a>> {
     let Attribute { name, values } = &attributes[column];
     let text = match values {
         _ if !quoted && matches!(&*text, "?" | "") => None,
@@ -207,5 +214,5 @@ fn cell<'a>(column: usize, Word { text, quoted }: Word<'a>, attributes: &[Attrib
         },
         _ => Some(text),
     };
-    Ok(Cell { column, text })
+    Ok(SparseValue { column, text })
 }

@@ -52,7 +52,7 @@ impl Rows {
     pub fn texts(&self, block: &Block, column: usize) -> Result<StringArray> {
         let cells = &block.columns[column];
         if cells.data_type().is_floating() {
-            // pandas turns whole numbers with gaps into floats, and `7.0` is then the name `7`.
+            // pandas turns whole numbers with missing values into floats, and `7.0` is then the name `7`.
             let numbers = self.numbers(block, column)?.into_iter();
             return Ok(numbers.map(|number| (!number.is_nan()).then(|| number.to_string())).collect());
         }

@@ -42,8 +42,8 @@ pub(super) fn title_rows(top: &[Record]) -> usize {
         return full;
     }
     // Among rows of words alone, a short row of the table's width is a header with a gap.
-    let is_header_with_gap = |record: &Record| 2 * record.filled() > usual && record.filled() > 1;
-    top[..full].iter().position(is_header_with_gap).unwrap_or(full)
+    let is_header_with_empty_cell = |record: &Record| 2 * record.filled() > usual && record.filled() > 1;
+    top[..full].iter().position(is_header_with_empty_cell).unwrap_or(full)
 }
 
 /// Whether the first row has numbers just where the others do, and they are not a scale such as years.
@@ -87,11 +87,11 @@ impl StackedHeader {
         let score_columns: Vec<usize> = (1..width).filter(holds_scores).collect();
         let names_scores = |record: &Record| score_columns.iter().any(|&column| is_name(record.get(column)));
         let below = top.get(header + 1..first_data)?;
-        let has_gap = score_columns.iter().any(|&column| top[header].get(column).is_empty());
+        let has_empty_cell = score_columns.iter().any(|&column| top[header].get(column).is_empty());
         let has_units = below.first().is_some_and(|row| row.get(0).is_empty() && names_scores(row));
         let has_metric_above =
             top[..header].last().is_some_and(|row| row.get(0).is_empty() && row.cells().any(is_metric));
-        if !(has_gap || has_units || has_metric_above || has_duplicates(&top[header])) {
+        if !(has_empty_cell || has_units || has_metric_above || has_duplicates(&top[header])) {
             return None;
         }
         let above =
@@ -136,7 +136,7 @@ fn has_duplicates(record: &Record) -> bool {
     record.cells().any(|name| !name.is_empty() && !seen.insert(name))
 }
 
-/// Whether this is the row in which pandas names the index: it has cells only below gaps and levels' names.
+/// Whether this is the row in which pandas names the index: it has cells only below empty cells and levels' names.
 fn names_index(row: &Record, levels: &[Record]) -> bool {
     let is_free = |column: usize| {
         let above: Vec<&str> = levels.iter().map(|level| level.get(column)).collect();

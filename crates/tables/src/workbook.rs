@@ -105,7 +105,7 @@ fn check_unpacked_size(file: &mut File) -> Result<()> {
 #[derive(Default)]
 struct Sheet {
     name: String,
-    cells: Vec<Cell>,
+    cells: Vec<SheetCell>,
     text: String,
     width: usize,
     /// The columns that hold a stored number with a fraction.
@@ -116,7 +116,7 @@ struct Sheet {
 }
 
 #[derive(Clone)]
-struct Cell {
+struct SheetCell {
     row: u32,
     column: u32,
     /// Its part of the sheet's text.
@@ -170,12 +170,15 @@ impl Sheet {
             let last_column = if is_number { last_column.min(self.width as u32 - 1) } else { first.column };
             let below = &used_rows[used_rows.partition_point(|&row| row < first.row)..];
             for &row in below.iter().take_while(|&&row| row <= last_row) {
-                copies.extend((first.column..=last_column).map(|column| Cell {
+                copies.extend((first.column..=last_column).map(|column| SheetCell {
                     row,
                     column,
                     ..first.clone()
                 }));
-                limits::check_unpacked(self.cells.len() as u64, (copies.len() * size_of::<Cell>()) as u64)?;
+                limits::check_unpacked(
+                    self.cells.len() as u64,
+                    (copies.len() * size_of::<SheetCell>()) as u64,
+                )?;
             }
         }
         self.cells.extend(copies);
@@ -218,7 +221,7 @@ impl Sheet {
         // Many cells can point at one long shared string.
         limits::check_unpacked(self.cells.len() as u64, self.text.len() as u64)?;
         limits::reserve(&mut self.cells, 1)?;
-        self.cells.push(Cell { row, column, text: self.text.len()..self.text.len() + text.len() });
+        self.cells.push(SheetCell { row, column, text: self.text.len()..self.text.len() + text.len() });
         self.text.push_str(text);
         Ok(())
     }
@@ -238,9 +241,11 @@ impl Sheet {
 
 impl Records for Sheet {
     fn read(&mut self, record: &mut Record) -> Result<bool> {
-        let Some(&Cell { row, .. }) = self.cells.get(self.next) else { return Ok(false) };
+        let Some(&SheetCell { row, .. }) = self.cells.get(self.next) else { return Ok(false) };
         record.start(u64::from(row) + 1);
-        for Cell { column, text, .. } in self.cells[self.next..].iter().take_while(|cell| cell.row == row) {
+        for SheetCell { column, text, .. } in
+            self.cells[self.next..].iter().take_while(|cell| cell.row == row)
+        {
             (record.len()..*column as usize).for_each(|_| record.push(""));
             if record.len() == *column as usize {
                 record.push(&self.text[text.clone()]);

@@ -93,7 +93,7 @@ class _Auto(BaseEstimator):
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """Tries configurations until the budget is spent, and blends the best. Ctrl-C ends it early.
 
-        X: a pandas, polars or Arrow table, or an array, with numbers, categories, dates and gaps.
+        X: a pandas, polars or Arrow table, or an array, with numbers, categories, dates and missing.
         y: the targets; rows without one are left out.
         groups: for each row its group, such as the patient; validation then holds out whole groups.
         """

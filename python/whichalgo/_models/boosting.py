@@ -250,7 +250,7 @@ class HistogramBoosting(_Booster):
 
     def fit(self, train: Sample, validation: Sample, resources: Resources) -> Model:
         kind = HistGradientBoostingClassifier if train.classes else HistGradientBoostingRegressor
-        # It takes a category only if its codes fit its bins, and no column that has nothing but gaps.
+        # It takes a category only if its codes fit its bins, and no column that has nothing but missing.
         is_category = (train.levels > 0) & (train.levels <= self.bins(train))
         is_known = np.asarray(~np.isnan(train.values).all(axis=0))
         model = kind(

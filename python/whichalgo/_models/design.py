@@ -1,4 +1,4 @@
-"""Design matrices: columns without gaps or categories, for the learners that need plain numbers."""
+"""Design matrices: columns without missing values or categories, for the learners that need plain numbers."""
 
 from collections.abc import Sequence
 from typing import Literal
@@ -19,7 +19,7 @@ _MOST_CLASS_MEANS = 5
 
 
 class Design:
-    """Scales numbers, marks and fills their gaps, and gives each common category a 0/1 column.
+    """Scales numbers, marks and fills their missing values, and gives each common category a 0/1 column.
 
     A column with more categories than get a 0/1 column also gives each category's mean target.
     The first `numeric_count` columns of a matrix are the numbers. The outliers of the `straight` columns
@@ -31,10 +31,10 @@ class Design:
         is_straight = np.isin(np.flatnonzero(train.levels == 0), straight)
         self._limits = np.where(is_straight, np.inf, _OUTLIER)
         numbers = train.values[:, train.levels == 0]
-        gaps = np.isnan(numbers)
-        self._has_gaps = gaps.any(axis=0)
-        self._medians = np.nanmedian(np.where(gaps.all(axis=0), 0.0, numbers), axis=0)
-        filled = np.where(gaps, self._medians, numbers)
+        missing = np.isnan(numbers)
+        self._has_missing = missing.any(axis=0)
+        self._medians = np.nanmedian(np.where(missing.all(axis=0), 0.0, numbers), axis=0)
+        filled = np.where(missing, self._medians, numbers)
         self._knots = [_knots(column) for column in filled.T] if scaling == "quantile" else None
         ranked = self._ranked(filled)
         self._centres = ranked.mean(axis=0)
@@ -55,8 +55,8 @@ class Design:
 
     def _plain(self, values: Array) -> list[Array]:
         numbers = values[:, self._levels == 0]
-        gaps = np.isnan(numbers)
-        scaled = (self._ranked(np.where(gaps, self._medians, numbers)) - self._centres) / self._spreads
+        missing = np.isnan(numbers)
+        scaled = (self._ranked(np.where(missing, self._medians, numbers)) - self._centres) / self._spreads
         # Values far outside the training range would swamp all others, so they grow only slowly.
         beyond = np.maximum(np.abs(scaled) - self._limits, 0.0)
         scaled = scaled.clip(-self._limits, self._limits) + np.sign(scaled) * np.log1p(beyond)
@@ -64,7 +64,7 @@ class Design:
             values[:, [column]] == np.arange(_indicator_count(self._levels[column]))
             for column in np.flatnonzero(self._levels)
         ]
-        return [scaled, gaps[:, self._has_gaps], *indicators]
+        return [scaled, missing[:, self._has_missing], *indicators]
 
     def _ranked(self, numbers: Array) -> Array:
         if not self._knots:

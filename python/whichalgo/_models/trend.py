@@ -89,15 +89,15 @@ def _evenly_by_weight(train: Sample) -> Sample:
 
 
 def _terms(rows: Sample) -> Array:
-    """The numbers, with gaps at their mean, and then an indicator of each common category."""
+    """The numbers, with missing values at their mean, and then an indicator of each common category."""
     numbers = rows.values[:, rows.levels == 0]
-    gaps = np.isnan(numbers)
-    means = np.nansum(numbers, axis=0) / np.maximum((~gaps).sum(axis=0), 1)
+    missing = np.isnan(numbers)
+    means = np.nansum(numbers, axis=0) / np.maximum((~missing).sum(axis=0), 1)
     indicators = [
         rows.values[:, [column]] == np.arange(min(rows.levels[column] - 1, _MOST_INDICATORS))
         for column in rows.categorical
     ]
-    return np.column_stack([np.where(gaps, means, numbers), *indicators])
+    return np.column_stack([np.where(missing, means, numbers), *indicators])
 
 
 @dataclass(frozen=True)

@@ -54,7 +54,7 @@ pub(super) struct Forest {
     trees: Vec<Tree>,
 }
 
-/// A training problem's likeness to a new one.
+/// A training problem's similarity to a new one.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Weighted {
     pub row: u32,

@@ -1,6 +1,6 @@
 //! Learns schedules from a training set, and never sees the store.
 //!
-//! A forest weighs the training problems by their likeness to a new one, and time is divided among the solvers
+//! A forest weighs the training problems by their similarity to a new one, and time is divided among the solvers
 //! so as to minimise PAR10 on those problems. All times here are shares of the cutoff.
 
 mod allocate;

@@ -65,7 +65,7 @@ pub(super) struct Validation<'a> {
 }
 
 /// A set of feature steps, with each validation problem's neighbours among the other groups.
-struct Candidate {
+struct StepSet {
     steps: Vec<usize>,
     unsolved: Unsolved,
     neighbors: Vec<Vec<Weighted>>,
@@ -78,7 +78,7 @@ struct Validated {
 }
 
 struct BestSteps {
-    candidate: Candidate,
+    candidate: StepSet,
     validated: Validated,
 }
 
@@ -225,16 +225,16 @@ impl<'a> Validation<'a> {
         dear
     }
 
-    fn candidate(&self, steps: Vec<usize>) -> Result<Candidate> {
+    fn candidate(&self, steps: Vec<usize>) -> Result<StepSet> {
         let training = self.training;
         let unsolved = Unsolved::after(training, &[], 0.0, &steps);
         let forest = self.grow_forest(&unsolved.rows, &steps, VALIDATION_TREES)?;
         let neighbors =
             |&row: &usize| forest.neighbors(training.features.row(row), Some(training.groups[row]));
-        Ok(Candidate { neighbors: self.rows.par_iter().map(neighbors).collect(), steps, unsolved })
+        Ok(StepSet { neighbors: self.rows.par_iter().map(neighbors).collect(), steps, unsolved })
     }
 
-    fn validate(&self, candidate: &Candidate, strategy: Strategy) -> Validated {
+    fn validate(&self, candidate: &StepSet, strategy: Strategy) -> Validated {
         let training = self.training;
         let allocator = self.allocator(strategy, &[]);
         let plan = |(&row, found): (&usize, &Vec<Weighted>)| {
@@ -272,7 +272,7 @@ impl<'a> Validation<'a> {
     }
 
     /// Whether a problem's neighbours favour the solvers that it does. Far less noisy than PAR10.
-    fn foretells_the_faster(&self, candidate: &Candidate) -> bool {
+    fn foretells_the_faster(&self, candidate: &StepSet) -> bool {
         let targets = self.training.targets(Comparison::RelativeLogTime, self.scale);
         let usual = |algorithm: usize| {
             mean(candidate.unsolved.rows.iter().map(|&row| f64::from(targets.row(row)[algorithm]))) as f32

@@ -136,20 +136,20 @@ fn levels_of(column: &Column, rows: &[usize]) -> Vec<u32> {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Cell {
+struct LevelAndClass {
     level: u32,
     class: u32,
 }
 
-fn sorted_cells(levels: &[u32], classes: &[u32]) -> Vec<Cell> {
-    let mut cells: Vec<Cell> =
-        levels.iter().zip(classes).map(|(&level, &class)| Cell { level, class }).collect();
+fn sorted_cells(levels: &[u32], classes: &[u32]) -> Vec<LevelAndClass> {
+    let mut cells: Vec<LevelAndClass> =
+        levels.iter().zip(classes).map(|(&level, &class)| LevelAndClass { level, class }).collect();
     cells.sort_unstable();
     cells
 }
 
 /// The rows of the commonest class among cells of one level.
-fn majority(level: &[Cell]) -> &[Cell] {
+fn majority(level: &[LevelAndClass]) -> &[LevelAndClass] {
     level.chunk_by(|a, b| a == b).max_by_key(|class| class.len()).unwrap_or_default()
 }
 
@@ -179,7 +179,7 @@ fn interval_errors(levels: &[u32], classes: &[u32]) -> usize {
     outvoted + needed - intervals.len()
 }
 
-/// Spearman's, with gaps at the middle rank. It is 0 for a constant.
+/// Spearman's, with missing values at the middle rank. It is 0 for a constant.
 fn squared_rank_correlation(first: &[u32], second: &[u32]) -> f64 {
     let first = centered_ranks(first);
     let second = centered_ranks(second);

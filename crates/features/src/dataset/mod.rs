@@ -1,4 +1,4 @@
-//! Raw datasets: numeric and nominal attributes with gaps, and a target.
+//! Raw datasets: numeric and nominal attributes with missing values, and a target.
 
 mod arrays;
 mod categories;

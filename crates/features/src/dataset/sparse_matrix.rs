@@ -18,11 +18,11 @@ const BYTES_PER_ROW: usize = 64;
 #[non_exhaustive]
 pub struct SparseMatrix {
     rows: usize,
-    columns: Vec<Vec<Entry>>,
+    columns: Vec<Vec<NonZero>>,
 }
 
 #[derive(Clone, Copy)]
-struct Entry {
+struct NonZero {
     row: u32,
     value: f64,
 }
@@ -69,7 +69,7 @@ impl SparseMatrix {
                 self.columns.len()
             );
         }
-        self.columns[column].push(Entry { row: row as u32, value });
+        self.columns[column].push(NonZero { row: row as u32, value });
         Ok(())
     }
 
@@ -107,7 +107,7 @@ fn each_entry<I: Copy + TryInto<usize>>(
     Ok(())
 }
 
-fn into_column(length: usize, mut entries: Vec<Entry>) -> Values<f64> {
+fn into_column(length: usize, mut entries: Vec<NonZero>) -> Values<f64> {
     entries.sort_by_key(|entry| entry.row);
     let mut column = Sparse { length, fill: 0.0, rows: Vec::new(), values: Vec::new() };
     for same_cell in entries.chunk_by(|a, b| a.row == b.row) {

@@ -177,7 +177,7 @@ fn fisher_ratio(sample: &Sample) -> Value {
     }
 }
 
-/// The share of the sum of squares that lies between the classes, with gaps at the mean.
+/// The share of the sum of squares that lies between the classes, with missing values at the mean.
 fn explained_of_numbers(numbers: &[f64], classes: &[u32], sizes: &[usize]) -> f64 {
     let centre = mean(numbers.iter().copied());
     let mut sums = vec![0.0; sizes.len()];
@@ -191,22 +191,23 @@ fn explained_of_numbers(numbers: &[f64], classes: &[u32], sizes: &[usize]) -> f6
 
 /// The same share for the best 0/1 indicator of a value, missing being one.
 fn explained_of_values(attribute: &Attribute, classes: &[u32], sizes: &[usize]) -> Option<f64> {
-    let cell = |(&value, &class)| Cell { value, class };
-    let mut cells: Vec<Cell> = attribute.codes.iter().zip(classes).map(cell).collect();
+    let cell = |(&value, &class)| ValueAndClass { value, class };
+    let mut cells: Vec<ValueAndClass> = attribute.codes.iter().zip(classes).map(cell).collect();
     cells.sort_unstable();
     let values = cells.chunk_by(|a, b| a.value == b.value).filter(|value| value.len() < cells.len());
     values.map(|value| explained_of_value(value, cells.len(), sizes)).reduce(f64::max)
 }
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct Cell {
+struct ValueAndClass {
     value: u32,
     class: u32,
 }
 
 /// `cells` are those of one value, by class.
-fn explained_of_value(cells: &[Cell], rows: usize, sizes: &[usize]) -> f64 {
-    let in_class = |run: &[Cell]| (run.len() * run.len()) as f64 / sizes[run[0].class as usize] as f64;
+fn explained_of_value(cells: &[ValueAndClass], rows: usize, sizes: &[usize]) -> f64 {
+    let in_class =
+        |run: &[ValueAndClass]| (run.len() * run.len()) as f64 / sizes[run[0].class as usize] as f64;
     let by_class: f64 = cells.chunk_by(|a, b| a == b).map(in_class).sum();
     let chance = (cells.len() * cells.len()) as f64 / rows as f64;
     (by_class - chance).max(0.0) / (cells.len() as f64 - chance)

@@ -115,7 +115,7 @@ struct Extremes {
 }
 
 /// An eigenvector with its eigenvalue.
-struct Axis {
+struct Eigenpair {
     value: f64,
     vector: Vec<f64>,
 }
@@ -176,7 +176,7 @@ impl Standardized {
         let projections: Vec<Vec<f64>> = match &self.correlations {
             Some(correlations) => {
                 let by_class = transpose(&self.columns.iter().map(on_classes).collect::<Vec<_>>());
-                let project = |axis: &Axis| {
+                let project = |axis: &Eigenpair| {
                     by_class.iter().map(|class| dot(class, &axis.vector) / axis.value.sqrt()).collect()
                 };
                 principal_axes(correlations.clone()).par_iter().map(project).collect()
@@ -230,11 +230,11 @@ fn eigenvalues(matrix: DMatrix<f64>) -> DVector<f64> {
 }
 
 /// The eigenvalues that are not noise, each with its vector.
-fn principal_axes(matrix: DMatrix<f64>) -> Vec<Axis> {
+fn principal_axes(matrix: DMatrix<f64>) -> Vec<Eigenpair> {
     let SymmetricEigen { eigenvalues, eigenvectors } = lifted(matrix).symmetric_eigen();
     let floor = SMALLEST_EIGENVALUE * eigenvalues.max();
     let axes = eigenvalues.iter().zip(eigenvectors.column_iter()).filter(|(value, _)| **value > floor);
-    axes.map(|(&value, vector)| Axis { value, vector: vector.iter().copied().collect() }).collect()
+    axes.map(|(&value, vector)| Eigenpair { value, vector: vector.iter().copied().collect() }).collect()
 }
 
 fn mean_absolute_correlation(correlations: &DMatrix<f64>) -> Value {

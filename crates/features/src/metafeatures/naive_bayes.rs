@@ -1,4 +1,4 @@
-//! Naive Bayes: a normal density per class for numbers, Laplace's counts for nominal values, gaps skipped.
+//! Naive Bayes: a normal density per class for numbers, Laplace's counts for nominal values, missing values skipped.
 
 use whichalgo_core::matrix::Matrix;
 use whichalgo_core::stats::ranks::position_of_lowest;

@@ -20,11 +20,11 @@ fn counts(data: &Extraction) -> Named {
         Ok(sizes.iter().copied().fold(sizes[0], pick) as f64 / rows)
     };
     let nominal = || data.attributes.iter().filter_map(|column| column.nominal());
-    let mut has_gap = vec![false; data.rows];
-    let mut gaps = 0_usize;
+    let mut has_missing = vec![false; data.rows];
+    let mut missing = 0_usize;
     for row in data.attributes.iter().flat_map(|column| column.missing_rows()) {
-        has_gap[row] = true;
-        gaps += 1;
+        has_missing[row] = true;
+        missing += 1;
     }
     vec![
         ("ins_num", Ok(rows)),
@@ -35,8 +35,8 @@ fn counts(data: &Extraction) -> Named {
         ("pro_bin", Ok(nominal().filter(|column| column.names.len() == 2).count() as f64 / attributes)),
         ("pro_nom", Ok(nominal().count() as f64 / attributes)),
         ("pro_num", Ok((attributes - nominal().count() as f64) / attributes)),
-        ("pro_miss_ins", Ok(has_gap.iter().filter(|&&has_gap| has_gap).count() as f64 / rows)),
-        ("pro_miss_values", Ok(gaps as f64 / (rows * attributes))),
+        ("pro_miss_ins", Ok(has_missing.iter().filter(|&&has_missing| has_missing).count() as f64 / rows)),
+        ("pro_miss_values", Ok(missing as f64 / (rows * attributes))),
     ]
 }
 

@@ -41,7 +41,7 @@ impl Repeated {
 }
 
 /// An instance or an algorithm.
-struct Entry {
+struct KeyedRow {
     first_line: u64,
     cells: Vec<Repeated>,
 }
@@ -51,7 +51,7 @@ struct KeyedTable {
     columns: Vec<String>,
     /// By column: whether it has a word that is no number.
     has_words: Vec<bool>,
-    entries: BTreeMap<String, Entry>,
+    entries: BTreeMap<String, KeyedRow>,
 }
 
 impl KeyedTable {
@@ -59,7 +59,7 @@ impl KeyedTable {
         let key_column = rows.require(key, REMEDY)?;
         let columns = other_columns(rows, &[key, "repetition"]);
         let mut has_words = vec![false; columns.len()];
-        let mut entries = BTreeMap::<String, Entry>::new();
+        let mut entries = BTreeMap::<String, KeyedRow>::new();
         let mut infinite = BTreeSet::new();
         each_block(rows, control, |rows, block| {
             let names = rows.names(block, key_column)?;
@@ -72,7 +72,7 @@ impl KeyedTable {
                 });
             }
             for (row, &first_line) in block.places.iter().enumerate() {
-                let new_entry = || Entry { first_line, cells: vec![Repeated::default(); columns.len()] };
+                let new_entry = || KeyedRow { first_line, cells: vec![Repeated::default(); columns.len()] };
                 let entry = entries.entry(names.value(row).into()).or_insert_with(new_entry);
                 for (at, cells) in cells_of.iter().enumerate() {
                     let word = cells.word(row);

@@ -19,7 +19,7 @@ pub(super) struct Scores {
 }
 
 /// A cell that is no plain number.
-enum Cell {
+enum WrittenValue {
     Number(f64),
     Seconds(f64),
     Failure(String),
@@ -35,14 +35,17 @@ impl Scores {
             rows.check_mark(block, column)?;
             for (row, cell) in rows.texts(block, column)?.iter().enumerate() {
                 let cell = cell.unwrap_or_default();
-                let read = rows.number(cell, column).map(Cell::Number).or_else(|| dressed(cell, score, rows));
+                let read = rows
+                    .number(cell, column)
+                    .map(WrittenValue::Number)
+                    .or_else(|| dressed(cell, score, rows));
                 match read.ok_or_else(|| rows.not_a_number(block.places[row], column, cell))? {
-                    Cell::Number(number) => scores.values.push(number),
-                    Cell::Seconds(seconds) => {
+                    WrittenValue::Number(number) => scores.values.push(number),
+                    WrittenValue::Seconds(seconds) => {
                         scores.values.push(f64::NAN);
                         in_seconds.push((row, seconds));
                     }
-                    Cell::Failure(word) => {
+                    WrittenValue::Failure(word) => {
                         scores.values.push(f64::NAN);
                         scores.failures.insert(row, word);
                     }
@@ -103,25 +106,26 @@ impl Scores {
 }
 
 /// `0.91 ± 0.02`, `true`, `TO`, and for times also `450 ms` and `>600`.
-fn dressed(cell: &str, score: &ScoreColumn, rows: &Rows) -> Option<Cell> {
+fn dressed(cell: &str, score: &ScoreColumn, rows: &Rows) -> Option<WrittenValue> {
     let number = |text: &str| rows.number(text, score.column).filter(|number| !number.is_nan());
     let bare = estimate(cell);
     if let Some(number) = number(bare).or(truth(cell).map(f64::from)) {
-        return Some(Cell::Number(number));
+        return Some(WrittenValue::Number(number));
     }
     if score.time.is_some() {
         if cell.starts_with(['>', '≥']) {
-            return Some(Cell::Failure(TIMEOUT.into()));
+            return Some(WrittenValue::Failure(TIMEOUT.into()));
         }
         // A time below the clock's resolution is about that resolution.
         let bound = bare.trim_start_matches(['<', '≤', ' ']);
-        if let Some(time) =
-            duration_seconds(bound, number).map(Cell::Seconds).or(number(bound).map(Cell::Number))
+        if let Some(time) = duration_seconds(bound, number)
+            .map(WrittenValue::Seconds)
+            .or(number(bound).map(WrittenValue::Number))
         {
             return Some(time);
         }
     }
-    (Outcome::of(cell) == Some(Outcome::Failed)).then(|| Cell::Failure(cell.into()))
+    (Outcome::of(cell) == Some(Outcome::Failed)).then(|| WrittenValue::Failure(cell.into()))
 }
 
 /// A column of folds or repetitions, as numbers or as `Fold03.Rep2`.

@@ -24,7 +24,7 @@ pub(super) struct Metrics {
 }
 
 /// Numbers that may be a metric.
-pub(super) struct Candidate {
+pub(super) struct PossibleMetric {
     pub name: String,
     pub meaning: MetricMeaning,
     /// Its column; the first, if it has several.
@@ -103,13 +103,13 @@ pub(super) fn settle(
 }
 
 /// The table's metrics in their order, and then the runtime.
-fn candidates(plan: &Plan, columns: &TableColumns<'_>) -> Vec<Candidate> {
-    let mut candidates: Vec<Candidate> = Vec::new();
+fn candidates(plan: &Plan, columns: &TableColumns<'_>) -> Vec<PossibleMetric> {
+    let mut candidates: Vec<PossibleMetric> = Vec::new();
     let mut positions = foldhash::HashMap::<String, usize>::default();
     let mut add = |name: &str, column: usize, is_declared: bool, values: &[f64]| {
         let position = positions.get(name).copied().unwrap_or_else(|| {
             let meaning = MetricMeaning::of(name);
-            candidates.push(Candidate {
+            candidates.push(PossibleMetric {
                 name: name.into(),
                 meaning,
                 column,
@@ -150,12 +150,12 @@ pub(super) struct Context<'a, 'c> {
     pub plan: &'a Plan,
     pub columns: &'a TableColumns<'c>,
     pub background: &'a Background<'a>,
-    pub candidates: &'a [Candidate],
+    pub candidates: &'a [PossibleMetric],
 }
 
 impl Context<'_, '_> {
-    fn decide(&self, candidate: &Candidate) -> Decision {
-        let Candidate { name, meaning, .. } = candidate;
+    fn decide(&self, candidate: &PossibleMetric) -> Decision {
+        let PossibleMetric { name, meaning, .. } = candidate;
         let keep = |direction, reason: &str| Decision::Keep(direction, reason.into());
         let known = self.background.known(name);
         let is_wanted = candidate.is_declared || self.background.is_wanted_as_metric(name);
@@ -185,7 +185,7 @@ impl Context<'_, '_> {
     }
 
     /// What the name, the values and the exporting tool say.
-    fn by_evidence(&self, candidate: &Candidate, is_wanted: bool) -> Decision {
+    fn by_evidence(&self, candidate: &PossibleMetric, is_wanted: bool) -> Decision {
         let meaning = &candidate.meaning;
         let known = || candidate.values.iter().copied().filter(|value| value.is_finite());
         let has_negative = known().any(|value| value < 0.0);
@@ -227,16 +227,16 @@ impl Context<'_, '_> {
     }
 
     /// Whether it has one value per problem, or one per algorithm, where those have several rows.
-    fn is_descriptive(&self, candidate: &Candidate) -> bool {
+    fn is_descriptive(&self, candidate: &PossibleMetric) -> bool {
         self.plan.layout == Layout::Long
             && (self.is_constant_per(Problem, candidate) || self.is_setting(candidate))
     }
 
-    pub fn is_setting(&self, candidate: &Candidate) -> bool {
+    pub fn is_setting(&self, candidate: &PossibleMetric) -> bool {
         self.plan.layout == Layout::Long && self.is_constant_per(Algorithm, candidate)
     }
 
-    fn is_constant_per(&self, role: ColumnRole, candidate: &Candidate) -> bool {
+    fn is_constant_per(&self, role: ColumnRole, candidate: &PossibleMetric) -> bool {
         let keys = self.columns.with_role(role);
         self.columns.repeats(&keys)
             && self.columns.distinct(&[&keys[..], &[candidate.column]].concat())
@@ -244,7 +244,7 @@ impl Context<'_, '_> {
     }
 
     /// Whether a column of ranks puts the lower scores first.
-    fn contradicts_ranks(&self, candidate: &Candidate) -> bool {
+    fn contradicts_ranks(&self, candidate: &PossibleMetric) -> bool {
         let ranks = self.candidates.iter().find(|other| other.meaning.kind == Some(MetricKind::Rank));
         let Some(ranks) = ranks.filter(|_| self.plan.layout == Layout::Long) else { return false };
         let problems = self.columns.first_with(Problem).map(|column| self.columns.texts(column));

@@ -8,7 +8,7 @@ use whichalgo_core::objective::RUNTIME;
 use whichalgo_core::vocabulary::{MetricKind, ValueRange, Words, columns as names, is_listed};
 
 use super::content::Content;
-use super::directions::{Candidate, Context, Decision};
+use super::directions::{Context, Decision, PossibleMetric};
 use super::plan::{Series, UNNAMED_METRIC};
 use crate::columns::text;
 use crate::reading::ColumnRole::{self, Problem};
@@ -31,7 +31,7 @@ enum Fitness {
 }
 
 impl Context<'_, '_> {
-    fn fitness(&self, candidate: &Candidate, decision: &Decision) -> Fitness {
+    fn fitness(&self, candidate: &PossibleMetric, decision: &Decision) -> Fitness {
         let name = &candidate.name;
         let is_stored_default =
             self.background.stored_metric.as_ref().is_some_and(|stored| name_key(stored) == name_key(name));
@@ -54,8 +54,8 @@ impl Context<'_, '_> {
         Some(best.name.clone())
     }
 
-    fn own_fitness(&self, candidate: &Candidate, decision: &Decision) -> Fitness {
-        let Candidate { name, meaning, .. } = candidate;
+    fn own_fitness(&self, candidate: &PossibleMetric, decision: &Decision) -> Fitness {
+        let PossibleMetric { name, meaning, .. } = candidate;
         let is_kept = matches!(decision, Decision::Keep(..));
         let is_empty = candidate.values.iter().all(|value| value.is_nan()) && self.plan.row_metric.is_none();
         match meaning.kind {
@@ -78,7 +78,7 @@ impl Context<'_, '_> {
     }
 
     /// Solvers that run until they have an answer differ in their time, and not in their objective or gap.
-    fn is_beside_the_point(&self, candidate: &Candidate, is_kept: bool) -> bool {
+    fn is_beside_the_point(&self, candidate: &PossibleMetric, is_kept: bool) -> bool {
         let are_answered = self.plan.series.iter().take(1).any(|series| {
             !series.runtime.is_empty()
                 && series.statuses.iter().any(|status| status.holds_answers && !status.holds_mere_solutions)
@@ -89,8 +89,8 @@ impl Context<'_, '_> {
     }
 
     /// A time that all runs share is what they were given. The result is then in a column that differs.
-    fn is_a_fixed_budget(&self, candidate: &Candidate) -> bool {
-        let varies = |candidate: &Candidate| self.columns.distinct(&[candidate.column]) > 1;
+    fn is_a_fixed_budget(&self, candidate: &PossibleMetric) -> bool {
+        let varies = |candidate: &PossibleMetric| self.columns.distinct(&[candidate.column]) > 1;
         let is_time = candidate.name == RUNTIME || candidate.meaning.kind == Some(MetricKind::Time);
         let has_statuses = self.plan.series.iter().any(|series| !series.statuses.is_empty());
         is_time
@@ -101,7 +101,7 @@ impl Context<'_, '_> {
     }
 
     /// A gap or a residual that is next to nothing in most runs only shows where each solver was told to stop.
-    fn is_a_tolerance(&self, candidate: &Candidate) -> bool {
+    fn is_a_tolerance(&self, candidate: &PossibleMetric) -> bool {
         let is_solvers_table = self.plan.series.first().is_some_and(Series::has_times_and_statuses);
         let known = candidate.values.iter().filter(|value| value.is_finite());
         let closed = known.clone().filter(|value| value.abs() <= 1e-3).count();
@@ -116,7 +116,7 @@ impl Context<'_, '_> {
     }
 
     /// Whether all the runs that finish a problem get the same value, as exact solvers do. Then time decides.
-    fn is_shared_by_finishers(&self, candidate: &Candidate) -> bool {
+    fn is_shared_by_finishers(&self, candidate: &PossibleMetric) -> bool {
         let [series] = &self.plan.series[..] else { return false };
         if !series.has_times_and_statuses()
             || self.plan.layout != Layout::Long
@@ -147,7 +147,7 @@ impl Context<'_, '_> {
         finishers >= first_values.len() + 3
     }
 
-    fn is_time(&self, candidate: &Candidate) -> bool {
+    fn is_time(&self, candidate: &PossibleMetric) -> bool {
         self.columns.content(candidate.column) == Content::Durations
     }
 
@@ -179,7 +179,7 @@ impl Context<'_, '_> {
         Ok(Some(ObjectiveReading { metric: best.name.clone(), direction: *direction, reason: reason.into() }))
     }
 
-    fn refusal(&self, candidate: &Candidate, reason: &str) -> Error {
+    fn refusal(&self, candidate: &PossibleMetric, reason: &str) -> Error {
         let name = &candidate.name;
         let [maximize, minimize] = ["maximize", "minimize"].map(setting);
         let message = if name == UNNAMED_METRIC {
@@ -216,7 +216,7 @@ impl Context<'_, '_> {
         self.columns.rows.column_error(candidate.column, message).about(Field::Metric, name)
     }
 
-    fn lacks_objective(&self, best: &Candidate) -> Error {
+    fn lacks_objective(&self, best: &PossibleMetric) -> Error {
         let names = list_names(self.candidates.iter().map(|candidate| &candidate.name));
         let message = message![
             "none of {names} looks like a result; say which is with ",

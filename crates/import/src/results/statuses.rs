@@ -45,7 +45,7 @@ pub(super) struct StatusColumn {
 impl StatusColumn {
     pub fn new(columns: &TableColumns<'_>, column: usize, kind: StatusKind) -> Self {
         let mut words = columns.known_cells(column);
-        let has_gaps = words.len() < columns.sample.len();
+        let has_empty_cells = words.len() < columns.sample.len();
         words.sort_unstable();
         words.dedup();
         let has_plain_word = words.iter().any(|word| Outcome::is_plain_success(word));
@@ -53,7 +53,7 @@ impl StatusColumn {
             StatusKind::ExitCode => words.iter().any(|code| ANSWER_CODES.contains(&code.as_str())),
             _ => !has_plain_word && words.iter().any(|word| Outcome::of(word) == Some(Outcome::Succeeded)),
         };
-        let marks_success_plainly = has_plain_word || has_gaps && !holds_answers;
+        let marks_success_plainly = has_plain_word || has_empty_cells && !holds_answers;
         // Under a name that we do not know, `yes` may mean no more than that the run counts.
         let is_plain_yes = |word: &String| kind == StatusKind::Word && is_yes(word).is_some();
         let holds_mere_solutions = columns.words(column).is_in(names::SOLUTION_FLAG)
@@ -156,7 +156,7 @@ pub(super) fn recognise_as(columns: &TableColumns<'_>, name: &str, column: usize
     {
         Some(StatusKind::Word)
     } else {
-        (words.is_in(names::FAILURE_MESSAGE) && holds_words() && has_gaps(columns, column))
+        (words.is_in(names::FAILURE_MESSAGE) && holds_words() && has_empty_cells(columns, column))
             .then_some(StatusKind::Message)
     }
 }
@@ -178,7 +178,7 @@ fn is_constant_one(columns: &TableColumns<'_>, column: usize) -> bool {
     columns.known_cells(column).iter().all(|cell| cell == "1")
 }
 
-fn has_gaps(columns: &TableColumns<'_>, column: usize) -> bool {
+fn has_empty_cells(columns: &TableColumns<'_>, column: usize) -> bool {
     let messages = columns.known_cells(column).into_iter().filter(|cell| !Words::of(cell).is_in("none"));
     messages.count() < columns.sample.len()
 }
@@ -195,7 +195,7 @@ fn holds_statuses(columns: &TableColumns<'_>, name: &Words, column: usize) -> bo
     };
     let is_status =
         |cell: &str| !is_vague(cell) && Words::of(cell).all().len() <= 4 && Outcome::of(cell).is_some();
-    if name.is_in(names::FAILURE_MESSAGE) && has_gaps(columns, column) {
+    if name.is_in(names::FAILURE_MESSAGE) && has_empty_cells(columns, column) {
         return false;
     }
     if name.has_any("result answer res termination exit reason") {

@@ -49,7 +49,7 @@ fn words_of(label: &str) -> Words {
 }
 
 /// One score of the sample.
-struct Cell<'a> {
+struct SampledScore<'a> {
     problem: &'a str,
     algorithm: &'a str,
     value: f64,
@@ -156,7 +156,7 @@ fn adds_up(
     for series in &plan.series {
         let Some(score) = series.metrics.first().or(series.runtime.first()) else { continue };
         for (row, value) in columns.lenient_numbers(score.column).into_iter().enumerate() {
-            let cell = Cell {
+            let cell = SampledScore {
                 problem: label_of(series.problem.as_deref(), problems.as_ref(), row),
                 algorithm: label_of(series.algorithm.as_deref(), algorithms.as_ref(), row),
                 value,

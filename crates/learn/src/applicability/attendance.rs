@@ -70,7 +70,7 @@ pub(super) struct Record {
 /// run, and says nothing of the others.
 pub(super) struct Attendance {
     pub features: Matrix,
-    /// By row, numbered from 0 without gaps.
+    /// By row, numbered consecutively from 0.
     pub groups: Vec<u32>,
     pub compared_count: usize,
     /// Every algorithm is in one.
@@ -112,9 +112,9 @@ impl Attendance {
 
     /// The records that lack some compared problem, and have two groups to hold one out from. Of too many, those
     /// with the most runs.
-    pub fn records_with_gaps(&self, most: usize) -> Vec<&Record> {
-        let has_gaps = |record: &&Record| self.compared_rows(record).len() < self.compared_count;
-        let mut records: Vec<&Record> = self.records.iter().filter(has_gaps).collect();
+    pub fn records_with_missing_runs(&self, most: usize) -> Vec<&Record> {
+        let has_missing_runs = |record: &&Record| self.compared_rows(record).len() < self.compared_count;
+        let mut records: Vec<&Record> = self.records.iter().filter(has_missing_runs).collect();
         records.retain(|record| self.compared_groups(record) > 1);
         records.sort_by_key(|record| Reverse(record.rows.len()));
         records.truncate(most);

@@ -1,7 +1,7 @@
 //! Where each algorithm can run, learned from where it ran.
 //!
 //! A kernel that is never offered for small shapes has no bad result on them, so a method would pick it there.
-//! Each algorithm with gaps therefore gets a tree that tells the problems it ran on from the others. The tree
+//! Each algorithm with missing runs therefore gets a tree that tells the problems it ran on from the others. The tree
 //! counts only if it also tells them apart in held-out groups, so runs missing at random stay unknown.
 
 mod attendance;
@@ -65,11 +65,11 @@ impl Applicability {
 
     /// Learns from these rows alone.
     pub fn fit(training: &TrainingSet, rows: &[usize]) -> Self {
-        if !Self::has_gaps(training, rows.iter().copied()) {
+        if !Self::has_missing_runs(training, rows.iter().copied()) {
             return Self::default();
         }
         let attendance = Attendance::new(training, rows);
-        let records = attendance.records_with_gaps(MOST_TREES);
+        let records = attendance.records_with_missing_runs(MOST_TREES);
         if records.is_empty() {
             return Self::default();
         }
@@ -95,7 +95,7 @@ impl Applicability {
 
     /// Whether algorithms were compared on these problems, and some problem lacks one. If not, there is nothing to
     /// learn.
-    pub fn has_gaps(training: &TrainingSet, rows: impl Iterator<Item = usize> + Clone) -> bool {
+    pub fn has_missing_runs(training: &TrainingSet, rows: impl Iterator<Item = usize> + Clone) -> bool {
         let counts = rows.map(|row| training.attempt_count(row));
         training.features.column_count() > 0
             && counts.clone().any(|count| (1..training.algorithm_count()).contains(&count))

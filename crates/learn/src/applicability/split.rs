@@ -9,7 +9,7 @@ use whichalgo_core::matrix::Matrix;
 const LEAST_GAIN: f64 = 1.0;
 
 #[derive(Clone, Copy)]
-struct Entry {
+struct ValueOfRow {
     value: f64,
     row: u32,
 }
@@ -18,14 +18,14 @@ struct Entry {
 pub(super) struct SortedRows {
     rows: Vec<u32>,
     /// By feature, the rows that have a value.
-    columns: Vec<Vec<Entry>>,
+    columns: Vec<Vec<ValueOfRow>>,
 }
 
 impl SortedRows {
     pub fn new(features: &Matrix) -> Self {
         let sorted_column = |feature: usize| {
-            let entries = features.column(feature).zip(0..).map(|(value, row)| Entry { value, row });
-            let mut known: Vec<Entry> = entries.filter(|entry| !entry.value.is_nan()).collect();
+            let entries = features.column(feature).zip(0..).map(|(value, row)| ValueOfRow { value, row });
+            let mut known: Vec<ValueOfRow> = entries.filter(|entry| !entry.value.is_nan()).collect();
             known.sort_by(|a, b| a.value.total_cmp(&b.value));
             known
         };
@@ -34,8 +34,9 @@ impl SortedRows {
     }
 
     pub fn filtered(&self, keep: impl Fn(usize) -> bool) -> Self {
-        let kept =
-            |column: &Vec<Entry>| column.iter().copied().filter(|entry| keep(entry.row as usize)).collect();
+        let kept = |column: &Vec<ValueOfRow>| {
+            column.iter().copied().filter(|entry| keep(entry.row as usize)).collect()
+        };
         Self {
             rows: self.rows.iter().copied().filter(|&row| keep(row as usize)).collect(),
             columns: self.columns.iter().map(kept).collect(),
@@ -121,7 +122,7 @@ struct Scan {
 }
 
 impl Scan {
-    fn new(column: &[Entry], tallies: &[Tally], total: Tally) -> Self {
+    fn new(column: &[ValueOfRow], tallies: &[Tally], total: Tally) -> Self {
         let mut scan = Self::default();
         let mut best_purity = 0.0;
         let mut previous = f64::NAN;

@@ -36,7 +36,7 @@ pub struct ForestSpec<'a> {
     pub codes: &'a Matrix<u16>,
     /// Centred on each algorithm's mean; NaN is unknown.
     pub targets: &'a Sparse<f32>,
-    /// Each row's group, numbered from 0 without gaps.
+    /// Each row's group, numbered consecutively from 0.
     pub groups: &'a [u32],
     pub trees: usize,
     /// The share of the columns that a node tries.

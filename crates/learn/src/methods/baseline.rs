@@ -32,7 +32,8 @@ impl Baseline {
         if mean_ranks.iter().all(|rank| rank.is_nan()) {
             mean_ranks = Prediction::lowest_first(costs.clone()).ranks;
         }
-        let best_value = if totals.has_gaps() { head_to_head_winner() } else { position_of_lowest(costs) };
+        let best_value =
+            if totals.has_missing_runs() { head_to_head_winner() } else { position_of_lowest(costs) };
         let single_best = best_value.or_else(|| position_of_lowest(mean_ranks.iter().copied())).unwrap_or(0);
         Self { mean_ranks, label_shares: totals.labels.means(), single_best }
     }

@@ -16,7 +16,7 @@ pub(super) fn rounding(width: usize) -> f64 {
 pub(super) type Skip<'a> = &'a (dyn Fn(usize, u32) -> bool + Sync);
 
 #[derive(Clone, Copy)]
-struct Candidate {
+struct NearItem {
     squared: f32,
     item: u32,
 }
@@ -34,7 +34,7 @@ pub(super) struct Candidates<'a> {
     pub norm: f64,
     /// No point at a greater squared f32 distance matters.
     pub limit: f32,
-    found: Vec<Candidate>,
+    found: Vec<NearItem>,
     prune_at: usize,
 }
 
@@ -63,7 +63,7 @@ impl<'a> Candidates<'a> {
         }
         // Items at one point are in the order of their names, so only the first k can win.
         for &item in items.iter().filter(|&&item| !(self.skip)(self.number, item)).take(self.k) {
-            self.found.push(Candidate { squared, item });
+            self.found.push(NearItem { squared, item });
         }
         if self.found.len() >= self.prune_at {
             self.prune();

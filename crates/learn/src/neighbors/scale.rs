@@ -35,7 +35,7 @@ const NEGLIGIBLE: f64 = 1e-9;
 
 /// Stores hold these by their position, so a new one goes last.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-enum Axis {
+enum FeatureScale {
     /// Constant but for rounding, or wholly missing.
     Ignored,
     Linear {
@@ -58,14 +58,14 @@ enum Axis {
 /// One mapping per feature.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Scale {
-    axes: Vec<Axis>,
+    axes: Vec<FeatureScale>,
 }
 
 impl Scale {
     pub fn fit(scaling: Scaling, features: &Matrix) -> Self {
         let fit = |first: usize| {
             let columns = known_values(features, first).into_iter();
-            columns.map(move |known| Axis::fit(scaling, known, features.row_count()))
+            columns.map(move |known| FeatureScale::fit(scaling, known, features.row_count()))
         };
         let firsts = (0..features.column_count()).into_par_iter().step_by(COLUMNS_TOGETHER);
         Self { axes: firsts.flat_map_iter(fit).collect() }
@@ -78,13 +78,13 @@ impl Scale {
 
     /// This scale, followed by 0/1 columns that stay as they are.
     pub fn with_indicators(&self, count: usize) -> Self {
-        let indicator = Axis::Linear { median: 0.0, origin: 0.0, unit: 1.0 };
+        let indicator = FeatureScale::Linear { median: 0.0, origin: 0.0, unit: 1.0 };
         Self { axes: self.axes.iter().cloned().chain(std::iter::repeat_n(indicator, count)).collect() }
     }
 
     /// Whether no feature tells problems apart.
     pub fn ignores_all(&self) -> bool {
-        self.axes.iter().all(|axis| *axis == Axis::Ignored)
+        self.axes.iter().all(|axis| *axis == FeatureScale::Ignored)
     }
 
     pub fn apply(&self, features: &[f64]) -> Vec<f64> {
@@ -114,7 +114,7 @@ fn known_values(features: &Matrix, first: usize) -> Vec<Vec<f64>> {
     columns
 }
 
-impl Axis {
+impl FeatureScale {
     fn fit(scaling: Scaling, mut known: Vec<f64>, problems: usize) -> Self {
         let extreme = |values: &[f64], pick: fn(f64, f64) -> f64| values.iter().copied().reduce(pick);
         let (Some(lowest), Some(highest)) = (extreme(&known, f64::min), extreme(&known, f64::max)) else {

@@ -52,12 +52,12 @@ fn highest_score(candidates: &Candidates<'_>) -> f32 {
 pub(super) struct Tile<S: Simd, const VECTORS: usize> {
     simd: S,
     /// Only those on which some query is not 0. Padding and constant features add nothing to a score.
-    axes: Vec<Axis<S, VECTORS>>,
+    axes: Vec<Coordinate<S, VECTORS>>,
     /// Each query's highest score that matters. No score passes in a lane without a query.
     pub thresholds: Lanes<S, VECTORS>,
 }
 
-struct Axis<S: Simd, const VECTORS: usize> {
+struct Coordinate<S: Simd, const VECTORS: usize> {
     index: usize,
     /// The queries' coordinates times -2.
     factors: Lanes<S, VECTORS>,
@@ -69,8 +69,8 @@ impl<S: Simd, const VECTORS: usize> Tile<S, VECTORS> {
     #[inline(always)]
     pub fn new(simd: S, queries: &[Candidates<'_>]) -> Self {
         let zeros = [simd.splat_f32s(0.0); VECTORS];
-        let mut axes: Vec<Axis<S, VECTORS>> =
-            (0..queries[0].query.len()).map(|index| Axis { index, factors: zeros }).collect();
+        let mut axes: Vec<Coordinate<S, VECTORS>> =
+            (0..queries[0].query.len()).map(|index| Coordinate { index, factors: zeros }).collect();
         for (lane, candidates) in queries.iter().enumerate() {
             for (axis, value) in axes.iter_mut().zip(&candidates.query) {
                 floats_mut::<S>(&mut axis.factors)[lane] = -2.0 * value;
@@ -117,7 +117,7 @@ impl<S: Simd, const VECTORS: usize> Tile<S, VECTORS> {
             points[point] = &block[place * width..][..width];
             sums[point] = [simd.splat_f32s(norms[place]); VECTORS];
         }
-        for &Axis { index, factors } in &self.axes {
+        for &Coordinate { index, factors } in &self.axes {
             for point in 0..POINTS {
                 let coordinate = simd.splat_f32s(points[point][index]);
                 for vector in 0..VECTORS {
@@ -135,7 +135,7 @@ impl<S: Simd, const VECTORS: usize> Tile<S, VECTORS> {
         let simd = self.simd;
         let (low, high) = corners.split_at(corners.len() / 2);
         let mut sums = [simd.splat_f32s(0.0); VECTORS];
-        for &Axis { index, factors } in &self.axes {
+        for &Coordinate { index, factors } in &self.axes {
             // The box is scaled by -2 as the queries are, which turns it over.
             let lowest = simd.splat_f32s(-2.0 * high[index]);
             let highest = simd.splat_f32s(-2.0 * low[index]);

@@ -30,7 +30,7 @@ impl Regrets {
 
         let in_spreads =
             regrets.map(|row, _, regret| if spreads[row] > 0.0 { regret / spreads[row] } else { 1.0 });
-        // One imagined run of average regret keeps a lucky run from looking like a habit.
+        // A prior count of one run of average regret keeps a lucky run from looking like a habit.
         let cautious_mean = |cells: Vec<f64>| (cells.iter().sum::<f64>() + 1.0) / (cells.len() + 1) as f64;
         let mut table = Self {
             known: regrets.map(|row, _, regret| in_common_unit(row, regret) as f32),

@@ -9,12 +9,12 @@ use whichalgo_core::stats::summary::{quantile, share_below, sorted_known};
 const FAMILY_VARIANCE: f64 = 0.5;
 /// What only an algorithm's own runs can tell. It also keeps covariance matrices positive definite.
 const NAME_VARIANCE: f64 = 0.05;
-/// How fast likeness falls with the mean squared distance over a family's parameters.
+/// How fast the kernel falls with the mean squared distance over a family's parameters.
 const STEEPNESS: f64 = 5.0;
 /// Among more parameters than this, the mean distance blurs the few that matter. The covariance is then partly a
 /// sum over single parameters.
 const RESOLVED_PARAMETERS: f64 = 5.0;
-/// How fast likeness falls with the squared distance in a single parameter.
+/// How fast the kernel falls with the squared distance in a single parameter.
 const SINGLE_STEEPNESS: f32 = 10.0;
 /// The squared distance between two categories, where a parameter's numbers span 1.
 const CATEGORY_DISTANCE: f32 = 0.5;
@@ -57,16 +57,16 @@ impl Point {
             return 0.0;
         }
         let mut total_distance = 0.0;
-        let mut total_likeness = 0.0;
+        let mut kernel_sum = 0.0;
         for (own, other) in self.coordinates.iter().zip(&other.coordinates) {
             let apart = own.place - other.place;
             let distance = apart * apart + if own.kind == other.kind { 0.0 } else { CATEGORY_DISTANCE };
             total_distance += distance;
-            total_likeness += 1.0 / (1.0 + SINGLE_STEEPNESS * distance);
+            kernel_sum += 1.0 / (1.0 + SINGLE_STEEPNESS * distance);
         }
         let parameters = self.coordinates.len().max(1) as f64;
         let joint = libm::exp(-STEEPNESS * f64::from(total_distance) / parameters);
-        let single = f64::from(total_likeness) / parameters;
+        let single = f64::from(kernel_sum) / parameters;
         let joint_share = (RESOLVED_PARAMETERS / parameters).min(1.0);
         FAMILY_VARIANCE + joint_share * joint + (1.0 - joint_share) * single
     }
@@ -74,7 +74,7 @@ impl Point {
 
 /// The values that one parameter takes in one family.
 #[derive(Debug, Default)]
-struct Axis {
+struct Domain {
     /// The distinct numbers in order, or quantiles of them.
     numbers: Vec<f64>,
     categories: BTreeMap<String, u32>,
@@ -82,7 +82,7 @@ struct Axis {
     uses: usize,
 }
 
-impl Axis {
+impl Domain {
     fn add(&mut self, value: &ParameterValue) {
         self.uses += 1;
         match value.as_number() {
@@ -129,7 +129,7 @@ impl Axis {
 struct Family {
     position: usize,
     members: usize,
-    axes: BTreeMap<String, Axis>,
+    axes: BTreeMap<String, Domain>,
 }
 
 /// The configurations of a scope's algorithms. No result has a part in them.
@@ -154,7 +154,7 @@ impl Configurations {
         }
         for (position, family) in families.values_mut().enumerate() {
             family.position = position;
-            family.axes.values_mut().for_each(Axis::finish);
+            family.axes.values_mut().for_each(Domain::finish);
         }
         let mut space = Self { families, points: Vec::new() };
         let points =

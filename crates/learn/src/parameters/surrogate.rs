@@ -20,8 +20,8 @@ use crate::TrainingSet;
 const AMPLE_RESULTS: usize = 100;
 const FOLDS: usize = 5;
 const MOST_FEATURE_TERMS: usize = 4;
-/// A name's mean cost is drawn towards 0 by this many imagined results.
-const IMAGINED_RESULTS: f64 = 3.0;
+/// A name's mean cost is drawn towards 0 as if by this many more results.
+const PRIOR_COUNT: f64 = 3.0;
 
 /// Predicts the cost of any configuration on any problem.
 #[derive(Debug)]
@@ -87,9 +87,9 @@ impl Surrogate {
 
     pub fn ranker(&self, points: &[Point]) -> Ranker {
         let effects_of = |point: &Point| -> Vec<f64> {
-            let likeness = self.landmarks.iter().map(|landmark| landmark.covariance(point));
-            let likeness = DVector::from_iterator(self.landmarks.len(), likeness);
-            self.terms.iter().map(|term| term.weights.dot(&likeness)).collect()
+            let kernel = self.landmarks.iter().map(|landmark| landmark.covariance(point));
+            let kernel = DVector::from_iterator(self.landmarks.len(), kernel);
+            self.terms.iter().map(|term| term.weights.dot(&kernel)).collect()
         };
         let effects: Vec<Vec<f64>> = points.par_iter().map(effects_of).collect();
         Ranker {
@@ -170,12 +170,12 @@ impl<'a> FoldedData<'a> {
     fn predict(&self, history: &'a History, terms: &[Term], means: &[f64]) -> HeldOut<'a> {
         let tried: Vec<&Point> =
             history.algorithms.iter().map(|&algorithm| &self.points[algorithm]).collect();
-        let likeness = covariances(&tried, &self.landmarks);
+        let kernel = covariances(&tried, &self.landmarks);
         let mut costs = DVector::zeros(tried.len());
         let mut by_terms = Vec::new();
         for term in terms {
             let factor = term.feature.map_or(1.0, |feature| self.features.row(history.row)[feature]);
-            costs += &likeness * &term.weights * factor;
+            costs += &kernel * &term.weights * factor;
             by_terms.push(costs.as_slice().to_vec());
         }
         by_terms.resize(MOST_FEATURE_TERMS + 1, costs.as_slice().to_vec());
@@ -195,7 +195,7 @@ fn folds(training: &TrainingSet, histories: &[History]) -> Vec<usize> {
 
 fn means_by_name<'a>(algorithms: usize, histories: impl Iterator<Item = &'a History>) -> Vec<f64> {
     let mut sums = vec![0.0; algorithms];
-    let mut counts = vec![IMAGINED_RESULTS; algorithms];
+    let mut counts = vec![PRIOR_COUNT; algorithms];
     for (&algorithm, cost) in histories.flat_map(|history| history.algorithms.iter().zip(&history.costs)) {
         sums[algorithm] += cost;
         counts[algorithm] += 1.0;

@@ -22,7 +22,7 @@ pub(super) struct Figures<'a> {
     /// The positions of the texts that have a digit.
     with_digits: Vec<usize>,
     word_rows: usize,
-    /// The rows of figures and of words, but not of gaps.
+    /// The rows of figures and of words, but not of missing values.
     known_rows: usize,
 }
 
@@ -32,7 +32,7 @@ impl<'a> Figures<'a> {
         let mut figures =
             Self { texts, counts, context, with_digits: Vec::new(), word_rows: 0, known_rows: 0 };
         for (position, (text, &rows)) in texts.iter().zip(counts).enumerate() {
-            if figures.is_gap(text) {
+            if figures.is_missing(text) {
                 continue;
             }
             figures.known_rows += rows;
@@ -45,11 +45,11 @@ impl<'a> Figures<'a> {
         (!figures.with_digits.is_empty() && 2 * figures.word_rows <= figures.known_rows).then_some(figures)
     }
 
-    fn is_gap(&self, text: &str) -> bool {
+    fn is_missing(&self, text: &str) -> bool {
         self.context.purpose == Purpose::Attribute && self.context.missing.among_numbers(text.trim())
     }
 
-    /// The figures that `parse` reads, unless it leaves more cells than can pass for gaps.
+    /// The figures that `parse` reads, unless it leaves more cells than can pass for missing values.
     pub fn parse<T>(&self, parse: impl Fn(&str) -> Option<T>) -> Option<Vec<Figure<'a, T>>> {
         let mut parsed = Vec::new();
         let mut slip_rows = 0;
@@ -64,14 +64,14 @@ impl<'a> Figures<'a> {
                 return None;
             }
         }
-        self.can_be_gaps(slip_rows, parsed.len()).then_some(parsed)
+        self.can_be_missing(slip_rows, parsed.len()).then_some(parsed)
     }
 
     fn are_rare(&self, rows: usize) -> bool {
         SLIP_RARITY * rows <= self.known_rows
     }
 
-    fn can_be_gaps(&self, slip_rows: usize, distinct_figures: usize) -> bool {
+    fn can_be_missing(&self, slip_rows: usize, distinct_figures: usize) -> bool {
         let unread_rows = slip_rows + self.word_rows;
         let fewest = if self.are_rare(unread_rows) { SLIP_RARITY } else { FEWEST_BESIDE_MANY_WORDS };
         unread_rows == 0 || (self.context.purpose == Purpose::Attribute && distinct_figures >= fewest)
@@ -91,7 +91,7 @@ impl<'a> Figures<'a> {
         }
         let unread = self.texts.iter().zip(&numbers).filter(|(_, number)| number.is_nan());
         let mut strays: Vec<String> =
-            unread.filter(|(text, _)| !self.is_gap(text)).map(|(&text, _)| text.into()).collect();
+            unread.filter(|(text, _)| !self.is_missing(text)).map(|(&text, _)| text.into()).collect();
         strays.sort_unstable();
         Some(Conversion { notation, numbers, strays, remark })
     }

@@ -47,7 +47,7 @@ impl Notation {
     }
 }
 
-/// What a column is read for. A target's words never pass for gaps, which would lose their rows.
+/// What a column is read for. A target's words never pass for missing values, which would lose their rows.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Purpose {
     Attribute,
@@ -69,7 +69,7 @@ pub(super) struct Conversion {
     pub notation: Notation,
     /// One for each text; NaN for a gap.
     pub numbers: Vec<f64>,
-    /// The texts that count as gaps, besides the usual words for one. They are sorted.
+    /// The texts that count as missing values, besides the usual words for one. They are sorted.
     pub strays: Vec<String>,
     /// What was done, to follow the column's name in a notice.
     remark: String,

@@ -81,10 +81,10 @@ impl Levels {
     /// None if no value repeats.
     pub fn fit(nominal: &Nominal) -> Option<Self> {
         let counts = nominal.counts();
-        let gaps = nominal.codes.len() - counts.iter().sum::<usize>();
+        let missing = nominal.codes.len() - counts.iter().sum::<usize>();
         let named = nominal.names.iter().map(Some).zip(counts);
         let mut frequent: Vec<_> =
-            named.chain([(None, gaps)]).filter(|&(_, rows)| rows >= FEWEST_ROWS).collect();
+            named.chain([(None, missing)]).filter(|&(_, rows)| rows >= FEWEST_ROWS).collect();
         frequent.sort_by_key(|&(_, rows)| Reverse(rows));
         let names: Vec<_> = frequent.into_iter().take(MOST_LEVELS).map(|(name, _)| name.cloned()).collect();
         if names.is_empty() {

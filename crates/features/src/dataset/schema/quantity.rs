@@ -15,7 +15,7 @@ use crate::dataset::values::Values;
 pub(super) struct Quantity {
     /// None for durations, which have no notation as text.
     notation: Option<Notation>,
-    /// The texts that stood for gaps, sorted.
+    /// The texts that stood for missing values, sorted.
     strays: Vec<String>,
 }
 
@@ -41,7 +41,7 @@ impl Quantity {
 
     /// Each row's number in the fitted unit; dates and durations are in seconds.
     pub fn read(&self, StoredColumn { column, storage }: StoredColumn) -> Result<Vec<f64>> {
-        // A column of gaps alone gets whatever type its library falls back on.
+        // A column of missing values alone gets whatever type its library falls back on.
         if storage != Storage::Text && !self.takes(storage) && column.distinct_up_to_two() > 0 {
             return Err(self.refusal(&column, storage));
         }
@@ -78,13 +78,13 @@ impl Quantity {
     }
 
     fn read_text(&self, text: &str) -> Option<f64> {
-        let is_gap = MissingWords::default().among_numbers(text.trim())
+        let is_missing = MissingWords::default().among_numbers(text.trim())
             || text.parse().is_ok_and(f64::is_infinite)
             || self.strays.binary_search_by(|stray| stray.as_str().cmp(text)).is_ok();
-        if is_gap { Some(f64::NAN) } else { self.notation.as_ref()?.read(text) }
+        if is_missing { Some(f64::NAN) } else { self.notation.as_ref()?.read(text) }
     }
 
-    /// New words are gaps where the training rows had words, and new slips where they had slips.
+    /// New words are missing values where the training rows had words, and new slips where they had slips.
     fn can_be_stray(&self, text: &str) -> bool {
         let has_digit = |text: &str| text.bytes().any(|byte| byte.is_ascii_digit());
         !numbers::is_number(text) && self.strays.iter().any(|stray| has_digit(stray) == has_digit(text))

@@ -19,7 +19,7 @@ const FURTHEST: f64 = 5.0;
 pub(super) struct DesignColumn {
     /// The place in the sample of the attribute that it comes from.
     pub attribute: usize,
-    /// Standardised and clipped for a numeric attribute, with gaps at 0; an indicator of a nominal value.
+    /// Standardised and clipped for a numeric attribute, with missing values at 0; an indicator of a nominal value.
     pub values: Vec<f64>,
     /// Each row's bin. The bins rise with the values, and hold about equally many rows.
     pub bins: Vec<u8>,

@@ -31,7 +31,7 @@ pub(super) fn extract(data: &Extraction, target: &[f64], family: Family) -> Resu
     })
 }
 
-/// With mean 0 and variance 1, and gaps at the mean. None for a constant.
+/// With mean 0 and variance 1, and missing values at the mean. None for a constant.
 fn standardized(mut numbers: Vec<f64>) -> Option<Vec<f64>> {
     let mean = whichalgo_core::stats::summary::mean(numbers.iter().copied());
     for number in &mut numbers {

@@ -3,7 +3,7 @@
 use super::split::{Case, TOLERANCE, Test};
 use crate::metafeatures::sample::Sample;
 
-/// A smaller part of a row is dropped, or many gaps and many branches would multiply the cases without bound.
+/// A smaller part of a row is dropped, or many missing values and many branches would multiply the cases without bound.
 const SMALLEST_PART: f64 = 1e-3;
 
 pub(in crate::metafeatures) struct Node {

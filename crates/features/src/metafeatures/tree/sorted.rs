@@ -15,7 +15,7 @@ pub(super) const CELLS_PER_TASK: usize = 20_000;
 
 /// A case with its level of one attribute. A sample's rows, and so its levels, fit 16 bits.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(in crate::metafeatures) struct Cell {
+pub(in crate::metafeatures) struct LevelOfCase {
     pub level: u16,
     /// The case's place among those of the node.
     case: u16,
@@ -26,7 +26,7 @@ pub(in crate::metafeatures) struct SortedCases {
     /// Each case's row.
     rows: Vec<u32>,
     /// For each attribute, the cases that have a value, by level.
-    by_attribute: Vec<Vec<Cell>>,
+    by_attribute: Vec<Vec<LevelOfCase>>,
 }
 
 impl SortedCases {
@@ -45,15 +45,16 @@ impl SortedCases {
         Self { rows, by_attribute }
     }
 
-    pub fn of_attribute(&self, attribute: usize) -> &[Cell] {
+    pub fn of_attribute(&self, attribute: usize) -> &[LevelOfCase] {
         &self.by_attribute[attribute]
     }
 }
 
-fn sort(attribute: &Attribute, rows: &[u32]) -> Vec<Cell> {
+fn sort(attribute: &Attribute, rows: &[u32]) -> Vec<LevelOfCase> {
     let codes = rows.iter().map(|&row| attribute.codes[row as usize]);
     let known = codes.zip(0..).filter(|&(code, _)| code != MISSING);
-    let mut cells: Vec<Cell> = known.map(|(code, case)| Cell { level: code as u16, case }).collect();
+    let mut cells: Vec<LevelOfCase> =
+        known.map(|(code, case)| LevelOfCase { level: code as u16, case }).collect();
     // A counting sort wins unless most of its counters would stay empty.
     if attribute.levels > 8 * cells.len() {
         cells.sort_unstable();
@@ -64,7 +65,7 @@ fn sort(attribute: &Attribute, rows: &[u32]) -> Vec<Cell> {
     for level in 1..starts.len() {
         starts[level] += starts[level - 1];
     }
-    let mut sorted = vec![Cell::default(); cells.len()];
+    let mut sorted = vec![LevelOfCase::default(); cells.len()];
     for cell in cells {
         let start = &mut starts[usize::from(cell.level)];
         sorted[*start as usize] = cell;
@@ -83,12 +84,12 @@ fn places_among(all: &[u32], kept: &[u32]) -> Vec<u16> {
 }
 
 /// Without a branch, as there is no telling which cells stay.
-fn keep(cells: &mut Vec<Cell>, places: &[u16]) {
+fn keep(cells: &mut Vec<LevelOfCase>, places: &[u16]) {
     let mut count = 0;
     for place in 0..cells.len() {
-        let Cell { level, case } = cells[place];
+        let LevelOfCase { level, case } = cells[place];
         let case = places[usize::from(case)];
-        cells[count] = Cell { level, case };
+        cells[count] = LevelOfCase { level, case };
         count += usize::from(case != DROPPED);
     }
     cells.truncate(count);
@@ -119,12 +120,12 @@ impl CaseTable {
     }
 
     #[inline]
-    pub fn class(&self, cell: Cell) -> usize {
+    pub fn class(&self, cell: LevelOfCase) -> usize {
         self.classes[usize::from(cell.case)].into()
     }
 
     #[inline]
-    pub fn weight(&self, cell: Cell) -> f64 {
+    pub fn weight(&self, cell: LevelOfCase) -> f64 {
         self.weights[usize::from(cell.case)]
     }
 

@@ -1,6 +1,6 @@
 //! C4.5's tests of one attribute (Quinlan 1993, with the thresholds of Quinlan 1996).
 
-use super::sorted::{CaseTable, Cell};
+use super::sorted::{CaseTable, LevelOfCase};
 use super::weight::Weight;
 use crate::dataset::MISSING;
 use crate::metafeatures::sample::Sample;
@@ -74,7 +74,7 @@ impl<'a> Splitter<'a> {
     }
 
     /// The attribute's test of highest gain, if it has one. `cells` are those of the cases in `table`.
-    pub fn split(&self, attribute: usize, cells: &[Cell], table: &CaseTable) -> Option<Split> {
+    pub fn split(&self, attribute: usize, cells: &[LevelOfCase], table: &CaseTable) -> Option<Split> {
         if cells.first()?.level == cells.last()?.level {
             return None;
         }
@@ -85,7 +85,12 @@ impl<'a> Splitter<'a> {
         }
     }
 
-    fn split_with<W: Weight>(&self, attribute: usize, cells: &[Cell], table: &CaseTable) -> Option<Split> {
+    fn split_with<W: Weight>(
+        &self,
+        attribute: usize,
+        cells: &[LevelOfCase],
+        table: &CaseTable,
+    ) -> Option<Split> {
         let term = |weight: f64| weight.term(&self.whole_terms);
         let by_class: Vec<W> = class_weights(cells, table);
         let known: f64 = by_class.iter().map(|&weight| weight.into()).sum();
@@ -103,7 +108,7 @@ impl<'a> Splitter<'a> {
         })
     }
 
-    fn by_level<W: Weight>(&self, cells: &[Cell], table: &CaseTable) -> Option<Division> {
+    fn by_level<W: Weight>(&self, cells: &[LevelOfCase], table: &CaseTable) -> Option<Division> {
         let mut division = Division { threshold: None, branch_terms: 0.0, class_terms: 0.0, candidates: 1 };
         let mut by_class = vec![W::default(); table.class_count()];
         let mut large_branches = 0;
@@ -126,7 +131,7 @@ impl<'a> Splitter<'a> {
     /// Moves the cases below the threshold level by level.
     fn at_best_threshold<W: Weight>(
         &self,
-        cells: &[Cell],
+        cells: &[LevelOfCase],
         table: &CaseTable,
         by_class: &[W],
         numbers: &[f64],
@@ -200,7 +205,7 @@ impl<W: Weight> ClassSides<W> {
 /// Updates the classes of the cells that have moved, or all if that is less work.
 fn update_classes<W: Weight>(
     classes: &mut [ClassSides<W>],
-    moved: &[Cell],
+    moved: &[LevelOfCase],
     table: &CaseTable,
     terms: &[f64],
 ) -> f64 {
@@ -211,7 +216,7 @@ fn update_classes<W: Weight>(
     }
 }
 
-fn class_weights<W: Weight>(cells: &[Cell], table: &CaseTable) -> Vec<W> {
+fn class_weights<W: Weight>(cells: &[LevelOfCase], table: &CaseTable) -> Vec<W> {
     if cells.len() == table.len() {
         return table.class_weights().iter().map(|&weight| W::from_total(weight)).collect();
     }

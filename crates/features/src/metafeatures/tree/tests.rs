@@ -12,7 +12,7 @@ use crate::dataset::{Dataset, DatasetOptions};
 use crate::metafeatures::FeatureOptions;
 use crate::metafeatures::sampling::Selection;
 
-/// Numeric, nominal and mixed; with and without gaps; 2 to 24 classes.
+/// Numeric, nominal and mixed; with and without missing values; 2 to 24 classes.
 const DATASETS: &str = "anneal.ORIG audiology autos balance-scale breast-cancer breast-w car colic credit-a credit-g \
     diabetes glass heart-c hepatitis ionosphere iris labor lymph primary-tumor sonar soybean vehicle vote zoo";
 

@@ -2,14 +2,14 @@
 
 use std::ops::{Add, AddAssign, Sub};
 
-use super::sorted::{CaseTable, Cell};
+use super::sorted::{CaseTable, LevelOfCase};
 use super::split::TOLERANCE;
 
 /// A count where every case is whole, which is several times quicker, and else a number.
 pub(super) trait Weight:
     Copy + Default + Into<f64> + Add<Output = Self> + Sub<Output = Self> + AddAssign
 {
-    fn of_case(table: &CaseTable, cell: Cell) -> Self;
+    fn of_case(table: &CaseTable, cell: LevelOfCase) -> Self;
 
     fn from_total(total: f64) -> Self;
 
@@ -19,7 +19,7 @@ pub(super) trait Weight:
 
 impl Weight for u32 {
     #[inline]
-    fn of_case(_: &CaseTable, _: Cell) -> Self {
+    fn of_case(_: &CaseTable, _: LevelOfCase) -> Self {
         1
     }
 
@@ -35,7 +35,7 @@ impl Weight for u32 {
 
 impl Weight for f64 {
     #[inline]
-    fn of_case(table: &CaseTable, cell: Cell) -> Self {
+    fn of_case(table: &CaseTable, cell: LevelOfCase) -> Self {
         table.weight(cell)
     }
 

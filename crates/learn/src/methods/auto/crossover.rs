@@ -8,7 +8,7 @@ use whichalgo_core::stats::ranks::average_ranks;
 use whichalgo_core::stats::summary::mean;
 
 use super::ensemble::EnsembleData;
-use super::measured::{Axis, Evidence};
+use super::measured::{Evidence, UnitScale};
 use super::residuals::RANK;
 use crate::forest::pooled;
 
@@ -24,7 +24,7 @@ struct Stop {
 /// Each algorithm that wins at all does so on one stretch of the feature.
 #[derive(Debug, Serialize, Deserialize)]
 pub(super) struct Crossover {
-    axis: Axis,
+    axis: UnitScale,
     /// In order.
     stops: Vec<Stop>,
 }
@@ -34,7 +34,7 @@ impl Crossover {
     pub fn find(features: &Matrix, data: &EnsembleData<'_>) -> Option<Self> {
         let winners: Vec<Option<usize>> =
             (0..features.row_count()).map(|row| sole_winner(data, row)).collect();
-        let mut axes = Axis::all(features);
+        let mut axes = UnitScale::all(features);
         axes.retain(|axis| features.rows().all(|row| !axis.place(row).is_nan()));
         let orders: BTreeSet<Vec<u32>> = axes.iter().map(|axis| order(features, axis.feature)).collect();
         // Among very few problems, unrelated features share an order by chance.
@@ -46,7 +46,7 @@ impl Crossover {
         candidates.find(|candidate| candidate.separates(&winners))
     }
 
-    fn along(axis: Axis, features: &Matrix, data: &EnsembleData<'_>) -> Self {
+    fn along(axis: UnitScale, features: &Matrix, data: &EnsembleData<'_>) -> Self {
         let place = |row: u32| axis.place(features.row(row as usize));
         let mut rows: Vec<u32> = (0..features.row_count() as u32).collect();
         rows.sort_by(|&a, &b| place(a).total_cmp(&place(b)));

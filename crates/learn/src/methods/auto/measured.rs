@@ -167,13 +167,13 @@ fn variance_among_twins(rows: &[(u64, u32)], residuals: &Residuals) -> f64 {
 
 /// Maps a feature's stored values to 0..1, by their logarithms where all are positive, as sizes are.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub(super) struct Axis {
+pub(super) struct UnitScale {
     pub feature: usize,
     lowest: f64,
     highest: f64,
 }
 
-impl Axis {
+impl UnitScale {
     /// One for each feature that varies.
     pub fn all(features: &Matrix) -> Vec<Self> {
         let axis = |feature: usize| {
@@ -197,14 +197,14 @@ impl Axis {
 #[derive(Debug, Serialize, Deserialize)]
 struct SmallStore {
     features: Matrix,
-    axes: Vec<Axis>,
+    axes: Vec<UnitScale>,
     /// By row, on those axes.
     points: Vec<Vec<f64>>,
 }
 
 impl SmallStore {
     fn new(features: &Matrix) -> Self {
-        let axes = Axis::all(features);
+        let axes = UnitScale::all(features);
         let points = (0..features.row_count()).map(|row| point(&axes, features.row(row))).collect();
         Self { features: features.clone(), axes, points }
     }
@@ -221,7 +221,7 @@ impl SmallStore {
     }
 }
 
-fn point(axes: &[Axis], features: &[f64]) -> Vec<f64> {
+fn point(axes: &[UnitScale], features: &[f64]) -> Vec<f64> {
     axes.iter().map(|axis| axis.place(features)).collect()
 }
 

@@ -18,7 +18,7 @@ const STIFFNESS: f64 = 0.1;
 
 /// The groups that validation holds out, for the rows of one ensemble.
 pub(super) struct ValidationGroups {
-    /// Numbered from 0 without gaps.
+    /// Numbered consecutively from 0.
     pub by_row: Vec<u32>,
     pub count: usize,
     /// The problems came in too few groups, so each is held out alone with its twins.
