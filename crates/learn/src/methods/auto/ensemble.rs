@@ -12,7 +12,7 @@ use super::leaders;
 use super::linear::{CrossFitted, Linear};
 use super::probabilities::{Labelled, Tails};
 use super::residuals::{Costs, Coverage, LABEL, LOSS, Outputs, RANK, Residuals, standardised};
-use super::soft_ranks::Yardstick;
+use super::soft_ranks::{Yardstick, has_timeouts};
 use super::stakes::Stakes;
 use super::validation::{FEWEST_GROUPS, ValidationGroups, ValidationSet, blended};
 use crate::forest::{Bins, ForestSpec, GrownForest, WeightForest, Weights, pooled};
@@ -220,9 +220,14 @@ impl<'a> EnsembleData<'a> {
         let mut ensemble = Ensemble {
             residuals: self.residuals.clone(),
             intervals: Intervals::new(&self.costs, &self.groups.by_row, &validation_rows, default),
-            stakes: relative
-                .is_none()
-                .then(|| Stakes::new(&self.costs, &self.residuals.priors, self.groups.count)),
+            stakes: relative.is_none().then(|| {
+                Stakes::new(
+                    &self.costs,
+                    &self.residuals.priors,
+                    self.groups.count,
+                    has_timeouts(self.training),
+                )
+            }),
             tails: Tails::default(),
             learners: None,
         };

@@ -92,6 +92,12 @@ fn are_runtimes(training: &TrainingSet) -> bool {
     !training.maximize && 10 * times.count() > values.len()
 }
 
+/// Whether the values are runtimes, and some of them penalties above the time that the run took.
+pub(super) fn has_timeouts(training: &TrainingSet) -> bool {
+    let mut runs = training.values.cells().iter().zip(training.runtimes.cells());
+    are_runtimes(training) && runs.any(|(value, seconds)| value > seconds)
+}
+
 /// The mean regret on these rows of the algorithm that is a quarter of the way from the runner-up to the last.
 ///
 /// The best may have none, and that of the worst may dwarf the differences that matter.

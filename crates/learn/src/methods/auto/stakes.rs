@@ -4,6 +4,7 @@
 //! their algorithms differ, while their ranks are predicted as well as any.
 
 use serde::{Deserialize, Serialize};
+use whichalgo_core::stats::ranks::position_of_lowest;
 use whichalgo_core::stats::summary::mean;
 
 use super::residuals::{Costs, Coverage, LOSS, Outputs, RANK};
@@ -13,6 +14,8 @@ use crate::forest::Weights;
 const FULL_STAKES: f64 = 0.1;
 /// The ranks can overturn a lead in mean cost of about this many standard errors.
 const STANDARD_ERRORS: f64 = 3.0;
+/// The same where timeouts are penalised, so that a mean rests on a few of them.
+const STANDARD_ERRORS_WITH_TIMEOUTS: f64 = 7.0;
 /// In standard deviations of the costs, for each of the ranks.
 const MOST_STEADYING: f64 = 0.4;
 
@@ -28,7 +31,7 @@ pub(super) struct Stakes {
 }
 
 impl Stakes {
-    pub fn new(costs: &Costs, priors: &[Outputs<f64>], groups: usize) -> Self {
+    pub fn new(costs: &Costs, priors: &[Outputs<f64>], groups: usize, has_timeouts: bool) -> Self {
         let lowest = |cells: &[f64]| cells.iter().copied().fold(f64::NAN, f64::min);
         let lowest_of_all = (costs.coverage == Coverage::EveryRun).then(|| lowest(costs.cells.cells()));
         let regret =
@@ -38,8 +41,14 @@ impl Stakes {
         let share = |regret: &f64| if usual > 0.0 { (regret / usual).max(0.0) as f32 } else { 1.0 };
         // Ranks from 1 to m have a standard deviation of about m / sqrt(12).
         let rank_weight = 12f64.sqrt() / costs.cells.column_count() as f64;
-        let steadying = STANDARD_ERRORS * agreement(priors) / (groups.max(1) as f64).sqrt();
-        let steadying = steadying.min(MOST_STEADYING);
+        let standard_error = 1.0 / (groups.max(1) as f64).sqrt();
+        let ranks_mislead = loss_of_best_rank(priors) > STANDARD_ERRORS * standard_error;
+        let strength = if has_timeouts && !ranks_mislead {
+            STANDARD_ERRORS_WITH_TIMEOUTS
+        } else {
+            STANDARD_ERRORS * agreement(priors)
+        };
+        let steadying = (strength * standard_error).min(MOST_STEADYING);
         Self { by_row: regrets.iter().map(share).collect(), rank_weight, steadying }
     }
 
@@ -67,6 +76,12 @@ impl Stakes {
     fn standard_rank(&self, outputs: Outputs<f64>) -> f64 {
         if outputs[RANK].is_nan() { 0.0 } else { self.rank_weight * outputs[RANK] }
     }
+}
+
+/// How much more the algorithm of best mean rank costs than that of least mean cost.
+fn loss_of_best_rank(priors: &[Outputs<f64>]) -> f64 {
+    let least = priors.iter().map(|prior| prior[LOSS]).fold(f64::NAN, f64::min);
+    position_of_lowest(priors.iter().map(|prior| prior[RANK])).map_or(0.0, |best| priors[best][LOSS] - least)
 }
 
 /// From 0 to 1, the share of the variance of the algorithms' mean costs that their mean ranks explain.
