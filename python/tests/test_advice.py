@@ -17,7 +17,7 @@ def test_three_lines_end_in_a_fitted_model(messy):
     advice = whichalgo.recommend(X, y)
     assert whichalgo.estimator(advice.pick).fit(X, y).score(X, y) > 0.9
     assert advice.pick in advice.recommended
-    assert set(advice["algorithm"]) >= set(whichalgo.configurations("classification"))
+    assert set(advice["algorithm"]) == set(whichalgo.configurations("classification"))
 
 
 @pytest.mark.parametrize(

@@ -29,7 +29,6 @@ def test_the_readmes_two_lines_fit_a_regressor_to_prices():
     assert whichalgo.recommend(X[:300], y[:300])["algorithm"] == advice["algorithm"]
 
 
-@pytest.mark.xfail(strict=True, reason="run tools/build-builtin tabular, and delete this mark")
 def test_the_default_store_knows_only_what_can_be_built():
     names = [*whichalgo.configurations("classification"), *whichalgo.configurations("regression")]
     assert sorted(whichalgo.open().algorithms) == sorted(names)
