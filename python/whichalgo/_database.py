@@ -149,7 +149,7 @@ class Database(_Reader):
 
     @with_keywords
     def remove(self, **options: Unpack[_options.Remove]) -> Table:
-        """Removes problems or algorithms, takes an ingest back, or clears given labels and ranks.
+        """Removes problems or algorithms, takes ingests back or expires them, or clears given labels.
 
         `problem=` with `algorithm=` removes only that algorithm's runs on that problem. An empty list
         selects nothing.

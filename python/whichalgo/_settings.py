@@ -390,6 +390,15 @@ class OfRemoval(TypedDict, total=False):
     ingest: Annotated[
         int | Sequence[int], "What these ingests added. The values that they replaced come back."
     ]
+    older_than: Annotated[
+        str, "Expires the ingests that are older than this, such as 90d. What a newer ingest also gave stays."
+    ]
+    keep_last: Annotated[
+        int,
+        "Expires all ingests but this many of the newest. With an age too, these stay however old they are.",
+    ]
+    source: Annotated[str, "Only the ingests of this source expire, and are counted."]
+    tag: Annotated[Mapping[str, str] | Names, "Only the ingests with this tag expire, and are counted."]
     labels: Annotated[bool, "The given labels, so that those derived from runs count again."]
     ranks: Annotated[bool, "The given ranks, so that those derived from runs count again."]
     models: Annotated[bool, "The saved models."]

@@ -126,7 +126,7 @@ class Transaction:
 
     @with_keywords
     def remove(self, **options: Unpack[_options.Removed]) -> None:
-        """Removes problems or algorithms, takes an ingest back, or clears given labels and ranks."""
+        """Removes problems or algorithms, takes ingests back or expires them, or clears given labels."""
         self._steps.remove(dict(options))
 
     @property

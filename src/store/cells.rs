@@ -35,6 +35,12 @@ impl Cells {
         self.spans == other.spans
     }
 
+    /// Whether it has a cell for each of `other`'s.
+    pub fn has_features_of(&self, other: &Self) -> bool {
+        let mut own = self.iter();
+        other.iter().all(|(wanted, _)| own.any(|(id, _)| id == wanted))
+    }
+
     pub fn len(&self) -> usize {
         self.values.len()
     }

@@ -143,6 +143,40 @@ impl Facts {
         }
     }
 
+    /// For each layer, oldest first, whether it is the last to name some value.
+    pub fn are_live(layers: &[Self]) -> Vec<bool> {
+        let mut named_later = Self::default();
+        let mut are_live = vec![false; layers.len()];
+        for (position, layer) in layers.iter().enumerate().rev() {
+            if !named_later.names_all_of(layer) {
+                are_live[position] = true;
+                named_later.overlay(layer.clone());
+            }
+        }
+        are_live
+    }
+
+    /// Whether these facts have a value, equal or not, for everything that `other` has one for.
+    fn names_all_of(&self, other: &Self) -> bool {
+        fn has_keys<K: Ord, T>(own: &BTreeMap<K, T>, other: &BTreeMap<K, T>) -> bool {
+            other.keys().all(|key| own.contains_key(key))
+        }
+        // Every field is named, so that a new one cannot be forgotten: its values would be lost.
+        #[rustfmt::skip]
+        let Self {
+            ingest: _, group: _, fold: _, file: _, target: _, feature_cost: _, extractor_version: _, task: _,
+            tags, features, labels, ranks, disagreements, step_costs, step_statuses,
+        } = other;
+        DETAILS.iter().all(|detail| (detail.get)(other).is_none() || (detail.get)(self).is_some())
+            && self.features.has_features_of(features)
+            && has_keys(&self.tags, tags)
+            && has_keys(&self.labels, labels)
+            && has_keys(&self.ranks, ranks)
+            && has_keys(&self.disagreements, disagreements)
+            && has_keys(&self.step_costs, step_costs)
+            && has_keys(&self.step_statuses, step_statuses)
+    }
+
     /// Whether `whole` has all the known values of these facts.
     pub fn is_part_of(&self, whole: &Self) -> bool {
         fn within<K: Ord, T: PartialEq>(part: &BTreeMap<K, T>, whole: &BTreeMap<K, T>) -> bool {

@@ -6,7 +6,7 @@
 //! |---|---|
 //! | Check an addition, and buffer it | `runs`, `facts`, `algorithms`, `steps`, `metrics`; from files, `import` |
 //! | Merge the buffers with the stored problems | `flush`, with `cells` and `run_merge` |
-//! | Change what is stored | `rename`, `removal`, `undo`, all through `edit` |
+//! | Change what is stored | `rename`, `removal`, `undo`, `expiry`, all through `edit` |
 //! | Copy another store in | `copy` and the files named after it |
 //! | Write the problems that changed | `rewrite`, with `usage` and `twins` |
 //! | Check the whole, derive, and report | `finish`, with `derived` |
@@ -21,6 +21,7 @@ mod copy_known;
 mod copy_named;
 pub(crate) mod derived;
 mod edit;
+mod expiry;
 mod facts;
 mod finish;
 mod flush;

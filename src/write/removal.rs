@@ -3,33 +3,27 @@
 use std::collections::BTreeSet;
 
 use whichalgo_core::error::{Result, bail, counted, list_names};
-use whichalgo_core::message::{Field, message, notice, setting};
+use whichalgo_core::message::{Field, notice};
 
 use super::flush::flush;
 use super::state::WriteState;
-use super::{Removal, algorithms, edit, steps, undo};
+use super::{Removal, algorithms, edit, expiry, steps, undo};
 use crate::store::{Facts, RunLog, RunRow, StoredProblem};
 
 pub(super) fn remove(write: &mut WriteState<'_>, removal: &Removal) -> Result<()> {
-    if removal.force && removal.ingests.is_none() {
-        bail!(message![setting("force"), " has no effect without ", setting("ingest"), "; leave it out"]);
-    }
-    if let (Some(ingests), Some(other)) = (&removal.ingests, removal.first_selection()) {
-        if ingests.is_empty() {
-            return Ok(());
-        }
-        bail!(message![
-            setting("ingest"),
-            " takes back a whole ingest, which ",
-            setting(other),
-            " cannot narrow; give one of them"
-        ]);
+    removal.check()?;
+    if removal.ingests.is_some() && removal.first_selection().is_some() {
+        // The list of ingests is empty, and so selects nothing.
+        return Ok(());
     }
     write.all_or_nothing(|write| remove_each(write, removal))
 }
 
 fn remove_each(write: &mut WriteState<'_>, removal: &Removal) -> Result<()> {
     undo::take_back(write, removal.ingests.as_deref().unwrap_or_default(), removal.force)?;
+    if removal.expiry.limit().is_some() {
+        expiry::expire(write, &removal.expiry)?;
+    }
     match &removal.problems {
         Some(problems) if removal.is_part_of_problems() => {
             let part = part_of(write, removal)?;

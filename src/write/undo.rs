@@ -28,7 +28,7 @@ pub(super) fn take_back(write: &mut WriteState<'_>, ingests: &[u64], force: bool
         };
         undone.insert(id, record);
     }
-    let undo = Undo { ingests: undone.keys().copied().collect(), force, catalog: write.catalog.clone() };
+    let undo = Undo::new(undone.keys().copied().collect(), force, &write.catalog);
     undo.require_none_relies(&others)?;
     write.all_or_nothing(|write| apply_undo(write, &undo, &undone, &mut others))
 }
@@ -120,7 +120,8 @@ fn restore_direction(write: &mut WriteState<'_>, metric: &str, stated: &StatedSe
     Ok(())
 }
 
-struct Undo {
+/// Takes the rows of some ingests out of problems.
+pub(super) struct Undo {
     ingests: BTreeSet<u32>,
     force: bool,
     catalog: Catalog,
@@ -133,7 +134,11 @@ enum Obstacle {
 }
 
 impl Undo {
-    fn covers(&self, ingest: u32) -> bool {
+    pub fn new(ingests: BTreeSet<u32>, force: bool, catalog: &Catalog) -> Self {
+        Self { ingests, force, catalog: catalog.clone() }
+    }
+
+    pub fn covers(&self, ingest: u32) -> bool {
         self.ingests.contains(&ingest)
     }
 
@@ -185,6 +190,14 @@ impl Undo {
             replayed => replayed?,
         };
         Ok(())
+    }
+
+    /// The other ingests' rows, each with the repetition that it has.
+    pub fn without_moving_runs(&self, problem: &StoredProblem) -> Result<RunLog> {
+        if problem.runs.rows.iter().any(|row| row.role().shadows()) {
+            return self.replay(&problem.record.name, &problem.runs, false);
+        }
+        Ok(problem.runs.filter(|row| !self.covers(row.ingest)))
     }
 
     /// Adds the other ingests' rows to an empty log again. Unless `is_exact`, every row keeps its repetition.

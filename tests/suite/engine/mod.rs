@@ -7,6 +7,7 @@ mod configurations;
 mod damage;
 mod descriptions;
 mod evaluation;
+mod expiry;
 #[cfg(feature = "internals")]
 mod faults;
 #[cfg(feature = "internals")]

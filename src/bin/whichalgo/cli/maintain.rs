@@ -102,10 +102,10 @@ impl Retire {
     }
 }
 
-/// Remove problems or algorithms, take an ingest back, or clear given labels and ranks
+/// Remove problems or algorithms, take an ingest back, expire old ones, or clear given labels and ranks
 #[derive(Args)]
 #[command(
-    after_help = "Examples:\n  whichalgo remove --store lab.whichalgo --ingest 7\n  whichalgo remove --store lab.whichalgo --labels --ranks\n\n\
+    after_help = "Examples:\n  whichalgo remove --store lab.whichalgo --ingest 7\n  whichalgo remove --store lab.whichalgo --older-than 90d --keep-last 10\n  whichalgo remove --store lab.whichalgo --labels --ranks\n\n\
         The flags narrow each other: --problem P --algorithm A removes A's runs on P."
 )]
 pub(super) struct Remove {}
