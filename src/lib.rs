@@ -73,6 +73,7 @@ pub use whichalgo_core::algorithm::{Algorithm, FeatureStep, ParameterValue};
 pub use whichalgo_core::control::{Control, Progress};
 pub use whichalgo_core::error::{Error, ErrorKind, Result};
 pub use whichalgo_core::facts::{Direction, Problem, Run};
+pub use whichalgo_core::feature::FeatureValue;
 pub use whichalgo_core::message::{Field, Notice, NoticeKind, Remedy};
 pub use whichalgo_core::objective::{FailureScore, LabelTest, Objective};
 pub use whichalgo_core::vocabulary::Unit;

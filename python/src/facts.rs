@@ -1,8 +1,9 @@
 //! Runs, problems, algorithms and feature steps, each as a step of a transaction.
 
 use pyo3::prelude::*;
-use pyo3::types::PyString;
-use whichalgo::{Algorithm, FeatureStep, ParameterValue, Problem, Result, Run, Transaction};
+use pyo3::pybacked::PyBackedStr;
+use pyo3::types::{PyFloat, PyInt, PyString};
+use whichalgo::{Algorithm, FeatureStep, FeatureValue, ParameterValue, Problem, Result, Run, Transaction};
 
 use crate::keywords::{Builder, Keyword, Keywords};
 
@@ -36,7 +37,7 @@ pub fn run(keywords: &mut Keywords<'_>) -> PyResult<Step> {
 
 pub fn problem(keywords: &mut Keywords<'_>) -> PyResult<Step> {
     let name: String = keywords.required("name")?;
-    let features = keywords.mapping::<f64>("features")?;
+    let features = keywords.mapping::<GivenFeature>("features")?;
     let task: Option<String> = keywords.one("task")?;
     let group: Option<String> = keywords.one("group")?;
     let fold = keywords.one("fold")?;
@@ -52,7 +53,7 @@ pub fn problem(keywords: &mut Keywords<'_>) -> PyResult<Step> {
             .with(group.as_deref(), Problem::group)
             .with(fold, Problem::fold)
             .with(feature_cost, Problem::feature_cost)
-            .with_each(&features, |problem, (name, value)| problem.feature(name, *value))
+            .features(features.iter().map(|(name, given)| (name.as_str(), given.value())))
             .with_each(&step_costs, |problem, (step, seconds)| problem.step_cost(step, *seconds))
             .with_each(&step_statuses, |problem, (step, status)| problem.step_status(step, status))
             .with_each(&tags, |problem, (key, value)| problem.tag(key, value))
@@ -102,6 +103,41 @@ impl Keyword for ParameterValue {
             Some(Self::Number(whole as f64))
         } else {
             value.extract::<f64>().ok().map(Self::from)
+        }
+    }
+}
+
+/// A feature's value, which keeps its text alive.
+pub enum GivenFeature {
+    Number(f64),
+    Text(PyBackedStr),
+    Boolean(bool),
+}
+
+impl GivenFeature {
+    pub fn value(&self) -> FeatureValue<'_> {
+        match self {
+            Self::Number(number) => FeatureValue::Number(*number),
+            Self::Text(text) => FeatureValue::Category(text),
+            Self::Boolean(flag) => FeatureValue::Boolean(*flag),
+        }
+    }
+
+    pub fn values(given: &[Self]) -> Vec<FeatureValue<'_>> {
+        given.iter().map(Self::value).collect()
+    }
+}
+
+impl Keyword for GivenFeature {
+    const EXPECTED: &'static str = "numbers, strings, booleans and None";
+
+    fn from_value(value: &Bound<'_, PyAny>) -> Option<Self> {
+        if value.is_instance_of::<PyFloat>() || value.is_exact_instance_of::<PyInt>() {
+            value.extract().ok().map(Self::Number)
+        } else if value.is_instance_of::<PyString>() {
+            value.extract().ok().map(Self::Text)
+        } else {
+            value.extract().ok().map(Self::Boolean).or_else(|| f64::from_value(value).map(Self::Number))
         }
     }
 }

@@ -6,6 +6,7 @@ use whichalgo::{Options, PortfolioOptions, Queries, ScheduleOptions, ScheduleSte
 
 use crate::answer::Answer;
 use crate::call::Call;
+use crate::facts::GivenFeature;
 use crate::keywords::Builder;
 use crate::messages::{self, exception};
 use crate::queries::NewProblems;
@@ -65,7 +66,7 @@ impl Scheduler {
 
     /// Runs on the calling thread, as a selector's pick does.
     fn rest<'py>(&self, features: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyList>> {
-        let steps = self.0.rest(&feature_values(features)?).map_err(exception)?;
+        let steps = self.0.rest_with(&GivenFeature::values(&feature_values(features)?)).map_err(exception)?;
         PyList::new(features.py(), steps.iter().map(fields))
     }
 

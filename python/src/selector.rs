@@ -5,26 +5,29 @@ use pyo3::types::{PyDict, PySet, PyString};
 use whichalgo::SelectorOptions;
 
 use crate::call::Call;
-use crate::keywords::Keyword;
+use crate::facts::GivenFeature;
+use crate::keywords::{Keyword, convert_all};
 use crate::messages::{self, exception, misuse};
 use crate::store::Store;
 
 #[pyclass(frozen, module = "whichalgo._native")]
 pub struct Selector(whichalgo::Selector);
 
-/// Numbers, with NaN for `None`.
-pub fn feature_values(features: &Bound<'_, PyAny>) -> PyResult<Vec<f64>> {
+/// One value per feature, with NaN for `None`.
+pub fn feature_values(features: &Bound<'_, PyAny>) -> PyResult<Vec<GivenFeature>> {
     let refuse = |found: &Bound<'_, PyAny>| {
-        misuse(format!("expected one number per feature, found {found:?}; give None for an unknown one"))
+        misuse(format!(
+            "expected one number, string or boolean per feature, found {found:?}; give None for an unknown one"
+        ))
     };
-    let number = |item: PyResult<Bound<'_, PyAny>>| {
+    let value = |item: PyResult<Bound<'_, PyAny>>| {
         let item = item?;
-        f64::from_value(&item).ok_or_else(|| refuse(&item))
+        GivenFeature::from_value(&item).ok_or_else(|| refuse(&item))
     };
     if features.is_instance_of::<PyString>() || features.is_instance_of::<PySet>() {
         return Err(refuse(features));
     }
-    features.try_iter().map_err(|_| refuse(features))?.map(number).collect()
+    features.try_iter().map_err(|_| refuse(features))?.map(value).collect()
 }
 
 #[pymethods]
@@ -41,8 +44,18 @@ impl Selector {
     }
 
     /// Runs on the calling thread and keeps the GIL: handing either over costs more than a pick.
-    fn pick(&self, features: &Bound<'_, PyAny>) -> PyResult<(&str, f64, bool)> {
-        let choice = self.0.pick(&feature_values(features)?).map_err(exception)?;
+    fn pick(
+        &self,
+        features: &Bound<'_, PyAny>,
+        among: Option<Bound<'_, PyAny>>,
+    ) -> PyResult<(&str, f64, bool)> {
+        let given = feature_values(features)?;
+        let features = GivenFeature::values(&given);
+        let choice = match among {
+            Some(among) => self.0.pick_among(&features, &convert_all::<String>("among", among)?),
+            None => self.0.pick_with(&features),
+        };
+        let choice = choice.map_err(exception)?;
         Ok((choice.algorithm, choice.probability, choice.explored))
     }
 

@@ -156,12 +156,12 @@ def test_a_selector_explores_and_says_how_likely_its_choice_was(lab):
     [
         ([1], "1 values for 2 features"),
         ([1, np.inf], "f_rows.*infinite"),
-        ([1, "many"], "found 'many'"),
-        ("12", "one number per feature"),
-        ({1, 2}, "one number per feature"),
-        (np.ones((2, 1)), "one number per feature"),
+        ([1, "many"], '"many" is not a number'),
+        ("12", "one number, string or boolean per feature"),
+        ({1, 2}, "one number, string or boolean per feature"),
+        (np.ones((2, 1)), "one number, string or boolean per feature"),
         ({"f_rose": 1}, "no feature 'f_rose'"),
-        (None, "one number per feature"),
+        (None, "one number, string or boolean per feature"),
     ],
 )
 def test_a_selector_refuses_what_is_no_row_of_features(features, message, lab):

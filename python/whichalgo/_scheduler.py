@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple
 from . import _native
 from ._errors import of_kind
 from ._messages import Notice
-from ._selector import Features, as_list
+from ._selector import Features, FeatureValue, as_list
 
 
 class ScheduleStep(NamedTuple):
@@ -39,7 +39,7 @@ class Scheduler:
     def rest(self, features: Features = ()) -> list[ScheduleStep]:
         """The runs for a problem that the opening has not solved.
 
-        `features` are numbers in the order of `feature_names`, or a dictionary that has those names among
+        `features` are values in the order of `feature_names`, or a dictionary that has those names among
         its own. `None` and NaN are features that could not be computed.
         """
         values = _values(features, self._feature_names)
@@ -66,7 +66,7 @@ class Scheduler:
         return self._native.notices
 
 
-def _values(features: Any, names: list[str]) -> Iterable[float | None]:
+def _values(features: Any, names: list[str]) -> Iterable[FeatureValue]:
     """A step may give more features than the schedule uses, so other names are no mistake."""
     if not hasattr(features, "items"):
         return as_list(features)

@@ -7,7 +7,8 @@ from . import _native
 from ._errors import of_kind
 from ._messages import Notice
 
-Features: TypeAlias = Iterable[float | None] | Mapping[str, float | None]
+FeatureValue: TypeAlias = float | str | bool | None
+Features: TypeAlias = Iterable[FeatureValue] | Mapping[str, FeatureValue]
 
 
 class Choice(NamedTuple):
@@ -30,13 +31,15 @@ class Selector:
         self._native = native
         self._unknown = dict.fromkeys(native.feature_names)
 
-    def pick(self, features: Features) -> Choice:
+    def pick(self, features: Features, among: Iterable[str] | None = None) -> Choice:
         """The algorithm for one request.
 
-        `features` are numbers in the order of `feature_names`, or a dictionary or pandas series by name.
-        `None`, NaN and a name that is left out are unknown.
+        `features` are numbers, strings and booleans in the order of `feature_names`, or a dictionary or
+        pandas series by name. `None`, NaN and a name that is left out are unknown.
+
+        `among` names the algorithms that can serve this request. Exploration keeps to them too.
         """
-        return Choice(*self._native.pick(_in_order(features, self._unknown)))
+        return Choice(*self._native.pick(_in_order(features, self._unknown), among))
 
     @property
     def feature_names(self) -> list[str]:
@@ -54,13 +57,13 @@ class Selector:
         return self._native.notices
 
 
-def as_list(features: Any) -> Iterable[float | None]:
+def as_list(features: Any) -> Iterable[FeatureValue]:
     """A NumPy array is read fastest as a list."""
-    values: Iterable[float | None] = features.tolist() if hasattr(features, "tolist") else features
+    values: Iterable[FeatureValue] = features.tolist() if hasattr(features, "tolist") else features
     return values
 
 
-def _in_order(features: Any, unknown: dict[str, Any]) -> Iterable[float | None]:
+def _in_order(features: Any, unknown: dict[str, Any]) -> Iterable[FeatureValue]:
     """The values of the features in the order of `unknown`, which maps each name to `None`."""
     if not hasattr(features, "items"):
         return as_list(features)

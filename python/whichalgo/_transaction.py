@@ -65,7 +65,7 @@ class Transaction:
     def add_problem(
         self,
         name: str,
-        features: Mapping[str, float | None] | None = None,
+        features: Mapping[str, float | str | bool | None] | None = None,
         **options: Unpack[_options.Problem],
     ) -> None:
         """Adds facts about a problem, such as `features` by name. They join what the store holds."""

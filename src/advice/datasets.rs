@@ -48,6 +48,7 @@ pub(crate) fn queries_for(snapshot: &Snapshot, dataset: &Dataset, options: &Opti
         .families(if families.is_empty() { Family::ALL } else { &families })
         .seed(options.seed)
         .control(options.control.clone());
-    let queries = Queries::from_features(&[dataset.features(&extraction)?])?;
-    Ok(Queries { constant_scores: constant_scores(dataset), ..queries })
+    let mut queries = Queries::from_features(&[dataset.features(&extraction)?])?;
+    queries.constant_scores = constant_scores(dataset);
+    Ok(queries)
 }

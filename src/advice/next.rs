@@ -176,7 +176,7 @@ impl<'a> PlanRequest<'a> {
         let mut notices = [self.notices.as_slice(), &trials.notices, &of_training].concat();
         notices.extend(planner.notice());
 
-        let problems = new_problems(scope, queries, trials, &mut notices);
+        let problems = new_problems(scope, queries, trials, &mut notices)?;
         let usual_count = if trials.budget.is_some() { usize::MAX } else { STEPS };
         let count = trials.steps.unwrap_or(usual_count).min(algorithms.columns.len());
         let stage = options.control.stage("planning", problems.len());
@@ -246,11 +246,13 @@ fn new_problems<'a>(
     queries: Option<&'a Queries>,
     trials: &'a Trials,
     notices: &mut Vec<Notice>,
-) -> Vec<NewProblem<'a>> {
+) -> Result<Vec<NewProblem<'a>>> {
     let mut problems = Vec::new();
-    for (name, row) in queries.into_iter().flat_map(Queries::rows) {
-        let runs = trials.by_problem.get(name).map_or(&[][..], Vec::as_slice);
-        problems.push(NewProblem { name, features: Some(scope.align(row)), runs });
+    if let Some(queries) = queries {
+        for (row, name) in queries.problems.iter().enumerate() {
+            let runs = trials.by_problem.get(name).map_or(&[][..], Vec::as_slice);
+            problems.push(NewProblem { name, features: Some(scope.encode(queries, row)?), runs });
+        }
     }
     let named: BTreeSet<&str> = problems.iter().map(|problem| problem.name).collect();
     let only_one_each = problems.len() == 1 && trials.by_problem.len() == 1;
@@ -269,5 +271,5 @@ fn new_problems<'a>(
     if problems.is_empty() {
         problems.push(NewProblem { name: ANY_PROBLEM, features: None, runs: &[] });
     }
-    problems
+    Ok(problems)
 }

@@ -113,9 +113,13 @@ pub(super) fn query_notices(
             ]
         ));
     }
-    let is_blank =
-        |row: &[f64]| scope.features.len() > 0 && scope.align(row).iter().all(|value| value.is_nan());
-    let blank: Vec<&str> = queries.rows().filter_map(|(name, row)| is_blank(row).then_some(name)).collect();
+    let mut blank = Vec::new();
+    for (row, name) in queries.problems.iter().enumerate() {
+        let codes = scope.encode(queries, row)?;
+        if !codes.is_empty() && codes.iter().all(|code| code.is_nan()) {
+            blank.push(name.as_str());
+        }
+    }
     if !blank.is_empty() {
         let notice = notice!(
             MissingFeatures,

@@ -180,7 +180,8 @@ impl<'a> NeighborSearch<'a> {
         novelty_threshold: f64,
         answer: &(dyn Fn(&Query<'_>) -> Result<Answer> + Sync),
     ) -> Result<Vec<Answer>> {
-        let features: Vec<Vec<f64>> = rows.iter().map(|&row| self.scope.align(queries.row(row))).collect();
+        let features: Vec<Vec<f64>> =
+            rows.iter().map(|&row| self.scope.encode(queries, row)).collect::<Result<_>>()?;
         let found = self.nearest_each(&features, k.min(self.problem_count()))?;
         let constant_score = queries.constant_score(&self.scope.goal.name);
         let answer_one = |position: usize| {

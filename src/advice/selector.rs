@@ -1,11 +1,13 @@
 //! Picks per request, in a service.
 
+use foldhash::HashMap;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use rand::RngExt;
-use whichalgo_core::error::{Result, bail};
+use whichalgo_core::error::{Result, bail, list_names};
+use whichalgo_core::feature::FeatureValue;
 use whichalgo_core::message::Notice;
 use whichalgo_core::random::seeded;
 use whichalgo_core::settings::settings;
@@ -52,7 +54,7 @@ settings! {
 }
 
 impl SelectorOptions {
-    /// No exploration, and the store's features in the order of their names.
+    /// No exploration, and the features of the task in the order of their names.
     pub fn new() -> Self {
         Self::default()
     }
@@ -89,6 +91,8 @@ pub struct Selector {
     features: Vec<String>,
     /// The model's algorithms first, then those that can only be explored.
     algorithms: Vec<String>,
+    /// Among the algorithms, by name or by a name from before a renaming.
+    positions: HashMap<String, usize>,
     /// `None` where there is nothing to learn from, or nothing to choose.
     model: Option<SelectorModel>,
     explore: f64,
@@ -124,15 +128,23 @@ impl SelectorModel {
         Ok(Self { scope: request.model_scope().clone(), trained })
     }
 
-    fn pick(&self, features: &[f64]) -> Pick {
-        let features = self.scope.align(features);
-        let eligible = self.trained.applicability.eligible(&features);
-        Pick { best: self.trained.model().map(|model| model.pick(&features, &eligible)), eligible }
+    /// The caller's word on which algorithms are `offered` comes before what the store suggests.
+    fn pick<'a>(
+        &self,
+        features: &[impl Into<FeatureValue<'a>> + Copy],
+        offered: Option<Eligible>,
+    ) -> Result<Pick> {
+        let codes: Vec<f64> =
+            self.scope.codes(|position| features[position].into()).collect::<Result<_>>()?;
+        let eligible = offered.unwrap_or_else(|| self.trained.applicability.eligible(&codes));
+        let knows_one = (0..self.scope.algorithms.len()).any(|algorithm| eligible.contains(algorithm));
+        let model = self.trained.model().filter(|_| knows_one);
+        let own = eligible.select((0..self.scope.algorithms.len()).map(Some));
+        Ok(Pick { best: model.map(|model| model.pick(&codes, &own)), eligible })
     }
 }
 
 /// What a model says of one request.
-#[derive(Default)]
 struct Pick {
     best: Option<usize>,
     eligible: Eligible,
@@ -162,6 +174,24 @@ fn further_algorithms(
     names
 }
 
+fn positions(catalog: &Catalog, algorithms: &[String]) -> HashMap<String, usize> {
+    let mut positions: HashMap<String, usize> = algorithms.iter().cloned().zip(0..).collect();
+    for (alias, name) in catalog.algorithms.aliases() {
+        positions.extend(positions.get(name).map(|&position| (alias.into(), position)));
+    }
+    positions
+}
+
+/// The store's features, or in a store of several tasks those of the selector's.
+fn default_features(snapshot: &Snapshot, options: &Options) -> Result<Queries> {
+    let scope = snapshot.resolve(&options.scope, None)?;
+    if scope.excludes_tasks() {
+        Queries::new(&scope.features.names)
+    } else {
+        Queries::new(snapshot.feature_names())
+    }
+}
+
 impl Selector {
     pub(crate) fn new(snapshot: &Snapshot, settings: &SelectorOptions, options: &Options) -> Result<Self> {
         if !(0.0..=1.0).contains(&settings.explore) {
@@ -169,7 +199,7 @@ impl Selector {
         }
         let queries = match &settings.features {
             Some(names) => Queries::new(names)?,
-            None => Queries::new(snapshot.feature_names())?,
+            None => default_features(snapshot, options)?,
         };
         let scope = snapshot.resolve(&options.scope, Some(&queries.features))?;
         let mut notices = scope.notices.clone();
@@ -191,6 +221,7 @@ impl Selector {
         }
         Ok(Self {
             features: queries.features,
+            positions: positions(snapshot.catalog(), &algorithms),
             algorithms,
             model,
             explore: settings.explore,
@@ -203,9 +234,61 @@ impl Selector {
 
     /// The algorithm for one request. `features` follow [`feature_names`](Self::feature_names); NaN is unknown.
     pub fn pick(&self, features: &[f64]) -> Result<Choice<'_>> {
+        self.choose(features, None)
+    }
+
+    /// As [`pick`](Self::pick), where some features are text or booleans.
+    pub fn pick_with(&self, features: &[FeatureValue<'_>]) -> Result<Choice<'_>> {
+        self.choose(features, None)
+    }
+
+    /// One of the algorithms that can serve this request, also where it explores.
+    ///
+    /// Names that are neither stored nor [candidates](SelectorOptions::candidates) are passed over. It is an error
+    /// if that leaves none.
+    ///
+    /// ```
+    /// use whichalgo::{Database, Options, SelectorOptions};
+    ///
+    /// let settings = SelectorOptions::new().features(["m", "dtype"]).candidates(["blas", "tiled", "naive"]);
+    /// let selector = Database::in_memory()?.snapshot()?.selector(&settings, &Options::new())?;
+    /// let choice = selector.pick_among(&[16.0.into(), "int8".into()], &["tiled", "naive"])?;
+    /// assert_ne!(choice.algorithm, "blas");
+    /// # Ok::<(), whichalgo::Error>(())
+    /// ```
+    pub fn pick_among(&self, features: &[FeatureValue<'_>], among: &[impl AsRef<str>]) -> Result<Choice<'_>> {
+        self.choose(features, Some(self.offered(among)?))
+    }
+
+    fn offered(&self, among: &[impl AsRef<str>]) -> Result<Eligible> {
+        if among.is_empty() {
+            bail!("among is empty, so there is nothing to pick; name at least one algorithm");
+        }
+        let mut is_offered = vec![false; self.algorithms.len()];
+        for &position in among.iter().filter_map(|name| self.positions.get(name.as_ref())) {
+            is_offered[position] = true;
+        }
+        let Some(offered) = Eligible::from_flags(is_offered) else {
+            let named = list_names(among.iter().map(AsRef::as_ref));
+            bail!(
+                [Algorithm: among[0].as_ref()],
+                "among names only algorithms that the selector lacks ({named}); it has {}",
+                list_names(&self.algorithms)
+            );
+        };
+        Ok(offered)
+    }
+
+    fn choose<'a>(
+        &self,
+        features: &[impl Into<FeatureValue<'a>> + Copy],
+        offered: Option<Eligible>,
+    ) -> Result<Choice<'_>> {
         check_values(&self.features, features)?;
-        let Pick { best, eligible } =
-            self.model.as_ref().map(|model| model.pick(features)).unwrap_or_default();
+        let Pick { best, eligible } = match &self.model {
+            Some(model) => model.pick(features, offered)?,
+            None => Pick { best: None, eligible: offered.unwrap_or_default() },
+        };
         let rate = if best.is_some() { self.explore } else { 1.0 };
         let explorable = || (0..self.algorithms.len()).filter(|&algorithm| eligible.contains(algorithm));
         let count = if eligible.is_all() { self.algorithms.len() } else { explorable().count() };

@@ -99,7 +99,7 @@ impl Trials {
             metrics,
             cutoff: run.cutoff,
             failed: run.failure().is_some(),
-            stopped: says_stopped && !had_all_the_time,
+            stopped: says_stopped && !had_all_the_time || run.is_inapplicable(),
         });
     }
 }

@@ -24,11 +24,13 @@ impl HeldOutApplicability {
         leaves_one_out: bool,
         control: &Control,
     ) -> Result<Self> {
-        if !Applicability::has_missing_runs(training, 0..training.problem_count()) {
+        if training.inapplicable.cells().is_empty()
+            && !Applicability::has_missing_runs(training, 0..training.problem_count())
+        {
             return Ok(Self { models: vec![Applicability::default()] });
         }
         let work = training.features.cells().len().saturating_mul(training.algorithm_count());
-        let most_fits = if leaves_one_out { (MOST_WORK / work).max(FOLDS) } else { usize::MAX };
+        let most_fits = if leaves_one_out { (MOST_WORK / work.max(1)).max(FOLDS) } else { usize::MAX };
         let count = splits.len().min(most_fits);
         let fit = |number: usize| {
             control.check()?;

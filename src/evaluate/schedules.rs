@@ -26,7 +26,7 @@ impl ScheduleData<'_> {
         features: &[f64],
         problem: &HeldOutProblem<'_>,
     ) -> Result<ScoredAnswer> {
-        let steps = scheduler.plan_for_stored(features)?;
+        let steps = scheduler.plan_for_stored(features);
         let timeout = timeout_value(self.goal, self.timings.cutoff_of(row));
         let mut outcomes = self.timings.replay(row, &steps, &|_| None);
         let is_known = !outcomes.contains(&Replayed::Unknown);

@@ -73,7 +73,7 @@ fn streams<'a>(snapshot: &'a Snapshot, control: &'a Control) -> Result<[Stream<'
     let algorithm = move |id: u32| Ok((catalog.algorithms.name(id), tables.described_algorithm(id)?));
     let algorithms = batches.into_iter().map(move |ids| ids.into_iter().map(algorithm).collect());
     Ok([
-        Stream::of_problems(snapshot, control, record, move |records| layers(records, &features))?,
+        Stream::of_problems(snapshot, control, record, move |records| layers(records, &features, catalog))?,
         Stream::of_problems(snapshot, control, record, move |records| given(records, catalog))?,
         Stream::of_problems(snapshot, control, with_runs, move |problems| runs(problems, catalog))?,
         Stream::whole(ingests(&tables.ingests()?)),
@@ -83,8 +83,8 @@ fn streams<'a>(snapshot: &'a Snapshot, control: &'a Control) -> Result<[Stream<'
     ])
 }
 
-/// A null is a feature that the ingest did not name, and NaN one that it named as unknown.
-fn layers(records: &[ProblemRecord], features: &ColumnIndex) -> Columns {
+/// A null is a feature that the ingest did not name, and NaN or empty text one that it named as unknown.
+fn layers(records: &[ProblemRecord], features: &ColumnIndex, catalog: &Catalog) -> Columns {
     let names = records.iter().flat_map(|record| record.layers.iter().map(|_| &record.name));
     let layers: Vec<&Facts> = records.iter().flat_map(|record| &record.layers).collect();
     let ingests = layers.iter().map(|layer| layer.ingest as usize);
@@ -98,8 +98,14 @@ fn layers(records: &[ProblemRecord], features: &ColumnIndex) -> Columns {
             values[column][row] = Some(value);
         }
     }
-    for (name, values) in features.names.iter().zip(values) {
-        columns = columns.array(&format!("feature.{name}"), Arc::new(Float64Array::from(values)));
+    for (&id, values) in features.ids.iter().zip(values) {
+        let name = format!("feature.{}", catalog.features.name(id));
+        columns = if catalog.categories.contains_key(&id) {
+            let category = |value| catalog.feature_value(id, value).as_category().unwrap_or_default();
+            columns.optional_text(&name, values.into_iter().map(|value| value.map(category)))
+        } else {
+            columns.array(&name, Arc::new(Float64Array::from(values)))
+        };
     }
     columns
 }

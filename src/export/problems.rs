@@ -3,13 +3,14 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use arrow_array::Float64Array;
+use arrow_array::{BooleanArray, Float64Array};
+use whichalgo_core::feature::are_booleans;
 use whichalgo_tables::table::Columns;
 
 use crate::store::{
     Catalog, DETAILS, Detail, DetailKind, Facts, ProblemRecord, RunLog, StoredProblem, VersionOrder,
 };
-use crate::targets::ColumnIndex;
+use crate::targets::FeatureColumns;
 
 /// The first release's details stand before the tags, and later ones after, so that no column ever moves.
 const DETAILS_BEFORE_TAGS: usize = 6;
@@ -43,13 +44,32 @@ pub(super) fn problems(records: &[ProblemRecord], catalog: &Catalog) -> Columns 
     details(columns, later_details, &facts)
 }
 
-pub(super) fn features(records: &[ProblemRecord], features: &ColumnIndex) -> Columns {
+pub(super) fn features(records: &[ProblemRecord], features: &FeatureColumns) -> Columns {
     let rows: Vec<Vec<f64>> = records.iter().map(|record| features.feature_row(&record.facts())).collect();
     let mut columns = names(records);
     for (column, name) in features.names.iter().enumerate() {
-        columns = columns.number(name, rows.iter().map(|row| row[column]));
+        let values = rows.iter().map(|row| row[column]);
+        columns = match &features.categories[column] {
+            Some(categories) => category_column(columns, name, categories, values),
+            None => columns.number(name, values),
+        };
     }
     columns
+}
+
+fn category_column(
+    columns: Columns,
+    name: &str,
+    categories: &[String],
+    codes: impl Iterator<Item = f64>,
+) -> Columns {
+    let texts = codes.map(|code| (!code.is_nan()).then(|| &categories[code as usize]));
+    if are_booleans(categories) {
+        let flags: BooleanArray = texts.map(|text| Some(text? == "true")).collect();
+        columns.array(name, Arc::new(flags))
+    } else {
+        columns.optional_text(name, texts)
+    }
 }
 
 struct Disagreement<'a> {

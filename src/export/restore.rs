@@ -175,7 +175,7 @@ impl ProblemFiles {
         let Some(name) = next_names.into_iter().flatten().min().map(String::from) else { return Ok(None) };
         let mut problem = StoredProblem::default();
         while self.layers.text("problem") == Some(&name) {
-            problem.record.layers.push(read_layer(&self.layers, &self.features)?);
+            problem.record.layers.push(read_layer(&self.layers, &self.features, catalog)?);
             self.layers.advance()?;
         }
         while self.given.text("problem") == Some(&name) {
@@ -191,7 +191,7 @@ impl ProblemFiles {
     }
 }
 
-fn read_layer(cursor: &Cursor, features: &[NumberColumn]) -> Result<Facts> {
+fn read_layer(cursor: &Cursor, features: &[NumberColumn], catalog: &mut Catalog) -> Result<Facts> {
     let mut facts = Facts::default();
     for detail in DETAILS {
         let value = match detail.kind {
@@ -201,8 +201,16 @@ fn read_layer(cursor: &Cursor, features: &[NumberColumn]) -> Result<Facts> {
         };
         (detail.set)(&mut facts, value);
     }
-    let features = Cells::from_sorted(numbers(cursor, features));
+    let cell = |feature: &NumberColumn| Some((feature.id, read_feature(cursor, feature, catalog)?));
+    let features = Cells::from_sorted(features.iter().filter_map(cell));
     Ok(Facts { ingest: cursor.required_count("ingest")?, features, ..facts })
+}
+
+fn read_feature(cursor: &Cursor, feature: &NumberColumn, catalog: &mut Catalog) -> Option<f64> {
+    cursor.number(&feature.column).or_else(|| match cursor.text(&feature.column)? {
+        "" => Some(f64::NAN),
+        category => Some(catalog.categories.entry(feature.id).or_default().intern(category).into()),
+    })
 }
 
 fn read_given(cursor: &Cursor, problem: &mut StoredProblem, catalog: &mut Catalog) -> Result<()> {

@@ -11,7 +11,7 @@ use super::checkup::Checkup;
 use super::salvage::{Attempt, TolerantReader};
 use crate::snapshot::{ModelHeader, Snapshot, Trained};
 use crate::store::{Catalog, ProblemRecord, StoreFile, StoredIndex, StoredProblem, Tables};
-use crate::targets::{ColumnIndex, Standings, follows_current_rules};
+use crate::targets::{FeatureColumns, Standings, follows_current_rules};
 use crate::write::derived::Derivation;
 use crate::write::{Usage, recount_configurations};
 
@@ -43,7 +43,7 @@ fn check_problems(reader: &mut TolerantReader, control: &Control, checkup: &mut 
     let mut recount = catalog.uncounted();
     let mut derived = None;
     checkup.damaged_problems = reader.each_problem(control, |reader, id, problem| {
-        let usage = Usage::of(&problem);
+        let usage = Usage::of(&problem, &catalog);
         usage.count(&mut recount, 1);
         if derived.is_none() {
             let verify = |snapshot: &Snapshot| derived_fault(snapshot, &derivation, id, &problem, &usage);
@@ -109,7 +109,7 @@ struct IndexCheck {
     stored: StoredIndex,
     slots: std::collections::BTreeMap<u32, usize>,
     written_since: BTreeSet<u32>,
-    features: ColumnIndex,
+    features: FeatureColumns,
     /// Nothing where earlier rules said which problems are ranked, so that no query goes by it.
     derivation: Option<Derivation>,
 }
@@ -120,7 +120,7 @@ impl IndexCheck {
         Ok(Self {
             slots: stored.index.slots_by_item().into_iter().collect(),
             written_since: tables.written_since_index()?.into_iter().map(|(id, _)| id).collect(),
-            features: ColumnIndex::new(&catalog.features, stored.head.features.clone()),
+            features: FeatureColumns::new(catalog, stored.head.features.clone()),
             derivation: follows_current_rules(catalog).then(|| Derivation::new(catalog)),
             stored,
         })
@@ -133,7 +133,7 @@ impl IndexCheck {
         let Some(&slot) = self.slots.get(&id) else { return Ok(false) };
         let facts = record.facts();
         let scaled = self.stored.head.scale.apply(&self.features.feature_row(&facts));
-        let point = Index::plain(self.features.len(), &[&scaled]).points;
+        let point = Index::plain(scaled.len(), &[&scaled]).points;
         let runs = record.runs(tables, id)?;
         let ranked = self.derivation.as_ref().map(|derivation| derivation.is_ranked(&runs, &facts));
         Ok(self.stored.index.points[slot * point.len()..][..point.len()] == point

@@ -40,7 +40,7 @@ fn recount_and_relist(writer: &mut Writer<'_>, stored: &Catalog, control: &Contr
         let problem = StoredProblem::with_runs(tables, id, record)?;
         Ok(Listing {
             id,
-            usage: Usage::of(&problem),
+            usage: Usage::of(&problem, stored),
             name: problem.record.name,
             aliases: problem.record.aliases,
         })

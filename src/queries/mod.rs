@@ -3,7 +3,10 @@
 #[cfg(feature = "tables")]
 mod read;
 
+use std::collections::BTreeMap;
+
 use whichalgo_core::error::{Result, bail};
+use whichalgo_core::feature::{FeatureValue, check_count, infinite};
 use whichalgo_core::message::Notice;
 
 /// The meta-features of one or more new problems.
@@ -15,6 +18,8 @@ use whichalgo_core::message::Notice;
 /// let mut many = whichalgo::Queries::new(["rows", "classes"])?;
 /// many.push("a", &[120.0, 2.0])?;
 /// many.push("b", &[9000.0, f64::NAN])?;
+/// let mut kernels = whichalgo::Queries::new(["m", "dtype"])?;
+/// kernels.push_values("c", &[16.0.into(), "int8".into()])?;
 /// # Ok::<(), whichalgo::Error>(())
 /// ```
 #[derive(Clone, Debug, Default)]
@@ -22,7 +27,10 @@ use whichalgo_core::message::Notice;
 pub struct Queries {
     pub(crate) features: Vec<String>,
     pub(crate) problems: Vec<String>,
+    /// Row by row. A boolean is 1 or 0 here, and text is NaN.
     pub(crate) values: Vec<f64>,
+    /// The values that are text or booleans, by their position in `values`.
+    categories: BTreeMap<usize, String>,
     pub(crate) task: Option<String>,
     /// The target column, where the problem is one dataset.
     pub(crate) target: Option<String>,
@@ -43,20 +51,43 @@ impl Queries {
         Ok(Self { features, ..Self::default() })
     }
 
-    /// One problem with its named features.
-    pub fn one<S: Into<String>>(problem: &str, features: impl IntoIterator<Item = (S, f64)>) -> Result<Self> {
-        let (names, values): (Vec<S>, Vec<f64>) = features.into_iter().unzip();
+    /// One problem with its named features: numbers, or [`FeatureValue`]s of any type.
+    pub fn one<'a, S: Into<String>, V: Into<FeatureValue<'a>>>(
+        problem: &str,
+        features: impl IntoIterator<Item = (S, V)>,
+    ) -> Result<Self> {
+        let (names, values): (Vec<S>, Vec<FeatureValue<'_>>) =
+            features.into_iter().map(|(name, value)| (name, value.into())).unzip();
         let mut queries = Self::new(names)?;
-        queries.push(problem, &values)?;
+        queries.push_values(problem, &values)?;
         Ok(queries)
     }
 
-    /// Adds a problem, with one value per feature name.
+    /// Adds a problem, with one number per feature name.
     pub fn push(&mut self, problem: &str, values: &[f64]) -> Result<()> {
         check_values(&self.features, values).map_err(|error| error.on_problem(problem))?;
         self.problems.push(problem.into());
         self.values.extend_from_slice(values);
         Ok(())
+    }
+
+    /// Adds a problem of which some features are text or booleans.
+    pub fn push_values(&mut self, problem: &str, values: &[FeatureValue<'_>]) -> Result<()> {
+        check_values(&self.features, values).map_err(|error| error.on_problem(problem))?;
+        self.problems.push(problem.into());
+        values.iter().for_each(|&value| self.push_value(value));
+        Ok(())
+    }
+
+    fn push_value(&mut self, value: FeatureValue<'_>) {
+        if let Some(category) = value.as_category() {
+            self.categories.insert(self.values.len(), category.into());
+        }
+        self.values.push(match value.normalized() {
+            FeatureValue::Number(number) => number,
+            FeatureValue::Boolean(flag) => f64::from(flag),
+            _ => f64::NAN,
+        });
     }
 
     /// Says what task the problems have, such as `regression`. Advice draws only on stored problems of that task.
@@ -76,7 +107,7 @@ impl Queries {
         &self.features
     }
 
-    /// Each problem's name and values.
+    /// Each problem's name and numbers. A boolean is 1 or 0, and text is NaN.
     pub fn rows(&self) -> impl ExactSizeIterator<Item = (&str, &[f64])> {
         self.problems.iter().enumerate().map(|(row, name)| (name.as_str(), self.row(row)))
     }
@@ -93,23 +124,28 @@ impl Queries {
             .find_map(|&(name, score)| (is_one_dataset && name == metric).then_some(score))
     }
 
-    pub(crate) fn row(&self, row: usize) -> &[f64] {
+    pub(crate) fn value(&self, row: usize, column: usize) -> FeatureValue<'_> {
+        let position = row * self.features.len() + column;
+        self.categories
+            .get(&position)
+            .map_or(self.values[position].into(), |category| category.as_str().into())
+    }
+
+    fn row(&self, row: usize) -> &[f64] {
         &self.values[row * self.features.len()..][..self.features.len()]
     }
 }
 
 /// Refuses a slice of the wrong length, and infinite values.
-pub(crate) fn check_values(features: &[String], values: &[f64]) -> Result<()> {
-    if values.len() != features.len() {
-        bail!(
-            "{} values for {} features; give one value per feature, NaN where it is unknown",
-            values.len(),
-            features.len()
-        );
+#[inline]
+pub(crate) fn check_values<'a>(
+    features: &[String],
+    values: &[impl Into<FeatureValue<'a>> + Copy],
+) -> Result<()> {
+    check_count(values.len(), features.len())?;
+    let is_infinite = |value| matches!(value, FeatureValue::Number(number) if number.is_infinite());
+    match values.iter().position(|&value| is_infinite(value.into())) {
+        Some(column) => Err(infinite(&features[column])),
+        None => Ok(()),
     }
-    if let Some(column) = values.iter().position(|value| value.is_infinite()) {
-        let name = &features[column];
-        bail!([Feature: name], "the feature {name:?} is infinite; give a finite number, or NaN for unknown");
-    }
-    Ok(())
 }

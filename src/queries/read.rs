@@ -1,9 +1,9 @@
 //! A table of features, as the problems to give advice on.
 
-use whichalgo_core::error::{Result, list_names};
+use whichalgo_core::error::Result;
 use whichalgo_core::message::{Field, notice};
 use whichalgo_core::names::name_key;
-use whichalgo_tables::{Block, NAME_COLUMNS, ReadOptions, Rows, Source, limits};
+use whichalgo_tables::{Block, FeatureCells, ReadOptions, Rows, Source, limits};
 
 use crate::queries::Queries;
 
@@ -11,7 +11,7 @@ use crate::queries::Queries;
 const PROBLEM_COLUMNS: [&str; 7] =
     ["problem", "dataset", "data_set", "instance", "instance_id", "task", "name"];
 
-/// The words that tell a column of tasks from a column of problems that is called `task`.
+/// In a column called `task` these are tasks, even where it could name the problems.
 const TASKS: [&str; 2] = ["classification", "regression"];
 
 impl Queries {
@@ -24,7 +24,7 @@ impl Queries {
         rows.check_distinct_names()?;
         let task = task_column(&mut rows)?;
         let problem = problem_column(&mut rows, task)?;
-        let features = feature_columns(&mut rows, [problem, task])?;
+        let features = feature_columns(&rows, problem, task);
         let mut queries = Self::new(features.iter().map(|&column| &rows.header[column]))?;
         let mut seen = foldhash::HashSet::default();
         while let Some(block) = rows.next_block()? {
@@ -51,12 +51,12 @@ impl Queries {
     }
 
     fn read_values(&mut self, rows: &Rows, block: &Block, features: &[usize]) -> Result<()> {
-        let columns: Vec<Vec<f64>> =
-            features.iter().map(|&column| rows.finite_numbers(block, column)).collect::<Result<_>>()?;
+        let columns: Vec<FeatureCells> =
+            features.iter().map(|&column| rows.feature_cells(block, column)).collect::<Result<_>>()?;
         limits::reserve(&mut self.values, block.len() * columns.len())
             .map_err(|error| error.in_file(&rows.name))?;
         for row in 0..block.len() {
-            self.values.extend(columns.iter().map(|column| column[row]));
+            columns.iter().for_each(|column| self.push_value(column.value(row)));
         }
         Ok(())
     }
@@ -79,16 +79,21 @@ fn task_column(rows: &mut Rows) -> Result<Option<usize>> {
     let Some(column) = rows.find("task") else { return Ok(None) };
     let sample = rows.sample()?;
     let cells = rows.texts(&sample, column)?;
-    Ok(cells.iter().flatten().next().filter(|first| TASKS.contains(first)).map(|_| column))
+    let is_known_task = cells.iter().flatten().next().is_some_and(|first| TASKS.contains(&first));
+    let has_other_names =
+        PROBLEM_COLUMNS.iter().any(|name| rows.find(name).is_some_and(|other| other != column));
+    let is_shared = sample.len() > 1 && cells.iter().all(|cell| cell == Some(cells.value(0)));
+    let holds_tasks = (has_other_names || is_shared) && rows.holds_words(&sample, column);
+    Ok((is_known_task || holds_tasks).then_some(column))
 }
 
 /// The column that names the queries: one that is usually so called, or else a first one of words.
 fn problem_column(rows: &mut Rows, task: Option<usize>) -> Result<Option<usize>> {
     let first = rows.peek()?;
     let holds_words = |column: &usize| first.as_ref().is_some_and(|block| rows.holds_words(block, *column));
-    let mut labels = (0..rows.header.len()).filter(|&column| {
-        column == 0 && first.as_ref().is_some_and(|block| block.len() > 1) || rows.is_unnamed(column)
-    });
+    let names_rows = first.as_ref().is_some_and(|block| block.len() > 1 && all_differ(rows, block, 0));
+    let mut labels =
+        (0..rows.header.len()).filter(|&column| column == 0 && names_rows || rows.is_unnamed(column));
     let found = PROBLEM_COLUMNS
         .iter()
         .find_map(|name| rows.find(name).filter(|&column| Some(column) != task))
@@ -101,20 +106,15 @@ fn problem_column(rows: &mut Rows, task: Option<usize>) -> Result<Option<usize>>
     Ok(found)
 }
 
-/// The other columns, without those that hold remarks. A word in a lone row is more likely a slip.
-fn feature_columns(rows: &mut Rows, taken: [Option<usize>; 2]) -> Result<Vec<usize>> {
-    let first = rows.peek()?;
-    let is_remark = |&column: &usize| {
-        let is_name = NAME_COLUMNS.contains(&name_key(&rows.header[column]).as_str());
-        first.as_ref().is_some_and(|block| (is_name || block.len() > 1) && rows.holds_words(block, column))
-    };
-    let others =
-        (0..rows.header.len()).filter(|&column| !taken.contains(&Some(column)) && !rows.is_unnamed(column));
-    let (remarks, features): (Vec<usize>, Vec<usize>) = others.partition(is_remark);
-    if !remarks.is_empty() {
-        let names: Vec<&String> = remarks.iter().map(|&column| &rows.header[column]).collect();
-        let notice = notice!(LeftOut, "left out, for holding text and no numbers: {}", list_names(&names));
-        rows.notice(notice.about_each(Field::Column, names));
-    }
-    Ok(features)
+fn all_differ(rows: &Rows, block: &Block, column: usize) -> bool {
+    let texts = rows.texts(block, column);
+    texts.is_ok_and(|texts| texts.iter().flatten().collect::<foldhash::HashSet<_>>().len() == block.len())
+}
+
+/// A column that is only guessed to name the rows may hold categories, so it is offered as a feature too.
+fn feature_columns(rows: &Rows, problem: Option<usize>, task: Option<usize>) -> Vec<usize> {
+    let problem =
+        problem.filter(|&column| PROBLEM_COLUMNS.contains(&name_key(&rows.header[column]).as_str()));
+    let is_feature = |&column: &usize| ![problem, task].contains(&Some(column)) && !rows.is_unnamed(column);
+    (0..rows.header.len()).filter(is_feature).collect()
 }

@@ -39,13 +39,11 @@ impl NewProblems {
             ));
         }
         let offered = store.snapshot.resolve(&store.options.scope, Some(&first.features))?;
-        let align = |(_, row): (&str, &[f64])| {
-            store
-                .scope
-                .features
-                .spread(offered.features.ids.iter().copied().zip(offered.align(row)), f64::NAN)
+        let align = |row: usize| {
+            let codes = offered.features.ids.iter().copied().zip(offered.encode(&first, row)?);
+            Ok(store.scope.features.spread(codes, f64::NAN))
         };
-        let features = first.rows().map(align).collect();
+        let features = (0..first.problems.len()).map(align).collect::<Result<_>>()?;
         Ok(Self { queries: first, advice, features })
     }
 

@@ -62,7 +62,7 @@ pub(super) fn map(store: &StoreContents, new_problems: Option<&NewProblems>) -> 
     let shown = store.best_algorithms(MAP_ALGORITHMS);
     let most_points = MAP_POINTS.min(MAP_LABELS / shown.len().max(1));
     let mut rows = sample((0..problems.len()).collect(), most_points);
-    let plane = Plane::fit(&training.features.select_rows(&rows));
+    let plane = Plane::fit(&training.features.select_rows(&rows), &training.categories);
     let queries = new_problems.map(|new| place_queries(store, new, &plane, &mut rows)).unwrap_or_default();
     let point =
         |&row: &usize| MapPoint { name: &problems[row].name, place: plane.place(training.features.row(row)) };

@@ -2,6 +2,7 @@
 
 use whichalgo_core::matrix::Matrix;
 use whichalgo_core::stats::pca::PrincipalAxes;
+use whichalgo_learn::Categories;
 use whichalgo_learn::neighbors::{Scale, Scaling};
 
 pub(super) struct Plane {
@@ -11,8 +12,8 @@ pub(super) struct Plane {
 
 impl Plane {
     /// Features count by their quantiles, since a few outliers would otherwise crowd the rest into a corner.
-    pub fn fit(features: &Matrix) -> Self {
-        let scale = Scale::fit(Scaling::Quantile, features);
+    pub fn fit(features: &Matrix, categories: &Categories) -> Self {
+        let scale = Scale::fit(Scaling::Quantile, features, categories);
         Self { components: PrincipalAxes::fit(scale.apply_all(features.clone()), 2), scale }
     }
 

@@ -118,7 +118,7 @@ fn new_schedules(scheduler: &Scheduler, queries: &Queries) -> Result<Vec<Drawn>>
 fn stored_schedules(scheduler: &Scheduler, store: &StoreContents) -> Result<Vec<Drawn>> {
     let problems = &store.set.problems;
     let draw = |row: usize| {
-        let steps = scheduler.plan_for_stored(store.set.training.features.row(row))?;
+        let steps = scheduler.plan_for_stored(store.set.training.features.row(row));
         Ok(Drawn { problem: problems[row].name.clone(), steps })
     };
     (0..problems.len()).step_by(problems.len().div_ceil(EXAMPLES_SHOWN)).map(draw).collect()

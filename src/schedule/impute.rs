@@ -105,6 +105,7 @@ pub(super) fn prepare(timings: &Timings, rows: &[usize], seed: u64) -> Option<Pr
     let solves = |&row: &usize| outcomes(row).map(|own| own.solves).collect::<Vec<_>>();
     let training = TrainingSet {
         features: stored.features.select_rows(&rows),
+        categories: stored.categories.clone(),
         runtimes: complete(&table, &mut seeded(seed, u64::MAX)),
         step_costs: Matrix::from_rows(names.len(), rows.iter().map(costs)),
         step_solves: Matrix::from_rows(names.len(), rows.iter().map(solves)),

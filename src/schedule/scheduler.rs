@@ -5,6 +5,7 @@ use std::sync::Arc;
 use whichalgo_core::choice::choice;
 use whichalgo_core::control::Control;
 use whichalgo_core::error::{Result, bail, counted, list_names};
+use whichalgo_core::feature::FeatureValue;
 use whichalgo_core::message::{Field, Notice, notice};
 use whichalgo_learn::{Applicability, Settings};
 
@@ -74,7 +75,8 @@ pub struct Scheduler {
     /// Those that the model reads.
     features: Arc<[String]>,
     /// All features of the training set.
-    feature_count: usize,
+    /// Of each of the scope's features; `None` for a number.
+    categories: Vec<Option<Vec<String>>>,
     opening: Vec<ScheduleStep>,
     cutoff: f64,
     pub(super) shows_cores: bool,
@@ -99,7 +101,7 @@ impl Scheduler {
         let mut scheduler = Self {
             algorithms: prepared.algorithms.iter().map(|&at| scope.algorithms.names[at].clone()).collect(),
             features: model.features.iter().map(|&at| scope.features.names[at].clone()).collect(),
-            feature_count: scope.features.len(),
+            categories: scope.features.categories.clone(),
             opening: Vec::new(),
             cutoff,
             shows_cores: timings.cores.is_some(),
@@ -141,9 +143,26 @@ impl Scheduler {
 
     /// The runs for a problem that the opening has not solved. NaN is a feature that could not be computed.
     pub fn rest(&self, features: &[f64]) -> Result<Vec<ScheduleStep>> {
+        self.rest_with(&Vec::from_iter(features.iter().map(|&value| value.into())))
+    }
+
+    /// As [`rest`](Self::rest), where some features are text or booleans.
+    pub fn rest_with(&self, features: &[FeatureValue<'_>]) -> Result<Vec<ScheduleStep>> {
+        Ok(self.rest_of_codes(&self.codes(features)?))
+    }
+
+    /// The values as the model takes them.
+    pub(super) fn codes(&self, features: &[FeatureValue<'_>]) -> Result<Vec<f64>> {
         check_values(&self.features, features)?;
-        let mut all = vec![f64::NAN; self.feature_count];
-        for (&column, &value) in self.model.features.iter().zip(features) {
+        let code = |at: usize| {
+            features[at].code(&self.features[at], self.categories[self.model.features[at]].as_deref())
+        };
+        (0..features.len()).map(code).collect()
+    }
+
+    fn rest_of_codes(&self, codes: &[f64]) -> Vec<ScheduleStep> {
+        let mut all = vec![f64::NAN; self.categories.len()];
+        for (&column, &value) in self.model.features.iter().zip(codes) {
             all[column] = value;
         }
         let eligible = self.applicability.eligible(&all).select(self.columns.iter().copied().map(Some));
@@ -154,19 +173,19 @@ impl Scheduler {
                 last.seconds = None;
             }
         }
-        Ok(steps)
+        steps
     }
 
     /// Both phases, core by core.
-    pub(super) fn whole(&self, features: &[f64]) -> Result<Vec<ScheduleStep>> {
+    pub(super) fn whole(&self, codes: &[f64]) -> Vec<ScheduleStep> {
         let mut steps = self.opening.clone();
-        steps.extend(self.rest(features)?);
+        steps.extend(self.rest_of_codes(codes));
         steps.sort_by_key(|step| step.core);
-        Ok(steps)
+        steps
     }
 
     /// The same from a row of the training set's features, of which it reads only those that it paid for.
-    pub(crate) fn plan_for_stored(&self, all_features: &[f64]) -> Result<Vec<ScheduleStep>> {
+    pub(crate) fn plan_for_stored(&self, all_features: &[f64]) -> Vec<ScheduleStep> {
         let paid_for: Vec<f64> = self.model.features.iter().map(|&column| all_features[column]).collect();
         self.whole(&paid_for)
     }

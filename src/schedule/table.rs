@@ -2,6 +2,7 @@
 
 use rayon::prelude::*;
 use whichalgo_core::error::{Result, bail, counted, list_names};
+use whichalgo_core::feature::FeatureValue;
 use whichalgo_core::message::{Field, Notice, message, notice, setting};
 use whichalgo_core::names::name_key;
 #[cfg(feature = "tables")]
@@ -41,7 +42,7 @@ impl Scheduler {
     pub fn to_table(&self, queries: Option<&Queries>) -> Result<Table> {
         let mut notices = self.notices().to_vec();
         let Some(queries) = queries else {
-            let steps = if self.is_static() { self.whole(&[])? } else { self.opening().to_vec() };
+            let steps = if self.is_static() { self.whole(&[]) } else { self.opening().to_vec() };
             notices.extend((!self.is_static()).then(|| self.notice_of_opening()));
             let plan = ProblemPlan { problem: ANY_PROBLEM, steps: &steps };
             return Ok(plan_columns(&[plan], self.shows_cores).table(notices));
@@ -62,8 +63,10 @@ impl Scheduler {
     ) -> Result<Vec<Vec<ScheduleStep>>> {
         let columns = self.find_features(queries, notices)?;
         let plan_row = |row: usize| {
-            let value = |column: &Option<usize>| column.map_or(f64::NAN, |column| queries.row(row)[column]);
-            self.whole(&columns.iter().map(value).collect::<Vec<_>>())
+            let value = |column: &Option<usize>| {
+                column.map_or(FeatureValue::UNKNOWN, |column| queries.value(row, column))
+            };
+            Ok(self.whole(&self.codes(&Vec::from_iter(columns.iter().map(value)))?))
         };
         (0..queries.problems.len()).into_par_iter().map(plan_row).collect()
     }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use whichalgo_core::control::Control;
 use whichalgo_core::error::{Result, bail};
+use whichalgo_core::facts::INAPPLICABLE;
 use whichalgo_core::message::{Notice, command, message, notice, setting};
 use whichalgo_core::objective::RUNTIME;
 
@@ -64,6 +65,10 @@ impl TimedRun {
         let Some(status) = notes.failure else { return Some(run(Ending::Solved, row.runtime?)) };
         if row.is_stopped(catalog) {
             return Some(run(Ending::Stopped, row.runtime.or(notes.cutoff)?));
+        }
+        if catalog.words.name(status).eq_ignore_ascii_case(INAPPLICABLE) {
+            // It cannot solve the problem, and takes no time to find that out.
+            return Some(run(Ending::Failed, 0.0));
         }
         let says_timeout = catalog.words.name(status).eq_ignore_ascii_case("timeout");
         let seconds = row.runtime.unwrap_or(f64::INFINITY);

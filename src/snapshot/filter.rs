@@ -5,7 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use whichalgo_core::control::Control;
 use whichalgo_core::error::{Error, Result, bail, list_names};
+use whichalgo_core::feature::{FeatureValue, are_booleans, as_boolean};
 use whichalgo_core::message::{Field, Notice, command, message, notice};
+use whichalgo_core::names::Names;
 
 use super::Snapshot;
 use super::borrower::Borrower;
@@ -36,6 +38,8 @@ enum Subject {
     Group,
     Fold,
     Feature(u32),
+    /// A feature of text or booleans, with its categories.
+    Category(u32, Names),
     Tag {
         /// Its number among the problems' tags.
         id: Option<u32>,
@@ -50,10 +54,15 @@ impl Subject {
             "problem" => Some(Self::Problem),
             "group" => Some(Self::Group),
             "fold" => Some(Self::Fold),
-            _ => (catalog.features.id(key).map(Self::Feature))
+            _ => Self::feature(key, catalog)
                 .or_else(|| Self::tag(key, catalog, ingests))
                 .or_else(|| Self::tag(key.strip_prefix("tag.")?, catalog, ingests)),
         }
+    }
+
+    fn feature(name: &str, catalog: &Catalog) -> Option<Self> {
+        let id = catalog.features.id(name)?;
+        Some(catalog.categories.get(&id).map_or(Self::Feature(id), |names| Self::Category(id, names.clone())))
     }
 
     fn tag(key: &str, catalog: &Catalog, ingests: &[(u32, IngestRecord)]) -> Option<Self> {
@@ -68,11 +77,15 @@ impl Subject {
     }
 
     /// The problem's own text, where the subject is one.
-    fn text_of<'a>(&self, record: &'a ProblemRecord, facts: &'a Facts) -> Option<&'a str> {
+    fn text_of<'a>(&'a self, record: &'a ProblemRecord, facts: &'a Facts) -> Option<&'a str> {
         match self {
             Self::Problem => Some(&record.name),
             Self::Group => Some(facts.group_of(record)),
             Self::Tag { id, .. } => facts.tags.get(id.as_ref()?).map(String::as_str),
+            Self::Category(feature, categories) => {
+                let (_, number) = facts.features.known().find(|(id, _)| id == feature)?;
+                Some(categories.name(number as u32))
+            }
             Self::Fold | Self::Feature(_) => None,
         }
     }
@@ -80,6 +93,7 @@ impl Subject {
     fn has_value(&self, value: &str, snapshot: &Snapshot) -> Result<bool> {
         match self {
             Self::Tag { by_ingest, .. } if by_ingest.values().any(|own| own == value) => return Ok(true),
+            Self::Category(_, categories) => return Ok(categories.id(value).is_some()),
             Self::Problem => return Ok(ProblemRecord::find(snapshot.tables(), value)?.is_some()),
             Self::Tag { id: None, .. } | Self::Fold | Self::Feature(_) => return Ok(false),
             _ => {}
@@ -121,6 +135,9 @@ impl Condition {
                 if condition.subject.is_number() && condition.numbers.len() < condition.values.len() {
                     bail!([Value: text], "the condition {text:?} needs a number on its right");
                 }
+                if matches!((&condition.subject, operator), (Subject::Category(..), Operator::Order(_))) {
+                    bail!([Value: text], "the categories of {key:?} have no order; compare them with = or !=");
+                }
                 return Ok(condition);
             }
             first_key.get_or_insert(key);
@@ -141,6 +158,9 @@ impl Condition {
         let mut values = if is_one_value { vec![right.to_owned()] } else { split_values(right) };
         if matches!((&subject, operator), (Subject::Problem, Operator::Equal | Operator::NotEqual)) {
             values = values.into_iter().map(|name| present_name(name, snapshot)).collect::<Result<_>>()?;
+        }
+        if let Subject::Category(_, categories) = &subject {
+            values = values.iter().map(|value| stored_category(value, categories)).collect();
         }
         let numbers =
             values.iter().filter_map(|value| value.parse().ok()).filter(|number: &f64| !number.is_nan());
@@ -223,6 +243,12 @@ impl IngestTest<'_> {
     fn admits(&self, ingest: u32) -> bool {
         self.tags.get(&ingest).map_or(self.admits_untagged, |tag| self.condition.holds_for_text(Some(tag)))
     }
+}
+
+/// A boolean may be written in any letter case, or as 1 or 0.
+fn stored_category(text: &str, categories: &Names) -> String {
+    let flag = text.parse().ok().and_then(as_boolean).filter(|_| are_booleans(&categories.names_in_use()));
+    flag.map_or(FeatureValue::from(text), Into::into).as_category().unwrap_or_default().into()
 }
 
 /// A renamed problem still answers to its old name.

@@ -13,7 +13,7 @@ use super::cache::{Cached, Key};
 use super::reading::{gather, problem_ids, require_some, scale};
 use super::{ResolvedScope, Snapshot};
 use crate::store::{Member, ProblemRecord, StoredIndex};
-use crate::targets::{ColumnIndex, Goal, is_ranked};
+use crate::targets::{ColumnIndex, FeatureColumns, Goal, is_ranked};
 
 /// A problem written since the index was built.
 pub(crate) struct WrittenProblem {
@@ -50,7 +50,7 @@ impl Links {
 
 pub(crate) struct SearchIndex {
     pub base: Arc<StoredIndex>,
-    features: ColumnIndex,
+    features: FeatureColumns,
     written: Vec<Arc<WrittenProblem>>,
     /// The points of the written problems that still exist, and their ids.
     tail: Index,
@@ -100,7 +100,7 @@ impl SearchIndex {
             Some(earlier) => earlier.base.clone(),
             None => Arc::new(StoredIndex::load(snapshot.tables())?),
         };
-        let features = ColumnIndex::new(&catalog.features, base.head.features.clone());
+        let features = FeatureColumns::new(catalog, base.head.features.clone());
         let algorithms = ColumnIndex::new(&catalog.algorithms, catalog.active_algorithms());
         let goal = Goal::new(&Objective::new(), catalog)?;
         let read_before: HashMap<u32, &Arc<WrittenProblem>> = earlier
@@ -148,7 +148,7 @@ impl SearchIndex {
 
     fn new(
         base: Arc<StoredIndex>,
-        features: ColumnIndex,
+        features: FeatureColumns,
         written: Vec<Arc<WrittenProblem>>,
         snapshot: &Snapshot,
     ) -> Self {
@@ -161,7 +161,7 @@ impl SearchIndex {
         }
         let (tail_ids, points): (Vec<u32>, Vec<&[f64]>) =
             written.iter().filter_map(|problem| Some((problem.id, problem.point.as_deref()?))).unzip();
-        let tail = Index::plain(features.len(), &points);
+        let tail = Index::plain(base.head.scale.width(), &points);
         let ranked_count = ranked.iter().filter(|&&ranked| ranked).count();
         let problem_count = snapshot.problem_count();
         let featureless = HashSet::default();
@@ -316,7 +316,7 @@ impl WrittenProblem {
         id: u32,
         revision: u64,
         base: &StoredIndex,
-        features: &ColumnIndex,
+        features: &FeatureColumns,
         goal: &Goal,
         algorithms: &ColumnIndex,
     ) -> Result<Self> {

@@ -95,7 +95,8 @@ pub(crate) fn applicability(
     control: &Control,
 ) -> Result<Arc<Applicability>> {
     snapshot.cache.values.get_or_make(Key::Applicability { scope: scope.key.clone() }, || {
-        if scope.features.len() == 0 || scope.is_complete(snapshot.catalog()) {
+        let has_stated_limits = !scope.goal.inapplicable_statuses.is_empty();
+        if !has_stated_limits && (scope.features.len() == 0 || scope.is_complete(snapshot.catalog())) {
             return Ok(Applicability::default());
         }
         let sample = snapshot.sample_of_problems(scope, Applicability::MOST_PROBLEMS, control)?;

@@ -1,6 +1,6 @@
 //! A scope's problems in memory, in the order of their names.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, OnceLock};
 
 use foldhash::HashMap;
@@ -110,6 +110,7 @@ impl ProblemSet {
         let training = TrainingSet {
             scale: Arc::new(scale(snapshot, scope, of_task, control)?),
             features,
+            categories: scope.features.categories.clone(),
             groups: join_groups(&rows.groups, &twins),
             values: rows.values,
             maximize: scope.goal.maximize,
@@ -120,6 +121,7 @@ impl ProblemSet {
             labels: rows.labels,
             runtimes: rows.runtimes,
             stopped: rows.stopped,
+            inapplicable: rows.inapplicable,
             disagreements: rows.disagreements,
         };
         let mut notices = rows.caveats.notices(&scope.goal);
@@ -188,8 +190,7 @@ struct Row {
     details: ProblemDetails,
     group: String,
     scored: ScoredProblem,
-    /// See [`TrainingSet::stopped`].
-    stopped: BTreeMap<usize, f64>,
+    unscored: UnscoredRuns,
     disagreements: Vec<Disagreement>,
 }
 
@@ -215,33 +216,47 @@ impl Row {
             loss_unit: scored.relative.as_ref().map_or(f64::NAN, |relative| relative.loss_unit),
         };
         let group = facts.group_of(record).into();
-        let stopped = stopped_runs(snapshot, scope, id, record, &scored)?;
-        Ok(Some(Self { details, group, scored, stopped, disagreements: disagreements.collect() }))
+        let unscored = UnscoredRuns::read(snapshot, scope, id, record, &scored)?;
+        Ok(Some(Self { details, group, scored, unscored, disagreements: disagreements.collect() }))
     }
 }
 
-/// For each algorithm whose runs were all stopped, the longest that one lasted.
-fn stopped_runs(
-    snapshot: &Snapshot,
-    scope: &ResolvedScope,
-    id: u32,
-    record: &ProblemRecord,
-    scored: &ScoredProblem,
-) -> Result<BTreeMap<usize, f64>> {
-    let values = scored.outcomes().values;
-    let mut stopped = BTreeMap::new();
-    if scope.goal.stopped_statuses.is_empty() || values.is_complete() {
-        return Ok(stopped);
-    }
-    let log = scope.runs(snapshot, id, record)?.unwrap_or_default();
-    for run in log.effective().rows.iter().filter(|run| run.is_stopped(snapshot.catalog())) {
-        let Some(algorithm) = scope.algorithms.column(run.algorithm) else { continue };
-        if values.get(algorithm).is_none() {
-            let longest: &mut f64 = stopped.entry(algorithm).or_default();
-            *longest = longest.max(run.runtime.unwrap_or(0.0));
+/// The algorithms that have runs on a problem, but no value.
+#[derive(Default)]
+struct UnscoredRuns {
+    /// The longest that a stopped run lasted.
+    stopped: BTreeMap<usize, f64>,
+    inapplicable: BTreeSet<usize>,
+}
+
+impl UnscoredRuns {
+    fn read(
+        snapshot: &Snapshot,
+        scope: &ResolvedScope,
+        id: u32,
+        record: &ProblemRecord,
+        scored: &ScoredProblem,
+    ) -> Result<Self> {
+        let goal = &scope.goal;
+        let values = scored.outcomes().values;
+        let mut runs = Self::default();
+        if goal.stopped_statuses.is_empty() && goal.inapplicable_statuses.is_empty() || values.is_complete() {
+            return Ok(runs);
         }
+        let log = scope.runs(snapshot, id, record)?.unwrap_or_default();
+        for run in &log.effective().rows {
+            let algorithm =
+                scope.algorithms.column(run.algorithm).filter(|&column| values.get(column).is_none());
+            let (Some(algorithm), Some(status)) = (algorithm, run.notes().failure) else { continue };
+            if goal.stopped_statuses.contains(&status) {
+                let longest = runs.stopped.entry(algorithm).or_default();
+                *longest = longest.max(run.runtime.unwrap_or(0.0));
+            } else if goal.inapplicable_statuses.contains(&status) {
+                runs.inapplicable.insert(algorithm);
+            }
+        }
+        Ok(runs)
     }
-    Ok(stopped)
 }
 
 /// The problems read so far, table by table.
@@ -255,6 +270,7 @@ struct Rows {
     labels: Sparse<Option<bool>>,
     runtimes: Sparse<f64>,
     stopped: Sparse<f64>,
+    inapplicable: Sparse<()>,
     failures: Sparse<f32>,
     disagreements: Vec<Vec<Disagreement>>,
     caveats: LabelCaveats,
@@ -273,6 +289,7 @@ impl Rows {
             labels: Sparse::new(algorithms),
             runtimes: Sparse::new(algorithms),
             stopped: Sparse::new(algorithms),
+            inapplicable: Sparse::new(algorithms),
             failures: Sparse::new(algorithms),
             disagreements: Vec::new(),
             caveats: LabelCaveats::default(),
@@ -291,7 +308,9 @@ impl Rows {
         self.labels.push(targets.labels.as_row());
         self.runtimes.push(targets.runtimes.as_row());
         self.failures.push(targets.failures.as_row());
-        self.stopped.push_entries(row.stopped);
+        self.stopped.push_entries(row.unscored.stopped);
+        self.inapplicable
+            .push_entries(row.unscored.inapplicable.into_iter().map(|algorithm| (algorithm, ())));
         self.caveats.note(targets);
         self.disagreements.push(row.disagreements);
         self.details.push(row.details);

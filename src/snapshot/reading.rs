@@ -82,11 +82,11 @@ pub(super) fn scale(
         return Ok(scale.select((0..features.len()).filter(is_used)));
     }
     if let Some(features) = of_task {
-        return Ok(Scale::fit(scope.scaling, features));
+        return Ok(Scale::fit(scope.scaling, features, &scope.features.categories));
     }
     let if_of_task = |_, record: &ProblemRecord| Ok(scope.is_of_task(record).then_some(()));
     let features = gather(snapshot, scope, problem_ids(snapshot)?, control, if_of_task, drop)?;
-    Ok(Scale::fit(scope.scaling, &features))
+    Ok(Scale::fit(scope.scaling, &features, &scope.features.categories))
 }
 
 impl Cached for Totals {

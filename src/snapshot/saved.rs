@@ -8,7 +8,7 @@ use super::{ResolvedScope, Snapshot, Trained};
 use crate::store::Writer;
 
 /// Raise this when any model's layout or meaning changes; models saved before are then trained again.
-const MODEL_VERSION: u32 = 4;
+const MODEL_VERSION: u32 = 5;
 
 /// What is known of a saved model without reading it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -21,6 +21,8 @@ pub(crate) struct ModelHeader {
     pub follows_writes: bool,
     pub(super) algorithms: Vec<String>,
     pub(super) features: Vec<String>,
+    /// Of the features that have any. A new one shifts the codes of the others.
+    categories: Vec<Vec<String>>,
 }
 
 impl ModelHeader {
@@ -54,6 +56,7 @@ impl ModelHeader {
         self.is_readable()
             && self.algorithms == scope.algorithms.names
             && self.features == scope.features.names
+            && self.categories.iter().eq(scope.features.categories.iter().flatten())
     }
 
     /// Gives the size in bytes.
@@ -72,6 +75,7 @@ impl ModelHeader {
             follows_writes: spec.plain_k().is_some(),
             algorithms: scope.algorithms.names.clone(),
             features: scope.features.names.clone(),
+            categories: scope.features.categories.iter().flatten().cloned().collect(),
         };
         writer.put_model(&Self::key(spec, scope), &label, trained)
     }

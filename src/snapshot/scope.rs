@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use whichalgo_core::error::{Result, bail, list_names};
+use whichalgo_core::feature::FeatureValue;
 use whichalgo_core::message::{Notice, command, message, setting};
 use whichalgo_core::objective::Objective;
 use whichalgo_learn::neighbors::Scaling;
@@ -13,10 +14,11 @@ use super::selection::{choose_algorithms, choose_features, keep_offered, never_r
 use super::task::{self, IfUnnamed, TaskFilter};
 use super::{ScoredProblem, Snapshot};
 use crate::options::Scope;
+use crate::queries::Queries;
 use crate::store::{Catalog, ProblemRecord, RunLog};
 use crate::targets::{
-    ColumnIndex, Goal, RelativeValues, Standings, Targets, constant_loss, follows_current_rules,
-    has_target_unit,
+    ColumnIndex, FeatureColumns, Goal, RelativeValues, Standings, Targets, constant_loss,
+    follows_current_rules, has_target_unit,
 };
 
 pub(crate) struct ResolvedScope {
@@ -29,7 +31,7 @@ pub(crate) struct ResolvedScope {
     /// The objective, with the store's defaults filled in.
     pub goal: Goal,
     pub algorithms: ColumnIndex,
-    pub features: ColumnIndex,
+    pub features: FeatureColumns,
     pub scaling: Scaling,
     /// Whether the query sets an objective or names algorithms.
     pub sets_what_is_best: bool,
@@ -145,7 +147,7 @@ impl ResolvedScope {
             goal,
             algorithms: columns,
             default_algorithm,
-            features: ColumnIndex::new(&catalog.features, features),
+            features: FeatureColumns::new(catalog, features),
             scaling: scope.scaling,
             sets_what_is_best: scope.objective != Objective::new() || !scope.algorithms.is_empty(),
             offered_at,
@@ -202,9 +204,22 @@ impl ResolvedScope {
         bail!("the query shares no feature with the store; give it some of {names}")
     }
 
-    /// A query's values in the order of the scope's features.
-    pub fn align(&self, offered: &[f64]) -> Vec<f64> {
-        self.offered_at.iter().map(|&position| offered[position]).collect()
+    /// What a learner is given for a query, in the order of the scope's features. `offered` gives the query's value
+    /// at a position of its own. It allocates nothing, and refuses a value of the wrong type.
+    pub fn codes<'a>(
+        &self,
+        offered: impl Fn(usize) -> FeatureValue<'a>,
+    ) -> impl Iterator<Item = Result<f64>> {
+        self.offered_at
+            .iter()
+            .enumerate()
+            .map(move |(column, &position)| self.features.code(column, offered(position)))
+    }
+
+    /// The same for one of some queries.
+    pub fn encode(&self, queries: &Queries, row: usize) -> Result<Vec<f64>> {
+        let codes: Result<_> = self.codes(|position| queries.value(row, position)).collect();
+        codes.map_err(|error| error.on_problem(&queries.problems[row]))
     }
 
     /// Whether the store has problems of another task.

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 use whichalgo_core::error::Result;
 use whichalgo_core::facts::Direction;
+use whichalgo_core::feature::FeatureValue;
 use whichalgo_core::names::Names;
 
 use super::record::{Record, from_body, from_shorter_body, with_version};
@@ -81,6 +82,8 @@ pub(crate) struct Catalog {
     pub steps: Names,
     /// Oldest first. The last layer of a step defines it.
     pub step_layers: Vec<StepLayer>,
+    /// By feature, for those that are no numbers. A problem's value of such a feature is its category's number.
+    pub categories: BTreeMap<u32, Names>,
 }
 
 impl Catalog {
@@ -97,6 +100,28 @@ impl Catalog {
     /// Those algorithms, in the order of their names.
     pub fn known_algorithms(&self) -> impl Iterator<Item = u32> {
         self.algorithms.by_name().filter(|&id| self.knows_algorithm(id))
+    }
+
+    /// A feature's categories in the order of their names; nothing for a number.
+    pub fn sorted_categories(&self, feature: u32) -> Option<Vec<&str>> {
+        let categories = self.categories.get(&feature)?;
+        Some(categories.by_name().map(|id| categories.name(id)).collect())
+    }
+
+    /// Whether the same features have the same categories, so that the codes of learners and of the index hold.
+    pub fn has_categories_of(&self, other: &Self) -> bool {
+        let mut features = self.categories.keys().chain(other.categories.keys());
+        features.all(|&feature| self.sorted_categories(feature) == other.sorted_categories(feature))
+    }
+
+    /// A stored value as the user gave it.
+    pub fn feature_value(&self, feature: u32, stored: f64) -> FeatureValue<'_> {
+        match self.categories.get(&feature) {
+            Some(categories) if !stored.is_nan() => {
+                FeatureValue::Category(categories.name(stored as u32)).normalized()
+            }
+            _ => FeatureValue::Number(stored),
+        }
     }
 
     pub fn direction(&self, metric: u32) -> Direction {
@@ -130,6 +155,7 @@ impl Catalog {
         blank.tasks.clear();
         blank.algorithms.clear_counts();
         blank.features.clear_counts();
+        blank.categories.values_mut().for_each(Names::clear_counts);
         blank.metrics.clear_counts();
         blank.problem_tags.clear_counts();
         blank.steps.clear_counts();
@@ -143,6 +169,8 @@ impl Catalog {
         self.steps.forget_unused(|id| defined_steps.contains(&id));
         self.algorithms.forget_unused(|id| self.described.contains(&id));
         self.features.forget_unused(|_| false);
+        self.categories.values_mut().for_each(|categories| categories.forget_unused(|_| false));
+        self.categories.retain(|_, categories| categories.by_name().next().is_some());
         self.metrics.forget_unused(|_| false);
         self.problem_tags.forget_unused(|_| false);
         self.retired.retain(|&id| !self.algorithms.name(id).is_empty());
@@ -167,7 +195,7 @@ pub(crate) fn count_name(counts: &mut BTreeMap<String, u64>, name: &str, change:
 
 impl Record for Catalog {
     const NOUN: &str = "its catalog";
-    const VERSION: u8 = 2;
+    const VERSION: u8 = 3;
 
     fn encode(&self) -> Vec<u8> {
         with_version(Self::VERSION, self)

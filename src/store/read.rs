@@ -15,6 +15,7 @@ use super::errors::{beyond_salvage, damaged};
 use super::header::FORMAT_VERSION;
 use super::ingest::IngestRecord;
 use super::problem::{ProblemRecord, StoredProblem};
+use super::record::decode_model_header;
 use super::record::{Record, decode};
 use super::runs::RunLog;
 use super::tables::{TableId, Tables, id_in};
@@ -162,14 +163,14 @@ impl dyn Tables + '_ {
     }
 
     pub fn model_header<L: DeserializeOwned>(&self, key: &str) -> Result<Option<L>> {
-        self.value(TableId::Models, key.as_bytes())
+        self.bytes(TableId::Models, key.as_bytes())?.map(|bytes| decode_model_header(&bytes)).transpose()
     }
 
     /// The label of every saved model, by its key.
     pub fn model_labels<L: DeserializeOwned>(&self) -> Result<BTreeMap<String, L>> {
         let mut labels = BTreeMap::new();
         self.scan(TableId::Models, &[], &mut |key, bytes| {
-            labels.insert(String::from_utf8_lossy(key).into_owned(), decode(bytes)?);
+            labels.insert(String::from_utf8_lossy(key).into_owned(), decode_model_header(bytes)?);
             Ok(true)
         })?;
         Ok(labels)
@@ -223,6 +224,16 @@ impl ProblemRecord {
             take(mapped.into_iter().collect::<Result<_>>()?)?;
         }
         if seen == catalog.problem_count { Ok(()) } else { Err(damaged("a problem has gone missing")) }
+    }
+
+    /// Whether some problem passes a test. It reads no further than the first that does.
+    pub fn any(tables: &dyn Tables, test: impl Fn(&Self) -> bool) -> Result<bool> {
+        let mut is_found = false;
+        tables.scan(TableId::Problems, &[], &mut |_, bytes| {
+            is_found = test(&Self::decode(bytes)?);
+            Ok(!is_found)
+        })?;
+        Ok(is_found)
     }
 
     /// Every problem's id, in the order of the names.

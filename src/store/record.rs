@@ -71,3 +71,15 @@ pub(super) fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
     let (_, body) = split_version(bytes, "a record", 1)?;
     from_body(body)
 }
+
+/// Version 1 lacks the last field.
+const MODEL_HEADER_VERSION: u8 = 2;
+
+pub(super) fn encode_model_header(header: &impl Serialize) -> Vec<u8> {
+    with_version(MODEL_HEADER_VERSION, header)
+}
+
+pub(super) fn decode_model_header<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
+    let (version, body) = split_version(bytes, "a model's header", MODEL_HEADER_VERSION)?;
+    if version < MODEL_HEADER_VERSION { from_shorter_body(body) } else { from_body(body) }
+}

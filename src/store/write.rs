@@ -9,6 +9,7 @@ use super::header::FORMAT_VERSION;
 use super::ingest::IngestRecord;
 use super::problem::ProblemRecord;
 use super::read::{CATALOG_KEY, NameRecord, fingerprint_key};
+use super::record::encode_model_header;
 use super::record::{Record, encode};
 use super::runs::RunLog;
 use super::tables::{TableId, Writer};
@@ -172,7 +173,7 @@ impl Writer<'_> {
     /// Gives the model's size in bytes.
     pub fn put_model(&mut self, key: &str, label: &impl Serialize, model: &impl Serialize) -> Result<usize> {
         let bytes = encode(model);
-        self.put_bytes(TableId::Models, key.as_bytes(), &encode(label))?;
+        self.put_bytes(TableId::Models, key.as_bytes(), &encode_model_header(label))?;
         self.put_blob(TableId::ModelBytes, key, &bytes)?;
         Ok(bytes.len())
     }

@@ -2,8 +2,6 @@
 
 use whichalgo_core::names::Names;
 
-use crate::store::Facts;
-
 /// Some of a catalog's names as the columns of a table, in the order of the names.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct ColumnIndex {
@@ -34,11 +32,6 @@ impl ColumnIndex {
 
     pub fn column(&self, id: u32) -> Option<usize> {
         self.columns.get(id as usize).copied().flatten().map(|column| column as usize)
-    }
-
-    /// For an index of features: one problem's values, NaN where it has none.
-    pub fn feature_row(&self, facts: &Facts) -> Vec<f64> {
-        self.spread(facts.features.iter(), f64::NAN)
     }
 
     /// One cell per column, from `(id, cell)`; `unknown` where there is none.

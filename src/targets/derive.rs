@@ -69,7 +69,9 @@ fn scored_runs(log: &RunLog, goal: &Goal, algorithms: &ColumnIndex) -> Vec<Score
         // Its runtime is only a lower bound, unless it had all the time that any run has.
         let is_stopped = notes.failure.is_some_and(|status| goal.stopped_statuses.contains(&status));
         let had_all_the_time = seconds >= longest_cutoff;
-        if is_stopped && !had_all_the_time {
+        let is_inapplicable =
+            notes.failure.is_some_and(|status| goal.inapplicable_statuses.contains(&status));
+        if is_inapplicable || is_stopped && !had_all_the_time {
             continue;
         }
         let score = match (notes.failure, goal.metric) {

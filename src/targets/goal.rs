@@ -1,7 +1,7 @@
 //! An objective with the store's defaults filled in.
 
 use whichalgo_core::error::{Result, bail, list_names};
-use whichalgo_core::facts::{Direction, STOPPED};
+use whichalgo_core::facts::{Direction, INAPPLICABLE, STOPPED};
 use whichalgo_core::message::{message, setting};
 use whichalgo_core::objective::{FailureScore, LabelTest, Objective, RUNTIME};
 
@@ -18,9 +18,10 @@ pub(crate) fn stored_spelling(catalog: &Catalog, metric: &str) -> String {
     if metric == RUNTIME { metric.into() } else { catalog.metrics.respell([metric].into_iter()).concat() }
 }
 
-fn stopped_statuses(catalog: &Catalog) -> Vec<u32> {
-    let is_stopped = |&id: &u32| catalog.words.name(id).eq_ignore_ascii_case(STOPPED);
-    (0..catalog.words.id_limit() as u32).filter(is_stopped).collect()
+/// The numbers of a status in any letter case.
+fn spellings(catalog: &Catalog, status: &str) -> Vec<u32> {
+    let is_it = |&id: &u32| catalog.words.name(id).eq_ignore_ascii_case(status);
+    (0..catalog.words.id_limit() as u32).filter(is_it).collect()
 }
 
 /// An objective with nothing left to the store's defaults.
@@ -37,6 +38,8 @@ pub(crate) struct Goal {
     pub tolerance: f64,
     /// Where runtime is the metric, the statuses of runs that were ended early from outside.
     pub stopped_statuses: Vec<u32>,
+    /// Those of algorithms that could not run, and so have no value.
+    pub inapplicable_statuses: Vec<u32>,
     /// The default algorithms, one for each task, where values are ratios of losses.
     pub relative_to: Option<Vec<String>>,
     /// Decides which version of an algorithm counts.
@@ -63,7 +66,8 @@ impl Goal {
         let inherits = name == default;
         let failure = if metric.is_none() { FailureScore::Par10 } else { FailureScore::Worst };
         let mut goal = Self {
-            stopped_statuses: if metric.is_none() { stopped_statuses(catalog) } else { Vec::new() },
+            stopped_statuses: if metric.is_none() { spellings(catalog, STOPPED) } else { Vec::new() },
+            inapplicable_statuses: spellings(catalog, INAPPLICABLE),
             maximize: match objective.direction {
                 Some(direction) => direction == Direction::Maximize,
                 None => metric.map_or(catalog.run_count == 0, |id| catalog.maximized.contains(&id)),
@@ -162,6 +166,9 @@ impl std::fmt::Display for Goal {
         )?;
         if !self.stopped_statuses.is_empty() {
             f.write_str(", stopped runs unknown")?;
+        }
+        if !self.inapplicable_statuses.is_empty() {
+            f.write_str(", inapplicable runs left out")?;
         }
         self.relative_to.iter().try_for_each(|defaults| write!(f, ", relative to {defaults:?}"))
     }

@@ -3,11 +3,13 @@
 mod arr;
 mod columns;
 mod derive;
+mod features;
 mod goal;
 mod relative;
 
 pub(crate) use columns::ColumnIndex;
 pub(crate) use derive::{Standing, Standings};
+pub(crate) use features::FeatureColumns;
 pub(crate) use goal::{Goal, default_metric, stored_spelling};
 pub(crate) use relative::{RelativeValues, constant_loss, has_target_unit, loss_floor};
 

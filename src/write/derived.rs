@@ -10,6 +10,7 @@ use crate::store::{
     Catalog, EncodedProblem, Facts, IndexHead, Member, ProblemRecord, RunLog, RunRow, StoredIndex, Tables,
     Writer,
 };
+use crate::targets::FeatureColumns;
 use crate::targets::{ColumnIndex, Goal, RULES, Standing, Standings, is_ranked};
 
 /// Up to this many problems, the scale follows every write and no index is stored.
@@ -152,7 +153,7 @@ struct IndexRow {
 }
 
 fn build_index(tables: &dyn Tables, catalog: &Catalog, control: &Control) -> Result<StoredIndex> {
-    let features = ColumnIndex::new(&catalog.features, catalog.features.in_use());
+    let features = FeatureColumns::in_use(catalog);
     let derivation = Derivation::new(catalog);
     let ids = ProblemRecord::ids_by_name(tables, catalog)?;
     let mut position_of = vec![0; catalog.next_problem as usize];
@@ -173,6 +174,6 @@ fn build_index(tables: &dyn Tables, catalog: &Catalog, control: &Control) -> Res
         }
         stage.advance(batch.len())
     })?;
-    let scale = Scale::fit(Scaling::MinMax, &values);
-    Ok(StoredIndex::build(catalog, &members, features.ids, values, scale))
+    let scale = Scale::fit(Scaling::MinMax, &values, &features.categories);
+    Ok(StoredIndex::build(catalog, &members, features.ids.clone(), values, scale))
 }

@@ -95,7 +95,7 @@ fn edited(
     edit: impl FnOnce(&mut StoredProblem) -> Result<()>,
 ) -> Result<Rewrite> {
     let mut problem = StoredProblem::load(write.writer.tables(), id)?;
-    let before = Usage::of(&problem);
+    let before = Usage::of(&problem, &write.catalog);
     let old_facts = problem.record.facts().into_owned();
     let replacements_before = problem.runs.replacement_count();
     edit(&mut problem)?;

@@ -1,14 +1,16 @@
 //! Adding what is known about a problem.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::HashMap;
 use whichalgo_core::error::{Result, bail};
 use whichalgo_core::facts::Problem;
+use whichalgo_core::feature::FeatureValue;
 use whichalgo_core::message::Field;
 
+use super::categories::stored_value;
 use super::cells::{CellMerger, MergeRule, StoredValue};
-use super::checks::{ANY, NOT_NEGATIVE, SHARE, check_name, check_number};
+use super::checks::{NOT_NEGATIVE, SHARE, check_name, check_number};
 use super::flush::flush;
 use super::outcome::{MergeOutcome, Place};
 use super::state::WriteState;
@@ -34,6 +36,8 @@ pub(super) struct PendingFacts {
     pub size: usize,
     /// The features of the last problem, which the next one usually names in the same order.
     recent_features: Vec<(String, u32)>,
+    /// Features that were found to hold numbers when they were given a boolean.
+    pub numeric_features: BTreeSet<u32>,
 }
 
 pub(super) fn add_problem(write: &mut WriteState<'_>, problem: &Problem<'_>) -> Result<()> {
@@ -108,18 +112,17 @@ fn number_steps(write: &mut WriteState<'_>, problem: &Problem<'_>, facts: &mut F
     Ok(())
 }
 
-fn number_features(write: &mut WriteState<'_>, features: &[(&str, f64)]) -> Result<Cells> {
-    let recent = &mut write.pending_facts.recent_features;
+fn number_features(write: &mut WriteState<'_>, features: &[(&str, FeatureValue<'_>)]) -> Result<Cells> {
     let mut cells = Vec::with_capacity(features.len());
     for (position, &(name, value)) in features.iter().enumerate() {
-        check_number(format_args!("the feature {name:?}"), value, ANY)?;
+        let recent = &mut write.pending_facts.recent_features;
         if recent.get(position).is_none_or(|(known, _)| known != name) {
             check_feature(name, position)?;
             recent.truncate(position);
             recent.push((name.into(), write.catalog.features.intern(name)));
         }
         let (_, id) = recent[position];
-        cells.push((id, value));
+        cells.push((id, stored_value(write, id, value)?));
     }
     cells.sort_unstable_by_key(|&(id, _)| id);
     for pair in cells.windows(2) {
@@ -255,24 +258,39 @@ fn filter_features(
     let mut accepted = Vec::new();
     for (id, value) in new.features.iter() {
         let what = || format!("the feature {:?}", catalog.features.name(id));
-        if accepts_feature(merger, what, stored.get(&id), value, counts) {
+        let named = |value| Shown(catalog.feature_value(id, value));
+        if accepts_feature(merger, what, named, stored.get(&id), value, counts) {
             accepted.push((id, value));
         }
     }
     new.features = Cells::from_sorted(accepted);
 }
 
-fn accepts_feature(
+/// A value as a conflict's message has it.
+#[derive(PartialEq)]
+struct Shown<'a>(FeatureValue<'a>);
+
+impl std::fmt::Debug for Shown<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self.0 {
+            FeatureValue::Number(number) => write!(f, "{number:?}"),
+            other => write!(f, "{other}"),
+        }
+    }
+}
+
+fn accepts_feature<'a>(
     merger: &mut CellMerger<'_>,
     what: impl FnOnce() -> String,
+    named: impl Fn(f64) -> Shown<'a>,
     old: Option<&StoredValue<f64>>,
     new: f64,
     counts: &mut Counts,
 ) -> bool {
     if !new.is_nan() {
-        let known = old.filter(|old| !old.value.is_nan());
-        let known = known.map(|old| StoredValue { ingest: old.ingest, value: &old.value });
-        return merger.accepts(what, known, &new, counts);
+        let known = old.filter(|old| !old.value.is_nan()).map(|old| (old.ingest, named(old.value)));
+        let known = known.as_ref().map(|(ingest, value)| StoredValue { ingest: *ingest, value });
+        return merger.accepts(what, known, &named(new), counts);
     }
     // An unknown value is stored only to make its feature known.
     match old {

@@ -82,8 +82,10 @@ fn update_derived_data(write: &mut WriteState<'_>) -> Result<()> {
     if write.effects.has_outdated_targets || Derivation::key_of(&write.catalog) != write.catalog.targets_key {
         derived::rederive_targets(&mut write.writer, &mut write.catalog, control)?;
     }
-    // The index says which problems are ranked, which depends on the objective.
-    if write.catalog.targets_key != write.stored_catalog.targets_key {
+    // The index says which problems are ranked, which depends on the objective. It has an axis per category.
+    if write.catalog.targets_key != write.stored_catalog.targets_key
+        || !write.catalog.has_categories_of(&write.stored_catalog)
+    {
         return derived::renew_index(&mut write.writer, &mut write.catalog, control);
     }
     derived::update_index(&mut write.writer, &mut write.catalog, &write.effects.written_problems, control)

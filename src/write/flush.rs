@@ -9,8 +9,7 @@ use whichalgo_core::error::Result;
 use super::algorithms;
 use super::facts::{PendingLayer, merge_facts};
 use super::outcome::{MergeOutcome, PlacedError};
-use super::rewrite::rewrite;
-use super::rewrite::{Rewrite, RunsState};
+use super::rewrite::{Rewrite, RunsState, rewrite};
 use super::run_merge::merge_runs;
 use super::runs::PendingRun;
 use super::state::WriteState;
@@ -102,7 +101,7 @@ impl ProblemMerger<'_> {
                 runs = RunsState::Unread;
             }
         }
-        Ok(Rewrite { id, before: Usage::of(&problem), problem, facts_changed: false, runs })
+        Ok(Rewrite { id, before: Usage::of(&problem, &self.catalog), problem, facts_changed: false, runs })
     }
 }
 

@@ -139,6 +139,10 @@ impl Destination for WriteState<'_> {
         &self.catalog.features
     }
 
+    fn categories(&self, feature: &str) -> Option<Vec<&str>> {
+        self.catalog.sorted_categories(self.catalog.features.id(feature)?)
+    }
+
     fn algorithm_names(&self) -> &Names {
         &self.catalog.algorithms
     }

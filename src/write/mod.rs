@@ -12,6 +12,7 @@
 //! | Check the whole, derive, and report | `finish`, with `derived` |
 
 mod algorithms;
+mod categories;
 mod cells;
 mod changes;
 mod checks;

@@ -56,8 +56,11 @@ pub(super) fn rewrite(write: &mut WriteState<'_>, mut rewrites: Vec<Rewrite>) ->
     if rewrites.is_empty() {
         return Ok(());
     }
-    let usages: Vec<Usage> =
-        rewrites.par_iter().with_min_len(8).map(|rewrite| Usage::of(&rewrite.problem)).collect();
+    let usages: Vec<Usage> = rewrites
+        .par_iter()
+        .with_min_len(8)
+        .map(|rewrite| Usage::of(&rewrite.problem, &write.catalog))
+        .collect();
     let mut new_names = Vec::new();
     for (rewrite, after) in rewrites.iter_mut().zip(&usages) {
         recount(write, rewrite, after);

@@ -14,6 +14,8 @@ pub(crate) struct Usage {
     pub runs: usize,
     algorithms: Vec<u32>,
     features: Vec<u32>,
+    /// As pairs of a feature and a category. Overridden ones count, since taking an ingest back uncovers them.
+    categories: BTreeSet<(u32, u32)>,
     metrics: Vec<u32>,
     tags: Vec<u32>,
     steps: Vec<u32>,
@@ -32,8 +34,17 @@ fn distinct(ids: impl Iterator<Item = u32>) -> Vec<u32> {
     ids
 }
 
+fn categories_of(problem: &StoredProblem, catalog: &Catalog) -> BTreeSet<(u32, u32)> {
+    if catalog.categories.is_empty() {
+        return BTreeSet::new();
+    }
+    let values = problem.record.layers.iter().flat_map(|layer| layer.features.known());
+    let categorical = values.filter(|(feature, _)| catalog.categories.contains_key(feature));
+    categorical.map(|(feature, category)| (feature, category as u32)).collect()
+}
+
 impl Usage {
-    pub fn of(problem: &StoredProblem) -> Self {
+    pub fn of(problem: &StoredProblem, catalog: &Catalog) -> Self {
         let facts = problem.record.facts();
         let ran = problem.runs.rows.iter().map(|row| row.algorithm);
         Self {
@@ -41,6 +52,7 @@ impl Usage {
             runs: problem.runs.effective().rows.len(),
             algorithms: distinct(ran.chain(facts.algorithms())),
             features: facts.features.iter().map(|(id, _)| id).collect(),
+            categories: categories_of(problem, catalog),
             metrics: problem.runs.scored_metrics().collect(),
             tags: facts.tags.keys().copied().collect(),
             steps: distinct(facts.steps()),
@@ -70,6 +82,9 @@ impl Usage {
         count_uses(&mut catalog.metrics, &self.metrics);
         count_uses(&mut catalog.problem_tags, &self.tags);
         count_uses(&mut catalog.steps, &self.steps);
+        for &(feature, category) in &self.categories {
+            catalog.categories.entry(feature).or_default().count_use(category, sign);
+        }
     }
 }
 

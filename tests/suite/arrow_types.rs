@@ -23,7 +23,11 @@ fn every_type_is_a_feature_a_score_and_a_parameter() {
         let columns = &features.column_names()[1..];
         assert!(columns.len() > 30, "{columns:?}");
         for column in columns {
-            assert_values(&features, column, column);
+            if column.ends_with("bool") {
+                assert_eq!(features.texts(column).unwrap(), ["false", "true", "", "true"], "{column}");
+            } else {
+                assert_values(&features, column, column);
+            }
             let results = Inputs::new()
                 .results(&file)
                 .column(ColumnRole::Algorithm, "problem")

@@ -111,7 +111,7 @@ fn bad_tables_say_where_and_what_to_do_and_change_nothing() {
         (results, "problem,algorithm,fold,auc\np,a,1.5,1\n", &["line 2, column \"fold\"", "whole number"]),
         (results, "problem,algorithm,auc\np,a,1\n,b,1\n", &["line 3, column \"problem\"", "empty"]),
         (features, "problem,size\np,1\np,1\n", &["line 3", "twice"]),
-        (features, "problem,size\np,big\n", &["line 2, column \"size\"", "not a number"]),
+        (features, "problem,size\no,1\np,big\n", &["line 3, column \"size\"", "not a number"]),
         (labels, "problem,a\np,1\nq,2\n", &["line 3, column \"a\"", "0 or 1"]),
         (
             Inputs::disagreement,

@@ -1,6 +1,7 @@
 //! What a user stores: problems and runs.
 
 use crate::choice::{choice, setters};
+use crate::feature::FeatureValue;
 
 choice! {
     /// Which way a metric gets better.
@@ -14,6 +15,8 @@ choice! {
 
 /// The status of a run that was ended early from outside.
 pub const STOPPED: &str = "stopped";
+/// The status of an algorithm that cannot run on a problem.
+pub const INAPPLICABLE: &str = "inapplicable";
 
 /// Facts about a problem. Give any of them; they join what the store already holds.
 ///
@@ -41,7 +44,7 @@ pub struct Problem<'a> {
     #[doc(hidden)]
     pub tags: Vec<(&'a str, &'a str)>,
     #[doc(hidden)]
-    pub features: Vec<(&'a str, f64)>,
+    pub features: Vec<(&'a str, FeatureValue<'a>)>,
     #[doc(hidden)]
     pub labels: Vec<(&'a str, bool)>,
     #[doc(hidden)]
@@ -73,7 +76,7 @@ impl<'a> Problem<'a> {
         feature_cost: f64 => |seconds| Some(seconds);
         /// The version of this crate's extractor that gave its features.
         extractor_version: u32 => |version| Some(version);
-        /// What kind of problem it is, such as `classification`. Advice draws on problems of one task.
+        /// What kind of problem it is, under any name, such as `classification` or `sort`. Advice draws on problems of one task.
         task: &'a str => |task| Some(task);
     }
 
@@ -84,17 +87,25 @@ impl<'a> Problem<'a> {
         self
     }
 
-    /// A meta-feature; NaN is unknown.
+    /// A feature that is a number; NaN is unknown.
     #[must_use]
-    pub fn feature(mut self, name: &'a str, value: f64) -> Self {
-        self.features.push((name, value));
-        self
+    pub fn feature(self, name: &'a str, value: f64) -> Self {
+        self.features([(name, value)])
     }
 
-    /// Several meta-features.
+    /// A feature that is text or a boolean, such as a data type. Its values have no order.
     #[must_use]
-    pub fn features(mut self, features: impl IntoIterator<Item = (&'a str, f64)>) -> Self {
-        self.features.extend(features);
+    pub fn category(self, name: &'a str, value: impl Into<FeatureValue<'a>>) -> Self {
+        self.features([(name, value)])
+    }
+
+    /// Several features: numbers, or [`FeatureValue`]s of any type.
+    #[must_use]
+    pub fn features<V: Into<FeatureValue<'a>>>(
+        mut self,
+        features: impl IntoIterator<Item = (&'a str, V)>,
+    ) -> Self {
+        self.features.extend(features.into_iter().map(|(name, value)| (name, value.into())));
         self
     }
 
@@ -182,6 +193,7 @@ impl<'a> Run<'a> {
         /// A word for success, such as `ok`, or any other for a failure, such as `timeout` or `crash`.
         ///
         /// `stopped` is for a run that was ended early from outside, whose runtime is only a lower bound.
+        /// `inapplicable` is for an algorithm that cannot run on the problem, which is no failure.
         status: &'a str => |status| Some(status);
         /// The algorithm's version. On each problem the highest counts, or the last of those without an order.
         version: &'a str => |version| Some(version);
@@ -193,6 +205,11 @@ impl<'a> Run<'a> {
     #[doc(hidden)]
     pub fn failure(&self) -> Option<&'a str> {
         self.status.filter(|status| !status.is_empty() && !status.eq_ignore_ascii_case("ok"))
+    }
+
+    #[doc(hidden)]
+    pub fn is_inapplicable(&self) -> bool {
+        self.status.is_some_and(|status| status.eq_ignore_ascii_case(INAPPLICABLE))
     }
 
     /// A score; NaN is none, which makes the run a failure under that metric.

@@ -6,6 +6,7 @@ pub mod control;
 pub mod draft;
 pub mod error;
 pub mod facts;
+pub mod feature;
 pub mod matrix;
 pub mod memory;
 pub mod message;

@@ -15,6 +15,7 @@ use crate::reading::{ColumnReading, ColumnRole};
 
 pub(super) const GIVEN: &str = "as given";
 pub(super) const BY_NAME: &str = "by its name";
+pub(super) const NAMES_THE_PROBLEM: &str = "equal features are one problem";
 
 struct Assignment {
     column: usize,
@@ -104,7 +105,12 @@ impl<'a> TableColumns<'a> {
 
     /// Whether the user gave a column this role.
     pub fn is_given(&self, role: ColumnRole) -> bool {
-        self.assigned(role).first().is_some_and(|assignment| assignment.reason == GIVEN)
+        self.reason(role) == Some(GIVEN)
+    }
+
+    /// Why the first column of this role has it.
+    pub fn reason(&self, role: ColumnRole) -> Option<&str> {
+        self.assigned(role).first().map(|assignment| assignment.reason.as_str())
     }
 
     pub fn is_free(&self, column: usize) -> bool {
@@ -221,10 +227,14 @@ impl<'a> TableColumns<'a> {
         (!counts_rows).then_some(column)
     }
 
-    /// The first column's value, then `name=value` for each other column of the role.
+    /// The first column's value, then `name=value` for each other column of the role. Features all have their name.
     pub fn naming(&self, role: ColumnRole) -> Option<Naming> {
         let columns = self.with_role(role);
         let (&first, others) = columns.split_first()?;
+        if self.reason(role) == Some(NAMES_THE_PROBLEM) {
+            let parts = columns.iter().map(|&column| NamePart::feature(self.name(column), column));
+            return Some(Naming::Columns(parts.collect()));
+        }
         let others = others.iter().map(|&column| NamePart::setting(self.name(column), column, self));
         Some(Naming::Columns([NamePart::value(first)].into_iter().chain(others).collect()))
     }

@@ -55,6 +55,8 @@ pub trait Destination {
 
     fn metric_names(&self) -> &Names;
     fn feature_names(&self) -> &Names;
+    /// The categories of a feature that has any.
+    fn categories(&self, feature: &str) -> Option<Vec<&str>>;
     fn algorithm_names(&self) -> &Names;
     /// Whether the store held runs before this write.
     fn has_runs(&self) -> bool;

@@ -1,4 +1,4 @@
-//! The tables that describe problems by numbers: features, labels, ranks and disagreement.
+//! The tables that describe problems: features, labels, ranks and disagreement.
 
 use arrow_array::StringArray;
 use foldhash::HashMap;
@@ -7,11 +7,13 @@ use super::columns::{NamedColumn, TableColumns, optional, text};
 pub(super) use super::problems::read_problems;
 use whichalgo_core::error::{Error, Result, counted};
 use whichalgo_core::facts::Problem;
+use whichalgo_core::feature::FeatureValue;
 use whichalgo_core::message::{Field, notice};
-use whichalgo_tables::{Block, Rows};
+use whichalgo_tables::{Block, FeatureCells, Rows};
 
 use super::{Inputs, adopt_spelling, each_block};
 use crate::Destination;
+use crate::features::{FeatureType, refuse_free_text};
 use crate::reading::{ColumnRole, Layout, Reading};
 
 /// What the cells of a table with a row per problem are.
@@ -71,7 +73,10 @@ pub(super) fn add_wide(
             destination.algorithm_names(),
         ),
     };
-    columns.check_numbers(&values, what)?;
+    match kind {
+        Wide::Features => refuse_free_text(&columns, &values)?,
+        Wide::Labels | Wide::Ranks => columns.check_numbers(&values, what)?,
+    }
     let reading = Reading::new(&columns.rows.name, Layout::Facts, description, columns.readings());
     if values.is_empty() {
         rows.notice(notice!(Suspicious, "it has no column for {what}"));
@@ -83,10 +88,10 @@ pub(super) fn add_wide(
         let names = naming.read(rows, block)?;
         let groups = optional(group, |column| rows.texts(block, column))?;
         let tasks = optional(task, |column| rows.texts(block, column))?;
-        let numbers: Vec<Vec<f64>> =
-            values.iter().map(|named| kind.read(rows, block, named.column)).collect::<Result<_>>()?;
+        let read = |named| kind.read(rows, block, named, &*destination);
+        let cells: Vec<FeatureCells> = values.iter().map(read).collect::<Result<_>>()?;
         for (row, &place) in block.places.iter().enumerate() {
-            let mut problem = kind.problem(names.value(row), &values, &numbers, row);
+            let mut problem = kind.problem(names.value(row), &values, &cells, row);
             problem.group = groups.as_ref().and_then(|cells| text(cells, row));
             problem.task = tasks.as_ref().and_then(|cells| text(cells, row)).or(task_of_all);
             seen.check(problem.name, rows, place)?;
@@ -99,7 +104,17 @@ pub(super) fn add_wide(
 }
 
 impl Wide {
-    fn read(self, rows: &Rows, block: &Block, column: usize) -> Result<Vec<f64>> {
+    fn read(
+        self,
+        rows: &Rows,
+        block: &Block,
+        named: &NamedColumn,
+        destination: &dyn Destination,
+    ) -> Result<FeatureCells> {
+        let column = named.column;
+        if self == Self::Features {
+            return FeatureType::of(&named.name, destination).read(rows, block, column);
+        }
         let numbers = rows.finite_numbers(block, column)?;
         let is_no_label = |number: &f64| !number.is_nan() && *number != 0.0 && *number != 1.0;
         if self == Self::Labels
@@ -108,24 +123,28 @@ impl Wide {
             let message = format!("{} is not a label; give 0 or 1, or leave it empty", numbers[row]);
             return Err(rows.cell_error(block, row, column, message));
         }
-        Ok(numbers)
+        Ok(FeatureCells::Numbers(numbers))
     }
 
     fn problem<'a>(
         self,
         name: &'a str,
         columns: &'a [NamedColumn],
-        numbers: &[Vec<f64>],
+        cells: &'a [FeatureCells],
         row: usize,
     ) -> Problem<'a> {
         let mut problem = Problem::new(name);
-        let cells = columns.iter().zip(numbers).map(|(column, cells)| (column.name.as_str(), cells[row]));
+        let values =
+            columns.iter().zip(cells).map(|(column, cells)| (column.name.as_str(), cells.value(row)));
+        let numbers = values.clone().filter_map(|(name, value)| match value {
+            FeatureValue::Number(number) if !number.is_nan() => Some((name, number)),
+            _ => None,
+        });
         match self {
-            Self::Features => problem.features.extend(cells),
-            Self::Ranks => problem.ranks.extend(cells),
+            Self::Features => problem.features.extend(values),
+            Self::Ranks => problem.ranks.extend(numbers),
             Self::Labels => {
-                let known = cells.filter(|(_, label)| !label.is_nan());
-                problem.labels.extend(known.map(|(algorithm, label)| (algorithm, label == 1.0)));
+                problem.labels.extend(numbers.map(|(algorithm, label)| (algorithm, label == 1.0)))
             }
         }
         problem

@@ -221,8 +221,13 @@ impl Inputs {
         Some(*unit)
     }
 
+    /// Whether tables or datasets give the problems' features.
+    pub(super) fn has_features(&self) -> bool {
+        !self.features.is_empty() || !self.dataset.is_empty() || self.datasets.is_some()
+    }
+
     /// The task of the problems in tables that name none.
-    pub(super) fn task_of_all(&self) -> Option<&'static str> {
+    pub(super) fn task_of_all(&self) -> Option<&str> {
         self.usage.record("task");
         self.dataset_options.task.map(whichalgo_features::dataset::Task::name)
     }

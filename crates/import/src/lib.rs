@@ -10,6 +10,7 @@ mod datasetoids;
 mod datasets;
 mod destination;
 mod facts;
+mod features;
 mod inputs;
 mod naming;
 mod overrides;

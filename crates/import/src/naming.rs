@@ -13,6 +13,8 @@ pub(super) enum Naming {
     Fixed(String),
     /// The parts, joined by spaces. One whose cell is empty is left out.
     Columns(Vec<NamePart>),
+    /// A name after some text that all rows share.
+    Prefixed(String, Box<Naming>),
 }
 
 pub(super) struct NamePart {
@@ -31,6 +33,10 @@ impl NamePart {
         Self { label: Some(label.into()), column, fractions: ZeroFractions::among(&columns.texts(column)) }
     }
 
+    pub fn feature(name: &str, column: usize) -> Self {
+        Self { label: Some(name.into()), column, fractions: ZeroFractions::Padding }
+    }
+
     fn spell(&self, cell: &str) -> String {
         match &self.label {
             Some(label) => format!("{label}={}", self.fractions.name(cell)),
@@ -43,6 +49,9 @@ impl Naming {
     pub fn read(&self, rows: &Rows, block: &Block) -> Result<StringArray> {
         match self {
             Self::Fixed(name) => Ok(StringArray::from_iter_values(std::iter::repeat_n(name, block.len()))),
+            Self::Prefixed(prefix, naming) => {
+                Ok(naming.read(rows, block)?.iter().map(|name| Some(format!("{prefix} {}", name?))).collect())
+            }
             Self::Columns(parts) => match &parts[..] {
                 [NamePart { label: None, column, .. }] => rows.names(block, *column),
                 _ => joined(parts, rows, block),

@@ -57,7 +57,7 @@ impl LossModel {
     }
 
     fn learn_from_features(&mut self, training: &TrainingSet, rows: &[usize]) {
-        let (bins, codes) = Bins::fit(&training.features.select_rows(rows));
+        let (bins, codes) = Bins::fit(&training.features.select_rows(rows), &training.categories);
         let groups = training.validation_groups(rows, FEWEST_GROUPS);
         // So that a perfect score has a logarithm.
         let median = quantile(&sorted_known(self.references.cells().iter().copied()), 0.5);

@@ -20,6 +20,9 @@ use crate::sparse::{Sparse, SparseRow};
 pub struct TrainingSet {
     /// In their own units; NaN is missing.
     pub features: Matrix,
+    /// By feature, its sorted categories; `None` for a number. A value of such a feature is a position among
+    /// them, and one past the last is a category that was never seen. The positions have no order.
+    pub categories: Vec<Option<Vec<String>>>,
     /// Fills and scales `features` for distances.
     pub scale: Arc<Scale>,
     /// Problems of one source share a number, and so do twins. The numbers need not be consecutive.
@@ -41,6 +44,8 @@ pub struct TrainingSet {
     pub runtimes: Sparse<f64>,
     /// The seconds after which a run was stopped, for the algorithms that have no other outcome on a problem.
     pub stopped: Sparse<f64>,
+    /// A cell for each algorithm that is stated to be unable to run on a problem.
+    pub inapplicable: Sparse<()>,
     /// By problem.
     pub disagreements: Vec<Vec<Disagreement>>,
 }
@@ -149,6 +154,7 @@ impl TrainingSet {
     pub fn subset(&self, rows: &[usize]) -> Self {
         Self {
             features: self.features.select_rows(rows),
+            categories: self.categories.clone(),
             scale: self.scale.clone(),
             groups: rows.iter().map(|&row| self.groups[row]).collect(),
             values: self.values.select_rows(rows),
@@ -160,6 +166,7 @@ impl TrainingSet {
             labels: self.labels.select_rows(rows),
             runtimes: self.runtimes.select_rows(rows),
             stopped: self.stopped.select_rows(rows),
+            inapplicable: self.inapplicable.select_rows(rows),
             disagreements: rows.iter().map(|&row| self.disagreements[row].clone()).collect(),
         }
     }
@@ -190,8 +197,10 @@ impl TrainingSet {
         let mut stopped = Sparse::new(values.column_count());
         (0..problems).for_each(|_| stopped.push_entries([]));
         Self {
+            inapplicable: stopped.map(|_, _, _| ()),
             stopped,
-            scale: Arc::new(Scale::fit(crate::neighbors::Scaling::MinMax, &features)),
+            categories: vec![None; features.column_count()],
+            scale: Arc::new(Scale::fit(crate::neighbors::Scaling::MinMax, &features, &[])),
             features,
             groups: (0..problems as u32).collect(),
             maximize,

@@ -9,6 +9,7 @@ use whichalgo_core::control::Control;
 use whichalgo_core::error::Result;
 use whichalgo_core::matrix::Matrix;
 use whichalgo_core::random::{Random, seeded};
+use whichalgo_learn::Input;
 
 use super::TrainingSet;
 use super::training::{Comparison, TimeScale};
@@ -25,7 +26,7 @@ const MOST_PER_NODE: usize = 16;
 
 #[derive(Clone, Copy, Debug)]
 struct Split {
-    feature: u32,
+    input: Input,
     /// Values up to this go left, and so do missing ones.
     threshold: f64,
     /// The right child follows it.
@@ -72,8 +73,10 @@ pub(super) struct ForestData<'a> {
 impl Forest {
     pub fn grow(data: &ForestData<'_>, trees: usize, seed: u64, control: &Control) -> Result<Self> {
         let targets = Comparison::ALL.map(|comparison| data.training.targets(comparison, data.scale));
+        let inputs_of =
+            |&feature| Input::of_feature(&data.training.features, &data.training.categories, feature);
         let columns: Vec<Column> =
-            data.features.iter().filter_map(|&feature| Column::new(data, feature)).collect();
+            data.features.iter().flat_map(inputs_of).filter_map(|input| Column::new(data, input)).collect();
         let grow = |number: usize| {
             let mut grower = Grower {
                 columns: &columns,
@@ -110,7 +113,7 @@ impl Tree {
     fn members_beside(&self, features: &[f64]) -> &[u32] {
         let mut node = &self.nodes[0];
         while let Some(split) = node.split {
-            let value = features[split.feature as usize];
+            let value = split.input.of(features);
             if value.is_nan() && !split.saw_missing {
                 break;
             }
@@ -122,17 +125,17 @@ impl Tree {
 
 /// One feature's values by training row, with a missing one below all others.
 struct Column {
-    feature: u32,
+    input: Input,
     values: Vec<f64>,
 }
 
 impl Column {
     /// Nothing for a feature that cannot split the rows.
-    fn new(data: &ForestData<'_>, feature: usize) -> Option<Self> {
+    fn new(data: &ForestData<'_>, input: Input) -> Option<Self> {
         let known_or_lowest = |value: f64| if value.is_nan() { f64::NEG_INFINITY } else { value };
-        let values: Vec<f64> = data.training.features.column(feature).map(known_or_lowest).collect();
+        let values: Vec<f64> = input.column(&data.training.features).map(known_or_lowest).collect();
         let varies = data.rows.iter().any(|&row| values[row] != values[data.rows[0]]);
-        varies.then_some(Self { feature: feature as u32, values })
+        varies.then_some(Self { input, values })
     }
 }
 
@@ -168,7 +171,7 @@ impl<'a> Grower<'a> {
                 rows.sort_by_key(|&row| !cut.goes_left(row));
                 let middle = start + rows.partition_point(|&row| cut.goes_left(row)) as u32;
                 nodes[next].split = Some(Split {
-                    feature: cut.column.feature,
+                    input: cut.column.input,
                     threshold: cut.threshold,
                     left_child: nodes.len() as u32,
                     saw_missing: rows.iter().any(|&row| cut.column.values[row as usize] == f64::NEG_INFINITY),

@@ -15,6 +15,8 @@ const LONG_LENGTHS: [f32; LENGTHS / 2] = [0.05, 0.08, 0.12, 0.17, 0.24, 0.32, 0.
 pub(crate) struct TrainingSet {
     /// NaN is missing.
     pub features: Matrix,
+    /// By feature; `None` for a number.
+    pub categories: Vec<Option<Vec<String>>>,
     /// Above 0, and infinite where the solver does not finish within the cutoff.
     pub runtimes: Matrix<f32>,
     /// By feature step.

@@ -14,6 +14,11 @@ pub const MAYBE_PROBLEM: &str = "\
 pub const PROBLEM_DETAIL: &str =
     "size input_size problem_size n dimension dim length horizon iid target rows n_rows nrow";
 
+/// A column with one of these words says when or where a run was made, or what came of it, and is no feature.
+pub const NOT_A_FEATURE: &str = "\
+    id uid uuid pid hash commit date timestamp datetime night host hostname machine seed name path url note notes \
+    comment comments description tag best winner oracle optimum optimal opt bks result answer baseline reference";
+
 /// In a tuner's export, a parameter or an attribute of one of these names is the problem.
 pub const PROBLEM_PARAMETER: &str = "dataset dataset_name data_set data_name instance benchmark env env_id";
 

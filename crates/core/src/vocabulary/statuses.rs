@@ -28,7 +28,7 @@ const FAILURE_WORDS: &str = "\
     crash crashed fail failed fails failure error errors errored exception fault segfault segv sigsegv \
     sigkill sigterm sigabrt signal assertion panic kill killed abort aborted abandoned cancel canceled \
     cancelled interrupt interrupted stopped preempted prune pruned diverged divergence unknown unsolved \
-    unfinished incomplete unsuccessful unsupported not wrong incorrect invalid broken skipped gave_up \
+    unfinished incomplete unsuccessful unsupported inapplicable not wrong incorrect invalid broken skipped gave_up \
     gaveup max_iter max_iterations maxiter no_solution";
 
 /// How a run ended.

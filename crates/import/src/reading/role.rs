@@ -43,6 +43,8 @@ choice! {
         TimeUnit = "time_unit",
         /// The probability with which a selector chose the algorithm.
         ChoiceProbability = "choice_probability",
+        /// A feature of the problem, in a table of results.
+        Feature = "feature",
     }
 }
 
@@ -50,6 +52,6 @@ impl ColumnRole {
     /// Whether several columns of one table may have this role.
     pub(crate) fn takes_several(self) -> bool {
         use ColumnRole::*;
-        matches!(self, Problem | Algorithm | Runtime | Status | Metric | Parameter | Ignore)
+        matches!(self, Problem | Algorithm | Runtime | Status | Metric | Parameter | Feature | Ignore)
     }
 }

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use whichalgo_core::error::list_names;
-use whichalgo_core::facts::{Direction, STOPPED};
+use whichalgo_core::facts::{Direction, INAPPLICABLE, STOPPED};
 use whichalgo_tables::table::{Columns, Table};
 
 use super::{AlgorithmMean, ColumnRole, MetricReading, Reading};
@@ -110,8 +110,12 @@ impl Reading {
             let statuses = self.statuses.iter().filter(move |status| status.outcome() == outcome);
             statuses.map(|status| format!("{:?} ({})", status.word, status.runs)).collect::<Vec<_>>()
         };
-        let outcomes =
-            [("succeeded", words("ok")), ("failed", words("failed")), ("gave a lower bound", words(STOPPED))];
+        let outcomes = [
+            ("succeeded", words("ok")),
+            ("failed", words("failed")),
+            ("gave a lower bound", words(STOPPED)),
+            ("could not run", words(INAPPLICABLE)),
+        ];
         let occurring = outcomes.into_iter().filter(|(_, words)| !words.is_empty());
         occurring.map(|(outcome, words)| format!("{outcome} with {}", shortened(words).join(", "))).collect()
     }
@@ -122,6 +126,7 @@ impl super::StatusReading {
         match self.succeeded {
             true => "ok",
             false if self.word.eq_ignore_ascii_case(STOPPED) => STOPPED,
+            false if self.word.eq_ignore_ascii_case(INAPPLICABLE) => INAPPLICABLE,
             false => "failed",
         }
     }

@@ -1,6 +1,6 @@
 //! What is known before a results table is read: the user's settings, and the store's metrics.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use whichalgo_core::facts::Direction;
 use whichalgo_core::names::name_key;
 use whichalgo_tables::Source;
@@ -23,6 +23,8 @@ pub(super) struct Background<'a> {
     pub stored_metric: Option<String>,
     /// The metrics that have a direction already, by their `name_key`.
     pub metrics: HashMap<String, KnownMetric>,
+    /// The store's features, by their `name_key`.
+    pub features: HashSet<String>,
     /// Whether the runs will be stored. Trials that only guide a query need no directions.
     pub is_stored: bool,
 }
@@ -45,12 +47,17 @@ impl<'a> Background<'a> {
             chosen_metric: None,
             stored_metric: None,
             metrics: HashMap::default(),
+            features: HashSet::default(),
             is_stored: false,
         }
     }
 
     pub fn known(&self, metric: &str) -> Option<&KnownMetric> {
         self.metrics.get(&name_key(metric))
+    }
+
+    pub fn is_feature(&self, name: &str) -> bool {
+        self.features.contains(&name_key(name))
     }
 
     pub fn is_chosen(&self, metric: &str) -> bool {

@@ -56,10 +56,11 @@ impl ParameterSource {
     /// Settles a tool's parameters once all other roles are given: a problem or a fold is none.
     pub fn finish(&mut self, columns: &mut TableColumns<'_>) {
         use ColumnRole::*;
-        let others: Vec<usize> = [Problem, Repetition, Fold, Metric, Runtime, Cutoff, Group, Task, Ignore]
-            .iter()
-            .flat_map(|&role| columns.with_role(role))
-            .collect();
+        let others: Vec<usize> =
+            [Problem, Repetition, Fold, Metric, Runtime, Cutoff, Group, Task, Feature, Ignore]
+                .iter()
+                .flat_map(|&role| columns.with_role(role))
+                .collect();
         self.columns.retain(|named| !others.contains(&named.column));
         let given = columns.named(columns.with_role(Parameter));
         for named in &self.columns {

@@ -1,13 +1,13 @@
 //! Tells the layout of a results table from its columns, and plans a table with a row per run.
 
 use whichalgo_core::error::Result;
-use whichalgo_core::vocabulary::{MetricKind, MetricMeaning, columns as names};
+use whichalgo_core::vocabulary::{MetricKind, MetricMeaning, Words, columns as names};
 
 use super::background::Background;
 use super::content::{Content, share_of};
 use super::keys::{self, Repeats, is_fact_of_problem};
 use super::plan::{Plan, RowMetric, ScoreColumn};
-use super::{matrix, measures, summaries};
+use super::{log, matrix, measures, summaries};
 use crate::columns::{NamedColumn, TableColumns};
 use crate::naming::{NamePart, Naming};
 use crate::reading::ColumnRole::{self, Algorithm, Metric, MetricName, Problem};
@@ -17,6 +17,7 @@ use crate::reading::Layout;
 pub(super) fn plan(columns: &mut TableColumns<'_>, background: &Background<'_>) -> Result<Plan> {
     keys::fill_merged_labels(columns)?;
     keys::claim_named(columns);
+    log::name_problems_by_given_features(columns, background);
     // An export of the store's own has the number of each run's ingest.
     columns.take("ingest");
     let names_metrics = keys::claim_metric_name(columns);
@@ -38,7 +39,13 @@ pub(super) fn plan(columns: &mut TableColumns<'_>, background: &Background<'_>) 
     if columns.first_with(Algorithm).is_none() {
         plan.algorithm = Some(name_by_settings(columns)?);
     }
-    if columns.first_with(Problem).is_none() && background.inputs.problem_name.is_none() {
+    let lacks_problem = |columns: &TableColumns<'_>| {
+        columns.first_with(Problem).is_none() && background.inputs.problem_name.is_none()
+    };
+    if lacks_problem(columns) {
+        log::infer_problems_from_features(columns, background);
+    }
+    if lacks_problem(columns) {
         keys::infer_problem(columns);
     }
     keys::claim_blocks(columns);
@@ -47,9 +54,10 @@ pub(super) fn plan(columns: &mut TableColumns<'_>, background: &Background<'_>) 
         let is_numbered = keys::tell_runs_apart(columns)? == Repeats::Numbered;
         // Scores of one problem come as a list per algorithm, as from cross-validation.
         let are_lists = columns.first_with(Problem).is_none() && columns.repeats(&keys::key_columns(columns));
-        plan.numbers_repeats = is_numbered || are_lists;
+        plan.numbers_repeats = is_numbered || are_lists || log::are_problems_named_by_features(columns);
     }
     plan_rows(&mut plan, columns, background)?;
+    log::claim_features(columns, background);
     plan_measures(&mut plan, columns, background, None)?;
     summaries::find(&mut plan, columns, background)?;
     Ok(plan)
@@ -99,7 +107,13 @@ pub(super) fn problem_naming(columns: &mut TableColumns<'_>, background: &Backgr
         }
         return Naming::Fixed(name.clone());
     }
-    columns.naming(Problem).unwrap_or_else(|| Naming::Fixed(background.stem.clone()))
+    let naming = columns.naming(Problem).unwrap_or_else(|| Naming::Fixed(background.stem.clone()));
+    let lacks_task =
+        log::are_problems_named_by_features(columns) && columns.first_with(ColumnRole::Task).is_none();
+    match lacks_task.then(|| inputs.task_of_all()).flatten() {
+        Some(task) => Naming::Prefixed(format!("task={task}"), naming.into()),
+        None => naming,
+    }
 }
 
 fn is_one_problem(columns: &TableColumns<'_>, own: &[usize]) -> bool {
@@ -115,9 +129,12 @@ pub(super) fn plan_details(plan: &mut Plan, columns: &mut TableColumns<'_>) {
     if columns.find_free("group").is_some_and(|column| is_fact_of_problem(columns, column)) {
         columns.claim(ColumnRole::Group);
     }
-    let is_task = |cell: &str| cell.parse::<whichalgo_features::dataset::Task>().is_ok();
+    // These are kinds of classification, whose problems are advised together.
+    let is_task = |cell: &str| !Words::of(cell).has_any("binary multiclass binclass");
     let holds_tasks = |column: usize| {
-        share_of(&columns.known_cells(column), is_task) == 1.0 && is_fact_of_problem(columns, column)
+        columns.holds_words(column)
+            && share_of(&columns.known_cells(column), is_task) == 1.0
+            && is_fact_of_problem(columns, column)
     };
     if columns.find_free("task").is_some_and(holds_tasks) {
         columns.claim(ColumnRole::Task);

@@ -10,6 +10,8 @@ mod headings;
 mod keys;
 mod layout;
 mod literals;
+mod log;
+mod logged_features;
 mod matrix;
 mod measures;
 mod objective;

@@ -1,4 +1,4 @@
-//! What the rows of a results table say about their problems: group, task, file and target.
+//! What the rows of a results table say about their problems: group, task, file, target and features.
 
 use std::collections::BTreeMap;
 
@@ -7,6 +7,7 @@ use whichalgo_core::facts::Problem;
 use whichalgo_core::message::Field;
 use whichalgo_tables::{Block, Rows};
 
+use super::logged_features::LoggedFeatures;
 use super::stream::Keys;
 use crate::Destination;
 use crate::columns::{TableColumns, text};
@@ -18,19 +19,30 @@ struct Facts {
     values: BTreeMap<ColumnRole, String>,
 }
 
-pub(super) struct ProblemFacts {
+pub(super) struct ProblemFacts<'a> {
     columns: BTreeMap<ColumnRole, usize>,
     /// The task that the user gives all problems.
-    task: Option<&'static str>,
+    task: Option<&'a str>,
     by_problem: BTreeMap<String, Facts>,
+    features: LoggedFeatures,
 }
 
-impl ProblemFacts {
-    pub fn new(columns: &TableColumns<'_>, task: Option<&'static str>) -> Self {
+impl<'a> ProblemFacts<'a> {
+    pub fn new(columns: &TableColumns<'_>, task: Option<&'a str>) -> Self {
         let found = [Group, Task, File, Target]
             .into_iter()
             .filter_map(|role| Some((role, columns.first_with(role)?)));
-        Self { columns: found.collect(), task, by_problem: BTreeMap::new() }
+        Self {
+            columns: found.collect(),
+            task,
+            by_problem: BTreeMap::new(),
+            features: LoggedFeatures::new(columns),
+        }
+    }
+
+    /// Gives the features the store's spelling and types.
+    pub fn adopt_features(&mut self, destination: &dyn Destination, rows: &mut Rows) {
+        self.features.adopt(destination, rows);
     }
 
     /// Takes note of a problem, if it is to get the user's task.
@@ -52,6 +64,7 @@ impl ProblemFacts {
                 .enumerate()
                 .for_each(|(row, &place)| self.add_problem(problems.value(row), place));
         }
+        self.features.add(rows, block, keys)?;
         for (role, column) in self.columns.clone() {
             let Some(problems) = &keys.problems else {
                 let message = format!(
@@ -89,6 +102,6 @@ impl ProblemFacts {
                 ..Problem::new(name)
             })?;
         }
-        Ok(())
+        self.features.store(destination)
     }
 }

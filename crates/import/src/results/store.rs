@@ -60,6 +60,7 @@ impl<'a> Ingest<'a> {
         openml::tell_datasets_apart(self.destination, &mut rows, self.inputs)?;
         if let Some(mut table) = ResultsTable::plan(&mut rows, &self.background(source))? {
             self.adopt_metrics(&mut table, &mut rows)?;
+            table.problem_facts.adopt_features(self.destination, &mut rows);
             table.watch_spellings(&mut rows, &self.algorithm_names())?;
             self.add_runs(&mut table, &mut rows)?;
             self.tables.push(Added { source: rows.name.clone(), table });
@@ -83,6 +84,7 @@ impl<'a> Ingest<'a> {
             chosen_metric: destination.chosen_metric().map(Into::into),
             stored_metric: destination.has_runs().then(|| destination.default_metric().ok()).flatten(),
             metrics: (0..names.id_limit() as u32).filter_map(known).collect(),
+            features: destination.feature_names().names_in_use().into_iter().map(name_key).collect(),
             is_stored: true,
             ..Background::new(self.inputs, source)
         }

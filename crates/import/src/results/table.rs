@@ -28,7 +28,7 @@ use crate::reading::{ColumnReading, Layout, Reading};
 
 /// A results table must have the columns that the user gives these roles.
 const OWN_ROLES: &[ColumnRole] =
-    &[Problem, Algorithm, Repetition, Fold, Runtime, Cutoff, Status, Version, Metric, MetricName];
+    &[Problem, Algorithm, Repetition, Fold, Runtime, Cutoff, Status, Version, Metric, MetricName, Feature];
 /// These may be meant for another table.
 const SHARED_ROLES: &[ColumnRole] =
     &[Group, File, Target, Task, Family, Parameter, TimeUnit, ChoiceProbability];
@@ -39,7 +39,7 @@ pub(super) struct ResultsTable<'a> {
     pub metrics: Metrics,
     pub tally: Tally,
     pub configurations: Configurations<'a>,
-    pub problem_facts: ProblemFacts,
+    pub problem_facts: ProblemFacts<'a>,
     /// The names of `metrics.kept` in the table, which may be spelled otherwise in the store.
     names_in_table: Vec<String>,
     columns: Vec<ColumnReading>,

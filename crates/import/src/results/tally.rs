@@ -38,6 +38,7 @@ pub(super) struct Tally {
     /// How many runs took longer than their cutoff without a status that says so.
     pub overruns: usize,
     failed_runs: usize,
+    inapplicable_runs: usize,
     totals: Vec<Totals>,
     /// By the name in the table.
     positions: HashMap<String, usize>,
@@ -56,6 +57,7 @@ impl Tally {
             spellings: None,
             overruns: 0,
             failed_runs: 0,
+            inapplicable_runs: 0,
             totals: Vec::new(),
             positions: HashMap::default(),
             lowest: f64::INFINITY,
@@ -83,9 +85,13 @@ impl Tally {
             self.overruns += 1;
             run.status = self.is_timed.then_some(TIMEOUT);
         }
-        self.failed_runs += usize::from(run.status.is_some());
         let position = self.position(run.algorithm);
-        self.count(position, value.filter(|value| !value.is_nan() && run.status.is_none()), cutoff);
+        if run.is_inapplicable() {
+            self.inapplicable_runs += 1;
+        } else {
+            self.failed_runs += usize::from(run.status.is_some());
+            self.count(position, value.filter(|value| !value.is_nan() && run.status.is_none()), cutoff);
+        }
         let name = &self.totals[position].name;
         if name == run.algorithm { store(run) } else { store(&Run { algorithm: name, ..run.clone() }) }
     }
@@ -132,7 +138,7 @@ impl Tally {
     }
 
     pub fn run_count(&self) -> usize {
-        self.totals.iter().map(Totals::runs).sum()
+        self.totals.iter().map(Totals::runs).sum::<usize>() + self.inapplicable_runs
     }
 
     pub fn has_only_failures(&self) -> bool {
@@ -146,7 +152,7 @@ impl Tally {
     /// The algorithms by their mean, best first; none where no run has a value.
     pub fn ranking(&self, direction: Direction) -> Vec<AlgorithmMean> {
         let worst = if direction == Direction::Maximize { self.lowest } else { self.highest };
-        let ranked = self.totals.iter().filter(|_| worst.is_finite());
+        let ranked = self.totals.iter().filter(|totals| worst.is_finite() && totals.runs() > 0);
         let mut ranking: Vec<AlgorithmMean> = ranked.map(|totals| totals.mean_with(worst)).collect();
         let sign = if direction == Direction::Maximize { -1.0 } else { 1.0 };
         ranking.sort_by(|a, b| {

@@ -4,16 +4,26 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::{AddAssign, Sub};
 
+use whichalgo_core::matrix::Matrix;
+use whichalgo_core::random::seeded;
+
 use super::Applicability;
 use crate::TrainingSet;
 use crate::forest::sample;
-use whichalgo_core::matrix::Matrix;
-use whichalgo_core::random::seeded;
 
 /// With fewer groups, single problems are held out.
 const FEWEST_GROUPS: usize = 10;
 /// An algorithm that ran on this share of the problems is one that always runs.
 const NEARLY_ALL: f64 = 0.9;
+
+/// What it means that an algorithm is absent from a problem.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Absence {
+    /// It has no run there, which may be chance.
+    Observed,
+    /// Its run has the status `inapplicable`.
+    Stated,
+}
 
 /// How many groups an algorithm ran in, and how many it was absent from.
 #[derive(Clone, Copy, Debug, Default)]

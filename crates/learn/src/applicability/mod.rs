@@ -6,19 +6,21 @@
 
 mod attendance;
 mod split;
+mod stated;
 mod tree;
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
-
-use self::attendance::{Attendance, Record, Tally};
-use self::split::SortedRows;
-use self::tree::{Region, RegionTree};
-use super::{Eligible, TrainingSet};
 use whichalgo_core::error::counted;
 use whichalgo_core::message::{Field, Notice, notice};
+
+use self::attendance::{Absence, Attendance, Record, Tally};
+use self::split::SortedRows;
+use self::stated::StatedLimits;
+use self::tree::{Region, RegionTree};
+use super::{Eligible, TrainingSet};
 
 const FOLDS: u32 = 5;
 /// The log-likelihood that held-out groups must gain, which chance gives about once in a hundred times.
@@ -53,6 +55,7 @@ pub struct Applicability {
     regimes: BTreeMap<Regime, usize>,
     /// By algorithm.
     domains: Vec<Domain>,
+    stated: StatedLimits,
 }
 
 impl Applicability {
@@ -65,6 +68,15 @@ impl Applicability {
 
     /// Learns from these rows alone.
     pub fn fit(training: &TrainingSet, rows: &[usize]) -> Self {
+        let mut model = Self::from_attendance(training, rows);
+        model.stated = StatedLimits::fit(training, rows);
+        if !model.stated.is_empty() {
+            model.domains.resize(training.algorithm_count(), Domain::Everywhere);
+        }
+        model
+    }
+
+    fn from_attendance(training: &TrainingSet, rows: &[usize]) -> Self {
         if !Self::has_missing_runs(training, rows.iter().copied()) {
             return Self::default();
         }
@@ -73,7 +85,7 @@ impl Applicability {
         if records.is_empty() {
             return Self::default();
         }
-        let sorted = SortedRows::new(&attendance.features);
+        let sorted = SortedRows::new(&attendance.features, &training.categories);
         let grow = |record: &&Record| validated_tree(&attendance, &sorted, record, records.len());
         let grown: Vec<Option<RegionTree>> = records.par_iter().map(grow).collect();
 
@@ -104,7 +116,7 @@ impl Applicability {
 
     /// Whether every algorithm is eligible for every problem.
     pub fn is_unrestricted(&self) -> bool {
-        self.trees.is_empty()
+        self.trees.is_empty() && self.stated.is_empty()
     }
 
     /// The algorithms that ran on problems like this one. Where none surely did, those that may have.
@@ -120,7 +132,9 @@ impl Applicability {
             Domain::Regimes(own) if regime_number.is_some_and(|number| own.contains(number)) => Region::Ran,
             Domain::Regimes(_) => Region::NeverRan,
         };
-        let regions = || self.domains.iter().map(region);
+        let with_stated =
+            |(algorithm, own): (usize, Region)| own.max(self.stated.region(algorithm, features));
+        let regions = || self.domains.iter().map(region).enumerate().map(with_stated);
         Eligible::from_flags(regions().map(|region| region == Region::Ran))
             .or_else(|| Eligible::from_flags(regions().map(|region| region != Region::NeverRan)))
             .unwrap_or_default()
@@ -129,10 +143,11 @@ impl Applicability {
     /// Whether an algorithm is eligible whatever the features.
     pub fn applies_everywhere(&self, algorithm: usize) -> bool {
         self.domains.get(algorithm).is_none_or(|domain| *domain == Domain::Everywhere)
+            && !self.stated.limits(algorithm)
     }
 
     pub fn notice(&self) -> Option<Notice> {
-        let count = self.domains.iter().filter(|domain| **domain != Domain::Everywhere).count();
+        let count = (0..self.domains.len()).filter(|&algorithm| !self.applies_everywhere(algorithm)).count();
         (count > 0).then(|| {
             notice!(
                 Method,
@@ -188,14 +203,16 @@ fn validated_tree(
     rivals: usize,
 ) -> Option<RegionTree> {
     let tallies = attendance.tallies(record);
-    let tree = RegionTree::grow(&attendance.features, sorted, &tallies)?;
+    let tree = RegionTree::grow(&attendance.features, sorted, &tallies, Absence::Observed)?;
 
     let mut where_ran = Tally::default();
     let mut where_never_ran = Tally::default();
     for fold in 0..FOLDS {
         let is_held_out = |row: usize| attendance.groups[row] % FOLDS == fold;
         let training_rows = sorted.filtered(|row| !is_held_out(row));
-        let Some(fold_tree) = RegionTree::grow(&attendance.features, &training_rows, &tallies) else {
+        let Some(fold_tree) =
+            RegionTree::grow(&attendance.features, &training_rows, &tallies, Absence::Observed)
+        else {
             continue;
         };
         for row in (0..attendance.compared_count).filter(|&row| is_held_out(row)) {

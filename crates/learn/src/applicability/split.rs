@@ -1,9 +1,10 @@
 //! Finds the cut of one feature that best tells the problems an algorithm ran on from the others.
 
 use serde::{Deserialize, Serialize};
-
-use super::attendance::Tally;
 use whichalgo_core::matrix::Matrix;
+
+use super::attendance::{Absence, Tally};
+use crate::{Categories, Input};
 
 /// Beyond the logarithm of the number of cuts tried, a split must gain this much log-likelihood.
 const LEAST_GAIN: f64 = 1.0;
@@ -17,20 +18,22 @@ struct ValueOfRow {
 /// Some rows, in the order of each feature.
 pub(super) struct SortedRows {
     rows: Vec<u32>,
-    /// By feature, the rows that have a value.
+    inputs: Vec<Input>,
+    /// By input, the rows that have a value.
     columns: Vec<Vec<ValueOfRow>>,
 }
 
 impl SortedRows {
-    pub fn new(features: &Matrix) -> Self {
-        let sorted_column = |feature: usize| {
-            let entries = features.column(feature).zip(0..).map(|(value, row)| ValueOfRow { value, row });
+    pub fn new(features: &Matrix, categories: &Categories) -> Self {
+        let inputs = Input::all(features, categories);
+        let sorted_column = |input: &Input| {
+            let entries = input.column(features).zip(0..).map(|(value, row)| ValueOfRow { value, row });
             let mut known: Vec<ValueOfRow> = entries.filter(|entry| !entry.value.is_nan()).collect();
             known.sort_by(|a, b| a.value.total_cmp(&b.value));
             known
         };
-        let columns = (0..features.column_count()).map(sorted_column).collect();
-        Self { rows: (0..features.row_count() as u32).collect(), columns }
+        let columns = inputs.iter().map(sorted_column).collect();
+        Self { rows: (0..features.row_count() as u32).collect(), inputs, columns }
     }
 
     pub fn filtered(&self, keep: impl Fn(usize) -> bool) -> Self {
@@ -39,6 +42,7 @@ impl SortedRows {
         };
         Self {
             rows: self.rows.iter().copied().filter(|&row| keep(row as usize)).collect(),
+            inputs: self.inputs.clone(),
             columns: self.columns.iter().map(kept).collect(),
         }
     }
@@ -58,7 +62,7 @@ pub(super) enum Side {
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(super) struct Split {
-    feature: usize,
+    input: Input,
     /// The greatest value seen on the low side.
     low_end: f64,
     /// The least value seen on the high side.
@@ -70,7 +74,7 @@ pub(super) struct Split {
 impl Split {
     /// Nothing for a value that is like none of either side.
     pub fn side(&self, features: &[f64]) -> Option<Side> {
-        match features[self.feature] {
+        match self.input.of(features) {
             value if value <= self.low_end => Some(Side::Low),
             value if value >= self.high_start => Some(Side::High),
             value if value.is_nan() => self.missing,
@@ -78,8 +82,8 @@ impl Split {
         }
     }
 
-    /// The best split of these rows, unless chance could give one as good.
-    pub fn best(rows: &SortedRows, tallies: &[Tally]) -> Option<Self> {
+    /// The best split of these rows, unless their absences could be chance and chance could give one as good.
+    pub fn best(rows: &SortedRows, tallies: &[Tally], absence: Absence) -> Option<Self> {
         let total = rows.total(tallies);
         if total.ran == 0.0 || total.absent == 0.0 {
             return None;
@@ -87,11 +91,11 @@ impl Split {
         let mut best = None;
         let mut best_gain = 0.0;
         let mut cuts_tried = 1.0;
-        for (feature, column) in rows.columns.iter().enumerate() {
+        for (&input, column) in rows.inputs.iter().zip(&rows.columns) {
             let scan = Scan::new(column, tallies, total);
             cuts_tried += total.total().min(scan.cut_count as f64);
             let has_missing = column.len() < rows.rows.len();
-            for (split, low) in scan.splits(feature, has_missing, total) {
+            for (split, low) in scan.splits(input, has_missing, total) {
                 let gain = low.gain_apart_from(total - low);
                 if gain > best_gain {
                     best_gain = gain;
@@ -99,7 +103,7 @@ impl Split {
                 }
             }
         }
-        best.filter(|_| best_gain > LEAST_GAIN + libm::log(cuts_tried))
+        best.filter(|_| absence == Absence::Stated || best_gain > LEAST_GAIN + libm::log(cuts_tried))
     }
 }
 
@@ -151,20 +155,20 @@ impl Scan {
     }
 
     /// Each with the tally of its low side.
-    fn splits(&self, feature: usize, has_missing: bool, total: Tally) -> Vec<(Split, Tally)> {
+    fn splits(&self, input: Input, has_missing: bool, total: Tally) -> Vec<(Split, Tally)> {
         let missing = has_missing.then_some(Side::High);
         let mut splits = Vec::new();
         for cut in
             [self.before_first_run, self.after_last_run, self.least_gini_impurity].into_iter().flatten()
         {
-            let split = Split { feature, low_end: cut.low_end, high_start: cut.high_start, missing };
+            let split = Split { input, low_end: cut.low_end, high_start: cut.high_start, missing };
             splits.push((split, cut.below));
             if has_missing {
                 splits.push((Split { missing: Some(Side::Low), ..split }, total - (self.known - cut.below)));
             }
         }
         if has_missing {
-            let known_or_not = Split { feature, low_end: f64::INFINITY, high_start: f64::INFINITY, missing };
+            let known_or_not = Split { input, low_end: f64::INFINITY, high_start: f64::INFINITY, missing };
             splits.push((known_or_not, self.known));
         }
         splits

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::attendance::Tally;
+use super::attendance::{Absence, Tally};
 use super::split::{Side, SortedRows, Split};
 use whichalgo_core::matrix::Matrix;
 
@@ -41,21 +41,25 @@ struct Leaf {
 struct Grower<'a> {
     features: &'a Matrix,
     tallies: &'a [Tally],
+    absence: Absence,
     nodes: Vec<Node>,
     leaves: Vec<Leaf>,
 }
 
 impl RegionTree {
     /// Nothing where the algorithm ran in every leaf.
-    pub fn grow(features: &Matrix, rows: &SortedRows, tallies: &[Tally]) -> Option<Self> {
-        let mut grower = Grower { features, tallies, nodes: Vec::new(), leaves: Vec::new() };
+    pub fn grow(features: &Matrix, rows: &SortedRows, tallies: &[Tally], absence: Absence) -> Option<Self> {
+        let mut grower = Grower { features, tallies, absence, nodes: Vec::new(), leaves: Vec::new() };
         grower.add_node(rows, 0);
         let Grower { mut nodes, leaves, .. } = grower;
 
         let with_runs = leaves.iter().map(|leaf| leaf.tally).filter(|tally| tally.ran > 0.0);
         let usual_rate =
             with_runs.map(|tally| tally.ran * tally.rate()).sum::<f64>() / rows.total(tallies).ran;
-        let is_empty = |leaf: &&Leaf| leaf.tally.ran < FEWEST_RUNS && leaf.tally.rate() < usual_rate / 2.0;
+        let is_empty = |leaf: &&Leaf| match absence {
+            Absence::Observed => leaf.tally.ran < FEWEST_RUNS && leaf.tally.rate() < usual_rate / 2.0,
+            Absence::Stated => leaf.tally.ran < leaf.tally.absent,
+        };
         let empty: Vec<&Leaf> = leaves.iter().filter(is_empty).collect();
         for leaf in &empty {
             nodes[leaf.node] = Node::Leaf(Region::NeverRan);
@@ -86,7 +90,7 @@ impl Grower<'_> {
     fn add_node(&mut self, rows: &SortedRows, depth: usize) {
         let node = self.nodes.len();
         self.nodes.push(Node::Leaf(Region::Ran));
-        let split = if depth < MOST_DEPTH { Split::best(rows, self.tallies) } else { None };
+        let split = if depth < MOST_DEPTH { Split::best(rows, self.tallies, self.absence) } else { None };
         let Some(split) = split else {
             self.leaves.push(Leaf { node, tally: rows.total(self.tallies) });
             return;

@@ -5,6 +5,8 @@ use serde::{Deserialize, Serialize};
 use whichalgo_core::matrix::Matrix;
 use whichalgo_core::stats::summary::sorted_known;
 
+use crate::{Categories, Input};
+
 /// Up to this many known values, each distinct one has a code of its own.
 const MOST_BINS: usize = 2048;
 
@@ -18,7 +20,7 @@ enum Coding {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 struct Column {
-    feature: usize,
+    input: Input,
     coding: Coding,
 }
 
@@ -30,10 +32,10 @@ pub struct Bins {
 
 impl Bins {
     /// The bins, and the codes of these problems with one row per column.
-    pub fn fit(features: &Matrix) -> (Self, Matrix<u16>) {
-        let coded: Vec<(Column, Vec<u16>)> = (0..features.column_count())
+    pub fn fit(features: &Matrix, categories: &Categories) -> (Self, Matrix<u16>) {
+        let coded: Vec<(Column, Vec<u16>)> = Input::all(features, categories)
             .into_par_iter()
-            .flat_map_iter(|feature| code_feature(feature, features.column(feature).collect()))
+            .flat_map_iter(|input| code_input(input, input.column(features).collect()))
             .collect();
         let mut columns = Vec::new();
         let mut codes = Vec::<Vec<u16>>::new();
@@ -48,7 +50,7 @@ impl Bins {
     }
 
     pub fn encode(&self, features: &[f64]) -> Vec<u16> {
-        self.columns.iter().map(|column| column.coding.code(features[column.feature])).collect()
+        self.columns.iter().map(|column| column.coding.code(column.input.of(features))).collect()
     }
 
     /// Each feature's share in the columns' gains, or nothing where no tree split.
@@ -56,17 +58,20 @@ impl Bins {
         let total: f64 = gains.iter().sum();
         (total > 0.0).then(|| {
             let mut shares = vec![0.0; feature_count];
-            self.columns.iter().zip(gains).for_each(|(column, gain)| shares[column.feature] += gain / total);
+            self.columns
+                .iter()
+                .zip(gains)
+                .for_each(|(column, gain)| shares[column.input.feature] += gain / total);
             shares
         })
     }
 }
 
-fn code_feature(feature: usize, values: Vec<f64>) -> impl Iterator<Item = (Column, Vec<u16>)> {
+fn code_input(input: Input, values: Vec<f64>) -> impl Iterator<Item = (Column, Vec<u16>)> {
     [Coding::ordered(&sorted_known(values.iter().copied())), Coding::Missing].into_iter().filter_map(
         move |coding| {
             let codes: Vec<u16> = values.iter().map(|&value| coding.code(value)).collect();
-            codes.iter().any(|&code| code != codes[0]).then_some((Column { feature, coding }, codes))
+            codes.iter().any(|&code| code != codes[0]).then_some((Column { input, coding }, codes))
         },
     )
 }

@@ -12,7 +12,7 @@ use crate::{Learner, Settings, TrainingSet};
 const NAN: f64 = f64::NAN;
 
 fn grow(features: &Matrix, targets: &Matrix, weights: Option<&[f32]>, leaf_rows: usize) -> (Bins, Grown) {
-    let (bins, codes) = Bins::fit(features);
+    let (bins, codes) = Bins::fit(features, &[]);
     let shape = Shape { cut: Cut::Median, tries: usize::MAX, leaf_rows, steady: false };
     let spec = TreeSpec {
         codes: &codes,
@@ -27,7 +27,7 @@ fn grow(features: &Matrix, targets: &Matrix, weights: Option<&[f32]>, leaf_rows:
 fn codes_keep_order_and_mark_gaps_once() {
     let stored =
         Matrix::from_rows(4, [[5.0, 7.0, NAN, NAN], [-1e308, 7.0, 1.0, 4.0], [1e308, 7.0, 2.0, 4.0]]);
-    let (bins, codes) = Bins::fit(&stored);
+    let (bins, codes) = Bins::fit(&stored, &[]);
     assert_eq!(codes.rows().collect::<Vec<_>>(), [[1, 0, 2], [1, 0, 1], [1, 0, 0]]);
     assert_eq!(bins.encode(&[NAN, 0.0, 1.4, NAN]), [1, 0, 0]);
 }
@@ -35,7 +35,7 @@ fn codes_keep_order_and_mark_gaps_once() {
 #[test]
 fn a_long_column_has_few_codes_and_keeps_a_rare_value_apart() {
     let value = |row: u32| if row < 90_000 { f64::from(row) } else { 1e9 + f64::from(row > 90_000) };
-    let (_, codes) = Bins::fit(&Matrix::new(200_000, 1, (0..200_000).map(value).collect()));
+    let (_, codes) = Bins::fit(&Matrix::new(200_000, 1, (0..200_000).map(value).collect()), &[]);
     let codes = codes.row(0);
     assert!(codes.is_sorted() && codes[199_999] < 5000 && codes[90_000] < codes[90_001]);
 }
@@ -85,7 +85,7 @@ fn each_row_is_routed_to_its_own_leaf() {
 #[test]
 fn held_out_weights_avoid_the_whole_group() {
     let (rows, groups): (Vec<usize>, Vec<u32>) = (0..60).map(|row| (row, row as u32 / 6)).unzip();
-    let (bins, codes) = Bins::fit(&Matrix::new(60, 1, (0..60).map(f64::from).collect()));
+    let (bins, codes) = Bins::fit(&Matrix::new(60, 1, (0..60).map(f64::from).collect()), &[]);
     let cells = |&row: &usize| (0..50).map(|algorithm| (row * algorithm % 7) as f64).collect::<Vec<_>>();
     let targets = Sparse::from_dense(&Matrix::from_rows(50, rows.iter().map(cells))).centred();
     let spec = ForestSpec {

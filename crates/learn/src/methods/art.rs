@@ -39,7 +39,7 @@ impl Learner for Art {
                 setting("method").to("auto")
             ]);
         }
-        let (bins, codes) = Bins::fit(&training.features.select_rows(&ranked));
+        let (bins, codes) = Bins::fit(&training.features.select_rows(&ranked), &training.categories);
         let ranks = training.ranks.select_rows(&ranked);
         let mean_ranks = ranks.column_means();
         let ranks = ranks.map(|_, _, rank| rank as f32);

@@ -74,7 +74,7 @@ impl Learner for Pairwise {
             control.warn_slow(format!("pairwise grows {}; auto is faster", counted(pairs.len(), "forest")));
         }
 
-        let (bins, codes) = Bins::fit(&training.features.select_rows(&ranked));
+        let (bins, codes) = Bins::fit(&training.features.select_rows(&ranked), &training.categories);
         let data = PairData { codes, costs: costs_by_algorithm(training, &ranked), size };
         let stage = control.stage("growing a forest per pair", pairs.len());
         let grow = |(number, &pair)| {

@@ -1,10 +1,15 @@
 //! Fills missing features and puts all on one footing.
 
+use std::f64::consts::FRAC_1_SQRT_2;
+
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use whichalgo_core::choice::choice;
 use whichalgo_core::matrix::Matrix;
 use whichalgo_core::stats::summary::{mean, quantile, share_below, sorted_known};
+
+use crate::Categories;
+use crate::inputs::common_codes;
 
 choice! {
     /// How features are scaled before distances are taken.
@@ -53,6 +58,11 @@ enum FeatureScale {
         origin: f64,
         half_unit: f64,
     },
+    /// A coordinate for each of these codes, so that any two categories are 1 apart. A missing or unseen one is
+    /// equally far from all.
+    Categories {
+        codes: Vec<u32>,
+    },
 }
 
 /// One mapping per feature.
@@ -62,13 +72,20 @@ pub struct Scale {
 }
 
 impl Scale {
-    pub fn fit(scaling: Scaling, features: &Matrix) -> Self {
+    pub fn fit(scaling: Scaling, features: &Matrix, categories: &Categories) -> Self {
         let fit = |first: usize| {
             let columns = known_values(features, first).into_iter();
             columns.map(move |known| FeatureScale::fit(scaling, known, features.row_count()))
         };
         let firsts = (0..features.column_count()).into_par_iter().step_by(COLUMNS_TOGETHER);
-        Self { axes: firsts.flat_map_iter(fit).collect() }
+        let mut axes: Vec<FeatureScale> = firsts.flat_map_iter(fit).collect();
+        for (feature, names) in categories.iter().enumerate() {
+            if let Some(names) = names.as_ref().filter(|_| axes[feature] != FeatureScale::Ignored) {
+                axes[feature] =
+                    FeatureScale::Categories { codes: common_codes(features, feature, names.len()) };
+            }
+        }
+        Self { axes }
     }
 
     /// The scale of these columns alone.
@@ -88,11 +105,33 @@ impl Scale {
     }
 
     pub fn apply(&self, features: &[f64]) -> Vec<f64> {
-        self.axes.iter().zip(features).map(|(axis, &value)| axis.apply(value)).collect()
+        let mut point = Vec::with_capacity(self.axes.len());
+        for (axis, &value) in self.axes.iter().zip(features) {
+            match axis {
+                FeatureScale::Categories { codes } => {
+                    point.extend(
+                        codes.iter().map(|&code| FRAC_1_SQRT_2 * f64::from(value == f64::from(code))),
+                    );
+                }
+                _ => point.push(axis.apply(value)),
+            }
+        }
+        point
     }
 
-    /// Scales a matrix where it lies.
+    /// How many coordinates a scaled point has.
+    pub fn width(&self) -> usize {
+        self.axes
+            .iter()
+            .map(|axis| if let FeatureScale::Categories { codes } = axis { codes.len() } else { 1 })
+            .sum()
+    }
+
+    /// Scales a matrix where it lies, unless categories widen it.
     pub fn apply_all(&self, mut features: Matrix) -> Matrix {
+        if self.axes.iter().any(|axis| matches!(axis, FeatureScale::Categories { .. })) {
+            return Matrix::from_rows(self.width(), features.rows().map(|row| self.apply(row)));
+        }
         features.cells_mut().par_chunks_mut(self.axes.len().max(1)).with_min_len(256).for_each(|row| {
             self.axes.iter().zip(row).for_each(|(axis, value)| *value = axis.apply(*value));
         });
@@ -158,10 +197,11 @@ impl FeatureScale {
         }
     }
 
+    /// For an axis of one coordinate.
     fn apply(&self, value: f64) -> f64 {
         let or = |median: f64| if value.is_nan() { median } else { value };
         match self {
-            Self::Ignored => 0.0,
+            Self::Ignored | Self::Categories { .. } => 0.0,
             Self::Linear { median, origin, unit } => {
                 let value = or(*median);
                 let offset = value - origin;
@@ -187,9 +227,9 @@ mod tests {
     #[test]
     fn values_near_the_largest_stay_in_order_and_in_range() {
         let stored = Matrix::from_rows(1, [[-1.7e308], [0.0], [1.6e308], [1.7e308]]);
-        assert_eq!(Scale::fit(Scaling::MinMax, &stored).apply(&[0.0]), [0.5]);
+        assert_eq!(Scale::fit(Scaling::MinMax, &stored, &[]).apply(&[0.0]), [0.5]);
         for scaling in [Scaling::MinMax, Scaling::Standard, Scaling::Quantile] {
-            let scaled = Scale::fit(scaling, &stored).apply_all(stored.clone());
+            let scaled = Scale::fit(scaling, &stored, &[]).apply_all(stored.clone());
             assert!(scaled.cells().is_sorted_by(|a, b| a < b), "{scaled:?}");
             assert!(scaled.cells().iter().all(|value| value.abs() <= 2.0), "{scaled:?}");
         }
@@ -198,9 +238,9 @@ mod tests {
     #[test]
     fn gaps_take_the_median_and_constants_count_for_nothing() {
         let stored = Matrix::from_rows(3, [[1.0, 7.0, f64::NAN], [2.0, 7.0, f64::NAN], [5.0, 7.0, f64::NAN]]);
-        let scale = Scale::fit(Scaling::MinMax, &stored);
+        let scale = Scale::fit(Scaling::MinMax, &stored, &[]);
         assert_eq!(scale.apply(&[f64::NAN, 9.0, 4.0]), [0.25, 0.0, 0.0]);
         assert_eq!(scale.apply(&[9.0, 7.0, 4.0]), [2.0, 0.0, 0.0]);
-        assert_eq!(Scale::fit(Scaling::Quantile, &stored).apply(&[3.5, 0.0, 0.0]), [0.75, 0.0, 0.0]);
+        assert_eq!(Scale::fit(Scaling::Quantile, &stored, &[]).apply(&[3.5, 0.0, 0.0]), [0.75, 0.0, 0.0]);
     }
 }

@@ -118,7 +118,7 @@ fn grow_forest(
     control: &Control,
 ) -> Result<Option<(Bins, WeightForest)>> {
     const LEAF_ROWS: usize = 10;
-    let (bins, codes) = Bins::fit(&training.features.select_rows(problems));
+    let (bins, codes) = Bins::fit(&training.features.select_rows(problems), &training.categories);
     if codes.row_count() == 0 || problems.len() <= LEAF_ROWS {
         return Ok(None);
     }

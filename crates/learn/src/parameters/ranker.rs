@@ -6,30 +6,30 @@ use whichalgo_core::message::{Notice, notice};
 use whichalgo_core::stats::summary::{mean, quantile, share_below, sorted_known};
 
 use super::calibration::Calibration;
-use crate::Prediction;
+use crate::{Input, Prediction};
 
 const QUANTILES: usize = 32;
 
 /// A feature by its place among the stored values, centred and of about unit variance.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct ScaledFeature {
-    column: usize,
+    input: Input,
     quantiles: Vec<f64>,
     centre: f64,
 }
 
 impl ScaledFeature {
-    pub fn fit(features: &Matrix, column: usize) -> Self {
-        let sorted = sorted_known(features.column(column));
+    pub fn fit(features: &Matrix, input: Input) -> Self {
+        let sorted = sorted_known(input.column(features));
         let quantiles: Vec<f64> =
             (0..=QUANTILES).map(|step| quantile(&sorted, step as f64 / QUANTILES as f64)).collect();
         let centre = mean(sorted.iter().map(|&value| share_below(&quantiles, value)));
-        Self { column, quantiles, centre }
+        Self { input, quantiles, centre }
     }
 
     /// 0 where the value is missing.
     pub fn of(&self, features: &[f64]) -> f64 {
-        let value = features[self.column];
+        let value = self.input.of(features);
         if value.is_nan() || self.centre.is_nan() {
             return 0.0;
         }

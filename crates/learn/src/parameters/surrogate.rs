@@ -14,7 +14,7 @@ use super::history::{History, histories};
 use super::ranker::ScaledFeature;
 use super::regression::{Equations, Regression, Term, covariances, landmarks};
 use super::{Point, Ranker};
-use crate::TrainingSet;
+use crate::{Input, TrainingSet};
 
 /// With this many results for each algorithm, the forests have enough to learn from by name.
 const AMPLE_RESULTS: usize = 100;
@@ -69,8 +69,9 @@ impl Surrogate {
             return Ok(None);
         }
         let landmarks = landmarks(points, &histories, seed);
-        let scales: Vec<ScaledFeature> = (0..training.features.column_count())
-            .map(|column| ScaledFeature::fit(&training.features, column))
+        let scales: Vec<ScaledFeature> = Input::all(&training.features, &training.categories)
+            .into_iter()
+            .map(|input| ScaledFeature::fit(&training.features, input))
             .collect();
         let data = FoldedData::new(training, &histories, &landmarks, &scales, control)?;
         let held_out = data.cross_validate(control)?;

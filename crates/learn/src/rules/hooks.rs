@@ -15,7 +15,8 @@ pub struct RipperClassifier(RuleSet);
 impl RipperClassifier {
     /// Sorts the features and learns from rows of equal length, in which NaN is missing.
     pub fn fit(rows: &[&[f64]], labels: &[bool], seed: u64) -> Result<Self> {
-        let features = SortedFeatures::new(&Matrix::from_rows(rows.first().map_or(0, |row| row.len()), rows));
+        let features =
+            SortedFeatures::new(&Matrix::from_rows(rows.first().map_or(0, |row| row.len()), rows), &[]);
         let all = Rows::matching(labels, |_| true);
         let positive = Rows::matching(labels, |&label| label);
         ripper(&features, &all, &positive, seeded(seed, 0), &Control::new()).map(Self)

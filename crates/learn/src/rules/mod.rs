@@ -1,5 +1,6 @@
 //! Meta-rules (Sun and Pfahringer 2014): when one algorithm beats another, as features and as sentences.
 
+mod clause;
 mod condition;
 mod grow;
 #[cfg(feature = "internals")]
@@ -21,7 +22,7 @@ use whichalgo_core::matrix::Matrix;
 use whichalgo_core::random::seeded;
 use whichalgo_core::stats::ranks::position_of_lowest;
 
-use self::condition::Condition;
+use self::clause::Clause;
 use self::rows::Rows;
 use self::sorted::SortedFeatures;
 use super::TrainingSet;
@@ -110,15 +111,15 @@ pub struct Rule {
     pub ties: f64,
     /// The share of all problems on which `better` ranks strictly better.
     pub base_rate: f64,
-    conditions: Vec<Condition>,
+    conditions: Vec<Clause>,
 }
 
 impl Rule {
     pub fn fires(&self, features: &[f64]) -> bool {
-        self.conditions.iter().all(|condition| condition.holds(features[condition.feature]))
+        self.conditions.iter().all(|condition| condition.holds(features))
     }
 
-    /// The conditions in the features' own units, as in `attributes > 40 and entropy <= 1`.
+    /// The conditions in the features' own units, as in `attributes > 40 and dtype = int8`.
     pub fn describe(&self, feature_names: &[String]) -> String {
         self.conditions
             .iter()
@@ -157,10 +158,10 @@ impl RuleBook {
         if pairs.is_empty() {
             return Ok(Self::default());
         }
-        let features = SortedFeatures::new(&training.features);
+        let features = SortedFeatures::new(&training.features, &training.categories);
         let stage = control.stage("learning rules", pairs.len());
         let learn = |&pair: &[usize; 2]| {
-            let rules = learn_pair(&features, &training.ranks, pair, seed, control)?;
+            let rules = learn_pair(&features, training, pair, seed, control)?;
             stage.advance(1).map(|()| rules)
         };
         let sets: Vec<Vec<Rule>> = pairs.par_iter().map(learn).collect::<Result<_>>()?;
@@ -204,6 +205,7 @@ impl RuleBook {
         let rows = training.features.rows().map(|row| self.augment_row(row));
         Cow::Owned(TrainingSet {
             features: Matrix::from_rows(training.features.column_count() + self.rules.len(), rows),
+            categories: [training.categories.clone(), vec![None; self.rules.len()]].concat(),
             scale: Arc::new(training.scale.with_indicators(self.rules.len())),
             ..training.clone()
         })
@@ -212,12 +214,12 @@ impl RuleBook {
 
 fn learn_pair(
     features: &SortedFeatures,
-    ranks: &Sparse<f64>,
+    training: &TrainingSet,
     [first, second]: [usize; 2],
     seed: u64,
     control: &Control,
 ) -> Result<Vec<Rule>> {
-    let leads: Vec<f64> = ranks.rows().map(|row| row[second] - row[first]).collect();
+    let leads: Vec<f64> = training.ranks.rows().map(|row| row[second] - row[first]).collect();
     let known = Rows::matching(&leads, |lead| !lead.is_nan());
     let wins = Rows::matching(&leads, |&lead| lead > 0.0);
     let losses = Rows::matching(&leads, |&lead| lead < 0.0);
@@ -227,6 +229,7 @@ fn learn_pair(
     let (better, worse, right) =
         if set.predicts_positive { (first, second, wins) } else { (second, first, losses) };
     let share = |part: &Rows, whole: &Rows| part.count_shared(whole) as f64 / whole.count() as f64;
+    let clause = |condition| Clause::new(condition, &features.inputs, &training.categories);
     let rule = |rule: ripper::Conjunction| Rule {
         better,
         worse,
@@ -235,7 +238,7 @@ fn learn_pair(
         confidence: share(&right, &rule.covers),
         ties: share(&ties, &rule.covers),
         base_rate: share(&right, &known),
-        conditions: rule.conditions,
+        conditions: rule.conditions.into_iter().map(clause).collect(),
     };
     Ok(set.rules.into_iter().map(rule).collect())
 }

@@ -241,7 +241,8 @@ mod tests {
     fn learn(features: &Matrix, positive: &[bool], seed: u64) -> RuleSet {
         let rows = Rows::matching(positive, |_| true);
         let positive = Rows::matching(positive, |&is| is);
-        ripper(&SortedFeatures::new(features), &rows, &positive, seeded(seed, 0), &Control::new()).unwrap()
+        ripper(&SortedFeatures::new(features, &[]), &rows, &positive, seeded(seed, 0), &Control::new())
+            .unwrap()
     }
 
     fn uniform(rows: usize, columns: usize, random: &mut Random) -> Matrix {

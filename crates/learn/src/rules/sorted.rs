@@ -5,12 +5,15 @@ use whichalgo_core::matrix::Matrix;
 
 use super::condition::Condition;
 use super::rows::Rows;
+use crate::{Categories, Input};
 
 /// Up to this many different values, counting bits is faster than walking rows.
 pub(super) const FEW_VALUES: usize = 12;
 
 pub(super) struct SortedFeatures {
+    /// One for each input. The feature of a condition that is being grown is a position among these.
     pub columns: Vec<Column>,
+    pub inputs: Vec<Input>,
     /// `log2(count + 1)` for every count of rows.
     pub logs: Vec<f64>,
     /// How many different conditions there are.
@@ -31,15 +34,15 @@ pub(super) enum Order {
 }
 
 impl SortedFeatures {
-    pub fn new(features: &Matrix) -> Self {
-        let cells = features.cells();
-        let width = features.column_count();
-        let column = |feature| Column::new(cells.chunks_exact(width).map(|row| row[feature] + 0.0).collect());
-        let columns: Vec<Column> = (0..width).into_par_iter().map(column).collect();
+    pub fn new(features: &Matrix, categories: &Categories) -> Self {
+        let inputs = Input::all(features, categories);
+        let column = |input: &Input| Column::new(input.column(features).map(|value| value + 0.0).collect());
+        let columns: Vec<Column> = inputs.par_iter().map(column).collect();
         Self {
             condition_count: 2 * columns.iter().map(|column| column.distinct).sum::<usize>(),
             logs: (0..=features.row_count()).map(|count| libm::log2(count as f64 + 1.0)).collect(),
             columns,
+            inputs,
         }
     }
 

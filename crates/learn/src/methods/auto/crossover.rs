@@ -10,6 +10,7 @@ use whichalgo_core::stats::summary::mean;
 use super::ensemble::EnsembleData;
 use super::measured::{Evidence, UnitScale};
 use super::residuals::RANK;
+use crate::Input;
 use crate::forest::pooled;
 
 /// The problems that have one value of the feature.
@@ -34,9 +35,9 @@ impl Crossover {
     pub fn find(features: &Matrix, data: &EnsembleData<'_>) -> Option<Self> {
         let winners: Vec<Option<usize>> =
             (0..features.row_count()).map(|row| sole_winner(data, row)).collect();
-        let mut axes = UnitScale::all(features);
+        let mut axes = UnitScale::all(features, &data.training.categories);
         axes.retain(|axis| features.rows().all(|row| !axis.place(row).is_nan()));
-        let orders: BTreeSet<Vec<u32>> = axes.iter().map(|axis| order(features, axis.feature)).collect();
+        let orders: BTreeSet<Vec<u32>> = axes.iter().map(|axis| order(features, axis.input)).collect();
         // Among very few problems, unrelated features share an order by chance.
         let tries = orders.len().max(axes.len().div_ceil(3));
         if chance_of_stretches(&winners) * (tries as f64).powi(2) > 1.0 + 1e-9 {
@@ -104,9 +105,9 @@ fn sole_winner(data: &EnsembleData<'_>, row: usize) -> Option<usize> {
 }
 
 /// The same for features that rise together, or of which one falls as the other rises.
-fn order(features: &Matrix, feature: usize) -> Vec<u32> {
+fn order(features: &Matrix, input: Input) -> Vec<u32> {
     let doubled_ranks = |sign: f64| -> Vec<u32> {
-        let values: Vec<f64> = features.column(feature).map(|value| sign * value).collect();
+        let values: Vec<f64> = input.column(features).map(|value| sign * value).collect();
         average_ranks(&values).into_iter().map(|rank| (2.0 * rank) as u32).collect()
     };
     doubled_ranks(1.0).min(doubled_ranks(-1.0))

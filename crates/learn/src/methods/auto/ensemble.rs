@@ -175,7 +175,7 @@ impl<'a> EnsembleData<'a> {
         seed: u64,
         control: &Control,
     ) -> Result<Self> {
-        let (bins, codes) = Bins::fit(&training.features.select_rows(&rows));
+        let (bins, codes) = Bins::fit(&training.features.select_rows(&rows), &training.categories);
         let costs = Costs::new(training, &rows, coverage);
         let yardstick = Yardstick::new(training, &costs, &codes, seed, control)?;
         let residuals = Residuals::new(training, &rows, &costs, &yardstick);

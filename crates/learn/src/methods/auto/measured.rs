@@ -13,6 +13,7 @@ use super::lone_runs::mix;
 use super::residuals::{LABEL, LOSS, Outputs, RANK, Residuals};
 use crate::forest::Weights;
 use crate::ranges::bounds;
+use crate::{Categories, Input};
 
 /// Up to this many problems, a store is small.
 const MOST_PROBLEMS: usize = 32;
@@ -103,7 +104,7 @@ impl Measured {
         Self {
             rows,
             repeatability: if noise > 0.0 { (1.0 - noise / rank_error).max(0.0) } else { 1.0 },
-            small_store: is_small.then(|| SmallStore::new(&features)),
+            small_store: is_small.then(|| SmallStore::new(&features, &data.training.categories)),
             crossover: is_small.then(|| Crossover::find(&features, data)).flatten(),
         }
     }
@@ -168,19 +169,19 @@ fn variance_among_twins(rows: &[(u64, u32)], residuals: &Residuals) -> f64 {
 /// Maps a feature's stored values to 0..1, by their logarithms where all are positive, as sizes are.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(super) struct UnitScale {
-    pub feature: usize,
+    pub input: Input,
     lowest: f64,
     highest: f64,
 }
 
 impl UnitScale {
-    /// One for each feature that varies.
-    pub fn all(features: &Matrix) -> Vec<Self> {
-        let axis = |feature: usize| {
-            let [lowest, highest] = bounds(features.column(feature));
-            (lowest < highest).then_some(Self { feature, lowest, highest })
+    /// One for each input that varies.
+    pub fn all(features: &Matrix, categories: &Categories) -> Vec<Self> {
+        let axis = |input: Input| {
+            let [lowest, highest] = bounds(input.column(features));
+            (lowest < highest).then_some(Self { input, lowest, highest })
         };
-        (0..features.column_count()).filter_map(axis).collect()
+        Input::all(features, categories).into_iter().filter_map(axis).collect()
     }
 
     /// NaN where the feature is missing.
@@ -190,7 +191,7 @@ impl UnitScale {
             ..=0.0 => f64::NEG_INFINITY,
             _ => libm::log(value),
         };
-        (scaled(features[self.feature]) - scaled(self.lowest)) / (scaled(self.highest) - scaled(self.lowest))
+        (scaled(self.input.of(features)) - scaled(self.lowest)) / (scaled(self.highest) - scaled(self.lowest))
     }
 }
 
@@ -203,8 +204,8 @@ struct SmallStore {
 }
 
 impl SmallStore {
-    fn new(features: &Matrix) -> Self {
-        let axes = UnitScale::all(features);
+    fn new(features: &Matrix, categories: &Categories) -> Self {
+        let axes = UnitScale::all(features, categories);
         let points = (0..features.row_count()).map(|row| point(&axes, features.row(row))).collect();
         Self { features: features.clone(), axes, points }
     }

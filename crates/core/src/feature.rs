@@ -1,0 +1,171 @@
+//! The value of a feature: a number, a category or a boolean.
+
+use std::fmt;
+
+use crate::error::{Error, Result, bail, list_names};
+use crate::message::Field;
+
+/// The categories that booleans are kept as.
+const BOOLEANS: [&str; 2] = ["false", "true"];
+
+/// One feature of one problem. It borrows its text, so making one allocates nothing.
+///
+/// ```
+/// use whichalgo::FeatureValue;
+///
+/// let request: [FeatureValue; 3] = [1024.0.into(), "int8".into(), true.into()];
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum FeatureValue<'a> {
+    /// A quantity. NaN is unknown, for a feature of any type.
+    Number(f64),
+    /// One of several named kinds, which have no order. Empty text is unknown.
+    Category(&'a str),
+    /// The category `true` or `false`. For a feature that is stored as a number, 1 or 0.
+    Boolean(bool),
+}
+
+impl<'a> FeatureValue<'a> {
+    /// The value that is not known.
+    pub const UNKNOWN: Self = Self::Number(f64::NAN);
+
+    /// The same value with one spelling for unknown, and one for `true` and `false` in any letter case.
+    #[doc(hidden)]
+    #[inline]
+    pub fn normalized(self) -> Self {
+        match self {
+            Self::Category("") => Self::UNKNOWN,
+            Self::Category(text) if text.eq_ignore_ascii_case("true") => Self::Boolean(true),
+            Self::Category(text) if text.eq_ignore_ascii_case("false") => Self::Boolean(false),
+            other => other,
+        }
+    }
+
+    /// Nothing for a number.
+    #[doc(hidden)]
+    #[inline]
+    pub fn as_category(self) -> Option<&'a str> {
+        match self.normalized() {
+            Self::Number(_) => None,
+            Self::Category(text) => Some(text),
+            Self::Boolean(flag) => Some(BOOLEANS[usize::from(flag)]),
+        }
+    }
+
+    /// What a learner is given for the value of the feature `name`, whose sorted `categories` are `None` for a number.
+    ///
+    /// A category becomes its position among them, and an unseen one the position past the last.
+    #[doc(hidden)]
+    #[inline]
+    pub fn code(self, name: &str, categories: Option<&[String]>) -> Result<f64> {
+        match (self.normalized(), categories) {
+            (Self::Number(number), _) if number.is_infinite() => Err(infinite(name)),
+            (Self::Number(number), None) => Ok(number),
+            (Self::Boolean(flag), None) => Ok(f64::from(flag)),
+            (Self::Category(_), None) => Err(self.is_no_number(name)),
+            (Self::Number(number), Some(_)) if number.is_nan() => Ok(number),
+            (Self::Number(number), Some(categories)) => code_of_number(number, name, categories),
+            (Self::Category(text), Some(categories)) => Ok(position(text, categories)),
+            (Self::Boolean(flag), Some(categories)) => Ok(position(BOOLEANS[usize::from(flag)], categories)),
+        }
+    }
+
+    /// The error for giving this value to a feature that holds numbers.
+    #[doc(hidden)]
+    #[cold]
+    pub fn is_no_number(self, name: &str) -> Error {
+        let message = format!(
+            "the feature {name:?} holds numbers, and {self} is not a number; give one, or name the feature otherwise"
+        );
+        Error::input(message).about(Field::Feature, name)
+    }
+
+    /// The error for giving this value to a feature that holds these categories.
+    #[doc(hidden)]
+    #[cold]
+    pub fn is_no_category(self, name: &str, categories: &[impl AsRef<str>]) -> Error {
+        let known = list_names(categories.iter().map(AsRef::as_ref));
+        let message = format!(
+            "the feature {name:?} holds categories ({known}), and {self} is a number; give text or a boolean, \
+             or name the feature otherwise"
+        );
+        Error::input(message).about(Field::Feature, name)
+    }
+}
+
+/// Whether there is no other category than `true` and `false`.
+pub fn are_booleans(categories: &[impl AsRef<str>]) -> bool {
+    categories.iter().all(|category| BOOLEANS.contains(&category.as_ref()))
+}
+
+/// The boolean that 1 or 0 stands for.
+pub fn as_boolean(number: f64) -> Option<bool> {
+    (number == 0.0 || number == 1.0).then_some(number == 1.0)
+}
+
+/// Refuses a list of values that is not as long as that of the features' names.
+#[inline]
+pub fn check_count(values: usize, features: usize) -> Result<()> {
+    if values != features {
+        bail!("{values} values for {features} features; give one value per feature, NaN where it is unknown");
+    }
+    Ok(())
+}
+
+#[cold]
+pub fn infinite(name: &str) -> Error {
+    Error::input(format!("the feature {name:?} is infinite; give a finite number, or NaN for unknown"))
+        .about(Field::Feature, name)
+}
+
+#[inline]
+fn position(text: &str, categories: &[String]) -> f64 {
+    categories.binary_search_by(|category| category.as_str().cmp(text)).unwrap_or(categories.len()) as f64
+}
+
+/// A table cannot tell the category `8` from the number, so a number serves where categories look like one.
+fn code_of_number(number: f64, name: &str, categories: &[String]) -> Result<f64> {
+    if let Some(flag) = as_boolean(number).filter(|_| are_booleans(categories)) {
+        return Ok(position(BOOLEANS[usize::from(flag)], categories));
+    }
+    let as_numbers = || categories.iter().map(|category| category.parse::<f64>().ok());
+    if as_numbers().all(|own| own.is_none()) {
+        return Err(FeatureValue::Number(number).is_no_category(name, categories));
+    }
+    Ok(as_numbers().position(|own| own == Some(number)).unwrap_or(categories.len()) as f64)
+}
+
+impl fmt::Display for FeatureValue<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Number(number) => write!(f, "{number}"),
+            Self::Category(text) => write!(f, "{text:?}"),
+            Self::Boolean(flag) => write!(f, "{flag}"),
+        }
+    }
+}
+
+impl From<f64> for FeatureValue<'_> {
+    fn from(number: f64) -> Self {
+        Self::Number(number)
+    }
+}
+
+impl From<usize> for FeatureValue<'_> {
+    fn from(size: usize) -> Self {
+        Self::Number(size as f64)
+    }
+}
+
+impl<'a> From<&'a str> for FeatureValue<'a> {
+    fn from(text: &'a str) -> Self {
+        Self::Category(text)
+    }
+}
+
+impl From<bool> for FeatureValue<'_> {
+    fn from(flag: bool) -> Self {
+        Self::Boolean(flag)
+    }
+}

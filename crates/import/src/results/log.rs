@@ -1,0 +1,161 @@
+//! Finds the features that stand beside the results, as in an application's log.
+
+use whichalgo_core::vocabulary::{MetricKind, MetricMeaning, columns as names};
+
+use super::background::Background;
+use super::content::{Content, share_of};
+use super::{keys, statuses};
+use crate::columns::{NAMES_THE_PROBLEM, TableColumns};
+use crate::features::holds_free_text;
+use crate::reading::ColumnRole::{self, Algorithm, Feature, Problem, Task};
+
+/// Where the user names the features and nothing names the problems, equal features are one problem.
+pub(super) fn name_problems_by_given_features(columns: &mut TableColumns<'_>, background: &Background<'_>) {
+    if columns.first_with(Problem).is_none() && background.inputs.problem_name.is_none() {
+        name_problems(columns, &columns.with_role(Feature));
+    }
+}
+
+/// In a table of times without a column of problems, takes the columns that tell the inputs apart as features.
+///
+/// It does nothing where columns with names such as `size` and `file` suffice for that.
+pub(super) fn infer_problems_from_features(columns: &mut TableColumns<'_>, background: &Background<'_>) {
+    if !is_timed(columns) {
+        return;
+    }
+    let mut features = candidates(columns, background);
+    let has_lone_runs = columns.has(ColumnRole::ChoiceProbability.name());
+    if !has_lone_runs {
+        features = shared_by_algorithms(columns, features);
+    }
+    let lists = [names::PROBLEM, names::MAYBE_PROBLEM, names::PROBLEM_DETAIL];
+    let named = lists.map(|list| columns.listed(list)).concat();
+    let keys = keys::key_columns(columns);
+    let count_with = |more: &[usize]| columns.distinct(&[&keys[..], more].concat());
+    let is_one_label = features.len() == 1 && columns.content(features[0]) == Content::Words;
+    if is_one_label || count_with(&[&named[..], &features].concat()) == count_with(&named) {
+        return;
+    }
+    for &column in &features {
+        columns.assign(Feature, column, "it describes the input");
+    }
+    name_problems(columns, &features);
+}
+
+/// Whether equal features make a problem, so that a run may well come again.
+pub(super) fn are_problems_named_by_features(columns: &TableColumns<'_>) -> bool {
+    columns.reason(Problem) == Some(NAMES_THE_PROBLEM)
+}
+
+fn name_problems(columns: &mut TableColumns<'_>, features: &[usize]) {
+    if features.is_empty() {
+        return;
+    }
+    // Two decisions may have inputs with the same features.
+    for column in columns.claim(Task).into_iter().chain(features.iter().copied()) {
+        columns.assign(Problem, column, NAMES_THE_PROBLEM);
+    }
+}
+
+/// Takes the columns that have one value for each problem, unless the features come from elsewhere.
+pub(super) fn claim_features(columns: &mut TableColumns<'_>, background: &Background<'_>) {
+    let problem = columns.with_role(Problem);
+    if problem.is_empty() || columns.first_with(Feature).is_some() || background.inputs.has_features() {
+        return;
+    }
+    let problems = columns.distinct(&problem);
+    let has_lone_runs = !columns.repeats(&problem);
+    let is_feature = |&column: &usize| {
+        let is_constant = columns.distinct(&[&problem[..], &[column]].concat()) == problems;
+        let is_stored = background.is_feature(columns.name(column));
+        let varies = columns.distinct(&[column]) > 1 && !holds_free_text(columns, column, problems);
+        is_constant && (is_stored || varies && (!has_lone_runs || precedes_the_choice(columns, column)))
+    };
+    let mut features = candidates(columns, background);
+    features.retain(is_feature);
+    if is_timed(columns) {
+        let is_size = |column: &usize| {
+            columns.words(*column).is_in(names::PROBLEM_DETAIL)
+                && columns.content(*column) == Content::Numbers
+        };
+        features.extend(problem.iter().copied().filter(is_size));
+    }
+    for column in features {
+        columns.assign(Feature, column, "it has one value for each problem");
+    }
+}
+
+/// With one run per problem, only its place in a log of times tells a feature from a measurement.
+fn precedes_the_choice(columns: &TableColumns<'_>, column: usize) -> bool {
+    is_timed(columns) && columns.first_with(Algorithm).is_some_and(|algorithm| column < algorithm)
+}
+
+/// Whether the table has times, and no score of quality.
+fn is_timed(columns: &TableColumns<'_>) -> bool {
+    let has = |kind| columns.rows.header.iter().any(|name| MetricMeaning::of(name).kind == Some(kind));
+    (has(MetricKind::Time) || columns.is_given(ColumnRole::Runtime)) && !has(MetricKind::Quality)
+}
+
+/// The free columns that could be known before a run, and could be known of a new problem.
+fn candidates(columns: &TableColumns<'_>, background: &Background<'_>) -> Vec<usize> {
+    let mut algorithms =
+        columns.first_with(Algorithm).map(|column| columns.known_cells(column)).unwrap_or_default();
+    algorithms.sort_unstable();
+    let names_winners = |column: usize| {
+        share_of(&columns.known_cells(column), |cell| {
+            algorithms.binary_search_by(|own| own.as_str().cmp(cell)).is_ok()
+        }) > 0.5
+    };
+    let is_candidate = |&column: &usize| {
+        let name = columns.name(column);
+        let is_unknown =
+            !is_measure(columns, column) && !has_other_meaning(columns, column) && !names_winners(column);
+        !background.is_wanted_as_metric(name) && (background.is_feature(name) || is_unknown)
+    };
+    columns.free().into_iter().filter(is_candidate).collect()
+}
+
+fn is_measure(columns: &TableColumns<'_>, column: usize) -> bool {
+    let meaning = MetricMeaning::of(columns.name(column));
+    let is_named_so =
+        meaning.kind.is_some_and(|kind| kind != MetricKind::Bookkeeping) && meaning.is_wholly_known;
+    let is_time = meaning.kind == Some(MetricKind::Time) || columns.content(column) == Content::Durations;
+    let holds_scores = !columns.rows.holds_categories(&columns.sample, column);
+    is_time
+        || holds_scores && (is_named_so || meaning.direction.is_some())
+        || statuses::recognise(columns, column).is_some()
+}
+
+fn has_other_meaning(columns: &TableColumns<'_>, column: usize) -> bool {
+    let words = columns.words(column);
+    let lists = [
+        names::ALGORITHM_DETAIL,
+        names::REPETITION,
+        names::MAYBE_REPETITION,
+        names::CUTOFF,
+        names::TIME_UNIT,
+        names::EXPECTED_ANSWER,
+    ];
+    let is_date = |cell: &str| whichalgo_tables::iso_seconds(cell).is_some();
+    lists.iter().any(|list| words.is_in(list))
+        || words.has_any(names::NOT_A_FEATURE)
+        || words.phrase().parse::<ColumnRole>().is_ok()
+        || columns.sample.is_temporal(column)
+        || columns.content(column) == Content::Words && share_of(&columns.known_cells(column), is_date) > 0.5
+}
+
+/// Without the columns that would leave each algorithm with inputs of its own, as settings and measurements do.
+fn shared_by_algorithms(columns: &TableColumns<'_>, candidates: Vec<usize>) -> Vec<usize> {
+    let algorithm = columns.with_role(Algorithm);
+    let algorithms = columns.distinct(&algorithm);
+    let mut shared = Vec::new();
+    for column in candidates {
+        let with_algorithm = |own: &[usize]| columns.distinct(&[own, &algorithm].concat());
+        let describes_algorithm = columns.distinct(&[column]) > 1 && with_algorithm(&[column]) == algorithms;
+        let inputs = [&shared[..], &[column]].concat();
+        if !describes_algorithm && 4 * columns.distinct(&inputs) <= 3 * with_algorithm(&inputs) {
+            shared = inputs;
+        }
+    }
+    shared
+}
