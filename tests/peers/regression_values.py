@@ -1,4 +1,6 @@
-"""Writes a regression table and its features, computed with SciPy and scikit-learn from docs/reference/features.md.
+"""Writes a regression table and its features, computed with SciPy and scikit-learn.
+
+It follows the definitions in docs/reference/features.md.
 
 python tests/peers/regression_values.py tests/fixtures/regression
 """
