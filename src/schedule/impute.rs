@@ -10,7 +10,7 @@ use whichalgo_core::matrix::Matrix;
 use whichalgo_core::random::{Random, seeded};
 use whichalgo_learn::Applicability;
 
-use super::learn::TrainingSet;
+use super::learn::SolverRuns;
 use super::timings::{Ending, TimedRun, Timings};
 
 /// More solvers would slow planning down, and hardly ever be chosen.
@@ -60,7 +60,7 @@ impl Runtime {
 type Runtimes = BTreeMap<usize, Runtime>;
 
 pub(super) struct Prepared {
-    pub training: TrainingSet,
+    pub training: SolverRuns,
     /// The scope's algorithm in each column.
     pub algorithms: Vec<usize>,
     /// By the scope's algorithms.
@@ -103,7 +103,7 @@ pub(super) fn prepare(timings: &Timings, rows: &[usize], seed: u64) -> Option<Pr
         outcomes(row).map(|own| (own.seconds / timings.cutoff).min(2.0) as f32).collect::<Vec<_>>()
     };
     let solves = |&row: &usize| outcomes(row).map(|own| own.solves).collect::<Vec<_>>();
-    let training = TrainingSet {
+    let training = SolverRuns {
         features: stored.features.select_rows(&rows),
         categories: stored.categories.clone(),
         runtimes: complete(&table, &mut seeded(seed, u64::MAX)),

@@ -9,12 +9,12 @@ mod gain;
 mod model;
 mod neighborhood;
 mod presolve;
+mod runs;
 mod select;
 mod slots;
 mod steps;
-mod training;
 
 pub(super) use model::Model;
+pub(super) use runs::SolverRuns;
 pub(super) use slots::Slot;
 pub(super) use steps::{StepGraph, StepNode};
-pub(super) use training::TrainingSet;

@@ -1,5 +1,6 @@
 //! A trained schedule.
 
+use std::sync::Arc;
 use whichalgo_core::control::Control;
 use whichalgo_core::error::Result;
 use whichalgo_learn::{Eligible, Settings};
@@ -8,7 +9,7 @@ use super::allocate::Allocator;
 use super::forest::Forest;
 use super::neighborhood::Unsolved;
 use super::select::Validation;
-use super::{Slot, StepGraph, TrainingSet};
+use super::{Slot, SolverRuns, StepGraph};
 
 const TREES: usize = 300;
 
@@ -32,7 +33,7 @@ enum Rest {
 
 #[derive(Clone, Debug)]
 struct Planner {
-    forest: Forest,
+    forest: Arc<Forest>,
     unsolved: Unsolved,
     allocator: Allocator,
 }
@@ -40,7 +41,7 @@ struct Planner {
 impl Model {
     /// Needs a problem that some solver finishes, and no more cores than algorithms.
     pub fn fit(
-        training: &TrainingSet,
+        training: &SolverRuns,
         graph: &StepGraph,
         cores: usize,
         settings: &Settings,
@@ -62,7 +63,7 @@ impl Model {
         let unsolved = Unsolved::after(training, &design.presolvers, presolving_time, &steps);
         let forest = validation.grow_forest(&unsolved.rows, &steps, settings.trees.unwrap_or(TREES))?;
         let allocator = validation.allocator(design.strategy, &design.presolvers);
-        let rest = Rest::PerProblem(Box::new(Planner { forest, unsolved, allocator }));
+        let rest = Rest::PerProblem(Box::new(Planner { forest: Arc::new(forest), unsolved, allocator }));
         Ok(Self { presolvers, features: graph.usable_features(&steps), steps, rest })
     }
 

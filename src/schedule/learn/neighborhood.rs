@@ -4,7 +4,7 @@ use whichalgo_core::matrix::Matrix;
 
 use super::allocate::Neighbor;
 use super::forest::Weighted;
-use super::{Slot, TrainingSet};
+use super::{Slot, SolverRuns};
 
 /// The weight of problems drawn without regard to features, which hedges against the forest being wrong.
 const PRIOR_WEIGHT: f32 = 0.05;
@@ -39,7 +39,7 @@ pub(super) fn thinned(rows: &[usize], most: usize) -> impl ExactSizeIterator<Ite
 
 impl Unsolved {
     /// `presolving_time` is how long the pre-solvers hold up a core.
-    pub fn after(training: &TrainingSet, presolvers: &[Slot], presolving_time: f32, steps: &[usize]) -> Self {
+    pub fn after(training: &SolverRuns, presolvers: &[Slot], presolving_time: f32, steps: &[usize]) -> Self {
         let survives = |&row: &usize| {
             let runtimes = training.runtimes.row(row);
             let is_presolved = presolvers.iter().any(|slot| runtimes[slot.algorithm] <= slot.time);

@@ -1,8 +1,8 @@
 //! Chooses the solvers that run briefly before any feature is paid for.
 
 use super::gain::Gain;
+use super::runs::TimeScale;
 use super::slots::{Attempt, Slot, Spread};
-use super::training::TimeScale;
 
 const MOST_PRESOLVERS: usize = 3;
 const MOST_TIME: f32 = 0.15;

@@ -12,9 +12,9 @@ use super::forest::{Forest, ForestData, Weighted};
 use super::gain::Gain;
 use super::neighborhood::{Unsolved, thinned};
 use super::presolve::{self, PlannedProblem, Presolving};
+use super::runs::{Comparison, TimeScale};
 use super::slots::{Slot, Spread};
-use super::training::{Comparison, TimeScale};
-use super::{StepGraph, TrainingSet};
+use super::{SolverRuns, StepGraph};
 
 const VALIDATION_TREES: usize = 160;
 const MOST_VALIDATED: usize = 1_500;
@@ -53,7 +53,7 @@ pub(super) struct Design {
 }
 
 pub(super) struct Validation<'a> {
-    training: &'a TrainingSet,
+    training: &'a SolverRuns,
     graph: &'a StepGraph,
     scale: TimeScale,
     cores: usize,
@@ -103,7 +103,7 @@ fn usual_or_better(usual: Validated, others: impl IntoIterator<Item = Validated>
 
 impl<'a> Validation<'a> {
     pub fn new(
-        training: &'a TrainingSet,
+        training: &'a SolverRuns,
         graph: &'a StepGraph,
         cores: usize,
         seed: u64,

@@ -1,4 +1,4 @@
-//! The tree engine behind `art`, `pairwise`, `auto` and `next`.
+//! The tree engine behind `art`, `pairwise`, `auto`, `next` and schedules.
 
 mod bins;
 mod grow;

@@ -12,7 +12,7 @@ const LONG_LENGTHS: [f32; LENGTHS / 2] = [0.05, 0.08, 0.12, 0.17, 0.24, 0.32, 0.
 
 /// Problems by row.
 #[derive(Clone, Debug)]
-pub(crate) struct TrainingSet {
+pub(crate) struct SolverRuns {
     /// NaN is missing.
     pub features: Matrix,
     /// By feature; `None` for a number.
@@ -54,7 +54,7 @@ impl Comparison {
     pub const ALL: [Self; 4] = [Self::Time, Self::LogTime, Self::RelativeTime, Self::RelativeLogTime];
 }
 
-impl TrainingSet {
+impl SolverRuns {
     pub fn problem_count(&self) -> usize {
         self.runtimes.row_count()
     }
@@ -108,16 +108,13 @@ impl TrainingSet {
             }
         };
         let is_relative = matches!(comparison, Comparison::RelativeTime | Comparison::RelativeLogTime);
-        // Padded with zeros to whole vector registers.
-        let width = self.algorithm_count().next_multiple_of(8);
         let row_of = |runtimes: &[f32]| {
             let mut row: Vec<f32> = runtimes.iter().copied().map(target).collect();
             let centre = if is_relative { row.iter().sum::<f32>() / row.len() as f32 } else { 0.0 };
             row.iter_mut().for_each(|cell| *cell -= centre);
-            row.resize(width, 0.0);
             row
         };
-        Matrix::from_rows(width, self.runtimes.rows().map(row_of))
+        Matrix::from_rows(self.algorithm_count(), self.runtimes.rows().map(row_of))
     }
 }
 
