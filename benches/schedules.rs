@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 
 use cpu_time::ProcessTime;
 use whichalgo::{
-    Database, Experiment, Inputs, Measure, Method, Options, Protocol, ReadOptions, ScheduleOptions, Snapshot,
+    Database, Experiment, Inputs, Measure, Options, Protocol, ReadOptions, ScheduleOptions, Snapshot,
     StoreTable, Table,
 };
 
@@ -48,7 +48,7 @@ impl Arguments {
         if let Some(gap) = finished.lines().find_map(|line| line.strip_prefix(&key)) {
             return Ok(gap.parse()?);
         }
-        let experiment = Experiment::new().methods([Method::Schedule]).protocol(Protocol::Folds);
+        let experiment = Experiment::new().methods([whichalgo::Strategy::Schedule]).protocol(Protocol::Folds);
         let evaluation = store.evaluate(&experiment, &Options::new().seed(seed))?;
         let gap = evaluation.scores[1].get(Measure::GapClosed).ok_or("no gap to close")?.value;
         if let Some(file) = &self.resume {

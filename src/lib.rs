@@ -56,7 +56,7 @@ pub use advice::{
 };
 pub use advice::{AlgorithmTree, Rule, Rules, TreeNode};
 pub use database::Database;
-pub use evaluate::{Evaluation, Experiment, Measure, Measured, Protocol, Score, Verdict};
+pub use evaluate::{Evaluation, Experiment, Measure, Measured, Protocol, Score, Strategy, Verdict};
 #[cfg(feature = "tables")]
 pub use export::{Export, StoreTable};
 pub use maintain::{CheckOptions, Checkup, Compaction, Fit, Info, SavedModel};

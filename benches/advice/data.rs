@@ -32,7 +32,12 @@ pub fn tables(name: &str) -> Outcome<Snapshot> {
     ingested(&inputs.problems(file("problems.csv")))
 }
 
-pub fn evaluate(store: &Snapshot, method: Method, protocol: Protocol, seed: u64) -> Outcome<Evaluation> {
+pub fn evaluate(
+    store: &Snapshot,
+    method: whichalgo::Strategy,
+    protocol: Protocol,
+    seed: u64,
+) -> Outcome<Evaluation> {
     let experiment = Experiment::new().methods([method]).protocol(protocol);
     Ok(store
         .evaluate(&experiment.keep_predictions(method == Method::Baseline), &Options::new().seed(seed))?)
@@ -59,7 +64,7 @@ impl<'a> Peers<'a> {
 
     /// Runs a task on the very splits that `evaluate` makes with this protocol and seed.
     pub fn evaluate(&self, task: &str, protocol: Protocol, seed: u64) -> Outcome<BTreeMap<String, f64>> {
-        let splits = evaluate(self.store, Method::Baseline, protocol, seed)?;
+        let splits = evaluate(self.store, Method::Baseline.into(), protocol, seed)?;
         splits.predictions().save(self.folder.path().join("splits.csv"))?;
         self.run(task, seed)
     }

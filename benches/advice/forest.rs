@@ -37,7 +37,8 @@ pub fn run() -> Outcome {
         let theirs = Peers::new(store)?.run("time", 0)?["seconds"];
         println!("| {name} | {:.1} | {:.0} | {:.1} |", 1e3 * ours, 1e3 * theirs, theirs / ours);
     }
-    let ours = value(&evaluate(&weka, Method::Art, Protocol::Holdout, 0)?.scores[1], Measure::Spearman);
+    let ours =
+        value(&evaluate(&weka, Method::Art.into(), Protocol::Holdout, 0)?.scores[1], Measure::Spearman);
     let theirs = Peers::new(&weka)?.evaluate("ranker", Protocol::Holdout, 0)?["spearman"];
     println!("\nSpearman on weka13 under holdout: art {ours:.4}, scikit-learn {theirs:.4}");
     Ok(())

@@ -34,7 +34,7 @@ struct Contest {
 impl Contest {
     fn hold(
         store: &Snapshot,
-        method: Method,
+        method: whichalgo::Strategy,
         protocol: Protocol,
         task: &str,
         seeds: [u64; 2],
@@ -84,17 +84,19 @@ pub fn run(seeds: u64, peer_seeds: u64) -> Outcome {
     );
     let weka = Database::builtin("weka13")?.snapshot()?;
     let name = format!("weka13, {} features", weka.feature_names().len());
-    let weka = Contest::hold(&weka, Method::Auto, Protocol::GroupKfold, "labels", seeds)?;
+    let weka = Contest::hold(&weka, Method::Auto.into(), Protocol::GroupKfold, "labels", seeds)?;
     for measure in [HammingLoss, Spearman, Regret, CalibrationError] {
         row(&name, &[&weka], measure, "extra trees");
     }
-    let oboe = Contest::hold(&tables("oboe")?, Method::Next, Protocol::Folds, "portfolio", seeds)?;
+    let oboe =
+        Contest::hold(&tables("oboe")?, whichalgo::Strategy::Next, Protocol::Folds, "portfolio", seeds)?;
     for measure in [RegretAt5, RegretAt10] {
         row("oboe", &[&oboe], measure, "greedy portfolio");
     }
     let mut contests = Vec::new();
     for name in SCENARIOS {
-        let contest = Contest::hold(&scenario(name)?, Method::Auto, Protocol::Folds, "selectors", seeds)?;
+        let contest =
+            Contest::hold(&scenario(name)?, Method::Auto.into(), Protocol::Folds, "selectors", seeds)?;
         row(name, &[&contest], GapClosed, FOREST);
         row(name, &[&contest], Spearman, EXTRA);
         contests.push((name, contest));

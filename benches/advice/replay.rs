@@ -154,7 +154,7 @@ impl Instance {
 }
 
 pub fn run() -> Outcome {
-    let methods: Vec<Method> = Method::ALL.iter().copied().filter(|&method| method != Method::Next).collect();
+    let methods: Vec<Method> = Method::ALL.iter().copied().collect();
     println!("| Scenario | Method | Trained on | gap_closed | Change |\n|---|---|---|--:|--:|");
     for name in SCENARIOS {
         let replay = Replay::read(name)?;

@@ -7,7 +7,7 @@ use whichalgo_core::error::{Result, bail, list_names};
 use whichalgo_core::message::{Field, Notice, command, message, notice, setting};
 use whichalgo_core::stats::summary::mean;
 use whichalgo_learn::Method;
-use whichalgo_learn::parameters::{Arm, Configurations, Surrogate, Tuner};
+use whichalgo_learn::parameters::{Arm, Configurations, Tuner};
 
 use super::parameters::stored_configuration;
 use crate::options::Options;
@@ -102,7 +102,7 @@ impl CandidateList {
             bail!([Algorithm: first], message![list_names(&never_ran), " never ran, and no stored problem compares algorithms with parameters to judge by; \
              add results, and their parameters with ", command("ingest").with("parameters")]);
         };
-        if never_ran.is_empty() && !(surrogate.is_validated && Surrogate::is_worth_trying(training)) {
+        if never_ran.is_empty() && !surrogate.is_helpful(training) {
             return Ok(None);
         }
 

@@ -7,7 +7,6 @@ use whichalgo_core::error::{Result, bail, list_names};
 use whichalgo_core::facts::Direction;
 use whichalgo_core::message::{Field, Notice, message, notice, setting};
 use whichalgo_learn::next::{PlanQuery, Planner};
-use whichalgo_learn::rules::MetaRules;
 use whichalgo_learn::{Eligible, Method};
 #[cfg(feature = "tables")]
 use whichalgo_tables::table::{Columns, Table};
@@ -144,8 +143,8 @@ impl<'a> PlanRequest<'a> {
     }
 
     fn among_stored(&self, mut notices: Vec<Notice>) -> Result<Plan> {
-        let spec = self.options.model_spec(Method::Next, MetaRules::None, None)?;
-        let trained = models::planner(self.snapshot, &self.scope, &spec, &self.options.control)?;
+        let settings = self.options.learner_settings()?;
+        let trained = models::planner(self.snapshot, &self.scope, &settings, &self.options.control)?;
         notices.extend(trained.notices.iter().cloned());
         let algorithms = TrialAlgorithms {
             columns: &self.scope.algorithms,

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use whichalgo_core::error::{Result, bail, list_names};
 use whichalgo_core::message::{Field, Notice, message, notice, setting};
-use whichalgo_learn::{FeatureUse, ModelSpec, Output};
+use whichalgo_learn::{FeatureUse, ModelSpec};
 
 use crate::options::{Options, Scope};
 use crate::queries::Queries;
@@ -27,9 +27,6 @@ impl<'a> Request<'a> {
     pub fn resolve(snapshot: &'a Snapshot, queries: Option<&Queries>, options: &'a Options) -> Result<Self> {
         let method = options.method;
         let capabilities = method.capabilities();
-        if capabilities.output == Output::Plan {
-            return Err(method.makes_no_prediction());
-        }
         let subject = format_args!("the method {method}");
         if !capabilities.grows_trees {
             options.refuse(&["trees"], subject)?;

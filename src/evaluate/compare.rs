@@ -1,5 +1,6 @@
 //! Tests the differences between methods.
 
+use super::Strategy;
 use whichalgo_core::error::{Result, bail};
 use whichalgo_core::message::{Notice, message, notice, setting};
 use whichalgo_core::stats::friedman::holm;
@@ -83,7 +84,7 @@ impl Evaluation {
                 measures.push(measure);
             }
         }
-        if asked.is_empty() && self.scores.iter().any(|score| score.method == Method::Next) {
+        if asked.is_empty() && self.scores.iter().any(|score| score.method == Strategy::Next) {
             measures.extend(MEASURES_OF_TRIALS);
         }
         measures

@@ -1,11 +1,12 @@
 //! Trains and scores every model on every split.
 
+use super::strategy::{Contestant, Strategy};
 use std::sync::Arc;
 
 use rayon::prelude::*;
 use whichalgo_core::control::Control;
 use whichalgo_core::error::Result;
-use whichalgo_learn::{Applicability, Baseline, HeadToHead, Method, ModelSpec, Totals};
+use whichalgo_learn::{Applicability, Baseline, HeadToHead, Method, Totals};
 
 use super::applicability::HeldOutApplicability;
 use super::leave_out::LeaveOutSearch;
@@ -33,7 +34,7 @@ pub(super) struct CrossValidation<'a> {
     /// In the order of their numbers.
     pub splits: &'a [Split],
     /// The baseline comes first.
-    pub specs: &'a [ModelSpec],
+    pub specs: &'a [Contestant],
     /// Where schedules are evaluated.
     pub schedule_data: Option<ScheduleData<'a>>,
     /// Where runs were stopped.
@@ -44,7 +45,7 @@ pub(super) struct CrossValidation<'a> {
 /// What all splits share.
 struct Shared<'a> {
     /// Those that are scored, and then the one that sizes sets, if only that needs it.
-    specs: Vec<ModelSpec>,
+    specs: Vec<Contestant>,
     search: Option<LeaveOutSearch<'a>>,
     head_to_head: HeadToHead<'a>,
     applicability: HeldOutApplicability,
@@ -97,8 +98,8 @@ impl<'a> CrossValidation<'a> {
     fn prepare(&self) -> Result<Shared<'a>> {
         let training = &self.problems.training;
         let mut specs = self.specs.to_vec();
-        if specs.iter().any(|spec| spec.method.only_ranks()) && !specs.contains(&ModelSpec::for_set_size()) {
-            specs.push(ModelSpec::for_set_size());
+        if specs.iter().any(|spec| spec.method.only_ranks()) && !specs.contains(&Contestant::for_set_size()) {
+            specs.push(Contestant::for_set_size());
         }
         let mut search = None;
         if self.protocol.leaves_one_out() && specs.iter().any(|spec| spec.plain_k().is_some()) {
@@ -106,7 +107,7 @@ impl<'a> CrossValidation<'a> {
                 training,
                 self.problems.neighbor_set(),
                 self.splits,
-                &specs,
+                &Vec::from_iter(specs.iter().filter_map(Contestant::model)),
                 self.control,
             )?;
         }
@@ -156,7 +157,7 @@ impl<'a> CrossValidation<'a> {
         rows.par_iter().enumerate().with_min_len(PROBLEMS_PER_TASK).map(score_row).collect()
     }
 
-    fn held_out_problem(&self, row: usize, single_best: usize, method: Method) -> HeldOutProblem<'_> {
+    fn held_out_problem(&self, row: usize, single_best: usize, method: Strategy) -> HeldOutProblem<'_> {
         let is_charged = self.experiment.charge_feature_costs && method != Method::Baseline;
         let charge = || charges::feature_charge(&self.scope.goal, self.problems, row);
         let (values, failures) = match &self.completed {
@@ -202,7 +203,7 @@ impl<'a> CrossValidation<'a> {
             self.score_baseline_in_hindsight()
         };
         let hindsight_baseline = Arc::new(Sample::new(in_hindsight, groups.clone()));
-        let score = |(spec, model): (&ModelSpec, Collected)| Score {
+        let score = |(spec, model): (&Contestant, Collected)| Score {
             method: spec.method,
             k: spec.settings.k,
             meta_rules: spec.meta_rules,
@@ -224,7 +225,7 @@ impl<'a> CrossValidation<'a> {
         self.splits.iter().flat_map(|split| &split.rows).for_each(|&row| times_held_out[row] += 1);
         let score = |(row, times): (usize, usize)| {
             let prediction = baseline.clone().limited_to(&applicability.eligible(training.features.row(row)));
-            let problem = self.held_out_problem(row, prediction.pick, Method::Baseline);
+            let problem = self.held_out_problem(row, prediction.pick, Method::Baseline.into());
             let once = MeasureSums::of_prediction(&prediction, &problem);
             let mut sums = MeasureSums::default();
             (0..times).for_each(|_| sums.add(&once));

@@ -1,10 +1,11 @@
 //! What to evaluate, and how.
 
+use super::strategy::{Contestant, Strategy};
 use whichalgo_core::error::Result;
 use whichalgo_core::settings::settings;
 use whichalgo_learn::neighbors::Scaling;
 use whichalgo_learn::rules::MetaRules;
-use whichalgo_learn::{FeatureUse, Method, ModelSpec, Output};
+use whichalgo_learn::{Method, Settings};
 
 use super::Protocol;
 use crate::options::{NeighborCount, Options, no_effect};
@@ -24,7 +25,7 @@ use crate::options::{NeighborCount, Options, no_effect};
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Experiment {
-    methods: Vec<Method>,
+    methods: Vec<Strategy>,
     ks: Vec<NeighborCount>,
     meta_rules: Vec<MetaRules>,
     pub(super) protocol: Option<Protocol>,
@@ -40,9 +41,9 @@ settings! {
         /// The methods, by default `mlknn` and `knn`. The baseline is always evaluated too.
         ///
         /// In Rust the default is the method of the [`Options`].
-        "method": list<Method> "M,M"
-        fn methods(self, methods: impl IntoIterator<Item = Method>) {
-            self.methods = methods.into_iter().collect()
+        "method": list<Strategy> "M,M"
+        fn methods(self, methods: impl IntoIterator<Item = impl Into<Strategy>>) {
+            self.methods = methods.into_iter().map(Into::into).collect()
         }
 
         /// Numbers of neighbours, or shares such as `10%`. A sweep costs one search.
@@ -94,18 +95,17 @@ impl Experiment {
     }
 
     /// The baseline, and then each method with each k and kind of rules. `ranked` problems can be neighbours.
-    pub(super) fn model_specs(&self, options: &Options, ranked: usize) -> Result<Vec<ModelSpec>> {
+    pub(super) fn model_specs(&self, options: &Options, ranked: usize) -> Result<Vec<Contestant>> {
         let mut ks = Vec::new();
         for k in given_or(&self.ks, options.k) {
             ks.push(Some(k.to_count(|| Ok(ranked))?));
         }
-        let mut specs = vec![options.model_spec(Method::Baseline, MetaRules::None, None)?];
-        for method in given_or(&self.methods, [options.method]) {
-            let takes_rules = method.capabilities().output != Output::Plan;
+        let mut specs = vec![options.model_spec(Method::Baseline, MetaRules::None, None)?.into()];
+        let settings = options.learner_settings()?;
+        for method in given_or(&self.methods, [options.method.into()]) {
             for k in given_or(&ks, [None]) {
                 for meta_rules in given_or(&self.meta_rules, [options.meta_rules]) {
-                    let meta_rules = if takes_rules { meta_rules } else { MetaRules::None };
-                    let spec = options.model_spec(method, meta_rules, k)?;
+                    let spec = Contestant::new(method, meta_rules, Settings { k, ..settings });
                     if !specs.contains(&spec) {
                         specs.push(spec);
                     }
@@ -116,14 +116,14 @@ impl Experiment {
     }
 
     /// Refuses the settings that none of the models reads.
-    pub(super) fn refuse_unused(&self, specs: &[ModelSpec], options: &Options) -> Result<()> {
+    pub(super) fn refuse_unused(&self, specs: &[Contestant], options: &Options) -> Result<()> {
         let mut methods: Vec<&str> = specs.iter().skip(1).map(|spec| spec.method.name()).collect();
         methods.dedup();
         let subject = if methods.is_empty() { Method::Baseline.to_string() } else { methods.join(" or ") };
-        let refuse = |name: &str, is_set: bool, reads: fn(&ModelSpec) -> bool| {
+        let refuse = |name: &str, is_set: bool, reads: fn(&Contestant) -> bool| {
             if is_set && !specs.iter().any(reads) { Err(no_effect(name, &subject)) } else { Ok(()) }
         };
-        let uses_features = |spec: &ModelSpec| spec.method.capabilities().features != FeatureUse::Ignored;
+        let uses_features = |spec: &Contestant| !spec.method.ignores_features();
         let kinds_of_rules = given_or(&self.meta_rules, [options.meta_rules]);
         let asks_for_rules = kinds_of_rules.iter().any(|&kind| kind != MetaRules::None);
         refuse("k", !self.ks.is_empty() || options.k.is_some(), |spec| spec.method.votes_by_neighbors())?;
@@ -132,7 +132,7 @@ impl Experiment {
         refuse("scale", options.scope.scaling != Scaling::default(), |spec| {
             spec.method.votes_by_neighbors() || spec.method.only_ranks()
         })?;
-        refuse("cores", self.cores.is_some(), |spec| spec.method == Method::Schedule)?;
+        refuse("cores", self.cores.is_some(), |spec| spec.method == Strategy::Schedule)?;
         refuse("families", !options.scope.families.is_empty(), uses_features)?;
         refuse("charge_feature_costs", self.charge_feature_costs, uses_features)?;
         if let Some(protocol) = self.protocol.filter(|protocol| !protocol.takes_a_count())

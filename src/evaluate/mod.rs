@@ -16,6 +16,7 @@ mod score;
 mod split_models;
 mod splits;
 mod stopped;
+mod strategy;
 mod sums;
 #[cfg(feature = "tables")]
 mod tables;
@@ -28,4 +29,5 @@ pub use results::Evaluation;
 pub(crate) use run::evaluate;
 pub use score::{Measured, Score};
 pub use splits::Protocol;
+pub use strategy::Strategy;
 pub use verdict::Verdict;

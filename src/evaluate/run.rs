@@ -1,10 +1,11 @@
 //! An evaluation, step by step: read the problems, split them, cross-validate, and judge.
 
+use super::strategy::{Contestant, Strategy};
 use whichalgo_core::control::Control;
 use whichalgo_core::error::{Result, bail, counted};
 use whichalgo_core::message::{Field, Notice, command, message, notice, setting};
+use whichalgo_learn::TrainingSet;
 use whichalgo_learn::voting::usable_k;
-use whichalgo_learn::{Method, ModelSpec, TrainingSet};
 
 use super::cross_validation::CrossValidation;
 use super::results::ScoredGroups;
@@ -41,13 +42,13 @@ fn evaluate_in_pool(snapshot: &Snapshot, experiment: &Experiment, options: &Opti
     if specs.iter().any(|spec| spec.method.needs_features()) {
         scope.require_features(snapshot.catalog())?;
     }
-    let picks_with_features = specs.iter().skip(1).any(|spec| spec.method != Method::Schedule);
+    let picks_with_features = specs.iter().skip(1).any(|spec| spec.method != Strategy::Schedule);
     let is_charged = experiment.charge_feature_costs && picks_with_features;
     if is_charged {
         charges::require_chargeable(&scope.goal, &problems)?;
     }
     let mut schedule_data = None;
-    if specs.iter().any(|spec| spec.method == Method::Schedule) {
+    if specs.iter().any(|spec| spec.method == Strategy::Schedule) {
         let settings =
             experiment.cores.map_or_else(ScheduleOptions::new, |cores| ScheduleOptions::new().cores(cores));
         let timings = Timings::read(snapshot, scope.clone(), problems.clone(), &settings, control)?;
@@ -108,10 +109,9 @@ fn evaluate_in_pool(snapshot: &Snapshot, experiment: &Experiment, options: &Opti
 }
 
 /// Voting methods share one search among all splits, but what they learn from every problem they learn anew.
-fn is_dear_to_retrain(spec: &ModelSpec, training: &TrainingSet) -> bool {
+fn is_dear_to_retrain(spec: &Contestant, training: &TrainingSet) -> bool {
     const FEW_PROBLEMS: usize = 2_000;
-    let reads_many =
-        spec.method.capabilities().compares_algorithms && training.problem_count() > FEW_PROBLEMS;
+    let reads_many = spec.method.compares_algorithms() && training.problem_count() > FEW_PROBLEMS;
     spec.plain_k().is_none() || reads_many
 }
 
@@ -174,7 +174,7 @@ fn default_protocol(
     }
 }
 
-fn warn_if_slow(spec: &ModelSpec, protocol: Protocol, splits: usize, control: &Control) {
+fn warn_if_slow(spec: &Contestant, protocol: Protocol, splits: usize, control: &Control) {
     if protocol.leaves_one_out() && splits > 2 * FOLDS {
         let faster = if protocol.keeps_groups() { Protocol::GroupKfold } else { Protocol::Kfold };
         control.warn_slow(message![
@@ -217,7 +217,7 @@ fn optimism_notice(protocol: Protocol) -> Notice {
     )
 }
 
-fn notices_of_schedules(experiment: &Experiment, specs: &[ModelSpec]) -> Vec<Notice> {
+fn notices_of_schedules(experiment: &Experiment, specs: &[Contestant]) -> Vec<Notice> {
     let mut notices = Vec::new();
     let has_other_methods = specs.len() > 2;
     if has_other_methods && !experiment.charge_feature_costs {
@@ -239,12 +239,12 @@ fn notices_of_schedules(experiment: &Experiment, specs: &[ModelSpec]) -> Vec<Not
     notices
 }
 
-fn lowered_ks(specs: &[ModelSpec], training: &TrainingSet, splits: &[Split]) -> Vec<Notice> {
+fn lowered_ks(specs: &[Contestant], training: &TrainingSet, splits: &[Split]) -> Vec<Notice> {
     let voters = training.voting_rows();
     let voters_in = |split: &Split| split.rows.iter().filter(|row| voters.binary_search(row).is_ok()).count();
     let fewest = voters.len() - splits.iter().map(voters_in).max().unwrap_or(0);
     let mut notices = Vec::new();
-    for spec in specs {
+    for spec in specs.iter().filter_map(Contestant::model) {
         let Some(k) = spec.settings.k else { continue };
         let usable = usable_k(spec.method, k, fewest);
         if usable < k {

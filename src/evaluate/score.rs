@@ -1,5 +1,6 @@
 //! One method's measures, with their intervals.
 
+use super::Strategy;
 use std::sync::Arc;
 
 use whichalgo_core::stats::jackknife::{Estimate, Ratio};
@@ -77,7 +78,7 @@ pub(super) struct HeldOutAnswer {
 #[non_exhaustive]
 pub struct Score {
     /// The method.
-    pub method: Method,
+    pub method: Strategy,
     /// The neighbours that voted, for a method that has any.
     pub k: Option<usize>,
     /// The meta-rules that it used.
@@ -121,10 +122,10 @@ impl Score {
     /// of that paired difference.
     pub fn minus(&self, other: &Self, measure: Measure) -> Option<Measured> {
         let difference = Measured::new(self.estimate_minus(other, measure)?, measure)?;
-        let in_hindsight = match (self.method, other.method) {
-            (Method::Baseline, Method::Baseline) => return Some(difference),
-            (Method::Baseline, _) => self.hindsight_baseline.minus(&other.sample, measure),
-            (_, Method::Baseline) => self.sample.minus(&self.hindsight_baseline, measure),
+        let in_hindsight = match (self.method == Method::Baseline, other.method == Method::Baseline) {
+            (true, true) => return Some(difference),
+            (true, _) => self.hindsight_baseline.minus(&other.sample, measure),
+            (_, true) => self.sample.minus(&self.hindsight_baseline, measure),
             _ => return Some(difference),
         };
         Some(difference.covering(Measured::new(in_hindsight, measure)))

@@ -6,19 +6,18 @@ use whichalgo_core::control::Control;
 use whichalgo_core::error::Result;
 use whichalgo_learn::neighbors::{Scale, Scaling};
 use whichalgo_learn::next::{PlanQuery, Planner};
-use whichalgo_learn::{
-    Eligible, Method, Model, ModelSpec, Output, Prediction, Totals, TrainingSet, predict_all,
-};
+use whichalgo_learn::{Eligible, Method, Model, Prediction, Totals, TrainingSet, vote_all};
 
 use super::leave_out::{LeaveOutSearch, LeaveOutVoter};
 use super::measures::MOST_TRIALS;
 use super::schedules::ScheduleData;
 use super::score::Answer;
 use super::splits::Split;
+use super::strategy::{Contestant, Strategy};
 use super::sums::{HeldOutProblem, MeasureSums};
 use crate::schedule::Scheduler;
 
-/// Up to this many problems times algorithms, a split is predicted at once, so that models share their work.
+/// Up to this many problems times algorithms, the voting methods answer a split at once, and share one search.
 /// Beyond it, each prediction is scored and dropped before the next.
 const CELLS_PREDICTED_AT_ONCE: usize = 500_000;
 
@@ -54,13 +53,13 @@ pub(super) struct ScoredAnswer {
 
 pub(super) struct SplitModels<'a> {
     context: &'a SplitContext<'a>,
-    specs: &'a [ModelSpec],
+    specs: &'a [Contestant],
     /// One for each specification.
     trained: Vec<Trained<'a>>,
 }
 
 /// Whether a model needs a copy of the training part.
-pub(super) fn is_retrained(spec: &ModelSpec, search: Option<&LeaveOutSearch<'_>>) -> bool {
+pub(super) fn is_retrained(spec: &Contestant, search: Option<&LeaveOutSearch<'_>>) -> bool {
     spec.method != Method::Baseline && (search.is_none() || spec.plain_k().is_none())
 }
 
@@ -75,17 +74,17 @@ impl SplitContext<'_> {
 }
 
 impl<'a> SplitModels<'a> {
-    /// Where a method only ranks, `specs` must include [`ModelSpec::for_set_size`].
-    pub fn train(context: &'a SplitContext<'a>, specs: &'a [ModelSpec], control: &Control) -> Result<Self> {
-        let retrained: Vec<ModelSpec> =
+    /// Where a method only ranks, `specs` must include [`Contestant::for_set_size`].
+    pub fn train(context: &'a SplitContext<'a>, specs: &'a [Contestant], control: &Control) -> Result<Self> {
+        let retrained: Vec<Contestant> =
             specs.iter().copied().filter(|spec| is_retrained(spec, context.search)).collect();
         let mut retrained = retrain(context, &retrained, control)?.into_iter();
         let mut trained = Vec::new();
         for spec in specs {
-            trained.extend(match (context.search, spec.plain_k()) {
+            trained.extend(match (context.search, spec.model(), spec.plain_k()) {
                 _ if is_retrained(spec, context.search) => retrained.next(),
-                (Some(search), Some(k)) => {
-                    Some(Trained::LeaveOut(search.voter(spec.method, k, context.split)?))
+                (Some(search), Some(model), Some(k)) => {
+                    Some(Trained::LeaveOut(search.voter(model.method, k, context.split)?))
                 }
                 _ => Some(Trained::Baseline),
             });
@@ -99,11 +98,11 @@ impl<'a> SplitModels<'a> {
         position: usize,
         count: usize,
         eligible: &Eligible,
-        problem_for: impl Fn(Method) -> HeldOutProblem<'p>,
+        problem_for: impl Fn(Strategy) -> HeldOutProblem<'p>,
     ) -> Result<Vec<ScoredAnswer>> {
         let predict = |trained| Some(self.predict(trained, position)?.limited_to(eligible));
         let predictions: Vec<Option<Prediction>> = self.trained.iter().map(predict).collect();
-        let sizing = self.specs.iter().position(|spec| *spec == ModelSpec::for_set_size());
+        let sizing = self.specs.iter().position(|spec| *spec == Contestant::for_set_size());
         let set_size = sizing.and_then(|at| predictions[at].as_ref()).map_or(1, Prediction::set_size);
         let mut answers = Vec::with_capacity(count);
         for (at, prediction) in predictions.into_iter().enumerate().take(count) {
@@ -174,7 +173,7 @@ fn score(mut prediction: Prediction, set_size: usize, problem: &HeldOutProblem<'
 /// One for each specification.
 fn retrain<'a>(
     context: &SplitContext<'a>,
-    specs: &[ModelSpec],
+    specs: &[Contestant],
     control: &Control,
 ) -> Result<Vec<Trained<'a>>> {
     if specs.is_empty() {
@@ -182,21 +181,22 @@ fn retrain<'a>(
     }
     let part = context.training_part();
     let is_small = context.rows.len() * part.algorithm_count() <= CELLS_PREDICTED_AT_ONCE;
-    let plans = |spec: &ModelSpec| spec.method.capabilities().output == Output::Plan;
-    let at_once: Vec<ModelSpec> = specs.iter().copied().filter(|spec| is_small && !plans(spec)).collect();
+    let models = specs.iter().filter_map(Contestant::model);
+    let (voters, others): (Vec<_>, Vec<_>) =
+        models.partition(|model| is_small && model.method.votes_by_neighbors());
     let features: Vec<&[f64]> = context.rows.iter().map(|&row| context.all.features.row(row)).collect();
-    let mut predicted = predict_all(&at_once, &part, &features, control)?.into_iter();
+    let mut votes = vote_all(&voters, &part, &features, control)?.into_iter();
+    let mut models = Model::fit_each(&others, &part, control)?.into_iter();
     let mut trained = Vec::new();
     for spec in specs {
-        trained.push(if let Some(data) = context.schedule_data.filter(|_| spec.method == Method::Schedule) {
-            let rows = context.split.training_rows(context.all.problem_count());
-            Trained::Scheduler(Scheduler::fit(&data.timings, &rows, &spec.settings, control)?, data)
-        } else if plans(spec) {
-            Trained::Planner(Box::new(Planner::fit(&part, &spec.settings, control)?))
-        } else if let Some(predictions) = predicted.next() {
-            Trained::Predicted(predictions)
-        } else {
-            Trained::Model(Model::fit(spec, &part, control)?)
+        trained.extend(match (spec.model(), context.schedule_data) {
+            (Some(model), _) if voters.contains(&model) => votes.next().map(Trained::Predicted),
+            (Some(_), _) => models.next().map(Trained::Model),
+            (None, Some(data)) if spec.method == Strategy::Schedule => {
+                let rows = context.split.training_rows(context.all.problem_count());
+                Some(Trained::Scheduler(Scheduler::fit(&data.timings, &rows, &spec.settings, control)?, data))
+            }
+            (None, _) => Some(Trained::Planner(Box::new(Planner::fit(&part, &spec.settings, control)?))),
         });
     }
     Ok(trained)

@@ -1,6 +1,7 @@
 //! An evaluation as tables.
 
-use whichalgo_learn::{Method, Prediction};
+use super::Strategy;
+use whichalgo_learn::Prediction;
 use whichalgo_tables::table::{Columns, Table};
 
 use super::score::{Answer, HeldOutAnswer};
@@ -41,7 +42,7 @@ impl PredictionRow<'_> {
 impl Evaluation {
     /// The measures that the table has columns for.
     pub fn measures(&self) -> Vec<Measure> {
-        let plans_trials = self.scores.iter().any(|score| score.method == Method::Next);
+        let plans_trials = self.scores.iter().any(|score| score.method == Strategy::Next);
         let applies = |measure: &Measure| match measure {
             Measure::Value | Measure::SingleBest | Measure::VirtualBest | Measure::Solved => {
                 self.protocol == Protocol::Folds || self.score_of_schedules().is_some()
@@ -117,7 +118,7 @@ impl Evaluation {
     }
 
     fn score_of_schedules(&self) -> Option<&Score> {
-        self.scores.iter().find(|score| score.method == Method::Schedule)
+        self.scores.iter().find(|score| score.method == Strategy::Schedule)
     }
 
     fn held_out_schedules(&self, score: &Score) -> Table {

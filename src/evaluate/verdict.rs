@@ -1,11 +1,11 @@
 //! Whether a method beats the baseline. Every such claim, in notices and on pages, is decided here.
 
+use super::Strategy;
 use whichalgo_core::choice::choice;
 use whichalgo_core::error::counted;
 use whichalgo_core::message::{Field, Notice, notice};
 use whichalgo_core::stats::friedman::holm;
 use whichalgo_core::stats::jackknife::{FEWEST_GROUPS, are_enough};
-use whichalgo_learn::Method;
 
 use super::{Evaluation, Measure, Score};
 
@@ -74,9 +74,9 @@ pub(super) struct Judgement {
 }
 
 /// One measure for each kind of advice that the method gives.
-fn deciding_measures(method: Method) -> &'static [Measure] {
+fn deciding_measures(method: Strategy) -> &'static [Measure] {
     match method {
-        Method::Next => &[Measure::RegretAt3, Measure::RegretAt5, Measure::RegretAt10],
+        Strategy::Next => &[Measure::RegretAt3, Measure::RegretAt5, Measure::RegretAt10],
         _ => &[Measure::HammingLoss, Measure::Spearman, Measure::Regret],
     }
 }

@@ -205,6 +205,27 @@ impl Options {
         }
     }
 
+    pub(crate) fn model_spec(
+        &self,
+        method: Method,
+        meta_rules: MetaRules,
+        k: Option<usize>,
+    ) -> Result<ModelSpec> {
+        Ok(ModelSpec::new(method, meta_rules, Settings { k, ..self.learner_settings()? }))
+    }
+
+    /// The seed and the trees.
+    pub(crate) fn learner_settings(&self) -> Result<Settings> {
+        if let Some(trees) = self.trees.filter(|trees| !(1..=MOST_TREES).contains(trees)) {
+            bail!(message![
+                "a forest of {trees} trees cannot be grown; give ",
+                setting("trees"),
+                " from 1 to {MOST_TREES}"
+            ]);
+        }
+        Ok(Settings { seed: self.seed, k: None, trees: self.trees })
+    }
+
     fn is_set(&self, name: &str) -> bool {
         let scope = &self.scope;
         match name {
@@ -219,22 +240,6 @@ impl Options {
             "where" => !scope.filters.is_empty(),
             of_objective => scope.objective.settings().contains_key(&of_objective.replace('_', "-")),
         }
-    }
-
-    pub(crate) fn model_spec(
-        &self,
-        method: Method,
-        meta_rules: MetaRules,
-        k: Option<usize>,
-    ) -> Result<ModelSpec> {
-        if let Some(trees) = self.trees.filter(|trees| !(1..=MOST_TREES).contains(trees)) {
-            bail!(message![
-                "a forest of {trees} trees cannot be grown; give ",
-                setting("trees"),
-                " from 1 to {MOST_TREES}"
-            ]);
-        }
-        Ok(ModelSpec::new(method, meta_rules, Settings { seed: self.seed, k, trees: self.trees }))
     }
 }
 

@@ -13,7 +13,7 @@ mod verdict;
 
 use whichalgo_core::error::{ErrorKind, Result, bail};
 use whichalgo_core::message::{Notice, NoticeKind, message, setting};
-use whichalgo_learn::{Method, Output};
+use whichalgo_learn::Method;
 use whichalgo_report::markup::Markup;
 
 use self::answers::NewProblems;
@@ -79,7 +79,7 @@ fn portfolio_sections(store: &StoreContents<'_>, new_problems: Option<&NewProble
 /// A bad setting is an error, whereas a store too small to be judged is a finding.
 fn check_settings(has_queries: bool, options: &Options) -> Result<()> {
     let method = options.method;
-    if method == Method::Baseline || method.capabilities().output == Output::Plan {
+    if method == Method::Baseline {
         let another = setting("method");
         bail!([Method: method], message!["a report sets a method's advice against the baseline; choose another ", another, " than {method}"]);
     }

@@ -19,8 +19,6 @@ pub(crate) use timings::Timings;
 use whichalgo_core::error::Result;
 use whichalgo_core::message::notice;
 use whichalgo_core::objective::RUNTIME;
-use whichalgo_learn::Method;
-use whichalgo_learn::rules::MetaRules;
 
 use crate::options::{LABEL_SETTINGS, Options};
 use crate::snapshot::Snapshot;
@@ -35,7 +33,7 @@ pub(crate) fn scheduler(
 ) -> Result<Scheduler> {
     let unused = ["k", "meta_rules", "scale", "time_weight", "failure_score"];
     options.refuse(&[LABEL_SETTINGS, &unused].concat(), "a schedule")?;
-    let spec = options.model_spec(Method::Schedule, MetaRules::None, None)?;
+    let learner_settings = options.learner_settings()?;
     let mut scope = snapshot.resolve(&options.scope, None)?;
     scope.require_choice(snapshot.catalog())?;
     let mut notices = scope.notices.clone();
@@ -60,6 +58,6 @@ pub(crate) fn scheduler(
     let timings = Timings::read(snapshot, scope, problems, settings, &options.control)?;
     notices.extend(timings.notices.iter().cloned());
     let rows: Vec<usize> = (0..timings.problem_count()).collect();
-    let scheduler = Scheduler::fit(&timings, &rows, &spec.settings, &options.control)?;
+    let scheduler = Scheduler::fit(&timings, &rows, &learner_settings, &options.control)?;
     Ok(scheduler.with_earlier_notices(notices))
 }

@@ -3,9 +3,9 @@
 use std::any::Any;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock, PoisonError, RwLock};
+use whichalgo_learn::{ModelSpec, Settings};
 
 use whichalgo_core::error::Result;
-use whichalgo_learn::ModelSpec;
 
 use super::task::IfUnnamed;
 use super::{SearchIndex, Trained};
@@ -33,7 +33,7 @@ pub(super) enum Key {
     Index { scope: Arc<str> },
     Model { scope: Arc<str>, spec: ModelSpec },
     StaleModel { saved_as: String, revision: u64 },
-    Planner { scope: Arc<str>, spec: ModelSpec },
+    Planner { scope: Arc<str>, settings: Settings },
     Surrogate { scope: Arc<str>, seed: u64 },
 }
 

@@ -10,7 +10,7 @@ use whichalgo_core::message::{Notice, command, message, notice, setting};
 use whichalgo_learn::next::Planner;
 use whichalgo_learn::parameters::Surrogate;
 use whichalgo_learn::voting::Voter;
-use whichalgo_learn::{Applicability, Model, ModelSpec};
+use whichalgo_learn::{Applicability, Model, ModelSpec, Settings};
 
 use super::cache::{Cached, Key};
 use super::graph::NeighborGraph;
@@ -263,12 +263,12 @@ impl Cached for TrainedPlanner {
 pub(crate) fn planner(
     snapshot: &Snapshot,
     scope: &ResolvedScope,
-    spec: &ModelSpec,
+    settings: &Settings,
     control: &Control,
 ) -> Result<Arc<TrainedPlanner>> {
-    snapshot.cache.values.get_or_make(Key::Planner { scope: scope.key.clone(), spec: *spec }, || {
+    snapshot.cache.values.get_or_make(Key::Planner { scope: scope.key.clone(), settings: *settings }, || {
         let sample = training::training_sample(snapshot, scope, control)?;
-        let planner = Planner::fit(&sample.training, &spec.settings, control)?;
+        let planner = Planner::fit(&sample.training, settings, control)?;
         Ok(TrainedPlanner { planner, notices: sampling_notice(sample.sampling_step).into_iter().collect() })
     })
 }

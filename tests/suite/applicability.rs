@@ -52,7 +52,7 @@ fn pick(snapshot: &Snapshot, method: Method, m: f64) -> String {
 }
 
 fn predicting_methods() -> impl Iterator<Item = Method> {
-    Method::ALL.iter().copied().filter(|method| ![Method::Next, Method::Schedule].contains(method))
+    Method::ALL.iter().copied()
 }
 
 fn runs_at(kernel: &str, m: f64) -> bool {

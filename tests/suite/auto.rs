@@ -13,7 +13,7 @@ use crate::inputs::ingested;
 use crate::support::shared;
 
 /// The baseline's score and the method's.
-fn scores(store: &Snapshot, method: Method, protocol: Protocol) -> [Score; 2] {
+fn scores(store: &Snapshot, method: impl Into<whichalgo::Strategy>, protocol: Protocol) -> [Score; 2] {
     let experiment = Experiment::new().methods([method]).protocol(protocol);
     store.evaluate(&experiment, &Options::new()).unwrap().scores.try_into().unwrap()
 }
@@ -92,6 +92,7 @@ fn auto_beats_a_random_forest_on_sat11_hand() {
 fn next_has_a_tenth_less_regret_than_the_greedy_portfolio() {
     let file = |name: &str| shared("data/oboe").join(name);
     let inputs = Inputs::new().results(file("results.parquet")).features(file("features.csv"));
-    let [_, next] = scores(&ingested(&inputs.problems(file("problems.csv"))), Method::Next, Protocol::Folds);
+    let [_, next] =
+        scores(&ingested(&inputs.problems(file("problems.csv"))), whichalgo::Strategy::Next, Protocol::Folds);
     assert!(value(&next, RegretAt5) < 0.9 * 0.01207 && value(&next, RegretAt10) < 0.9 * 0.00785);
 }

@@ -47,6 +47,7 @@ const PIECES: [&str; 34] = [
 fn samples() -> Vec<Vec<u8>> {
     let mut files: Vec<_> =
         local("tests/fixtures/cases").read_dir().unwrap().map(|item| item.unwrap().path()).collect();
+    files.retain(|file| file.is_file());
     files.sort();
     let made = [
         "@relation r\n@attribute x real\n@attribute k {a,'b c'}\n@data\n{0 1,1 'b c'}\n{},{2}\n",

@@ -87,7 +87,7 @@ fn a_stopped_pick_counts_as_the_longer_runs_do() {
         })?;
         tx.add_run(&Run::new(name, "slow").runtime(50.0).cutoff(100.0))
     });
-    let experiment = Experiment::new().methods([Method::Schedule]);
+    let experiment = Experiment::new().methods([whichalgo::Strategy::Schedule]);
     for score in snapshot.evaluate(&experiment, &Options::new()).unwrap().scores {
         let figure = |measure| score.get(measure).unwrap().value;
         assert!((figure(Measure::Value) - (0.7 * 1.0 + 0.3 * 20.0)).abs() < 1e-9, "{score:?}");

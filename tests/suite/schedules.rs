@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use rand::{RngExt, SeedableRng};
 use whichalgo::{
-    Action, Database, Experiment, FeatureStep, Inputs, Measure, Method, Options, Problem, Protocol, Queries,
+    Action, Database, Experiment, FeatureStep, Inputs, Measure, Options, Problem, Protocol, Queries,
     ReadOptions, Run, ScheduleOptions, Scheduler, Snapshot, Table, Transaction,
 };
 
@@ -135,7 +135,8 @@ fn opening(scheduler: &Scheduler) -> Vec<String> {
 
 /// The library's figure for its held-out plans, which the scorer must repeat.
 fn checked_gap(benchmark: &Benchmark, store: &Snapshot, experiment: Experiment) -> f64 {
-    let experiment = experiment.methods([Method::Schedule]).protocol(Protocol::Folds).keep_predictions(true);
+    let experiment =
+        experiment.methods([whichalgo::Strategy::Schedule]).protocol(Protocol::Folds).keep_predictions(true);
     let evaluation = store.evaluate(&experiment, &Options::new().trees(40)).unwrap();
     let figure = |measure| evaluation.scores[1].get(measure).unwrap().value;
     let scored = benchmark.score(&evaluation.predictions());
@@ -253,7 +254,7 @@ fn what_is_missing_is_named() {
 #[test]
 fn a_held_out_plan_knows_nothing_of_its_instance() {
     let plans_of_fold_0 = |benchmark: Benchmark| {
-        let experiment = Experiment::new().methods([Method::Schedule]).protocol(Protocol::Folds);
+        let experiment = Experiment::new().methods([whichalgo::Strategy::Schedule]).protocol(Protocol::Folds);
         let evaluation =
             benchmark.store().evaluate(&experiment.keep_predictions(true), &Options::new().trees(20));
         let text = crate::inputs::csv_text(&evaluation.unwrap().predictions());

@@ -9,7 +9,7 @@
 
 mod applicability;
 mod eligible;
-mod forest;
+pub mod forest;
 mod head_to_head;
 pub mod hierarchy;
 mod inputs;
@@ -38,7 +38,7 @@ pub use inputs::{Categories, Input};
 pub use losses::{LossForecast, LossModel};
 pub use methods::Method;
 pub use methods::baseline::Baseline;
-pub use model::{Model, predict_all};
+pub use model::{Model, vote_all};
 pub use prediction::{Estimate, Prediction};
 pub use runtime::{RuntimeEstimate, RuntimeModel, SizeColumns};
 pub use spec::{Capabilities, FeatureUse, ModelSpec, Output, Settings};

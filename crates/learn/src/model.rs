@@ -1,9 +1,8 @@
 //! Any method, with any meta-rules, as one trained model.
 
 use std::borrow::Cow;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use whichalgo_core::control::Control;
 use whichalgo_core::error::Result;
@@ -11,7 +10,7 @@ use whichalgo_core::message::Notice;
 
 use super::methods::AnyLearner;
 use super::parameters::{Ranker, Surrogate};
-use super::rules::{MetaRules, RuleBook};
+use super::rules::RuleBook;
 use super::voting::{NeighborModel, NeighborSet};
 use super::{Baseline, Eligible, Learner, Method, ModelSpec, Prediction, TrainingSet};
 
@@ -37,7 +36,7 @@ impl FittedMethod {
             return Ok(Self::Parameters(Box::new(surrogate.ranker(training.points()))));
         }
         let learner = AnyLearner::fit(spec.method, training, &spec.settings, control)?;
-        learner.map(Self::Learner).ok_or_else(|| spec.method.makes_no_prediction())
+        Ok(Self::Learner(learner.expect("a method in which no neighbours vote has a learner")))
     }
 
     fn predict(&self, features: &[f64]) -> Prediction {
@@ -59,9 +58,17 @@ pub struct Model {
 
 impl Model {
     pub fn fit(spec: &ModelSpec, training: &TrainingSet, control: &Control) -> Result<Self> {
-        let rules = RuleBook::learn(training, spec.meta_rules, spec.settings.seed, control)?;
-        let predictor = FittedMethod::fit(spec, &rules.augment(training), control)?;
-        Ok(Self { rules, predictor })
+        Ok(Self::fit_each(&[*spec], training, control)?.remove(0))
+    }
+
+    /// A model for each specification. They have one seed, and share their meta-rules.
+    pub fn fit_each(specs: &[ModelSpec], training: &TrainingSet, control: &Control) -> Result<Vec<Self>> {
+        by_kind_of_rules(specs, training, control, |specs, rules, training| {
+            let fit = |spec| {
+                Ok(Self { rules: rules.clone(), predictor: FittedMethod::fit(spec, training, control)? })
+            };
+            specs.iter().map(fit).collect()
+        })
     }
 
     pub fn predict(&self, features: &[f64]) -> Prediction {
@@ -116,37 +123,35 @@ impl From<NeighborModel> for Model {
     }
 }
 
-/// For each specification, what [`Model::fit`] would predict for each row of features.
+/// For each specification of a voting method, what its [`Model`] would predict for each row of features.
 ///
-/// The specifications have one seed. They share their meta-rules and their search for neighbours.
-pub fn predict_all(
+/// They have one seed, and share their meta-rules and their search for neighbours.
+pub fn vote_all(
     specs: &[ModelSpec],
     training: &TrainingSet,
     features: &[&[f64]],
     control: &Control,
 ) -> Result<Vec<Vec<Prediction>>> {
-    let mut predictions = vec![Vec::new(); specs.len()];
-    let kinds: BTreeSet<MetaRules> = specs.iter().map(|spec| spec.meta_rules).collect();
-    for kind in kinds {
-        let positions: Vec<usize> = (0..specs.len()).filter(|&at| specs[at].meta_rules == kind).collect();
-        let rules = RuleBook::learn(training, kind, specs[positions[0]].settings.seed, control)?;
-        let training = rules.augment(training);
+    by_kind_of_rules(specs, training, control, |specs, rules, training| {
         let features: Vec<Cow<'_, [f64]>> = features.iter().map(|row| rules.augment_row(row)).collect();
-        let (voting, learning): (Vec<usize>, Vec<usize>) =
-            positions.into_iter().partition(|&at| specs[at].method.votes_by_neighbors());
+        NeighborSet::new(training).predict_all(specs, training, &features, control)
+    })
+}
 
-        for at in learning {
-            let predictor = FittedMethod::fit(&specs[at], &training, control)?;
-            predictions[at] = features.par_iter().map(|row| predictor.predict(row)).collect();
-        }
-        if !voting.is_empty() {
-            let voting_specs: Vec<ModelSpec> = voting.iter().map(|&at| specs[at]).collect();
-            let votes =
-                NeighborSet::new(&training).predict_all(&voting_specs, &training, &features, control)?;
-            for (at, votes) in voting.into_iter().zip(votes) {
-                predictions[at] = votes;
-            }
-        }
+/// Learns each kind of meta-rules once, and has `work` give a result for each specification of that kind, from the
+/// training set with those rules' features. The results come in the order of `specs`.
+fn by_kind_of_rules<T>(
+    specs: &[ModelSpec],
+    training: &TrainingSet,
+    control: &Control,
+    work: impl Fn(&[ModelSpec], &RuleBook, &TrainingSet) -> Result<Vec<T>>,
+) -> Result<Vec<T>> {
+    let mut results = BTreeMap::new();
+    for kind in BTreeSet::from_iter(specs.iter().map(|spec| spec.meta_rules)) {
+        let (positions, of_kind): (Vec<usize>, Vec<ModelSpec>) =
+            specs.iter().copied().enumerate().filter(|(_, spec)| spec.meta_rules == kind).unzip();
+        let rules = RuleBook::learn(training, kind, of_kind[0].settings.seed, control)?;
+        results.extend(positions.into_iter().zip(work(&of_kind, &rules, &rules.augment(training))?));
     }
-    Ok(predictions)
+    Ok(results.into_values().collect())
 }

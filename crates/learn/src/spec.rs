@@ -1,7 +1,6 @@
 //! What a method can do, and what decides which model is trained.
 
-use whichalgo_core::error::Error;
-use whichalgo_core::message::{Field, Message, Piece, command, message, setting};
+use whichalgo_core::message::{Message, Piece, message, setting};
 
 use super::Method;
 use super::rules::MetaRules;
@@ -13,14 +12,11 @@ pub enum Output {
     Set,
     /// A ranking alone. MLkNN then decides how many algorithms are recommended.
     Ranking,
-    /// Several runs in order. The command of the method's name gives them.
-    Plan,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum FeatureUse {
     Required,
-    Optional,
     Ignored,
 }
 
@@ -100,14 +96,6 @@ impl Method {
     #[doc(hidden)]
     pub fn needs_features(self) -> bool {
         self.capabilities().features == FeatureUse::Required
-    }
-
-    /// The error for asking a method that makes plans for a single prediction.
-    #[doc(hidden)]
-    pub fn makes_no_prediction(self) -> Error {
-        let own_command = command(self.name());
-        Error::input(message!["the method {self} plans a series of trials; ask for it with ", own_command])
-            .about(Field::Method, self)
     }
 }
 

@@ -93,7 +93,6 @@ fn bad_queries_say_what_to_do() {
     refused(snapshot.rank(&size(1.0), &knn.clone().algorithms(["u"])), "only one algorithm");
     refused(snapshot.rank(&size(1.0), &knn.clone().families(["tree"])), "family \"tree\"");
     refused(snapshot.rank(&size(1.0), &with(Method::Art).trees(0)), "`trees`");
-    refused(snapshot.rank(&size(1.0), &with(Method::Next)), "with `next`");
     let control = Control::new();
     control.cancel();
     assert_eq!(

@@ -6,7 +6,9 @@ use whichalgo::{
     Queries, Run, Snapshot, StoreTable, Trials, WriteOptions,
 };
 
-use super::lab::{advising_methods, at, export, fail, planted, random, refused, succeed, with, write_inputs};
+use super::lab::{
+    advising_methods, at, export, fail, planted, random, refused, succeed, with, with_trees, write_inputs,
+};
 
 /// A store of one error per problem and algorithm; NaN never ran. The feature `x` is noise unless `x_of` says.
 fn errors(algorithms: &[&str], rows: &[Vec<f64>], x_of: impl Fn(usize) -> f64) -> Snapshot {
@@ -97,7 +99,7 @@ fn scores_near_the_largest_number_give_the_answers_of_small_ones() {
     let small = store_at(1.0);
     let huge = store_at(1.7e308);
     for method in advising_methods() {
-        let [small, huge] = [&small, &huge].map(|store| answer(store, 0.9, &with(method).trees(20)));
+        let [small, huge] = [&small, &huge].map(|store| answer(store, 0.9, &with_trees(method, 20)));
         assert_eq!(huge.pick().unwrap().algorithm, small.pick().unwrap().algorithm, "{method}");
         for (small, huge) in small.candidates.iter().zip(&huge.candidates) {
             let [small, huge] = [small, huge].map(|candidate| candidate.expected.unwrap());
@@ -232,13 +234,13 @@ fn every_flag_takes_effect_or_is_refused() {
         ("recommend --features new.csv --target y", 2, "--target"),
         ("recommend --features new.csv --drop y", 2, "--drop"),
         ("neighbors --features new.csv --nominal y", 2, "--nominal"),
-        ("next --target y", 2, "DATASET"),
+        ("next --target y", 2, "--target describes a dataset"),
         ("next --separator tab", 2, "required"),
         ("next --families x", 1, "--families has no effect"),
-        ("next --features new.csv --scale none", 1, "--scale has no effect"),
+        ("next --features new.csv --scale none", 2, "'--scale'"),
         ("next --tolerance 0.2", 1, "--tolerance has no effect"),
         ("rules --level 0.1", 1, "--level has no effect"),
-        ("rules --scale none", 1, "--scale has no effect"),
+        ("rules --scale none", 2, "'--scale'"),
         ("rules --tree --families x", 1, "--families has no effect"),
     ];
     for (arguments, status, message) in refusals {
@@ -271,7 +273,7 @@ fn algorithms_that_each_ran_once_cost_no_more_than_their_runs() {
     let store = database.snapshot().unwrap();
     for method in [Method::Baseline, Method::Auto] {
         assert_eq!(
-            answer(&store, 7.0, &with(method).trees(5)).pick().unwrap().algorithm,
+            answer(&store, 7.0, &with_trees(method, 5)).pick().unwrap().algorithm,
             "p007/3",
             "{method}"
         );
@@ -314,7 +316,7 @@ fn advice_draws_only_on_the_task_s_problems_algorithms_and_metric() {
         [("classification", "accuracy", ["bayes", "forest"]), ("regression", "rmse", ["ridge", "forest"])]
     {
         for method in advising_methods() {
-            let advice = store.recommend(&query.clone().with_task(task), &with(method).trees(5)).unwrap();
+            let advice = store.recommend(&query.clone().with_task(task), &with_trees(method, 5)).unwrap();
             assert_eq!((advice.task.as_deref(), advice.metric.as_str()), (Some(task), metric));
             let answer = &advice.answers[0];
             assert!(
@@ -399,8 +401,10 @@ fn an_evaluation_of_next_makes_the_trials_that_next_plans_after_a_failure() {
     });
     write.unwrap();
     let store = database.snapshot().unwrap();
-    let experiment =
-        Experiment::new().methods([Method::Next]).protocol(Protocol::Folds).keep_predictions(true);
+    let experiment = Experiment::new()
+        .methods([whichalgo::Strategy::Next])
+        .protocol(Protocol::Folds)
+        .keep_predictions(true);
     let evaluated = store.evaluate(&experiment, &Options::new()).unwrap().predictions();
     let [methods, problems, algorithms] =
         ["method", "problem", "algorithm"].map(|column| evaluated.texts(column).unwrap());

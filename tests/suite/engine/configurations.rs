@@ -125,7 +125,8 @@ fn without_parameters_candidates_are_the_named_algorithms() {
 
 #[test]
 fn evaluation_counts_the_picks_that_it_could_score() {
-    let experiment = Experiment::new().methods([Method::Next]).protocol(Protocol::Kfold).splits(2);
+    let experiment =
+        Experiment::new().methods([whichalgo::Strategy::Next]).protocol(Protocol::Kfold).splits(2);
     let evaluation = histories(|_| 1.0).evaluate(&experiment, &Options::new()).unwrap();
     noticed(evaluation.to_table().notices(), "of the 20 picks of next could be scored");
 }

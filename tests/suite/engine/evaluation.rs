@@ -9,11 +9,11 @@ use whichalgo::{
 use super::lab::*;
 
 fn evaluate(database: &Database, experiment: Experiment) -> Evaluation {
-    database
-        .snapshot()
-        .unwrap()
-        .evaluate(&experiment.keep_predictions(true), &Options::new().trees(8))
-        .unwrap()
+    evaluate_with(database, experiment, &Options::new())
+}
+
+fn evaluate_with(database: &Database, experiment: Experiment, options: &Options) -> Evaluation {
+    database.snapshot().unwrap().evaluate(&experiment.keep_predictions(true), options).unwrap()
 }
 
 /// The rows of a table that have these values, with these columns, as text.
@@ -117,7 +117,12 @@ fn leaks(predict: impl Fn(&Database, &str) -> Vec<String>) -> bool {
 fn nothing_leaks_under_any_method_and_protocol() {
     for &protocol in Protocol::ALL {
         let predict = |database: &Database, name: &str| {
-            let experiment = Experiment::new().protocol(protocol).splits(8);
+            let mut experiment = Experiment::new().protocol(protocol);
+            if matches!(protocol, Protocol::Kfold | Protocol::GroupKfold | Protocol::Holdout) {
+                experiment = experiment.splits(8);
+            }
+            let evaluate =
+                |database, experiment| evaluate_with(database, experiment, &Options::new().trees(8));
             let all = evaluate(database, experiment.clone().methods(advising_methods())).predictions();
             let with_rules = evaluate(
                 database,
@@ -125,7 +130,8 @@ fn nothing_leaks_under_any_method_and_protocol() {
             )
             .predictions();
             // Later trials rightly know the results of earlier ones, so only the first must stay.
-            let first_trials = evaluate(database, experiment.methods([Method::Next])).predictions();
+            let first_trials =
+                evaluate(database, experiment.methods([whichalgo::Strategy::Next])).predictions();
             let columns =
                 ["method", "meta_rules", "split", "algorithm", "probability", "recommended", "rank", "pick"];
             let own = [("problem", name), ("pick", "true")];

@@ -24,7 +24,13 @@ pub fn short_or_full(short: usize, full: usize) -> usize {
 }
 
 pub fn advising_methods() -> impl Iterator<Item = Method> {
-    Method::ALL.iter().copied().filter(|method| !matches!(method, Method::Next | Method::Schedule))
+    Method::ALL.iter().copied()
+}
+
+/// The method, with few trees if it grows any.
+pub fn with_trees(method: Method, trees: usize) -> Options {
+    let grows_trees = matches!(method, Method::Auto | Method::Art | Method::Pairwise);
+    if grows_trees { with(method).trees(trees) } else { with(method) }
 }
 
 /// Adds a problem on which the best algorithm follows the feature `x`, or with `flipped` runs against it.

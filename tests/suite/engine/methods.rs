@@ -6,7 +6,7 @@ use super::lab::*;
 
 fn all_options() -> Vec<Options> {
     let with_rules = MetaRules::ALL.iter().skip(1).map(|&kind| with(Method::Knn).meta_rules(kind));
-    advising_methods().map(with).chain(with_rules).map(|options| options.trees(20)).collect()
+    advising_methods().map(|method| with_trees(method, 20)).chain(with_rules).collect()
 }
 
 #[track_caller]

@@ -52,7 +52,7 @@ fn weka13_gives_the_expected_labels_ranks_and_evaluation() {
     let methods = expected.texts("method").unwrap();
     for (row, weight) in expected.numbers("time_weight").unwrap().into_iter().enumerate() {
         let experiment = Experiment::new()
-            .methods([methods[row].parse().unwrap()])
+            .methods([methods[row].parse::<Method>().unwrap()])
             .protocol(protocols[row].parse().unwrap());
         let evaluation = snapshot.evaluate(&experiment, &weighted(weight)).unwrap();
         for &measure in &Measure::ALL[..7] {

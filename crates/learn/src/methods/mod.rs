@@ -73,15 +73,4 @@ methods! {
         learner: pairwise::Pairwise,
         capabilities: Capabilities::gives(Output::Ranking).grows_trees(),
     }
-    /// The trials that `Snapshot::next` proposes. For evaluation alone.
-    Next = "next" {
-        capabilities: Capabilities::gives(Output::Plan)
-            .features(FeatureUse::Optional)
-            .grows_trees()
-            .learns_from_lone_runs(),
-    }
-    /// The solver schedules that `schedule` makes. For evaluation alone.
-    Schedule = "schedule" {
-        capabilities: Capabilities::gives(Output::Plan).features(FeatureUse::Optional).grows_trees(),
-    }
 }

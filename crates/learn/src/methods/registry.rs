@@ -1,6 +1,6 @@
 //! Turns the list of methods into the public enum, and into the types that hold any one of them trained.
 
-/// Each entry names a `learner` or a `voting_rule`, or neither if the method has a command of its own.
+/// Each entry names a `learner` or a `voting_rule`.
 macro_rules! methods {
     ($(
         $(#[$meta:meta])*

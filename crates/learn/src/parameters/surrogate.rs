@@ -32,13 +32,13 @@ pub struct Surrogate {
     features: Vec<ScaledFeature>,
     calibration: Calibration,
     /// Whether it predicted held-out problems better than each name's mean does.
-    pub is_validated: bool,
+    is_validated: bool,
 }
 
 impl Surrogate {
     /// Whether there are parameters, and the algorithms that ran did so on few problems, and on under half of
     /// them. With more results, a name says more than its parameters.
-    pub fn is_worth_trying(training: &TrainingSet) -> bool {
+    fn is_worth_trying(training: &TrainingSet) -> bool {
         if training.configurations.is_none() {
             return false;
         }
@@ -58,7 +58,12 @@ impl Surrogate {
         if !Self::is_worth_trying(training) {
             return Ok(None);
         }
-        Ok(Self::fit(training, seed, control)?.filter(|surrogate| surrogate.is_validated))
+        Ok(Self::fit(training, seed, control)?.filter(|surrogate| surrogate.is_helpful(training)))
+    }
+
+    /// Whether algorithms that have run are better judged by their parameters than by their names.
+    pub fn is_helpful(&self, training: &TrainingSet) -> bool {
+        self.is_validated && Self::is_worth_trying(training)
     }
 
     /// Nothing without parameters, or without a problem whose results differ.

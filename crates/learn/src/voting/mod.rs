@@ -100,7 +100,8 @@ pub struct Voter {
 impl Voter {
     /// `k` is [usable](usable_k).
     pub fn fit(method: Method, k: usize, source: &mut dyn VoteSource) -> Result<Self> {
-        let rule = AnyVotingRule::fit(method, k, source)?.ok_or_else(|| method.makes_no_prediction())?;
+        let rule =
+            AnyVotingRule::fit(method, k, source)?.expect("a method in which neighbours vote has a rule");
         Ok(Self { k, algorithm_count: source.algorithm_count(), rule })
     }
 
