@@ -45,8 +45,8 @@ impl Forest {
     pub fn grow(data: &ForestData<'_>, trees: usize, seed: u64, control: &Control) -> Result<Self> {
         let ForestData { training, scale, rows, features } = *data;
         let values = rows.iter().map(|&row| select(training.features.row(row), features));
-let categories = Vec::from_iter(features.iter().map(|&feature| training.categories[feature].clone()));
-let (bins, codes) = Bins::fit(&Matrix::from_rows(features.len(), values), &categories);
+        let categories = Vec::from_iter(features.iter().map(|&feature| training.categories[feature].clone()));
+        let (bins, codes) = Bins::fit(&Matrix::from_rows(features.len(), values), &categories);
         let groups: Vec<u32> = rows.iter().map(|&row| training.groups[row]).collect();
         let quiet = control.quiet();
         let stage = quiet.stage("", trees);
