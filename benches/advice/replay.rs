@@ -154,7 +154,7 @@ impl Instance {
 }
 
 pub fn run() -> Outcome {
-    let methods: Vec<Method> = Method::ALL.iter().copied().collect();
+    let methods: Vec<Method> = Method::ALL.to_vec();
     println!("| Scenario | Method | Trained on | gap_closed | Change |\n|---|---|---|--:|--:|");
     for name in SCENARIOS {
         let replay = Replay::read(name)?;

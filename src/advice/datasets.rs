@@ -33,7 +33,7 @@ impl Queries {
             queries.target = only.target().map(Into::into);
         }
         queries.extractor_version = Some(EXTRACTOR_VERSION);
-        queries.notices = notices(problems).into();
+        queries.notices = notices(problems);
         Ok(queries)
     }
 }

@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use rayon::prelude::*;
 use whichalgo_core::control::Control;
 use whichalgo_core::error::{Result, list_names};
 use whichalgo_core::message::{Field, Notice, message, notice, setting};
+use whichalgo_core::parallel::Parallel;
 use whichalgo_learn::Outcomes;
 use whichalgo_learn::neighbors::{Hit, Scale};
 
@@ -164,7 +164,7 @@ impl<'a> NeighborSearch<'a> {
         let mut answered = Vec::with_capacity(queries.problems.len());
         for batch in Vec::from_iter(0..queries.problems.len()).chunks(QUERIES_AT_ONCE) {
             let answer_rows = |rows| self.answer_rows(queries, rows, k, novelty_threshold, &answer);
-            let parts: Vec<_> = batch.par_chunks(per_thread).map(answer_rows).collect::<Result<_>>()?;
+            let parts: Vec<_> = batch.chunks(per_thread).try_par_map(1, answer_rows)?;
             answered.extend(parts.into_iter().flatten());
             stage.advance(batch.len())?;
         }
@@ -191,7 +191,7 @@ impl<'a> NeighborSearch<'a> {
             let features = &features[position];
             answer(&Query { name, features, neighbors, is_unfamiliar, constant_score })
         };
-        (0..rows.len()).into_par_iter().with_min_len(8).map(answer_one).collect()
+        (0..rows.len()).try_par_map(8, answer_one)
     }
 
     fn nearest_each(&self, features: &[Vec<f64>], k: usize) -> Result<Vec<Vec<StoredNeighbor<'_>>>> {
@@ -206,7 +206,7 @@ impl<'a> NeighborSearch<'a> {
                     |_, id: u32| index.lacks_features(id) || (only_ranked && !index.ranked[id as usize]);
                 let found = index.nearest_each(self.snapshot, &points, k, skip)?;
                 let read_all = |hits: Vec<IndexHit>| hits.into_iter().map(|hit| self.read(hit)).collect();
-                found.into_par_iter().with_min_len(8).map(read_all).collect()
+                found.into_iter().try_par_map(8, read_all)
             }
         }
     }

@@ -1,8 +1,8 @@
 //! Where the algorithms can run, learned for each split without its held-out problems.
 
-use rayon::prelude::*;
 use whichalgo_core::control::Control;
 use whichalgo_core::error::Result;
+use whichalgo_core::parallel::Parallel;
 use whichalgo_learn::{Applicability, TrainingSet};
 
 use super::splits::{FOLDS, Split};
@@ -41,7 +41,7 @@ impl HeldOutApplicability {
             let rows: Vec<usize> = (0..is_held_out.len()).filter(|&row| !is_held_out[row]).collect();
             Ok(Applicability::fit(training, &rows))
         };
-        Ok(Self { models: (0..count).into_par_iter().map(fit).collect::<Result<_>>()? })
+        Ok(Self { models: (0..count).try_par_map(1, fit)? })
     }
 
     pub fn for_split(&self, position: usize) -> &Applicability {

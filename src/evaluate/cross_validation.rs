@@ -6,6 +6,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use whichalgo_core::control::Control;
 use whichalgo_core::error::Result;
+use whichalgo_core::parallel::Parallel;
 use whichalgo_learn::{Applicability, Baseline, HeadToHead, Method, Totals};
 
 use super::applicability::HeldOutApplicability;
@@ -154,7 +155,7 @@ impl<'a> CrossValidation<'a> {
             }
             control.check().map(|()| ScoredRow { row, answers })
         };
-        rows.par_iter().enumerate().with_min_len(PROBLEMS_PER_TASK).map(score_row).collect()
+        rows.iter().enumerate().try_par_map(PROBLEMS_PER_TASK, score_row)
     }
 
     fn held_out_problem(&self, row: usize, single_best: usize, method: Strategy) -> HeldOutProblem<'_> {
@@ -231,6 +232,6 @@ impl<'a> CrossValidation<'a> {
             (0..times).for_each(|_| sums.add(&once));
             sums
         };
-        times_held_out.into_par_iter().enumerate().map(score).collect()
+        times_held_out.into_iter().enumerate().par_map(1, score)
     }
 }

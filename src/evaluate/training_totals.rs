@@ -5,6 +5,7 @@
 //! reaches its own baseline.
 
 use rayon::prelude::*;
+use whichalgo_core::parallel::Parallel;
 use whichalgo_learn::{Totals, TrainingSet};
 
 use super::splits::Split;
@@ -38,7 +39,7 @@ impl<'a> TrainingTotals<'a> {
         let training = self.training;
         let Some(outside_blocks) = &self.outside_blocks else {
             let total = |split: &Split| Totals::of(training, split.training_rows(training.problem_count()));
-            return splits.par_iter().map(total).collect();
+            return splits.iter().par_map(1, total);
         };
         let parts: Vec<Totals> = splits.chunks(1).map(|split| held_out_totals(training, split)).collect();
         totals_of_the_others(training, &parts, &outside_blocks[number])

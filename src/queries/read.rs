@@ -46,7 +46,7 @@ impl Queries {
         if queries.problems.is_empty() {
             return Err(rows.error("it has no rows; give one row of features per problem"));
         }
-        queries.notices = rows.notices.into();
+        queries.notices = rows.notices;
         Ok(queries)
     }
 

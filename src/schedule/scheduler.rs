@@ -105,7 +105,7 @@ impl Scheduler {
             opening: Vec::new(),
             cutoff,
             shows_cores: timings.cores.is_some(),
-            notices: findings(timings, &prepared, &model).into(),
+            notices: findings(timings, &prepared, &model),
             model: Arc::new(model),
             columns: prepared.algorithms.into(),
             applicability: Arc::new(prepared.applicability),
@@ -128,7 +128,7 @@ impl Scheduler {
 
     pub(super) fn with_earlier_notices(self, mut earlier: Vec<Notice>) -> Self {
         earlier.extend_from_slice(&self.notices);
-        Self { notices: earlier.into(), ..self }
+        Self { notices: earlier, ..self }
     }
 
     /// The pre-solvers and feature steps, which are the same for every problem. It may be empty.

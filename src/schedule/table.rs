@@ -1,10 +1,10 @@
 //! Schedules as tables.
 
-use rayon::prelude::*;
 use whichalgo_core::error::{Result, bail, counted, list_names};
 use whichalgo_core::feature::FeatureValue;
 use whichalgo_core::message::{Field, Notice, message, notice, setting};
 use whichalgo_core::names::name_key;
+use whichalgo_core::parallel::Parallel;
 #[cfg(feature = "tables")]
 use whichalgo_tables::table::{Columns, Table};
 
@@ -68,7 +68,7 @@ impl Scheduler {
             };
             Ok(self.whole(&self.codes(&Vec::from_iter(columns.iter().map(value)))?))
         };
-        (0..queries.problems.len()).into_par_iter().map(plan_row).collect()
+        (0..queries.problems.len()).try_par_map(1, plan_row)
     }
 
     fn notice_of_opening(&self) -> Notice {

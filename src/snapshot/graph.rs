@@ -4,6 +4,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use whichalgo_core::control::Control;
 use whichalgo_core::error::Result;
+use whichalgo_core::parallel::Parallel;
 use whichalgo_learn::sparse::{Sparse, SparseRow};
 use whichalgo_learn::voting::LabelCounts;
 
@@ -125,7 +126,7 @@ impl NeighborGraph {
     /// Finds these problems' neighbours again.
     fn relink(&mut self, ids: &[u32], snapshot: &Snapshot, index: &SearchIndex) -> Result<()> {
         let point = |&id: &u32| Ok(index.point(&ProblemRecord::load(snapshot.tables(), id)?));
-        let points: Vec<Vec<f64>> = ids.par_iter().with_min_len(16).map(point).collect::<Result<_>>()?;
+        let points: Vec<Vec<f64>> = ids.iter().try_par_map(16, point)?;
         let points: Vec<&[f64]> = points.iter().map(Vec::as_slice).collect();
         let skip = |query: usize, other: u32| other == ids[query] || !index.ranked[other as usize];
         for (&id, hits) in ids.iter().zip(index.nearest_each(snapshot, &points, self.k, skip)?) {
@@ -165,7 +166,7 @@ fn read_labels(
     let score = |&id: &u32| scope.score(snapshot, id, &ProblemRecord::load(snapshot.tables(), id)?);
     let mut labels = Sparse::new(scope.algorithms.len());
     for ids in ids.chunks(PROBLEMS_AT_ONCE) {
-        let problems: Vec<_> = ids.par_iter().with_min_len(16).map(score).collect::<Result<_>>()?;
+        let problems: Vec<_> = ids.iter().try_par_map(16, score)?;
         for scored in &problems {
             labels.push(scored.as_ref().map_or(SparseRow::dense(&[]), |scored| scored.outcomes().labels));
         }

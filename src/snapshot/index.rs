@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
-use rayon::prelude::*;
 use whichalgo_core::control::Control;
 use whichalgo_core::error::Result;
 use whichalgo_core::objective::Objective;
+use whichalgo_core::parallel::Parallel;
 use whichalgo_learn::neighbors::{AllPoints, Index, Nearby, distance};
 
 use super::cache::{Cached, Key};
@@ -114,7 +114,7 @@ impl SearchIndex {
                 .map(Arc::new),
         };
         let writes = snapshot.tables().written_since_index()?;
-        let written = writes.into_par_iter().with_min_len(4096).map(read).collect::<Result<_>>()?;
+        let written = writes.into_iter().try_par_map(4096, read)?;
         let mut index = Self::new(base, features, written, snapshot);
         let in_base = match earlier {
             Some(earlier) => earlier.featureless.iter().copied().collect(),
@@ -228,8 +228,8 @@ impl SearchIndex {
         for (ids, items) in candidates.iter_mut().zip(in_tail) {
             ids.extend(items.into_iter().map(|item| self.tail_ids[item as usize]));
         }
-        let searches = queries.par_iter().zip(candidates).with_min_len(8);
-        searches.map(|(query, ids)| self.nearest_among(snapshot, query, ids, k)).collect()
+        let searches = queries.iter().zip(candidates);
+        searches.try_par_map(8, |(query, ids)| self.nearest_among(snapshot, query, ids, k))
     }
 
     /// Whether [`link_ranked`](Self::link_ranked) can be used, which is far quicker than a query for each.
@@ -252,7 +252,7 @@ impl SearchIndex {
         };
         let skip = |own: usize, other: u32| own == other as usize || !takes_part(other);
         all_points.search(k, &takes_part, &skip, &mut |batch| {
-            visit(batch.into_par_iter().map(|nearby| self.links(snapshot, nearby, k)).collect::<Result<_>>()?)
+            visit(batch.into_iter().try_par_map(1, |nearby| self.links(snapshot, nearby, k))?)
         })
     }
 

@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use rayon::prelude::*;
 use whichalgo_core::control::Control;
 use whichalgo_core::error::{Result, bail};
 use whichalgo_core::matrix::Matrix;
 use whichalgo_core::message::{message, setting};
+use whichalgo_core::parallel::Parallel;
 use whichalgo_learn::Totals;
 use whichalgo_learn::neighbors::{Scale, Scaling};
 
@@ -36,7 +36,7 @@ pub(super) fn batches<'a, T: Send>(
     (0..ids.len()).step_by(size).map(move |start| {
         let ids = &ids[start..ids.len().min(start + size)];
         let read = |&id: &u32| map(id, ProblemRecord::load(snapshot.tables(), id)?);
-        let mapped: Vec<_> = ids.par_iter().with_min_len(16).map(read).collect();
+        let mapped: Vec<_> = ids.iter().par_map(16, read);
         stage.advance(ids.len())?;
         mapped.into_iter().filter_map(Result::transpose).collect()
     })

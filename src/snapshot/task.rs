@@ -182,7 +182,7 @@ impl StoreTasks {
 
     /// The task with the most problems, among those that have the objective's metric.
     fn most_likely(&self, catalog: &Catalog, objective: &Objective) -> Result<&str> {
-        let metric = Goal::new(&objective, catalog)?.metric;
+        let metric = Goal::new(objective, catalog)?.metric;
         let named = self.contents.iter().filter_map(|(task, contents)| Some((task.as_deref()?, contents)));
         let best = named.min_by_key(|(_, contents)| {
             let lacks_metric = metric.is_some_and(|metric| !contents.metrics.contains(&metric));

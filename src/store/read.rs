@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use rayon::prelude::*;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use whichalgo_core::algorithm::Configuration;
 use whichalgo_core::error::{Result, list_names};
 use whichalgo_core::message::{Notice, notice};
+use whichalgo_core::parallel::Parallel;
 
 use super::catalog::Catalog;
 use super::configuration::AlgorithmRecord;
@@ -220,7 +220,7 @@ impl ProblemRecord {
             start = last + 1;
             seen += batch.len() as u64;
             let mapped: Vec<Result<T>> =
-                batch.into_par_iter().map(|(id, bytes)| map(id, Self::decode(&bytes)?)).collect();
+                batch.into_iter().par_map(1, |(id, bytes)| map(id, Self::decode(&bytes)?));
             take(mapped.into_iter().collect::<Result<_>>()?)?;
         }
         if seen == catalog.problem_count { Ok(()) } else { Err(damaged("a problem has gone missing")) }

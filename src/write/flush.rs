@@ -5,6 +5,7 @@ use std::iter::Peekable;
 use foldhash::HashMap;
 use rayon::prelude::*;
 use whichalgo_core::error::Result;
+use whichalgo_core::parallel::Parallel;
 
 use super::algorithms;
 use super::facts::{PendingLayer, merge_facts};
@@ -101,7 +102,7 @@ impl ProblemMerger<'_> {
                 runs = RunsState::Unread;
             }
         }
-        Ok(Rewrite { id, before: Usage::of(&problem, &self.catalog), problem, facts_changed: false, runs })
+        Ok(Rewrite { id, before: Usage::of(&problem, self.catalog), problem, facts_changed: false, runs })
     }
 }
 
@@ -141,8 +142,7 @@ fn merge_batch(write: &mut WriteState<'_>, batch: Vec<Additions<'_>>, scores: &[
         new_problems: &write.new_problems,
         scores,
     };
-    let results: Vec<_> =
-        batch.into_par_iter().with_min_len(8).map(|additions| merger.merge(additions)).collect();
+    let results: Vec<_> = batch.into_iter().par_map(8, |additions| merger.merge(additions));
     let mut rewrites = Vec::with_capacity(results.len());
     for result in results {
         let merged = result.map_err(|PlacedError { error, place }| write.sources.locate(error, place))?;

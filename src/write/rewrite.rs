@@ -1,7 +1,7 @@
 //! Writes changed problems, and keeps the catalog's counts and the derived tables true.
 
-use rayon::prelude::*;
 use whichalgo_core::error::Result;
+use whichalgo_core::parallel::Parallel;
 
 use super::derived::Derivation;
 use super::state::WriteState;
@@ -56,11 +56,8 @@ pub(super) fn rewrite(write: &mut WriteState<'_>, mut rewrites: Vec<Rewrite>) ->
     if rewrites.is_empty() {
         return Ok(());
     }
-    let usages: Vec<Usage> = rewrites
-        .par_iter()
-        .with_min_len(8)
-        .map(|rewrite| Usage::of(&rewrite.problem, &write.catalog))
-        .collect();
+    let usages: Vec<Usage> =
+        rewrites.iter().par_map(8, |rewrite| Usage::of(&rewrite.problem, &write.catalog));
     let mut new_names = Vec::new();
     for (rewrite, after) in rewrites.iter_mut().zip(&usages) {
         recount(write, rewrite, after);
@@ -76,9 +73,8 @@ pub(super) fn rewrite(write: &mut WriteState<'_>, mut rewrites: Vec<Rewrite>) ->
     if derivation.key != write.catalog.targets_key {
         start_targets_anew(write, &mut rewrites, &derivation)?;
     }
-    let prepared = (rewrites.into_par_iter().zip(&usages).with_min_len(8))
-        .map(|(rewrite, after)| rewrite.prepare(after, &derivation))
-        .collect();
+    let prepared =
+        rewrites.into_iter().zip(&usages).par_map(8, |(rewrite, after)| rewrite.prepare(after, &derivation));
     put_prepared(write, prepared)
 }
 

@@ -12,6 +12,7 @@ pub mod memory;
 pub mod message;
 pub mod names;
 pub mod objective;
+pub mod parallel;
 pub mod random;
 pub mod settings;
 pub mod simd;

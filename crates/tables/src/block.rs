@@ -30,6 +30,10 @@ impl Block {
         self.places.len()
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
     pub fn is_temporal(&self, column: usize) -> bool {
         self.columns[column].data_type().is_temporal()
     }

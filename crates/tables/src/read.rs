@@ -76,7 +76,7 @@ fn with_own_types(mut rows: Rows, schema: SchemaRef) -> Result<Table> {
         let batch = RecordBatch::try_new_with_options(schema.clone(), chunk.columns, &length);
         batches.push(batch.map_err(|error| arrow_error(error).in_file(&rows.name))?);
     }
-    Ok(Table { schema, batches, notices: rows.notices.into() })
+    Ok(Table { schema, batches, notices: rows.notices })
 }
 
 fn add_typed(columns: Columns, rows: &Rows, blocks: &[Block], column: usize) -> Result<Columns> {

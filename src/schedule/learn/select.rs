@@ -1,9 +1,9 @@
 //! Validates the choices of a schedule inside the training part: the feature steps, the pre-solvers, the
 //! number of solvers, and whether to use features at all.
 
-use rayon::prelude::*;
 use whichalgo_core::control::Control;
 use whichalgo_core::error::Result;
+use whichalgo_core::parallel::Parallel;
 use whichalgo_core::stats::summary::mean;
 use whichalgo_learn::Eligible;
 
@@ -231,7 +231,7 @@ impl<'a> Validation<'a> {
         let forest = self.grow_forest(&unsolved.rows, &steps, VALIDATION_TREES)?;
         let neighbors =
             |&row: &usize| forest.neighbors(training.features.row(row), Some(training.groups[row]));
-        Ok(StepSet { neighbors: self.rows.par_iter().map(neighbors).collect(), steps, unsolved })
+        Ok(StepSet { neighbors: self.rows.iter().par_map(1, neighbors), steps, unsolved })
     }
 
     fn validate(&self, candidate: &StepSet, strategy: Strategy) -> Validated {
@@ -246,8 +246,7 @@ impl<'a> Validation<'a> {
                 cores: allocator.allocate(&around.neighbors, around.available),
             }
         };
-        let problems: Vec<PlannedProblem<'_>> =
-            self.rows.par_iter().zip(&candidate.neighbors).map(plan).collect();
+        let problems: Vec<PlannedProblem<'_>> = self.rows.iter().zip(&candidate.neighbors).par_map(1, plan);
         Validated {
             strategy,
             presolving: presolve::choose(&problems, &training.applies_everywhere, self.scale),
@@ -263,7 +262,7 @@ impl<'a> Validation<'a> {
             let others: Vec<usize> = all.rows.iter().copied().filter(|&row| fold_of(row) != fold).collect();
             allocator.allocate(&all.evenly(&others).neighbors, 1.0)
         };
-        let plans: Vec<Vec<Vec<Slot>>> = (0..STATIC_FOLDS).into_par_iter().map(plan_without).collect();
+        let plans: Vec<Vec<Vec<Slot>>> = (0..STATIC_FOLDS).par_map(1, plan_without);
         let par10 = |&row: &usize| {
             Spread::Narrow.run_within(&plans[fold_of(row) as usize], training.runtimes.row(row), 1.0).par10()
         };

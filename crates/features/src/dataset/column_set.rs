@@ -128,7 +128,7 @@ impl ColumnSet {
             identifiers,
             target: target_column.map(select),
             task: None,
-            notices: notices.into(),
+            notices,
         }
     }
 

@@ -76,7 +76,7 @@ impl Dataset {
         let source = Source::table(name, table.clone());
         let columns = ColumnSet::read(&source, &ReadOptions::new(), options, &Control::new())?;
         let mut dataset = columns.dataset(name, options)?;
-        dataset.notices = [table.notices(), dataset.notices()].concat().into();
+        dataset.notices = [table.notices(), dataset.notices()].concat();
         Ok(dataset)
     }
 

@@ -65,6 +65,10 @@ impl<T: Copy> Values<T> {
         }
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
     pub fn get(&self, row: usize) -> T {
         match self {
             Self::Dense(cells) => cells[row],

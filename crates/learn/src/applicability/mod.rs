@@ -11,10 +11,10 @@ mod tree;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use whichalgo_core::error::counted;
 use whichalgo_core::message::{Field, Notice, notice};
+use whichalgo_core::parallel::Parallel;
 
 use self::attendance::{Absence, Attendance, Record, Tally};
 use self::split::SortedRows;
@@ -87,7 +87,7 @@ impl Applicability {
         }
         let sorted = SortedRows::new(&attendance.features, &training.categories);
         let grow = |record: &&Record| validated_tree(&attendance, &sorted, record, records.len());
-        let grown: Vec<Option<RegionTree>> = records.par_iter().map(grow).collect();
+        let grown: Vec<Option<RegionTree>> = records.iter().par_map(1, grow);
 
         let mut model =
             Self { domains: vec![Domain::Everywhere; training.algorithm_count()], ..Self::default() };

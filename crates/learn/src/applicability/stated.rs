@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
+use whichalgo_core::parallel::Parallel;
 use whichalgo_core::random::seeded;
 
 use super::attendance::{Absence, Tally};
@@ -37,7 +37,7 @@ impl StatedLimits {
             let known = sorted.filtered(|row| tallies[row].total() > 0.0);
             RegionTree::grow(&features, &known, &tallies, Absence::Stated)
         };
-        let trees: Vec<_> = (0..training.algorithm_count()).into_par_iter().map(grow).collect();
+        let trees: Vec<_> = (0..training.algorithm_count()).par_map(1, grow);
         if trees.iter().any(Option::is_some) { Self { trees } } else { Self::default() }
     }
 

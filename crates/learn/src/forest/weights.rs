@@ -3,11 +3,11 @@
 
 use rand::RngExt;
 use rand::seq::SliceRandom;
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use whichalgo_core::control::Stage;
 use whichalgo_core::error::Result;
 use whichalgo_core::matrix::Matrix;
+use whichalgo_core::parallel::Parallel;
 use whichalgo_core::random::{Random, seeded};
 use whichalgo_core::stats::summary::mean;
 
@@ -72,7 +72,7 @@ impl ForestSpec<'_> {
             };
             stage.advance(1).map(|()| grown)
         };
-        let grown = (0..self.trees).into_par_iter().map(grow).collect::<Result<Vec<_>>>()?;
+        let grown = (0..self.trees).try_par_map(1, grow)?;
         let mut gains = vec![0.0; self.codes.row_count()];
         grown.iter().for_each(|grown| add_gains(&mut gains, &grown.gains));
         let trees = grown.into_iter().map(|grown| (grown.tree, grown.leaves)).collect();
@@ -130,12 +130,12 @@ impl WeightForest {
     /// For each problem of `codes`, the mean over the trees of what `summary` makes of the rows in its leaf.
     pub fn leaf_averages(&self, codes: &Matrix<u16>, summary: impl Fn(&[u32]) -> f64 + Sync) -> Vec<f64> {
         let summaries: Vec<Vec<f64>> =
-            self.trees.par_iter().map(|(_, leaves)| leaves.iter().map(&summary).collect()).collect();
+            self.trees.iter().par_map(1, |(_, leaves)| leaves.iter().map(&summary).collect());
         let average = |row: usize| {
             let codes: Vec<u16> = codes.column(row).collect();
             mean(self.trees.iter().zip(&summaries).map(|((tree, _), summaries)| summaries[tree.leaf(&codes)]))
         };
-        (0..codes.column_count()).into_par_iter().map(average).collect()
+        (0..codes.column_count()).par_map(1, average)
     }
 }
 

@@ -1,10 +1,10 @@
 //! Approximate ranking tree forests (Sun and Pfahringer 2013).
 
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use whichalgo_core::control::Control;
 use whichalgo_core::error::{Result, bail};
 use whichalgo_core::message::{message, setting};
+use whichalgo_core::parallel::Parallel;
 use whichalgo_core::random::seeded;
 
 use crate::forest::{Bins, Cut, Leaves, Shape, Tree, TreeSpec, add_gains, bootstrap};
@@ -57,7 +57,7 @@ impl Learner for Art {
             let grown = spec.grow(bootstrap(&rows, rows.len(), &mut random), &mut random);
             stage.advance(1).map(|()| grown)
         };
-        let grown = (0..count).into_par_iter().map(grow).collect::<Result<Vec<_>>>()?;
+        let grown = (0..count).try_par_map(1, grow)?;
 
         let mut gains = vec![0.0; codes.row_count()];
         grown.iter().for_each(|grown| add_gains(&mut gains, &grown.gains));

@@ -1,11 +1,11 @@
 //! One cost-sensitive forest per pair of algorithms (Xu, Hutter, Hoos and Leyton-Brown 2012).
 
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use whichalgo_core::control::Control;
 use whichalgo_core::error::{Result, bail, counted};
 use whichalgo_core::matrix::Matrix;
 use whichalgo_core::message::{Notice, notice};
+use whichalgo_core::parallel::Parallel;
 use whichalgo_core::random::{Random, seeded};
 use whichalgo_core::stats::ranks::round_for_ranking;
 
@@ -81,7 +81,7 @@ impl Learner for Pairwise {
             let forest = data.grow(pair, &mut seeded(settings.seed, number as u64));
             stage.advance(1).map(|()| forest)
         };
-        let grown = pairs.par_iter().enumerate().map(grow).collect::<Result<Vec<_>>>()?;
+        let grown = pairs.iter().enumerate().try_par_map(1, grow)?;
 
         let mut gains = vec![0.0; data.codes.row_count()];
         let mut forests = Vec::new();

@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use foldhash::HashMap;
 use rayon::prelude::*;
 use whichalgo_core::matrix::Matrix;
+use whichalgo_core::parallel::Parallel;
 
 use super::batch::offer_all_to_batch;
 use super::candidates::{Candidates, Skip, narrow};
@@ -153,7 +154,7 @@ impl Index {
             }
             (1, _) => vec![search_one(0)],
             (count, None) if is_batch => self.scan_batch(count, &start),
-            (count, _) => (0..count).into_par_iter().map(search_one).collect(),
+            (count, _) => (0..count).par_map(1, search_one),
         }
     }
 

@@ -2,11 +2,11 @@
 
 use std::sync::OnceLock;
 
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use whichalgo_core::control::Stage;
 use whichalgo_core::error::Result;
 use whichalgo_core::matrix::Matrix;
+use whichalgo_core::parallel::Parallel;
 use whichalgo_core::stats::summary::{quantile, sorted_known};
 
 use super::all_points::{AllPoints, Nearby};
@@ -62,6 +62,10 @@ impl Searcher {
         self.points.row_count()
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
     pub fn index(&self) -> &Index {
         self.index.get().unwrap_or_else(|| {
             let index = Index::build(&self.points);
@@ -98,8 +102,8 @@ impl Searcher {
         skip: impl Fn(usize, u32) -> bool + Sync,
     ) -> Vec<Vec<Hit>> {
         let candidates = self.index().candidates_each(queries, k, &skip);
-        let searches = candidates.into_par_iter().zip(queries).with_min_len(64);
-        searches.map(|(rows, query)| self.refine(query, k, rows)).collect()
+        let searches = candidates.into_iter().zip(queries);
+        searches.par_map(64, |(rows, query)| self.refine(query, k, rows))
     }
 
     /// The k nearest to each of some rows of the matrix itself. `skip` is given that row and the other.
@@ -149,7 +153,7 @@ impl Searcher {
         let mut found = vec![Vec::new(); rows.len()];
         all_points.search(k, &|row| places[row as usize].is_some(), skip, &mut |batch| {
             let count = batch.len();
-            for (place, hits) in batch.into_par_iter().map(refine).collect::<Vec<_>>() {
+            for (place, hits) in batch.into_iter().par_map(1, refine) {
                 found[place.expect("only the wanted rows are searched around")] = hits;
             }
             stage.advance(count)

@@ -3,10 +3,10 @@
 use std::collections::BTreeSet;
 
 use nalgebra::{DMatrix, DVector};
-use rayon::prelude::*;
 use whichalgo_core::control::Control;
 use whichalgo_core::error::Result;
 use whichalgo_core::matrix::Matrix;
+use whichalgo_core::parallel::Parallel;
 use whichalgo_core::stats::summary::{mean, standard_deviation};
 
 use super::calibration::{Calibration, Labelled};
@@ -97,7 +97,7 @@ impl Surrogate {
             let kernel = DVector::from_iterator(self.landmarks.len(), kernel);
             self.terms.iter().map(|term| term.weights.dot(&kernel)).collect()
         };
-        let effects: Vec<Vec<f64>> = points.par_iter().map(effects_of).collect();
+        let effects: Vec<Vec<f64>> = points.iter().par_map(1, effects_of);
         Ranker {
             features: self.features.clone(),
             effects: Matrix::from_rows(self.terms.len(), effects),
@@ -133,13 +133,13 @@ impl<'a> FoldedData<'a> {
         let landmarks: Vec<&Point> = landmarks.iter().collect();
         let stage = control.stage("relating configurations", histories.len());
         let whiten = |history| stage.advance(1).map(|()| Equations::new(history, points, &landmarks));
-        let equations: Vec<Equations> = histories.par_iter().map(whiten).collect::<Result<_>>()?;
+        let equations: Vec<Equations> = histories.iter().try_par_map(1, whiten)?;
         let folds = folds(training, histories);
         let gram = |fold: usize| {
             let members = equations.iter().zip(&folds).filter(|&(_, &own)| own == fold);
             Equations::gram(landmarks.len(), members.map(|(equations, _)| equations))
         };
-        let grams = (0..FOLDS).into_par_iter().map(gram).collect();
+        let grams = (0..FOLDS).par_map(1, gram);
         let scaled = |row: &[f64]| scales.iter().map(|scale| scale.of(row)).collect::<Vec<f64>>();
         let features = Matrix::from_rows(scales.len(), training.features.rows().map(scaled));
         let prior = covariances(&landmarks, &landmarks);
@@ -159,8 +159,7 @@ impl<'a> FoldedData<'a> {
     fn cross_validate(&self, control: &Control) -> Result<Vec<HeldOut<'a>>> {
         let stage = control.stage("validating parameters", FOLDS);
         let hold_out = |fold: usize| stage.advance(1).map(|()| self.hold_out(fold));
-        let by_fold: Vec<Vec<HeldOut<'a>>> =
-            (0..FOLDS).into_par_iter().map(hold_out).collect::<Result<_>>()?;
+        let by_fold: Vec<Vec<HeldOut<'a>>> = (0..FOLDS).try_par_map(1, hold_out)?;
         Ok(by_fold.into_iter().flatten().collect())
     }
 

@@ -13,12 +13,12 @@ mod sorted;
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use whichalgo_core::choice::choice;
 use whichalgo_core::control::Control;
 use whichalgo_core::error::Result;
 use whichalgo_core::matrix::Matrix;
+use whichalgo_core::parallel::Parallel;
 use whichalgo_core::random::seeded;
 use whichalgo_core::stats::ranks::position_of_lowest;
 
@@ -164,7 +164,7 @@ impl RuleBook {
             let rules = learn_pair(&features, training, pair, seed, control)?;
             stage.advance(1).map(|()| rules)
         };
-        let sets: Vec<Vec<Rule>> = pairs.par_iter().map(learn).collect::<Result<_>>()?;
+        let sets: Vec<Vec<Rule>> = pairs.iter().try_par_map(1, learn)?;
         Ok(Self { rules: sets.into_iter().flatten().collect() })
     }
 

@@ -1,7 +1,7 @@
 //! Features sorted once, for every rule set that is learned from them.
 
-use rayon::prelude::*;
 use whichalgo_core::matrix::Matrix;
+use whichalgo_core::parallel::Parallel;
 
 use super::condition::Condition;
 use super::rows::Rows;
@@ -37,7 +37,7 @@ impl SortedFeatures {
     pub fn new(features: &Matrix, categories: &Categories) -> Self {
         let inputs = Input::all(features, categories);
         let column = |input: &Input| Column::new(input.column(features).map(|value| value + 0.0).collect());
-        let columns: Vec<Column> = inputs.par_iter().map(column).collect();
+        let columns: Vec<Column> = inputs.iter().par_map(1, column);
         Self {
             condition_count: 2 * columns.iter().map(|column| column.distinct).sum::<usize>(),
             logs: (0..=features.row_count()).map(|count| libm::log2(count as f64 + 1.0)).collect(),

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use whichalgo_core::control::Control;
 use whichalgo_core::error::Result;
 use whichalgo_core::matrix::Matrix;
+use whichalgo_core::parallel::Parallel;
 use whichalgo_core::stats::ranks::position_of_lowest;
 
 use super::intervals::{CostInterval, Intervals, Needed, Reach};
@@ -323,7 +324,7 @@ impl<'a> EnsembleData<'a> {
         linear: &CrossFitted,
     ) -> HeldOutPredictions {
         let by_row: Vec<HeldOutPredictions> =
-            rows.par_iter().map(|&row| self.predict_held_out_row(row, forests, linear)).collect();
+            rows.iter().par_map(1, |&row| self.predict_held_out_row(row, forests, linear));
         let mut all = HeldOutPredictions {
             by_learner: vec![Vec::new(); forests.len() + 1],
             without_features: Vec::new(),

@@ -1,9 +1,9 @@
 //! Ridge regression on the features' order: it follows gentle trends that a forest can only climb in steps.
 
 use nalgebra::{DMatrix, DVector};
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use whichalgo_core::matrix::Matrix;
+use whichalgo_core::parallel::Parallel;
 
 use super::residuals::{Outputs, Residuals};
 use super::validation::ValidationGroups;
@@ -64,13 +64,13 @@ impl CrossFitted {
             }
             moments
         };
-        let folds: Vec<Moments> = (0..FOLDS).into_par_iter().map(sum_fold).collect();
+        let folds: Vec<Moments> = (0..FOLDS).par_map(1, sum_fold);
         let fit_without = |left_out: usize| {
             let mut moments = Moments::new(inputs.len(), algorithms.len());
             (0..FOLDS).filter(|&fold| fold != left_out).for_each(|fold| moments.add(&folds[fold]));
             moments.solve(inputs.clone(), algorithms.clone(), residuals.priors.len())
         };
-        Self { whole: fit_without(FOLDS), without: (0..FOLDS).into_par_iter().map(fit_without).collect() }
+        Self { whole: fit_without(FOLDS), without: (0..FOLDS).par_map(1, fit_without) }
     }
 
     /// The model that saw nothing of this group.

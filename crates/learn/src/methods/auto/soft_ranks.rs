@@ -1,10 +1,10 @@
 //! The ranks that `auto` learns from, in which a negligible difference of values is a tie.
 
 use foldhash::HashMap;
-use rayon::prelude::*;
 use whichalgo_core::control::Control;
 use whichalgo_core::error::Result;
 use whichalgo_core::matrix::Matrix;
+use whichalgo_core::parallel::Parallel;
 use whichalgo_core::stats::summary::{Mean, mean, quantile, sorted_known};
 
 use super::residuals::{Costs, Coverage, standardised};
@@ -64,7 +64,7 @@ impl Yardstick {
         let share = |row: usize| {
             shared_ranks(costs.row(row).cells(), ranks.row(row).cells(), |cost| self.resolution(row, cost))
         };
-        let by_row: Vec<Vec<f64>> = (0..costs.row_count()).into_par_iter().map(share).collect();
+        let by_row: Vec<Vec<f64>> = (0..costs.row_count()).par_map(1, share);
         let mut shared = Sparse::new(costs.column_count());
         for (cells, ranks) in costs.rows().zip(by_row) {
             shared.push_entries(cells.entries().map(|(algorithm, _)| algorithm).zip(ranks));
