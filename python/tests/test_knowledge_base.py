@@ -1,7 +1,6 @@
 import sys
 
 import pandas as pd
-import pytest
 from conftest import ROOT
 from sklearn.datasets import make_friedman1
 
