@@ -1,6 +1,6 @@
 //! The methods. A learner sees a training set and never the store, so it cannot leak.
 //!
-//! [`methods`] lists them. A [`ModelSpec`] says what to train, [`Model::fit`] trains it, and
+//! `methods` lists them. A [`ModelSpec`] says what to train, [`Model::fit`] trains it, and
 //! [`Model::predict`] answers for one problem. [`Applicability`] says which algorithms are [`Eligible`] for it, and
 //! every answer is limited to those.
 
