@@ -1,6 +1,5 @@
 //! A trained schedule.
 
-use std::sync::Arc;
 use whichalgo_core::control::Control;
 use whichalgo_core::error::Result;
 use whichalgo_learn::{Eligible, Settings};
@@ -33,7 +32,7 @@ enum Rest {
 
 #[derive(Clone, Debug)]
 struct Planner {
-    forest: Arc<Forest>,
+    forest: Forest,
     unsolved: Unsolved,
     allocator: Allocator,
 }
@@ -63,7 +62,7 @@ impl Model {
         let unsolved = Unsolved::after(training, &design.presolvers, presolving_time, &steps);
         let forest = validation.grow_forest(&unsolved.rows, &steps, settings.trees.unwrap_or(TREES))?;
         let allocator = validation.allocator(design.strategy, &design.presolvers);
-        let rest = Rest::PerProblem(Box::new(Planner { forest: Arc::new(forest), unsolved, allocator }));
+        let rest = Rest::PerProblem(Box::new(Planner { forest, unsolved, allocator }));
         Ok(Self { presolvers, features: graph.usable_features(&steps), steps, rest })
     }
 

@@ -108,13 +108,16 @@ impl SolverRuns {
             }
         };
         let is_relative = matches!(comparison, Comparison::RelativeTime | Comparison::RelativeLogTime);
+        // Padded with zeros to whole vector registers.
+        let width = self.algorithm_count().next_multiple_of(8);
         let row_of = |runtimes: &[f32]| {
             let mut row: Vec<f32> = runtimes.iter().copied().map(target).collect();
             let centre = if is_relative { row.iter().sum::<f32>() / row.len() as f32 } else { 0.0 };
             row.iter_mut().for_each(|cell| *cell -= centre);
+            row.resize(width, 0.0);
             row
         };
-        Matrix::from_rows(self.algorithm_count(), self.runtimes.rows().map(row_of))
+        Matrix::from_rows(width, self.runtimes.rows().map(row_of))
     }
 }
 

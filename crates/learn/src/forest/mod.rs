@@ -1,4 +1,4 @@
-//! The tree engine behind `art`, `pairwise`, `auto`, `next` and schedules.
+//! The tree engine behind `art`, `pairwise`, `auto` and `next`.
 
 mod bins;
 mod grow;

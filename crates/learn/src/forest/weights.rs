@@ -47,7 +47,6 @@ pub struct ForestSpec<'a> {
 }
 
 /// A forest, with what is known of it only while fitting.
-#[derive(Debug)]
 pub struct GrownForest {
     pub forest: WeightForest,
     /// The squared error that each column's splits removed.
@@ -143,9 +142,7 @@ impl GrownForest {
     /// The weights for a training problem, from the trees that saw nothing of its group.
     pub fn held_out_weights(&self, codes: &[u16], group: u32) -> Weights {
         let trees = self.forest.trees.chunks(PARTS).zip(&self.partitions);
-        // No tree saw a group past the last, so any part will do for it.
-        let part = |parts: &[u8]| usize::from(parts.get(group as usize).copied().unwrap_or(0));
-        weights_from(trees.filter_map(|(trees, parts)| trees.get(part(parts))), codes)
+        weights_from(trees.filter_map(|(trees, parts)| trees.get(usize::from(parts[group as usize]))), codes)
     }
 }
 
