@@ -51,15 +51,14 @@ mod targets;
 mod write;
 
 pub use advice::{
-    Advice, Answer, Candidate, Choice, Expected, FiredRule, Neighbor, Outcome, Plan, Selector,
-    SelectorOptions, Step, Trials,
+    Advice, AlgorithmTree, Answer, Choice, Outcome, Plan, Rule, Rules, Selector, SelectorOptions, Step,
+    TreeNode, Trials,
 };
-pub use advice::{AlgorithmTree, Rule, Rules, TreeNode};
 pub use database::Database;
 pub use evaluate::{Evaluation, Experiment, Measure, Measured, Protocol, Score, Strategy, Verdict};
 #[cfg(feature = "tables")]
 pub use export::{Export, StoreTable};
-pub use maintain::{CheckOptions, Checkup, Compaction, Fit, Info, SavedModel};
+pub use maintain::CheckOptions;
 #[cfg(feature = "report")]
 pub use options::StudyOptions;
 pub use options::{NeighborCount, NeighborOptions, Options, PortfolioOptions, RuleOptions, Scope};
@@ -82,10 +81,6 @@ pub use whichalgo_features::dataset::{Dataset, DatasetOptions, SparseMatrix, Tab
 #[cfg(feature = "datasets")]
 pub use whichalgo_features::metafeatures::{EXTRACTOR_VERSION, Family, FeatureOptions, MetaFeatures};
 #[cfg(feature = "import")]
-pub use whichalgo_import::reading::{
-    AlgorithmMean, ColumnReading, ColumnRole, Layout, MetricReading, ObjectiveReading, Reading, StatusReading,
-};
-#[cfg(feature = "import")]
 pub use whichalgo_import::{AlgorithmTable, Inputs};
 pub use whichalgo_learn::Method;
 pub use whichalgo_learn::neighbors::Scaling;
@@ -97,6 +92,25 @@ pub use whichalgo_tables::table::Table;
 #[cfg(feature = "tables")]
 pub use whichalgo_tables::{DecimalMark, Format, ReadOptions, Source};
 pub use write::{Changes, Counts, OnConflict, Removal, Transaction, WriteOptions};
+
+/// What an [`Answer`] rests on.
+pub mod evidence {
+    pub use crate::advice::{Candidate, Expected, FiredRule, Neighbor};
+}
+
+/// How a file of results was understood.
+#[cfg(feature = "import")]
+pub mod reading {
+    pub use whichalgo_import::reading::{
+        AlgorithmMean, ColumnReading, ColumnRole, Layout, MetricReading, ObjectiveReading, Reading,
+        StatusReading,
+    };
+}
+
+/// What describing, checking, fitting and compacting a store return.
+pub mod upkeep {
+    pub use crate::maintain::{Checkup, Compaction, Fit, Info, SavedModel};
+}
 
 /// The Arrow arrays that [`Table`] converts to and from.
 #[cfg(feature = "tables")]

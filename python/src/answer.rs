@@ -6,7 +6,8 @@ use std::sync::Arc;
 use pyo3::prelude::*;
 use pyo3::types::PyCapsule;
 use whichalgo::arrow_array::{ArrayRef, RecordBatch, RecordBatchIterator, RecordBatchReader, StringArray};
-use whichalgo::{Advice, Changes, Error, ErrorKind, Notice, Page, Plan, Reading, Result, Table};
+use whichalgo::reading::Reading;
+use whichalgo::{Advice, Changes, Error, ErrorKind, Notice, Page, Plan, Result, Table};
 
 use crate::ingest::ReadingFields;
 use crate::{messages, stream};

@@ -3,7 +3,8 @@
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use whichalgo::frontend::check_write_options;
-use whichalgo::{Inputs, Objective, Reading, Source, Unit};
+use whichalgo::reading::Reading;
+use whichalgo::{Inputs, Objective, Source, Unit};
 
 use crate::answer::Answer;
 use crate::call::Call;

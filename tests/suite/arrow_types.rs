@@ -3,7 +3,8 @@
 //! In the fixtures, which pyarrow wrote, each column is named after its type and holds 1, 2, null and 2:
 //! as numbers, as text or as seconds. A column of truth values holds false, true, null and true.
 
-use whichalgo::{ColumnRole, Dataset, DatasetOptions, Inputs, Queries, ReadOptions, StoreTable, Table};
+use whichalgo::reading::ColumnRole;
+use whichalgo::{Dataset, DatasetOptions, Inputs, Queries, ReadOptions, StoreTable, Table};
 
 use crate::inputs::{csv_text, ingest};
 use crate::support::local;

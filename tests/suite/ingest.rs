@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use whichalgo::arrow_array::{ArrayRef, Int64Array};
-use whichalgo::{ColumnRole, Direction, Inputs, Source, StoreTable, WriteOptions};
+use whichalgo::reading::ColumnRole;
+use whichalgo::{Direction, Inputs, Source, StoreTable, WriteOptions};
 
 use crate::datasets::{numbers, table, texts};
 use crate::inputs::{Scratch, assert_refused, assert_says, csv_text, ingest, ingest_with};

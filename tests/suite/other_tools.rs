@@ -1,6 +1,7 @@
 //! Other tools' results, as they export them.
 
-use whichalgo::{ColumnRole, Direction, Inputs, StoreTable, WriteOptions};
+use whichalgo::reading::ColumnRole;
+use whichalgo::{Direction, Inputs, StoreTable, WriteOptions};
 
 use crate::inputs::{Ingested, Scratch, assert_refused, assert_says, csv_text, ingest, ingest_with};
 use crate::support::local;

@@ -1,6 +1,7 @@
 //! Every setting of an ingest takes effect, or is refused.
 
-use whichalgo::{ColumnRole, DatasetOptions, Inputs, Queries, ReadOptions, StoreTable, Table, Task};
+use whichalgo::reading::ColumnRole;
+use whichalgo::{DatasetOptions, Inputs, Queries, ReadOptions, StoreTable, Table, Task};
 
 use crate::datasets::{numbers, table, texts};
 use crate::inputs::{Scratch, assert_refused, ingest};

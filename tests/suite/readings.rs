@@ -3,9 +3,8 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use whichalgo::{
-    ColumnRole, Database, Direction, Field, Inputs, Layout, Options, ReadOptions, StoreTable, Table, Unit,
-};
+use whichalgo::reading::{ColumnRole, Layout};
+use whichalgo::{Database, Direction, Field, Inputs, Options, ReadOptions, StoreTable, Table, Unit};
 
 use crate::inputs::{Scratch, assert_refused, assert_says, ingest, workbook, xlsx};
 use crate::support::{local, run, shared};

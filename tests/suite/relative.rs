@@ -1,8 +1,9 @@
 //! Ratios of losses, gains over a default algorithm, and times that follow a dataset's size.
 
+use whichalgo::evidence::Candidate;
 use whichalgo::{
-    Advice, Candidate, Database, Dataset, DatasetOptions, Experiment, Measure, Method, Objective, Options,
-    Problem, Queries, Run, Task, Trials,
+    Advice, Database, Dataset, DatasetOptions, Experiment, Measure, Method, Objective, Options, Problem,
+    Queries, Run, Task, Trials,
 };
 
 const ROWS: &str = "statistical.ins_num";

@@ -23,7 +23,8 @@ use crate::reading::ColumnRole;
 /// settings override any part of a table's `Reading`, and one that takes no effect is an error.
 ///
 /// ```
-/// use whichalgo::{ColumnRole, Inputs};
+/// use whichalgo::reading::{ColumnRole};
+/// use whichalgo::{Inputs};
 /// let inputs = Inputs::new()
 ///     .results("nightly.csv")
 ///     .column(ColumnRole::Algorithm, "solver")

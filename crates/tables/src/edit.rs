@@ -57,7 +57,7 @@ impl Rows {
 
     /// Makes this the next block.
     pub fn put_back(&mut self, block: Block) {
-        self.peeked = (block.len() > 0).then_some(block);
+        self.peeked = (!block.is_empty()).then_some(block);
     }
 
     /// Adds a column of text to the block that holds the whole table, or replaces the one of that name.

@@ -56,7 +56,7 @@ impl<'a> ResultsTable<'a> {
         }
         rows.check_distinct_names()?;
         let mut columns = TableColumns::new(rows, inputs, OWN_ROLES, SHARED_ROLES)?;
-        if columns.sample.len() == 0 {
+        if columns.sample.is_empty() {
             inputs.usage.excuse_all();
             columns.rows.notice(notice!(Reading, "it has a header, but no rows"));
             return Ok(None);

@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use clap::Args;
 use whichalgo::frontend::check_write_options;
-use whichalgo::{Changes, Family, Inputs, Notice, NoticeKind, Objective, Reading, Result, Source};
+use whichalgo::reading::Reading;
+use whichalgo::{Changes, Family, Inputs, Notice, NoticeKind, Objective, Result, Source};
 
 use super::datasets::empty_inputs;
 use super::flags::{one_of, set_if_given};

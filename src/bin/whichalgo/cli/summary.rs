@@ -2,7 +2,8 @@
 
 use std::fmt::Write;
 
-use whichalgo::{Advice, Answer, Candidate, Expected, Neighbor};
+use whichalgo::evidence::{Candidate, Expected, Neighbor};
+use whichalgo::{Advice, Answer};
 
 use super::terminal::{Heading, escape_controls, format_number, grid};
 
