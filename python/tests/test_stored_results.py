@@ -44,3 +44,16 @@ def test_an_integer_and_a_float_are_two_values(database):
         tx.add_algorithm("b", {"max_features": 1.0, "C": 2})
     parameters = database.export("parameters")
     assert (parameters["max_features"], parameters["C"]) == (["1", "1.0"], [1, 2])
+
+
+def test_old_ingests_expire_by_age_count_and_tag():
+    database = whichalgo.open(":memory:")
+    for night, machine in enumerate(["arm", "arm", "x86", "arm"]):
+        with database.transaction(on_conflict="append", tag={"machine": machine}) as tx:
+            tx.add_run("p", "a", runtime=night)
+    with pytest.raises(whichalgo.InputError, match=r"older_than=.*unit"):
+        database.remove(older_than=90)
+    database.remove(older_than="1h")
+    database.remove(keep_last=0, dry_run=True)
+    database.remove(keep_last=1, tag={"machine": "arm"})
+    assert [run["runtime"] for run in database.export("runs")] == [2, 3]

@@ -65,7 +65,7 @@ fn streams<'a>(snapshot: &'a Snapshot, control: &'a Control) -> Result<[Stream<'
     let tables = snapshot.tables();
     let catalog = snapshot.catalog();
     let features = ColumnIndex::new(&catalog.features, catalog.features.in_use());
-    let record = |_, record| Ok(Some(record));
+    let record = move |id, record: ProblemRecord| record.with_all_layers(tables, id).map(Some);
     let with_runs = move |id, record| StoredProblem::with_runs(tables, id, record).map(Some);
     let described: Vec<u32> =
         catalog.algorithms.by_name().filter(|id| catalog.described.contains(id)).collect();

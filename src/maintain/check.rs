@@ -81,7 +81,10 @@ fn derived_fault(
     if let Some(targets) = tables.targets::<Standings>(id)?
         && follows_current_rules(snapshot.catalog())
     {
-        agrees &= derivation.agrees(&targets, &problem.runs);
+        agrees &= derivation.agrees(&targets, &problem.runs, record.sealed);
+    }
+    if let Some(summary) = record.summary(tables, id)? {
+        agrees &= summary.describes(&problem.runs, record.recent_runs(tables, id)?.rows.len());
     }
     Ok((!agrees).then(|| format!("what is derived from {:?} does not agree with it", record.name)))
 }

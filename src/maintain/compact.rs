@@ -51,7 +51,9 @@ pub(crate) fn compact(file: &StoreFile, options: &WriteOptions) -> Result<()> {
 fn bring_up_to_date(mut writer: Writer<'_>, options: &WriteOptions) -> Result<Decision<bool>> {
     let mut catalog = Catalog::load(writer.tables())?;
     let has_old_rules = catalog.problem_count > 0 && !follows_current_rules(&catalog);
-    if has_old_rules {
+    // A write that leaves sealed runs unread cannot derive their problem's targets.
+    let may_lack_targets = has_old_rules || writer.tables().has_sealed_runs()?;
+    if may_lack_targets {
         derived::rederive_targets(&mut writer, &mut catalog, &options.control)?;
     }
     let is_index_due = has_old_rules || writer.tables().count_written_since_index()? > 0;
@@ -60,6 +62,6 @@ fn bring_up_to_date(mut writer: Writer<'_>, options: &WriteOptions) -> Result<De
         derived::renew_index(&mut writer, &mut catalog, &options.control)?;
         writer.put_catalog(&catalog)?;
     }
-    let changed = is_index_due || writer.is_old_format();
+    let changed = may_lack_targets || is_index_due || writer.is_old_format();
     Ok(Decision::commit_if(changed, changed))
 }

@@ -15,6 +15,8 @@ pub(crate) fn rebuild(file: &StoreFile, options: &WriteOptions) -> Result<()> {
         recount_configurations(&mut catalog, writer.tables())?;
         catalog.revision += 1;
         writer.clear_models()?;
+        // The next write to each problem makes its summary again.
+        writer.clear_summaries()?;
         derived::rederive_targets(&mut writer, &mut catalog, &options.control)?;
         derived::renew_index(&mut writer, &mut catalog, &options.control)?;
         writer.put_catalog(&catalog)?;

@@ -262,7 +262,15 @@ impl ResolvedScope {
             return Ok(None);
         }
         let runs = record.runs(snapshot.tables(), id)?;
-        Ok(if self.filter.is_empty() { Some(runs) } else { self.filter.apply(record, &record.facts(), runs) })
+        if self.filter.is_empty() {
+            return Ok(Some(runs));
+        }
+        // A filter on tags asks which ingests described the problem, and those may be sealed.
+        if record.sealed.fact_segments > 0 {
+            let whole = record.clone().with_all_layers(snapshot.tables(), id)?;
+            return Ok(self.filter.apply(&whole, &record.facts(), runs));
+        }
+        Ok(self.filter.apply(record, &record.facts(), runs))
     }
 
     /// A problem's values, ranks and labels, or nothing where it is out of scope.

@@ -6,6 +6,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use whichalgo_core::facts::Problem;
 
+use super::catalog::Catalog;
 use super::cells::Cells;
 
 /// What one ingest said about a problem, its runs aside.
@@ -202,6 +203,13 @@ impl Facts {
     pub fn algorithms(&self) -> impl Iterator<Item = u32> {
         let pairs = self.disagreements.keys().flat_map(|&(first, second)| [first, second]);
         self.labels.keys().chain(self.ranks.keys()).copied().chain(pairs)
+    }
+
+    /// The categories that it names, each as the numbers of its feature and of itself.
+    pub fn categories(&self, catalog: &Catalog) -> impl Iterator<Item = (u32, u32)> {
+        let categorical =
+            self.features.known().filter(|(feature, _)| catalog.categories.contains_key(feature));
+        categorical.map(|(feature, category)| (feature, category as u32))
     }
 
     /// The feature steps that it names, some of them twice.

@@ -7,10 +7,11 @@ use serde::{Deserialize, Serialize};
 use whichalgo_core::error::Result;
 
 use super::cells::Cells;
-use super::errors::too_new;
+use super::errors::{damaged, too_new};
 use super::facts::{DETAILS, DetailValue, Facts};
 use super::record::{Record, from_body, with_version};
 use super::runs::RunLog;
+use super::sealed::Sealed;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct ProblemRecord {
@@ -18,8 +19,11 @@ pub(crate) struct ProblemRecord {
     pub aliases: Vec<String>,
     /// Lets a reader tell a problem without runs from one whose runs went missing.
     pub has_runs: bool,
-    /// Oldest first.
+    /// Oldest first. Sealed layers that no longer count are left out; see `with_all_layers`.
     pub layers: Vec<Facts>,
+    /// It follows the details, in version 3.
+    #[serde(skip)]
+    pub sealed: Sealed,
 }
 
 /// A list of these follows the record.
@@ -52,7 +56,7 @@ impl Facts {
 
 impl Record for ProblemRecord {
     const NOUN: &str = "a problem's record";
-    const VERSION: u8 = 2;
+    const VERSION: u8 = 3;
 
     fn encode(&self) -> Vec<u8> {
         let mut details = Vec::new();
@@ -61,14 +65,24 @@ impl Record for ProblemRecord {
                 details.extend((detail.get)(facts).map(|value| StoredDetail { layer, number, value }));
             }
         }
-        with_version(Self::VERSION, &(self, details))
+        if self.sealed == Sealed::default() {
+            return with_version(2, &(self, details));
+        }
+        with_version(Self::VERSION, &(self, details, self.sealed))
     }
 
     fn decode_body(version: u8, body: &[u8]) -> Result<Self> {
         if version == 1 {
             return from_body::<ProblemRecordV1>(body).map(Self::from);
         }
-        let (mut record, details): (Self, Vec<StoredDetail>) = from_body(body)?;
+        let (mut record, details, sealed): (Self, Vec<StoredDetail>, Sealed) = match version {
+            2 => from_body(body).map(|(record, details)| (record, details, Sealed::default()))?,
+            _ => from_body(body)?,
+        };
+        if sealed.live_layers > record.layers.len() {
+            return Err(damaged("a record does not decode"));
+        }
+        record.sealed = sealed;
         for StoredDetail { layer, number, value } in details {
             let (Some(detail), Some(facts)) = (DETAILS.get(number), record.layers.get_mut(layer)) else {
                 return Err(too_new(format_args!("{:?} has a detail that this release lacks", record.name)));
@@ -106,7 +120,13 @@ struct FactsV1 {
 impl From<ProblemRecordV1> for ProblemRecord {
     fn from(old: ProblemRecordV1) -> Self {
         let layers = old.layers.into_iter().map(Facts::from).collect();
-        Self { name: old.name, aliases: old.aliases, has_runs: old.has_runs, layers }
+        Self {
+            name: old.name,
+            aliases: old.aliases,
+            has_runs: old.has_runs,
+            layers,
+            sealed: Sealed::default(),
+        }
     }
 }
 

@@ -15,9 +15,7 @@ use super::errors::{beyond_salvage, damaged};
 use super::header::FORMAT_VERSION;
 use super::ingest::IngestRecord;
 use super::problem::{ProblemRecord, StoredProblem};
-use super::record::decode_model_header;
-use super::record::{Record, decode};
-use super::runs::RunLog;
+use super::record::{Record, decode, decode_model_header};
 use super::tables::{TableId, Tables, id_in};
 
 pub(super) const CATALOG_KEY: &[u8] = b"catalog";
@@ -34,7 +32,7 @@ pub(super) fn fingerprint_key(fingerprint: u32, problem: u32) -> [u8; 8] {
 }
 
 impl dyn Tables + '_ {
-    fn record<T: Record>(&self, table: TableId, id: u32) -> Result<Option<T>> {
+    pub(super) fn record<T: Record>(&self, table: TableId, id: u32) -> Result<Option<T>> {
         self.bytes(table, &id.to_be_bytes())?.map(|bytes| T::decode(&bytes)).transpose()
     }
 
@@ -192,14 +190,6 @@ impl ProblemRecord {
         tables.problem_if_any(id)?.ok_or_else(|| damaged("a problem has gone missing"))
     }
 
-    pub fn runs(&self, tables: &dyn Tables, id: u32) -> Result<RunLog> {
-        if !self.has_runs {
-            return Ok(RunLog::default());
-        }
-        let missing = || damaged(format_args!("the runs of {:?} have gone missing", self.name));
-        tables.record(TableId::Runs, id)?.ok_or_else(missing)
-    }
-
     /// Maps every problem in parallel, and hands the results over in order of id, a batch at a time.
     pub fn map_all<T: Send>(
         tables: &dyn Tables,
@@ -258,8 +248,8 @@ impl StoredProblem {
         Self::with_runs(tables, id, ProblemRecord::load(tables, id)?)
     }
 
-    /// For a record that has been read already.
+    /// The whole history of a problem whose record has been read already.
     pub fn with_runs(tables: &dyn Tables, id: u32, record: ProblemRecord) -> Result<Self> {
-        Ok(Self { runs: record.runs(tables, id)?, record })
+        Ok(Self { runs: record.runs(tables, id)?, record: record.with_all_layers(tables, id)? })
     }
 }

@@ -177,6 +177,16 @@ impl RunLog {
         }
     }
 
+    /// Adds the rows of a later log.
+    pub fn append(&mut self, later: &Self) {
+        if self.metrics == later.metrics {
+            self.rows.extend_from_slice(&later.rows);
+            self.scores.extend_from_slice(&later.scores);
+        } else {
+            (0..later.rows.len()).for_each(|row| self.push(later.rows[row], later.named_scores(row)));
+        }
+    }
+
     /// Pushes the whole run that `row` makes of this log's row at `earlier`, as its role says.
     ///
     /// Says whether the row counts. One that does not leaves a copy of the earlier run.
@@ -235,7 +245,7 @@ impl RunLog {
         if self.rows.iter().any(|row| row.role().shadows()) { self.resolve().replacements } else { 0 }
     }
 
-    fn resolve(&self) -> Resolved {
+    pub(super) fn resolve(&self) -> Resolved {
         let mut resolved = Resolved::default();
         let mut scores = Vec::new();
         for (position, row) in self.rows.iter().enumerate() {
@@ -271,11 +281,11 @@ impl RunLog {
 
 /// What the rows of a log amount to.
 #[derive(Default)]
-struct Resolved {
+pub(super) struct Resolved {
     /// Row by row, the whole run as it then stood.
-    whole: RunLog,
+    pub whole: RunLog,
     /// The last row that changed each run.
-    latest: HashMap<RunKey, usize>,
+    pub latest: HashMap<RunKey, usize>,
     replacements: usize,
 }
 

@@ -28,11 +28,14 @@ pub(crate) enum TableId {
     Models,
     ModelBytes,
     Algorithms,
+    SealedRuns,
+    SealedFacts,
+    Summaries,
 }
 
 impl TableId {
     /// In the order of the variants. A new table goes last.
-    pub(super) const ALL: [(Self, &'static str); 13] = [
+    pub(super) const ALL: [(Self, &'static str); 16] = [
         (Self::Catalog, "catalog"),
         (Self::Names, "names"),
         (Self::Problems, "problems"),
@@ -46,6 +49,9 @@ impl TableId {
         (Self::Models, "models"),
         (Self::ModelBytes, "model_bytes"),
         (Self::Algorithms, "algorithms"),
+        (Self::SealedRuns, "sealed_runs"),
+        (Self::SealedFacts, "sealed_facts"),
+        (Self::Summaries, "summaries"),
     ];
 
     /// Every store has the tables of format 1. It may lack a later one, which then reads as empty.

@@ -7,11 +7,10 @@ use whichalgo_core::objective::Objective;
 use whichalgo_learn::neighbors::{Scale, Scaling};
 
 use crate::store::{
-    Catalog, EncodedProblem, Facts, IndexHead, Member, ProblemRecord, RunLog, RunRow, StoredIndex, Tables,
-    Writer,
+    Catalog, EncodedProblem, Facts, IndexHead, Member, ProblemRecord, RunLog, RunRow, Sealed, StoredIndex,
+    Tables, Writer,
 };
-use crate::targets::FeatureColumns;
-use crate::targets::{ColumnIndex, Goal, RULES, Standing, Standings, is_ranked};
+use crate::targets::{ColumnIndex, FeatureColumns, Goal, RULES, Standing, Standings, is_ranked};
 
 /// Up to this many problems, the scale follows every write and no index is stored.
 const SMALL_STORE: u64 = 10_000;
@@ -59,7 +58,7 @@ impl Derivation {
     }
 
     /// Whether stored targets are what the runs give. Maths libraries may differ in a p-value's last digits.
-    pub fn agrees(&self, stored: &Standings, runs: &RunLog) -> bool {
+    pub fn agrees(&self, stored: &Standings, runs: &RunLog, sealed: Sealed) -> bool {
         let same_number = |first: f64, second: f64| first == second || first.is_nan() && second.is_nan();
         let same = |(first, second): (&Standing, &Standing)| {
             first.algorithm == second.algorithm
@@ -67,22 +66,23 @@ impl Derivation {
                 && same_number(first.value, second.value)
                 && same_number(first.rank, second.rank)
         };
-        self.derive(runs).to_store.is_some_and(|fresh| {
+        self.derive(runs, sealed).to_store.is_some_and(|fresh| {
             fresh.standings.len() == stored.standings.len()
                 && fresh.standings.iter().zip(&stored.standings).all(same)
         })
     }
 
     /// Runs that the objective cannot be applied to give nothing here, and their error when they are queried.
-    pub(super) fn derive(&self, runs: &RunLog) -> DerivedTargets {
+    pub(super) fn derive(&self, runs: &RunLog, sealed: Sealed) -> DerivedTargets {
         let block = |row: &RunRow| (row.repetition, row.fold);
-        if runs.rows.iter().all(|row| block(row) == block(&runs.rows[0])) {
+        let has_history = sealed.run_segments > 0;
+        if !has_history && runs.rows.iter().all(|row| block(row) == block(&runs.rows[0])) {
             let lacks_a_test = self.is_ranked(runs, &Facts::default());
             return DerivedTargets { to_store: None, lacks_a_test };
         }
         let derived = self.goal.as_ref().map(|goal| Standings::from_runs(runs, goal, &self.algorithms));
         let Some(Ok(derived)) = derived else { return DerivedTargets::default() };
-        let is_costly = derived.standings.iter().any(|standing| standing.runs > 1);
+        let is_costly = has_history || derived.standings.iter().any(|standing| standing.runs > 1);
         DerivedTargets { lacks_a_test: derived.lacks_a_test(), to_store: is_costly.then_some(derived) }
     }
 }
@@ -97,7 +97,7 @@ pub(crate) fn rederive_targets(
     let stage = control.stage("deriving labels", catalog.problem_count as usize);
     let mut targets = Vec::new();
     let derive = |id: u32, record: ProblemRecord| {
-        let derived = derivation.derive(&record.runs(tables, id)?).to_store;
+        let derived = derivation.derive(&record.live_runs(tables, id)?, record.sealed).to_store;
         Ok(derived.map(|derived| EncodedProblem::new(id, None, None, Some(&derived))))
     };
     ProblemRecord::map_all(tables, catalog, derive, |batch| {
@@ -162,7 +162,7 @@ fn build_index(tables: &dyn Tables, catalog: &Catalog, control: &Control) -> Res
     let mut members = vec![Member::default(); ids.len()];
     let read = |id, record: ProblemRecord| {
         let facts = record.facts();
-        let ranked = derivation.is_ranked(&record.runs(tables, id)?, &facts);
+        let ranked = derivation.is_ranked(&record.live_runs(tables, id)?, &facts);
         let member = Member::new(id, &record, &facts, ranked);
         Ok(IndexRow { position: position_of[id as usize], member, features: features.feature_row(&facts) })
     };

@@ -6,11 +6,11 @@ use whichalgo_core::message::{command, message};
 
 use super::Changes;
 use super::flush::flush;
-use super::rewrite::rewrite;
-use super::rewrite::{Rewrite, RunsState};
+use super::rewrite::{Rewrite, RunsState, rewrite};
 use super::state::WriteState;
 use super::usage::Usage;
-use crate::store::{Facts, ProblemRecord, StoredProblem};
+use super::window::Window;
+use crate::store::{Facts, ProblemRecord, Sealed, StoredProblem};
 
 /// A tag of a problem that is stored or was added; empty where it has none, and nothing for no such problem.
 #[cfg(feature = "import")]
@@ -88,13 +88,17 @@ fn find_problems(
     Ok(found)
 }
 
-/// Reads a problem, edits it, and counts the difference.
+/// Reads a problem whole, edits it, and counts the difference. Its sealed history is written anew with it.
 fn edited(
     write: &mut WriteState<'_>,
     id: u32,
     edit: impl FnOnce(&mut StoredProblem) -> Result<()>,
 ) -> Result<Rewrite> {
-    let mut problem = StoredProblem::load(write.writer.tables(), id)?;
+    let record = ProblemRecord::load(write.writer.tables(), id)?;
+    let sealed = record.sealed;
+    let mut problem = StoredProblem::with_runs(write.writer.tables(), id, record)?;
+    write.writer.delete_segments(id, sealed)?;
+    problem.record.sealed = Sealed::default();
     let before = Usage::of(&problem, &write.catalog);
     let old_facts = problem.record.facts().into_owned();
     let replacements_before = problem.runs.replacement_count();
@@ -105,7 +109,8 @@ fn edited(
         // What an undone ingest had replaced counts again.
         write.changes.runs.replaced += replacements_before.saturating_sub(problem.runs.replacement_count());
     }
-    Ok(Rewrite { id, before, problem, facts_changed: true, runs: RunsState::Changed })
+    let window = Window::of_edited(&problem.runs, sealed.run_segments > 0);
+    Ok(Rewrite { id, before, problem, facts_changed: true, runs: RunsState::Changed, window })
 }
 
 fn count_lost_facts(old: &Facts, new: &Facts, changes: &mut Changes) {

@@ -14,7 +14,7 @@ use super::rewrite::{Rewrite, RunsState, rewrite};
 use super::run_merge::merge_runs;
 use super::runs::PendingRun;
 use super::state::WriteState;
-use super::usage::Usage;
+use super::window::Window;
 use crate::store::{Catalog, ProblemRecord, StoredProblem, Tables};
 
 /// Problems merged at once; it bounds memory, and keeps every thread busy.
@@ -66,7 +66,7 @@ impl ProblemMerger<'_> {
         let mut rewrite = self.load(&additions)?;
         let mut outcome = MergeOutcome::default();
         let StoredProblem { record, runs } = &mut rewrite.problem;
-        let first_run = runs.rows.first().map(|row| row.ingest);
+        let first_run = rewrite.window.first_ingest(runs);
         for layer in additions.layers {
             let place = layer.place;
             merge_facts(record, first_run, layer, self.catalog, &mut outcome)
@@ -88,6 +88,7 @@ impl ProblemMerger<'_> {
         let id = additions.problem;
         let mut problem = StoredProblem::default();
         let mut runs = RunsState::Same;
+        let mut window = Window::default();
         if let Some(name) = self.new_problems.get(&id) {
             problem.record.name.clone_from(name);
         } else {
@@ -97,12 +98,13 @@ impl ProblemMerger<'_> {
                 || additions.layers.iter().any(names_algorithms)
                 || problem.record.layers.is_empty();
             if needs_runs {
-                problem.runs = problem.record.runs(self.tables, id)?;
+                (window, problem.runs) = Window::open(self.tables, id, &problem.record, additions.runs)?;
             } else {
                 runs = RunsState::Unread;
             }
         }
-        Ok(Rewrite { id, before: Usage::of(&problem, self.catalog), problem, facts_changed: false, runs })
+        let before = window.usage(&problem, self.catalog);
+        Ok(Rewrite { id, before, problem, facts_changed: false, runs, window })
     }
 }
 

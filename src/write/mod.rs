@@ -5,7 +5,7 @@
 //! | Step | Files |
 //! |---|---|
 //! | Check an addition, and buffer it | `runs`, `facts`, `algorithms`, `steps`, `metrics`; from files, `import` |
-//! | Merge the buffers with the stored problems | `flush`, with `cells` and `run_merge` |
+//! | Merge the buffers with the stored problems | `flush`, with `window`, `cells` and `run_merge` |
 //! | Change what is stored | `rename`, `removal`, `undo`, `expiry`, all through `edit` |
 //! | Copy another store in | `copy` and the files named after it |
 //! | Write the problems that changed | `rewrite`, with `usage` and `twins` |
@@ -47,6 +47,7 @@ mod transaction;
 mod twins;
 mod undo;
 mod usage;
+mod window;
 
 pub use changes::{Changes, Counts};
 pub(crate) use copy::StoreCopy;

@@ -3,11 +3,12 @@
 use whichalgo_core::error::Result;
 use whichalgo_core::parallel::Parallel;
 
-use super::derived::Derivation;
+use super::derived::{Derivation, DerivedTargets};
 use super::state::WriteState;
 use super::twins;
 use super::usage::Usage;
-use crate::store::{EncodedProblem, ProblemName, StoredProblem};
+use super::window::Window;
+use crate::store::{Catalog, EncodedProblem, NewSegments, ProblemName, StoredProblem};
 
 /// A problem as it is to be written. One with nothing left is removed.
 pub(super) struct Rewrite {
@@ -17,6 +18,7 @@ pub(super) struct Rewrite {
     pub problem: StoredProblem,
     pub facts_changed: bool,
     pub runs: RunsState,
+    pub window: Window,
 }
 
 /// What became of a rewritten problem's runs.
@@ -32,21 +34,30 @@ pub(super) enum RunsState {
 struct Prepared {
     id: u32,
     encoded: EncodedProblem,
+    segments: NewSegments,
     wrote_runs: bool,
     /// Whether it gained runs, and has labels that no test covers.
     is_untested: bool,
 }
 
 impl Rewrite {
-    fn prepare(self, after: &Usage, derivation: &Derivation) -> Prepared {
-        let StoredProblem { record, runs } = &self.problem;
-        let runs = (self.runs == RunsState::Changed && record.has_runs).then_some(runs);
-        let targets = runs.map(|runs| derivation.derive(runs)).unwrap_or_default();
-        let record = (self.facts_changed && after.exists).then_some(record);
+    fn prepare(self, after: &Usage, derivation: &Derivation, catalog: &Catalog) -> Prepared {
+        let StoredProblem { mut record, runs: log } = self.problem;
+        let sealed_before = record.sealed;
+        let mut segments = NewSegments::default();
+        let writes_runs = self.runs == RunsState::Changed && record.has_runs;
+        let derives = writes_runs && self.window.has_all_runs();
+        let recent = writes_runs.then(|| self.window.close(self.id, &mut record, &log, &mut segments));
+        let targets =
+            if derives { derivation.derive(&log, record.sealed) } else { DerivedTargets::default() };
+        segments.seal_facts(self.id, &mut record, catalog);
+        let writes_record = after.exists && (self.facts_changed || record.sealed != sealed_before);
+        let record = writes_record.then_some(&record);
         Prepared {
             id: self.id,
-            encoded: EncodedProblem::new(self.id, record, runs, targets.to_store.as_ref()),
-            wrote_runs: runs.is_some(),
+            encoded: EncodedProblem::new(self.id, record, recent.as_deref(), targets.to_store.as_ref()),
+            segments,
+            wrote_runs: writes_runs,
             is_untested: targets.lacks_a_test && after.runs > self.before.runs,
         }
     }
@@ -57,7 +68,7 @@ pub(super) fn rewrite(write: &mut WriteState<'_>, mut rewrites: Vec<Rewrite>) ->
         return Ok(());
     }
     let usages: Vec<Usage> =
-        rewrites.iter().par_map(8, |rewrite| Usage::of(&rewrite.problem, &write.catalog));
+        rewrites.iter().par_map(8, |rewrite| rewrite.window.usage(&rewrite.problem, &write.catalog));
     let mut new_names = Vec::new();
     for (rewrite, after) in rewrites.iter_mut().zip(&usages) {
         recount(write, rewrite, after);
@@ -73,8 +84,10 @@ pub(super) fn rewrite(write: &mut WriteState<'_>, mut rewrites: Vec<Rewrite>) ->
     if derivation.key != write.catalog.targets_key {
         start_targets_anew(write, &mut rewrites, &derivation)?;
     }
-    let prepared =
-        rewrites.into_iter().zip(&usages).par_map(8, |(rewrite, after)| rewrite.prepare(after, &derivation));
+    let prepared = rewrites
+        .into_iter()
+        .zip(&usages)
+        .par_map(8, |(rewrite, after)| rewrite.prepare(after, &derivation, &write.catalog));
     put_prepared(write, prepared)
 }
 
@@ -133,5 +146,7 @@ fn put_prepared(write: &mut WriteState<'_>, problems: Vec<Prepared>) -> Result<(
         }
         write.effects.written_problems.push(problem.id);
     }
-    write.writer.put_problems(problems.into_iter().map(|problem| problem.encoded).collect())
+    let (encoded, segments) = problems.into_iter().map(|problem| (problem.encoded, problem.segments)).unzip();
+    write.writer.put_segments(segments)?;
+    write.writer.put_problems(encoded)
 }

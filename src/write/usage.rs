@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use whichalgo_core::error::Result;
 use whichalgo_core::names::Names;
 
-use crate::store::{AlgorithmRecord, Catalog, StoredProblem, Tables, count_name};
+use crate::store::{AlgorithmRecord, Catalog, RunSummary, StoredProblem, Tables, count_name};
 
 /// The names that one problem uses, and its share of the other counts.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -38,9 +38,7 @@ fn categories_of(problem: &StoredProblem, catalog: &Catalog) -> BTreeSet<(u32, u
     if catalog.categories.is_empty() {
         return BTreeSet::new();
     }
-    let values = problem.record.layers.iter().flat_map(|layer| layer.features.known());
-    let categorical = values.filter(|(feature, _)| catalog.categories.contains_key(feature));
-    categorical.map(|(feature, category)| (feature, category as u32)).collect()
+    problem.record.layers.iter().flat_map(|layer| layer.categories(catalog)).collect()
 }
 
 impl Usage {
@@ -60,6 +58,17 @@ impl Usage {
             task: facts.task.clone(),
             has_given: facts.has_given(),
             fingerprint: facts.features.fingerprint(),
+        }
+    }
+
+    /// The same with the sealed rows that were not read, which make up `unread_runs` further runs.
+    pub fn with_sealed(self, summary: &RunSummary, unread_runs: usize) -> Self {
+        Self {
+            exists: true,
+            runs: self.runs + unread_runs,
+            algorithms: distinct(self.algorithms.iter().copied().chain(summary.algorithms())),
+            metrics: distinct(self.metrics.iter().chain(&summary.metrics).copied()),
+            ..self
         }
     }
 

@@ -7,7 +7,10 @@ use std::collections::BTreeMap;
 use std::fmt::Write;
 
 use whichalgo::internals::raw_records;
-use whichalgo::{CheckOptions, Control, Database, Method, Options, Problem, StoreTable};
+use whichalgo::{
+    CheckOptions, Control, Database, Method, OnConflict, Options, Problem, Run, StoreTable, Transaction,
+    WriteOptions,
+};
 
 use super::lab::*;
 use crate::support::local;
@@ -178,6 +181,27 @@ fn records_have_their_golden_bytes() {
     }
 }
 
+#[test]
+fn sealed_history_has_its_golden_bytes() {
+    let database = Database::in_memory().unwrap();
+    for night in 0..66 {
+        let options = WriteOptions::new().on_conflict(OnConflict::Replace);
+        let write = |tx: &mut Transaction<'_>| {
+            tx.add_problem(&Problem::new("p").feature("size", f64::from(night)))?;
+            tx.add_run(&Run::new("p", "a").runtime(f64::from(night)))
+        };
+        database.write_with(&options, write).unwrap();
+    }
+    let mut listing = String::new();
+    raw_records(&database.snapshot().unwrap(), |table, key, value| {
+        if matches!(table, "problems" | "runs" | "sealed_runs" | "sealed_facts" | "summaries") {
+            writeln!(listing, "{table} {} {}", hex(key), hex(value)).unwrap();
+        }
+    })
+    .unwrap();
+    assert_listed("schema/golden-history.txt", &listing);
+}
+
 /// Postcard writes fields in the order of their declaration, so the declarations are the layout.
 #[test]
 fn record_layouts_are_as_the_schema_says() {
@@ -192,6 +216,8 @@ fn record_layouts_are_as_the_schema_says() {
         "crates/core/src/algorithm",
         "src/store/read",
         "src/store/runs",
+        "src/store/sealed",
+        "src/store/summary",
         "src/store/index",
         "src/targets/derive",
         "crates/learn/src/neighbors/scale",

@@ -12,6 +12,7 @@ mod expiry;
 mod faults;
 #[cfg(feature = "internals")]
 mod format;
+mod history;
 mod lab;
 mod labels;
 mod large;
