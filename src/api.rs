@@ -7,6 +7,7 @@ use whichalgo_features::dataset::Dataset;
 use whichalgo_tables::table::Table;
 
 use crate::advice::{self, Advice, AlgorithmTree, Plan, Question, Rules, Selector, SelectorOptions, Trials};
+use crate::compile::{self, CompileOptions, Compiled};
 use crate::evaluate::{self, Evaluation, Experiment};
 #[cfg(feature = "tables")]
 use crate::export::{self, Export, StoreTable};
@@ -73,6 +74,28 @@ impl Snapshot {
     /// With candidates it works on a store that knows nothing yet, by choosing among them at random.
     pub fn selector(&self, settings: &SelectorOptions, options: &Options) -> Result<Selector> {
         Selector::new(self, settings, options)
+    }
+
+    /// Trains a small decision tree, to be written as source with no dependency. A build script can call it.
+    ///
+    /// ```
+    /// use whichalgo::{CompileOptions, Database, Language, Problem, Run};
+    ///
+    /// let database = Database::in_memory()?;
+    /// database.write(|tx| {
+    ///     (1..=100).map(f64::from).try_for_each(|len| {
+    ///         let name = len.to_string();
+    ///         tx.add_problem(&Problem::new(&name).feature("len", len))?;
+    ///         tx.add_run(&Run::new(&name, "insertion").runtime(1e-9 * len * len))?;
+    ///         tx.add_run(&Run::new(&name, "merge").runtime(20.5e-9 * len))
+    ///     })
+    /// })?;
+    /// let compiled = database.snapshot()?.compile(&CompileOptions::new())?;
+    /// assert!(compiled.source(Language::Rust).contains("if features.len <= 20.0 {"));
+    /// # Ok::<(), whichalgo::Error>(())
+    /// ```
+    pub fn compile(&self, settings: &CompileOptions) -> Result<Compiled> {
+        compile::compile(self, settings)
     }
 
     /// The conditions under which one algorithm beats another, strongest first.

@@ -13,7 +13,7 @@
 //!
 //! | Cargo feature | Adds |
 //! |---|---|
-//! | none | the store, advice, selectors, schedules and evaluation |
+//! | none | the store, advice, selectors, compiling, schedules and evaluation |
 //! | `kd-tree` | faster search for neighbours among more than about 10,000 problems; the answers are the same |
 //! | `builtin` | the built-in knowledge bases |
 //! | `tables` | Arrow tables of every answer, exports, and CSV, TSV and ARFF files |
@@ -31,6 +31,7 @@ mod advice;
 mod api;
 #[cfg(feature = "builtin")]
 mod builtin;
+mod compile;
 mod database;
 mod evaluate;
 #[cfg(feature = "tables")]
@@ -54,6 +55,7 @@ pub use advice::{
     Advice, AlgorithmTree, Answer, Choice, Outcome, Plan, Rule, Rules, Selector, SelectorOptions, Step,
     TreeNode, Trials,
 };
+pub use compile::{CompileOptions, Compiled, Drift};
 pub use database::Database;
 pub use evaluate::{Evaluation, Experiment, Measure, Measured, Protocol, Score, Strategy, Verdict};
 #[cfg(feature = "tables")]
@@ -68,6 +70,7 @@ pub use schedule::{Action, ScheduleOptions, ScheduleStep, Scheduler};
 pub use snapshot::Snapshot;
 #[cfg(feature = "report")]
 pub use study::{Study, StudyTable};
+pub use whichalgo_compile::Language;
 pub use whichalgo_core::algorithm::{Algorithm, FeatureStep, ParameterValue};
 pub use whichalgo_core::control::{Control, Progress};
 pub use whichalgo_core::error::{Error, ErrorKind, Result};

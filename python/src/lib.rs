@@ -8,6 +8,7 @@ mod call;
 mod candidates;
 #[path = "../../src/bin/whichalgo/cli/mod.rs"]
 mod cli;
+mod compile;
 mod datasets;
 mod facts;
 mod ingest;
@@ -42,6 +43,7 @@ mod _native {
     #[pymodule_export]
     use super::{
         answer::Answer,
+        compile::compile,
         datasets::{datasetoids, features, load},
         ingest::ingest,
         maintain::{check, compact, dump, export, fit, info, remove},

@@ -65,6 +65,11 @@ impl Selector {
     }
 
     #[getter]
+    fn uses_small_model(&self) -> bool {
+        self.0.uses_small_model()
+    }
+
+    #[getter]
     fn revision(&self) -> u64 {
         self.0.revision()
     }

@@ -18,6 +18,7 @@ COMMANDS = {
     "schedule",
     "scheduler",
     "portfolio",
+    "compile",
     "evaluate",
     "rules",
     "report",

@@ -89,6 +89,10 @@ class Schedule(Common, _settings.Schedule, total=False):
     features: Annotated[Data, "A table of new problems: problem, then a column per feature."]
 
 
+class Compile(Running, _settings.Compile, total=False):
+    check: Annotated[bool, "Leave the file as it is, and raise if it now costs more than the margin allows."]
+
+
 class Portfolio(Common, _settings.Portfolio, total=False):
     pass
 

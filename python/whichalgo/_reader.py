@@ -68,6 +68,11 @@ class _Reader:
         return Scheduler(_native.Scheduler(self._store, dict(options)))
 
     @with_keywords
+    def compile(self, out: _options.Path, **options: Unpack[_options.Compile]) -> Table:
+        """Writes a small decision tree as source with no dependency, to a .py, .rs, .h or .json file."""
+        return self._call(_native.compile, {"out": out, **options})
+
+    @with_keywords
     def portfolio(self, **options: Unpack[_options.Portfolio]) -> Table:
         """What each algorithm is worth: alone, its marginal contribution, and its Shapley value."""
         return self._call(_native.portfolio, options)

@@ -47,6 +47,11 @@ class Selector:
         return list(self._unknown)
 
     @property
+    def uses_small_model(self) -> bool:
+        """Whether it picks by the small tree, which it does for runtimes unless `auto` gains more."""
+        return self._native.uses_small_model
+
+    @property
     def revision(self) -> int:
         """The revision of the store that it was made from."""
         return self._native.revision

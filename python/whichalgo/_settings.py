@@ -14,31 +14,19 @@ class Check(OfCheckOptions, total=False):
     pass
 
 
-class OfExperiment(TypedDict, total=False):
-    method: Annotated[Names, "The methods, by default mlknn and knn. The baseline is always evaluated too."]
-    k: Annotated[
-        float | str | Sequence[float | str],
-        "Numbers of neighbours, or shares such as 10%. A sweep costs one search.",
+class OfCompileOptions(TypedDict, total=False):
+    leaves: Annotated[
+        int, "The most leaves that the tree may have; 64 by default. Validation may choose fewer."
     ]
-    meta_rules: Annotated[Names, "Kinds of meta-rules, each tried with every method."]
-    protocol: Annotated[
-        Literal["loo", "groups", "kfold", "group-kfold", "folds", "holdout"] | str,
-        "How problems are held out. The default is by whole groups, where the store has them.",
-    ]
-    splits: Annotated[int, "The number of folds of kfold and group-kfold (10), or of splits of holdout (30)."]
-    cores: Annotated[int, "The cores that the method schedule plans for."]
-    charge_feature_costs: Annotated[
-        bool, "Add the time that a problem's features cost to the runtime of each pick. Schedules always pay."
+    prefix: Annotated[str, "What every name in a C header begins with; whichalgo by default."]
+    margin: Annotated[
+        float | str,
+        "How much more than a new tree a checked file may cost, such as 0.05 or 5%. The default is 1%.",
     ]
 
 
-class OfOptionsForEvaluate(TypedDict, total=False):
-    trees: Annotated[int, "Trees per forest."]
+class OfOptionsForCompile(TypedDict, total=False):
     families: Annotated[Names, "Only the features of these families, such as statistical,tree."]
-    scale: Annotated[
-        Literal["minmax", "quantile", "standard", "none"] | str,
-        "How features are scaled before distances are taken. The default is minmax.",
-    ]
 
 
 class OfScope(TypedDict, total=False):
@@ -75,15 +63,42 @@ class OfObjective(TypedDict, total=False):
     ]
 
 
+class Compile(OfCompileOptions, OfOptionsForCompile, OfScope, OfObjective, total=False):
+    pass
+
+
+class OfExperiment(TypedDict, total=False):
+    method: Annotated[Names, "The methods, by default mlknn and knn. The baseline is always evaluated too."]
+    k: Annotated[
+        float | str | Sequence[float | str],
+        "Numbers of neighbours, or shares such as 10%. A sweep costs one search.",
+    ]
+    meta_rules: Annotated[Names, "Kinds of meta-rules, each tried with every method."]
+    protocol: Annotated[
+        Literal["loo", "groups", "kfold", "group-kfold", "folds", "holdout"] | str,
+        "How problems are held out. The default is by whole groups, where the store has them.",
+    ]
+    splits: Annotated[int, "The number of folds of kfold and group-kfold (10), or of splits of holdout (30)."]
+    cores: Annotated[int, "The cores that the method schedule plans for."]
+    charge_feature_costs: Annotated[
+        bool, "Add the time that a problem's features cost to the runtime of each pick. Schedules always pay."
+    ]
+
+
+class OfOptionsForEvaluate(TypedDict, total=False):
+    trees: Annotated[int, "Trees per forest."]
+    families: Annotated[Names, "Only the features of these families, such as statistical,tree."]
+    scale: Annotated[
+        Literal["minmax", "quantile", "standard", "none"] | str,
+        "How features are scaled before distances are taken. The default is minmax.",
+    ]
+
+
 class Evaluate(OfExperiment, OfOptionsForEvaluate, OfScope, OfObjective, total=False):
     pass
 
 
-class OfOptionsForExport(TypedDict, total=False):
-    families: Annotated[Names, "Only the features of these families, such as statistical,tree."]
-
-
-class Export(OfOptionsForExport, OfScope, OfObjective, total=False):
+class Export(OfOptionsForCompile, OfScope, OfObjective, total=False):
     pass
 
 
@@ -427,7 +442,7 @@ class OfRuleOptions(TypedDict, total=False):
     ]
 
 
-class Rules(OfRuleOptions, OfOptionsForExport, OfScope, OfObjective, total=False):
+class Rules(OfRuleOptions, OfOptionsForCompile, OfScope, OfObjective, total=False):
     pass
 
 
@@ -440,11 +455,11 @@ class OfScheduleOptions(TypedDict, total=False):
     ]
 
 
-class Schedule(OfScheduleOptions, OfOptionsForExport, OfScope, OfObjective, OfReadOptions, total=False):
+class Schedule(OfScheduleOptions, OfOptionsForCompile, OfScope, OfObjective, OfReadOptions, total=False):
     pass
 
 
-class Scheduler(OfScheduleOptions, OfOptionsForExport, OfScope, OfObjective, total=False):
+class Scheduler(OfScheduleOptions, OfOptionsForCompile, OfScope, OfObjective, total=False):
     pass
 
 
@@ -459,6 +474,10 @@ class OfSelectorOptions(TypedDict, total=False):
         float,
         "The share of requests, from 0 to 1, that get an algorithm at random, among those that "
         "apply to them.",
+    ]
+    large_model: Annotated[
+        bool,
+        "Keep the forests of auto, even where their picks take more time than they save over the small tree.",
     ]
 
 

@@ -19,6 +19,8 @@ mod request;
 mod rules;
 mod search;
 mod selector;
+mod selector_model;
+mod small_model;
 #[cfg(feature = "tables")]
 mod tables;
 mod tree;

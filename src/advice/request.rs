@@ -58,6 +58,10 @@ impl<'a> Request<'a> {
         self.stale_model.as_ref().map_or(&self.scope, |stale| &stale.scope)
     }
 
+    pub fn uses_stale_model(&self) -> bool {
+        self.stale_model.is_some()
+    }
+
     /// The model that was asked for: cached, saved or trained now.
     pub fn train(&self, notices: &mut Vec<Notice>) -> Result<Arc<Trained>> {
         match &self.stale_model {

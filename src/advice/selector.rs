@@ -2,7 +2,6 @@
 
 use foldhash::HashMap;
 use std::collections::BTreeSet;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use rand::RngExt;
@@ -14,9 +13,10 @@ use whichalgo_core::settings::settings;
 use whichalgo_learn::Eligible;
 
 use super::Request;
+use super::selector_model::{Pick, SelectorModel};
 use crate::options::Options;
 use crate::queries::{Queries, check_values};
-use crate::snapshot::{ResolvedScope, Snapshot, Trained, models, train_standalone};
+use crate::snapshot::{ResolvedScope, Snapshot, models};
 use crate::store::Catalog;
 
 /// Settings of a [`Selector`].
@@ -26,6 +26,7 @@ pub struct SelectorOptions {
     features: Option<Vec<String>>,
     candidates: Vec<String>,
     explore: f64,
+    large_model: bool,
     seed: u64,
 }
 
@@ -46,6 +47,10 @@ settings! {
         /// The share of requests, from 0 to 1, that get an algorithm at random, among those that apply to them.
         "explore": one<f64> "SHARE"
         fn explore(self, rate: f64) { self.explore = rate }
+
+        /// Keep the forests of `auto`, even where their picks take more time than they save over the small tree.
+        "large_model": one<bool> ""
+        fn large_model(self, keep: bool) { self.large_model = keep }
 
         /// The seed of the exploration. Selectors of different revisions draw differently.
         "seed": one<u64> "N"
@@ -74,6 +79,7 @@ pub struct Choice<'a> {
 
 /// A trained picker that never trains, locks or touches the disk, and keeps no snapshot alive.
 ///
+/// Where the metric is the runtime, it picks by a small tree unless `auto` gains more than its picks cost.
 /// To follow new results, make another in the background and swap it in.
 ///
 /// ```
@@ -100,54 +106,6 @@ pub struct Selector {
     revision: u64,
     requests: AtomicU64,
     notices: Vec<Notice>,
-}
-
-/// A model, with the scope that puts a request's features in its order.
-struct SelectorModel {
-    scope: Arc<ResolvedScope>,
-    trained: Arc<Trained>,
-}
-
-impl SelectorModel {
-    fn train(
-        snapshot: &Snapshot,
-        queries: &Queries,
-        options: &Options,
-        notices: &mut Vec<Notice>,
-    ) -> Result<Self> {
-        let request = Request::resolve(snapshot, Some(queries), options)?;
-        // A selector keeps no snapshot, so a voting method needs its own copy of the problems.
-        let trained = match request.spec.plain_k() {
-            Some(_) => Arc::new(train_standalone(snapshot, &request.scope, &request.spec, &options.control)?),
-            None => request.train(notices)?,
-        };
-        if let Some(model) = trained.model() {
-            model.warm();
-        }
-        notices.extend(trained.notices());
-        Ok(Self { scope: request.model_scope().clone(), trained })
-    }
-
-    /// The caller's word on which algorithms are `offered` comes before what the store suggests.
-    fn pick<'a>(
-        &self,
-        features: &[impl Into<FeatureValue<'a>> + Copy],
-        offered: Option<Eligible>,
-    ) -> Result<Pick> {
-        let codes: Vec<f64> =
-            self.scope.codes(|position| features[position].into()).collect::<Result<_>>()?;
-        let eligible = offered.unwrap_or_else(|| self.trained.applicability.eligible(&codes));
-        let knows_one = (0..self.scope.algorithms.len()).any(|algorithm| eligible.contains(algorithm));
-        let model = self.trained.model().filter(|_| knows_one);
-        let own = eligible.select((0..self.scope.algorithms.len()).map(Some));
-        Ok(Pick { best: model.map(|model| model.pick(&codes, &own)), eligible })
-    }
-}
-
-/// What a model says of one request.
-struct Pick {
-    best: Option<usize>,
-    eligible: Eligible,
 }
 
 /// Whether a store that is still filling up lacks what the method needs.
@@ -210,9 +168,16 @@ impl Selector {
             0 if may_start_empty => None,
             _ if may_start_empty && is_too_empty(snapshot, &scope, options)? => {
                 let baseline = options.for_baseline();
-                Some(SelectorModel::train(snapshot, &queries, &baseline, &mut notices)?)
+                Some(SelectorModel::train(
+                    &Request::resolve(snapshot, Some(&queries), &baseline)?,
+                    &mut notices,
+                )?)
             }
-            _ => Some(SelectorModel::train(snapshot, &queries, options, &mut notices)?),
+            _ => {
+                let train =
+                    if settings.large_model { SelectorModel::train } else { SelectorModel::train_cheapest };
+                Some(train(&Request::resolve(snapshot, Some(&queries), options)?, &mut notices)?)
+            }
         };
         let mut algorithms = model.as_ref().map_or(Vec::new(), |model| model.scope.algorithms.names.clone());
         algorithms.extend(further_algorithms(snapshot.catalog(), &scope, &settings.candidates, &algorithms));
@@ -234,12 +199,12 @@ impl Selector {
 
     /// The algorithm for one request. `features` follow [`feature_names`](Self::feature_names); NaN is unknown.
     pub fn pick(&self, features: &[f64]) -> Result<Choice<'_>> {
-        self.choose(features, None)
+        self.choose(features, None::<&[&str]>)
     }
 
     /// As [`pick`](Self::pick), where some features are text or booleans.
     pub fn pick_with(&self, features: &[FeatureValue<'_>]) -> Result<Choice<'_>> {
-        self.choose(features, None)
+        self.choose(features, None::<&[&str]>)
     }
 
     /// One of the algorithms that can serve this request, also where it explores.
@@ -257,7 +222,7 @@ impl Selector {
     /// # Ok::<(), whichalgo::Error>(())
     /// ```
     pub fn pick_among(&self, features: &[FeatureValue<'_>], among: &[impl AsRef<str>]) -> Result<Choice<'_>> {
-        self.choose(features, Some(self.offered(among)?))
+        self.choose(features, Some(among))
     }
 
     fn offered(&self, among: &[impl AsRef<str>]) -> Result<Eligible> {
@@ -279,31 +244,68 @@ impl Selector {
         Ok(offered)
     }
 
+    #[inline]
     fn choose<'a>(
         &self,
         features: &[impl Into<FeatureValue<'a>> + Copy],
-        offered: Option<Eligible>,
+        among: Option<&[impl AsRef<str>]>,
     ) -> Result<Choice<'_>> {
         check_values(&self.features, features)?;
+        if let Some(choice) = self.choose_by_small_model(features, among)? {
+            return Ok(choice);
+        }
+        let offered = among.map(|among| self.offered(among)).transpose()?;
         let Pick { best, eligible } = match &self.model {
             Some(model) => model.pick(features, offered)?,
             None => Pick { best: None, eligible: offered.unwrap_or_default() },
         };
-        let rate = if best.is_some() { self.explore } else { 1.0 };
-        let explorable = || (0..self.algorithms.len()).filter(|&algorithm| eligible.contains(algorithm));
-        let count = if eligible.is_all() { self.algorithms.len() } else { explorable().count() };
+        Ok(self.best_or_drawn(best, |algorithm| eligible.contains(algorithm)))
+    }
+
+    /// Allocates nothing. It leaves to the general path what it cannot answer so.
+    #[inline]
+    fn choose_by_small_model<'a>(
+        &self,
+        features: &[impl Into<FeatureValue<'a>> + Copy],
+        among: Option<&[impl AsRef<str>]>,
+    ) -> Result<Option<Choice<'_>>> {
+        let Some(model) = &self.model else { return Ok(None) };
+        let Some(tree) = model.small_tree() else { return Ok(None) };
+        let leaf = model.leaf(tree, features)?;
+        let Some(among) = among else {
+            let needs_mask = self.explore > 0.0 && !model.applicability.is_unrestricted();
+            return Ok((!needs_mask).then(|| self.best_or_drawn(Some(leaf.pick()), |_| true)));
+        };
+        let is_offered = |algorithm: usize| among.iter().any(|name| self.is_named(algorithm, name.as_ref()));
+        Ok(tree.pick_among(leaf, is_offered).map(|best| self.best_or_drawn(Some(best), is_offered)))
+    }
+
+    #[inline]
+    fn is_named(&self, algorithm: usize, name: &str) -> bool {
+        let has_aliases = self.positions.len() > self.algorithms.len();
+        self.algorithms[algorithm] == name || (has_aliases && self.positions.get(name) == Some(&algorithm))
+    }
+
+    #[inline]
+    fn best_or_drawn(&self, best: Option<usize>, is_eligible: impl Fn(usize) -> bool) -> Choice<'_> {
+        let rate = match best {
+            Some(best) if self.explore == 0.0 => {
+                return Choice { algorithm: &self.algorithms[best], probability: 1.0, explored: false };
+            }
+            Some(_) => self.explore,
+            None => 1.0,
+        };
+        let explorable = || (0..self.algorithms.len()).filter(|&algorithm| is_eligible(algorithm));
+        let count = explorable().count();
         let drawn = self.draw(rate, count).and_then(|position| explorable().nth(position));
         let chosen = drawn.or(best).unwrap_or(0);
         let as_best = if Some(chosen) == best { 1.0 - rate } else { 0.0 };
         let probability = (rate / count as f64 + as_best).min(1.0);
-        Ok(Choice { algorithm: &self.algorithms[chosen], probability, explored: drawn.is_some() })
+        Choice { algorithm: &self.algorithms[chosen], probability, explored: drawn.is_some() }
     }
 
     /// With probability `rate`, a number below `count` at random.
     fn draw(&self, rate: f64, count: usize) -> Option<usize> {
-        if rate == 0.0 {
-            return None;
-        }
         let request = self.requests.fetch_add(1, Ordering::Relaxed);
         let mut random = seeded(self.seed ^ self.revision.rotate_left(32), request);
         random.random_bool(rate).then(|| random.random_range(0..count as u32) as usize)
@@ -312,6 +314,11 @@ impl Selector {
     /// The features that [`pick`](Self::pick) takes, in order.
     pub fn feature_names(&self) -> &[String] {
         &self.features
+    }
+
+    /// Whether it picks by the small tree, in nanoseconds and without allocating.
+    pub fn uses_small_model(&self) -> bool {
+        self.model.as_ref().and_then(SelectorModel::small_tree).is_some()
     }
 
     /// The revision of the store that it was made from; see [`Snapshot::revision`].

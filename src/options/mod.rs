@@ -20,6 +20,7 @@ use whichalgo_learn::{Method, ModelSpec, Settings};
 pub use neighbor_count::NeighborCount;
 #[cfg(feature = "report")]
 pub use operations::StudyOptions;
+pub(crate) use operations::shared_setters;
 pub use operations::{NeighborOptions, PortfolioOptions, RuleOptions};
 pub use scope::{Scope, exact_condition};
 

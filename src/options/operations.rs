@@ -43,6 +43,7 @@ macro_rules! shared_setters {
         }
     };
 }
+pub(crate) use shared_setters;
 
 /// Settings of [`Snapshot::neighbors`](crate::Snapshot::neighbors).
 #[derive(Clone, Debug, Default)]

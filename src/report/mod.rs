@@ -8,6 +8,7 @@ mod parameters;
 mod pictures;
 mod plane;
 mod rules;
+mod small_tree;
 mod solvers;
 mod verdict;
 
@@ -15,17 +16,16 @@ use whichalgo_core::error::{ErrorKind, Result, bail};
 use whichalgo_core::message::{Notice, NoticeKind, message, setting};
 use whichalgo_learn::Method;
 use whichalgo_report::markup::Markup;
+use whichalgo_report::page::{self, note, section};
 
 use self::answers::NewProblems;
 use self::contents::StoreContents;
-pub use whichalgo_report::page::Page;
-use whichalgo_report::page::{self, note, section};
-
 use crate::options::Options;
 use crate::portfolio::portfolio;
 use crate::queries::Queries;
 use crate::snapshot::Snapshot;
 
+pub use whichalgo_report::page::Page;
 pub(crate) fn report(snapshot: &Snapshot, queries: Option<&Queries>, options: &Options) -> Result<Page> {
     check_settings(queries.is_some(), options)?;
     let mut options = options.clone();
@@ -42,6 +42,7 @@ pub(crate) fn report(snapshot: &Snapshot, queries: Option<&Queries>, options: &O
     let mut sections = vec![finding.section];
     sections.extend(new_problems.as_ref().map(NewProblems::section));
     sections.push(pictures::map(&store, new_problems.as_ref()));
+    sections.push(section("tree", "A small tree", or_reason(small_tree::small_tree(&store))?));
     sections.push(pictures::heat_map(&store));
     sections.push(pictures::critical_difference(&store));
     sections.extend(portfolio_sections(&store, new_problems.as_ref())?);

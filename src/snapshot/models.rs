@@ -127,6 +127,12 @@ pub(crate) fn current(
     })
 }
 
+/// Whether `fit` saved this model, and it is still true to the snapshot.
+pub(crate) fn is_saved(snapshot: &Snapshot, scope: &ResolvedScope, spec: &ModelSpec) -> Result<bool> {
+    let saved = ModelHeader::find(snapshot, &ModelHeader::key(spec, scope))?;
+    Ok(saved.is_some_and(|saved| saved.fits(scope) && saved.is_current(snapshot)))
+}
+
 /// `earlier` is a model of an earlier revision that can be brought up to date.
 fn load_or_train(
     snapshot: &Snapshot,

@@ -114,6 +114,8 @@ impl ProblemSet {
             groups: join_groups(&rows.groups, &twins),
             values: rows.values,
             maximize: scope.goal.maximize,
+            by_slowdown: scope.goal.is_runtime()
+                && rows.details.iter().all(|problem| problem.cutoff.is_none()),
             relative: scope.goal.is_relative().then(|| Relative { default: scope.default_algorithm() }),
             size_columns: SizeColumns::among(&scope.features.names),
             configurations: configurations(snapshot, scope)?.map(Arc::new),

@@ -216,7 +216,13 @@ impl ResolvedScope {
             .map(move |(column, &position)| self.features.code(column, offered(position)))
     }
 
-    /// The same for one of some queries.
+    /// The position of one of the scope's features among those that the query offers.
+    #[inline]
+    pub fn offered_at(&self, column: usize) -> usize {
+        self.offered_at[column]
+    }
+
+    /// The codes for one of some queries.
     pub fn encode(&self, queries: &Queries, row: usize) -> Result<Vec<f64>> {
         let codes: Result<_> = self.codes(|position| queries.value(row, position)).collect();
         codes.map_err(|error| error.on_problem(&queries.problems[row]))

@@ -24,7 +24,7 @@ const SAMPLE_BYTES: usize = 360_000_000;
 const SMALLEST_SAMPLE: usize = 10_000;
 
 /// All of a scope's problems, or an even sample where they would take too much memory.
-pub(super) fn training_sample(
+pub(crate) fn training_sample(
     snapshot: &Snapshot,
     scope: &ResolvedScope,
     control: &Control,

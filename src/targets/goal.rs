@@ -117,6 +117,11 @@ impl Goal {
         Ok(Some(names.clone()).filter(|names| !names.is_empty()))
     }
 
+    /// Whether the values are seconds, and fewer are better.
+    pub fn is_runtime(&self) -> bool {
+        self.metric.is_none() && !self.maximize
+    }
+
     fn validate(&self) -> Result<()> {
         if !(0.0..f64::INFINITY).contains(&self.time_weight) {
             bail!("the time weight is {}; give 0 or more, such as 0.1", self.time_weight);

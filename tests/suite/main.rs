@@ -7,6 +7,7 @@ mod arrow_types;
 mod aslib;
 mod auto;
 mod bulk;
+mod compile;
 mod datasets;
 mod engine;
 mod fuzz;

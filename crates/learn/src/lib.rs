@@ -24,6 +24,7 @@ mod prediction;
 pub mod ranges;
 pub mod rules;
 mod runtime;
+pub mod small;
 pub mod sparse;
 mod spec;
 mod totals;

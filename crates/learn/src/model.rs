@@ -94,6 +94,14 @@ impl Model {
         self.learner()?.importances()
     }
 
+    /// The small model, where that is all there is to this one.
+    pub fn small_tree(&self) -> Option<&crate::small::SmallTree> {
+        match &self.predictor {
+            FittedMethod::Learner(AnyLearner::Tree(tree)) if self.rules.rules().is_empty() => Some(tree),
+            _ => None,
+        }
+    }
+
     /// Builds now what would otherwise be built during an early prediction.
     pub fn warm(&self) {
         if let FittedMethod::Neighbors(model) = &self.predictor {

@@ -31,6 +31,8 @@ pub struct TrainingSet {
     pub values: Sparse<f64>,
     /// Whether higher values are better.
     pub maximize: bool,
+    /// Whether the values are times, and a pick is judged by its time over the problem's best.
+    pub by_slowdown: bool,
     /// Set where the values are logarithms of loss ratios within each problem.
     pub relative: Option<Relative>,
     /// Set where the problems are datasets.
@@ -159,6 +161,7 @@ impl TrainingSet {
             groups: rows.iter().map(|&row| self.groups[row]).collect(),
             values: self.values.select_rows(rows),
             maximize: self.maximize,
+            by_slowdown: self.by_slowdown,
             relative: self.relative,
             size_columns: self.size_columns,
             configurations: self.configurations.clone(),
@@ -199,6 +202,7 @@ impl TrainingSet {
         Self {
             inapplicable: stopped.map(|_, _, _| ()),
             stopped,
+            by_slowdown: false,
             categories: vec![None; features.column_count()],
             scale: Arc::new(Scale::fit(crate::neighbors::Scaling::MinMax, &features, &[])),
             features,

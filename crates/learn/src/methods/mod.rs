@@ -15,7 +15,9 @@ mod mlknn;
 pub(super) mod pairwise;
 mod registry;
 mod single_label;
+mod tree;
 
+pub(crate) use self::auto::tree_count as auto_tree_count;
 use self::registry::methods;
 use super::voting::{VoteSource, VotingRule};
 use super::{Capabilities, FeatureUse, Learner, Output, Settings, TrainingSet};
@@ -72,5 +74,10 @@ methods! {
     Pairwise = "pairwise" {
         learner: pairwise::Pairwise,
         capabilities: Capabilities::gives(Output::Ranking).grows_trees(),
+    }
+    /// One small decision tree, trained on what wrong picks cost. `compile` writes it as source.
+    Tree = "tree" {
+        learner: crate::small::SmallTree,
+        capabilities: Capabilities::gives(Output::Ranking).learns_from_lone_runs(),
     }
 }

@@ -3,19 +3,23 @@
 mod axis;
 mod cactus;
 mod critical;
+mod decision_tree;
 mod heat;
 mod map;
 mod panel;
 mod ranges;
 mod timeline;
+mod winners;
 
 pub use cactus::{Curve, cactus};
 pub use critical::critical_difference;
+pub use decision_tree::{TreeLeaf, TreeRow, decision_tree};
 pub use heat::{heat_legend, heat_map};
 pub use map::{MapAlgorithm, MapPoint, MapQuery, map};
 pub use panel::{Series, bars, dots, legend, lines};
 pub use ranges::{RangeRow, range_plot};
 pub use timeline::{Span, Timeline, timelines};
+pub use winners::{FeatureAxis, winner_map};
 
 use std::fmt::Display;
 

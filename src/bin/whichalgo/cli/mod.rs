@@ -1,6 +1,7 @@
 //! The command line. The Python package compiles this module too, for its own `whichalgo` script.
 
 mod advise;
+mod compile;
 mod datasets;
 mod evaluate;
 mod explain;
@@ -50,6 +51,7 @@ enum Command {
     Next(advise::Next),
     Schedule(schedule::Schedule),
     Portfolio(schedule::Portfolio),
+    Compile(compile::Compile),
     Features(datasets::Features),
     Datasetoids(datasets::Datasetoids),
     Ingest(Box<ingest::Ingest>),
@@ -81,7 +83,7 @@ enum Command {
 impl Command {
     /// Whether `--out` names something other than the command's table.
     fn writes_out_itself(&self, session: &Session<'_>) -> bool {
-        matches!(self, Self::Dump(_) | Self::Report(_))
+        matches!(self, Self::Compile(_) | Self::Dump(_) | Self::Report(_))
             || matches!(self, Self::Study(_)) && explain::page_file(session).is_some()
     }
 
@@ -93,6 +95,7 @@ impl Command {
             Self::Next(command) => command.run(session),
             Self::Schedule(command) => command.run(session),
             Self::Portfolio(command) => command.run(session),
+            Self::Compile(command) => command.run(session),
             Self::Features(command) => command.run(session),
             Self::Datasetoids(command) => command.run(session),
             Self::Ingest(command) => command.run(session),

@@ -297,8 +297,7 @@ impl<'a> EnsembleData<'a> {
     }
 
     fn grow_forests(&self, settings: &Settings, control: &Control) -> Result<Vec<GrownForest>> {
-        // Fewer trees where each is large, so that time and memory level off.
-        let trees = settings.trees.unwrap_or((1_000_000 / self.rows.len().max(1)).clamp(40, 200));
+        let trees = trees_per_forest(self.rows.len(), settings);
         let stage = control.stage("growing trees", 4 * trees);
         let grow = |number: u64, targets: &Sparse<f32>, column_share: f64, leaf_rows: usize| {
             let seed = settings.seed.wrapping_mul(4).wrapping_add(number);
@@ -412,4 +411,14 @@ fn blended_gains(forests: &[GrownForest], linear: &Linear, weights: &[Outputs]) 
         }
     }
     totals
+}
+
+/// Fewer trees where each is large, so that time and memory level off.
+fn trees_per_forest(problems: usize, settings: &Settings) -> usize {
+    settings.trees.unwrap_or((1_000_000 / problems.max(1)).clamp(40, 200))
+}
+
+/// The trees that a pick walks down.
+pub(crate) fn tree_count(problems: usize, settings: &Settings) -> usize {
+    LABEL_FOREST * trees_per_forest(problems, settings)
 }

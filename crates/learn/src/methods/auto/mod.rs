@@ -35,6 +35,7 @@ use self::summary::FitSummary;
 use crate::forest::sample;
 use crate::{Baseline, Learner, Prediction, Settings, TrainingSet};
 
+pub(crate) use self::ensemble::tree_count;
 /// Beyond these, compared problems and lone runs are each sampled, which bounds the memory.
 const MOST_PROBLEMS: usize = 131_072;
 const MOST_CELLS: usize = 4_000_000;

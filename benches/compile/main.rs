@@ -1,0 +1,24 @@
+//! How good a compiled selector is, and what its picks cost. `docs/compile.md` has the figures.
+//!
+//! `cargo bench --bench compile` prints both tables; `-- kernels` or `-- jobs` prints one. The kernels need the data
+//! in `../shared`, and the jobs need `rustc`. `-- timings` prints the sorting job's training data as CSV.
+
+mod jobs;
+mod kernels;
+#[path = "../workloads/mod.rs"]
+mod workloads;
+
+type Outcome<T = ()> = Result<T, Box<dyn std::error::Error>>;
+
+fn main() -> Outcome {
+    match std::env::args().skip(1).find(|word| word != "--bench").as_deref() {
+        None => kernels::run().and_then(|()| jobs::run()),
+        Some("kernels") => kernels::run(),
+        Some("jobs") => jobs::run(),
+        Some("timings") => {
+            print!("{}", jobs::timings::<workloads::jobs::Sorting>());
+            Ok(())
+        }
+        Some(_) => Err("give kernels, jobs, timings or nothing".into()),
+    }
+}
