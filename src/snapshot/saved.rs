@@ -8,7 +8,7 @@ use super::{ResolvedScope, Snapshot, Trained};
 use crate::store::Writer;
 
 /// Raise this when any model's layout or meaning changes; models saved before are then trained again.
-const MODEL_VERSION: u32 = 5;
+const MODEL_VERSION: u32 = 6;
 
 /// What is known of a saved model without reading it.
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -154,3 +154,47 @@ fn a_large_store_knows_where_its_algorithms_ran() {
         assert_eq!([10.0, 90.0].map(|m| pick(&snapshot, method, m)), ["small", "big"], "{method}");
     }
 }
+
+#[test]
+fn a_kernel_is_advised_only_for_multiples_of_its_tile() {
+    for (tile, step, stated) in [(8, 4, false), (8, 1, false), (3, 1, false), (6, 1, false), (8, 4, true)] {
+        let database = Database::in_memory().unwrap();
+        let add = |tx: &mut Transaction<'_>, m: u32| {
+            let name = format!("p{m}");
+            tx.add_problem(&Problem::new(&name).feature("m", f64::from(m)).feature("n", 50.0))?;
+            tx.add_run(&Run::new(&name, "plain").runtime(3.0))?;
+            tx.add_run(&Run::new(&name, "unrolled").runtime(2.0))?;
+            match m % tile {
+                0 => tx.add_run(&Run::new(&name, "tiled").runtime(1.0)),
+                _ if stated => tx.add_run(&Run::new(&name, "tiled").status("inapplicable")),
+                _ => Ok(()),
+            }
+        };
+        database.write(|tx| (1..=100).try_for_each(|number| add(tx, number * step))).unwrap();
+        let snapshot = database.snapshot().unwrap();
+        for method in [Method::Auto, Method::Baseline, Method::Knn] {
+            let picks = [96.0, 100.0, 101.0, 96.5, 1200.0].map(|m| pick(&snapshot, method, m));
+            let expected = ["tiled", "unrolled", "unrolled", "unrolled", "tiled"];
+            assert_eq!(picks, expected, "{method}, tile {tile}, step {step}");
+        }
+    }
+}
+
+#[test]
+fn runs_missing_at_random_show_no_rule_of_divisibility() {
+    for seed in 0..10 {
+        let mut random = Random::seed_from_u64(seed);
+        let database = Database::in_memory().unwrap();
+        let mut add = |tx: &mut Transaction<'_>, m: u32| {
+            let name = format!("p{m}");
+            tx.add_problem(&Problem::new(&name).feature("m", f64::from(m)))?;
+            let mut ran = KERNELS.iter().filter(|_| random.random_bool(0.6));
+            ran.try_for_each(|kernel| tx.add_run(&Run::new(&name, kernel).runtime(1.0)))
+        };
+        database.write(|tx| (1..=120).try_for_each(|m| add(tx, m))).unwrap();
+        let settings = SelectorOptions::new().explore(1.0);
+        let options = Options::new().method(Method::Baseline);
+        let selector = database.snapshot().unwrap().selector(&settings, &options).unwrap();
+        assert!((1..=256).all(|m| selector.pick(&[f64::from(m)]).unwrap().probability == 0.25), "{seed}");
+    }
+}

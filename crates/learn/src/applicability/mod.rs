@@ -5,6 +5,7 @@
 //! counts only if it also tells them apart in held-out groups, so runs missing at random stay unknown.
 
 mod attendance;
+mod quantity;
 mod split;
 mod stated;
 mod tree;

@@ -4,10 +4,13 @@ use serde::{Deserialize, Serialize};
 use whichalgo_core::matrix::Matrix;
 
 use super::attendance::{Absence, Tally};
-use crate::{Categories, Input};
+use super::quantity::Quantity;
+use crate::Categories;
 
 /// Beyond the logarithm of the number of cuts tried, a split must gain this much log-likelihood.
 const LEAST_GAIN: f64 = 1.0;
+/// Divisibility must gain this much more than a value, since large sizes tend to be round ones too.
+const DIVISIBILITY_HANDICAP: f64 = 1.0;
 
 #[derive(Clone, Copy)]
 struct ValueOfRow {
@@ -15,25 +18,26 @@ struct ValueOfRow {
     row: u32,
 }
 
-/// Some rows, in the order of each feature.
+/// Some rows, in the order of each quantity.
 pub(super) struct SortedRows {
     rows: Vec<u32>,
-    inputs: Vec<Input>,
-    /// By input, the rows that have a value.
+    quantities: Vec<Quantity>,
+    /// By quantity, the rows that have a value.
     columns: Vec<Vec<ValueOfRow>>,
 }
 
 impl SortedRows {
     pub fn new(features: &Matrix, categories: &Categories) -> Self {
-        let inputs = Input::all(features, categories);
-        let sorted_column = |input: &Input| {
-            let entries = input.column(features).zip(0..).map(|(value, row)| ValueOfRow { value, row });
+        let quantities = Quantity::all(features, categories);
+        let sorted_column = |quantity: &Quantity| {
+            let entries =
+                features.rows().zip(0..).map(|(own, row)| ValueOfRow { value: quantity.of(own), row });
             let mut known: Vec<ValueOfRow> = entries.filter(|entry| !entry.value.is_nan()).collect();
             known.sort_by(|a, b| a.value.total_cmp(&b.value));
             known
         };
-        let columns = inputs.iter().map(sorted_column).collect();
-        Self { rows: (0..features.row_count() as u32).collect(), inputs, columns }
+        let columns = quantities.iter().map(sorted_column).collect();
+        Self { rows: (0..features.row_count() as u32).collect(), quantities, columns }
     }
 
     pub fn filtered(&self, keep: impl Fn(usize) -> bool) -> Self {
@@ -42,7 +46,7 @@ impl SortedRows {
         };
         Self {
             rows: self.rows.iter().copied().filter(|&row| keep(row as usize)).collect(),
-            inputs: self.inputs.clone(),
+            quantities: self.quantities.clone(),
             columns: self.columns.iter().map(kept).collect(),
         }
     }
@@ -62,7 +66,7 @@ pub(super) enum Side {
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(super) struct Split {
-    input: Input,
+    quantity: Quantity,
     /// The greatest value seen on the low side.
     low_end: f64,
     /// The least value seen on the high side.
@@ -74,7 +78,7 @@ pub(super) struct Split {
 impl Split {
     /// Nothing for a value that is like none of either side.
     pub fn side(&self, features: &[f64]) -> Option<Side> {
-        match self.input.of(features) {
+        match self.quantity.of(features) {
             value if value <= self.low_end => Some(Side::Low),
             value if value >= self.high_start => Some(Side::High),
             value if value.is_nan() => self.missing,
@@ -91,12 +95,13 @@ impl Split {
         let mut best = None;
         let mut best_gain = 0.0;
         let mut cuts_tried = 1.0;
-        for (&input, column) in rows.inputs.iter().zip(&rows.columns) {
+        for (&quantity, column) in rows.quantities.iter().zip(&rows.columns) {
             let scan = Scan::new(column, tallies, total);
             cuts_tried += total.total().min(scan.cut_count as f64);
             let has_missing = column.len() < rows.rows.len();
-            for (split, low) in scan.splits(input, has_missing, total) {
-                let gain = low.gain_apart_from(total - low);
+            let handicap = if matches!(quantity, Quantity::Value(_)) { 0.0 } else { DIVISIBILITY_HANDICAP };
+            for (split, low) in scan.splits(quantity, has_missing, total) {
+                let gain = low.gain_apart_from(total - low) - handicap;
                 if gain > best_gain {
                     best_gain = gain;
                     best = Some(split);
@@ -155,20 +160,20 @@ impl Scan {
     }
 
     /// Each with the tally of its low side.
-    fn splits(&self, input: Input, has_missing: bool, total: Tally) -> Vec<(Split, Tally)> {
+    fn splits(&self, quantity: Quantity, has_missing: bool, total: Tally) -> Vec<(Split, Tally)> {
         let missing = has_missing.then_some(Side::High);
         let mut splits = Vec::new();
         for cut in
             [self.before_first_run, self.after_last_run, self.least_gini_impurity].into_iter().flatten()
         {
-            let split = Split { input, low_end: cut.low_end, high_start: cut.high_start, missing };
+            let split = Split { quantity, low_end: cut.low_end, high_start: cut.high_start, missing };
             splits.push((split, cut.below));
             if has_missing {
                 splits.push((Split { missing: Some(Side::Low), ..split }, total - (self.known - cut.below)));
             }
         }
         if has_missing {
-            let known_or_not = Split { input, low_end: f64::INFINITY, high_start: f64::INFINITY, missing };
+            let known_or_not = Split { quantity, low_end: f64::INFINITY, high_start: f64::INFINITY, missing };
             splits.push((known_or_not, self.known));
         }
         splits
