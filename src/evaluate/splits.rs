@@ -14,7 +14,7 @@ use super::sample::Unit;
 use crate::snapshot::ProblemSet;
 
 choice! {
-    /// How problems are held out. Twins, problems with identical features, are held out together.
+    /// How problems are held out. Twins, whose features agree but for rounding, are held out together.
     Protocol, "protocol" {
         /// Each problem in turn.
         Loo = "loo",

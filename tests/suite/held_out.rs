@@ -40,6 +40,34 @@ fn twins_are_held_out_together() {
 }
 
 #[test]
+fn twins_that_differ_by_rounding_are_held_out_together() {
+    let roundings: [fn(f64) -> f64; 2] = [|value| value * (1.0 + 1e-15), |value| f64::from(value as f32)];
+    for rounded in roundings {
+        let snapshot = store(120, |tx, name, number| {
+            let mut random = Random::seed_from_u64(number as u64 / 2);
+            let [x, y] = [random.random(), random.random()]
+                .map(|own| if number % 2 == 0 { own } else { rounded(own) });
+            tx.add_problem(&Problem::new(name).feature("x", x).feature("y", y))?;
+            ["a", "b", "c"]
+                .iter()
+                .try_for_each(|own| tx.add_run(&Run::new(name, own).metric("accuracy", random.random())))
+        });
+        assert!(gap_closed(&snapshot, Experiment::new()) < 0.5);
+    }
+}
+
+#[test]
+fn timestamps_seconds_apart_are_no_twins() {
+    let snapshot = store(180, |tx, name, number| {
+        let (hour, second) = (number / 3, number % 3);
+        tx.add_problem(&Problem::new(name).feature("time", 1.7e9 + (3600 * hour + second) as f64))?;
+        tx.add_run(&Run::new(name, "a").metric("accuracy", (hour % 2) as f64))?;
+        tx.add_run(&Run::new(name, "b").metric("accuracy", 0.5))
+    });
+    assert_eq!(gap_closed(&snapshot, Experiment::new()), 1.0);
+}
+
+#[test]
 fn auto_is_not_rewarded_for_looking_twins_up() {
     let snapshot = copies(200, 40);
     let selector = snapshot.selector(&whichalgo::SelectorOptions::new(), &Options::new()).unwrap();

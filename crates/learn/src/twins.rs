@@ -1,28 +1,35 @@
-//! Twins are problems with identical features. A method that has seen one can look the other up, so they are held
+//! Twins are problems whose features agree but for rounding. A method that has seen one can look the other up, so they are held
 //! out together.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use whichalgo_core::matrix::Matrix;
 
+use crate::ranges::bounds;
+
 /// With fewer distinct rows of features than this, repeated ones are kinds of problems.
 const FEW_KINDS: usize = 10;
 /// With this many, they are instances, however often each is repeated.
 const MANY_INSTANCES: usize = 50;
+/// A feature whose range is below this share of its size varies only in its later digits.
+const NARROW: f64 = 0.01;
 
 /// A number for each row, consecutively from 0, which twins share.
 ///
 /// A problem without features is nobody's twin. Nor are there twins where the features are so coarse that equal
 /// ones mark a kind of problem: a new problem will then have the features of stored ones too.
 pub fn twin_numbers(features: &Matrix) -> Vec<u32> {
-    let bits = |row: usize| features.row(row).iter().map(|&value| comparable(value));
+    let dropped: Vec<u32> =
+        (0..features.column_count()).map(|column| rounding_bits(features, column)).collect();
+    let bits =
+        |row: usize| features.row(row).iter().zip(&dropped).map(|(&value, &bits)| comparable(value, bits));
     let has_features = |&row: &usize| features.row(row).iter().any(|value| !value.is_nan());
     let mut rows: Vec<usize> = (0..features.row_count()).filter(has_features).collect();
     rows.sort_by(|&a, &b| bits(a).cmp(bits(b)));
     let alike: Vec<&[usize]> = rows.chunk_by(|&a, &b| bits(a).eq(bits(b))).collect();
 
     let mut first_twins: Vec<u32> = (0..features.row_count() as u32).collect();
-    if alike.len() == rows.len() || are_kinds(features, &alike) {
+    if alike.len() == rows.len() || are_kinds(features, &dropped, &alike) {
         return first_twins;
     }
     for twins in alike {
@@ -33,13 +40,20 @@ pub fn twin_numbers(features: &Matrix) -> Vec<u32> {
     renumbered(first_twins)
 }
 
-/// Zeros of either sign are equal, and so are missing values.
-fn comparable(value: f64) -> u64 {
-    if value.is_nan() { u64::MAX } else { (value + 0.0).to_bits() }
+/// How many of a feature's last bits may be rounding: those that a single float lacks. A feature that varies only in
+/// its later digits, as a timestamp does, keeps about twelve.
+fn rounding_bits(features: &Matrix, column: usize) -> u32 {
+    let [low, high] = bounds(features.column(column));
+    if high - low < NARROW * high.abs() { 12 } else { f64::MANTISSA_DIGITS - f32::MANTISSA_DIGITS }
+}
+
+/// Rounds off the last bits. Zeros of either sign are equal, and so are missing values.
+fn comparable(value: f64, dropped: u32) -> u64 {
+    if value.is_nan() { u64::MAX } else { ((value + 0.0).to_bits() + (1 << (dropped - 1))) >> dropped }
 }
 
 /// Whether sets of rows with equal features are a few kinds, each met many times.
-fn are_kinds(features: &Matrix, alike: &[&[usize]]) -> bool {
+fn are_kinds(features: &Matrix, dropped: &[u32], alike: &[&[usize]]) -> bool {
     let problems: usize = alike.iter().map(|rows| rows.len()).sum();
     if alike.len() < FEW_KINDS {
         return problems >= 2 * alike.len();
@@ -50,7 +64,7 @@ fn are_kinds(features: &Matrix, alike: &[&[usize]]) -> bool {
     // Problems do not agree by chance in two features that each take many values.
     let is_fine = |&column: &usize| {
         let values: BTreeSet<u64> =
-            alike.iter().map(|rows| comparable(features.row(rows[0])[column])).collect();
+            alike.iter().map(|rows| comparable(features.row(rows[0])[column], dropped[column])).collect();
         2 * values.len() > alike.len()
     };
     (0..features.column_count()).filter(is_fine).count() < 2
