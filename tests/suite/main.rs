@@ -35,5 +35,6 @@ mod spreadsheets;
 #[cfg(feature = "report")]
 mod study;
 mod support;
+mod tie_breaks;
 mod verdicts;
 mod writers;

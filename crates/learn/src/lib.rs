@@ -27,6 +27,7 @@ mod runtime;
 pub mod small;
 pub mod sparse;
 mod spec;
+mod tie_breaks;
 mod totals;
 mod training;
 pub mod twins;

@@ -116,6 +116,13 @@ impl TrainingSet {
         self.cost_sign() * safe_scale(self.values.cells())
     }
 
+    /// The value of a run that failed is a penalty, so only some values need be their runs' times.
+    pub(crate) fn are_runtimes(&self) -> bool {
+        let values = self.values.cells();
+        let times = values.iter().zip(self.runtimes.cells()).filter(|(value, seconds)| value == seconds);
+        !self.maximize && 10 * times.count() > values.len()
+    }
+
     /// Whether a row has ranks and labels.
     pub fn is_ranked(&self, row: usize) -> bool {
         self.labels.row(row).cells().iter().any(Option::is_some)

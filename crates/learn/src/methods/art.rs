@@ -9,6 +9,7 @@ use whichalgo_core::random::seeded;
 
 use crate::forest::{Bins, Cut, Leaves, Shape, Tree, TreeSpec, add_gains, bootstrap};
 use crate::sparse::Sparse;
+use crate::tie_breaks::TieBreaks;
 use crate::{Learner, Prediction, Settings, TrainingSet};
 
 const TREES: usize = 100;
@@ -40,7 +41,7 @@ impl Learner for Art {
             ]);
         }
         let (bins, codes) = Bins::fit(&training.features.select_rows(&ranked), &training.categories);
-        let ranks = training.ranks.select_rows(&ranked);
+        let ranks = ranks_to_learn(training, &ranked);
         let mean_ranks = ranks.column_means();
         let ranks = ranks.map(|_, _, rank| rank as f32);
         let tries = codes.row_count().max(1).ilog2() as usize + 1;
@@ -91,4 +92,13 @@ impl Learner for Art {
     fn importances(&self) -> Option<Vec<f64>> {
         self.importances.clone()
     }
+}
+
+fn ranks_to_learn(training: &TrainingSet, rows: &[usize]) -> Sparse<f64> {
+    let Some(tie_breaks) = TieBreaks::of(training, rows) else { return training.ranks.select_rows(rows) };
+    let mut ranks = Sparse::new(training.algorithm_count());
+    for &row in rows {
+        ranks.push_entries(tie_breaks.ranks(training.values.row(row), training.ranks.row(row)));
+    }
+    ranks
 }

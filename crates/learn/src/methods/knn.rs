@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use whichalgo_core::error::Result;
 
 use crate::Prediction;
+use crate::tie_breaks::TieBreaks;
 use crate::totals::Means;
 use crate::voting::{Neighborhood, VoteSource, VotingRule};
 
@@ -17,8 +18,17 @@ impl VotingRule for Knn {
 
     fn vote(&self, neighborhood: &Neighborhood<'_>) -> Prediction {
         let mut ranks = Means::new(neighborhood.algorithm_count);
+        let tie_breaks = TieBreaks::find(neighborhood.neighbors.iter().map(|neighbor| neighbor.values));
         for neighbor in neighborhood.neighbors {
-            ranks.add_row(neighbor.ranks);
+            let Some(tie_breaks) = &tie_breaks else {
+                ranks.add_row(neighbor.ranks);
+                continue;
+            };
+            for (algorithm, rank) in tie_breaks.ranks(neighbor.values, neighbor.ranks) {
+                if !rank.is_nan() {
+                    ranks.add(algorithm, rank);
+                }
+            }
         }
         Prediction::lowest_first(ranks.means_or(&neighborhood.totals.ranks))
     }

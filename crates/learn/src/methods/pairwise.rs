@@ -10,6 +10,7 @@ use whichalgo_core::random::{Random, seeded};
 use whichalgo_core::stats::ranks::round_for_ranking;
 
 use crate::forest::{Bins, Cut, Shape, Tree, TreeSpec, add_gains, bootstrap};
+use crate::tie_breaks::TieBreaks;
 use crate::{Learner, Prediction, Settings, TrainingSet};
 
 const TREES: usize = 50;
@@ -46,6 +47,9 @@ struct PairData {
     codes: Matrix<u16>,
     /// One row per algorithm; lower is better.
     costs: Matrix,
+    /// What values were multiplied by to make the costs.
+    cost_factor: f64,
+    tie_breaks: Option<TieBreaks>,
     size: ForestSize,
 }
 
@@ -75,7 +79,9 @@ impl Learner for Pairwise {
         }
 
         let (bins, codes) = Bins::fit(&training.features.select_rows(&ranked), &training.categories);
-        let data = PairData { codes, costs: costs_by_algorithm(training, &ranked), size };
+        let cost_factor = training.cost_factor();
+        let costs = costs_by_algorithm(training, &ranked, cost_factor);
+        let data = PairData { codes, costs, cost_factor, tie_breaks: TieBreaks::of(training, &ranked), size };
         let stage = control.stage("growing a forest per pair", pairs.len());
         let grow = |(number, &pair)| {
             let forest = data.grow(pair, &mut seeded(settings.seed, number as u64));
@@ -126,8 +132,7 @@ impl Learner for Pairwise {
     }
 }
 
-fn costs_by_algorithm(training: &TrainingSet, rows: &[usize]) -> Matrix {
-    let cost_factor = training.cost_factor();
+fn costs_by_algorithm(training: &TrainingSet, rows: &[usize], cost_factor: f64) -> Matrix {
     let mut costs = Matrix::filled(training.algorithm_count(), rows.len(), f64::NAN);
     for (position, &row) in rows.iter().enumerate() {
         for (algorithm, value) in training.values.row(row).known() {
@@ -146,7 +151,7 @@ impl PairData {
         let weights: Vec<f32> =
             leads.iter().map(|lead| (lead.abs() / largest).clamp(0.0, 1.0) as f32).collect();
         let winners = Matrix::new(leads.len(), 1, leads.iter().map(|lead| lead.signum() as f32).collect());
-        let decided: Vec<u32> = (0..leads.len() as u32).filter(|&row| weights[row as usize] > 0.0).collect();
+        let decided = self.decided_rows(pair, &weights);
         let shape = Shape {
             cut: Cut::Random,
             tries: self.codes.row_count().isqrt() + 1,
@@ -166,6 +171,23 @@ impl PairData {
             trees.push((grown.tree, leaf_leads.collect()));
         }
         Some((PairForest { pair, trees }, gains))
+    }
+
+    /// The rows on which one of the pair won. Tie-breaks count only where it never differs by more, since a leaf of
+    /// them would vote as firmly as any other.
+    fn decided_rows(&self, pair: [usize; 2], weights: &[f32]) -> Vec<u32> {
+        let mut rows: Vec<u32> =
+            (0..weights.len() as u32).filter(|&row| weights[row as usize] > 0.0).collect();
+        let Some(tie_breaks) = &self.tie_breaks else { return rows };
+        let is_real_win = |&row: &u32| {
+            let [first, second] =
+                pair.map(|algorithm| self.costs.row(algorithm)[row as usize] / self.cost_factor);
+            !tie_breaks.is_one(first, second)
+        };
+        if rows.iter().any(is_real_win) {
+            rows.retain(is_real_win);
+        }
+        rows
     }
 }
 

@@ -32,7 +32,7 @@ impl Yardstick {
         seed: u64,
         control: &Control,
     ) -> Result<Self> {
-        if are_runtimes(training) {
+        if training.are_runtimes() {
             return Ok(Self::Ratio);
         }
         let rows = costs.cells.row_count();
@@ -85,17 +85,10 @@ impl Yardstick {
     }
 }
 
-/// The value of a run that failed is a penalty, so only some values need be their runs' times.
-fn are_runtimes(training: &TrainingSet) -> bool {
-    let values = training.values.cells();
-    let times = values.iter().zip(training.runtimes.cells()).filter(|(value, seconds)| value == seconds);
-    !training.maximize && 10 * times.count() > values.len()
-}
-
 /// Whether the values are runtimes, and some of them penalties above the time that the run took.
 pub(super) fn has_timeouts(training: &TrainingSet) -> bool {
     let mut runs = training.values.cells().iter().zip(training.runtimes.cells());
-    are_runtimes(training) && runs.any(|(value, seconds)| value > seconds)
+    training.are_runtimes() && runs.any(|(value, seconds)| value > seconds)
 }
 
 /// The mean regret on these rows of the algorithm that is a quarter of the way from the runner-up to the last.
