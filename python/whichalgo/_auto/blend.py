@@ -39,7 +39,7 @@ class Mixture:
     def combine(self, predictions: list[Array]) -> Array:
         mean: Array = np.tensordot(self.weights, predictions, axes=1)
         if self.sharpness is None:
-            return self.bounds.applied_to(mean + self.shift)
+            return self.bounds.shifted(mean, self.shift)
         return sharpened(mean, self.sharpness)
 
 

@@ -9,11 +9,15 @@ from .. import _splits
 from .._errors import InputError
 from .calibration import best_sharpness, logits, sharpened
 from .learner import Array, Learner, Model, Resources, Sample
-from .trend import Extended, Trend
+from .trend import Extended, Line, Trend
 
 _MOST_ROWS_TO_BAG = 3000
 _BAG_FOLDS = 4
 _VALIDATION_SHARE = 0.1
+# In standard deviations of the target: an error that is only rounding.
+_ROUNDING = 1e-6
+# In standard deviations about a line: how far it must pass zero for a prediction to follow.
+_CLEARLY_PAST = 3.0
 
 
 @dataclass(frozen=True)
@@ -36,7 +40,7 @@ class Average:
 
 @dataclass(frozen=True)
 class Bounds:
-    """A target that is never negative, or never positive, gets no such prediction."""
+    """A target of one sign gets predictions of that sign, unless it is a line that crosses zero."""
 
     lowest: float
     highest: float
@@ -48,6 +52,11 @@ class Bounds:
     def applied_to(self, predictions: Array) -> Array:
         return predictions.clip(self.lowest, self.highest)
 
+    def shifted(self, predictions: Array, shift: float) -> Array:
+        """The shift takes no prediction out of bounds. One that followed a line out stays there."""
+        is_within = self.applied_to(predictions) == predictions
+        return np.where(is_within, self.applied_to(predictions + shift), predictions + shift)
+
 
 @dataclass(frozen=True)
 class _InTargetUnits:
@@ -55,9 +64,17 @@ class _InTargetUnits:
     mean: float
     spread: float
     bounds: Bounds
+    line: Line | None
+    """The bounds do not hold where this is clearly beyond them."""
 
     def predict(self, values: Array) -> Array:
-        return self.bounds.applied_to(self.model.predict(values) * self.spread + self.mean)
+        predictions = self.model.predict(values) * self.spread + self.mean
+        bounded = self.bounds.applied_to(predictions)
+        if self.line is None:
+            return bounded
+        on_line = self.line.predict(values) * self.spread + self.mean
+        overshoot = np.abs(on_line - self.bounds.applied_to(on_line)) / self.spread
+        return np.where(overshoot > _CLEARLY_PAST * self.line.error + _ROUNDING, predictions, bounded)
 
 
 @dataclass(frozen=True)
@@ -119,7 +136,13 @@ def _fit_numbers(learner: Learner, train: Sample, validation: Sample, resources:
     )
     trend = Trend.of(standard_train)
     model = learner.fit(standard_train, trend.removed_from(standard_validation), resources)
-    return _InTargetUnits(Extended(model, trend), mean, spread, Bounds.of(train.target))
+    line = None if trend.line is None or _stops_at_zero(train.target, trend.line) else trend.line
+    return _InTargetUnits(Extended(model, trend), mean, spread, Bounds.of(train.target), line)
+
+
+def _stops_at_zero(target: Array, line: Line) -> bool:
+    """Rows that pile up at zero show a floor, unless the line puts them exactly there."""
+    return bool(np.count_nonzero(target == 0) > 1) and line.error > _ROUNDING
 
 
 def _fit_classes(learner: Learner, train: Sample, validation: Sample, resources: Resources) -> Model:

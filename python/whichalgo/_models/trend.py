@@ -22,6 +22,25 @@ _FEWEST_VALUES = 4
 _BINS = 8
 # Bends may have this share of the variance that a line explains.
 _MOST_BEND = 0.01
+# A line is the whole target if it leaves no more than this share of the variance.
+_MOST_UNEXPLAINED = 0.01
+
+
+@dataclass(frozen=True)
+class Line:
+    """A linear function that all but gives the target."""
+
+    terms: "_Terms"
+    regression: "_Regression"
+
+    @property
+    def error(self) -> float:
+        """The standard deviation of the training rows about the line."""
+        return float(self.regression.residuals.std())
+
+    def predict(self, values: Array) -> Array:
+        chosen = self.terms.matrix(values)[:, self.regression.terms]
+        return np.asarray(chosen @ self.regression.slopes + self.regression.intercept)[:, None]
 
 
 @dataclass(frozen=True)
@@ -30,13 +49,15 @@ class Trend:
     slopes: Array
     lowest: Array
     highest: Array
+    line: Line | None
 
     @classmethod
     def of(cls, train: Sample) -> "Trend":
         """The columns in which the target is clearly straight, whatever it does in the others."""
         rows = _evenly_by_weight(train)
         numeric = np.flatnonzero(rows.levels == 0)
-        regression = _Regression.of(_terms(rows), rows.target)
+        terms = _Terms.of(rows)
+        regression = _Regression.of(terms.matrix(rows.values), rows.target)
         slope_of = {
             int(numeric[term]): slope
             for term, slope in regression.clear_slopes().items()
@@ -45,7 +66,10 @@ class Trend:
         }
         columns = np.array(list(slope_of), dtype=int)
         cells = train.values[:, columns]
-        return cls(columns, np.array(list(slope_of.values())), np.nanmin(cells, 0), np.nanmax(cells, 0))
+        slopes = np.array(list(slope_of.values()))
+        is_line = len(columns) > 0 and regression.residuals.var() <= _MOST_UNEXPLAINED * rows.target.var()
+        line = Line(terms, regression) if is_line else None
+        return cls(columns, slopes, np.nanmin(cells, 0), np.nanmax(cells, 0), line)
 
     def within_range(self, values: Array) -> Array:
         cells = values[:, self.columns]
@@ -88,16 +112,25 @@ def _evenly_by_weight(train: Sample) -> Sample:
     return train.take(np.unique(np.searchsorted(passed, places / size * passed[-1])))
 
 
-def _terms(rows: Sample) -> Array:
+@dataclass(frozen=True)
+class _Terms:
     """The numbers, with missing values at their mean, and then an indicator of each common category."""
-    numbers = rows.values[:, rows.levels == 0]
-    missing = np.isnan(numbers)
-    means = np.nansum(numbers, axis=0) / np.maximum((~missing).sum(axis=0), 1)
-    indicators = [
-        rows.values[:, [column]] == np.arange(min(rows.levels[column] - 1, _MOST_INDICATORS))
-        for column in rows.categorical
-    ]
-    return np.column_stack([np.where(missing, means, numbers), *indicators])
+
+    levels: Array
+    means: Array
+
+    @classmethod
+    def of(cls, rows: Sample) -> "_Terms":
+        numbers = rows.values[:, rows.levels == 0]
+        return cls(rows.levels, np.nansum(numbers, axis=0) / np.maximum((~np.isnan(numbers)).sum(axis=0), 1))
+
+    def matrix(self, values: Array) -> Array:
+        numbers = values[:, self.levels == 0]
+        indicators = [
+            values[:, [column]] == np.arange(min(self.levels[column] - 1, _MOST_INDICATORS))
+            for column in np.flatnonzero(self.levels)
+        ]
+        return np.column_stack([np.where(np.isnan(numbers), self.means, numbers), *indicators])
 
 
 @dataclass(frozen=True)
@@ -106,6 +139,7 @@ class _Regression:
 
     terms: list[int]
     slopes: Array
+    intercept: float
     standard_errors: Array
     residuals: Array
 
@@ -114,14 +148,17 @@ class _Regression:
         centred = terms - terms.mean(axis=0)
         lengths = np.where(np.ptp(terms, axis=0) > 0, np.linalg.norm(centred, axis=0), np.inf)
         units = centred / lengths
-        target = target - target.mean()
+        mean = target.mean()
+        target = target - mean
         chosen = _select_forward(units, target)
         inverse = np.linalg.inv(units[:, chosen].T @ units[:, chosen])
         slopes = inverse @ (target @ units[:, chosen])
         residuals = target - units[:, chosen] @ slopes
         noise = residuals @ residuals / max(len(target) - len(chosen) - 1, 1)
         errors = np.sqrt(noise * np.diag(inverse))
-        return cls(chosen, slopes / lengths[chosen], errors / lengths[chosen], residuals)
+        slopes = slopes / lengths[chosen]
+        intercept = float(mean - terms[:, chosen].mean(axis=0) @ slopes)
+        return cls(chosen, slopes, intercept, errors / lengths[chosen], residuals)
 
     def clear_slopes(self) -> dict[int, float]:
         is_clear = np.abs(self.slopes) > _WORTH_EXTENDING * self.standard_errors
