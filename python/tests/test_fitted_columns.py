@@ -21,6 +21,9 @@ CLOCK = pd.Timestamp("2023-01-01") + pd.to_timedelta(SHUFFLED * 31, "h")
 ZONED = CLOCK.dt.tz_localize("Asia/Tokyo")
 DAYS = CLOCK.dt.normalize()
 NAMES = CODES.map({1: "café", 2: "tea", 3: "NA", 4: "juice", 5: "milk"})
+SECONDS = AMOUNTS.astype(int)
+LAPS = pd.to_timedelta(SECONDS, "s")
+SHORT_LAPS = SECONDS.map(lambda seconds: f"{seconds // 60}:{seconds % 60:02}")
 
 
 def written(form, numbers=AMOUNTS):
@@ -39,6 +42,9 @@ QUANTITIES = {
     "percent": written("{}%"),
     "units among words": written("{} kg").mask(SHUFFLED < 4, "not weighed"),
     "dollars among slips": written("${:,.2f}").mask(SHUFFLED < 2, "$1O0"),
+    "minutes and seconds": SHORT_LAPS,
+    "durations with units": SECONDS.map(lambda seconds: f"{seconds // 60}m {seconds % 60}s"),
+    "durations from pandas": LAPS.astype(str).mask(SHUFFLED < 2, "NaT"),
     "dates": (pd.Timestamp("2001-01-01") + pd.to_timedelta(AMOUNTS, "D")).dt.strftime("%d/%m/%Y"),
 }
 
@@ -87,6 +93,8 @@ SAME = {
     "another zone": (ZONED, ZONED.dt.tz_convert("America/Lima")),
     "zoned text": (ZONED, through_csv(ZONED)),
     "day first": (DAYS.dt.strftime("%d/%m/%Y"), DAYS),
+    "durations as text": (LAPS, LAPS.astype(str)),
+    "text as durations": (LAPS.astype(str), LAPS),
     "another tick": (pd.to_timedelta(CODES, "h"), pd.to_timedelta(CODES, "h").dt.as_unit("ms")),
 }
 
@@ -122,6 +130,8 @@ CHANGED = {
     "dates as ticks": (CLOCK, CLOCK.astype("int64")),
     "numbers as dates": (AMOUNTS, CLOCK),
     "durations as numbers": (pd.to_timedelta(CODES, "h"), CODES),
+    "a clock that lost a part": (LAPS, SHORT_LAPS),
+    "a clock of unknown units": (SHORT_LAPS, LAPS),
     "another dimension": (written("{} kg"), written("{} cm")),
     "another currency": (written("${}"), written("€{}")),
     "a lost percent sign": (written("{}%"), AMOUNTS),

@@ -34,6 +34,29 @@ def test_a_line_goes_on_beyond_the_training_rows(name, trying):
     np.testing.assert_allclose(predicted, [60, 300, 3000], rtol=0.03)
 
 
+@pytest.mark.parametrize(
+    ("slope", "intercept", "noise"), [(-10, 200, 0), (5, 7, 0), (10, -200, 0), (2, 0, 0), (-10, 200, 1)]
+)
+@pytest.mark.parametrize("name", ["linear_regressor", "lightgbm_medium_regressor", "rmse", "mae"])
+def test_a_line_crosses_zero(name, slope, intercept, noise, trying):
+    trying("linear")
+    random = np.random.RandomState(0)
+    X = np.column_stack([random.randint(0, 11, 240), random.normal(size=240)])
+    y = slope * X[:, 0] + intercept + random.normal(0, noise, 240)
+    model = AutoRegressor(metric=name) if name in ("rmse", "mae") else whichalgo.estimator(name)
+    predicted = model.fit(X, y).predict([[30, 0], [-20, 0]])
+    np.testing.assert_allclose(predicted, slope * np.array([30, -20]) + intercept, rtol=0.03)
+    assert (np.sign(y.mean()) * model.predict(X)).min() >= 0
+
+
+@pytest.mark.parametrize("name", ["piles up at zero", "counts"])
+def test_a_falling_target_that_is_no_exact_line_stops_at_zero(name):
+    random = np.random.RandomState(0)
+    x = random.uniform(0, 10, 400)
+    y = random.poisson(30 - 2 * x) if name == "counts" else np.maximum(9.5 - x, 0)
+    assert whichalgo.estimator("linear_regressor").fit(x[:, None], y).predict([[30]]) == [0]
+
+
 def test_a_line_holds_in_a_long_tail():
     x = np.random.RandomState(0).lognormal(0, 1.5, (500, 1))
     predicted = whichalgo.estimator("linear_regressor").fit(x, 2 * x[:, 0] + 5).predict(x)
@@ -108,6 +131,14 @@ DAYS = pd.date_range("2020-01-01", periods=120)
         ("several series", np.tile(DAYS[:12], 10), True),
         ("year", np.arange(120) // 20 + 2000, True),
         ("time_step", np.arange(120), True),
+        ("created_at", 1.6e9 + np.arange(120) * 86_400, True),
+        ("postedAt", 5e11 + np.arange(120) * 1000, True),
+        ("zeitpunkt", DAYS.as_unit("ns").astype("int64"), True),
+        ("quarter", pd.period_range("1960-01", periods=120, freq="Q").astype(str), True),
+        ("week", pd.period_range("2020-01", periods=120, freq="W").astype(str), True),
+        ("updated_at", 1.6e9 + np.random.RandomState(0).permutation(120), False),
+        ("account_number", 1.6e9 + np.arange(120), False),
+        ("revenue", np.linspace(2e8, 3e9, 120), False),
         ("born", np.random.RandomState(0).permutation(DAYS), False),
         ("month", np.arange(120) % 12, False),
         ("reaction_time", np.arange(120), False),

@@ -165,8 +165,8 @@ impl ColumnBuilder {
         Ok(Cells::Nominal(nominal))
     }
 
-    /// Gives the words their numbers if they are dates, have a unit, or are limits or missing values among many
-    /// numbers.
+    /// Gives the words their numbers if they are dates or durations, have a unit, or are limits or missing values
+    /// among many numbers.
     fn read_notation(&mut self, rows: &Rows) -> Option<Notice> {
         let name = &rows.header[self.column];
         let mark = rows.decimal_mark(self.column);

@@ -1,6 +1,6 @@
 //! Dates as spreadsheets and people write them, in seconds since 1970.
 
-use jiff::civil::{Date, Time};
+use jiff::civil::{Date, ISOWeekDate, Time, Weekday};
 use jiff::tz::Offset;
 use serde::{Deserialize, Serialize};
 use whichalgo_tables::{excerpt, iso_seconds};
@@ -145,7 +145,8 @@ fn seconds(text: &str, order: Order) -> Option<f64> {
         Some(colon) => text.split_at(text[..colon].rfind(' ')?),
         None => (text, "0:00"),
     };
-    let moment = parse_date(date, order)?.to_datetime(parse_time(time.trim())?);
+    let date = parse_date(date, order).or_else(|| parse_period(date))?;
+    let moment = date.to_datetime(parse_time(time.trim())?);
     Some(Offset::UTC.to_timestamp(moment).ok()?.as_duration().as_secs_f64())
 }
 
@@ -182,6 +183,33 @@ fn parse_month(text: &str, first: &str, second: &str) -> Option<Date> {
     Date::new(year.parse().ok().filter(|_| is_year(year))?, month_named(month).or_else(numbered)?, 1).ok()
 }
 
+/// The first day of `1960Q1`, `Q1 1960`, `2021-H2`, `2021M03`, `2021-W05` or `2021-02-01/2021-02-07`.
+fn parse_period(text: &str) -> Option<Date> {
+    const SEPARATORS: [char; 4] = [' ', '-', '/', '_'];
+    if let Some((first, last)) = text.split_once('/')
+        && last.parse::<Date>().is_ok()
+    {
+        return first.parse().ok();
+    }
+    let (year, period) = if text.starts_with(char::is_alphabetic) {
+        text.split_once(SEPARATORS).map(|(period, year)| (year, period))?
+    } else {
+        text.split_at_checked(4)?
+    };
+    let year =
+        parse_year(year).filter(|year_number| year.len() == 4 && (1800..2200).contains(year_number))?;
+    let (letter, number) = period.trim_start_matches(SEPARATORS).split_at_checked(1)?;
+    let number: i8 = number.parse().ok()?;
+    let month = match (letter, number) {
+        ("H", 1..=2) => 6 * number - 5,
+        ("Q" | "q", 1..=4) => 3 * number - 2,
+        ("M" | "m", _) => number,
+        ("W" | "w", _) => return Some(ISOWeekDate::new(year, number, Weekday::Monday).ok()?.date()),
+        _ => return None,
+    };
+    Date::new(year, month, 1).ok()
+}
+
 /// An English name, or its first three letters or more.
 fn month_named(word: &str) -> Option<i8> {
     let word = Some(word).filter(|word| word.len() >= 3)?.to_ascii_lowercase();
@@ -198,7 +226,7 @@ fn parse_year(digits: &str) -> Option<i16> {
     }
 }
 
-fn parse_time(text: &str) -> Option<Time> {
+pub(super) fn parse_time(text: &str) -> Option<Time> {
     const FORMATS: [&str; 6] = ["%H:%M", "%H:%M:%S%.f", "%I:%M %p", "%I:%M:%S %p", "%I:%M%p", "%I:%M:%S%p"];
     FORMATS.iter().find_map(|format| Time::strptime(format, text).ok())
 }

@@ -1,9 +1,10 @@
-//! Numbers that are written as text: amounts, dates, numbers with a unit, and limits such as `<1.0`.
+//! Numbers that are written as text: amounts, dates, durations, numbers with a unit, and limits such as `<1.0`.
 //!
 //! A column's notation is fitted once. It then reads that column in any later table.
 
 mod amounts;
 mod dates;
+mod durations;
 mod figures;
 mod units;
 
@@ -18,6 +19,7 @@ use super::column::{Cells, Column};
 
 pub(super) use amounts::{Amounts, about_limits, limit, number_or_limit};
 pub(super) use dates::{Dates, has_zone};
+pub(super) use durations::Durations;
 
 /// How a column writes its numbers.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -25,6 +27,7 @@ pub(super) enum Notation {
     Amounts(Amounts),
     Units(Units),
     Dates(Dates),
+    Durations(Durations),
 }
 
 impl Notation {
@@ -34,6 +37,7 @@ impl Notation {
             Self::Amounts(amounts) => amounts.read(text),
             Self::Units(units) => units.read(text),
             Self::Dates(dates) => dates.read(text),
+            Self::Durations(durations) => durations.read(text),
         }
     }
 
@@ -43,6 +47,7 @@ impl Notation {
             Self::Amounts(amounts) => amounts.takes_plain_numbers(),
             Self::Units(units) => units.takes_plain_numbers(),
             Self::Dates(_) => false,
+            Self::Durations(durations) => durations.takes_plain_numbers(),
         }
     }
 }
@@ -97,12 +102,13 @@ pub(super) fn convert(texts: &[&str], counts: &[usize], context: &Context<'_>) -
     let figures = Figures::new(texts, counts, context)?;
     let mark = context.mark;
     let other_mark = if mark == DecimalMark::Point { DecimalMark::Comma } else { DecimalMark::Point };
-    let attempts: [&dyn Fn() -> Option<Conversion>; 5] = [
+    let attempts: [&dyn Fn() -> Option<Conversion>; 6] = [
         &|| dates::convert(&figures),
         &|| units::convert(&figures, mark),
         &|| units::convert(&figures, other_mark),
         &|| amounts::convert(&figures, mark),
         &|| amounts::convert(&figures, other_mark).filter(|_| !context.is_mark_settled),
+        &|| durations::convert(&figures),
     ];
     let conversions = attempts.iter().filter_map(|attempt| attempt());
     conversions.min_by_key(|conversion| conversion.strays.len())

@@ -8,13 +8,12 @@ use whichalgo_tables::{Rows, excerpt};
 use super::changed;
 use super::stored::{Storage, StoredColumn};
 use crate::dataset::column::{Cells, Column, Nominal};
-use crate::dataset::notation::{self, Amounts, Conversion, Dates, Notation, Purpose};
+use crate::dataset::notation::{self, Amounts, Conversion, Dates, Durations, Notation, Purpose};
 use crate::dataset::values::Values;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Quantity {
-    /// None for durations, which have no notation as text.
-    notation: Option<Notation>,
+    notation: Notation,
     /// The texts that stood for missing values, sorted.
     strays: Vec<String>,
 }
@@ -25,18 +24,18 @@ impl Quantity {
         if stored.column.nominal().is_some() {
             let Conversion { notation, strays, .. } =
                 notation::convert_text_column(&mut stored.column, rows, Purpose::Attribute)?;
-            return Some(Self { notation: Some(notation), strays });
+            return Some(Self { notation, strays });
         }
         let notation = match stored.storage {
-            Storage::Durations => None,
-            Storage::Dates { is_zoned } => Some(Notation::Dates(Dates::stored(is_zoned))),
-            Storage::Numbers | Storage::Text => Some(Notation::Amounts(Amounts::default())),
+            Storage::Durations => Notation::Durations(Durations::stored()),
+            Storage::Dates { is_zoned } => Notation::Dates(Dates::stored(is_zoned)),
+            Storage::Numbers | Storage::Text => Notation::Amounts(Amounts::default()),
         };
         Some(Self { notation, strays: Vec::new() })
     }
 
     pub fn is_date(&self) -> bool {
-        matches!(self.notation, Some(Notation::Dates(_)))
+        matches!(self.notation, Notation::Dates(_))
     }
 
     /// Each row's number in the fitted unit; dates and durations are in seconds.
@@ -54,9 +53,9 @@ impl Quantity {
 
     fn takes(&self, storage: Storage) -> bool {
         match (&self.notation, storage) {
-            (None, Storage::Durations) => true,
-            (Some(Notation::Dates(dates)), Storage::Dates { is_zoned }) => dates.takes(is_zoned),
-            (Some(notation), Storage::Numbers) => notation.takes_plain_numbers(),
+            (Notation::Durations(durations), Storage::Durations) => durations.takes_stored(),
+            (Notation::Dates(dates), Storage::Dates { is_zoned }) => dates.takes(is_zoned),
+            (notation, Storage::Numbers) => notation.takes_plain_numbers(),
             _ => false,
         }
     }
@@ -81,7 +80,7 @@ impl Quantity {
         let is_missing = MissingWords::default().among_numbers(text.trim())
             || text.parse().is_ok_and(f64::is_infinite)
             || self.strays.binary_search_by(|stray| stray.as_str().cmp(text)).is_ok();
-        if is_missing { Some(f64::NAN) } else { self.notation.as_ref()?.read(text) }
+        if is_missing { Some(f64::NAN) } else { self.notation.read(text) }
     }
 
     /// New words are missing values where the training rows had words, and new slips where they had slips.
@@ -92,12 +91,12 @@ impl Quantity {
 
     fn refusal(&self, column: &Column, holds: impl std::fmt::Display) -> Error {
         let (held, remedy) = match &self.notation {
-            None => ("durations or times of day", "convert it to that type"),
-            Some(Notation::Dates(dates)) if dates.takes(false) => {
+            Notation::Durations(_) => ("durations or times of day", "write them as they were in training"),
+            Notation::Dates(dates) if dates.takes(false) => {
                 ("dates without a time zone", "pass such dates, or text such as 2021-03-25")
             }
-            Some(Notation::Dates(_)) => ("times with a time zone", "pass times that have their zone"),
-            Some(Notation::Amounts(_) | Notation::Units(_)) => {
+            Notation::Dates(_) => ("times with a time zone", "pass times that have their zone"),
+            Notation::Amounts(_) | Notation::Units(_) => {
                 ("numbers in another form or unit", "write them as they were in training")
             }
         };
