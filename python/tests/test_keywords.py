@@ -22,6 +22,7 @@ NEEDS = {
     "dump": {"out": "backup"},
     "merge": {"other": "builtin:weka13"},
     "rename": {"problem": "p1", "to": "p9"},
+    "remove": {"problem": "p1"},
     "retire": {"algorithm": "tree"},
     "record": {"problem": "p1", "algorithm": "tree"},
     "ingest": {"results": CASES / "absent-runs.csv"},

@@ -30,7 +30,7 @@ def test_the_readmes_two_lines_fit_a_regressor_to_prices():
 
 def test_the_default_store_knows_only_what_can_be_built():
     names = [*whichalgo.configurations("classification"), *whichalgo.configurations("regression")]
-    assert sorted(whichalgo.open().algorithms) == sorted(names)
+    assert sorted(whichalgo.open().export("algorithms")["algorithm"]) == sorted(names)
 
 
 def test_the_pick_is_one_that_can_be_built(monkeypatch, messy):

@@ -8,7 +8,7 @@ from conftest import ROOT
 from nbclient import NotebookClient
 
 import whichalgo
-from whichalgo._notebook import Mark, dot_plot
+from whichalgo._plots import Mark, range_plot
 
 
 def test_the_example_notebook_runs_to_its_plot(tmp_path):
@@ -50,7 +50,9 @@ def test_an_evaluation_is_drawn_and_other_tables_are_not(lab):
 
 @pytest.mark.parametrize("values", [[1, 1], [0, 0], [-1.7e308, 1.7e308], [0, 5e-324], [1e15, 1e15 + 1]])
 def test_any_finite_numbers_can_be_drawn(values):
-    svg = ElementTree.fromstring(dot_plot("title", [Mark("name", value) for value in values]))
+    svg = ElementTree.fromstring(
+        range_plot("title", [Mark("name", value, None, None, False) for value in values])
+    )
     assert all(0 < float(dot.get("cx")) < float(svg.get("width")) for dot in svg.iter("circle"))
 
 

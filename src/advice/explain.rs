@@ -145,7 +145,7 @@ fn candidate(names: &[String], prediction: &Prediction, algorithm: usize, estima
         algorithm: names[algorithm].clone(),
         rank: prediction.ranks[algorithm],
         score: known(prediction.scores[algorithm]),
-        probability: prediction.probabilities.as_ref().and_then(|all| known(all[algorithm])),
+        probability: prediction.probability(algorithm),
         recommended: prediction.recommended.as_ref().is_some_and(|recommended| recommended[algorithm]),
         pick: algorithm == prediction.pick,
         expected: known(mean).map(|mean| Expected { mean, low, high }),

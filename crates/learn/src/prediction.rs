@@ -86,6 +86,13 @@ impl Prediction {
         self
     }
 
+    /// Nothing for an algorithm that was ruled out: should it run after all, it may well be the best.
+    pub fn probability(&self, algorithm: usize) -> Option<f64> {
+        let probability = self.probabilities.as_ref()?[algorithm];
+        let is_ruled_out = probability == 0.0 && self.scores[algorithm].is_nan();
+        (!is_ruled_out && !probability.is_nan()).then_some(probability)
+    }
+
     fn exclude(&mut self, algorithm: usize) {
         self.scores[algorithm] = f64::NAN;
         self.ranks[algorithm] = f64::INFINITY;

@@ -78,7 +78,14 @@ pub(super) fn claim_features(columns: &mut TableColumns<'_>, background: &Backgr
             columns.words(*column).is_in(names::PROBLEM_DETAIL)
                 && columns.content(*column) == Content::Numbers
         };
+        // A log of one size is often followed by logs of others.
+        if !features.is_empty() {
+            let is_one_size = |column: &usize| is_size(column) && columns.distinct(&[*column]) == 1;
+            features.extend(candidates(columns, background).into_iter().filter(is_one_size));
+        }
         features.extend(problem.iter().copied().filter(is_size));
+        features.sort_unstable();
+        features.dedup();
     }
     for column in features {
         columns.assign(Feature, column, "it has one value for each problem");
