@@ -77,7 +77,7 @@ pub use whichalgo_core::error::{Error, ErrorKind, Result};
 pub use whichalgo_core::facts::{Direction, Problem, Run};
 pub use whichalgo_core::feature::FeatureValue;
 pub use whichalgo_core::message::{Field, Notice, NoticeKind, Remedy};
-pub use whichalgo_core::objective::{FailureScore, LabelTest, Objective};
+pub use whichalgo_core::objective::{FailureScore, LabelTest, Objective, TimeObjective};
 pub use whichalgo_core::vocabulary::Unit;
 #[cfg(feature = "datasets")]
 pub use whichalgo_features::dataset::{Dataset, DatasetOptions, SparseMatrix, TableSchema, Task};

@@ -67,19 +67,23 @@ pub fn task(keywords: &mut Keywords<'_>) -> PyResult<Option<String>> {
     Ok(given.task().map_err(exception)?.map(String::from))
 }
 
+/// Where no problem is stored or asked about, a task can only say how to read a target.
+fn require_task_of_datasets(keywords: &Keywords<'_>) -> PyResult<()> {
+    keywords.peek::<String>("task")?.map_or(Ok(()), |task| parse::<Task>(&task).map(drop))
+}
+
 /// The problems and datasets of a call. The keywords about datasets are taken only where there are any.
 pub fn dataset_inputs(call: &mut Call<'_>) -> PyResult<Inputs> {
     let read = call.apply(ReadOptions::new())?;
     let datasets = GivenDataset::take_all(&mut call.keywords)?;
     let folder = call.keywords.input_path("datasets")?;
-    let mut inputs =
-        call.apply(Inputs::new())?.with_each(call.keywords.sources("problems")?, Inputs::problems);
     let task = task(&mut call.keywords)?;
+    let mut inputs = call
+        .apply(Inputs::new())?
+        .with(task.as_deref(), Inputs::task)
+        .with_each(call.keywords.sources("problems")?, Inputs::problems);
     if datasets.is_empty() && folder.is_none() {
-        // The task is also that of the problems in tables.
-        let options =
-            DatasetOptions::new().with(task.as_deref().map(parse).transpose()?, DatasetOptions::task);
-        return Ok(inputs.read_options(read).dataset_options(options));
+        return Ok(inputs.read_options(read));
     }
     let settings = DatasetSettings::take(call, read, task.as_deref())?;
     let features = FeatureOptions::new().seed(call.seed).control(call.control());
@@ -106,6 +110,7 @@ pub fn features(store: Option<&Store>, keywords: Bound<'_, PyDict>) -> PyResult<
         Some(store) => Call::on(store, keywords)?,
         None => Call::new(keywords)?,
     };
+    require_task_of_datasets(&call.keywords)?;
     let inputs = dataset_inputs(&mut call)?;
     let explain = call.keywords.flag("explain")?;
     call.answer(|| {
@@ -116,6 +121,7 @@ pub fn features(store: Option<&Store>, keywords: Bound<'_, PyDict>) -> PyResult<
 #[pyfunction]
 pub fn datasetoids(store: &Store, keywords: Bound<'_, PyDict>) -> PyResult<Answer> {
     let mut call = Call::on(store, keywords)?;
+    require_task_of_datasets(&call.keywords)?;
     let inputs = dataset_inputs(&mut call)?;
     let Some(folder) = call.output("write")? else {
         return call.answer(|| inputs.datasetoids().map(Answer::from));
@@ -130,6 +136,7 @@ pub fn load(keywords: Bound<'_, PyDict>) -> PyResult<Answer> {
     let mut call = Call::new(keywords)?;
     let path: std::path::PathBuf = call.keywords.required("path")?;
     let read = call.apply(ReadOptions::new())?;
+    require_task_of_datasets(&call.keywords)?;
     let task = task(&mut call.keywords)?;
     let settings = DatasetSettings::take(&mut call, read, task.as_deref())?;
     call.run(|| Ok(GivenDataset::Table(path.into()).read(&settings)?.to_table().into()))

@@ -55,9 +55,9 @@ def test_categories_survive_exports_dumps_and_merges(kernels, tmp_path):
 
     # This store numbers the categories in another order.
     merged = whichalgo.open(":memory:")
-    merged.ingest(results=log([20]).iloc[::-1])
+    merged.ingest(results=log([20, 21]).iloc[::-1])
     merged.merge(tmp_path / "kernels.whichalgo")
-    assert_holds(merged, log([20, *range(1, 13)]))
+    assert_holds(merged, log([20, 21, *range(1, 13)]))
 
 
 def test_undo_uncovers_a_replaced_category_and_frees_the_type():

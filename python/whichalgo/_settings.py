@@ -31,7 +31,9 @@ class OfOptionsForCompile(TypedDict, total=False):
 
 class OfScope(TypedDict, total=False):
     task: Annotated[
-        str, "Only the problems of this task, such as regression. A dataset's target is then read that way."
+        str,
+        "Only the problems of this task, under any name. classification and regression also say how"
+        " to read a target.",
     ]
     algorithms: Annotated[Names, "Only these algorithms. Labels and ranks are derived again among them."]
     where: Annotated[
@@ -47,6 +49,11 @@ class OfObjective(TypedDict, total=False):
     minimize: Annotated[bool | Names, "Lower is better; given a name, for that metric."]
     time_weight: Annotated[
         float, "The share of the score that is worth a tenfold speed-up, such as 0.1. At first it is 0."
+    ]
+    time_objective: Annotated[
+        Literal["slowdown", "total"] | str,
+        "What to keep low where the metric is a time. At first it is slowdown, or total if a run "
+        "has a cutoff.",
     ]
     failure_score: Annotated[float | str, "What a failed run counts as: a number, par10 or worst."]
     test: Annotated[
@@ -152,20 +159,7 @@ class Features(OfInputsForFeatures, OfDatasetOptions, OfReadOptions, total=False
 
 class OfOptionsForFit(TypedDict, total=False):
     method: Annotated[
-        Literal[
-            "auto",
-            "baseline",
-            "mlknn",
-            "knn",
-            "single-label",
-            "br",
-            "lp",
-            "cluster",
-            "art",
-            "pairwise",
-            "next",
-            "schedule",
-        ]
+        Literal["auto", "baseline", "mlknn", "knn", "single-label", "br", "lp", "cluster", "art", "pairwise"]
         | str,
         "The method. The default is auto.",
     ]
@@ -191,6 +185,10 @@ class Fit(OfOptionsForFit, OfScope, OfObjective, total=False):
 
 
 class OfInputs(TypedDict, total=False):
+    task: Annotated[
+        str,
+        "The task of the problems that name none, under any name, such as sort. Queries ask about one task.",
+    ]
     column: Annotated[
         Mapping[str, str] | Names,
         "Says what a column holds, such as algorithm=solver. Several columns may together name the "
@@ -238,6 +236,14 @@ class OfWriteOptions(TypedDict, total=False):
     dry_run: Annotated[bool, "Say what would change, and store nothing."]
 
 
+class OfDatasetOptions(TypedDict, total=False):
+    target: Annotated[str, "The target column. By default it is the last."]
+    no_target: Annotated[bool, "The table has no target: every column is an attribute."]
+    classification: Annotated[bool, "The same as the task classification."]
+    regression: Annotated[bool, "The same as the task regression."]
+    drop: Annotated[Names, "Leaves these columns out, besides any named before."]
+
+
 class Ingest(OfInputs, OfWriteOptions, OfObjective, OfDatasetOptions, OfReadOptions, total=False):
     pass
 
@@ -273,20 +279,7 @@ class Merge(OfWriteOptionsForMerge, total=False):
 class OfNeighborOptions(TypedDict, total=False):
     k: Annotated[float | str, "How many: a number, or a share such as 10%. The default is 5."]
     method: Annotated[
-        Literal[
-            "auto",
-            "baseline",
-            "mlknn",
-            "knn",
-            "single-label",
-            "br",
-            "lp",
-            "cluster",
-            "art",
-            "pairwise",
-            "next",
-            "schedule",
-        ]
+        Literal["auto", "baseline", "mlknn", "knn", "single-label", "br", "lp", "cluster", "art", "pairwise"]
         | str,
         "List the neighbours that this method votes with: its usual k, and only problems with results.",
     ]
@@ -300,20 +293,12 @@ class OfOptionsForNeighbors(TypedDict, total=False):
     ]
 
 
-class OfDatasetOptionsForNeighbors(TypedDict, total=False):
-    target: Annotated[str, "The target column. By default it is the last."]
-    no_target: Annotated[bool, "The table has no target: every column is an attribute."]
-    classification: Annotated[bool, "The same as the task classification."]
-    regression: Annotated[bool, "The same as the task regression."]
-    drop: Annotated[Names, "Leaves these columns out, besides any named before."]
-
-
 class Neighbors(
     OfNeighborOptions,
     OfOptionsForNeighbors,
     OfScope,
     OfObjective,
-    OfDatasetOptionsForNeighbors,
+    OfDatasetOptions,
     OfReadOptions,
     total=False,
 ):
@@ -330,9 +315,7 @@ class OfOptionsForNext(TypedDict, total=False):
     show_parameters: Annotated[bool, "Add each algorithm's family and parameters to the table, as columns."]
 
 
-class Next(
-    OfTrials, OfOptionsForNext, OfScope, OfObjective, OfDatasetOptionsForNeighbors, OfReadOptions, total=False
-):
+class Next(OfTrials, OfOptionsForNext, OfScope, OfObjective, OfDatasetOptions, OfReadOptions, total=False):
     pass
 
 
@@ -346,20 +329,7 @@ class Portfolio(OfPortfolioOptions, OfScope, OfObjective, total=False):
 
 class OfOptionsForRecommend(TypedDict, total=False):
     method: Annotated[
-        Literal[
-            "auto",
-            "baseline",
-            "mlknn",
-            "knn",
-            "single-label",
-            "br",
-            "lp",
-            "cluster",
-            "art",
-            "pairwise",
-            "next",
-            "schedule",
-        ]
+        Literal["auto", "baseline", "mlknn", "knn", "single-label", "br", "lp", "cluster", "art", "pairwise"]
         | str,
         "The method. The default is auto.",
     ]
@@ -382,9 +352,7 @@ class OfOptionsForRecommend(TypedDict, total=False):
     show_parameters: Annotated[bool, "Add each algorithm's family and parameters to the table, as columns."]
 
 
-class Recommend(
-    OfOptionsForRecommend, OfScope, OfObjective, OfDatasetOptionsForNeighbors, OfReadOptions, total=False
-):
+class Recommend(OfOptionsForRecommend, OfScope, OfObjective, OfDatasetOptions, OfReadOptions, total=False):
     pass
 
 
@@ -430,7 +398,7 @@ class Remove(OfRemoval, OfWriteOptionsForRemove, total=False):
     pass
 
 
-class Report(OfOptionsForFit, OfScope, OfObjective, OfDatasetOptionsForNeighbors, OfReadOptions, total=False):
+class Report(OfOptionsForFit, OfScope, OfObjective, OfDatasetOptions, OfReadOptions, total=False):
     pass
 
 
@@ -483,20 +451,7 @@ class OfSelectorOptions(TypedDict, total=False):
 
 class OfOptionsForSelector(TypedDict, total=False):
     method: Annotated[
-        Literal[
-            "auto",
-            "baseline",
-            "mlknn",
-            "knn",
-            "single-label",
-            "br",
-            "lp",
-            "cluster",
-            "art",
-            "pairwise",
-            "next",
-            "schedule",
-        ]
+        Literal["auto", "baseline", "mlknn", "knn", "single-label", "br", "lp", "cluster", "art", "pairwise"]
         | str,
         "The method. The default is auto.",
     ]

@@ -40,7 +40,9 @@ impl Queries {
 
 /// Extracts only the families that the store can compare.
 pub(crate) fn queries_for(snapshot: &Snapshot, dataset: &Dataset, options: &Options) -> Result<Queries> {
-    let asked = scope_with_task(options, dataset.task().map(Task::name))?;
+    // A task of another name says nothing about the target, and so cannot contradict it.
+    let named_task = options.scope.task.as_deref().filter(|task| task.parse::<Task>().is_err());
+    let asked = scope_with_task(options, named_task.or(dataset.task().map(Task::name)))?;
     let stored = &snapshot.resolve(&asked, None)?.features.names;
     let is_stored = |family: &Family| stored.iter().any(|name| name.split('.').next() == Some(family.name()));
     let families: Vec<Family> = Family::ALL.iter().copied().filter(is_stored).collect();
@@ -49,6 +51,7 @@ pub(crate) fn queries_for(snapshot: &Snapshot, dataset: &Dataset, options: &Opti
         .seed(options.seed)
         .control(options.control.clone());
     let mut queries = Queries::from_features(&[dataset.features(&extraction)?])?;
+    queries.task = named_task.map(Into::into).or(queries.task);
     queries.constant_scores = constant_scores(dataset);
     Ok(queries)
 }

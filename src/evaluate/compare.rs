@@ -1,6 +1,5 @@
 //! Tests the differences between methods.
 
-use super::Strategy;
 use whichalgo_core::error::{Result, bail};
 use whichalgo_core::message::{Notice, message, notice, setting};
 use whichalgo_core::stats::friedman::holm;
@@ -8,7 +7,7 @@ use whichalgo_core::stats::wilcoxon::{Alternative, signed_rank};
 use whichalgo_learn::Method;
 use whichalgo_tables::table::{Columns, Table};
 
-use super::{Evaluation, Measure, Measured, Score};
+use super::{Evaluation, Measure, Measured, Score, Strategy};
 
 const USUAL_MEASURES: [Measure; 5] =
     [Measure::HammingLoss, Measure::FMeasure, Measure::Spearman, Measure::Kendall, Measure::Regret];
@@ -83,6 +82,9 @@ impl Evaluation {
             if !measures.contains(&measure) {
                 measures.push(measure);
             }
+        }
+        if asked.is_empty() && self.measure_of_picks() == Measure::Slowdown {
+            measures.push(Measure::Slowdown);
         }
         if asked.is_empty() && self.scores.iter().any(|score| score.method == Strategy::Next) {
             measures.extend(MEASURES_OF_TRIALS);

@@ -1,6 +1,5 @@
 //! Trains and scores every model on every split.
 
-use super::strategy::{Contestant, Strategy};
 use std::sync::Arc;
 
 use rayon::prelude::*;
@@ -17,6 +16,7 @@ use super::score::{HeldOutAnswer, Score};
 use super::split_models::{ScoredAnswer, SplitContext, SplitModels, is_retrained};
 use super::splits::{Protocol, Split};
 use super::stopped::CompletedOutcomes;
+use super::strategy::{Contestant, Strategy};
 use super::sums::{HeldOutProblem, MeasureSums};
 use super::training_totals::{TrainingTotals, splits_per_block};
 use super::{Experiment, charges};
@@ -32,6 +32,8 @@ pub(super) struct CrossValidation<'a> {
     pub problems: &'a ProblemSet,
     pub experiment: &'a Experiment,
     pub protocol: Protocol,
+    /// Whether the metric is a time.
+    pub is_time: bool,
     /// In the order of their numbers.
     pub splits: &'a [Split],
     /// The baseline comes first.
@@ -170,6 +172,7 @@ impl<'a> CrossValidation<'a> {
             values: values.row(row),
             failures: failures.row(row),
             cost_sign: self.problems.training.cost_sign(),
+            shortest_time: self.is_time.then_some(self.problems.training.shortest_time),
             single_best,
             feature_charge: is_charged.then(charge).flatten(),
         }

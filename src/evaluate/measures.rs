@@ -51,6 +51,14 @@ choice! {
         RegretAt5 = "regret_at_5",
         /// The regret of the best of ten trials.
         RegretAt10 = "regret_at_10",
+        /// The geometric mean of the pick's time over the problem's best.
+        Slowdown = "slowdown",
+        /// The slowdown that 99% of the problems stay within.
+        SlowdownP99 = "slowdown_p99",
+        /// The largest slowdown on any problem.
+        WorstSlowdown = "worst_slowdown",
+        /// The sum of the picks' times.
+        TotalTime = "total_time",
     }
 }
 
@@ -63,7 +71,7 @@ impl Measure {
         match self {
             Self::HammingLoss | Self::CalibrationError | Self::FailedPicks => -1.0,
             Self::KnownPicks | Self::Value | Self::SingleBest | Self::VirtualBest => 0.0,
-            _ if self.is_regret() => -1.0,
+            _ if self.is_regret() || self.is_of_times() => -1.0,
             _ => 1.0,
         }
     }
@@ -83,18 +91,32 @@ impl Measure {
         self == Self::Regret || self.trials().is_some()
     }
 
+    /// Whether it needs a metric that is a time. Such a measure takes the pick among the algorithms that ran.
+    pub(super) fn is_of_times(self) -> bool {
+        matches!(self, Self::Slowdown | Self::TotalTime) || self.slowdown_quantile().is_some()
+    }
+
+    pub(super) fn slowdown_quantile(self) -> Option<f64> {
+        match self {
+            Self::SlowdownP99 => Some(0.99),
+            Self::WorstSlowdown => Some(1.0),
+            _ => None,
+        }
+    }
+
     /// Whether it needs the outcome of the pick, which may never have been run.
     pub(super) fn rests_on_picks(self) -> bool {
-        self.is_regret() || matches!(self, Self::GapClosed | Self::Value)
+        self.is_regret() || self.is_of_times() || matches!(self, Self::GapClosed | Self::Value)
     }
 
     pub(super) fn is_in_metric_units(self) -> bool {
-        self.is_regret() || matches!(self, Self::Value | Self::SingleBest | Self::VirtualBest)
+        self.is_regret()
+            || matches!(self, Self::Value | Self::SingleBest | Self::VirtualBest | Self::TotalTime)
     }
 
     /// Whether it is a mean over problems, and not a figure of all of them together.
     pub(super) fn is_per_problem(self) -> bool {
-        !matches!(self, Self::GapClosed | Self::CalibrationError)
+        !matches!(self, Self::GapClosed | Self::CalibrationError) && self.slowdown_quantile().is_none()
     }
 
     /// The values that it can take.
@@ -102,6 +124,8 @@ impl Measure {
         match self {
             Self::Spearman | Self::Kendall => -1.0..=1.0,
             Self::GapClosed => f64::MIN..=1.0,
+            Self::TotalTime => 0.0..=f64::MAX,
+            _ if self.is_of_times() => 1.0..=f64::MAX,
             _ if self.is_regret() => 0.0..=f64::MAX,
             _ if self.is_in_metric_units() => f64::MIN..=f64::MAX,
             _ => 0.0..=1.0,

@@ -60,7 +60,7 @@ impl Evaluation {
         groups: ScoredGroups,
         notices: Vec<Notice>,
     ) -> Self {
-        let judgements = judge(&scores);
+        let judgements = judge(&scores, problem_set.training.by_slowdown);
         let mut evaluation =
             Self { protocol, scores, notices, problem_set, scope, groups, judgements, shows_cores: false };
         evaluation.notices.extend(evaluation.verdict_notices());

@@ -1,6 +1,5 @@
 //! An evaluation, step by step: read the problems, split them, cross-validate, and judge.
 
-use super::strategy::{Contestant, Strategy};
 use whichalgo_core::control::Control;
 use whichalgo_core::error::{Result, bail, counted};
 use whichalgo_core::message::{Field, Notice, command, message, notice, setting};
@@ -12,6 +11,7 @@ use super::results::ScoredGroups;
 use super::schedules::ScheduleData;
 use super::splits::{FOLDS, MOST_SPLITS, Split};
 use super::stopped::CompletedOutcomes;
+use super::strategy::{Contestant, Strategy};
 use super::{Evaluation, Experiment, Protocol, charges};
 use crate::options::Options;
 use crate::schedule::{ScheduleOptions, Timings};
@@ -96,6 +96,7 @@ fn evaluate_in_pool(snapshot: &Snapshot, experiment: &Experiment, options: &Opti
         problems: &problems,
         experiment,
         protocol,
+        is_time: scope.goal.is_time(),
         splits: &splits,
         specs: &specs,
         schedule_data,

@@ -3,9 +3,10 @@
 use std::sync::Arc;
 
 use whichalgo_core::stats::jackknife::{Estimate, Ratio, effective_groups};
+use whichalgo_core::stats::summary::{quantile, sorted_known};
 
 use super::Measure;
-use super::sums::MeasureSums;
+use super::sums::{MeasureSums, in_own_units};
 
 /// A sum of differences this far below the sum of their sizes is rounding alone.
 const ROUNDING: f64 = 1e-12;
@@ -40,6 +41,24 @@ impl Sample {
         let mut total = MeasureSums::default();
         by_problem.iter().for_each(|sums| total.add(sums));
         Self { by_problem, groups, total }
+    }
+
+    /// The figure on all problems, in the measure's own units.
+    pub fn value(&self, measure: Measure) -> f64 {
+        if let Some(share) = measure.slowdown_quantile() {
+            let logarithms = sorted_known(self.ratios(Measure::Slowdown).map(Ratio::value));
+            return quantile(&Vec::from_iter(logarithms.into_iter().map(libm::exp)), share);
+        }
+        if measure == Measure::TotalTime {
+            // A problem counts once, however often it was held out.
+            let times = self.ratios(measure).map(Ratio::value).filter(|time| !time.is_nan());
+            return in_own_units(measure, times.reduce(|sum, time| sum + time).unwrap_or(f64::NAN));
+        }
+        self.total.value(measure)
+    }
+
+    pub fn problems_knowing(&self, measure: Measure) -> usize {
+        self.ratios(measure).filter(|ratio| ratio.weight > 0.0).count()
     }
 
     fn group_count(&self) -> usize {

@@ -1,6 +1,5 @@
 //! One method's measures, with their intervals.
 
-use super::Strategy;
 use std::sync::Arc;
 
 use whichalgo_core::stats::jackknife::{Estimate, Ratio};
@@ -9,9 +8,9 @@ use whichalgo_core::stats::wilcoxon::{Alternative, signed_rank};
 use whichalgo_learn::rules::MetaRules;
 use whichalgo_learn::{Method, Prediction};
 
-use super::Measure;
 use super::sample::{Sample, Unit};
 use super::sums::{MeasureSums, in_own_units};
+use super::{Measure, Strategy};
 use crate::schedule::ScheduleStep;
 
 /// Where fewer picks than this have a known outcome, regret says more about what was run than about the method.
@@ -40,6 +39,15 @@ impl Measured {
             high: in_own_units(measure, estimate.value + margin),
             spread: None,
         })
+    }
+
+    /// A figure of just these problems, which estimates nothing.
+    fn alone(value: f64) -> Option<Self> {
+        (!value.is_nan()).then_some(Self { value, low: f64::NAN, high: f64::NAN, spread: None })
+    }
+
+    fn map(self, change: impl Fn(f64) -> f64) -> Self {
+        Self { value: change(self.value), low: change(self.low), high: change(self.high), ..self }
     }
 
     /// Whether there were enough independent groups for an interval.
@@ -103,6 +111,9 @@ impl Score {
         if self.withholds(measure) {
             return None;
         }
+        if measure == Measure::TotalTime || measure.slowdown_quantile().is_some() {
+            return Measured::alone(self.value(measure));
+        }
         let mut figure = Measured::new(self.sample.estimate(measure), measure)?;
         if measure == Measure::GapClosed && self.method != Method::Baseline {
             let in_hindsight = self.sample.gap_closed_against(&self.hindsight_baseline);
@@ -121,14 +132,26 @@ impl Score {
     /// This score minus another of the same evaluation, on the problems where both are known, with the interval
     /// of that paired difference.
     pub fn minus(&self, other: &Self, measure: Measure) -> Option<Measured> {
-        let difference = Measured::new(self.estimate_minus(other, measure)?, measure)?;
+        if measure.slowdown_quantile().is_some() {
+            return Measured::alone(self.value(measure) - other.value(measure));
+        }
+        let in_own_units = |estimate| {
+            let figure = Measured::new(estimate, measure)?;
+            Some(match measure {
+                // Logarithms were subtracted, which gave a ratio.
+                Measure::Slowdown => figure.map(|ratio| (ratio - 1.0) * other.value(measure)),
+                Measure::TotalTime => figure.map(|mean| mean * self.sample.problems_knowing(measure) as f64),
+                _ => figure,
+            })
+        };
+        let difference = in_own_units(self.estimate_minus(other, measure)?)?;
         let in_hindsight = match (self.method == Method::Baseline, other.method == Method::Baseline) {
             (true, true) => return Some(difference),
             (true, _) => self.hindsight_baseline.minus(&other.sample, measure),
             (_, true) => self.sample.minus(&self.hindsight_baseline, measure),
             _ => return Some(difference),
         };
-        Some(difference.covering(Measured::new(in_hindsight, measure)))
+        Some(difference.covering(in_own_units(in_hindsight)))
     }
 
     pub(super) fn estimate_minus(&self, other: &Self, measure: Measure) -> Option<Estimate> {
@@ -139,7 +162,7 @@ impl Score {
 
     /// NaN where [`get`](Self::get) gives nothing.
     pub(crate) fn value(&self, measure: Measure) -> f64 {
-        if self.withholds(measure) { f64::NAN } else { self.sample.total.value(measure) }
+        if self.withholds(measure) { f64::NAN } else { self.sample.value(measure) }
     }
 
     pub(super) fn withholds(&self, measure: Measure) -> bool {

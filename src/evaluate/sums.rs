@@ -5,7 +5,7 @@ use whichalgo_core::stats::jackknife::Ratio;
 use whichalgo_core::stats::ranks::position_of_lowest;
 use whichalgo_core::stats::summary::{HEADROOM, without_headroom};
 use whichalgo_learn::sparse::SparseRow;
-use whichalgo_learn::{Outcomes, Prediction};
+use whichalgo_learn::{Eligible, Outcomes, Prediction};
 
 use super::Measure;
 
@@ -14,7 +14,7 @@ const CALIBRATION_BINS: usize = 10;
 /// Every measure, summed over some answers.
 #[derive(Clone, Debug, Default)]
 pub(super) struct MeasureSums {
-    /// Those in the metric's units are held with [`HEADROOM`].
+    /// Those in the metric's units are held with [`HEADROOM`], and the slowdown as its logarithm.
     ratios: [Ratio; Measure::ALL.len()],
     /// In each bin, the probabilities given less the labels seen.
     excess_probability: [f64; CALIBRATION_BINS],
@@ -32,6 +32,8 @@ pub(super) struct HeldOutProblem<'a> {
     /// The pick of the training part's baseline.
     pub single_best: usize,
     pub feature_charge: Option<FeatureCharge>,
+    /// Set where the values are times: what a time of 0 counts as in a slowdown.
+    pub shortest_time: Option<f64>,
 }
 
 /// The time that a problem's features took, which every run chosen with them pays.
@@ -65,6 +67,16 @@ impl HeldOutProblem<'_> {
         }
     }
 
+    /// What a selector would pick if it were offered the algorithms that ran.
+    fn pick_among_runs(&self, prediction: &Prediction) -> Option<usize> {
+        let has_run = |algorithm: usize| !self.values[algorithm].is_nan();
+        if has_run(prediction.pick) {
+            return Some(prediction.pick);
+        }
+        let offered = Eligible::from_flags((0..prediction.ranks.len()).map(has_run))?;
+        Some(prediction.clone().limited_to(&offered).pick)
+    }
+
     /// A value as a cost, with headroom for sums and differences.
     fn cost(&self, value: f64) -> f64 {
         self.cost_sign * value * HEADROOM
@@ -82,7 +94,11 @@ impl HeldOutProblem<'_> {
 
 /// Turns a figure computed from [`MeasureSums::ratio`] into the measure's own units.
 pub(super) fn in_own_units(measure: Measure, figure: f64) -> f64 {
-    if measure.is_in_metric_units() { without_headroom(figure) } else { figure }
+    match measure {
+        Measure::Slowdown => libm::exp(figure),
+        _ if measure.is_in_metric_units() => without_headroom(figure),
+        _ => figure,
+    }
 }
 
 impl MeasureSums {
@@ -130,6 +146,9 @@ impl MeasureSums {
 
     pub fn of_prediction(prediction: &Prediction, problem: &HeldOutProblem<'_>) -> Self {
         let mut sums = Self::of_trials(prediction.pick, &prediction.order(), problem);
+        if let Some(pick) = problem.shortest_time.and_then(|_| problem.pick_among_runs(prediction)) {
+            sums.score_time(problem.run(pick).value, problem);
+        }
         let true_ranks = problem.outcomes.ranks;
         let predicted_ranks: Vec<f64> =
             true_ranks.entries().map(|(algorithm, _)| prediction.ranks[algorithm]).collect();
@@ -177,6 +196,7 @@ impl MeasureSums {
         let single_best = problem.values[problem.single_best];
         let regret = problem.cost(achieved.value) - lowest_cost;
         let single_best_regret = problem.cost(single_best) - lowest_cost;
+        sums.score_time(achieved.value, problem);
         sums.set(Measure::Regret, regret);
         sums.set(Measure::Value, achieved.value * HEADROOM);
         sums.set(Measure::SingleBest, single_best * HEADROOM);
@@ -185,6 +205,14 @@ impl MeasureSums {
             sums.ratios[Measure::GapClosed as usize] = Ratio { sum: regret, weight: single_best_regret };
         }
         sums
+    }
+
+    fn score_time(&mut self, time: f64, problem: &HeldOutProblem<'_>) {
+        let Some(shortest) = problem.shortest_time.filter(|_| problem.offers_a_choice()) else { return };
+        let best = problem.values.cells().iter().copied().fold(f64::NAN, f64::min);
+        let logarithm = |time: f64| libm::log(time.clamp(shortest, f64::MAX));
+        self.set(Measure::Slowdown, logarithm(time) - logarithm(best));
+        self.set(Measure::TotalTime, time * HEADROOM);
     }
 
     fn score_probabilities(&mut self, probabilities: &[f64], labels: SparseRow<'_, Option<bool>>) {

@@ -1,11 +1,10 @@
 //! An evaluation as tables.
 
-use super::Strategy;
 use whichalgo_learn::Prediction;
 use whichalgo_tables::table::{Columns, Table};
 
 use super::score::{Answer, HeldOutAnswer};
-use super::{Evaluation, Measure, Measured, Protocol, Score};
+use super::{Evaluation, Measure, Measured, Protocol, Score, Strategy};
 use crate::schedule::{ProblemPlan, plan_columns};
 
 /// One measure, for each score.
@@ -47,6 +46,7 @@ impl Evaluation {
             Measure::Value | Measure::SingleBest | Measure::VirtualBest | Measure::Solved => {
                 self.protocol == Protocol::Folds || self.score_of_schedules().is_some()
             }
+            _ if measure.is_of_times() => self.scope.goal.is_time(),
             _ => plans_trials || measure.trials().is_none(),
         };
         Measure::ALL.iter().copied().filter(applies).collect()

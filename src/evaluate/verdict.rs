@@ -1,13 +1,12 @@
 //! Whether a method beats the baseline. Every such claim, in notices and on pages, is decided here.
 
-use super::Strategy;
 use whichalgo_core::choice::choice;
 use whichalgo_core::error::counted;
 use whichalgo_core::message::{Field, Notice, notice};
 use whichalgo_core::stats::friedman::holm;
 use whichalgo_core::stats::jackknife::{FEWEST_GROUPS, are_enough};
 
-use super::{Evaluation, Measure, Score};
+use super::{Evaluation, Measure, Score, Strategy};
 
 /// The chance of any false claim among those that are decided together.
 const LEVEL: f64 = 0.05;
@@ -74,19 +73,20 @@ pub(super) struct Judgement {
 }
 
 /// One measure for each kind of advice that the method gives.
-fn deciding_measures(method: Strategy) -> &'static [Measure] {
+fn deciding_measures(method: Strategy, by_slowdown: bool) -> &'static [Measure] {
     match method {
         Strategy::Next => &[Measure::RegretAt3, Measure::RegretAt5, Measure::RegretAt10],
+        _ if by_slowdown => &[Measure::HammingLoss, Measure::Spearman, Measure::Regret, Measure::Slowdown],
         _ => &[Measure::HammingLoss, Measure::Spearman, Measure::Regret],
     }
 }
 
 /// Judges every score against the first, which is the baseline's.
-pub(super) fn judge(scores: &[Score]) -> Vec<Judgement> {
+pub(super) fn judge(scores: &[Score], by_slowdown: bool) -> Vec<Judgement> {
     let mut claims = Vec::new();
     let mut leads = Vec::new();
     for (position, score) in scores.iter().enumerate().skip(1) {
-        for &measure in deciding_measures(score.method) {
+        for &measure in deciding_measures(score.method, by_slowdown) {
             if let Some(lead) = Lead::new(score, &scores[0], measure) {
                 claims.push((position, measure));
                 leads.push(lead);
@@ -102,7 +102,9 @@ impl Evaluation {
     /// and for a method most of whose picks have no known outcome.
     ///
     /// Sets are judged by `hamming_loss`, rankings by `spearman`, picks and schedules by `regret`, and series
-    /// of trials by `regret_at_3`, `_5` and `_10`. Where no method is better than the baseline, the chance
+    /// of trials by `regret_at_3`, `_5` and `_10`. Picks that were learned from slowdowns are judged by `slowdown` too.
+    ///
+    /// Where no method is better than the baseline, the chance
     /// that any is called better is at most about 5%.
     pub fn verdict(&self, score: &Score, measure: Measure) -> Option<Verdict> {
         let position = self.scores.iter().position(|own| {
@@ -110,6 +112,11 @@ impl Evaluation {
         })?;
         let mut judgements = self.judgements.iter();
         judgements.find(|own| own.score == position && own.measure == measure).map(|own| own.verdict)
+    }
+
+    /// The measure of what the picks were trained to keep low.
+    pub(crate) fn measure_of_picks(&self) -> Measure {
+        if self.problem_set.training.by_slowdown { Measure::Slowdown } else { Measure::Regret }
     }
 
     /// Why there is no verdict on anything, if so.

@@ -22,15 +22,15 @@ pub fn offered(command: &str) -> Vec<Setting> {
     let options = |names: &[&[&str]]| reading::<Options>(&names.concat());
     let files = settings_of::<ReadOptions>;
     let datasets = settings_of::<DatasetOptions>;
-    // A query's `task` is that of its scope.
-    let query = || {
+    // The `task` of a query is that of its scope, and that of an ingest belongs to all its inputs.
+    let sources = || {
         [only::<DatasetOptions>(&["target", "no_target", "classification", "regression", "drop"]), files()]
             .concat()
     };
     let parts = match command {
-        "recommend" | "rank" => vec![options(&[METHOD, &["allow_stale", "show_parameters"]]), query()],
-        "neighbors" => vec![reading::<NeighborOptions>(FEATURES), query()],
-        "next" => vec![settings_of::<Trials>(), options(&[&["families", "show_parameters"]]), query()],
+        "recommend" | "rank" => vec![options(&[METHOD, &["allow_stale", "show_parameters"]]), sources()],
+        "neighbors" => vec![reading::<NeighborOptions>(FEATURES), sources()],
+        "next" => vec![settings_of::<Trials>(), options(&[&["families", "show_parameters"]]), sources()],
         "selector" => vec![settings_of::<SelectorOptions>(), options(&[METHOD, &["allow_stale"]])],
         "compile" => vec![reading::<CompileOptions>(&["families"])],
         "schedule" => vec![settings_of::<ScheduleOptions>(), options(&[&["families"]]), files()],
@@ -38,7 +38,7 @@ pub fn offered(command: &str) -> Vec<Setting> {
         "portfolio" => vec![reading::<PortfolioOptions>(&[])],
         "evaluate" | "compare" => vec![settings_of::<Experiment>(), options(&[FEATURES, &["trees"]])],
         "rules" => vec![reading::<RuleOptions>(&["families"])],
-        "report" => vec![options(&[METHOD]), query()],
+        "report" => vec![options(&[METHOD]), sources()],
         "study" => vec![reading::<StudyOptions>(FEATURES)],
         "fit" => vec![options(&[METHOD])],
         "export" => vec![options(&[&["families"]])],
@@ -46,8 +46,7 @@ pub fn offered(command: &str) -> Vec<Setting> {
             settings_of::<Inputs>(),
             settings_of::<WriteOptions>(),
             settings_of::<Objective>(),
-            datasets(),
-            files(),
+            sources(),
         ],
         "features" | "datasetoids" => vec![only::<Inputs>(&["skip_bad_files"]), datasets(), files()],
         "load" => vec![only::<DatasetOptions>(&["task", "drop"]), files()],
@@ -187,14 +186,16 @@ impl Given {
         Ok(task)
     }
 
-    /// How datasets are read.
+    /// How datasets are read. A task may have any name, of which only two say how to read a target.
     pub fn dataset_options(&self) -> Result<DatasetOptions> {
-        let task = self.task()?;
+        let task = self.task()?.filter(|task| task.parse::<Task>().is_ok());
         if self.is_on("no_target") && (task.is_some() || self.word("target").is_some()) {
             let message = message![setting("no_target"), " contradicts a target or a task; give one of them"];
             return Err(Error::new(ErrorKind::Usage, message));
         }
-        let options = self.apply(DatasetOptions::new())?;
+        let mut others = self.clone();
+        others.0.remove("task");
+        let options = others.apply(DatasetOptions::new())?;
         options.set("task", &Vec::from_iter(task.map(String::from)))
     }
 

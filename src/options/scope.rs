@@ -29,7 +29,7 @@ pub struct Scope {
 
 settings! {
     impl Scope, "What of the store is used", includes objective: Objective {
-        /// Only the problems of this task, such as `regression`. A dataset's target is then read that way.
+        /// Only the problems of this task, under any name. `classification` and `regression` also say how to read a target.
         "task": text<String> "NAME"
         fn task(self, task: &str) { self.task = Some(task.into()) }
 

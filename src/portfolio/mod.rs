@@ -100,7 +100,7 @@ pub(crate) fn portfolio(snapshot: &Snapshot, size: Option<usize>, options: &Opti
             ));
         }
     }
-    let training = TrainingSet { values: penalized.values, ..problems.training.clone() };
+    let training = TrainingSet { values: penalized.values, by_slowdown: false, ..problems.training.clone() };
     let alone = HeadToHead::new(&training).mean_values();
     let worth = gains.worth_within(&members);
     let contribution = |&algorithm: &usize| Contribution {

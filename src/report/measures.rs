@@ -10,6 +10,7 @@ pub(crate) fn title_of(measure: Measure) -> &'static str {
         Measure::HitRatio => "Hit ratio",
         Measure::Spearman => "Spearman",
         Measure::Regret => "Regret",
+        Measure::Slowdown => "Slowdown",
         other => other.name(),
     }
 }

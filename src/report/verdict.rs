@@ -17,11 +17,8 @@ const MANY_PROBLEMS: usize = 3_000;
 const MANY_GROUPS: usize = 100;
 const FOLDS_OF_MANY: usize = 3;
 
-/// The three kinds of advice, and the measure that decides each.
-const KINDS: [(&str, Measure); 3] =
-    [("picks", Measure::Regret), ("rankings", Measure::Spearman), ("sets", Measure::HammingLoss)];
-
-const ROWS: [(Measure, &str); 5] = [
+const ROWS: [(Measure, &str); 6] = [
+    (Measure::Slowdown, "the pick's time over the best, as a geometric mean; lower is better"),
     (Measure::Regret, "what the pick loses to the best; lower is better"),
     (Measure::Spearman, "agreement with the true ranking"),
     (Measure::HammingLoss, "wrongly in or out of the set; lower is better"),
@@ -71,7 +68,12 @@ fn standing(evaluation: &Evaluation, measure: Measure) -> Option<Verdict> {
 
 /// The kinds of advice that got this verdict, as in `picks and sets`.
 fn kinds_with(evaluation: &Evaluation, verdict: Verdict) -> Option<String> {
-    let matching = KINDS.iter().filter(|(_, measure)| standing(evaluation, *measure) == Some(verdict));
+    let kinds = [
+        ("picks", evaluation.measure_of_picks()),
+        ("rankings", Measure::Spearman),
+        ("sets", Measure::HammingLoss),
+    ];
+    let matching = kinds.iter().filter(|(_, measure)| standing(evaluation, *measure) == Some(verdict));
     let kinds: Vec<&str> = matching.map(|(kind, _)| *kind).collect();
     match kinds.as_slice() {
         [] => None,
@@ -116,7 +118,7 @@ fn method(store: &StoreContents, evaluation: &Evaluation) -> Markup {
     let mut sentences = format!(
         "The baseline uses no features: it advises what usually wins. Both it and {}{k}{rules} were tried on {}, \
          and never trained on the {unit} at hand ({protocol}). Intervals are 95%, from a jackknife over {resampled}. \
-         The readings allow for three being made, so an interval may just miss 0 and still be within noise.",
+         The readings allow for several being made, so an interval may just miss 0 and still be within noise.",
         score.method,
         store.share_of_problems(evaluation.problem_count()),
     );
@@ -155,7 +157,10 @@ fn tiles(evaluation: &Evaluation) -> Markup {
 fn figures(evaluation: &Evaluation) -> Markup {
     let method = evaluation.scores[1].method.name();
     let headings = ["Measure", method, "baseline", "Difference", "95% interval", "Reading"];
-    table(1, headings, ROWS.map(|(measure, meaning)| figures_of(evaluation, measure, meaning)))
+    let rows = ROWS
+        .into_iter()
+        .filter(|&(measure, _)| measure != Measure::Slowdown || measure == evaluation.measure_of_picks());
+    table(1, headings, rows.map(|(measure, meaning)| figures_of(evaluation, measure, meaning)))
 }
 
 fn figures_of(evaluation: &Evaluation, measure: Measure, meaning: &str) -> Vec<Markup> {

@@ -13,7 +13,9 @@ use whichalgo_learn::parameters::Configurations;
 use whichalgo_learn::sparse::Sparse;
 use whichalgo_learn::twins::{group_count, join_groups, twin_numbers};
 use whichalgo_learn::voting::NeighborSet;
-use whichalgo_learn::{Disagreement, LossModel, Relative, RuntimeModel, SizeColumns, TrainingSet};
+use whichalgo_learn::{
+    Disagreement, LossModel, Relative, RuntimeModel, SizeColumns, TrainingSet, shortest_time,
+};
 
 use super::cache::{Cached, Key, get_or_race};
 use super::reading::{gather, problem_ids, require_some, scale};
@@ -107,15 +109,18 @@ impl ProblemSet {
         require_some(count)?;
         let of_task = (count == scope.task_problem_count(snapshot)).then_some(&features);
         let twins = twin_numbers(&features);
+        let has_cutoff = rows.details.iter().any(|problem| problem.cutoff.is_some());
+        let has_negative = rows.values.cells().iter().any(|&value| value < 0.0);
         let training = TrainingSet {
+            by_slowdown: scope.goal.is_slowdown(has_cutoff) && !has_negative,
+            shortest_time: shortest_time(rows.values.cells()),
             scale: Arc::new(scale(snapshot, scope, of_task, control)?),
             features,
             categories: scope.features.categories.clone(),
             groups: join_groups(&rows.groups, &twins),
             values: rows.values,
             maximize: scope.goal.maximize,
-            by_slowdown: scope.goal.is_runtime()
-                && rows.details.iter().all(|problem| problem.cutoff.is_none()),
+
             relative: scope.goal.is_relative().then(|| Relative { default: scope.default_algorithm() }),
             size_columns: SizeColumns::among(&scope.features.names),
             configurations: configurations(snapshot, scope)?.map(Arc::new),

@@ -113,6 +113,13 @@ impl Trainer<'_> {
     }
 
     fn streamed_baseline(&self) -> Result<Baseline> {
+        if self.scope.goal.is_slowdown(false) {
+            // Only the problems themselves tell whether they have a cutoff.
+            let glance = self.snapshot.sample_of_problems(self.scope, SMALLEST_SAMPLE, self.control)?;
+            if glance.training.by_slowdown {
+                return Ok(Baseline::of(&self.sample()?.training));
+            }
+        }
         let totals = totals(self.snapshot, self.scope, self.control)?;
         let sample = totals.has_missing_runs().then(|| self.sample()).transpose()?;
         let head_to_head_winner = || HeadToHead::new(&sample.as_ref()?.training).single_best();

@@ -3,7 +3,8 @@
 use whichalgo_core::error::{Result, bail, list_names};
 use whichalgo_core::facts::{Direction, INAPPLICABLE, STOPPED};
 use whichalgo_core::message::{message, setting};
-use whichalgo_core::objective::{FailureScore, LabelTest, Objective, RUNTIME};
+use whichalgo_core::objective::{FailureScore, LabelTest, Objective, RUNTIME, TimeObjective};
+use whichalgo_core::vocabulary::{MetricKind, MetricMeaning};
 
 use crate::store::{Catalog, VersionOrder};
 
@@ -32,6 +33,8 @@ pub(crate) struct Goal {
     pub metric: Option<u32>,
     pub maximize: bool,
     pub time_weight: f64,
+    /// Nothing where it is left to whether the runs have a cutoff.
+    pub time_objective: Option<TimeObjective>,
     pub failure_score: FailureScore,
     pub test: LabelTest,
     pub level: f64,
@@ -78,6 +81,7 @@ impl Goal {
                 .time_weight
                 .or(stored(catalog, "time-weight").filter(|_| inherits))
                 .unwrap_or(0.0),
+            time_objective: objective.time_objective.or(stored(catalog, "time-objective")),
             failure_score: objective
                 .failure_score
                 .or(stored(catalog, "failure-score").filter(|_| inherits))
@@ -89,6 +93,13 @@ impl Goal {
             versions: VersionOrder::of(&catalog.words),
         };
         goal.relative_to = Self::default_algorithms(objective, catalog, &goal)?;
+        if objective.time_objective.is_some() && catalog.run_count > 0 && !goal.is_time() {
+            let name = &goal.name;
+            bail!(
+                [Metric: name],
+                message![setting("time_objective"), " needs a time to minimise, and {name:?} is none; leave it out, or give ", setting("metric").to(RUNTIME)]
+            );
+        }
         goal.validate().map(|()| goal)
     }
 
@@ -141,6 +152,19 @@ impl Goal {
         Ok(())
     }
 
+    /// Whether the values are times, of which less is better.
+    pub fn is_time(&self) -> bool {
+        let names_time =
+            self.metric.is_none() || MetricMeaning::of(&self.name).kind == Some(MetricKind::Time);
+        names_time && !self.maximize && !self.is_relative()
+    }
+
+    /// Whether methods learn from slowdowns, given whether any run has a cutoff.
+    pub fn is_slowdown(&self, has_cutoff: bool) -> bool {
+        let usual = if has_cutoff { TimeObjective::Total } else { TimeObjective::Slowdown };
+        self.is_time() && self.time_objective.unwrap_or(usual) == TimeObjective::Slowdown
+    }
+
     pub fn is_relative(&self) -> bool {
         self.relative_to.is_some()
     }
@@ -169,6 +193,9 @@ impl std::fmt::Display for Goal {
             "{direction} {name}, time weight {time_weight}, failure score {failure_score}, \
              {test} at {level}, tolerance {tolerance}"
         )?;
+        if let Some(objective) = self.time_objective {
+            write!(f, ", time objective {objective}")?;
+        }
         if !self.stopped_statuses.is_empty() {
             f.write_str(", stopped runs unknown")?;
         }

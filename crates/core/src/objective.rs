@@ -22,6 +22,16 @@ choice! {
     }
 }
 
+choice! {
+    /// What picks should keep low over many problems, where the metric is a time.
+    TimeObjective, "time objective" {
+        /// The geometric mean of the time over each problem's best, in which short and long problems count alike.
+        Slowdown = "slowdown",
+        /// The sum of the times, which the longest problems decide.
+        Total = "total",
+    }
+}
+
 /// The score that a failed run counts as.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum FailureScore {
@@ -81,6 +91,8 @@ pub struct Objective {
     #[doc(hidden)]
     pub time_weight: Option<f64>,
     #[doc(hidden)]
+    pub time_objective: Option<TimeObjective>,
+    #[doc(hidden)]
     pub failure_score: Option<FailureScore>,
     #[doc(hidden)]
     pub test: Option<LabelTest>,
@@ -105,6 +117,10 @@ settings! {
         /// The share of the score that is worth a tenfold speed-up, such as 0.1. At first it is 0.
         "time_weight": one<f64> "ALPHA"
         fn time_weight(self, weight: f64) { self.time_weight = Some(weight) }
+
+        /// What to keep low where the metric is a time. At first it is `slowdown`, or `total` if a run has a cutoff.
+        "time_objective": one<TimeObjective> "OBJECTIVE"
+        fn time_objective(self, objective: TimeObjective) { self.time_objective = Some(objective) }
 
         /// What a failed run counts as: a number, `par10` or `worst`.
         "failure_score": one<FailureScore> "SCORE"
@@ -149,6 +165,7 @@ impl Objective {
         let all = [
             ("metric", self.metric.clone()),
             ("time-weight", text(self.time_weight)),
+            ("time-objective", text(self.time_objective)),
             ("failure-score", text(self.failure_score)),
             ("test", text(self.test)),
             ("level", text(self.level)),

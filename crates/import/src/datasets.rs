@@ -72,7 +72,7 @@ fn add_described(
         destination.add_problem(&Problem {
             features,
             extractor_version,
-            task: listed.task.or(task),
+            task: listed.task.or(inputs.task.as_deref()).or(task),
             ..listed
         })?;
     }

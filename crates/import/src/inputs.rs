@@ -8,7 +8,7 @@ use whichalgo_core::names::name_key;
 use whichalgo_core::objective::Objective;
 use whichalgo_core::settings::settings;
 use whichalgo_core::vocabulary::Unit;
-use whichalgo_features::dataset::{Dataset, DatasetOptions};
+use whichalgo_features::dataset::{Dataset, DatasetOptions, Task};
 use whichalgo_features::metafeatures::FeatureOptions;
 use whichalgo_tables::{ReadOptions, Source};
 
@@ -52,6 +52,7 @@ pub struct Inputs {
     pub(super) columns: Vec<ColumnMapping>,
     pub(super) problem_name: Option<String>,
     pub(super) metric_name: Option<String>,
+    pub(super) task: Option<String>,
     pub(super) skip_bad_files: bool,
     pub(super) family: Option<String>,
     pub(super) exact_names: bool,
@@ -185,7 +186,10 @@ impl Inputs {
 
     /// A copy for one ingest, with a fresh record of the settings used.
     pub(crate) fn for_one_ingest(&self) -> Self {
+        let mut dataset_options = self.dataset_options.clone();
+        dataset_options.task = dataset_options.task.or_else(|| self.task.as_ref()?.parse().ok());
         Self {
+            dataset_options,
             read_options: self.read_options.clone().shared(),
             metric_name: self.metric_name.clone().or_else(|| self.objective.metric.clone()),
             usage: Usage::default(),
@@ -224,18 +228,22 @@ impl Inputs {
 
     /// Whether tables or datasets give the problems' features.
     pub(super) fn has_features(&self) -> bool {
-        !self.features.is_empty() || !self.dataset.is_empty() || self.datasets.is_some()
+        !self.features.is_empty() || self.has_datasets()
     }
 
     /// The task of the problems in tables that name none.
     pub(super) fn task_of_all(&self) -> Option<&str> {
         self.usage.record("task");
-        self.dataset_options.task.map(whichalgo_features::dataset::Task::name)
+        self.task.as_deref().or(self.dataset_options.task.map(Task::name))
     }
 }
 
 settings! {
     impl Inputs, "How the inputs are understood" {
+        /// The task of the problems that name none, under any name, such as `sort`. Queries ask about one task.
+        "task": text<String> "NAME"
+        fn task(self, name: &str) { self.task = Some(name.into()) }
+
         /// Says what a column holds, such as `algorithm=solver`. Several columns may together name the problem
         /// or the algorithm.
         "column": pairs<ColumnMapping> "ROLE=COLUMN"

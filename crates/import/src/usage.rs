@@ -111,7 +111,10 @@ impl Inputs {
              out"
             ]);
         }
-        if self.dataset_options.task.is_some() && !self.has_datasets() && self.usage.lacks("task") {
+        if (self.task.is_some() || self.dataset_options.task.is_some())
+            && !self.has_datasets()
+            && self.usage.lacks("task")
+        {
             bail!(message![
                 setting("task"),
                 " has no effect, as no table of problems, results or features is given; leave it out"

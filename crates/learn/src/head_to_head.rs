@@ -115,7 +115,7 @@ impl<'a> HeadToHead<'a> {
             if difference.is_nan() {
                 difference = against_mean[algorithm].mean() - against_mean[best].mean();
             }
-            ((plain_means[best] / self.unit + difference) * self.unit).clamp(f64::MIN, f64::MAX)
+            self.value(self.cost(plain_means[best]) + difference)
         };
         (0..plain_means.len()).map(adjusted).collect()
     }
@@ -151,6 +151,15 @@ impl<'a> HeadToHead<'a> {
         known.entry(reference).or_insert_with(sum_all_rows).clone()
     }
 
+    fn cost(&self, value: f64) -> f64 {
+        self.training.slowdown_scale().map_or(value / self.unit, |scale| scale.cost(value))
+    }
+
+    fn value(&self, cost: f64) -> f64 {
+        let linear = (cost * self.unit).clamp(f64::MIN, f64::MAX);
+        self.training.slowdown_scale().map_or(linear, |scale| scale.value(cost))
+    }
+
     fn add_row(
         &self,
         moments: &mut [Moments],
@@ -158,10 +167,10 @@ impl<'a> HeadToHead<'a> {
         reference: Reference,
         weight: f64,
     ) {
-        let costs = values.known().map(|(algorithm, value)| (algorithm, value / self.unit));
+        let costs = values.known().map(|(algorithm, value)| (algorithm, self.cost(value)));
         let reference_cost = match reference {
             Reference::ProblemMean => mean(costs.clone().map(|(_, cost)| cost)),
-            Reference::Algorithm(algorithm) => values[algorithm] / self.unit,
+            Reference::Algorithm(algorithm) => self.cost(values[algorithm]),
         };
         let is_compared = costs.clone().nth(1).is_some();
         if is_compared && !reference_cost.is_nan() {

@@ -8,6 +8,7 @@
 #![cfg_attr(not(feature = "kd-tree"), allow(dead_code))]
 
 mod applicability;
+mod cost_scale;
 mod eligible;
 pub mod forest;
 mod head_to_head;
@@ -34,6 +35,7 @@ pub mod twins;
 pub mod voting;
 
 pub use applicability::Applicability;
+pub use cost_scale::shortest_time;
 pub use eligible::Eligible;
 pub use head_to_head::HeadToHead;
 pub use inputs::{Categories, Input};

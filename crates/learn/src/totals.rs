@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use whichalgo_core::stats::summary::{HEADROOM, without_headroom};
 
 use super::{Outcomes, TrainingSet};
+use crate::cost_scale::CostScale;
 use crate::sparse::SparseRow;
 
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
@@ -73,6 +74,8 @@ pub struct Totals {
     compared_problems: f64,
     /// From the problems on which one algorithm ran, shrunk likewise.
     lone_values: Means,
+    /// Set where the values are summed as logarithms.
+    slowdown_scale: Option<CostScale>,
 }
 
 impl Totals {
@@ -83,11 +86,13 @@ impl Totals {
             compared_values: Means::new(algorithms),
             compared_problems: 0.0,
             lone_values: Means::new(algorithms),
+            slowdown_scale: None,
         }
     }
 
     pub fn of(training: &TrainingSet, rows: impl IntoIterator<Item = usize>) -> Self {
-        let mut totals = Self::new(training.algorithm_count());
+        let mut totals =
+            Self { slowdown_scale: training.slowdown_scale(), ..Self::new(training.algorithm_count()) };
         for row in rows {
             totals.add(training.outcomes(row));
         }
@@ -101,7 +106,7 @@ impl Totals {
         self.compared_problems += f64::from(is_compared);
         let values = if is_compared { &mut self.compared_values } else { &mut self.lone_values };
         for (algorithm, value) in outcomes.values.known() {
-            values.add(algorithm, value * HEADROOM);
+            values.add(algorithm, self.slowdown_scale.map_or(value * HEADROOM, |scale| scale.cost(value)));
         }
     }
 
@@ -119,9 +124,12 @@ impl Totals {
     }
 
     /// Each algorithm met other problems in its lone runs, so those count only where nothing was compared.
+    /// The means of times that are judged by their slowdown are geometric.
     pub fn mean_values(&self) -> Vec<f64> {
         let values = if self.compared_problems > 0.0 { &self.compared_values } else { &self.lone_values };
-        values.means().into_iter().map(without_headroom).collect()
+        let value =
+            |mean| self.slowdown_scale.map_or_else(|| without_headroom(mean), |scale| scale.value(mean));
+        values.means().into_iter().map(value).collect()
     }
 
     pub fn bytes(&self) -> usize {

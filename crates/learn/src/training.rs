@@ -9,6 +9,7 @@ use whichalgo_core::stats::summary::HEADROOM;
 use super::SizeColumns;
 use super::parameters::{Configurations, Point};
 use super::twins::{group_count, renumbered, twin_numbers};
+use crate::cost_scale::CostScale;
 use crate::neighbors::Scale;
 use crate::sparse::{Sparse, SparseRow};
 
@@ -33,6 +34,8 @@ pub struct TrainingSet {
     pub maximize: bool,
     /// Whether the values are times, and a pick is judged by its time over the problem's best.
     pub by_slowdown: bool,
+    /// See [`shortest_time`](crate::shortest_time).
+    pub shortest_time: f64,
     /// Set where the values are logarithms of loss ratios within each problem.
     pub relative: Option<Relative>,
     /// Set where the problems are datasets.
@@ -123,6 +126,15 @@ impl TrainingSet {
         !self.maximize && 10 * times.count() > values.len()
     }
 
+    /// Unless it is logarithmic, it reads every value.
+    pub(crate) fn cost_scale(&self) -> CostScale {
+        self.slowdown_scale().unwrap_or_else(|| CostScale::Linear { factor: self.cost_factor() })
+    }
+
+    pub(crate) fn slowdown_scale(&self) -> Option<CostScale> {
+        self.by_slowdown.then_some(CostScale::Logarithmic { shortest: self.shortest_time })
+    }
+
     /// Whether a row has ranks and labels.
     pub fn is_ranked(&self, row: usize) -> bool {
         self.labels.row(row).cells().iter().any(Option::is_some)
@@ -169,6 +181,7 @@ impl TrainingSet {
             values: self.values.select_rows(rows),
             maximize: self.maximize,
             by_slowdown: self.by_slowdown,
+            shortest_time: self.shortest_time,
             relative: self.relative,
             size_columns: self.size_columns,
             configurations: self.configurations.clone(),
@@ -209,12 +222,13 @@ impl TrainingSet {
         Self {
             inapplicable: stopped.map(|_, _, _| ()),
             stopped,
-            by_slowdown: false,
             categories: vec![None; features.column_count()],
             scale: Arc::new(Scale::fit(crate::neighbors::Scaling::MinMax, &features, &[])),
             features,
             groups: (0..problems as u32).collect(),
             maximize,
+            by_slowdown: false,
+            shortest_time: crate::shortest_time(values.cells()),
             relative: None,
             size_columns: None,
             configurations: None,

@@ -57,6 +57,11 @@ pub struct GrownForest {
 
 impl ForestSpec<'_> {
     pub fn grow(&self, stage: &Stage<'_>) -> Result<GrownForest> {
+        self.grow_for_sparsity(self.targets.sparsity(), stage)
+    }
+
+    /// `sparsity` is how many rows of a leaf it takes to know a target once.
+    pub fn grow_for_sparsity(&self, sparsity: f64, stage: &Stage<'_>) -> Result<GrownForest> {
         let partitions: Vec<Vec<u8>> =
             (0..self.trees.div_ceil(PARTS)).map(|partition| self.partition(partition)).collect();
         let whole = (self.targets.column_count() <= MOST_TARGETS).then(|| self.targets.to_dense());
@@ -66,8 +71,10 @@ impl ForestSpec<'_> {
             let in_bag = |&row: &usize| usize::from(parts[self.groups[row] as usize]) != number % PARTS;
             let rows = sample((0..self.groups.len()).filter(in_bag).collect(), MOST_ROWS, &mut random);
             let grown = match &whole {
-                Some(targets) => self.grow_tree(targets, &rows, &mut random),
-                None => self.grow_tree(&self.projected_targets(&rows, &mut random), &rows, &mut random),
+                Some(targets) => self.grow_tree(targets, &rows, sparsity, &mut random),
+                None => {
+                    self.grow_tree(&self.projected_targets(&rows, &mut random), &rows, sparsity, &mut random)
+                }
             };
             stage.advance(1).map(|()| grown)
         };
@@ -85,8 +92,8 @@ impl ForestSpec<'_> {
         parts
     }
 
-    fn grow_tree(&self, targets: &Matrix<f32>, rows: &[usize], random: &mut Random) -> Grown {
-        let thinned = self.leaf_rows as f64 * self.targets.sparsity().min(12.0);
+    fn grow_tree(&self, targets: &Matrix<f32>, rows: &[usize], sparsity: f64, random: &mut Random) -> Grown {
+        let thinned = self.leaf_rows as f64 * sparsity.min(12.0);
         let leaf_rows = (thinned.round() as usize).max(rows.len() / MOST_SPLIT_NODES);
         let tries = (self.codes.row_count() as f64 * self.column_share).ceil() as usize;
         let shape = Shape { cut: Cut::Random, tries: tries.clamp(3, 64), leaf_rows, steady: true };

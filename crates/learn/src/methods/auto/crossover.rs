@@ -18,7 +18,7 @@ use crate::forest::pooled;
 struct Stop {
     place: f64,
     rows: Vec<u32>,
-    /// The mean size of their costs.
+    /// The mean size of their costs. Slowdowns are all of one size.
     magnitude: f64,
 }
 
@@ -53,7 +53,8 @@ impl Crossover {
         rows.sort_by(|&a, &b| place(a).total_cmp(&place(b)));
         let stop = |rows: &[u32]| {
             let costs = rows.iter().flat_map(|&row| data.costs.cells.row(row as usize).cells());
-            Stop { place: place(rows[0]), rows: rows.to_vec(), magnitude: mean(costs.map(|cost| cost.abs())) }
+            let magnitude = if data.training.by_slowdown { 1.0 } else { mean(costs.map(|cost| cost.abs())) };
+            Stop { place: place(rows[0]), rows: rows.to_vec(), magnitude }
         };
         Self { axis, stops: rows.chunk_by(|&a, &b| place(a) == place(b)).map(stop).collect() }
     }

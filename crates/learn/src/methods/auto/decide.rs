@@ -7,6 +7,7 @@ use whichalgo_core::stats::summary::mean;
 use super::ensemble::Forecast;
 use super::intervals::CostInterval;
 use super::residuals::{LABEL, LOSS, RANK};
+use crate::cost_scale::CostScale;
 use crate::{Estimate, Prediction, Relative};
 
 /// What the decision needs to know of the model.
@@ -17,8 +18,7 @@ pub(super) struct Decision {
     pub single_best: Option<usize>,
     /// Under a relative objective the pick, the order and the estimates all come from the one predicted loss.
     pub relative: Option<Relative>,
-    /// What values were multiplied by to make the costs.
-    pub cost_factor: f64,
+    pub cost_scale: CostScale,
     /// No probability comes nearer than this to 0 or 1.
     pub least_probability: f64,
 }
@@ -94,8 +94,7 @@ impl Decision {
 
     /// A rare timeout can put the mean beyond the range, which then stretches to it.
     fn estimate(&self, cost: CostInterval) -> Estimate {
-        // Adding 0 turns -0 into 0.
-        let value = |cost: f64| (cost / self.cost_factor).clamp(f64::MIN, f64::MAX) + 0.0;
+        let value = |cost: f64| self.cost_scale.value(cost);
         let mean = value(cost.mean);
         let [first, second] = [value(cost.low), value(cost.high)];
         Estimate { mean, low: first.min(second).min(mean), high: first.max(second).max(mean) }

@@ -13,6 +13,7 @@ use super::leaders;
 use super::linear::{CrossFitted, Linear};
 use super::probabilities::{Labelled, Tails};
 use super::residuals::{Costs, Coverage, LABEL, LOSS, Outputs, RANK, Residuals, standardised};
+use super::slowdowns::Slowdowns;
 use super::soft_ranks::{Yardstick, has_timeouts};
 use super::stakes::Stakes;
 use super::validation::{FEWEST_GROUPS, ValidationGroups, ValidationSet, blended};
@@ -26,6 +27,8 @@ const STARTING_WEIGHTS: Outputs<[f64; 5]> =
     [[0.3, 0.3, 0.15, 0.0, 0.25], [0.3, 0.3, 0.15, 0.0, 0.25], [0.3, 0.3, 0.0, 0.15, 0.25]];
 /// A ratio can be far above the best but never below it, and a straight line overshoots that floor.
 const STARTING_WEIGHTS_OF_RATIOS: [f64; 5] = [0.4, 0.4, 0.2, 0.0, 0.0];
+/// For slowdowns, the first forest is grown on those. The one on costs then only finds problems of a like size.
+const STARTING_WEIGHTS_OF_SLOWDOWNS: [f64; 5] = [0.6, 0.0, 0.4, 0.0, 0.0];
 const COST_FOREST: usize = 1;
 const LABEL_FOREST: usize = 3;
 /// The features help when the blend beats the baseline by this many standard errors, on losses or on ranks.
@@ -54,7 +57,7 @@ pub(super) enum Detail {
 pub(super) struct Ensemble {
     pub residuals: Residuals,
     pub intervals: Intervals,
-    /// `None` under a relative objective, whose losses are of one size everywhere.
+    /// `None` under a relative objective and for slowdowns, whose losses are of one size everywhere.
     pub stakes: Option<Stakes>,
     tails: Tails,
     /// `None` where the features do not help.
@@ -150,6 +153,7 @@ pub(super) struct EnsembleData<'a> {
     pub groups: ValidationGroups,
     pub residuals: Residuals,
     pub costs: Costs,
+    slowdowns: Option<Slowdowns>,
     bins: Bins,
     codes: Matrix<u16>,
 }
@@ -179,9 +183,10 @@ impl<'a> EnsembleData<'a> {
         let (bins, codes) = Bins::fit(&training.features.select_rows(&rows), &training.categories);
         let costs = Costs::new(training, &rows, coverage);
         let yardstick = Yardstick::new(training, &costs, &codes, seed, control)?;
-        let residuals = Residuals::new(training, &rows, &costs, &yardstick);
+        let slowdowns = Slowdowns::new(training, &costs);
+        let residuals = Residuals::new(training, &rows, &costs, slowdowns.as_ref(), &yardstick);
         let groups = ValidationGroups::new(training, &rows, seed);
-        Ok(Self { training, rows, groups, residuals, costs, bins, codes })
+        Ok(Self { training, rows, groups, residuals, costs, slowdowns, bins, codes })
     }
 
     pub fn result_count(&self) -> usize {
@@ -221,7 +226,7 @@ impl<'a> EnsembleData<'a> {
         let mut ensemble = Ensemble {
             residuals: self.residuals.clone(),
             intervals: Intervals::new(&self.costs, &self.groups.by_row, &validation_rows, default),
-            stakes: relative.is_none().then(|| {
+            stakes: (relative.is_none() && self.slowdowns.is_none()).then(|| {
                 Stakes::new(
                     &self.costs,
                     &self.residuals.priors,
@@ -303,17 +308,24 @@ impl<'a> EnsembleData<'a> {
             let seed = settings.seed.wrapping_mul(4).wrapping_add(number);
             let groups = &self.groups.by_row;
             let codes = &self.codes;
-            ForestSpec { codes, targets, groups, trees, column_share, leaf_rows, seed }.grow(&stage)
+            let spec = ForestSpec { codes, targets, groups, trees, column_share, leaf_rows, seed };
+            // Slowdowns are known of the same algorithms throughout a leaf, so the forests of the pick need no larger ones.
+            let is_dense =
+                self.slowdowns.is_some() && ![COST_FOREST, LABEL_FOREST].contains(&(number as usize));
+            spec.grow_for_sparsity(if is_dense { 1.0 } else { targets.sparsity() }, &stage)
         };
         let residuals_of = |output: usize| self.residuals.cells.map(|_, _, cell| cell[output]);
         let coarse_output = if self.costs.coverage == Coverage::Compared { RANK } else { LOSS };
-        Ok(vec![
-            grow(0, &residuals_of(RANK), 0.33, 2)?,
-            // With the problem's difficulty left in, this forest finds where the timeouts are.
-            grow(1, &standardised(&self.costs.cells).centred(), 0.33, 2)?,
-            grow(2, &residuals_of(coarse_output), 0.2, 8)?,
-            grow(3, &residuals_of(LABEL), 0.2, 8)?,
-        ])
+        let (fine, coarse) = match &self.slowdowns {
+            Some(slowdowns) => (
+                grow(0, &standardised(&slowdowns.capped()).centred(), 1.0, 3)?,
+                grow(2, &residuals_of(RANK), 0.7, 5)?,
+            ),
+            None => (grow(0, &residuals_of(RANK), 0.33, 2)?, grow(2, &residuals_of(coarse_output), 0.2, 8)?),
+        };
+        // With the problem's difficulty left in, this forest finds where the timeouts are.
+        let on_costs = grow(1, &standardised(&self.costs.cells).centred(), 0.33, 2)?;
+        Ok(vec![fine, on_costs, coarse, grow(3, &residuals_of(LABEL), 0.2, 8)?])
     }
 
     fn predict_held_out(
@@ -371,6 +383,8 @@ impl<'a> EnsembleData<'a> {
         let mut starts = STARTING_WEIGHTS;
         if is_relative {
             starts[LOSS] = STARTING_WEIGHTS_OF_RATIOS;
+        } else if self.slowdowns.is_some() {
+            starts[LOSS] = STARTING_WEIGHTS_OF_SLOWDOWNS;
         }
         let blends = [LOSS, RANK, LABEL].map(|output| validation.blend(by_learner, output, &starts[output]));
         let weights_times = |steps: Outputs<f64>| -> Vec<Outputs> {

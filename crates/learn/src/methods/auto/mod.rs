@@ -13,6 +13,7 @@ mod lone_runs;
 mod measured;
 mod probabilities;
 mod residuals;
+mod slowdowns;
 mod soft_ranks;
 mod stakes;
 mod summary;
@@ -77,7 +78,7 @@ impl Learner for Auto {
             uses_features,
             single_best: falls_back.then(|| Baseline::of(training).pick(&[])),
             relative: training.relative,
-            cost_factor: training.cost_factor(),
+            cost_scale: training.cost_scale(),
             least_probability: 0.5 / (rows.compared.len() + 1) as f64,
         };
         let rank_error = data.validation_set(&fitted.validation_rows).error(&fitted.held_out, RANK);

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 use whichalgo_core::stats::summary::{mean, standard_deviation};
 
+use super::slowdowns::Slowdowns;
 use super::soft_ranks::Yardstick;
 use crate::TrainingSet;
 use crate::forest::Weights;
@@ -40,14 +41,14 @@ pub(super) struct Costs {
 
 impl Costs {
     pub fn new(training: &TrainingSet, rows: &[usize], coverage: Coverage) -> Self {
-        let cost_factor = training.cost_factor();
+        let scale = training.cost_scale();
         let mut cells = Sparse::new(training.algorithm_count());
         for &row in rows {
             let labels = training.labels.row(row);
             let is_known =
                 |&(algorithm, value): &(usize, f64)| !value.is_nan() || labels[algorithm].is_some();
             let known = training.values.row(row).entries().filter(is_known);
-            cells.push_entries(known.map(|(algorithm, value)| (algorithm, cost_factor * value)));
+            cells.push_entries(known.map(|(algorithm, value)| (algorithm, scale.cost(value))));
         }
         let mut costs = Self { cells, difficulties: vec![0.0; rows.len()], coverage };
         if coverage == Coverage::Compared {
@@ -87,8 +88,14 @@ pub(super) struct Residuals {
 }
 
 impl Residuals {
-    pub fn new(training: &TrainingSet, rows: &[usize], costs: &Costs, yardstick: &Yardstick) -> Self {
-        let relative_costs = costs.relative();
+    pub fn new(
+        training: &TrainingSet,
+        rows: &[usize],
+        costs: &Costs,
+        slowdowns: Option<&Slowdowns>,
+        yardstick: &Yardstick,
+    ) -> Self {
+        let relative_costs = slowdowns.map_or_else(|| costs.relative(), |slowdowns| slowdowns.0.clone());
         let deviation = Some(standard_deviation(relative_costs.cells()))
             .filter(|deviation| deviation.is_normal())
             .unwrap_or(1.0);

@@ -19,6 +19,8 @@ const TREES: usize = 10;
 pub(super) enum Yardstick {
     /// The costs themselves. Half a runtime matters, however long other runs take.
     Ratio,
+    /// The same for costs that are logarithms.
+    LogRatio,
     /// By row, how far algorithms usually fall behind on similar problems. A problem's own costs would not do: where
     /// all algorithms tie, any change is large beside them.
     UsualRegret(Vec<f64>),
@@ -32,6 +34,9 @@ impl Yardstick {
         seed: u64,
         control: &Control,
     ) -> Result<Self> {
+        if training.by_slowdown {
+            return Ok(Self::LogRatio);
+        }
         if training.are_runtimes() {
             return Ok(Self::Ratio);
         }
@@ -55,6 +60,7 @@ impl Yardstick {
     fn resolution(&self, row: usize, cost: f64) -> f64 {
         match self {
             Self::Ratio => NEGLIGIBLE * cost.abs(),
+            Self::LogRatio => NEGLIGIBLE,
             Self::UsualRegret(regrets) => NEGLIGIBLE * regrets[row],
         }
     }
@@ -88,7 +94,7 @@ impl Yardstick {
 /// Whether the values are runtimes, and some of them penalties above the time that the run took.
 pub(super) fn has_timeouts(training: &TrainingSet) -> bool {
     let mut runs = training.values.cells().iter().zip(training.runtimes.cells());
-    training.are_runtimes() && runs.any(|(value, seconds)| value > seconds)
+    !training.by_slowdown && training.are_runtimes() && runs.any(|(value, seconds)| value > seconds)
 }
 
 /// The mean regret on these rows of the algorithm that is a quarter of the way from the runner-up to the last.

@@ -6,8 +6,8 @@ use crate::cli::terminal::{Heading, format_number, grid};
 
 /// With more scores than this, they go down the side, with only the main measures.
 const MOST_COLUMNS: usize = 4;
-const MAIN_MEASURES: [Measure; 4] =
-    [Measure::HammingLoss, Measure::Spearman, Measure::Regret, Measure::RegretAt5];
+const MAIN_MEASURES: [Measure; 5] =
+    [Measure::HammingLoss, Measure::Spearman, Measure::Regret, Measure::RegretAt5, Measure::Slowdown];
 
 pub(super) fn summary(evaluation: &Evaluation) -> String {
     let scores = &evaluation.scores;
