@@ -6,7 +6,9 @@ use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use whichalgo::arrow_array::{ArrayRef, StringArray};
 use whichalgo::frontend::{Given, USUAL_WAIT, fit_waiting};
-use whichalgo::{CheckOptions, Control, Notice, Options, Removal, Result, Snapshot, StoreTable};
+use whichalgo::{
+    CheckOptions, Control, Error, ErrorKind, Notice, Options, Removal, Result, Snapshot, StoreTable,
+};
 
 use crate::answer::Answer;
 use crate::call::Call;
@@ -88,18 +90,19 @@ pub fn dump(store: &Store, keywords: Bound<'_, PyDict>) -> PyResult<Answer> {
     })
 }
 
-pub fn removal(mut given: Given) -> PyResult<Removal> {
+pub fn removal(mut given: Given) -> Result<Removal> {
+    let usage = |text: &str| Error::new(ErrorKind::Usage, text);
     // Unlike an empty list of names, no tags are the same as none given.
     given.0.retain(|name, words| *name != "tag" || !words.is_empty());
     if given.0.is_empty() {
-        return Err(misuse("say what to remove, with problem=, algorithm=, ingest= or another keyword"));
+        return Err(usage("say what to remove, with problem=, algorithm=, ingest= or another keyword"));
     }
     let has_empty_list = given.0.values().any(Vec::is_empty);
     let clears_given = ["labels", "ranks"].iter().any(|flag| given.word(flag) == Some("true"));
     if has_empty_list && clears_given && !given.0.contains_key("problem") {
-        return Err(misuse("to clear all given labels or ranks, leave the empty list out"));
+        return Err(usage("to clear all given labels or ranks, leave the empty list out"));
     }
-    given.apply(Removal::new()).map_err(exception)
+    given.apply(Removal::new())
 }
 
 #[pyfunction]
@@ -107,8 +110,10 @@ pub fn remove(store: &Store, keywords: Bound<'_, PyDict>) -> PyResult<Answer> {
     let mut call = Call::on(store, keywords)?;
     let given = settings::take::<Removal>(&mut call.keywords)?;
     let options = call.write_options()?;
-    let removal = removal(given)?;
-    call.write(|| Ok(store.database.write_with(&options, |transaction| transaction.remove(&removal))?.into()))
+    call.write(|| {
+        let removal = removal(given)?;
+        Ok(store.database.write_with(&options, |transaction| transaction.remove(&removal))?.into())
+    })
 }
 
 #[pyfunction]

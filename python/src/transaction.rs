@@ -118,7 +118,8 @@ impl Transaction {
 
     fn remove(&mut self, keywords: Bound<'_, PyDict>) -> PyResult<()> {
         let mut keywords = Keywords::new(keywords);
-        let removal = crate::maintain::removal(crate::settings::take::<Removal>(&mut keywords)?)?;
+        let removal =
+            crate::maintain::removal(crate::settings::take::<Removal>(&mut keywords)?).map_err(exception)?;
         keywords.finish()?;
         self.push(move |transaction| transaction.remove(&removal));
         Ok(())
