@@ -15,12 +15,13 @@
 //! |---|---|
 //! | none | the store, advice, selectors, compiling, schedules and evaluation |
 //! | `kd-tree` | faster search for neighbours among more than about 10,000 problems; the answers are the same |
+//! | `autotuner` | the autotuner, and estimates from a log of lone runs |
 //! | `builtin` | the built-in knowledge bases |
 //! | `tables` | Arrow tables of every answer, exports, and CSV, TSV and ARFF files |
 //! | `datasets` | `tables`, and the meta-features of raw datasets |
 //! | `import` | `datasets`, and the readers of results |
 //! | `formats` | `import`, and Parquet, Arrow IPC, xlsx, ASlib and dumps |
-//! | `report` | `datasets`, and the HTML pages |
+//! | `report` | `autotuner`, `datasets`, and the HTML pages |
 //! | `full` | all of those |
 //! | `cli` (default) | `full`, and the command |
 
@@ -29,6 +30,8 @@
 
 mod advice;
 mod api;
+#[cfg(feature = "autotuner")]
+mod autotuner;
 #[cfg(feature = "builtin")]
 mod builtin;
 mod compile;
@@ -55,6 +58,10 @@ pub use advice::{
     Advice, AlgorithmTree, Answer, Choice, Outcome, Plan, Rule, Rules, Selector, SelectorOptions, Step,
     TreeNode, Trials,
 };
+#[cfg(feature = "autotuner")]
+pub use autotuner::{Among, Autotuner, AutotunerOptions, AutotunerStatus, Feedback, Pick, Ticket};
+#[cfg(feature = "autotuner")]
+pub use autotuner::{Estimate, Finding, Interval, Log, LogEvaluation};
 pub use compile::{CompileOptions, Compiled, Drift};
 pub use database::Database;
 pub use evaluate::{Evaluation, Experiment, Measure, Measured, Protocol, Score, Strategy, Verdict};

@@ -4,6 +4,7 @@
 //! `Answer`. The signatures and docstrings that users see are in the Python half.
 
 mod answer;
+mod autotuner;
 mod call;
 mod candidates;
 #[path = "../../src/bin/whichalgo/cli/mod.rs"]
@@ -43,6 +44,7 @@ mod _native {
     #[pymodule_export]
     use super::{
         answer::Answer,
+        autotuner::{Autotuner, Ticket, evaluate_log},
         compile::compile,
         datasets::{datasetoids, features, load},
         ingest::ingest,

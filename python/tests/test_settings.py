@@ -15,6 +15,7 @@ COMMANDS = {
     "neighbors",
     "next",
     "selector",
+    "autotuner",
     "schedule",
     "scheduler",
     "portfolio",

@@ -26,6 +26,8 @@ __version__ = VERSION
 __all__ = [
     "AutoClassifier",
     "AutoRegressor",
+    "Autotuner",
+    "AutotunerStatus",
     "BusyError",
     "Choice",
     "ConflictError",
@@ -36,6 +38,7 @@ __all__ = [
     "InputError",
     "MissingPackageError",
     "Notice",
+    "Pick",
     "Reading",
     "ScheduleStep",
     "Scheduler",
@@ -59,6 +62,7 @@ __all__ = [
 
 if TYPE_CHECKING:
     from ._auto.estimators import AutoClassifier, AutoRegressor
+    from ._autotuner import Autotuner, AutotunerStatus, Pick
     from ._benchmark import benchmark
     from ._database import Database, open
     from ._reader import Snapshot
@@ -73,6 +77,7 @@ else:
     # These load on first use, so that the `whichalgo` command starts without NumPy and pyarrow.
     _MODULES = {
         **dict.fromkeys(["AutoClassifier", "AutoRegressor"], "._auto.estimators"),
+        **dict.fromkeys(["Autotuner", "AutotunerStatus", "Pick"], "._autotuner"),
         "benchmark": "._benchmark",
         "Reading": "._reading",
         "Snapshot": "._reader",

@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from typing import Any, Unpack
 
 from . import _native, _options
+from ._autotuner import Autotuner
 from ._errors import InputError
 from ._frames import is_path
 from ._options import Data, Path
@@ -97,6 +98,16 @@ class Database(_Reader):
         with self.transaction(on_conflict="append") as transaction:
             transaction.add_run(problem, algorithm, metrics, **options)
         return transaction.changes
+
+    @with_keywords
+    def autotuner(self, task: str | None = None, **options: Unpack[_options.Autotuner]) -> Autotuner:
+        """Starts an autotuner among `candidates=`, from what the store knows of the task.
+
+        >>> tuner = store.autotuner("matmul", features=["m", "dtype"], candidates=["blas", "tiled"])
+        >>> pick = tuner.pick({"m": 16, "dtype": "int8"})
+        >>> tuner.report(pick, runtime=0.002)
+        """
+        return Autotuner(self._store, task, dict(options))
 
     @with_keywords
     def ingest(self, **options: Unpack[_options.Ingest]) -> Table:

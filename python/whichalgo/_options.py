@@ -3,7 +3,7 @@
 Those that are settings of the library come from `_settings`. The rest name data, files and threads.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from os import PathLike
 from typing import Annotated, Any, TypeAlias, TypedDict
 
@@ -75,6 +75,10 @@ class Neighbors(Query, _settings.Neighbors, total=False):
 class Next(Query, Candidates, _settings.Next, total=False):
     known: Annotated[Data, "A results table of the trials made so far."]
     n: Annotated[int, "The same as steps."]
+
+
+class Autotuner(Seeded, _settings.Autotuner, total=False):
+    pass
 
 
 class Selector(Seeded, Threaded, _settings.Selector, total=False):
@@ -170,11 +174,19 @@ class Problem(TypedDict, total=False):
     ranks: Annotated[Mapping[str, float], "Each algorithm's rank, 1 being best, overriding the runs."]
 
 
-class Evaluate(Common, _settings.Evaluate, total=False):
+class Experiment(Common, _settings.Evaluate, total=False):
     predictions: Annotated[Path, "A file to write every held-out answer to."]
 
 
-class Compare(Evaluate, total=False):
+class Evaluate(Experiment, total=False):
+    log: Annotated[bool, "Estimate what other choices would have cost, from a log of lone runs."]
+    selectors: Annotated[
+        Mapping[str, Callable[[dict[str, Any]], str]],
+        "With `log`, functions from a dictionary of features to an algorithm, by name.",
+    ]
+
+
+class Compare(Experiment, total=False):
     measure: Annotated[Names, 'The measures to test, such as ["spearman", "regret"].']
 
 

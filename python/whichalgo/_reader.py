@@ -79,8 +79,11 @@ class _Reader:
 
     @with_keywords
     def evaluate(self, **options: Unpack[_options.Evaluate]) -> Table:
-        """How good the advice is on stored problems that it was not trained on."""
-        return self._call(_native.evaluate, options)
+        """How good the advice is on stored problems that it was not trained on.
+
+        With `log`, what other choices would have cost on the requests that an autotuner logged.
+        """
+        return self._call(_native.evaluate_log if options.pop("log", False) else _native.evaluate, options)
 
     @with_keywords
     def compare(self, **options: Unpack[_options.Compare]) -> Table:

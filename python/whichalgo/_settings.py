@@ -6,6 +6,48 @@ from typing import Annotated, Literal, TypeAlias, TypedDict
 Names: TypeAlias = str | Sequence[str]
 
 
+class OfAutotunerOptions(TypedDict, total=False):
+    features: Annotated[Names, "The features of each request, in order. At most 32."]
+    candidates: Annotated[Names, "The algorithms to choose among. At most 512."]
+    default: Annotated[
+        str,
+        "The candidate that runs while nothing is known, and that gains are measured against. "
+        "Otherwise the first.",
+    ]
+    budget: Annotated[
+        float,
+        "The share of the total time that exploration may lose; 0.1 by default. At 0 nothing is explored.",
+    ]
+    metric: Annotated[
+        str, "The name of the score that is reported and tuned for, if that is not the runtime."
+    ]
+    maximize: Annotated[bool | Names, "Higher is better; given a name, for that metric."]
+    minimize: Annotated[bool | Names, "Lower is better; given a name, for that metric."]
+    versions: Annotated[
+        Mapping[str, str] | Names,
+        "Each candidate's version. Stored runs of another version are not learned from, so a new "
+        "one gets tried.",
+    ]
+    machine: Annotated[
+        str,
+        "What this machine is called, by default its host name. Runs from machines of other names "
+        "count for less.",
+    ]
+    keep: Annotated[
+        int,
+        "About how many of this machine's requests the store keeps; 50,000 by default. Older ones expire.",
+    ]
+    background: Annotated[
+        bool,
+        "Whether it learns on a thread of its own, as by default. Otherwise it learns inside a "
+        "report, at fixed points, so that a replay is repeatable.",
+    ]
+
+
+class Autotuner(OfAutotunerOptions, total=False):
+    pass
+
+
 class OfCheckOptions(TypedDict, total=False):
     rebuild: Annotated[bool, "First builds all derived data again, and drops saved models."]
 

@@ -17,6 +17,7 @@ from ._errors import UnknownKeywordError
 
 Arguments = ParamSpec("Arguments")
 Returned = TypeVar("Returned")
+_ON_BY_DEFAULT = {"background"}
 
 
 class Keyword(typing.NamedTuple):
@@ -28,13 +29,13 @@ class Keyword(typing.NamedTuple):
 def with_keywords(function: Callable[Arguments, Returned]) -> Callable[Arguments, Returned]:
     """Gives a function the signature and the docstring of its keywords, and refuses any other.
 
-    A keyword that is given its default, `None` or `False`, does not reach the function.
+    A keyword that is given its default or `None` does not reach the function.
     """
     signature = inspect.signature(function)
     *named, options = signature.parameters.values()
     (group,) = typing.get_args(options.annotation)
     keywords = _keywords_of(group)
-    defaults = {keyword.name: False if keyword.annotation is bool else None for keyword in keywords}
+    defaults = {it.name: it.name in _ON_BY_DEFAULT if it.annotation is bool else None for it in keywords}
     known = {*defaults, *(parameter.name for parameter in named)}
 
     @functools.wraps(function)

@@ -9,9 +9,9 @@ use whichalgo_core::objective::Objective;
 use whichalgo_core::settings::{Arity, Setting, Settings, ValueType};
 
 use crate::{
-    CheckOptions, CompileOptions, DatasetOptions, Experiment, Inputs, NeighborOptions, Options,
-    PortfolioOptions, ReadOptions, Removal, RuleOptions, ScheduleOptions, SelectorOptions, StudyOptions,
-    Task, Trials, WriteOptions,
+    AutotunerOptions, CheckOptions, CompileOptions, DatasetOptions, Experiment, Inputs, NeighborOptions,
+    Options, PortfolioOptions, ReadOptions, Removal, RuleOptions, ScheduleOptions, SelectorOptions,
+    StudyOptions, Task, Trials, WriteOptions,
 };
 
 /// The settings of a command, which the command line makes flags of and Python keywords. Files and tables to read
@@ -31,6 +31,7 @@ pub fn offered(command: &str) -> Vec<Setting> {
         "recommend" | "rank" => vec![options(&[METHOD, &["allow_stale", "show_parameters"]]), sources()],
         "neighbors" => vec![reading::<NeighborOptions>(FEATURES), sources()],
         "next" => vec![settings_of::<Trials>(), options(&[&["families", "show_parameters"]]), sources()],
+        "autotuner" => vec![settings_of::<AutotunerOptions>()],
         "selector" => vec![settings_of::<SelectorOptions>(), options(&[METHOD, &["allow_stale"]])],
         "compile" => vec![reading::<CompileOptions>(&["families"])],
         "schedule" => vec![settings_of::<ScheduleOptions>(), options(&[&["families"]]), files()],

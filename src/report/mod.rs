@@ -3,6 +3,7 @@
 mod answers;
 pub(crate) mod contents;
 mod curve;
+mod log;
 pub(crate) mod measures;
 mod parameters;
 mod pictures;
@@ -20,6 +21,7 @@ use whichalgo_report::page::{self, note, section};
 
 use self::answers::NewProblems;
 use self::contents::StoreContents;
+use crate::autotuner::Log;
 use crate::options::Options;
 use crate::portfolio::portfolio;
 use crate::queries::Queries;
@@ -32,7 +34,16 @@ pub(crate) fn report(snapshot: &Snapshot, queries: Option<&Queries>, options: &O
     if let Some(task) = queries.and_then(Queries::task).filter(|_| options.scope.task.is_none()) {
         options = options.task(task);
     }
-    let store = StoreContents::new(snapshot, &options)?;
+    let log = match Log::read(snapshot, &options) {
+        Err(error) if error.kind() == ErrorKind::Input => None,
+        other => other?,
+    };
+    let store = match (StoreContents::new(snapshot, &options), &log) {
+        (Err(error), Some(log)) if error.kind() == ErrorKind::Input && queries.is_none() => {
+            return Ok(log::page(log));
+        }
+        (store, _) => store?,
+    };
     let new_problems = queries.map(|queries| NewProblems::new(&store, queries)).transpose()?;
     let finding = verdict::verdict(&store)?;
     let notices = all_notices(&store, new_problems.as_ref());
@@ -41,6 +52,7 @@ pub(crate) fn report(snapshot: &Snapshot, queries: Option<&Queries>, options: &O
 
     let mut sections = vec![finding.section];
     sections.extend(new_problems.as_ref().map(NewProblems::section));
+    sections.extend(log.as_ref().map(log::gains));
     sections.push(pictures::map(&store, new_problems.as_ref()));
     sections.push(section("tree", "A small tree", or_reason(small_tree::small_tree(&store))?));
     sections.push(pictures::heat_map(&store));

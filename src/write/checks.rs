@@ -12,7 +12,7 @@ pub(super) const ANY: RangeInclusive<f64> = f64::MIN..=f64::MAX;
 pub(super) const NOT_NEGATIVE: RangeInclusive<f64> = 0.0..=f64::MAX;
 pub(super) const SHARE: RangeInclusive<f64> = 0.0..=1.0;
 
-pub(super) fn check_name(kind: &str, name: &str) -> Result<()> {
+pub(crate) fn check_name(kind: &str, name: &str) -> Result<()> {
     if name.trim().is_empty() {
         bail!("the {kind} has no name; give it one");
     }

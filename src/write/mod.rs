@@ -50,6 +50,7 @@ mod usage;
 mod window;
 
 pub use changes::{Changes, Counts};
+pub(crate) use checks::check_name;
 pub(crate) use copy::StoreCopy;
 pub use options::{OnConflict, WriteOptions};
 pub use removal_options::Removal;

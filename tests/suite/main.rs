@@ -6,6 +6,7 @@ mod applicability;
 mod arrow_types;
 mod aslib;
 mod auto;
+mod autotuner;
 mod bulk;
 mod compile;
 mod datasets;

@@ -8,9 +8,9 @@
 #![cfg_attr(not(feature = "kd-tree"), allow(dead_code))]
 
 mod applicability;
-mod cost_scale;
 #[cfg(feature = "bandit")]
 pub mod bandit;
+mod cost_scale;
 mod eligible;
 pub mod forest;
 mod head_to_head;
@@ -51,9 +51,9 @@ pub use spec::{Capabilities, FeatureUse, ModelSpec, Output, Settings};
 pub use totals::Totals;
 pub use training::{Disagreement, Outcomes, Relative, TrainingSet};
 
-use whichalgo_core::control::{Control};
-use whichalgo_core::error::{Result};
-use whichalgo_core::message::{Notice};
+use whichalgo_core::control::Control;
+use whichalgo_core::error::Result;
+use whichalgo_core::message::Notice;
 
 /// A method that trains a model of its own. The model owns all that it needs, so that it can be saved (derive
 /// `Serialize` and `Deserialize`) and can outlive its snapshot.

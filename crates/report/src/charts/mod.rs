@@ -8,6 +8,7 @@ mod heat;
 mod map;
 mod panel;
 mod ranges;
+mod shares;
 mod timeline;
 mod winners;
 
@@ -18,6 +19,7 @@ pub use heat::{heat_legend, heat_map};
 pub use map::{MapAlgorithm, MapPoint, MapQuery, map};
 pub use panel::{Series, bars, dots, legend, lines};
 pub use ranges::{RangeRow, range_plot};
+pub use shares::shares_over_time;
 pub use timeline::{Span, Timeline, timelines};
 pub use winners::{FeatureAxis, winner_map};
 

@@ -8,7 +8,7 @@ use clap::Args;
 use whichalgo::{Evaluation, Experiment, Format, Measure, Method, Result};
 
 use super::flags::one_of;
-use super::session::{Output, Session};
+use super::session::{Output, Session, usage};
 
 #[derive(Args)]
 struct ExperimentFlags {
@@ -47,12 +47,25 @@ impl ExperimentFlags {
     after_help = "Examples:\n  whichalgo evaluate --method auto\n  whichalgo evaluate --store lab.whichalgo --method mlknn,knn -k 5,15,10% --protocol loo"
 )]
 pub(super) struct Evaluate {
+    /// Estimate what other choices would have cost, from the lone runs that an autotuner or a selector logged
+    #[arg(long, conflicts_with = "predictions")]
+    log: bool,
     #[command(flatten)]
     flags: ExperimentFlags,
 }
 
 impl Evaluate {
     pub fn run(&self, session: &Session<'_>) -> Result<Output> {
+        if self.log {
+            if let Some(name) = session.given::<Experiment>().0.into_keys().find(|&name| name != "seed") {
+                return Err(usage(format!(
+                    "--{} has no effect with --log; leave it out",
+                    name.replace('_', "-")
+                )));
+            }
+            let log = session.database()?.snapshot()?.log(&session.options()?)?;
+            return Ok(log.evaluate().to_table().into());
+        }
         self.flags.run(session, |evaluation| {
             let summary = session.prints_for_person().then(|| figures::summary(evaluation));
             Ok(Output { summary, ..evaluation.to_table().into() })

@@ -1,0 +1,85 @@
+"""The autotuner's Python face. The Rust suite tests what it learns."""
+
+import os
+import subprocess
+import sys
+
+import pytest
+
+import whichalgo
+
+SETTINGS = {"features": ["m", "dtype"], "candidates": ["plain", "packed", "tiled"], "background": False}
+
+
+def seconds(algorithm, m, dtype):
+    return m * (1e-6 if algorithm == ("packed" if dtype == "int8" else "plain") else 2e-6)
+
+
+def replay(tuner, requests):
+    picks = []
+    for request in range(requests):
+        features = {"m": 16 + request * 37 % 500, "dtype": ["int8", "float16"][request % 2]}
+        pick = tuner.pick(features, among=["plain", "packed"])
+        tuner.report(pick, runtime=seconds(pick.algorithm, **features))
+        picks.append(pick.algorithm)
+    return picks
+
+
+def test_it_learns_repeatably_and_its_log_is_evaluated():
+    store = whichalgo.open(":memory:")
+    with store.autotuner(**SETTINGS) as tuner:
+        picks = replay(tuner, 2000)
+    assert picks[:100] == replay(whichalgo.open(":memory:").autotuner(**SETTINGS), 100)
+    assert picks[1800::2].count("packed") > 90 and picks[1801::2].count("plain") > 90 and "tiled" not in picks
+    assert store.autotuner(**SETTINGS).status().evidence == 2000
+    with pytest.raises(whichalgo.InputError, match="closed"):
+        tuner.pick({"m": 1})
+
+    by_hand = {"by hand": lambda features: "packed" if features["dtype"] == "int8" else "plain"}
+    table = store.evaluate(log=True, selectors=by_hand).to_pandas().set_index("choice")
+    assert table.loc["by hand", "verdict"] in ("better", "unclear")
+    assert table.loc["by hand", "mean_low"] < 265.5e-6 < table.loc["by hand", "mean_high"]
+    with pytest.raises(ZeroDivisionError):
+        store.evaluate(log=True, selectors={"broken": lambda features: 1 / 0})
+
+
+def test_an_exception_in_a_decorated_function_counts_and_goes_on():
+    tuner = whichalgo.open(":memory:").autotuner("divide", **SETTINGS, default="tiled")
+
+    @tuner.tune(lambda m: {"m": m})
+    def invert(algorithm, m):
+        return algorithm, 1 / m
+
+    assert invert(4) == ("tiled", 0.25)
+    with pytest.raises(ZeroDivisionError):
+        invert(0)
+    assert tuner.status()[:2] == (2, 1)
+
+
+def test_misuse_is_refused():
+    tuner = whichalgo.open(":memory:").autotuner(**SETTINGS, metric="price", minimize=True)
+    pick = tuner.pick([16, "int8"])
+    tuner.report(pick, score=3)
+    with pytest.raises(whichalgo.Error, match="reported already"):
+        tuner.report(pick, score=3)
+    with pytest.raises(whichalgo.InputError, match="no feature 'k'"):
+        tuner.pick({"k": 1})
+    with pytest.raises(whichalgo.InputError, match="names no candidate"):
+        tuner.pick({"m": 1}, among=[])
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+def test_a_forked_child_tunes_too_and_an_exit_stores_what_is_left(tmp_path):
+    program = f"""
+import os, sys, whichalgo
+tuner = whichalgo.open(sys.argv[1]).autotuner(**{SETTINGS | {"background": True}})
+def serve(count):
+    for m in range(count):
+        tuner.report(tuner.pick({{"m": m}}), runtime=1)
+serve(10)
+if os.fork():
+    os.wait()
+serve(100)
+"""
+    subprocess.run([sys.executable, "-c", program, tmp_path / "store"], check=True, timeout=120)
+    assert whichalgo.open(tmp_path / "store").autotuner(**SETTINGS).status().evidence == 210

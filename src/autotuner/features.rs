@@ -1,0 +1,120 @@
+//! Turns a request's features into numbers and back, without a lock.
+
+use std::hash::BuildHasher;
+use std::sync::OnceLock;
+
+use foldhash::fast::FixedState;
+use whichalgo_core::error::Result;
+use whichalgo_core::feature::{FeatureValue, are_booleans, as_boolean, infinite};
+
+use crate::store::Catalog;
+use crate::write::check_name;
+
+/// A category that finds no slot counts as unknown.
+const SLOTS: usize = 1024;
+const MOST_PROBES: usize = 32;
+
+/// An open-addressed table that only grows. A category's code is its slot.
+struct Categories(Box<[OnceLock<Box<str>>]>);
+
+impl Categories {
+    fn new() -> Self {
+        Self((0..SLOTS).map(|_| OnceLock::new()).collect())
+    }
+
+    /// It allocates only for a category that it has not seen.
+    #[inline]
+    fn code(&self, category: &str) -> Result<f64> {
+        let start = FixedState::default().hash_one(category) as usize % SLOTS;
+        for slot in (start..start + MOST_PROBES).map(|slot| slot % SLOTS) {
+            if self.0[slot].get().is_none() {
+                check_name("category", category)?;
+            }
+            if **self.0[slot].get_or_init(|| category.into()) == *category {
+                return Ok(slot as f64);
+            }
+        }
+        Ok(f64::NAN)
+    }
+
+    fn names(&self) -> Vec<&str> {
+        self.0.iter().filter_map(|slot| slot.get().map(AsRef::as_ref)).collect()
+    }
+}
+
+enum Kind {
+    Number,
+    Boolean,
+    Text(Categories),
+}
+
+impl Kind {
+    fn of(value: FeatureValue<'_>) -> Self {
+        match value {
+            FeatureValue::Number(_) => Self::Number,
+            FeatureValue::Boolean(_) => Self::Boolean,
+            _ => Self::Text(Categories::new()),
+        }
+    }
+}
+
+/// One feature. The store settles its type, or else its first known value does.
+pub(super) struct Feature {
+    pub name: String,
+    kind: OnceLock<Kind>,
+}
+
+impl Feature {
+    pub fn new(name: &str, catalog: &Catalog) -> Self {
+        let stored = catalog.features.id(name).and_then(|id| catalog.sorted_categories(id));
+        let kind = match stored {
+            Some(categories) if are_booleans(&categories) => OnceLock::from(Kind::Boolean),
+            Some(_) => OnceLock::from(Kind::Text(Categories::new())),
+            None => OnceLock::new(),
+        };
+        Self { name: name.into(), kind }
+    }
+
+    pub fn is_text(&self) -> bool {
+        matches!(self.kind.get(), Some(Kind::Text(_)))
+    }
+
+    #[inline]
+    pub fn code(&self, value: FeatureValue<'_>) -> Result<f64> {
+        let value = value.normalized();
+        match value {
+            FeatureValue::Number(number) if number.is_nan() => return Ok(f64::NAN),
+            FeatureValue::Number(number) if number.is_infinite() => return Err(infinite(&self.name)),
+            _ => {}
+        }
+        match (self.kind.get_or_init(|| Kind::of(value)), value) {
+            (Kind::Number, FeatureValue::Number(number)) => Ok(number),
+            (Kind::Number | Kind::Boolean, FeatureValue::Boolean(flag)) => Ok(f64::from(flag)),
+            (Kind::Number, _) => Err(value.is_no_number(&self.name)),
+            (Kind::Boolean, FeatureValue::Number(number)) if as_boolean(number).is_some() => Ok(number),
+            (Kind::Boolean, _) => Err(self.is_no_boolean(value)),
+            (Kind::Text(categories), _) => match value.as_category() {
+                Some(category) => categories.code(category),
+                None => Err(value.is_no_category(&self.name, &categories.names())),
+            },
+        }
+    }
+
+    #[cold]
+    fn is_no_boolean(&self, value: FeatureValue<'_>) -> crate::Error {
+        let message =
+            format!("the feature {:?} holds booleans, and {value} is none; give true or false", self.name);
+        crate::Error::input(message).about(crate::Field::Feature, &self.name)
+    }
+
+    pub fn value(&self, code: f64) -> FeatureValue<'_> {
+        match self.kind.get() {
+            _ if code.is_nan() => FeatureValue::UNKNOWN,
+            Some(Kind::Boolean) => FeatureValue::Boolean(code == 1.0),
+            Some(Kind::Text(categories)) => categories.0[code as usize]
+                .get()
+                .map_or(FeatureValue::UNKNOWN, |name| FeatureValue::Category(name)),
+            _ => FeatureValue::Number(code),
+        }
+    }
+}
