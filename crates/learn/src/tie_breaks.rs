@@ -6,10 +6,12 @@
 use whichalgo_core::stats::summary::{mean, sorted_known};
 
 use crate::TrainingSet;
-use crate::near_ties::{NEGLIGIBLE, shared_ranks};
+use crate::near_ties::shared_ranks;
 use crate::ranges::bounds;
 use crate::sparse::SparseRow;
 
+/// A share of a problem's range of values. It lies below what the papers' smallest time weight, 0.001, adds.
+const NEGLIGIBLE: f64 = 1e-4;
 /// Tie-breaks stand apart from real differences: few gaps lie between the negligible and this many times that.
 const CLEARANCE: f64 = 30.0;
 /// Tie-breaks outnumber those few by more than this.

@@ -122,8 +122,12 @@ fn features_that_only_name_the_group_do_not_help() {
     assert!(falls_back(&fit(&copies)));
     copies.groups = (0..300).collect();
     assert!(!falls_back(&fit(&copies)));
+    // In too few groups, each problem is held out with its twins.
     copies.groups.fill(0);
-    assert!(fit(&copies).notices()[0].text().contains("validated on single problems"));
+    assert!(falls_back(&fit(&copies)));
+    let mut one_group = problems(300, 1, |_, x, random| planted(x, random));
+    one_group.groups.fill(0);
+    assert!(fit(&one_group).notices()[0].text().contains("validated on single problems"));
 }
 
 #[test]
