@@ -1,4 +1,4 @@
-//! How good a compiled selector is, and what its picks cost. `docs/compile.md` has the figures.
+//! How good a compiled selector is, and what its picks cost. `docs/reference/compile.md` has the figures.
 //!
 //! `cargo bench --bench compile` prints both tables; `-- kernels` or `-- jobs` prints one. The kernels need the data
 //! in `../shared`, and the jobs need `rustc`. `-- timings` prints the sorting job's training data as CSV.
