@@ -11,7 +11,7 @@ from conftest import ROOT, run_command
 import whichalgo
 
 LISTING = ROOT / "schema/python-api.txt"
-LIBRARY_METHODS = {"close", "record", "scheduler", "selector", "snapshot", "transaction"}
+LIBRARY_METHODS = {"autotuner", "close", "record", "scheduler", "selector", "snapshot", "transaction"}
 PYTHON_KEYWORDS = {"X", "y", "name", "n", "other"}
 
 
@@ -64,6 +64,8 @@ def shape(kind):
         return " | ".join(map(repr, typing.get_args(kind)))
     if getattr(typing.get_origin(kind), "__name__", "") in ("Union", "UnionType"):
         return " | ".join(map(shape, typing.get_args(kind)))
+    if isinstance(kind, list):
+        return f"[{', '.join(map(shape, kind))}]"
     if kind is ...:
         return "..."
     name = kind if isinstance(kind, str) else "None" if kind in (None, type(None)) else kind.__name__

@@ -67,7 +67,7 @@ def source():
             body = "\n".join(fields)
             if body not in class_of:
                 name = f"Of{owner}"
-                is_part = owner == "Options" or (command in PARTS.get(owner, ()))
+                is_part = owner == "Options" or command in PARTS.get(owner, ()) or name in class_of.values()
                 class_of[body] = f"{name}For{command.title()}" if is_part else name
                 classes.append(f"class {class_of[body]}(TypedDict, total=False):\n{body}")
             bases.append(class_of[body])

@@ -62,7 +62,7 @@ class Autotuner:
     def __init__(self, store: _native.Store, task: str | None, options: dict[str, Any]) -> None:
         # A child needs the settings again, which an iterator would not give.
         options = {name: list(it) if isinstance(it, Iterator) else it for name, it in options.items()}
-        self._start = lambda: _native.Autotuner(store, task, dict(options))
+        self._start: Callable[[], _native.Autotuner] = lambda: _native.Autotuner(store, task, dict(options))
         self._running: _native.Autotuner | None = self._start()
         self._unknown = dict.fromkeys(self._running.feature_names)
         self._is_closed = False

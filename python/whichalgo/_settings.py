@@ -201,7 +201,19 @@ class Features(OfInputsForFeatures, OfDatasetOptions, OfReadOptions, total=False
 
 class OfOptionsForFit(TypedDict, total=False):
     method: Annotated[
-        Literal["auto", "baseline", "mlknn", "knn", "single-label", "br", "lp", "cluster", "art", "pairwise"]
+        Literal[
+            "auto",
+            "baseline",
+            "mlknn",
+            "knn",
+            "single-label",
+            "br",
+            "lp",
+            "cluster",
+            "art",
+            "pairwise",
+            "tree",
+        ]
         | str,
         "The method. The default is auto.",
     ]
@@ -278,7 +290,7 @@ class OfWriteOptions(TypedDict, total=False):
     dry_run: Annotated[bool, "Say what would change, and store nothing."]
 
 
-class OfDatasetOptions(TypedDict, total=False):
+class OfDatasetOptionsForIngest(TypedDict, total=False):
     target: Annotated[str, "The target column. By default it is the last."]
     no_target: Annotated[bool, "The table has no target: every column is an attribute."]
     classification: Annotated[bool, "The same as the task classification."]
@@ -286,7 +298,7 @@ class OfDatasetOptions(TypedDict, total=False):
     drop: Annotated[Names, "Leaves these columns out, besides any named before."]
 
 
-class Ingest(OfInputs, OfWriteOptions, OfObjective, OfDatasetOptions, OfReadOptions, total=False):
+class Ingest(OfInputs, OfWriteOptions, OfObjective, OfDatasetOptionsForIngest, OfReadOptions, total=False):
     pass
 
 
@@ -321,7 +333,19 @@ class Merge(OfWriteOptionsForMerge, total=False):
 class OfNeighborOptions(TypedDict, total=False):
     k: Annotated[float | str, "How many: a number, or a share such as 10%. The default is 5."]
     method: Annotated[
-        Literal["auto", "baseline", "mlknn", "knn", "single-label", "br", "lp", "cluster", "art", "pairwise"]
+        Literal[
+            "auto",
+            "baseline",
+            "mlknn",
+            "knn",
+            "single-label",
+            "br",
+            "lp",
+            "cluster",
+            "art",
+            "pairwise",
+            "tree",
+        ]
         | str,
         "List the neighbours that this method votes with: its usual k, and only problems with results.",
     ]
@@ -340,7 +364,7 @@ class Neighbors(
     OfOptionsForNeighbors,
     OfScope,
     OfObjective,
-    OfDatasetOptions,
+    OfDatasetOptionsForIngest,
     OfReadOptions,
     total=False,
 ):
@@ -357,7 +381,9 @@ class OfOptionsForNext(TypedDict, total=False):
     show_parameters: Annotated[bool, "Add each algorithm's family and parameters to the table, as columns."]
 
 
-class Next(OfTrials, OfOptionsForNext, OfScope, OfObjective, OfDatasetOptions, OfReadOptions, total=False):
+class Next(
+    OfTrials, OfOptionsForNext, OfScope, OfObjective, OfDatasetOptionsForIngest, OfReadOptions, total=False
+):
     pass
 
 
@@ -371,7 +397,19 @@ class Portfolio(OfPortfolioOptions, OfScope, OfObjective, total=False):
 
 class OfOptionsForRecommend(TypedDict, total=False):
     method: Annotated[
-        Literal["auto", "baseline", "mlknn", "knn", "single-label", "br", "lp", "cluster", "art", "pairwise"]
+        Literal[
+            "auto",
+            "baseline",
+            "mlknn",
+            "knn",
+            "single-label",
+            "br",
+            "lp",
+            "cluster",
+            "art",
+            "pairwise",
+            "tree",
+        ]
         | str,
         "The method. The default is auto.",
     ]
@@ -394,7 +432,9 @@ class OfOptionsForRecommend(TypedDict, total=False):
     show_parameters: Annotated[bool, "Add each algorithm's family and parameters to the table, as columns."]
 
 
-class Recommend(OfOptionsForRecommend, OfScope, OfObjective, OfDatasetOptions, OfReadOptions, total=False):
+class Recommend(
+    OfOptionsForRecommend, OfScope, OfObjective, OfDatasetOptionsForIngest, OfReadOptions, total=False
+):
     pass
 
 
@@ -440,7 +480,7 @@ class Remove(OfRemoval, OfWriteOptionsForRemove, total=False):
     pass
 
 
-class Report(OfOptionsForFit, OfScope, OfObjective, OfDatasetOptions, OfReadOptions, total=False):
+class Report(OfOptionsForFit, OfScope, OfObjective, OfDatasetOptionsForIngest, OfReadOptions, total=False):
     pass
 
 
@@ -493,7 +533,19 @@ class OfSelectorOptions(TypedDict, total=False):
 
 class OfOptionsForSelector(TypedDict, total=False):
     method: Annotated[
-        Literal["auto", "baseline", "mlknn", "knn", "single-label", "br", "lp", "cluster", "art", "pairwise"]
+        Literal[
+            "auto",
+            "baseline",
+            "mlknn",
+            "knn",
+            "single-label",
+            "br",
+            "lp",
+            "cluster",
+            "art",
+            "pairwise",
+            "tree",
+        ]
         | str,
         "The method. The default is auto.",
     ]
