@@ -14,6 +14,8 @@ use crate::sparse::Sparse;
 
 const ROUNDS: usize = 5;
 const FEW_RUNS: f64 = 5.0;
+/// How much worse an algorithm is taken to be where it has no runs near a lone one.
+const UNTRIED_DEVIATIONS: f64 = 2.0;
 const TREES: usize = 40;
 /// The trend is fitted on this many features at most.
 const MOST_INPUTS: usize = 160;
@@ -85,7 +87,13 @@ impl<'a> Imputer<'a> {
             seed,
         };
         let forest = spec.grow(&control.stage("estimating missing results", TREES))?.forest;
-        let near = |row: usize| local_means(&residuals, &forest.weights(&Vec::from_iter(codes.column(row))));
+        let deviation = standard_deviation(residuals.cells()).max(0.0);
+        let near = |row: usize| {
+            // A log that follows its own picks seldom runs the losers, so there a lack of runs nearby is bad news.
+            let doubt =
+                if residuals.row(row).cells().len() == 1 { UNTRIED_DEVIATIONS * deviation } else { 0.0 };
+            local_means(&residuals, &forest.weights(&Vec::from_iter(codes.column(row))), doubt)
+        };
         let rows: Vec<Vec<f64>> = (0..features.row_count()).par_map(16, near);
         self.local_effects = Some(Matrix::from_rows(self.effects.len(), rows));
         Ok(())
@@ -115,8 +123,8 @@ fn doubts(relative: &Sparse<f64>) -> Vec<f64> {
     relative.by_column().into_iter().map(doubt).collect()
 }
 
-/// Each algorithm's weighted mean, drawn towards that of all by the weight of one row.
-fn local_means(residuals: &Sparse<f64>, weights: &Weights) -> Vec<f64> {
+/// Each algorithm's weighted mean, drawn by the weight of one row towards that of all plus `doubt`.
+fn local_means(residuals: &Sparse<f64>, weights: &Weights, doubt: f64) -> Vec<f64> {
     let mut sums = vec![0.0; residuals.column_count()];
     let mut known = vec![0.0; residuals.column_count()];
     residuals.visit(weights, |algorithm, residual, weight| {
@@ -125,7 +133,7 @@ fn local_means(residuals: &Sparse<f64>, weights: &Weights) -> Vec<f64> {
     });
     let pooled = sums.iter().sum::<f64>() / known.iter().sum::<f64>().max(f64::MIN_POSITIVE);
     let pull = weights.iter().map(|&(_, weight)| f64::from(weight * weight)).sum::<f64>().max(1e-9);
-    sums.iter().zip(known).map(|(sum, known)| (sum + pull * pooled) / (known + pull)).collect()
+    sums.iter().zip(known).map(|(sum, known)| (sum + pull * (pooled + doubt)) / (known + pull)).collect()
 }
 
 /// Ridge regression on the features, with sizes as their logarithms.
