@@ -130,7 +130,6 @@ impl Trainer<'_> {
     fn streamed_neighbor_model(&self) -> Result<NeighborModel> {
         let Self { snapshot, scope, control, .. } = *self;
         let scale = scale(snapshot, scope, None, control)?;
-        let mut values = Sparse::new(scope.algorithms.len());
         let mut ranks = Sparse::new(scope.algorithms.len());
         let mut labels = Sparse::new(scope.algorithms.len());
         let if_ranked = |id, record: &ProblemRecord| {
@@ -140,12 +139,11 @@ impl Trainer<'_> {
                 .filter(|problem| has_features && problem.targets.is_ranked()))
         };
         let features = gather(snapshot, scope, problem_ids(snapshot)?, control, if_ranked, |problem| {
-            values.push(problem.outcomes().values);
             ranks.push(problem.outcomes().ranks);
             labels.push(problem.outcomes().labels);
         })?;
         self.require_ranked(features.row_count())?;
-        let neighbors = NeighborSet::from_parts(scale, features, values, ranks, labels);
+        let neighbors = NeighborSet::from_parts(scale, features, ranks, labels);
         let voter = neighbors.fit_with(self.spec, &|| self.algorithm_distances(), control)?;
         Ok(NeighborModel { neighbors, voter })
     }

@@ -60,7 +60,18 @@ fn the_report_on_weka13_draws_everything_and_the_map_follows_the_chooser() {
     let seen = open(&snapshot.report(Some(&new), &knn()).unwrap());
     assert_eq!(
         seen["sections"],
-        json!(["verdict", "advice", "map", "heat", "critical", "portfolio", "curve", "rules", "notices"])
+        json!([
+            "verdict",
+            "advice",
+            "map",
+            "tree",
+            "heat",
+            "critical",
+            "portfolio",
+            "curve",
+            "rules",
+            "notices"
+        ])
     );
     assert_eq!(json!([seen["charts"], seen["points"], seen["repainted"]]), json!([7, 393, true]));
 }
@@ -76,7 +87,8 @@ fn names_stay_text() {
     assert!(report.html.contains("&lt;b data-injected&gt;&amp;amp;"));
     assert_eq!(open(&report)["points"], 120);
     let study = snapshot.study(&whichalgo::StudyOptions::new().families([hostile("attributes", 0)])).unwrap();
-    assert_eq!(open(&study.page())["charts"], 9);
+    // One feature alone makes twins, which add the eight charts for held-out groups.
+    assert_eq!(open(&study.page())["charts"], 17);
 }
 
 #[test]

@@ -5,7 +5,7 @@ use whichalgo::{Database, Method, Options, Problem, Queries, Run, SelectorOption
 
 type Random = rand_xoshiro::Xoshiro256PlusPlus;
 
-const METHODS: [Method; 3] = [Method::Knn, Method::Art, Method::Pairwise];
+const METHODS: [Method; 2] = [Method::Art, Method::Pairwise];
 
 /// Problems along `x`, from 0 to 1, with the scores of `a`, `b` and `c`.
 fn store(problems: u32, mut scores: impl FnMut(u32) -> [f64; 3]) -> Snapshot {
@@ -51,13 +51,4 @@ fn the_price_decides_between_models_that_answer_alike() {
         [right - 5e-6, -1e-7, right - 1e-6]
     };
     assert_always_picks(&store(200, scores), "c");
-}
-
-#[test]
-fn a_problem_of_a_larger_scale_does_not_turn_the_wins_on_others_into_ties() {
-    let scores = |number: u32| if number == 7 { [3e6, 1e6, 2e6] } else { [0.1, 0.3, 0.2] };
-    let query = Queries::one("new", [("x", 0.51)]).unwrap();
-    let advice = store(15, scores).rank(&query, &Options::new().method(Method::Knn)).unwrap();
-    let pick = advice.answers[0].pick().unwrap();
-    assert_eq!((pick.algorithm.as_str(), pick.score), ("b", Some(17.0 / 15.0)));
 }

@@ -1,6 +1,6 @@
 //! Writes the small model as source with no dependency, and reads it back.
 //!
-//! Each language has a file that fills its template. A user's name reaches the source only through [`names`]: as an
+//! Each language has a file that fills its template. A user's name reaches the source only through `names`: as an
 //! identifier, a string literal or a comment.
 
 mod branches;

@@ -28,7 +28,7 @@ pub(crate) struct TieBreaks {
 
 impl TieBreaks {
     /// From each problem's values. Nothing where they show no tie-breaks.
-    pub fn find<'a>(problems: impl Iterator<Item = SparseRow<'a, f64>> + Clone) -> Option<Self> {
+    fn find<'a>(problems: impl Iterator<Item = SparseRow<'a, f64>> + Clone) -> Option<Self> {
         let ranges = problems.clone().map(|values| bounds(values.cells().iter().copied()));
         let negligible_in = |[low, high]: [f64; 2]| NEGLIGIBLE * high - NEGLIGIBLE * low;
         let resolution = mean(ranges.clone().map(negligible_in));

@@ -4,7 +4,6 @@ use serde::{Deserialize, Serialize};
 use whichalgo_core::error::Result;
 
 use crate::Prediction;
-use crate::tie_breaks::TieBreaks;
 use crate::totals::Means;
 use crate::voting::{Neighborhood, VoteSource, VotingRule};
 
@@ -18,17 +17,8 @@ impl VotingRule for Knn {
 
     fn vote(&self, neighborhood: &Neighborhood<'_>) -> Prediction {
         let mut ranks = Means::new(neighborhood.algorithm_count);
-        let tie_breaks = TieBreaks::find(neighborhood.neighbors.iter().map(|neighbor| neighbor.values));
         for neighbor in neighborhood.neighbors {
-            let Some(tie_breaks) = &tie_breaks else {
-                ranks.add_row(neighbor.ranks);
-                continue;
-            };
-            for (algorithm, rank) in tie_breaks.ranks(neighbor.values, neighbor.ranks) {
-                if !rank.is_nan() {
-                    ranks.add(algorithm, rank);
-                }
-            }
+            ranks.add_row(neighbor.ranks);
         }
         Prediction::lowest_first(ranks.means_or(&neighborhood.totals.ranks))
     }

@@ -20,7 +20,6 @@ pub struct NeighborSet {
     pub searcher: Searcher,
     /// Each member's row in the training set.
     pub rows: Vec<usize>,
-    values: Sparse<f64>,
     ranks: Sparse<f64>,
     labels: Sparse<Option<bool>>,
     #[serde(skip)]
@@ -31,30 +30,28 @@ impl NeighborSet {
     pub fn new(training: &TrainingSet) -> Self {
         let rows = training.voting_rows();
         let features = training.features.select_rows(&rows);
-        let values = training.values.select_rows(&rows);
         let ranks = training.ranks.select_rows(&rows);
         let labels = training.labels.select_rows(&rows);
-        Self { rows, ..Self::from_parts((*training.scale).clone(), features, values, ranks, labels) }
+        Self { rows, ..Self::from_parts((*training.scale).clone(), features, ranks, labels) }
     }
 
-    /// From the unscaled features, the values, the ranks and the labels of problems that all have labels.
+    /// From the unscaled features, the ranks and the labels of problems that all have labels.
     pub fn from_parts(
         scale: Scale,
         features: Matrix,
-        values: Sparse<f64>,
         ranks: Sparse<f64>,
         labels: Sparse<Option<bool>>,
     ) -> Self {
         let rows = (0..features.row_count()).collect();
         let searcher = Searcher::new(scale.apply_all(features));
-        Self { scale, searcher, rows, values, ranks, labels, totals: OnceLock::new() }
+        Self { scale, searcher, rows, ranks, labels, totals: OnceLock::new() }
     }
 
     pub fn outcomes(&self, member: u32) -> Outcomes<'_> {
         Outcomes {
-            values: self.values.row(member as usize),
             ranks: self.ranks.row(member as usize),
             labels: self.labels(member),
+            ..Outcomes::unknown()
         }
     }
 
