@@ -1,6 +1,8 @@
 """The autotuner's Python face. The Rust suite tests what it learns."""
 
 import os
+import random
+import runpy
 import subprocess
 import sys
 
@@ -83,3 +85,24 @@ serve(100)
 """
     subprocess.run([sys.executable, "-c", program, tmp_path / "store"], check=True, timeout=120)
     assert whichalgo.open(tmp_path / "store").autotuner(**SETTINGS).status().evidence == 210
+
+
+def test_what_it_learned_survives_compiling(tmp_path):
+    """Its log hardly ever runs a loser, which must not make the losers look good."""
+    chance = random.Random(1)
+
+    def draw():
+        return {"m": int(2 ** chance.uniform(1, 12)), "dtype": chance.choice(["i8", "f16"])}
+
+    def best(features):
+        return "c" if features["dtype"] == "i8" else "b" if features["m"] > 100 else "a"
+
+    store = whichalgo.open(":memory:")
+    with store.autotuner("job", features=["m", "dtype"], candidates=list("abc"), background=False) as tuner:
+        for features in (draw() for _ in range(900)):
+            pick = tuner.pick(features)
+            slowdown = 1 if pick.algorithm == best(features) else 3
+            tuner.report(pick, runtime=features["m"] * 1e-6 * slowdown * chance.lognormvariate(0, 0.05))
+    store.compile(tmp_path / "pick.py", task="job")
+    frozen = runpy.run_path(tmp_path / "pick.py")["pick"]
+    assert sum(frozen(features) != best(features) for features in (draw() for _ in range(1000))) <= 30
