@@ -6,7 +6,7 @@ mod options;
 use std::io::Write;
 use std::path::Path;
 
-use whichalgo_compile::{Feature, Language, NamedTree, Origin};
+use whichalgo_compile::{Feature, Language, NamedTree, Origin, SIGNATURE};
 use whichalgo_core::draft::replace_file;
 use whichalgo_core::error::{Error, Result};
 use whichalgo_core::feature::{FeatureValue, check_count};
@@ -90,12 +90,21 @@ impl Compiled {
 
     /// Writes the source in the language of the file's ending: `.rs`, `.h`, `.py` or `.json`.
     ///
-    /// A file that already has this source is left as it is, so a build does not see a change.
+    /// A file that already has this source is left as it is, so a build does not see a change. One that
+    /// holds anything but generated source is refused.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
         let path = path.as_ref();
         let source = self.source(Language::from_path(path)?);
-        if path.is_file() && std::fs::read(path).is_ok_and(|old| old == source.as_bytes()) {
-            return Ok(());
+        if path.is_file() {
+            let bytes = std::fs::read(path).map_err(|cause| Error::io("read", path, cause))?;
+            let old = String::from_utf8_lossy(&bytes);
+            if old == source {
+                return Ok(());
+            }
+            if !old.trim().is_empty() && !old.contains(SIGNATURE) {
+                let text = "whichalgo did not generate this file; choose another name, or delete it first";
+                return Err(Error::input(text).in_file(path.display()));
+            }
         }
         replace_file(path, |file| {
             file.write_all(source.as_bytes()).map_err(|cause| Error::io("write", path, cause))

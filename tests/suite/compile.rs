@@ -56,6 +56,21 @@ fn the_source_names_its_data_and_depends_on_nothing_else() {
 }
 
 #[test]
+fn only_generated_source_is_replaced() {
+    let folder = tempfile::tempdir().unwrap();
+    let [own, generated] = ["sort.rs", "pick.rs"].map(|name| folder.path().join(name));
+    let snapshot = timed(0..300).snapshot().unwrap();
+    let compiled = snapshot.compile(&CompileOptions::new()).unwrap();
+    std::fs::write(&own, "fn sort() {}").unwrap();
+    assert!(compiled.save(&own).unwrap_err().to_string().contains("did not generate"));
+    assert_eq!(std::fs::read_to_string(&own).unwrap(), "fn sort() {}");
+
+    snapshot.compile(&CompileOptions::new().leaves(1)).unwrap().save(&generated).unwrap();
+    compiled.save(&generated).unwrap();
+    assert_eq!(std::fs::read_to_string(&generated).unwrap(), compiled.source(Language::Rust));
+}
+
+#[test]
 fn one_leaf_is_the_best_fixed_choice() {
     let snapshot = timed(0..300).snapshot().unwrap();
     let stump = snapshot.compile(&CompileOptions::new().leaves(1)).unwrap();

@@ -22,6 +22,7 @@ use whichalgo_core::feature::are_booleans;
 use whichalgo_learn::small::{HeldOut, SmallTree};
 
 pub use self::c::check_prefix;
+pub use self::comment::SIGNATURE;
 
 choice! {
     /// What a compiled selector is written in.
