@@ -12,7 +12,7 @@ import whichalgo
 
 LISTING = ROOT / "schema/python-api.txt"
 LIBRARY_METHODS = {"autotuner", "close", "record", "scheduler", "selector", "snapshot", "transaction"}
-PYTHON_KEYWORDS = {"X", "y", "name", "n", "other"}
+PYTHON_KEYWORDS = {"X", "y", "name", "n", "other", "selectors"}
 
 
 def parameters(function):

@@ -19,6 +19,7 @@ EMPTY = [[], (), set(), np.array([]), pd.Series([], dtype=str)]
 NEEDS = {
     **{name: {"X": CHURN} for name in ("recommend", "rank", "neighbors", "features", "datasetoids")},
     "export": {"table": "runs"},
+    "compile": {"out": "pick.py"},
     "dump": {"out": "backup"},
     "merge": {"other": "builtin:weka13"},
     "rename": {"problem": "p1", "to": "p9"},

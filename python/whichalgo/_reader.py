@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, Self, Unpack
 
 from . import _native, _options
-from ._errors import of_kind
+from ._errors import InputError, of_kind
 from ._options import Data, Path
 from ._scheduler import Scheduler
 from ._selector import Selector
@@ -83,7 +83,10 @@ class _Reader:
 
         With `log`, what other choices would have cost on the requests that an autotuner logged.
         """
-        return self._call(_native.evaluate_log if options.pop("log", False) else _native.evaluate, options)
+        log = options.pop("log", False)
+        if log not in (True, False, None):
+            raise InputError(f"log= takes True or False, not {type(log).__name__}")
+        return self._call(_native.evaluate_log if log else _native.evaluate, options)
 
     @with_keywords
     def compare(self, **options: Unpack[_options.Compare]) -> Table:

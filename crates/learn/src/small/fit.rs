@@ -15,6 +15,8 @@ use super::prune::Pruner;
 use super::{SmallTree, USUAL_LEAVES};
 
 const FOLDS: usize = 5;
+/// Fewer problems cannot stand in for each other, as in a benchmark at a few sizes. Each then gets its own winner.
+const FEWEST_TO_VALIDATE: usize = 10;
 /// A single leaf is beaten only by this many standard errors.
 const CLEAR_GAIN: f64 = 1.5;
 /// A smaller tree is as good if it is within this many standard errors, or loses this share of the whole gain.
@@ -53,9 +55,13 @@ impl FittedTree {
         let (whole, without_fold) = (&pruners[fold_count], &pruners[..fold_count]);
 
         let validation = Validation { table, folds: &folds, pruners: without_fold };
-        let leaves = validation.choose_leaves(most_leaves);
-        let most_algorithms = whole.by_worth(&whole.leaves(leaves)).len();
-        let size = Size { leaves, algorithms: validation.choose_algorithms(leaves, most_algorithms) };
+        let size = if table.row_count() < FEWEST_TO_VALIDATE {
+            Size { leaves: most_leaves, algorithms: usize::MAX }
+        } else {
+            let leaves = validation.choose_leaves(most_leaves);
+            let most_algorithms = whole.by_worth(&whole.leaves(leaves)).len();
+            Size { leaves, algorithms: validation.choose_algorithms(leaves, most_algorithms) }
+        };
         let tree = SmallTree { ranges: table.ranges.clone(), ..size.cut(whole) };
         let gains = gains_by_feature(&whole.nodes, table.features.column_count());
         let mut features_by_gain: Vec<usize> =
