@@ -79,6 +79,10 @@ impl SelectorModel {
                 *slot = code;
             }
         }
+        // Without the fallback below, the compiler inlines the whole walk.
+        if self.scope.features.len() <= CODES_AT_HAND {
+            return Ok(tree.leaf_by(|column| codes[column]));
+        }
         let coded_again = |column: usize| {
             let value = features[self.scope.offered_at(column)].into();
             self.scope.features.code(column, value).unwrap_or(f64::NAN)

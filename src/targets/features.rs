@@ -56,7 +56,11 @@ impl FeatureColumns {
     /// What a learner is given for a query's value. It refuses one of the wrong type.
     #[inline]
     pub fn code(&self, column: usize, value: FeatureValue<'_>) -> Result<f64> {
-        value.code(&self.names[column], self.categories[column].as_deref())
+        match (value, self.categories[column].as_deref()) {
+            // The usual case, kept small enough to be inlined into a selector's pick.
+            (FeatureValue::Number(number), None) if !number.is_infinite() => Ok(number),
+            (_, categories) => value.code(&self.names[column], categories),
+        }
     }
 }
 
