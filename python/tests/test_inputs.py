@@ -71,9 +71,12 @@ def test_a_sparse_matrix_stays_sparse():
     script = """
         import resource, sys, numpy as np, scipy.sparse, whichalgo
         X = scipy.sparse.random_array((20_000, 20_000), density=1e-5, rng=0)
+        unit = 1 if sys.platform == "darwin" else 1024
+        # On Linux a process starts with its parent's peak, so only the growth is its own.
+        before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
         features = whichalgo.features(X, np.arange(20_000) % 2, families="structural")
-        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-        print(len(features), peak < 8 * 20_000**2 / 4)
+        growth = unit * (resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before)
+        print(len(features), growth < 8 * 20_000**2 / 8)
     """
     done = run_script(script)
     assert done.stdout == "1 True\n", done.stderr
