@@ -96,7 +96,7 @@ pub use whichalgo_learn::Method;
 pub use whichalgo_learn::neighbors::Scaling;
 pub use whichalgo_learn::rules::MetaRules;
 #[cfg(feature = "report")]
-pub use whichalgo_report::page::Page;
+pub use whichalgo_report::{chart::Chart, page::Page};
 #[cfg(feature = "tables")]
 pub use whichalgo_tables::table::Table;
 #[cfg(feature = "tables")]

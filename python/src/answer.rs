@@ -7,7 +7,7 @@ use pyo3::prelude::*;
 use pyo3::types::PyCapsule;
 use whichalgo::arrow_array::{ArrayRef, RecordBatch, RecordBatchIterator, RecordBatchReader, StringArray};
 use whichalgo::reading::Reading;
-use whichalgo::{Advice, Changes, Error, ErrorKind, Notice, Page, Plan, Result, Table};
+use whichalgo::{Advice, Changes, Chart, Error, ErrorKind, Notice, Page, Plan, Result, Table};
 
 use crate::ingest::ReadingFields;
 use crate::{messages, stream};
@@ -30,6 +30,12 @@ pub struct Answer {
     /// The whole page of a report or a study.
     #[pyo3(get)]
     pub html: Option<String>,
+    /// The SVG that a notebook shows above the table.
+    #[pyo3(get)]
+    pub charts: Vec<String>,
+    /// The findings in words, which are shown below the table.
+    #[pyo3(get)]
+    pub sentences: Vec<String>,
 }
 
 pub struct Gains {
@@ -48,6 +54,11 @@ impl Answer {
             gains.map(|(table, default_algorithm)| Gains { table, loss: advice.loss, default_algorithm });
         answer.metric = Some(advice.metric);
         answer
+    }
+
+    /// A table that draws itself in a notebook, and says what it found.
+    pub fn drawn(table: Table, charts: impl IntoIterator<Item = Chart>, sentences: Vec<String>) -> Self {
+        Self { charts: charts.into_iter().map(|chart| chart.svg).collect(), sentences, ..table.into() }
     }
 
     /// One row, or none, of the given columns.
@@ -87,6 +98,8 @@ impl From<Table> for Answer {
             gains: None,
             readings: Vec::new(),
             html: None,
+            charts: Vec::new(),
+            sentences: Vec::new(),
         }
     }
 }

@@ -3,7 +3,7 @@
 use crate::settings;
 use std::path::PathBuf;
 use std::time::Duration;
-use whichalgo::frontend::{Given, Settings, check_distinct, check_writable};
+use whichalgo::frontend::{Given, Settings, check_chart_file, check_distinct, check_writable};
 
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
@@ -92,6 +92,13 @@ impl<'py> Call<'py> {
         if let Some(path) = &path {
             Format::from_path(path).and_then(|_| check_writable(path)).map_err(exception)?;
         }
+        Ok(path)
+    }
+
+    /// A file for a chart, checked likewise.
+    pub fn chart_output(&mut self, name: &str) -> PyResult<Option<PathBuf>> {
+        let path = self.output(name)?;
+        path.as_deref().map_or(Ok(()), check_chart_file).map_err(exception)?;
         Ok(path)
     }
 

@@ -49,7 +49,7 @@ mod _native {
         datasets::{datasetoids, features, load},
         ingest::ingest,
         maintain::{check, compact, dump, export, fit, info, remove},
-        plots::range_plot,
+        plots::{range_plot, typeset},
         queries::{compare, evaluate, neighbors, next, rank, recommend, report, rules, study},
         run,
         scheduler::{Scheduler, portfolio, schedule},

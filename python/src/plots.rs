@@ -1,7 +1,10 @@
-//! The plots of a notebook.
+//! The plots of a notebook, and tables as text for a document.
 
 use pyo3::prelude::*;
 use whichalgo::frontend::RangeRow;
+
+use crate::messages::exception;
+use crate::stream;
 
 /// Python's `Mark`.
 #[derive(FromPyObject)]
@@ -25,4 +28,12 @@ pub fn range_plot(title: &str, marks: Vec<Mark>) -> String {
     };
     let rows: Vec<RangeRow> = marks.into_iter().map(row).collect();
     whichalgo::frontend::range_plot(title, &rows).unwrap_or_default()
+}
+
+/// A table in a format that is text.
+#[pyfunction]
+pub fn typeset(table: &Bound<'_, PyAny>, format: &str) -> PyResult<String> {
+    let mut text = Vec::new();
+    stream::import(table)?.write(&mut text, format.parse().map_err(exception)?).map_err(exception)?;
+    Ok(String::from_utf8(text)?)
 }

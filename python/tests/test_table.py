@@ -70,3 +70,9 @@ def test_a_missing_pandas_is_named(lab, monkeypatch):
     monkeypatch.setitem(sys.modules, "pandas", None)
     with pytest.raises(whichalgo.MissingPackageError, match="pip install pandas"):
         runs.to_pandas()
+
+
+def test_a_table_is_text_for_a_document():
+    table = whichalgo.Table(pa.table({"name": ["a|b_"], "value": [0.123456]}))
+    assert table.to_markdown().splitlines()[2] == r"| a\|b\_ | 0.123 |"
+    assert table.to_latex().splitlines()[4] == r"a\textbar{}b\_ & 0.123 \\"

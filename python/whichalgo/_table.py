@@ -67,6 +67,14 @@ class Table:
         """The rows as a polars data frame."""
         return cast("polars.DataFrame", require("polars", "to_polars()").DataFrame(self._arrow))
 
+    def to_markdown(self) -> str:
+        """The rows as a Markdown table, with numbers rounded to about four digits."""
+        return _native.typeset(self._arrow, "markdown")
+
+    def to_latex(self) -> str:
+        """The rows as a `tabular` for LaTeX's `booktabs` package, with numbers rounded likewise."""
+        return _native.typeset(self._arrow, "latex")
+
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         return self._arrow.__arrow_c_stream__(requested_schema)
 

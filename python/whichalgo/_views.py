@@ -82,6 +82,20 @@ class IngestView(View):
 
 
 @dataclass(frozen=True)
+class DrawnView(View):
+    """A table with the charts and sentences that the library made for it."""
+
+    charts: list[str]
+    sentences: list[str]
+
+    def captions(self, table: pa.Table) -> list[str]:
+        return super().captions(table) + list(map(printable, self.sentences))
+
+    def plot(self, table: pa.Table) -> str:
+        return "".join(self.charts)
+
+
+@dataclass(frozen=True)
 class PageView(View):
     page: str
 
@@ -92,6 +106,8 @@ class PageView(View):
 def view_of(answer: _native.Answer, columns: Sequence[str]) -> View:
     if (page := answer.html) is not None:
         return PageView(page)
+    if answer.charts or answer.sentences:
+        return DrawnView(answer.charts, answer.sentences)
     if readings := answer.readings:
         return IngestView([reading["text"] for reading in readings])
     if answer.gains is not None:

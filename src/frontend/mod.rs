@@ -8,7 +8,7 @@ pub use whichalgo_core::message::{Message, Wording, message};
 #[cfg(feature = "tables")]
 pub use whichalgo_tables::table::{Columns, arrow_error};
 #[cfg(feature = "tables")]
-pub use whichalgo_tables::write_error;
+pub use whichalgo_tables::{escape_controls, format_number, markdown_text, write_error};
 
 pub use crate::database::fit_waiting;
 pub use crate::options::exact_condition;
@@ -17,6 +17,8 @@ pub use crate::write::import::check_write_options;
 #[cfg(feature = "full")]
 pub use settings::{Given, offered, settings_of};
 pub use whichalgo_core::settings::{Arity, Setting, Settings, ValueType};
+#[cfg(feature = "report")]
+pub use whichalgo_report::chart::check_chart_file;
 #[cfg(feature = "report")]
 pub use whichalgo_report::charts::{RangeRow, range_plot};
 

@@ -129,3 +129,47 @@ fn a_closed_pipe_is_recognisable() {
         assert_eq!(many.write(writer, format).unwrap_err().kind(), ErrorKind::BrokenPipe, "{format}");
     }
 }
+
+fn table_for_a_document() -> Table {
+    let names = ["mean_rank", "[a](http://b) <i>", "*x*|_y_ `z` $1", "@all\n50% --k\\{~^}"];
+    let names: ArrayRef = Arc::new(StringArray::from_iter_values(names));
+    table([("name", names), ("a&b", numbers([2.0, -0.123456, f64::NAN, 1.5e-7]))])
+}
+
+#[test]
+fn markdown_rounds_numbers_and_keeps_names_as_text() {
+    let expected = r"| name | a\&b |
+| :-- | --: |
+| mean_rank | 2.000 |
+| \[a\](http\://b) \<i\> | -0.123 |
+| \*x\*\|\_y\_ \`z\` \$1 |  |
+| @&#8203;all\\n50% --k\\{\~^} | 1.50e-7 |
+";
+    assert_eq!(String::from_utf8(written(&table_for_a_document(), Format::Markdown)).unwrap(), expected);
+}
+
+#[test]
+fn latex_rounds_numbers_and_keeps_names_as_text() {
+    let expected = r"\begin{tabular}{lr}
+\toprule
+name & a\&b \\
+\midrule
+mean\_rank & 2.000 \\
+{[}a](http://b) \textless{}i\textgreater{} & $-$0.123 \\
+{*}x{*}\textbar{}\_y\_ \textasciigrave{}z\textasciigrave{} \$1 &  \\
+@all\textbackslash{}n50\% -{}-k\textbackslash{}\{\textasciitilde{}\textasciicircum{}\} & $1.50\times10^{-7}$ \\
+\bottomrule
+\end{tabular}
+";
+    assert_eq!(String::from_utf8(written(&table_for_a_document(), Format::Latex)).unwrap(), expected);
+}
+
+#[test]
+fn names_in_markdown_read_back() {
+    let names = ["vec<u8>", "a[0]|b", "_private", "x*y"];
+    let column: ArrayRef = Arc::new(StringArray::from_iter_values(names));
+    let scratch = Scratch::new();
+    let path = scratch.path().join("table.md");
+    table([("name", column), ("value", numbers([1.0; 4]))]).save(&path).unwrap();
+    assert_eq!(Table::read(&path, &ReadOptions::new()).unwrap().texts("name").unwrap(), names);
+}

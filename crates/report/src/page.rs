@@ -48,9 +48,9 @@ pub fn document(title: &str, subtitle: &str, sections: impl IntoIterator<Item = 
                 meta name="viewport" content="width=device-width, initial-scale=1";
                 link rel="icon" href="data:,";
                 title { (title) }
-                style { (PreEscaped(include_str!("page.css"))) }
+                style { (PreEscaped(include_str!("page.css"))) (PreEscaped(crate::chart::STYLE)) }
             }
-            body {
+            body.whichalgo {
                 header { h1 { (title) } p { (subtitle) } }
                 main { (joined(sections)) }
                 footer { "Made by whichalgo " (env!("CARGO_PKG_VERSION")) }

@@ -27,6 +27,7 @@ mod rows;
 mod source;
 pub mod table;
 mod text_table;
+mod typeset;
 #[cfg(feature = "formats")]
 mod workbook;
 mod write;
@@ -41,6 +42,7 @@ pub use place::Place;
 pub use read::NAME_COLUMNS;
 pub use rows::{Kind, Rows};
 pub use source::Source;
+pub use typeset::{escape_controls, format_number, markdown_text};
 pub use write::Format;
 pub use write::{save_batches, write_batches, write_error};
 

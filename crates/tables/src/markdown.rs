@@ -6,6 +6,7 @@ use super::fields::Record;
 use super::limits;
 use super::lines::{Lines, Text};
 use super::text_table::Records;
+use super::typeset::MARKDOWN_MARKS;
 
 /// The rule below the header is looked for among this many lines.
 const TOP_LINES: u64 = 200;
@@ -97,5 +98,15 @@ fn without_markup(cell: &str) -> String {
     let between = |mark: &&str| text.strip_prefix(mark)?.strip_suffix(mark);
     let text = ["__", "_", "*"].iter().find_map(between).unwrap_or(text);
     let link = text.strip_prefix('[').filter(|_| text.ends_with(')')).and_then(|link| link.split_once("]("));
-    link.map_or(text, |(label, _)| label).replace("\\_", "_")
+    without_escapes(link.map_or(text, |(label, _)| label))
+}
+
+fn without_escapes(text: &str) -> String {
+    let mut plain = String::with_capacity(text.len());
+    let mut letters = text.chars().peekable();
+    while let Some(letter) = letters.next() {
+        let escaped = letters.next_if(|&next| letter == '\\' && MARKDOWN_MARKS.contains(next));
+        plain.push(escaped.unwrap_or(letter));
+    }
+    plain
 }

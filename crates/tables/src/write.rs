@@ -15,6 +15,7 @@ use whichalgo_core::error::{Error, ErrorKind, Result, bail};
 
 use super::formula::needs_guard;
 use crate::table::{Table, arrow_error};
+use crate::typeset::Markup;
 
 choice! {
     /// A format that tables are written in.
@@ -30,6 +31,10 @@ choice! {
         Parquet = "parquet",
         /// An Arrow IPC file, also known as Feather.
         Arrow = "arrow",
+        /// A Markdown table, with numbers rounded to about four digits.
+        Markdown = "markdown",
+        /// A `tabular` for LaTeX's `booktabs` package, with numbers rounded likewise.
+        Latex = "latex",
     }
 }
 
@@ -43,8 +48,10 @@ impl Format {
             "json" => Self::Json,
             "parquet" | "pq" => Self::Parquet,
             "arrow" | "feather" | "ipc" => Self::Arrow,
+            "md" | "markdown" => Self::Markdown,
+            "tex" => Self::Latex,
             _ => bail!(
-                "the ending of {} names no format; use .csv, .tsv, .json, .parquet or .arrow",
+                "the ending of {} names no format; use .csv, .tsv, .json, .parquet, .arrow, .md or .tex",
                 path.display()
             ),
         })
@@ -52,7 +59,7 @@ impl Format {
 }
 
 impl Table {
-    /// Writes the table. Numbers read back exactly, and a missing one is empty or null.
+    /// Writes the table. Numbers read back exactly, except from Markdown and LaTeX. A missing one is empty or null.
     ///
     /// A reader that has gone away gives [`ErrorKind::BrokenPipe`].
     pub fn write(&self, writer: impl Write, format: Format) -> Result<()> {
@@ -76,6 +83,8 @@ pub fn write_batches(
         Format::Csv => write_separated(&mut writer, b',', &schema, batches)?,
         Format::Tsv => write_separated(&mut writer, b'\t', &schema, batches)?,
         Format::Json => write_json(&mut writer, &schema, batches)?,
+        Format::Markdown => Markup::Markdown.write(&mut writer, &schema, batches)?,
+        Format::Latex => Markup::Latex.write(&mut writer, &schema, batches)?,
         #[cfg(feature = "formats")]
         Format::Parquet => super::columnar::write_parquet(&mut writer, schema, batches)?,
         #[cfg(feature = "formats")]

@@ -5,7 +5,9 @@ use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use clap::{ArgMatches, Args, ValueEnum};
-use whichalgo::frontend::{Given, Setting, Settings, check_distinct, check_writable, message, offered};
+use whichalgo::frontend::{
+    Given, Setting, Settings, check_chart_file, check_distinct, check_writable, message, offered,
+};
 use whichalgo::{
     Changes, Control, Database, DatasetOptions, Error, ErrorKind, Format, Notice, NoticeKind, Options,
     Result, Source, Table, Transaction, WriteOptions,
@@ -19,6 +21,8 @@ pub(super) enum OutputFormat {
     Csv,
     Tsv,
     Json,
+    Markdown,
+    Latex,
 }
 
 #[derive(Args)]
@@ -30,7 +34,7 @@ pub(super) struct GlobalFlags {
     /// How the table is printed
     #[arg(long, global = true, default_value = "table")]
     pub format: OutputFormat,
-    /// Write to this file instead, in the format of its ending: csv, tsv, json, parquet or arrow
+    /// Write to this file instead, in the format of its ending: csv, tsv, json, parquet, arrow, md or tex
     #[arg(long, global = true, value_name = "FILE")]
     pub out: Option<PathBuf>,
     /// The seed of all that is random
@@ -61,6 +65,8 @@ impl OutputFormat {
             Self::Csv => Some(Format::Csv),
             Self::Tsv => Some(Format::Tsv),
             Self::Json => Some(Format::Json),
+            Self::Markdown => Some(Format::Markdown),
+            Self::Latex => Some(Format::Latex),
         }
     }
 }
@@ -196,6 +202,12 @@ impl<'a> Session<'a> {
         }
         outputs.push(path.into());
         self.global_flags.store.as_deref().map_or(Ok(()), |store| check_distinct(path, store))
+    }
+
+    /// Refuses a bad name for a chart's file before any work is done.
+    pub fn will_draw(&self, path: &Path) -> Result<()> {
+        self.will_write(path)?;
+        check_chart_file(path)
     }
 
     /// Refuses to write over this file, or over any existing file in this folder.

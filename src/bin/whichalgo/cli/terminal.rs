@@ -13,6 +13,7 @@ use arrow_schema::Field;
 use comfy_table::{CellAlignment, presets};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use whichalgo::frontend::{arrow_error, write_error};
+pub(super) use whichalgo::frontend::{escape_controls, format_number};
 use whichalgo::{Control, ErrorKind, Notice, Progress, Result, Table};
 
 use super::session::{GlobalFlags, Output};
@@ -29,36 +30,6 @@ const INTERRUPTED: u8 = 130;
 /// A table with more columns is transposed, if it has few rows.
 const MOST_COLUMNS: usize = 16;
 const MOST_TRANSPOSED_ROWS: usize = 4;
-
-/// Shows control characters, and those that reorder text, as escapes.
-pub(super) fn escape_controls(text: &str) -> String {
-    let is_code = |letter: char| {
-        letter.is_control() || matches!(letter, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-    };
-    text.chars()
-        .map(|letter| if is_code(letter) { letter.escape_debug().to_string() } else { letter.into() })
-        .collect()
-}
-
-/// About four significant digits.
-pub(super) fn format_number(number: f64) -> String {
-    if number.is_nan() {
-        return String::new();
-    }
-    let size = number.abs();
-    if size != 0.0 && !(1e-4..1e9).contains(&size) {
-        return format!("{number:.2e}");
-    }
-    let decimals = match size {
-        _ if size.fract() == 0.0 => 0,
-        1000.0.. => 0,
-        100.0.. => 1,
-        10.0.. => 2,
-        0.1.. => 3,
-        _ => 4,
-    };
-    format!("{number:.decimals$}")
-}
 
 /// The top of a column of a [`grid`].
 pub(super) struct Heading {
