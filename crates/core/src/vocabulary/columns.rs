@@ -8,11 +8,19 @@ pub const PROBLEM: &str = "\
 /// These name the problem only where several rows share a value.
 pub const MAYBE_PROBLEM: &str = "\
     data file filename file_name input case test function func fid graph map query series scenario corpus \
-    domain suite tasks benchmarks problems input_file input_file_name name";
+    domain suite tasks benchmarks problems input_file input_file_name matrix image puzzle name";
 
 /// These tell apart the problems of one name, or make problems where nothing else does.
-pub const PROBLEM_DETAIL: &str =
-    "size input_size problem_size n dimension dim length horizon iid target rows n_rows nrow";
+pub const PROBLEM_DETAIL: &str = "\
+    size input_size problem_size n dimension dim length horizon iid target rows n_rows nrow shape input_shape len \
+    input_length elements num_elements n_elements array_size matrix_size data_size";
+
+/// Letters that stand for the size of a matrix, an image or a graph.
+pub const SIZE_LETTERS: &str = "m n k d h w v e";
+
+/// Among columns of algorithms, one with such a word may well describe the problem.
+pub const DESCRIPTION: &str =
+    "len length size num count ratio density sparsity imbalance skew skewness entropy percent pct";
 
 /// A column with one of these words says when or where a run was made, or what came of it, and is no feature.
 pub const NOT_A_FEATURE: &str = "\
@@ -50,6 +58,9 @@ pub const FOLD: &str = "fold cv_fold fold_id fold_number kfold resample resample
 
 /// The beginnings of folds that are written as words, such as `Fold03.Rep1`.
 pub const FOLD_PREFIXES: &str = "fold resample bootstrap split";
+
+/// With a number after it, each of these heads a column of one repetition, as in `run3`.
+pub const REPETITION_PREFIXES: &str = "run rep repeat repetition replicate seed trial attempt";
 
 /// The values of a column that says which data a score is from, in the order in which they are preferred.
 pub const DATA_SPLITS: &str = "test testing tst holdout validation valid val dev cv train training tra";
@@ -98,6 +109,9 @@ pub const FAILURE_MESSAGE: &str = "error error_message error_msg exception trace
 
 /// A column that holds the right answer.
 pub const EXPECTED_ANSWER: &str = "expected expected_result expected_status expected_answer expected_verdict known_result verified_result vresult";
+
+/// A column that may hold the answer of a run.
+pub const ANSWER: &str = "result answer verdict status output outcome actual";
 
 /// Words of a column that holds the right answer or a remark, and not how the run ended.
 pub const NOT_A_STATUS: &str = "expected known truth verdict note notes comment comments remark remarks";

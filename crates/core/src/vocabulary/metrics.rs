@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use foldhash::HashMap;
 
-use super::{Unit, Words, is_listed};
+use super::{Dimension, Unit, Words, WrittenUnit, is_listed};
 use crate::facts::Direction::{self, Maximize, Minimize};
 
 /// What a column of numbers measures, in the order in which they make a default objective.
@@ -74,7 +74,7 @@ const TERMS: [Term; 12] = {
         term(Quality, Some(Minimize), NotNegative, "\
             error err rmse mse mae medae mape smape wape mase msle rmsle rmsse rmspe nrmse rae rse rrse sse \
             rss logloss log_loss mlogloss cross_entropy crossentropy brier deviance perplexity ppl ece crps \
-            pinball davies_bouldin inertia fid lpips igd hausdorff ranking_loss ert makespan tardiness \
+            pinball wql wmape davies_bouldin inertia fid lpips igd hausdorff ranking_loss ert makespan tardiness \
             plan_length tour_length residual"),
         term(Quality, Some(Minimize), Any, "loss losses cost regret gap mipgap nll aic aicc bic violation"),
         term(Quality, None, Any, "objective obj fitness value result metric performance perf quality"),
@@ -268,9 +268,11 @@ impl MetricMeaning {
     }
 }
 
-/// `tokens/s` is tokens per second.
+/// `tokens/s` is tokens per second, and `ns/op` is a time.
 fn with_rate_in_words(name: &str) -> String {
+    let is_time = || WrittenUnit::parse(name).is_some_and(|unit| unit.dimension == Dimension::Time);
     match name.rsplit_once('/') {
+        Some(_) if is_time() => "time".into(),
         Some((amount, unit)) if Words::of(unit).is_in("s sec second") => format!("{amount} per second"),
         _ => name.into(),
     }

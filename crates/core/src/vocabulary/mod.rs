@@ -4,11 +4,13 @@
 
 pub mod columns;
 mod metrics;
+mod quantities;
 mod statuses;
 mod units;
 mod words;
 
 pub use metrics::{MetricKind, MetricMeaning, ValueRange, confirms, implied_direction};
+pub use quantities::{Dimension, WrittenUnit, quantity};
 pub use statuses::Outcome;
 pub use units::Unit;
 pub use units::{duration_seconds, shifted};

@@ -31,6 +31,12 @@ const FAILURE_WORDS: &str = "\
     unfinished incomplete unsuccessful unsupported inapplicable not wrong incorrect invalid broken skipped gave_up \
     gaveup max_iter max_iterations maxiter no_solution";
 
+/// A cell that is no more than one of these tells of a failed run, in whatever column it stands.
+const PLAIN_FAILURES: &str = "\
+    timeout timedout timed_out time_out timelimit time_limit time_limit_exceeded out_of_time tle memout oom \
+    out_of_memory memory_limit crash crashed fail failed failure error runtime_error exception segfault \
+    segmentation_fault sigsegv killed aborted panic wrong wrong_answer incorrect mismatch dnf diverged";
+
 /// How a run ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Outcome {
@@ -74,6 +80,11 @@ impl Outcome {
     /// Whether the word says that a solution was found, which may not be the best one.
     pub fn is_any_solution(status: &str) -> bool {
         Words::of(status).is_in("satisfied feasible locally_solved locally_optimal converged")
+    }
+
+    /// Whether the text says no more than that the run failed. `time_limit=600` and `squared error` do not.
+    pub fn is_plain_failure(text: &str) -> bool {
+        text.len() < 24 && Words::of(text).is_in(PLAIN_FAILURES)
     }
 
     /// Whether the word says no more than that the run ended well. Beside it, other words are failures.

@@ -122,6 +122,10 @@ pub fn duration_seconds(text: &str, number: impl Fn(&str) -> Option<f64>) -> Opt
     while let Some(digits) = rest.find(char::is_alphabetic) {
         let (amount, after) = rest.split_at(digits);
         let letters = after.find(|letter: char| !letter.is_alphabetic()).unwrap_or(after.len());
+        // `25M` is millions.
+        if &after[..letters] == "M" && !is_iso {
+            return None;
+        }
         let part = Unit::of_time(&after[..letters])?.to_seconds(number(amount.trim())?);
         seconds = Some(seconds.unwrap_or(0.0) + part);
         rest = after[letters..].trim_start_matches([' ', ',']);
@@ -157,6 +161,7 @@ mod tests {
             ("2 days 01:02:03.5", Some(176_523.5)),
             ("1 day, 0:00:01", Some(86_401.0)),
             ("5 kg", None),
+            ("25M", None),
             ("ms", None),
             ("12", None),
         ] {
