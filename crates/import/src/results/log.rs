@@ -148,7 +148,7 @@ fn has_other_meaning(columns: &TableColumns<'_>, column: usize) -> bool {
         || words.has_any(names::NOT_A_FEATURE)
         || words.phrase().parse::<ColumnRole>().is_ok()
         || columns.sample.is_temporal(column)
-        || columns.content(column) == Content::Words && share_of(&columns.known_cells(column), is_date) > 0.5
+        || share_of(&columns.known_cells(column), is_date) > 0.0
 }
 
 /// Without the columns that would leave each algorithm with inputs of its own, as settings and measurements do.

@@ -297,7 +297,12 @@ fn runtime_among(
     // Beside the typical time of a call, a total is that of all the repeats.
     let typical = times.iter().copied().find(|time| Words::of(&time.name).is_in(names::TYPICAL_TIME));
     let whole = complete.iter().copied().find(|time| has(time, "total") && !is_phase(time));
-    let any_whole = || complete.iter().copied().find(|time| !is_phase(time));
+    // Beside the times of training and predicting, one under a name of its own is a detail.
+    let has_phases = complete.iter().any(|time| is_phase(time));
+    let is_whole = |time: &&ScoreColumn| {
+        !is_phase(time) && (!has_phases || MetricMeaning::of(&time.name).is_wholly_known)
+    };
+    let any_whole = || complete.iter().copied().find(is_whole);
     let mut parts: Vec<&ScoreColumn> = match chosen.or(typical).or(whole).or_else(any_whole) {
         Some(time) => vec![time],
         None => [first_with(names::TRAINING_TIME), first_with(names::PREDICTION_TIME)]

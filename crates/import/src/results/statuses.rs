@@ -204,7 +204,7 @@ fn holds_statuses(columns: &TableColumns<'_>, name: &Words, column: usize) -> bo
     // Under any other name, it takes words for both outcomes, or timeouts alone.
     let has = |outcome| cells.iter().any(|cell| is_status(cell) && Outcome::of(cell) == Some(outcome));
     share_of(&cells, is_status) >= 0.9 && has(Outcome::Succeeded) && has(Outcome::Failed)
-        || share_of(&cells, is_timeout) == 1.0
+        || share_of(&cells, Outcome::is_plain_failure) == 1.0 && has_empty_cells(columns, column)
 }
 
 /// What a cell says about its run.
