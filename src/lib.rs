@@ -119,7 +119,7 @@ pub mod reading {
 
 /// What describing, checking, fitting and compacting a store return.
 pub mod upkeep {
-    pub use crate::maintain::{Checkup, Compaction, Fit, Info, SavedModel};
+    pub use crate::maintain::{Checkup, Compaction, Fit, Info, SavedModel, VectorFeature};
 }
 
 /// The Arrow arrays that [`Table`] converts to and from.

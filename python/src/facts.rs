@@ -2,7 +2,7 @@
 
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
-use pyo3::types::{PyFloat, PyInt, PyString};
+use pyo3::types::{PyFloat, PyInt, PyList, PyString, PyTuple};
 use whichalgo::{Algorithm, FeatureStep, FeatureValue, ParameterValue, Problem, Result, Run, Transaction};
 
 use crate::keywords::{Builder, Keyword, Keywords};
@@ -112,6 +112,7 @@ pub enum GivenFeature {
     Number(f64),
     Text(PyBackedStr),
     Boolean(bool),
+    Vector(Vec<f32>),
 }
 
 impl GivenFeature {
@@ -120,6 +121,7 @@ impl GivenFeature {
             Self::Number(number) => FeatureValue::Number(*number),
             Self::Text(text) => FeatureValue::Category(text),
             Self::Boolean(flag) => FeatureValue::Boolean(*flag),
+            Self::Vector(vector) => FeatureValue::Vector(vector),
         }
     }
 
@@ -128,14 +130,25 @@ impl GivenFeature {
     }
 }
 
+/// A list, a tuple or an array of numbers.
+pub fn as_vector(value: &Bound<'_, PyAny>) -> Option<Vec<f32>> {
+    if value.is_instance_of::<PyList>() || value.is_instance_of::<PyTuple>() {
+        return value.extract().ok();
+    }
+    value.len().ok()?;
+    value.call_method0("tolist").ok()?.extract().ok()
+}
+
 impl Keyword for GivenFeature {
-    const EXPECTED: &'static str = "numbers, strings, booleans and None";
+    const EXPECTED: &'static str = "numbers, strings, booleans, vectors and None";
 
     fn from_value(value: &Bound<'_, PyAny>) -> Option<Self> {
         if value.is_instance_of::<PyFloat>() || value.is_exact_instance_of::<PyInt>() {
             value.extract().ok().map(Self::Number)
         } else if value.is_instance_of::<PyString>() {
             value.extract().ok().map(Self::Text)
+        } else if let Some(vector) = as_vector(value) {
+            Some(Self::Vector(vector))
         } else {
             value.extract().ok().map(Self::Boolean).or_else(|| f64::from_value(value).map(Self::Number))
         }

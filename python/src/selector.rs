@@ -17,7 +17,7 @@ pub struct Selector(whichalgo::Selector);
 pub fn feature_values(features: &Bound<'_, PyAny>) -> PyResult<Vec<GivenFeature>> {
     let refuse = |found: &Bound<'_, PyAny>| {
         misuse(format!(
-            "expected one number, string or boolean per feature, found {found:?}; give None for an unknown one"
+            "expected one number, string, boolean or vector per feature, found {found:?}; give None for an unknown one"
         ))
     };
     let value = |item: PyResult<Bound<'_, PyAny>>| {

@@ -136,7 +136,9 @@ def _as_column(name: str, cells: Any) -> pa.ChunkedArray:
         message = f"column {name!r} is a {type(cells).__name__}; give a list with one value per row"
         raise of_kind("input", message, [("column", name)])
     try:
-        if isinstance(cells, np.ndarray):
+        if isinstance(cells, np.ndarray) and cells.ndim == 2 and cells.dtype.kind in "fiu":
+            cells = _as_vectors(cells)
+        elif isinstance(cells, np.ndarray):
             cells = _native_numbers(cells)
         elif is_pandas(getattr(cells, "array", cells), "api.extensions.ExtensionArray"):
             cells = _plain_series(sys.modules["pandas"].Series(cells, copy=False))
@@ -151,6 +153,12 @@ def _as_column(name: str, cells: Any) -> pa.ChunkedArray:
         )
         raise of_kind("input", message, [("column", name)]) from cause
     return _without_extension(cells if isinstance(cells, pa.ChunkedArray) else pa.chunked_array([cells]))
+
+
+def _as_vectors(matrix: Any) -> pa.Array:
+    """A matrix as one column, with a vector for each of its rows."""
+    numbers = np.ascontiguousarray(matrix, dtype=np.float32)
+    return pa.FixedSizeListArray.from_arrays(numbers.reshape(-1), numbers.shape[1])
 
 
 def _native_numbers(cells: Any) -> Any:

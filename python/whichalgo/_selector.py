@@ -1,13 +1,15 @@
 """Picks per request, in a service."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias
+
+from numpy.typing import NDArray
 
 from . import _native
 from ._errors import of_kind
 from ._messages import Notice
 
-FeatureValue: TypeAlias = float | str | bool | None
+FeatureValue: TypeAlias = float | str | bool | Sequence[float] | NDArray[Any] | None
 Features: TypeAlias = Iterable[FeatureValue] | Mapping[str, FeatureValue]
 
 
@@ -34,8 +36,8 @@ class Selector:
     def pick(self, features: Features, among: Iterable[str] | None = None) -> Choice:
         """The algorithm for one request.
 
-        `features` are numbers, strings and booleans in the order of `feature_names`, or a dictionary or
-        pandas series by name. `None`, NaN and a name that is left out are unknown.
+        `features` are numbers, strings, booleans and vectors in the order of `feature_names`, or a
+        dictionary or pandas series by name. `None`, NaN and a name that is left out are unknown.
 
         `among` names the algorithms that can serve this request. Exploration keeps to them too.
         """

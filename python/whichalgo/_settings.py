@@ -287,6 +287,10 @@ class OfWriteOptions(TypedDict, total=False):
         str, "An id for this write. A write whose id is stored already does nothing, so a retry is harmless."
     ]
     cutoff: Annotated[float, "The cutoff, in seconds, of runs that state none."]
+    embedder: Annotated[
+        str,
+        "The name of the model that made the vectors. The store records it, and refuses vectors of another.",
+    ]
     dry_run: Annotated[bool, "Say what would change, and store nothing."]
 
 
@@ -357,6 +361,10 @@ class OfOptionsForNeighbors(TypedDict, total=False):
         Literal["minmax", "quantile", "standard", "none"] | str,
         "How features are scaled before distances are taken. The default is minmax.",
     ]
+    embedder: Annotated[
+        Names,
+        "The name of the model that made the query's vectors. It is refused if another made the stored ones.",
+    ]
 
 
 class Neighbors(
@@ -378,6 +386,10 @@ class OfTrials(TypedDict, total=False):
 
 class OfOptionsForNext(TypedDict, total=False):
     families: Annotated[Names, "Only the features of these families, such as statistical,tree."]
+    embedder: Annotated[
+        Names,
+        "The name of the model that made the query's vectors. It is refused if another made the stored ones.",
+    ]
     show_parameters: Annotated[bool, "Add each algorithm's family and parameters to the table, as columns."]
 
 
@@ -427,6 +439,10 @@ class OfOptionsForRecommend(TypedDict, total=False):
     scale: Annotated[
         Literal["minmax", "quantile", "standard", "none"] | str,
         "How features are scaled before distances are taken. The default is minmax.",
+    ]
+    embedder: Annotated[
+        Names,
+        "The name of the model that made the query's vectors. It is refused if another made the stored ones.",
     ]
     allow_stale: Annotated[bool, "Use a saved model even though the store has changed since."]
     show_parameters: Annotated[bool, "Add each algorithm's family and parameters to the table, as columns."]
@@ -480,7 +496,46 @@ class Remove(OfRemoval, OfWriteOptionsForRemove, total=False):
     pass
 
 
-class Report(OfOptionsForFit, OfScope, OfObjective, OfDatasetOptionsForIngest, OfReadOptions, total=False):
+class OfOptionsForReport(TypedDict, total=False):
+    method: Annotated[
+        Literal[
+            "auto",
+            "baseline",
+            "mlknn",
+            "knn",
+            "single-label",
+            "br",
+            "lp",
+            "cluster",
+            "art",
+            "pairwise",
+            "tree",
+        ]
+        | str,
+        "The method. The default is auto.",
+    ]
+    k: Annotated[
+        float | str,
+        "How many neighbours vote, or are shown as evidence: a number, or a share such as 10%. The "
+        "default is 15 for knn, else 5.",
+    ]
+    meta_rules: Annotated[
+        Literal["none", "pmr", "hmr-hc", "hmr-bkm"] | str,
+        "Learn rules about pairs of algorithms, as further features.",
+    ]
+    trees: Annotated[int, "Trees per forest."]
+    families: Annotated[Names, "Only the features of these families, such as statistical,tree."]
+    scale: Annotated[
+        Literal["minmax", "quantile", "standard", "none"] | str,
+        "How features are scaled before distances are taken. The default is minmax.",
+    ]
+    embedder: Annotated[
+        Names,
+        "The name of the model that made the query's vectors. It is refused if another made the stored ones.",
+    ]
+
+
+class Report(OfOptionsForReport, OfScope, OfObjective, OfDatasetOptionsForIngest, OfReadOptions, total=False):
     pass
 
 
@@ -564,6 +619,10 @@ class OfOptionsForSelector(TypedDict, total=False):
         Literal["minmax", "quantile", "standard", "none"] | str,
         "How features are scaled before distances are taken. The default is minmax.",
     ]
+    embedder: Annotated[
+        Names,
+        "The name of the model that made the query's vectors. It is refused if another made the stored ones.",
+    ]
     allow_stale: Annotated[bool, "Use a saved model even though the store has changed since."]
 
 
@@ -571,5 +630,13 @@ class Selector(OfSelectorOptions, OfOptionsForSelector, OfScope, OfObjective, to
     pass
 
 
-class Study(OfOptionsForNeighbors, OfScope, OfObjective, total=False):
+class OfOptionsForStudy(TypedDict, total=False):
+    families: Annotated[Names, "Only the features of these families, such as statistical,tree."]
+    scale: Annotated[
+        Literal["minmax", "quantile", "standard", "none"] | str,
+        "How features are scaled before distances are taken. The default is minmax.",
+    ]
+
+
+class Study(OfOptionsForStudy, OfScope, OfObjective, total=False):
     pass

@@ -133,7 +133,7 @@ def _one_or_several(value: Any) -> list[Any]:
     """Several tables or one, which may be a list of rows."""
     if not isinstance(value, list | tuple):
         return [value]
-    if value and all(isinstance(row, Mapping) and all(map(_is_cell, row.values())) for row in value):
+    if value and all(map(_is_row, value)):
         names = dict.fromkeys(name for row in value for name in row)
         return [{name: [row.get(name) for row in value] for name in names}]
     return list(value)
@@ -147,6 +147,11 @@ def _with_index(frame: Any) -> Any:
     if frame.index.inferred_type == "string" and "problem" not in frame.columns:
         return frame.reset_index(names="problem")
     return frame
+
+
+def _is_row(item: Any) -> bool:
+    """A table has only columns, and a row has single values beside any vectors."""
+    return isinstance(item, Mapping) and (not item or any(map(_is_cell, item.values())))
 
 
 def _is_cell(value: Any) -> bool:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self, Unpack
 from . import _native, _options
 from ._errors import of_kind
 from ._options import Path
+from ._selector import FeatureValue
 from ._settings import Names
 from ._signatures import with_keywords
 from ._sources import with_inputs
@@ -65,7 +66,7 @@ class Transaction:
     def add_problem(
         self,
         name: str,
-        features: Mapping[str, float | str | bool | None] | None = None,
+        features: Mapping[str, FeatureValue] | None = None,
         **options: Unpack[_options.Problem],
     ) -> None:
         """Adds facts about a problem, such as `features` by name. They join what the store holds."""

@@ -54,7 +54,14 @@ pub(super) fn training_notices(
 /// The features that the model relies on, with their shares, the largest first.
 pub(super) fn importances(scope: &ResolvedScope, trained: &Trained) -> Vec<(String, f64)> {
     let shares = trained.model().and_then(Model::importances).unwrap_or_default();
-    let mut named: Vec<(String, f64)> = scope.features.names.iter().cloned().zip(shares).collect();
+    let mut named: Vec<(String, f64)> = Vec::new();
+    for (column, share) in shares.into_iter().enumerate().take(scope.features.len()) {
+        let name = scope.features.feature_name(column);
+        match named.last_mut() {
+            Some((last, sum)) if last == name => *sum += share,
+            _ => named.push((name.into(), share)),
+        }
+    }
     named.retain(|&(_, share)| share > 0.0);
     named.sort_by(|(_, first), (_, second)| second.total_cmp(first));
     named

@@ -65,6 +65,7 @@ impl Rules {
 pub(crate) fn rules(snapshot: &Snapshot, settings: &RuleOptions) -> Result<Rules> {
     let RuleOptions { about, options } = settings;
     options.refuse(LABEL_SETTINGS, "rules")?;
+    let options = &Options { scope: options.scope.without_vectors(), ..options.clone() };
     let (scope, problems) = ranked_problems(snapshot, options)?;
     let (book, notices) = rule_book(&problems, &scope, about, options)?;
     let named = book.strongest_first().into_iter().map(|rule| Rule {
@@ -101,6 +102,7 @@ pub(crate) fn rule_book(
     about: &[String],
     options: &Options,
 ) -> Result<(RuleBook, Vec<Notice>)> {
+    scope.require_more_than_vectors("rules")?;
     if scope.features.len() == 0 {
         bail!(message![
             "rules are about features, and the store has none; add them with ",

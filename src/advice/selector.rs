@@ -144,7 +144,7 @@ fn positions(catalog: &Catalog, algorithms: &[String]) -> HashMap<String, usize>
 fn default_features(snapshot: &Snapshot, options: &Options) -> Result<Queries> {
     let scope = snapshot.resolve(&options.scope, None)?;
     if scope.excludes_tasks() {
-        Queries::new(&scope.features.names)
+        Queries::new(scope.features.feature_ids.iter().map(|&id| snapshot.catalog().features.name(id)))
     } else {
         Queries::new(snapshot.feature_names())
     }
@@ -202,7 +202,7 @@ impl Selector {
         self.choose(features, None::<&[&str]>)
     }
 
-    /// As [`pick`](Self::pick), where some features are text or booleans.
+    /// As [`pick`](Self::pick), where some features are text, booleans or vectors.
     pub fn pick_with(&self, features: &[FeatureValue<'_>]) -> Result<Choice<'_>> {
         self.choose(features, None::<&[&str]>)
     }

@@ -35,6 +35,9 @@ pub(super) struct Pick {
 impl SelectorModel {
     /// The small model where it serves as well as the one asked for, once the time of a pick is charged.
     pub fn train_cheapest(request: &Request<'_>, notices: &mut Vec<Notice>) -> Result<Self> {
+        if !request.scope.features.vectors.is_empty() {
+            return Self::train(request, notices);
+        }
         let Some(tree) = small_model::in_place_of_auto(request)? else {
             return Self::train(request, notices);
         };
@@ -55,7 +58,11 @@ impl SelectorModel {
         }
         notices.extend(trained.notices());
         let applicability = trained.applicability.clone();
-        let tree = trained.model().and_then(Model::small_tree).cloned();
+        let tree = trained
+            .model()
+            .and_then(Model::small_tree)
+            .filter(|_| scope.features.vectors.is_empty())
+            .cloned();
         let predictor = tree.map_or(Predictor::Other(trained), Predictor::Small);
         Ok(Self { scope: request.model_scope().clone(), applicability, predictor })
     }
@@ -96,8 +103,7 @@ impl SelectorModel {
         features: &[impl Into<FeatureValue<'a>> + Copy],
         offered: Option<Eligible>,
     ) -> Result<Pick> {
-        let codes: Vec<f64> =
-            self.scope.codes(|position| features[position].into()).collect::<Result<_>>()?;
+        let codes = self.scope.all_codes(|position| features[position].into())?;
         let eligible = offered.unwrap_or_else(|| self.applicability.eligible(&codes));
         let best = match &self.predictor {
             Predictor::Small(tree) => {

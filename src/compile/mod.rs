@@ -31,7 +31,7 @@ pub struct Compiled {
 pub(crate) fn compile(snapshot: &Snapshot, settings: &CompileOptions) -> Result<Compiled> {
     settings.check()?;
     let options = &settings.options;
-    let scope = snapshot.resolve(&options.scope, None)?;
+    let scope = snapshot.resolve(&options.scope.without_vectors(), None)?;
     scope.require_choice(snapshot.catalog())?;
     require_features(&scope)?;
 
@@ -63,6 +63,7 @@ pub(crate) fn compile(snapshot: &Snapshot, settings: &CompileOptions) -> Result<
 }
 
 fn require_features(scope: &ResolvedScope) -> Result<()> {
+    scope.require_more_than_vectors("a compiled tree")?;
     if scope.features.len() == 0 {
         let remedy = command("ingest").with("features");
         return Err(Error::input(message![

@@ -67,7 +67,8 @@ impl SplitContext<'_> {
     fn training_part(&self) -> TrainingSet {
         let mut part = self.all.subset(&self.split.training_rows(self.all.problem_count()));
         if let Some(scaling) = self.rescale {
-            part.scale = Arc::new(Scale::fit(scaling, &part.features, &part.categories));
+            part.scale =
+                Arc::new(Scale::fit_with_vectors(scaling, &part.features, &part.categories, &part.vectors));
         }
         part
     }

@@ -1,14 +1,16 @@
 //! Steps through the rows of one of a dump's files.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use arrow_array::cast::AsArray;
-use arrow_array::types::{Float64Type, Int64Type};
+use arrow_array::types::{Float32Type, Float64Type, Int64Type};
 use arrow_array::{Array, RecordBatch};
 use foldhash::HashMap;
 use parquet::arrow::arrow_reader::{ParquetRecordBatchReader, ParquetRecordBatchReaderBuilder};
 use whichalgo_core::error::{Error, Result};
 use whichalgo_core::message::{Field, command, message};
+use whichalgo_tables::EMBEDDER_KEY;
 use whichalgo_tables::table::arrow_error;
 
 pub(super) struct Cursor {
@@ -74,6 +76,17 @@ impl Cursor {
 
     pub fn number(&self, column: &str) -> Option<f64> {
         Some(self.cells(column)?.as_primitive_opt::<Float64Type>()?.value(self.row))
+    }
+
+    pub fn vector(&self, column: &str) -> Option<Arc<[f32]>> {
+        let items = self.cells(column)?.as_list_opt::<i32>()?.value(self.row);
+        Some(items.as_primitive_opt::<Float32Type>()?.values()[..].into())
+    }
+
+    /// What made a column's vectors, where that is recorded.
+    pub fn embedder(&self, column: &str) -> Option<&str> {
+        let field = self.batch.as_ref()?.schema_ref().field(*self.positions.get(column)?);
+        field.metadata().get(EMBEDDER_KEY).map(String::as_str)
     }
 
     pub fn count(&self, column: &str) -> Option<u32> {

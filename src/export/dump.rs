@@ -83,7 +83,7 @@ fn streams<'a>(snapshot: &'a Snapshot, control: &'a Control) -> Result<[Stream<'
     ])
 }
 
-/// A null is a feature that the ingest did not name, and NaN or empty text one that it named as unknown.
+/// A null is a feature that the ingest did not name, and NaN, empty text or an empty list one that it named as unknown.
 fn layers(records: &[ProblemRecord], features: &ColumnIndex, catalog: &Catalog) -> Columns {
     let names = records.iter().flat_map(|record| record.layers.iter().map(|_| &record.name));
     let layers: Vec<&Facts> = records.iter().flat_map(|record| &record.layers).collect();
@@ -100,7 +100,11 @@ fn layers(records: &[ProblemRecord], features: &ColumnIndex, catalog: &Catalog) 
     }
     for (&id, values) in features.ids.iter().zip(values) {
         let name = format!("feature.{}", catalog.features.name(id));
-        columns = if catalog.categories.contains_key(&id) {
+        columns = if let Some(space) = catalog.vectors.get(&id) {
+            let named = layers.iter().zip(values);
+            let vectors = named.map(|(layer, value)| value.map(|_| layer.vector(id).unwrap_or_default()));
+            columns.vectors(&name, space.embedder.as_deref(), vectors)
+        } else if catalog.categories.contains_key(&id) {
             let category = |value| catalog.feature_value(id, value).as_category().unwrap_or_default();
             columns.optional_text(&name, values.into_iter().map(|value| value.map(category)))
         } else {

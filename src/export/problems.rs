@@ -45,14 +45,19 @@ pub(super) fn problems(records: &[ProblemRecord], catalog: &Catalog) -> Columns 
 }
 
 pub(super) fn features(records: &[ProblemRecord], features: &FeatureColumns) -> Columns {
-    let rows: Vec<Vec<f64>> = records.iter().map(|record| features.feature_row(&record.facts())).collect();
+    let facts: Vec<_> = records.iter().map(ProblemRecord::facts).collect();
+    let rows: Vec<Vec<f64>> = facts.iter().map(|facts| features.feature_row(facts)).collect();
     let mut columns = names(records);
-    for (column, name) in features.names.iter().enumerate() {
+    for (column, name) in features.names[..features.single_count()].iter().enumerate() {
         let values = rows.iter().map(|row| row[column]);
         columns = match &features.categories[column] {
             Some(categories) => category_column(columns, name, categories, values),
             None => columns.number(name, values),
         };
+    }
+    for vector in &features.vectors {
+        let cells = facts.iter().map(|facts| facts.vector(vector.id));
+        columns = columns.vectors(&vector.name, vector.embedder.as_deref(), cells);
     }
     columns
 }

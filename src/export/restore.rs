@@ -6,6 +6,7 @@ use std::path::Path;
 use whichalgo_core::algorithm::{Configuration, ParameterValue};
 use whichalgo_core::error::{Error, ErrorKind, Result, bail};
 use whichalgo_core::names::Names;
+use whichalgo_core::vector::digest;
 
 use super::cursor::Cursor;
 use super::dump_files::{
@@ -14,6 +15,7 @@ use super::dump_files::{
 use crate::store::{
     AlgorithmRecord, Catalog, Cells, ConfigurationLayer, DETAILS, DetailKind, DetailValue, Facts,
     IngestHistory, IngestRecord, Role, RunNotes, RunRow, StepDefinition, StepLayer, StoredProblem,
+    VectorSpace,
 };
 use crate::write::{StoreCopy, WriteState};
 
@@ -201,9 +203,28 @@ fn read_layer(cursor: &Cursor, features: &[NumberColumn], catalog: &mut Catalog)
         };
         (detail.set)(&mut facts, value);
     }
-    let cell = |feature: &NumberColumn| Some((feature.id, read_feature(cursor, feature, catalog)?));
+    let cell = |feature: &NumberColumn| {
+        let value = read_vector(cursor, feature, catalog, &mut facts);
+        Some((feature.id, value.or_else(|| read_feature(cursor, feature, catalog))?))
+    };
     let features = Cells::from_sorted(features.iter().filter_map(cell));
     Ok(Facts { ingest: cursor.required_count("ingest")?, features, ..facts })
+}
+
+/// Adds a vector to the facts, and gives its digest.
+fn read_vector(
+    cursor: &Cursor,
+    feature: &NumberColumn,
+    catalog: &mut Catalog,
+    facts: &mut Facts,
+) -> Option<f64> {
+    let vector = cursor.vector(&feature.column)?;
+    if vector.is_empty() {
+        return Some(f64::NAN);
+    }
+    let embedder = cursor.embedder(&feature.column).map(Into::into);
+    catalog.vectors.entry(feature.id).or_insert(VectorSpace { dimensions: vector.len(), embedder });
+    Some(digest(facts.vectors.entry(feature.id).or_insert(vector)))
 }
 
 fn read_feature(cursor: &Cursor, feature: &NumberColumn, catalog: &mut Catalog) -> Option<f64> {

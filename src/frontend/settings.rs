@@ -28,18 +28,24 @@ pub fn offered(command: &str) -> Vec<Setting> {
             .concat()
     };
     let parts = match command {
-        "recommend" | "rank" => vec![options(&[METHOD, &["allow_stale", "show_parameters"]]), sources()],
-        "neighbors" => vec![reading::<NeighborOptions>(FEATURES), sources()],
-        "next" => vec![settings_of::<Trials>(), options(&[&["families", "show_parameters"]]), sources()],
+        "recommend" | "rank" => {
+            vec![options(&[METHOD, &["embedder", "allow_stale", "show_parameters"]]), sources()]
+        }
+        "neighbors" => vec![reading::<NeighborOptions>(&[FEATURES, &["embedder"]].concat()), sources()],
+        "next" => {
+            vec![settings_of::<Trials>(), options(&[&["families", "embedder", "show_parameters"]]), sources()]
+        }
         "autotuner" => vec![settings_of::<AutotunerOptions>()],
-        "selector" => vec![settings_of::<SelectorOptions>(), options(&[METHOD, &["allow_stale"]])],
+        "selector" => {
+            vec![settings_of::<SelectorOptions>(), options(&[METHOD, &["embedder", "allow_stale"]])]
+        }
         "compile" => vec![reading::<CompileOptions>(&["families"])],
         "schedule" => vec![settings_of::<ScheduleOptions>(), options(&[&["families"]]), files()],
         "scheduler" => vec![settings_of::<ScheduleOptions>(), options(&[&["families"]])],
         "portfolio" => vec![reading::<PortfolioOptions>(&[])],
         "evaluate" | "compare" => vec![settings_of::<Experiment>(), options(&[FEATURES, &["trees"]])],
         "rules" => vec![reading::<RuleOptions>(&["families"])],
-        "report" => vec![options(&[METHOD]), sources()],
+        "report" => vec![options(&[METHOD, &["embedder"]]), sources()],
         "study" => vec![reading::<StudyOptions>(FEATURES)],
         "fit" => vec![options(&[METHOD])],
         "export" => vec![options(&[&["families"]])],

@@ -10,7 +10,7 @@ use whichalgo_core::objective::Objective;
 use whichalgo_tables::table::{Columns, Table};
 
 use crate::snapshot::{ModelHeader, Snapshot};
-use crate::store::Catalog;
+use crate::store::{Catalog, VectorSpace};
 use crate::targets::Goal;
 use crate::write::derived::allowed_writes;
 
@@ -30,6 +30,8 @@ pub struct Info {
     pub retired_algorithms: usize,
     /// The number of features.
     pub features: usize,
+    /// The features that are vectors, in the order of their names.
+    pub vectors: Vec<VectorFeature>,
     /// The number of runs.
     pub runs: u64,
     /// The number of problems with given labels or ranks.
@@ -62,6 +64,30 @@ pub struct Info {
     pub notices: Vec<Notice>,
 }
 
+/// A feature that is a vector.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct VectorFeature {
+    /// Its name.
+    pub name: String,
+    /// The length of its vectors.
+    pub dimensions: usize,
+    /// The model that made them, where an ingest named it.
+    pub embedder: Option<String>,
+}
+
+impl VectorFeature {
+    fn of(catalog: &Catalog, id: u32) -> Option<Self> {
+        let VectorSpace { dimensions, embedder } = catalog.vectors.get(&id)?.clone();
+        Some(Self { name: catalog.features.name(id).into(), dimensions, embedder })
+    }
+
+    fn in_words(&self) -> String {
+        let maker = self.embedder.as_ref().map(|embedder| format!(", by {embedder}")).unwrap_or_default();
+        format!("{} ({} dimensions{maker})", self.name, self.dimensions)
+    }
+}
+
 pub(crate) fn info(snapshot: &Snapshot) -> Result<Info> {
     let catalog = snapshot.catalog();
     let tables = snapshot.tables();
@@ -79,6 +105,7 @@ pub(crate) fn info(snapshot: &Snapshot) -> Result<Info> {
         algorithms: catalog.active_algorithms().len(),
         retired_algorithms: catalog.retired.len(),
         features: catalog.features.in_use().len(),
+        vectors: catalog.features.by_name().filter_map(|id| VectorFeature::of(catalog, id)).collect(),
         runs: catalog.run_count,
         labelled_problems: catalog.given_count,
         ingests: tables.ingest_count()?,
@@ -109,6 +136,7 @@ impl Info {
             ("algorithms", self.algorithms.to_string()),
             ("retired algorithms", self.retired_algorithms.to_string()),
             ("features", self.features.to_string()),
+            ("vectors", joined(self.vectors.iter().map(VectorFeature::in_words))),
             ("runs", self.runs.to_string()),
             ("problems with given labels or ranks", self.labelled_problems.to_string()),
             ("ingests", self.ingests.to_string()),

@@ -14,7 +14,7 @@ pub use compact::Compaction;
 pub(crate) use compact::compact;
 pub(crate) use fit::fit;
 pub use fit::{Fit, SavedModel};
-pub use info::Info;
 pub(crate) use info::info;
+pub use info::{Info, VectorFeature};
 pub(crate) use rebuild::rebuild;
 pub(crate) use salvage::{Salvage, notice_of_lost};

@@ -94,6 +94,12 @@ settings! {
         "scale": one<Scaling> "SCALE"
         fn scaling(self, scaling: Scaling) { self.scope.scaling = scaling }
 
+        /// The name of the model that made the query's vectors. It is refused if another made the stored ones.
+        ///
+        /// Where there are several vectors, give each one's.
+        "embedder": each<String> "NAME"
+        fn embedder(self, name: &str) { self.scope.embedders.push(name.into()) }
+
         /// Use a saved model even though the store has changed since.
         "allow_stale": one<bool> ""
         fn allow_stale(self, allow: bool) { self.allow_stale = allow }

@@ -20,9 +20,9 @@ macro_rules! shared_setters {
             /// The problems and algorithms to use, and what counts as best.
             #[must_use]
             pub fn scope(mut self, scope: Scope) -> Self {
-                let Scope { families, scaling, empty_selection, .. } = self.options.scope;
+                let Scope { families, scaling, embedders, empty_selection, .. } = self.options.scope;
                 let empty_selection = scope.empty_selection.or(empty_selection.filter(|&name| name == "families"));
-                self.options.scope = Scope { families, scaling, empty_selection, ..scope };
+                self.options.scope = Scope { families, scaling, embedders, empty_selection, ..scope };
                 self
             }
 
@@ -52,7 +52,7 @@ pub struct NeighborOptions {
     pub(crate) options: Options,
 }
 
-shared_setters!(NeighborOptions: families: impl IntoIterator<Item = impl Into<String>>, scaling: Scaling);
+shared_setters!(NeighborOptions: embedder: &str, families: impl IntoIterator<Item = impl Into<String>>, scaling: Scaling);
 
 settings! {
     impl NeighborOptions, "The neighbours", includes options: Options {

@@ -22,7 +22,9 @@ pub struct Scope {
     pub(crate) filters: Vec<String>,
     /// The setting that was given an empty list, if one was.
     pub(crate) empty_selection: Option<&'static str>,
-    // Only the calls that use features have setters for these two.
+    pub(crate) leaves_out_vectors: bool,
+    // Only the calls that use features have setters for these.
+    pub(crate) embedders: Vec<String>,
     pub(crate) families: Vec<String>,
     pub(crate) scaling: Scaling,
 }
@@ -78,6 +80,11 @@ impl Scope {
             scope.empty_selection = Some("where");
         }
         scope
+    }
+
+    /// The same for work that asks about one feature at a time, to which a vector is of no use.
+    pub(crate) fn without_vectors(&self) -> Self {
+        Self { leaves_out_vectors: true, ..self.clone() }
     }
 
     pub(super) fn set_families(&mut self, names: impl IntoIterator<Item = impl Into<String>>) {

@@ -20,6 +20,7 @@ use whichalgo_core::message::Notice;
 /// many.push("b", &[9000.0, f64::NAN])?;
 /// let mut kernels = whichalgo::Queries::new(["m", "dtype"])?;
 /// kernels.push_values("c", &[16.0.into(), "int8".into()])?;
+/// let prompt = whichalgo::Queries::one("d", [("embedding", [0.6_f32, -0.8].as_slice())])?;
 /// # Ok::<(), whichalgo::Error>(())
 /// ```
 #[derive(Clone, Debug, Default)]
@@ -27,10 +28,14 @@ use whichalgo_core::message::Notice;
 pub struct Queries {
     pub(crate) features: Vec<String>,
     pub(crate) problems: Vec<String>,
-    /// Row by row. A boolean is 1 or 0 here, and text is NaN.
+    /// Row by row. A boolean is 1 or 0 here, and text or a vector is NaN.
     pub(crate) values: Vec<f64>,
     /// The values that are text or booleans, by their position in `values`.
     categories: BTreeMap<usize, String>,
+    /// The same for vectors.
+    vectors: BTreeMap<usize, Vec<f32>>,
+    /// By feature, where the table records what made its vectors.
+    pub(crate) embedders: BTreeMap<usize, String>,
     pub(crate) task: Option<String>,
     /// The target column, where the problem is one dataset.
     pub(crate) target: Option<String>,
@@ -71,7 +76,7 @@ impl Queries {
         Ok(())
     }
 
-    /// Adds a problem of which some features are text or booleans.
+    /// Adds a problem of which some features are text, booleans or vectors.
     pub fn push_values(&mut self, problem: &str, values: &[FeatureValue<'_>]) -> Result<()> {
         check_values(&self.features, values).map_err(|error| error.on_problem(problem))?;
         self.problems.push(problem.into());
@@ -82,6 +87,9 @@ impl Queries {
     fn push_value(&mut self, value: FeatureValue<'_>) {
         if let Some(category) = value.as_category() {
             self.categories.insert(self.values.len(), category.into());
+        }
+        if let FeatureValue::Vector(vector) = value {
+            self.vectors.insert(self.values.len(), vector.into());
         }
         self.values.push(match value.normalized() {
             FeatureValue::Number(number) => number,
@@ -107,7 +115,7 @@ impl Queries {
         &self.features
     }
 
-    /// Each problem's name and numbers. A boolean is 1 or 0, and text is NaN.
+    /// Each problem's name and numbers. A boolean is 1 or 0, and text or a vector is NaN.
     pub fn rows(&self) -> impl ExactSizeIterator<Item = (&str, &[f64])> {
         self.problems.iter().enumerate().map(|(row, name)| (name.as_str(), self.row(row)))
     }
@@ -126,6 +134,9 @@ impl Queries {
 
     pub(crate) fn value(&self, row: usize, column: usize) -> FeatureValue<'_> {
         let position = row * self.features.len() + column;
+        if let Some(vector) = self.vectors.get(&position) {
+            return vector.as_slice().into();
+        }
         self.categories
             .get(&position)
             .map_or(self.values[position].into(), |category| category.as_str().into())

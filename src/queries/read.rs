@@ -26,6 +26,8 @@ impl Queries {
         let problem = problem_column(&mut rows, task)?;
         let features = feature_columns(&rows, problem, task);
         let mut queries = Self::new(features.iter().map(|&column| &rows.header[column]))?;
+        let embedder = |(position, &column)| Some((position, rows.embedder(column)?.into()));
+        queries.embedders = features.iter().enumerate().filter_map(embedder).collect();
         let mut seen = foldhash::HashSet::default();
         while let Some(block) = rows.next_block()? {
             let names = problem.map(|column| rows.names(&block, column)).transpose()?;

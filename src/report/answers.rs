@@ -1,5 +1,6 @@
 //! The advice for new problems, with their neighbours.
 
+use foldhash::HashMap;
 use maud::html;
 use whichalgo_core::error::{Result, counted};
 use whichalgo_core::message::{command, message, notice};
@@ -40,8 +41,15 @@ impl NewProblems {
         }
         let offered = store.snapshot.resolve(&store.options.scope, Some(&first.features))?;
         let align = |row: usize| {
-            let codes = offered.features.ids.iter().copied().zip(offered.encode(&first, row)?);
-            Ok(store.scope.features.spread(codes, f64::NAN))
+            let codes: HashMap<&String, f64> =
+                offered.features.names.iter().zip(offered.encode(&first, row)?).collect();
+            Ok(store
+                .scope
+                .features
+                .names
+                .iter()
+                .map(|name| codes.get(name).copied().unwrap_or(f64::NAN))
+                .collect())
         };
         let features = (0..first.problems.len()).map(align).collect::<Result<_>>()?;
         Ok(Self { queries: first, advice, features })

@@ -48,7 +48,7 @@ impl<'a> StoreContents<'a> {
             "{}{groups} · {} · {} · {} {}{weight}",
             counted(self.set.problems.len(), "problem"),
             counted(self.scope.algorithms.len(), "algorithm"),
-            counted(self.scope.features.len(), "feature"),
+            counted(self.scope.features.feature_ids.len(), "feature"),
             if goal.maximize { "highest" } else { "lowest" },
             clip(&goal.name, NAME_ROOM),
         )

@@ -12,7 +12,8 @@ const MOST_PROBLEMS: usize = 3_000;
 const RULES_SHOWN: usize = 10;
 
 pub(super) fn rules(store: &StoreContents) -> Result<Vec<Markup>> {
-    let StoreContents { snapshot, options, scope, .. } = store;
+    let StoreContents { snapshot, options, .. } = store;
+    let scope = &snapshot.resolve(&options.scope.without_vectors(), None)?;
     let sample = snapshot.sample_of_problems(scope, store.limit(MOST_PROBLEMS), &options.control)?;
     let (book, _) = rule_book(&sample, scope, &[], options)?;
     let mut rules = book.strongest_first();

@@ -34,7 +34,7 @@ pub(crate) fn scheduler(
     let unused = ["k", "meta_rules", "scale", "time_weight", "failure_score"];
     options.refuse(&[LABEL_SETTINGS, &unused].concat(), "a schedule")?;
     let learner_settings = options.learner_settings()?;
-    let mut scope = snapshot.resolve(&options.scope, None)?;
+    let mut scope = snapshot.resolve(&options.scope.without_vectors(), None)?;
     scope.require_choice(snapshot.catalog())?;
     let mut notices = scope.notices.clone();
     if scope.goal.metric.is_some() && !options.scope.objective.settings().contains_key("metric") {
@@ -45,7 +45,7 @@ pub(crate) fn scheduler(
         ));
         let mut by_runtime = options.scope.clone();
         by_runtime.objective = by_runtime.objective.metric(RUNTIME);
-        scope = snapshot.resolve(&by_runtime, None)?;
+        scope = snapshot.resolve(&by_runtime.without_vectors(), None)?;
     }
     let problems = snapshot.sample_of_problems(&scope, MOST_PROBLEMS, &options.control)?;
     if problems.sampling_step > 1 {

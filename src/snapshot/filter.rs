@@ -61,7 +61,7 @@ impl Subject {
     }
 
     fn feature(name: &str, catalog: &Catalog) -> Option<Self> {
-        let id = catalog.features.id(name)?;
+        let id = catalog.features.id(name).filter(|id| !catalog.vectors.contains_key(id))?;
         Some(catalog.categories.get(&id).map_or(Self::Feature(id), |names| Self::Category(id, names.clone())))
     }
 

@@ -140,8 +140,13 @@ impl SearchIndex {
         let values =
             gather(snapshot, scope, problem_ids(snapshot)?, control, read, |member| members.push(member))?;
         require_some(members.len())?;
-        let base =
-            StoredIndex::build(snapshot.catalog(), &members, scope.features.ids.clone(), values, scale);
+        let base = StoredIndex::build(
+            snapshot.catalog(),
+            &members,
+            scope.features.feature_ids.clone(),
+            values,
+            scale,
+        );
         let index = Self::new(Arc::new(base), scope.features.clone(), Vec::new(), snapshot);
         Ok(Self { problem_count: members.len(), ..index })
     }

@@ -96,7 +96,8 @@ pub(crate) fn applicability(
 ) -> Result<Arc<Applicability>> {
     snapshot.cache.values.get_or_make(Key::Applicability { scope: scope.key.clone() }, || {
         let has_stated_limits = !scope.goal.inapplicable_statuses.is_empty();
-        if !has_stated_limits && (scope.features.len() == 0 || scope.is_complete(snapshot.catalog())) {
+        if !has_stated_limits && (scope.features.single_count() == 0 || scope.is_complete(snapshot.catalog()))
+        {
             return Ok(Applicability::default());
         }
         let sample = snapshot.sample_of_problems(scope, Applicability::MOST_PROBLEMS, control)?;
@@ -224,8 +225,12 @@ impl StaleModel {
         let Some(saved) = saved.filter(|saved| !saved.is_current(snapshot) && !saved.follows_writes) else {
             return Ok(None);
         };
-        let its_columns =
-            Scope { algorithms: saved.algorithms.clone(), families: saved.features.clone(), ..scope.clone() };
+        let had_column = |column: &usize| saved.features.contains(&resolved.features.names[*column]);
+        let columns = (0..resolved.features.len()).filter(had_column);
+        let mut families: Vec<String> =
+            columns.map(|column| resolved.features.feature_name(column).into()).collect();
+        families.dedup();
+        let its_columns = Scope { algorithms: saved.algorithms.clone(), families, ..scope.clone() };
         // Where an algorithm or a feature has gone, the model is of no use.
         let scope = snapshot.resolve(&its_columns, offered).ok().filter(|scope| saved.fits(scope));
         Ok(scope.map(|scope| Self { scope, key, revision: saved.revision }))

@@ -117,6 +117,7 @@ impl ProblemSet {
             scale: Arc::new(scale(snapshot, scope, of_task, control)?),
             features,
             categories: scope.features.categories.clone(),
+            vectors: scope.features.vector_columns(),
             groups: join_groups(&rows.groups, &twins),
             values: rows.values,
             maximize: scope.goal.maximize,

@@ -13,6 +13,7 @@ use whichalgo_learn::neighbors::{Scale, Scaling};
 use super::cache::{Cached, Key};
 use super::{ResolvedScope, Snapshot};
 use crate::store::{IndexHead, ProblemRecord};
+use crate::targets::FeatureColumns;
 
 const CELLS_PER_BATCH: usize = 1 << 18;
 
@@ -29,8 +30,11 @@ pub(super) fn batches<'a, T: Send>(
 ) -> impl Iterator<Item = Result<Vec<T>>> + 'a {
     let catalog = snapshot.catalog();
     let runs_per_problem = snapshot.run_count() / snapshot.problem_count().max(1);
-    let cells_per_problem =
-        runs_per_problem + catalog.features.id_limit() + catalog.algorithms.id_limit().min(4096);
+    let coordinates: usize = catalog.vectors.values().map(|space| space.dimensions).sum();
+    let cells_per_problem = runs_per_problem
+        + coordinates
+        + catalog.features.id_limit()
+        + catalog.algorithms.id_limit().min(4096);
     let size = (CELLS_PER_BATCH / cells_per_problem.max(32)).max(1);
     let stage = control.stage("reading the store", ids.len());
     (0..ids.len()).step_by(size).map(move |start| {
@@ -78,15 +82,16 @@ pub(super) fn scale(
     let is_indexed = snapshot.catalog().index_revision.is_some();
     if is_indexed && scope.scaling == Scaling::MinMax && !scope.excludes_tasks() {
         let IndexHead { scale, features, .. } = IndexHead::load(snapshot.tables())?;
-        let is_used = |column: &usize| scope.features.column(features[*column]).is_some();
-        return Ok(scale.select((0..features.len()).filter(is_used)));
+        let indexed = FeatureColumns::new(snapshot.catalog(), features);
+        let is_used = |column: &usize| scope.features.column(indexed.ids[*column]).is_some();
+        return Ok(scale.select((0..indexed.len()).filter(is_used)));
     }
     if let Some(features) = of_task {
-        return Ok(Scale::fit(scope.scaling, features, &scope.features.categories));
+        return Ok(scope.features.scale(scope.scaling, features));
     }
     let if_of_task = |_, record: &ProblemRecord| Ok(scope.is_of_task(record).then_some(()));
     let features = gather(snapshot, scope, problem_ids(snapshot)?, control, if_of_task, drop)?;
-    Ok(Scale::fit(scope.scaling, &features, &scope.features.categories))
+    Ok(scope.features.scale(scope.scaling, &features))
 }
 
 impl Cached for Totals {

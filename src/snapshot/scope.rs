@@ -4,13 +4,16 @@ use std::sync::Arc;
 
 use whichalgo_core::error::{Result, bail, list_names};
 use whichalgo_core::feature::FeatureValue;
-use whichalgo_core::message::{Notice, command, message, setting};
+use whichalgo_core::message::{Notice, command, message, notice, setting};
 use whichalgo_core::objective::Objective;
+use whichalgo_core::vector::other_embedder;
 use whichalgo_learn::neighbors::Scaling;
 
 use super::cache::{Cached, Key};
 use super::filter::Filter;
-use super::selection::{choose_algorithms, choose_features, keep_offered, never_ran_notice};
+use super::selection::{
+    check_embedders, choose_algorithms, choose_features, keep_offered, never_ran_notice, take_vectors,
+};
 use super::task::{self, IfUnnamed, TaskFilter};
 use super::{ScoredProblem, Snapshot};
 use crate::options::Scope;
@@ -40,8 +43,11 @@ pub(crate) struct ResolvedScope {
     pub notices: Vec<Notice>,
     /// Whether the index in the store holds just these problems, features and scaling.
     pub fits_stored_index: bool,
-    /// For each feature, its position among those that the query offers.
+    /// For each feature that is no vector, its position among those that the query offers.
     offered_at: Vec<usize>,
+    /// The same for each vector.
+    vectors_offered_at: Vec<usize>,
+    left_out_vectors: Vec<String>,
     default_algorithm: Option<usize>,
     task_filter: Option<TaskFilter>,
     filter: Filter,
@@ -107,11 +113,23 @@ impl ResolvedScope {
         }
         let goal = Goal::new(&objective, catalog)?;
 
+        let left_out_vectors =
+            if scope.leaves_out_vectors { take_vectors(catalog, &mut features) } else { Vec::new() };
+        if !left_out_vectors.is_empty() {
+            notices.push(notice!(LeftOut, "vectors play no part here: {}", list_names(&left_out_vectors)));
+        }
         let features_in_scope = features.len();
-        let offered_at = match offered {
+        let positions = match offered {
             Some(offered) => keep_offered(catalog, &mut features, offered, &mut notices),
             None => Vec::new(),
         };
+        let (mut offered_at, mut vectors_offered_at) = (Vec::new(), Vec::new());
+        for (id, position) in features.iter().zip(positions) {
+            if catalog.vectors.contains_key(id) { &mut vectors_offered_at } else { &mut offered_at }
+                .push(position);
+        }
+        let feature_columns = FeatureColumns::new(catalog, features.clone());
+        check_embedders(&feature_columns, &scope.embedders)?;
         let has_all_algorithms = scope.algorithms.is_empty() || algorithms == catalog.active_algorithms();
         let sees_all_runs = scope.filters.is_empty() && has_all_algorithms;
         let mut description = describe(&goal, scope);
@@ -147,10 +165,12 @@ impl ResolvedScope {
             goal,
             algorithms: columns,
             default_algorithm,
-            features: FeatureColumns::new(catalog, features),
+            features: feature_columns,
             scaling: scope.scaling,
             sets_what_is_best: scope.objective != Objective::new() || !scope.algorithms.is_empty(),
             offered_at,
+            vectors_offered_at,
+            left_out_vectors,
             notices,
         })
     }
@@ -204,7 +224,19 @@ impl ResolvedScope {
         bail!("the query shares no feature with the store; give it some of {names}")
     }
 
-    /// What a learner is given for a query, in the order of the scope's features. `offered` gives the query's value
+    /// Refuses a scope that has no features once its vectors are left out. `subject` cannot use those.
+    pub fn require_more_than_vectors(&self, subject: &str) -> Result<()> {
+        if self.features.len() == 0 && !self.left_out_vectors.is_empty() {
+            let names = list_names(&self.left_out_vectors);
+            bail!(message![
+                "{subject} can ask only about numbers and categories, and the store has only vectors ({names}); add some with ",
+                command("ingest").with("features")
+            ]);
+        }
+        Ok(())
+    }
+
+    /// What a learner is given for a query's features that are no vectors. `offered` gives the query's value
     /// at a position of its own. It allocates nothing, and refuses a value of the wrong type.
     pub fn codes<'a>(
         &self,
@@ -222,9 +254,25 @@ impl ResolvedScope {
         self.offered_at[column]
     }
 
+    /// The [`codes`](Self::codes), and then the coordinates of the vectors.
+    pub fn all_codes<'a>(&self, offered: impl Fn(usize) -> FeatureValue<'a>) -> Result<Vec<f64>> {
+        let mut codes: Vec<f64> = self.codes(&offered).collect::<Result<_>>()?;
+        for (vector, &position) in self.features.vectors.iter().zip(&self.vectors_offered_at) {
+            vector.encode(offered(position), &mut codes)?;
+        }
+        Ok(codes)
+    }
+
     /// The codes for one of some queries.
     pub fn encode(&self, queries: &Queries, row: usize) -> Result<Vec<f64>> {
-        let codes: Result<_> = self.codes(|position| queries.value(row, position)).collect();
+        for (vector, position) in self.features.vectors.iter().zip(&self.vectors_offered_at) {
+            if let (Some(stored), Some(given)) = (&vector.embedder, queries.embedders.get(position))
+                && stored != given
+            {
+                return Err(other_embedder(&vector.name, stored, given));
+            }
+        }
+        let codes = self.all_codes(|position| queries.value(row, position));
         codes.map_err(|error| error.on_problem(&queries.problems[row]))
     }
 

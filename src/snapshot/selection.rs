@@ -4,9 +4,11 @@ use std::collections::BTreeSet;
 
 use whichalgo_core::error::{Result, bail, counted, list_names};
 use whichalgo_core::message::{Field, Notice, command, message, notice};
+use whichalgo_core::vector::other_embedder;
 
 use crate::options::Scope;
 use crate::store::Catalog;
+use crate::targets::FeatureColumns;
 
 /// The named algorithms, or all active ones, in the order of their names.
 pub(super) fn choose_algorithms(catalog: &Catalog, names: &[String]) -> Result<Vec<u32>> {
@@ -62,6 +64,24 @@ pub(super) fn choose_features(catalog: &Catalog, families: &[String]) -> Result<
     }
     ids.retain(|id| families.is_empty() || families.iter().any(|family| is_of_family(name(id), family)));
     Ok(ids)
+}
+
+/// Takes the vectors out of some features, and gives their names.
+pub(super) fn take_vectors(catalog: &Catalog, features: &mut Vec<u32>) -> Vec<String> {
+    let vectors = features.extract_if(.., |id| catalog.vectors.contains_key(id));
+    vectors.map(|id| catalog.features.name(id).into()).collect()
+}
+
+/// Refuses stored vectors whose embedder is none of those that a query names.
+pub(super) fn check_embedders(features: &FeatureColumns, named: &[String]) -> Result<()> {
+    for vector in &features.vectors {
+        if let (Some(stored), Some(given)) = (&vector.embedder, named.first())
+            && !named.contains(stored)
+        {
+            return Err(other_embedder(&vector.name, stored, given));
+        }
+    }
+    Ok(())
 }
 
 /// Keeps the features that a query offers, and gives each one's position in the query.

@@ -44,6 +44,13 @@ pub(crate) struct StepLayer {
     pub definition: StepDefinition,
 }
 
+/// What all the vectors of one feature have in common.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct VectorSpace {
+    pub dimensions: usize,
+    pub embedder: Option<String>,
+}
+
 /// A new field goes last, and must be empty in an older store.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Catalog {
@@ -84,6 +91,8 @@ pub(crate) struct Catalog {
     pub step_layers: Vec<StepLayer>,
     /// By feature, for those that are no numbers. A problem's value of such a feature is its category's number.
     pub categories: BTreeMap<u32, Names>,
+    /// By feature, for those that are vectors. A problem's value of such a feature is its vector's digest.
+    pub vectors: BTreeMap<u32, VectorSpace>,
 }
 
 impl Catalog {
@@ -108,13 +117,14 @@ impl Catalog {
         Some(categories.by_name().map(|id| categories.name(id)).collect())
     }
 
-    /// Whether the same features have the same categories, so that the codes of learners and of the index hold.
-    pub fn has_categories_of(&self, other: &Self) -> bool {
+    /// Whether the same features have the same categories or are vectors, so that the columns of the index hold.
+    pub fn has_feature_types_of(&self, other: &Self) -> bool {
         let mut features = self.categories.keys().chain(other.categories.keys());
         features.all(|&feature| self.sorted_categories(feature) == other.sorted_categories(feature))
+            && self.vectors.keys().eq(other.vectors.keys())
     }
 
-    /// A stored value as the user gave it.
+    /// A stored number, category or boolean as the user gave it.
     pub fn feature_value(&self, feature: u32, stored: f64) -> FeatureValue<'_> {
         match self.categories.get(&feature) {
             Some(categories) if !stored.is_nan() => {
@@ -171,6 +181,7 @@ impl Catalog {
         self.features.forget_unused(|_| false);
         self.categories.values_mut().for_each(|categories| categories.forget_unused(|_| false));
         self.categories.retain(|_, categories| categories.by_name().next().is_some());
+        self.vectors.retain(|&id, _| self.features.uses(id) > 0);
         self.metrics.forget_unused(|_| false);
         self.problem_tags.forget_unused(|_| false);
         self.retired.retain(|&id| !self.algorithms.name(id).is_empty());
@@ -195,7 +206,7 @@ pub(crate) fn count_name(counts: &mut BTreeMap<String, u64>, name: &str, change:
 
 impl Record for Catalog {
     const NOUN: &str = "its catalog";
-    const VERSION: u8 = 3;
+    const VERSION: u8 = 4;
 
     fn encode(&self) -> Vec<u8> {
         with_version(Self::VERSION, self)

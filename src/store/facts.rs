@@ -2,16 +2,18 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use whichalgo_core::facts::Problem;
+use whichalgo_core::feature::FeatureValue;
 
 use super::catalog::Catalog;
 use super::cells::Cells;
 
 /// What one ingest said about a problem, its runs aside.
 ///
-/// The skipped fields are the [`DETAILS`]. They are stored by number, so a new one changes no layout.
+/// The skipped fields are the [`DETAILS`] and the vectors. A detail is stored by number, so a new one changes no layout.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Facts {
     pub ingest: u32,
@@ -31,6 +33,9 @@ pub(crate) struct Facts {
     pub task: Option<String>,
     pub tags: BTreeMap<u32, String>,
     pub features: Cells,
+    /// By feature. Each has its digest among the `features`, which stands for it wherever facts are compared.
+    #[serde(skip)]
+    pub vectors: BTreeMap<u32, Arc<[f32]>>,
     pub labels: BTreeMap<u32, bool>,
     pub ranks: BTreeMap<u32, f64>,
     /// The lower algorithm number comes first.
@@ -131,6 +136,7 @@ impl Facts {
             }
         }
         self.tags.extend(later.tags);
+        self.vectors.extend(later.vectors);
         self.labels.extend(later.labels);
         self.ranks.extend(later.ranks);
         self.disagreements.extend(later.disagreements);
@@ -166,7 +172,7 @@ impl Facts {
         #[rustfmt::skip]
         let Self {
             ingest: _, group: _, fold: _, file: _, target: _, feature_cost: _, extractor_version: _, task: _,
-            tags, features, labels, ranks, disagreements, step_costs, step_statuses,
+            tags, features, vectors: _, labels, ranks, disagreements, step_costs, step_statuses,
         } = other;
         DETAILS.iter().all(|detail| (detail.get)(other).is_none() || (detail.get)(self).is_some())
             && self.features.has_features_of(features)
@@ -193,6 +199,15 @@ impl Facts {
             && within(&self.disagreements, &whole.disagreements)
             && within(&self.step_costs, &whole.step_costs)
             && within(&self.step_statuses, &whole.step_statuses)
+    }
+
+    /// One of its `features` as the user gave it.
+    pub fn feature_value<'a>(&'a self, catalog: &'a Catalog, feature: u32, stored: f64) -> FeatureValue<'a> {
+        self.vector(feature).map_or_else(|| catalog.feature_value(feature, stored), FeatureValue::Vector)
+    }
+
+    pub fn vector(&self, feature: u32) -> Option<&[f32]> {
+        self.vectors.get(&feature).map(AsRef::as_ref)
     }
 
     pub fn has_given(&self) -> bool {

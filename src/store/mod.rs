@@ -32,7 +32,7 @@ mod wait;
 mod writable;
 mod write;
 
-pub(crate) use catalog::{Catalog, SUGGESTED_METRIC, StepDefinition, StepLayer, count_name};
+pub(crate) use catalog::{Catalog, SUGGESTED_METRIC, StepDefinition, StepLayer, VectorSpace, count_name};
 pub(crate) use cells::Cells;
 pub(crate) use configuration::{AlgorithmRecord, ConfigurationLayer};
 pub(crate) use create::{NewStore, is_vacant};

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use whichalgo_core::error::Result;
@@ -21,7 +22,7 @@ pub(crate) struct ProblemRecord {
     pub has_runs: bool,
     /// Oldest first. Sealed layers that no longer count are left out; see `with_all_layers`.
     pub layers: Vec<Facts>,
-    /// It follows the details, in version 3.
+    /// It follows the details, from version 3 on.
     #[serde(skip)]
     pub sealed: Sealed,
 }
@@ -33,6 +34,14 @@ struct StoredDetail {
     /// Its position among the `DETAILS`.
     number: usize,
     value: DetailValue,
+}
+
+/// A list of these ends the record, in version 4.
+#[derive(Serialize, Deserialize)]
+struct StoredVector {
+    layer: usize,
+    feature: u32,
+    values: Arc<[f32]>,
 }
 
 impl ProblemRecord {
@@ -56,29 +65,41 @@ impl Facts {
 
 impl Record for ProblemRecord {
     const NOUN: &str = "a problem's record";
-    const VERSION: u8 = 3;
+    const VERSION: u8 = 4;
 
     fn encode(&self) -> Vec<u8> {
         let mut details = Vec::new();
+        let mut vectors = Vec::new();
         for (layer, facts) in self.layers.iter().enumerate() {
             for (number, detail) in DETAILS.iter().enumerate() {
                 details.extend((detail.get)(facts).map(|value| StoredDetail { layer, number, value }));
             }
+            for (&feature, values) in &facts.vectors {
+                vectors.push(StoredVector { layer, feature, values: values.clone() });
+            }
+        }
+        if !vectors.is_empty() {
+            return with_version(Self::VERSION, &(self, details, self.sealed, vectors));
         }
         if self.sealed == Sealed::default() {
             return with_version(2, &(self, details));
         }
-        with_version(Self::VERSION, &(self, details, self.sealed))
+        with_version(3, &(self, details, self.sealed))
     }
 
     fn decode_body(version: u8, body: &[u8]) -> Result<Self> {
         if version == 1 {
             return from_body::<ProblemRecordV1>(body).map(Self::from);
         }
-        let (mut record, details, sealed): (Self, Vec<StoredDetail>, Sealed) = match version {
-            2 => from_body(body).map(|(record, details)| (record, details, Sealed::default()))?,
-            _ => from_body(body)?,
-        };
+        let (mut record, details, sealed, vectors): (Self, Vec<StoredDetail>, Sealed, Vec<StoredVector>) =
+            match version {
+                2 => from_body(body)
+                    .map(|(record, details)| (record, details, Sealed::default(), Vec::new()))?,
+                3 => {
+                    from_body(body).map(|(record, details, sealed)| (record, details, sealed, Vec::new()))?
+                }
+                _ => from_body(body)?,
+            };
         if sealed.live_layers > record.layers.len() {
             return Err(damaged("a record does not decode"));
         }
@@ -88,6 +109,10 @@ impl Record for ProblemRecord {
                 return Err(too_new(format_args!("{:?} has a detail that this release lacks", record.name)));
             };
             (detail.set)(facts, Some(value));
+        }
+        for StoredVector { layer, feature, values } in vectors {
+            let facts = record.layers.get_mut(layer).ok_or_else(|| damaged("a record does not decode"))?;
+            facts.vectors.insert(feature, values);
         }
         Ok(record)
     }

@@ -1,5 +1,7 @@
 //! Which algorithms or features a query's tables have as columns.
 
+use std::ops::Range;
+
 use whichalgo_core::names::Names;
 
 /// Some of a catalog's names as the columns of a table, in the order of the names.
@@ -24,6 +26,15 @@ impl ColumnIndex {
     pub fn numbered(names: Vec<String>) -> Self {
         let ids: Vec<u32> = (0..names.len() as u32).collect();
         Self { columns: ids.iter().copied().map(Some).collect(), ids, names }
+    }
+
+    /// Adds several columns for one id, whose `column` is the first of them.
+    pub fn push_several(&mut self, id: u32, names: impl Iterator<Item = String>) -> Range<usize> {
+        let start = self.len();
+        self.columns[id as usize] = Some(start as u32);
+        self.names.extend(names);
+        self.ids.resize(self.names.len(), id);
+        start..self.len()
     }
 
     pub fn len(&self) -> usize {

@@ -59,7 +59,7 @@ fn category_number(write: &mut WriteState<'_>, feature: u32, value: FeatureValue
 }
 
 /// For a feature without categories, whether any problem has a known value of it, overridden or not.
-fn holds_numbers(write: &mut WriteState<'_>, feature: u32) -> Result<bool> {
+pub(super) fn holds_numbers(write: &mut WriteState<'_>, feature: u32) -> Result<bool> {
     if write.pending_facts.numeric_features.contains(&feature) {
         return Ok(true);
     }

@@ -9,12 +9,15 @@ use crate::store::{Catalog, Facts, RunLog, StepDefinition};
 pub(super) fn named_facts<'a>(name: &'a str, facts: &'a Facts, catalog: &'a Catalog) -> Problem<'a> {
     let algorithm = |id: &u32| catalog.algorithms.name(*id);
     let step = |id: &u32| catalog.steps.name(*id);
-    let feature = |(id, value)| (catalog.features.name(id), catalog.feature_value(id, value));
+    let feature = |(id, value)| (catalog.features.name(id), facts.feature_value(catalog, id, value));
+    let embedder =
+        |id: &u32| Some((catalog.features.name(*id), catalog.vectors.get(id)?.embedder.as_deref()?));
     let tag = |(key, value): (&u32, &'a String)| (catalog.problem_tags.name(*key), value.as_str());
     let pair = |((first, second), share): (&(u32, u32), &f64)| (algorithm(first), algorithm(second), *share);
     Problem {
         tags: facts.tags.iter().map(tag).collect(),
         features: facts.features.iter().map(feature).collect(),
+        embedders: facts.vectors.keys().filter_map(embedder).collect(),
         labels: facts.labels.iter().map(|(id, &label)| (algorithm(id), label)).collect(),
         ranks: facts.ranks.iter().map(|(id, &rank)| (algorithm(id), rank)).collect(),
         disagreements: facts.disagreements.iter().map(pair).collect(),

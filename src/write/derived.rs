@@ -4,7 +4,7 @@ use whichalgo_core::control::Control;
 use whichalgo_core::error::Result;
 use whichalgo_core::matrix::Matrix;
 use whichalgo_core::objective::Objective;
-use whichalgo_learn::neighbors::{Scale, Scaling};
+use whichalgo_learn::neighbors::Scaling;
 
 use crate::store::{
     Catalog, EncodedProblem, Facts, IndexHead, Member, ProblemRecord, RunLog, RunRow, Sealed, StoredIndex,
@@ -174,6 +174,6 @@ fn build_index(tables: &dyn Tables, catalog: &Catalog, control: &Control) -> Res
         }
         stage.advance(batch.len())
     })?;
-    let scale = Scale::fit(Scaling::MinMax, &values, &features.categories);
-    Ok(StoredIndex::build(catalog, &members, features.ids.clone(), values, scale))
+    let scale = features.scale(Scaling::MinMax, &values);
+    Ok(StoredIndex::build(catalog, &members, features.feature_ids.clone(), values, scale))
 }

@@ -7,6 +7,7 @@ use whichalgo_core::error::{Result, bail};
 use whichalgo_core::facts::Problem;
 use whichalgo_core::feature::FeatureValue;
 use whichalgo_core::message::Field;
+use whichalgo_core::vector::digest;
 
 use super::categories::stored_value;
 use super::cells::{CellMerger, MergeRule, StoredValue};
@@ -14,8 +15,7 @@ use super::checks::{NOT_NEGATIVE, SHARE, check_name, check_number};
 use super::flush::flush;
 use super::outcome::{MergeOutcome, Place};
 use super::state::WriteState;
-use super::steps;
-use super::{Changes, Counts};
+use super::{Changes, Counts, steps, vectors};
 use crate::store::{Catalog, Cells, DETAILS, Detail, DetailValue, Facts, ProblemRecord};
 
 /// Values held back before they are merged into the store: about 100 MB.
@@ -66,7 +66,8 @@ fn buffer_facts(
     for detail in DETAILS {
         (detail.set)(&mut facts, checked_detail(detail, details(detail))?);
     }
-    facts.features = number_features(write, &problem.features)?;
+    number_features(write, &problem.features, &mut facts)?;
+    vectors::record_embedders(write, &problem.embedders)?;
     for &(key, value) in problem.tags.iter().filter(|(_, value)| !value.is_empty()) {
         check_name("tag", key)?;
         facts.tags.insert(write.catalog.problem_tags.intern(key), value.into());
@@ -75,7 +76,8 @@ fn buffer_facts(
     number_steps(write, problem, &mut facts)?;
     let id = write.problem_id(problem.name)?;
     let map_entries = facts.algorithms().count() + facts.steps().count();
-    write.pending_facts.size += 50 + facts.features.len() + 4 * map_entries;
+    let coordinates: usize = facts.vectors.values().map(|vector| vector.len()).sum();
+    write.pending_facts.size += 50 + facts.features.len() + coordinates + 4 * map_entries;
     let layer = PendingLayer { problem: id, place: write.sources.place, rule: write.merge_rule(), facts };
     write.pending_facts.layers.push(layer);
     Ok(())
@@ -112,7 +114,11 @@ fn number_steps(write: &mut WriteState<'_>, problem: &Problem<'_>, facts: &mut F
     Ok(())
 }
 
-fn number_features(write: &mut WriteState<'_>, features: &[(&str, FeatureValue<'_>)]) -> Result<Cells> {
+fn number_features(
+    write: &mut WriteState<'_>,
+    features: &[(&str, FeatureValue<'_>)],
+    facts: &mut Facts,
+) -> Result<()> {
     let mut cells = Vec::with_capacity(features.len());
     for (position, &(name, value)) in features.iter().enumerate() {
         let recent = &mut write.pending_facts.recent_features;
@@ -122,7 +128,13 @@ fn number_features(write: &mut WriteState<'_>, features: &[(&str, FeatureValue<'
             recent.push((name.into(), write.catalog.features.intern(name)));
         }
         let (_, id) = recent[position];
-        cells.push((id, stored_value(write, id, value)?));
+        if vectors::is_vector(write, id, value) {
+            let vector = vectors::stored_vector(write, id, value)?;
+            cells.push((id, vector.as_deref().map_or(f64::NAN, digest)));
+            facts.vectors.extend(vector.map(|vector| (id, vector)));
+        } else {
+            cells.push((id, stored_value(write, id, value)?));
+        }
     }
     cells.sort_unstable_by_key(|&(id, _)| id);
     for pair in cells.windows(2) {
@@ -133,7 +145,8 @@ fn number_features(write: &mut WriteState<'_>, features: &[(&str, FeatureValue<'
             bail!([Feature: name], "the feature {name:?} is given twice; give it once");
         }
     }
-    Ok(Cells::from_sorted(cells))
+    facts.features = Cells::from_sorted(cells);
+    Ok(())
 }
 
 fn check_feature(name: &str, position: usize) -> Result<()> {
@@ -258,11 +271,17 @@ fn filter_features(
     let mut accepted = Vec::new();
     for (id, value) in new.features.iter() {
         let what = || format!("the feature {:?}", catalog.features.name(id));
-        let named = |value| Shown(catalog.feature_value(id, value));
+        let searched = if catalog.vectors.contains_key(&id) { layers } else { &[] };
+        let vectors = searched.iter().chain([&*new]).rev().filter_map(|layer| layer.vector(id));
+        let named = |value| match vectors.clone().find(|vector| digest(vector) == value) {
+            Some(vector) => Shown(vector.into()),
+            None => Shown(catalog.feature_value(id, value)),
+        };
         if accepts_feature(merger, what, named, stored.get(&id), value, counts) {
             accepted.push((id, value));
         }
     }
+    new.vectors.retain(|feature, _| accepted.iter().any(|(id, _)| id == feature));
     new.features = Cells::from_sorted(accepted);
 }
 

@@ -7,11 +7,12 @@ use super::Changes;
 use super::derived::{self, Derivation};
 use super::flush::flush;
 use super::state::WriteState;
-use super::{metrics, steps, twins};
+use super::{metrics, steps, twins, vectors};
 use crate::store::{Decision, FORMAT_VERSION};
 
 pub(super) fn finish(write: &mut WriteState<'_>) -> Result<Decision<Changes>> {
     metrics::apply_given_direction(write);
+    vectors::apply_given_embedder(write)?;
     flush(write)?;
     metrics::refuse_reversal_with_runs(write)?;
     if metrics::has_lost_default_metric(write) {
@@ -82,9 +83,9 @@ fn update_derived_data(write: &mut WriteState<'_>) -> Result<()> {
     if write.effects.has_outdated_targets || Derivation::key_of(&write.catalog) != write.catalog.targets_key {
         derived::rederive_targets(&mut write.writer, &mut write.catalog, control)?;
     }
-    // The index says which problems are ranked, which depends on the objective. It has an axis per category.
+    // The index says which problems are ranked, which depends on the objective. It has an axis per category and coordinate.
     if write.catalog.targets_key != write.stored_catalog.targets_key
-        || !write.catalog.has_categories_of(&write.stored_catalog)
+        || !write.catalog.has_feature_types_of(&write.stored_catalog)
     {
         return derived::renew_index(&mut write.writer, &mut write.catalog, control);
     }

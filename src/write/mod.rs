@@ -47,6 +47,7 @@ mod transaction;
 mod twins;
 mod undo;
 mod usage;
+mod vectors;
 mod window;
 
 pub use changes::{Changes, Counts};

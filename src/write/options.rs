@@ -40,6 +40,7 @@ pub struct WriteOptions {
     pub(crate) batch: Option<String>,
     pub(crate) on_conflict: OnConflict,
     pub(crate) cutoff: Option<f64>,
+    pub(crate) embedder: Option<String>,
     pub(crate) direction: Option<Direction>,
     pub(crate) dry_run: bool,
     pub(crate) tags: BTreeMap<String, String>,
@@ -105,6 +106,10 @@ settings! {
         /// The cutoff, in seconds, of runs that state none.
         "cutoff": one<f64> "SECONDS"
         fn cutoff(self, seconds: f64) { self.cutoff = Some(seconds) }
+
+        /// The name of the model that made the vectors. The store records it, and refuses vectors of another.
+        "embedder": text<String> "NAME"
+        fn embedder(self, name: &str) { self.embedder = Some(name.into()) }
 
         /// Say what would change, and store nothing.
         "dry_run": one<bool> ""

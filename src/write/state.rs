@@ -29,6 +29,8 @@ pub(super) struct Effects {
     /// Whether anything that the user stored has changed, repeats aside.
     pub changed_data: bool,
     pub removed_step: bool,
+    /// Whether a vector was given, new or not.
+    pub has_vectors: bool,
     /// Steps that a copied store requires, and may lack.
     pub open_requirements: BTreeSet<String>,
     /// The ingests that stored a value again, each with the last one that had given it.

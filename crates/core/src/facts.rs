@@ -45,6 +45,9 @@ pub struct Problem<'a> {
     pub tags: Vec<(&'a str, &'a str)>,
     #[doc(hidden)]
     pub features: Vec<(&'a str, FeatureValue<'a>)>,
+    /// The embedder's name by feature, where the source of the vectors records it.
+    #[doc(hidden)]
+    pub embedders: Vec<(&'a str, &'a str)>,
     #[doc(hidden)]
     pub labels: Vec<(&'a str, bool)>,
     #[doc(hidden)]
@@ -97,6 +100,12 @@ impl<'a> Problem<'a> {
     #[must_use]
     pub fn category(self, name: &'a str, value: impl Into<FeatureValue<'a>>) -> Self {
         self.features([(name, value)])
+    }
+
+    /// A feature that is a vector, such as an embedding. All of one name must have the same length.
+    #[must_use]
+    pub fn vector(self, name: &'a str, vector: &'a [f32]) -> Self {
+        self.features([(name, vector)])
     }
 
     /// Several features: numbers, or [`FeatureValue`]s of any type.

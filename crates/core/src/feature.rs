@@ -1,9 +1,11 @@
-//! The value of a feature: a number, a category or a boolean.
+//! The value of a feature: a number, a category, a boolean or a vector.
 
+use std::borrow::Cow;
 use std::fmt;
 
 use crate::error::{Error, Result, bail, list_names};
 use crate::message::Field;
+use crate::vector;
 
 /// The categories that booleans are kept as.
 const BOOLEANS: [&str; 2] = ["false", "true"];
@@ -24,6 +26,8 @@ pub enum FeatureValue<'a> {
     Category(&'a str),
     /// The category `true` or `false`. For a feature that is stored as a number, 1 or 0.
     Boolean(bool),
+    /// A direction in up to 4,096 dimensions, such as an embedding. Vectors are compared by cosine.
+    Vector(&'a [f32]),
 }
 
 impl<'a> FeatureValue<'a> {
@@ -47,7 +51,7 @@ impl<'a> FeatureValue<'a> {
     #[inline]
     pub fn as_category(self) -> Option<&'a str> {
         match self.normalized() {
-            Self::Number(_) => None,
+            Self::Number(_) | Self::Vector(_) => None,
             Self::Category(text) => Some(text),
             Self::Boolean(flag) => Some(BOOLEANS[usize::from(flag)]),
         }
@@ -68,7 +72,40 @@ impl<'a> FeatureValue<'a> {
             (Self::Number(number), Some(categories)) => code_of_number(number, name, categories),
             (Self::Category(text), Some(categories)) => Ok(position(text, categories)),
             (Self::Boolean(flag), Some(categories)) => Ok(position(BOOLEANS[usize::from(flag)], categories)),
+            (Self::Vector(_), _) => Err(self.is_unwanted_vector(name)),
         }
+    }
+
+    /// The checked value of a feature that holds vectors of so many dimensions; nothing where it is unknown.
+    ///
+    /// A table may give a vector as text, since it cannot tell `[1, 0]` from a category.
+    #[doc(hidden)]
+    pub fn to_vector(self, name: &str, dimensions: usize) -> Result<Option<Cow<'a, [f32]>>> {
+        let given = match self.normalized() {
+            Self::Number(number) if number.is_nan() => return Ok(None),
+            Self::Vector(given) => Some(Cow::Borrowed(given)),
+            Self::Category(text) => vector::parse(text).map(Cow::Owned),
+            Self::Number(_) | Self::Boolean(_) => None,
+        };
+        let Some(given) = given else {
+            bail!(
+                [Feature: name],
+                "the feature {name:?} holds vectors, and {self} is none; give each problem a list of {dimensions} numbers"
+            );
+        };
+        vector::check_length(name, &given, dimensions)?;
+        vector::check(name, &given)?;
+        Ok(Some(given))
+    }
+
+    /// The error for giving this vector to a feature that holds single values.
+    #[doc(hidden)]
+    #[cold]
+    pub fn is_unwanted_vector(self, name: &str) -> Error {
+        let message = format!(
+            "the feature {name:?} holds single values, and {self} is a vector; give one value, or name the feature otherwise"
+        );
+        Error::input(message).about(Field::Feature, name)
     }
 
     /// The error for giving this value to a feature that holds numbers.
@@ -142,6 +179,10 @@ impl fmt::Display for FeatureValue<'_> {
             Self::Number(number) => write!(f, "{number}"),
             Self::Category(text) => write!(f, "{text:?}"),
             Self::Boolean(flag) => write!(f, "{flag}"),
+            Self::Vector([first, second, third, _, ..]) => {
+                write!(f, "[{first:?}, {second:?}, {third:?}, ...]")
+            }
+            Self::Vector(short) => write!(f, "{short:?}"),
         }
     }
 }
@@ -167,5 +208,11 @@ impl<'a> From<&'a str> for FeatureValue<'a> {
 impl From<bool> for FeatureValue<'_> {
     fn from(flag: bool) -> Self {
         Self::Boolean(flag)
+    }
+}
+
+impl<'a> From<&'a [f32]> for FeatureValue<'a> {
+    fn from(vector: &'a [f32]) -> Self {
+        Self::Vector(vector)
     }
 }

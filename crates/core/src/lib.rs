@@ -17,4 +17,5 @@ pub mod random;
 pub mod settings;
 pub mod simd;
 pub mod stats;
+pub mod vector;
 pub mod vocabulary;

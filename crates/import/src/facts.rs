@@ -83,6 +83,8 @@ pub(super) fn add_wide(
     }
     adopt_spelling(values.iter_mut().map(|column| &mut column.name), stored, rows);
     let task_of_all = inputs.task_of_all();
+    let embedder = |named: &NamedColumn| Some((named.name.clone(), rows.embedder(named.column)?.to_owned()));
+    let embedders: Vec<(String, String)> = values.iter().filter_map(embedder).collect();
     let mut seen = Seen::new("problem", Field::Problem);
     each_block(rows, &destination.control(), |rows, block| {
         let names = naming.read(rows, block)?;
@@ -94,6 +96,9 @@ pub(super) fn add_wide(
             let mut problem = kind.problem(names.value(row), &values, &cells, row);
             problem.group = groups.as_ref().and_then(|cells| text(cells, row));
             problem.task = tasks.as_ref().and_then(|cells| text(cells, row)).or(task_of_all);
+            problem
+                .embedders
+                .extend(embedders.iter().map(|(feature, name)| (feature.as_str(), name.as_str())));
             seen.check(problem.name, rows, place)?;
             destination.at(place);
             destination.add_problem(&problem)?;

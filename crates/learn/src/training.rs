@@ -1,5 +1,7 @@
 //! All that a learner may know.
 
+use std::borrow::Cow;
+use std::ops::Range;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -24,6 +26,8 @@ pub struct TrainingSet {
     /// By feature, its sorted categories; `None` for a number. A value of such a feature is a position among
     /// them, and one past the last is a category that was never seen. The positions have no order.
     pub categories: Vec<Option<Vec<String>>>,
+    /// The columns of each feature that is a vector. It has length 1, or is NaN throughout.
+    pub vectors: Vec<Range<usize>>,
     /// Fills and scales `features` for distances.
     pub scale: Arc<Scale>,
     /// Problems of one source share a number, and so do twins. The numbers need not be consecutive.
@@ -173,9 +177,36 @@ impl TrainingSet {
 
     /// These rows alone, at the same scale.
     pub fn subset(&self, rows: &[usize]) -> Self {
+        self.with_features(rows, self.features.select_rows(rows))
+    }
+
+    /// The same problems with only the features that are no vectors.
+    pub fn without_vectors(&self) -> Cow<'_, Self> {
+        if self.vectors.is_empty() {
+            return Cow::Borrowed(self);
+        }
+        let columns = self.single_columns();
+        let cells = self.features.rows().flat_map(|row| columns.iter().map(|&column| row[column]));
+        let features = Matrix::new(self.problem_count(), columns.len(), cells.collect());
+        Cow::Owned(Self {
+            categories: columns.iter().map(|&column| self.categories[column].clone()).collect(),
+            vectors: Vec::new(),
+            scale: Arc::new(self.scale.select(columns.iter().copied())),
+            ..self.with_features(&Vec::from_iter(0..self.problem_count()), features)
+        })
+    }
+
+    /// The columns that belong to no vector.
+    pub(crate) fn single_columns(&self) -> Vec<usize> {
+        let is_single = |column: &usize| !self.vectors.iter().any(|vector| vector.contains(column));
+        (0..self.features.column_count()).filter(is_single).collect()
+    }
+
+    fn with_features(&self, rows: &[usize], features: Matrix) -> Self {
         Self {
-            features: self.features.select_rows(rows),
+            features,
             categories: self.categories.clone(),
+            vectors: self.vectors.clone(),
             scale: self.scale.clone(),
             groups: rows.iter().map(|&row| self.groups[row]).collect(),
             values: self.values.select_rows(rows),
@@ -223,6 +254,7 @@ impl TrainingSet {
             inapplicable: stopped.map(|_, _, _| ()),
             stopped,
             categories: vec![None; features.column_count()],
+            vectors: Vec::new(),
             scale: Arc::new(Scale::fit(crate::neighbors::Scaling::MinMax, &features, &[])),
             features,
             groups: (0..problems as u32).collect(),

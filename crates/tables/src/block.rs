@@ -164,7 +164,7 @@ impl Rows {
         Ok(counts.map(|count| count.map_or(f64::NAN, |count| count as f64 / ticks)).collect())
     }
 
-    fn cast(&self, cells: &ArrayRef, column: usize, to: &DataType) -> Result<ArrayRef> {
+    pub(super) fn cast(&self, cells: &ArrayRef, column: usize, to: &DataType) -> Result<ArrayRef> {
         arrow_types::cast(cells, to).map_err(|error| self.unreadable(column, &error))
     }
 

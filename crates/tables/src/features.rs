@@ -1,4 +1,4 @@
-//! The cells of a feature's column, as numbers or as categories.
+//! The cells of a feature's column, as numbers, categories or vectors.
 
 use arrow_array::{Array, StringArray};
 use foldhash::HashSet;
@@ -14,6 +14,7 @@ pub enum FeatureCells {
     Numbers(Vec<f64>),
     /// A missing one is null.
     Categories(StringArray),
+    Vectors(Vec<Option<Vec<f32>>>),
 }
 
 impl FeatureCells {
@@ -23,6 +24,7 @@ impl FeatureCells {
             Self::Numbers(numbers) => numbers[row].into(),
             Self::Categories(texts) if texts.is_null(row) => FeatureValue::UNKNOWN,
             Self::Categories(texts) => texts.value(row).into(),
+            Self::Vectors(vectors) => vectors[row].as_deref().map_or(FeatureValue::UNKNOWN, Into::into),
         }
     }
 }
@@ -30,6 +32,9 @@ impl FeatureCells {
 impl Rows {
     /// A column as what it holds.
     pub fn feature_cells(&self, block: &Block, column: usize) -> Result<FeatureCells> {
+        if self.holds_vectors(block, column) {
+            return self.vectors(block, column).map(FeatureCells::Vectors);
+        }
         if self.holds_categories(block, column) {
             return self.categories(block, column);
         }

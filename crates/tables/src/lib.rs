@@ -28,6 +28,7 @@ mod source;
 pub mod table;
 mod text_table;
 mod typeset;
+mod vectors;
 #[cfg(feature = "formats")]
 mod workbook;
 mod write;
@@ -43,6 +44,7 @@ pub use read::NAME_COLUMNS;
 pub use rows::{Kind, Rows};
 pub use source::Source;
 pub use typeset::{escape_controls, format_number, markdown_text};
+pub use vectors::EMBEDDER_KEY;
 pub use write::Format;
 pub use write::{save_batches, write_batches, write_error};
 

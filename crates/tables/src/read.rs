@@ -112,6 +112,7 @@ impl Rows {
         let is_word = |cell: &str| self.number(cell, column).is_none() && numbers::truth(cell).is_none();
         block.is_text(column)
             && self.kinds[column] != Kind::Number
+            && !self.holds_vectors(block, column)
             && self.texts(block, column).map_or(true, |texts| {
                 let mut known = texts.iter().flatten().filter(|cell| !is_missing(cell)).peekable();
                 known.peek().is_some() && known.all(is_word)

@@ -124,8 +124,12 @@ impl Columns {
         Self::default()
     }
 
-    pub fn array(mut self, name: &str, array: ArrayRef) -> Self {
-        self.fields.push(Field::new(name, array.data_type().clone(), true));
+    pub fn array(self, name: &str, array: ArrayRef) -> Self {
+        self.field(Field::new(name, array.data_type().clone(), true), array)
+    }
+
+    pub(crate) fn field(mut self, field: Field, array: ArrayRef) -> Self {
+        self.fields.push(field);
         self.arrays.push(array);
         self
     }

@@ -14,6 +14,7 @@ use whichalgo_core::draft::replace_file;
 use whichalgo_core::error::{Error, ErrorKind, Result, bail};
 
 use super::formula::needs_guard;
+use super::vectors::item_type;
 use crate::table::{Table, arrow_error};
 use crate::typeset::Markup;
 
@@ -106,7 +107,7 @@ struct Printer<'a> {
     /// Text needs no formatting.
     texts: Option<&'a StringArray>,
     formatter: ArrayFormatter<'a>,
-    /// Numbers and truth values need neither quotes nor a guard.
+    /// Numbers, their lists and truth values need neither quotes nor a guard.
     bare: bool,
 }
 
@@ -116,7 +117,8 @@ impl<'a> Printer<'a> {
             let formatter = ArrayFormatter::try_new(cells, &FormatOptions::new()).map_err(arrow_error)?;
             let nulls =
                 cells.logical_nulls().map(|valid| arrow_array::BooleanArray::new(!valid.inner(), None));
-            let bare = cells.data_type().is_numeric() || *cells.data_type() == DataType::Boolean;
+            let is_vector = item_type(cells.data_type()).is_some();
+            let bare = is_vector || cells.data_type().is_numeric() || *cells.data_type() == DataType::Boolean;
             Ok(Self { nulls, texts: cells.as_string_opt(), formatter, bare })
         };
         batch.columns().iter().map(printer).collect()

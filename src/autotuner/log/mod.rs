@@ -40,7 +40,7 @@ impl Snapshot {
 
 impl Log {
     pub(crate) fn read(snapshot: &Snapshot, options: &Options) -> Result<Option<Self>> {
-        let scope = snapshot.resolve(&options.scope, None)?;
+        let scope = snapshot.resolve(&options.scope.without_vectors(), None)?;
         let algorithms = scope.algorithms.len();
         if algorithms > MOST_ALGORITHMS {
             let narrow = setting("algorithms");

@@ -7,6 +7,7 @@ use whichalgo_core::facts::Problem;
 use whichalgo_core::feature::FeatureValue;
 use whichalgo_core::message::{Field, message, setting};
 use whichalgo_core::names::Names;
+use whichalgo_core::vector::digest;
 use whichalgo_tables::{Block, FeatureCells, Rows};
 
 use super::stream::Keys;
@@ -27,6 +28,15 @@ enum LoggedValue {
     Number(f64),
     /// By its number among the texts.
     Text(u32),
+    /// By its digest.
+    Vector(u64),
+}
+
+/// The values that are too large to keep in every problem.
+#[derive(Default)]
+struct LargeValues {
+    texts: Names,
+    vectors: BTreeMap<u64, Vec<f32>>,
 }
 
 struct LoggedProblem {
@@ -37,7 +47,7 @@ struct LoggedProblem {
 
 pub(super) struct LoggedFeatures {
     columns: Vec<FeatureColumn>,
-    texts: Names,
+    large: LargeValues,
     by_problem: BTreeMap<String, LoggedProblem>,
 }
 
@@ -49,7 +59,7 @@ impl LoggedFeatures {
             feature_type: FeatureType::ByCells,
         };
         let columns = columns.with_role(ColumnRole::Feature).into_iter().map(feature).collect();
-        Self { columns, texts: Names::default(), by_problem: BTreeMap::new() }
+        Self { columns, large: LargeValues::default(), by_problem: BTreeMap::new() }
     }
 
     pub fn adopt(&mut self, destination: &dyn Destination, rows: &mut Rows) {
@@ -77,11 +87,11 @@ impl LoggedFeatures {
             let new = || LoggedProblem { place, cells: vec![LoggedValue::Unknown; columns.len()] };
             let problem = self.by_problem.entry(name.into()).or_insert_with(new);
             for ((feature, cells), known) in self.columns.iter().zip(&columns).zip(&mut problem.cells) {
-                let cell = LoggedValue::new(cells.value(row), &mut self.texts);
+                let cell = LoggedValue::new(cells.value(row), &mut self.large);
                 if *known == LoggedValue::Unknown {
                     *known = cell;
                 } else if cell != LoggedValue::Unknown && cell != *known {
-                    let values = [*known, cell].map(|cell| cell.value(&self.texts));
+                    let values = [*known, cell].map(|cell| cell.value(&self.large));
                     return Err(rows.place(place).locate_cell(&feature.name, feature.differs(name, values)));
                 }
             }
@@ -92,7 +102,7 @@ impl LoggedFeatures {
     pub fn store(&self, destination: &mut dyn Destination) -> Result<()> {
         for (name, problem) in &self.by_problem {
             let names = self.columns.iter().map(|feature| feature.name.as_str());
-            let values = problem.cells.iter().map(|cell| cell.value(&self.texts));
+            let values = problem.cells.iter().map(|cell| cell.value(&self.large));
             destination.at(problem.place);
             destination.add_problem(&Problem::new(name).features(names.zip(values)))?;
         }
@@ -121,19 +131,25 @@ impl FeatureColumn {
 }
 
 impl LoggedValue {
-    fn new(value: FeatureValue<'_>, texts: &mut Names) -> Self {
+    fn new(value: FeatureValue<'_>, large: &mut LargeValues) -> Self {
         match (value, value.as_category()) {
-            (_, Some(text)) => Self::Text(texts.intern(text)),
+            (_, Some(text)) => Self::Text(large.texts.intern(text)),
+            (FeatureValue::Vector(vector), _) => {
+                let digest = digest(vector) as u64;
+                large.vectors.entry(digest).or_insert_with(|| vector.to_vec());
+                Self::Vector(digest)
+            }
             (FeatureValue::Number(number), _) if !number.is_nan() => Self::Number(number),
             _ => Self::Unknown,
         }
     }
 
-    fn value(self, texts: &Names) -> FeatureValue<'_> {
+    fn value(self, large: &LargeValues) -> FeatureValue<'_> {
         match self {
             Self::Unknown => FeatureValue::UNKNOWN,
             Self::Number(number) => number.into(),
-            Self::Text(text) => texts.name(text).into(),
+            Self::Text(text) => large.texts.name(text).into(),
+            Self::Vector(digest) => large.vectors[&digest].as_slice().into(),
         }
     }
 }

@@ -61,6 +61,11 @@ impl<'a> ResultsTable<'a> {
             columns.rows.notice(notice!(Reading, "it has a header, but no rows"));
             return Ok(None);
         }
+        for column in columns.free().into_iter().filter(|_| tool.is_none()) {
+            if columns.rows.holds_embeddings(&columns.sample, column) {
+                columns.assign(Feature, column, "it holds vectors");
+            }
+        }
         let (mut plan, mut parameters) = match tool {
             Some(tool) => tool.plan(&mut columns, background)?,
             None => (layout::plan(&mut columns, background)?, ParameterSource::mapped(&columns)),

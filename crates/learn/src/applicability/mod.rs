@@ -67,8 +67,9 @@ impl Applicability {
         Self::fit(training, &Vec::from_iter(0..training.problem_count()))
     }
 
-    /// Learns from these rows alone.
+    /// Learns from these rows alone. A threshold on a vector's coordinate is no limit of an algorithm.
     pub fn fit(training: &TrainingSet, rows: &[usize]) -> Self {
+        let training = &*training.without_vectors();
         let mut model = Self::from_attendance(training, rows);
         model.stated = StatedLimits::fit(training, rows);
         if !model.stated.is_empty() {
@@ -110,7 +111,7 @@ impl Applicability {
     /// learn.
     pub fn has_missing_runs(training: &TrainingSet, rows: impl Iterator<Item = usize> + Clone) -> bool {
         let counts = rows.map(|row| training.attempt_count(row));
-        training.features.column_count() > 0
+        !training.single_columns().is_empty()
             && counts.clone().any(|count| (1..training.algorithm_count()).contains(&count))
             && counts.clone().any(|count| count > 1)
     }

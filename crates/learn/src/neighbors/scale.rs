@@ -1,6 +1,7 @@
 //! Fills missing features and puts all on one footing.
 
-use std::f64::consts::FRAC_1_SQRT_2;
+use std::f64::consts::{FRAC_1_SQRT_2, SQRT_2};
+use std::ops::Range;
 
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -73,6 +74,16 @@ pub struct Scale {
 
 impl Scale {
     pub fn fit(scaling: Scaling, features: &Matrix, categories: &Categories) -> Self {
+        Self::fit_with_vectors(scaling, features, categories, &[])
+    }
+
+    /// `vectors` are the columns of each unit vector. They are not scaled one by one.
+    pub fn fit_with_vectors(
+        scaling: Scaling,
+        features: &Matrix,
+        categories: &Categories,
+        vectors: &[Range<usize>],
+    ) -> Self {
         let fit = |first: usize| {
             let columns = known_values(features, first).into_iter();
             columns.map(move |known| FeatureScale::fit(scaling, known, features.row_count()))
@@ -83,6 +94,11 @@ impl Scale {
             if let Some(names) = names.as_ref().filter(|_| axes[feature] != FeatureScale::Ignored) {
                 axes[feature] =
                     FeatureScale::Categories { codes: common_codes(features, feature, names.len()) };
+            }
+        }
+        for vector in vectors {
+            for (axis, column) in vector.clone().enumerate() {
+                axes[column] = FeatureScale::coordinate(axis, vector.len());
             }
         }
         Self { axes }
@@ -154,6 +170,15 @@ fn known_values(features: &Matrix, first: usize) -> Vec<Vec<f64>> {
 }
 
 impl FeatureScale {
+    /// Makes the squared distance of two unit vectors 1 less their cosine, so that a vector counts as one feature.
+    ///
+    /// An unknown vector takes a fixed direction of alternating signs, to which embeddings are nearly orthogonal.
+    /// At the origin it would be nearer to them than most are to each other.
+    fn coordinate(axis: usize, dimensions: usize) -> Self {
+        let sign = if axis.is_multiple_of(2) { 1.0 } else { -1.0 };
+        Self::Linear { median: sign / (dimensions as f64).sqrt(), origin: 0.0, unit: SQRT_2 }
+    }
+
     fn fit(scaling: Scaling, mut known: Vec<f64>, problems: usize) -> Self {
         let extreme = |values: &[f64], pick: fn(f64, f64) -> f64| values.iter().copied().reduce(pick);
         let (Some(lowest), Some(highest)) = (extreme(&known, f64::min), extreme(&known, f64::max)) else {
