@@ -125,6 +125,28 @@ impl Snapshot {
         advice::algorithm_tree(self, settings)
     }
 
+    /// What got worse or better: the last ingest against the history before it, or two ingests, tags or versions.
+    ///
+    /// Each result is judged by its own noise, and what moved all of them together is taken out. A step that lasts
+    /// is reported once, and is then the new level.
+    ///
+    /// ```
+    /// use whichalgo::{Change, ChangeOptions, Database, OnConflict, Run, WriteOptions};
+    ///
+    /// let database = Database::in_memory()?;
+    /// let night = WriteOptions::new().on_conflict(OnConflict::Replace);
+    /// for seconds in [1.01, 0.99, 1.00, 1.02, 0.98, 1.00, 1.01, 1.30] {
+    ///     database.write_with(&night, |tx| tx.add_run(&Run::new("parse", "ours").runtime(seconds)))?;
+    /// }
+    /// let report = database.snapshot()?.changes(&ChangeOptions::new())?;
+    /// assert_eq!(report.results[0].change, Change::Worse);
+    /// # Ok::<(), whichalgo::Error>(())
+    /// ```
+    #[cfg(feature = "tables")]
+    pub fn changes(&self, settings: &crate::ChangeOptions) -> Result<crate::ChangeReport> {
+        crate::changes::changes(self, settings)
+    }
+
     /// What the store holds.
     pub fn info(&self) -> Result<Info> {
         maintain::info(self)

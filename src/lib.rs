@@ -17,7 +17,7 @@
 //! | `kd-tree` | faster search for neighbours among more than about 10,000 problems; the answers are the same |
 //! | `autotuner` | the autotuner, and estimates from a log of lone runs |
 //! | `builtin` | the built-in knowledge bases |
-//! | `tables` | Arrow tables of every answer, exports, and CSV, TSV and ARFF files |
+//! | `tables` | Arrow tables of every answer, exports, `changes`, and CSV, TSV and ARFF files |
 //! | `datasets` | `tables`, and the meta-features of raw datasets |
 //! | `import` | `datasets`, and the readers of results |
 //! | `formats` | `import`, and Parquet, Arrow IPC, xlsx, ASlib and dumps |
@@ -34,6 +34,8 @@ mod api;
 mod autotuner;
 #[cfg(feature = "builtin")]
 mod builtin;
+#[cfg(feature = "tables")]
+mod changes;
 mod compile;
 mod database;
 mod evaluate;
@@ -62,6 +64,8 @@ pub use advice::{
 pub use autotuner::{Among, Autotuner, AutotunerOptions, AutotunerStatus, Feedback, Pick, Ticket};
 #[cfg(feature = "autotuner")]
 pub use autotuner::{Estimate, Finding, Interval, Log, LogEvaluation};
+#[cfg(feature = "tables")]
+pub use changes::{Change, ChangeOptions, ChangeReport};
 pub use compile::{CompileOptions, Compiled, Drift};
 pub use database::Database;
 pub use evaluate::{Evaluation, Experiment, Measure, Measured, Protocol, Score, Strategy, Verdict};
@@ -106,6 +110,12 @@ pub use write::{Changes, Counts, OnConflict, Removal, Transaction, WriteOptions}
 /// What an [`Answer`] rests on.
 pub mod evidence {
     pub use crate::advice::{Candidate, Expected, FiredRule, Neighbor};
+}
+
+/// The parts of a [`ChangeReport`].
+#[cfg(feature = "tables")]
+pub mod history {
+    pub use crate::changes::{Basis, NewWinner, ResultChange, SelectorCost, Shift};
 }
 
 /// How a file of results was understood.

@@ -3,7 +3,8 @@
     cargo build --release && python benches/growth/history.py
 
 Each cell is the CPU time and the peak memory of `ingest`, as the mean and the most of the 65 nights that end
-there. That is one whole turn from sealing to sealing. It needs Linux and GNU time.
+there. That is one whole turn from sealing to sealing. `changes` is asked five times after the last night. It
+needs Linux and GNU time.
 """
 
 import argparse
@@ -83,7 +84,9 @@ def measure(job: Job, marks: list[int]) -> list[str]:
     costs = [job.night(number) for number in range(marks[-1])]
     job.run("check")
     size = (job.folder / "store").stat().st_size
-    return [*(in_words(costs[:mark][-TURN:]) for mark in marks), f"{size / 1e6:.0f} MB"]
+    writes = [in_words(costs[:mark][-TURN:]) for mark in marks]
+    changes = in_words([job.run("changes")[0] for _ in range(5)])
+    return [*writes, changes, f"{size / 1e6:.0f} MB"]
 
 
 def main() -> None:
@@ -95,8 +98,8 @@ def main() -> None:
     parser.add_argument("--algorithms", type=int, default=10)
     arguments = parser.parse_args()
     marks = sorted(arguments.nights)
-    print("| Job | " + " | ".join(f"Night {mark:,}" for mark in marks) + " | File |")
-    print("|---|" + "--:|" * (len(marks) + 1))
+    print("| Job | " + " | ".join(f"Night {mark:,}" for mark in marks) + " | `changes` | File |")
+    print("|---|" + "--:|" * (len(marks) + 2))
     for kind in arguments.jobs:
         with tempfile.TemporaryDirectory() as folder:
             job = Job(

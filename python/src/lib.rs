@@ -7,6 +7,7 @@ mod answer;
 mod autotuner;
 mod call;
 mod candidates;
+mod changes;
 #[path = "../../src/bin/whichalgo/cli/mod.rs"]
 mod cli;
 mod compile;
@@ -45,6 +46,7 @@ mod _native {
     use super::{
         answer::Answer,
         autotuner::{Autotuner, Ticket, evaluate_log},
+        changes::changes,
         compile::compile,
         datasets::{datasetoids, features, load},
         ingest::ingest,

@@ -12,6 +12,7 @@ import whichalgo
 
 LISTING = ROOT / "schema/python-api.txt"
 LIBRARY_METHODS = {"autotuner", "close", "record", "scheduler", "selector", "snapshot", "transaction"}
+COMMAND_LINE_FLAGS = {"help", "store", "format", "all", "fail_on"}
 PYTHON_KEYWORDS = {"X", "y", "name", "n", "other", "selectors"}
 
 
@@ -43,7 +44,7 @@ def test_every_command_and_flag_has_its_method_and_keyword():
     differences = {}
     for command in sorted(commands):
         flags = re.findall(r"^  (?:-\w, |    )--([\w-]+)", run_command(command, "-h").stdout, re.MULTILINE)
-        flags = {flag.replace("-", "_") for flag in flags} - {"help", "store", "format"}
+        flags = {flag.replace("-", "_") for flag in flags} - COMMAND_LINE_FLAGS
         keywords = set(parameters(getattr(whichalgo.Database, command)))
         differences[command] = (keywords ^ flags) - PYTHON_KEYWORDS
     assert {command: names for command, names in differences.items() if names} == {}

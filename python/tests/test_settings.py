@@ -19,6 +19,7 @@ COMMANDS = {
     "schedule",
     "scheduler",
     "portfolio",
+    "changes",
     "compile",
     "evaluate",
     "rules",
@@ -36,6 +37,7 @@ COMMANDS = {
 PARTS = {
     "DatasetOptions": {"load", "neighbors"},
     "Inputs": {"features"},
+    "Objective": {"changes"},
     "WriteOptions": {"merge", "remove"},
 }
 """The first commands that have only a part of a type's settings."""

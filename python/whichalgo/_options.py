@@ -97,6 +97,12 @@ class Compile(Running, _settings.Compile, total=False):
     check: Annotated[bool, "Leave the file as it is, and raise if it now costs more than the margin allows."]
 
 
+class Changes(Common, _settings.Changes, total=False):
+    selector: Annotated[Path, "A file that compile() wrote. Also says whether its picks now cost more."]
+    findings: Annotated[bool, "Give the shift of everything, the new winners and the selectors instead."]
+    plot: Annotated[Path, "An .svg file for the course of the results that moved most."]
+
+
 class Portfolio(Common, _settings.Portfolio, total=False):
     pass
 

@@ -78,6 +78,15 @@ class _Reader:
         return self._call(_native.portfolio, options)
 
     @with_keywords
+    def changes(self, **options: Unpack[_options.Changes]) -> Table:
+        """What got worse or better: the last ingest against its history, or `before` against `after`.
+
+        The notices tell of a shift of everything, new winners, and what a saved selector now costs.
+        An `out=` that ends in .md gets a comment to post.
+        """
+        return self._call(_native.changes, options)
+
+    @with_keywords
     def evaluate(self, **options: Unpack[_options.Evaluate]) -> Table:
         """How good the advice is on stored problems that it was not trained on.
 

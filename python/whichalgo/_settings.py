@@ -48,6 +48,39 @@ class Autotuner(OfAutotunerOptions, total=False):
     pass
 
 
+class OfChangeOptions(TypedDict, total=False):
+    before: Annotated[
+        float | str,
+        "Compare with this, and not with the history: an ingest's number, a tag such as "
+        "commit=3f2a, or version=1.2.",
+    ]
+    after: Annotated[float | str, "Judge this, and not the last ingest. It is named in the same way."]
+
+
+class OfScope(TypedDict, total=False):
+    task: Annotated[
+        str,
+        "Only the problems of this task, under any name. classification and regression also say how"
+        " to read a target.",
+    ]
+    algorithms: Annotated[Names, "Only these algorithms. Labels and ranks are derived again among them."]
+    where: Annotated[
+        Names | Mapping[str, Names],
+        "Only the problems that meet a condition on a tag, group or feature, such as "
+        "machine=arm,x86 or rows>=1000. Double quotes make a value exact.",
+    ]
+
+
+class OfObjectiveForChanges(TypedDict, total=False):
+    metric: Annotated[str, "The metric to judge by, or runtime. The default is the store's."]
+    maximize: Annotated[bool | Names, "Higher is better; given a name, for that metric."]
+    minimize: Annotated[bool | Names, "Lower is better; given a name, for that metric."]
+
+
+class Changes(OfChangeOptions, OfScope, OfObjectiveForChanges, total=False):
+    pass
+
+
 class OfCheckOptions(TypedDict, total=False):
     rebuild: Annotated[bool, "First builds all derived data again, and drops saved models."]
 
@@ -69,20 +102,6 @@ class OfCompileOptions(TypedDict, total=False):
 
 class OfOptionsForCompile(TypedDict, total=False):
     families: Annotated[Names, "Only the features of these families, such as statistical,tree."]
-
-
-class OfScope(TypedDict, total=False):
-    task: Annotated[
-        str,
-        "Only the problems of this task, under any name. classification and regression also say how"
-        " to read a target.",
-    ]
-    algorithms: Annotated[Names, "Only these algorithms. Labels and ranks are derived again among them."]
-    where: Annotated[
-        Names | Mapping[str, Names],
-        "Only the problems that meet a condition on a tag, group or feature, such as "
-        "machine=arm,x86 or rows>=1000. Double quotes make a value exact.",
-    ]
 
 
 class OfObjective(TypedDict, total=False):

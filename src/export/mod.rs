@@ -7,6 +7,7 @@ mod cursor;
 mod dump;
 #[cfg(feature = "formats")]
 mod dump_files;
+mod history;
 mod outcomes;
 mod output;
 mod parameters;

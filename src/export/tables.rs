@@ -7,8 +7,10 @@ use whichalgo_core::error::Result;
 use whichalgo_core::objective::Objective;
 use whichalgo_tables::table::Columns;
 
+use super::history::HistoryColumns;
 use super::output::{Export, Part, Stream};
 use super::{catalog, outcomes, problems};
+use crate::changes::{Series, series_of};
 use crate::options::{Options, no_effect};
 use crate::snapshot::{ResolvedScope, ScoredProblem, Snapshot};
 use crate::store::{ProblemRecord, RunLog, StoredProblem};
@@ -40,6 +42,8 @@ choice! {
         Steps = "steps",
         /// The cost and the status of each feature step on each problem.
         StepCosts = "step-costs",
+        /// Each result as a series: its value in every ingest that measured it, replaced or not.
+        History = "history",
     }
 }
 
@@ -60,14 +64,17 @@ fn refuse_unused(table: StoreTable, options: &Options) -> Result<()> {
     use StoreTable::*;
     let is_derived = matches!(table, Labels | Ranks | Summary);
     let subject = format_args!("the table {table}");
-    let objective = &options.scope.objective;
-    if !is_derived && *objective != Objective::new() {
+    let mut objective = options.scope.objective.clone();
+    if table == History {
+        objective.metric = None;
+    }
+    if !is_derived && objective != Objective::new() {
         let name =
             objective.settings().keys().next().map_or("maximize".into(), |name| name.replace('-', "_"));
         return Err(no_effect(&name, subject));
     }
     let mut unused = vec!["scale"];
-    if !is_derived && !matches!(table, Runs | Disagreement | Algorithms | Parameters) {
+    if !is_derived && !matches!(table, Runs | History | Disagreement | Algorithms | Parameters) {
         unused.push("algorithms");
     }
     if table != Features {
@@ -102,6 +109,7 @@ impl<'a> Exporter<'a> {
             }
             StoreTable::StepCosts => self.of_records(move |records, _| problems::step_costs(records, names)),
             StoreTable::Runs => self.runs(),
+            StoreTable::History => self.history(),
             StoreTable::Labels => self.of_outcomes(outcomes::labels),
             StoreTable::Ranks => self.of_outcomes(outcomes::ranks),
             StoreTable::Summary => self.of_outcomes(outcomes::summary),
@@ -141,6 +149,17 @@ impl<'a> Exporter<'a> {
         let known_score =
             |log: &RunLog, row, metric| Some(log.score(row, metric)).filter(|score| !score.is_nan());
         let build = move |stored: &[StoredProblem]| problems::runs(stored, names, "", known_score);
+        Stream::of_problems(snapshot, &options.control, read, build)
+    }
+
+    fn history(self) -> Result<Stream<'a>> {
+        let Self { snapshot, options, scope } = self;
+        let columns = HistoryColumns::new(snapshot)?;
+        let reader = scope.clone();
+        let read = move |id, record: ProblemRecord| {
+            Ok(reader.runs(snapshot, id, &record)?.map(|runs| series_of(id, &record, &runs, &reader)))
+        };
+        let build = move |problems: &[Vec<Series>]| columns.of(problems, snapshot, &scope);
         Stream::of_problems(snapshot, &options.control, read, build)
     }
 

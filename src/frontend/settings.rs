@@ -9,9 +9,9 @@ use whichalgo_core::objective::Objective;
 use whichalgo_core::settings::{Arity, Setting, Settings, ValueType};
 
 use crate::{
-    AutotunerOptions, CheckOptions, CompileOptions, DatasetOptions, Experiment, Inputs, NeighborOptions,
-    Options, PortfolioOptions, ReadOptions, Removal, RuleOptions, ScheduleOptions, SelectorOptions,
-    StudyOptions, Task, Trials, WriteOptions,
+    AutotunerOptions, ChangeOptions, CheckOptions, CompileOptions, DatasetOptions, Experiment, Inputs,
+    NeighborOptions, Options, PortfolioOptions, ReadOptions, Removal, RuleOptions, ScheduleOptions,
+    SelectorOptions, StudyOptions, Task, Trials, WriteOptions,
 };
 
 /// The settings of a command, which the command line makes flags of and Python keywords. Files and tables to read
@@ -43,6 +43,7 @@ pub fn offered(command: &str) -> Vec<Setting> {
         "schedule" => vec![settings_of::<ScheduleOptions>(), options(&[&["families"]]), files()],
         "scheduler" => vec![settings_of::<ScheduleOptions>(), options(&[&["families"]])],
         "portfolio" => vec![reading::<PortfolioOptions>(&[])],
+        "changes" => vec![by_metric_alone(reading::<ChangeOptions>(&[]))],
         "evaluate" | "compare" => vec![settings_of::<Experiment>(), options(&[FEATURES, &["trees"]])],
         "rules" => vec![reading::<RuleOptions>(&["families"])],
         "report" => vec![options(&[METHOD, &["embedder"]]), sources()],
@@ -69,6 +70,14 @@ pub fn offered(command: &str) -> Vec<Setting> {
 fn reading<S: Settings>(of_options: &[&str]) -> Vec<Setting> {
     let mut settings = settings_of::<S>();
     settings.retain(|setting| setting.owner != "Options" || of_options.contains(&setting.name));
+    settings
+}
+
+/// Without the parts of an objective that weigh, test or stand in for its metric.
+fn by_metric_alone(mut settings: Vec<Setting>) -> Vec<Setting> {
+    settings.retain(|setting| {
+        setting.owner != "Objective" || matches!(setting.name, "metric" | "maximize" | "minimize")
+    });
     settings
 }
 

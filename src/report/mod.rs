@@ -3,6 +3,7 @@
 mod answers;
 pub(crate) mod contents;
 mod curve;
+mod history;
 mod log;
 pub(crate) mod measures;
 mod parameters;
@@ -21,6 +22,7 @@ use whichalgo_report::page::{self, note, section};
 
 use self::answers::NewProblems;
 use self::contents::StoreContents;
+use self::history::History;
 use crate::autotuner::Log;
 use crate::options::Options;
 use crate::portfolio::portfolio;
@@ -38,9 +40,13 @@ pub(crate) fn report(snapshot: &Snapshot, queries: Option<&Queries>, options: &O
         Err(error) if error.kind() == ErrorKind::Input => None,
         other => other?,
     };
+    let history = History::read(snapshot, &options)?;
     let store = match (StoreContents::new(snapshot, &options), &log) {
         (Err(error), Some(log)) if error.kind() == ErrorKind::Input && queries.is_none() => {
             return Ok(log::page(log));
+        }
+        (Err(error), None) if error.kind() == ErrorKind::Input && queries.is_none() => {
+            return history.map(History::page).ok_or(error);
         }
         (store, _) => store?,
     };
@@ -52,6 +58,7 @@ pub(crate) fn report(snapshot: &Snapshot, queries: Option<&Queries>, options: &O
 
     let mut sections = vec![finding.section];
     sections.extend(new_problems.as_ref().map(NewProblems::section));
+    sections.extend(history.map(|history| history.section));
     sections.extend(log.as_ref().map(log::gains));
     sections.push(pictures::map(&store, new_problems.as_ref()));
     sections.push(section("tree", "A small tree", or_reason(small_tree::small_tree(&store))?));

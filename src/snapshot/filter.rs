@@ -328,6 +328,23 @@ impl Filter {
             .filter(|kept| !kept.rows.is_empty())
     }
 
+    /// Whether it leaves a problem out whatever its runs are.
+    pub fn excludes(&self, record: &ProblemRecord, facts: &Facts) -> bool {
+        let verdict = |condition| Condition::judge(condition, record, facts, &RunLog::default());
+        self.conditions.iter().any(|condition| matches!(verdict(condition), Verdict::Whole(false)))
+    }
+
+    /// Whether the ingests' own tags decide on these rows, so that they can be filtered without the rest of the log.
+    pub fn decides_on(&self, part: &RunLog) -> bool {
+        let decides = |condition: &Condition| match &condition.subject {
+            Subject::Tag { by_ingest, .. } if !by_ingest.is_empty() => {
+                self.borrowers.is_empty() && part.rows.iter().all(|row| by_ingest.contains_key(&row.ingest))
+            }
+            _ => true,
+        };
+        self.conditions.iter().all(decides)
+    }
+
     /// Tells of the ingests whose runs can only be inferred, where the conditions choose them without their lenders.
     pub fn notice_of_borrowed_runs(&self) -> Option<Notice> {
         let admits = |ingest: u32| {

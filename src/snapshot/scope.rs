@@ -327,6 +327,36 @@ impl ResolvedScope {
         Ok(self.filter.apply(record, &record.facts(), runs))
     }
 
+    /// The end of what [`runs`](Self::runs) gives. `is_enough` is shown ever older parts, until it says so.
+    pub fn latest_runs(
+        &self,
+        snapshot: &Snapshot,
+        id: u32,
+        record: &ProblemRecord,
+        mut is_enough: impl FnMut(&RunLog) -> bool,
+    ) -> Result<Option<RunLog>> {
+        let facts = record.facts();
+        if !self.is_of_task(record) || self.filter.excludes(record, &facts) {
+            return Ok(None);
+        }
+        let mut parts = Vec::new();
+        for part in record.runs_from_end(snapshot.tables(), id) {
+            let part = part?;
+            if !self.filter.decides_on(&part) {
+                return self.runs(snapshot, id, record);
+            }
+            let kept = self.filter.apply(record, &facts, part).unwrap_or_default();
+            let is_last = is_enough(&kept);
+            parts.push(kept);
+            if is_last {
+                break;
+            }
+        }
+        let mut log = RunLog::default();
+        parts.iter().rev().for_each(|part| log.append(part));
+        Ok(Some(log))
+    }
+
     /// A problem's values, ranks and labels, or nothing where it is out of scope.
     pub fn score(
         &self,

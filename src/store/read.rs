@@ -174,6 +174,10 @@ impl dyn Tables + '_ {
         Ok(labels)
     }
 
+    pub fn model_count(&self) -> Result<usize> {
+        self.count(TableId::Models)
+    }
+
     pub fn model<M: DeserializeOwned>(&self, key: &str) -> Result<M> {
         decode(&self.blob_bytes(TableId::ModelBytes, key)?)
     }

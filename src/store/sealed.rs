@@ -101,6 +101,19 @@ impl ProblemRecord {
         Ok(log)
     }
 
+    /// The log in parts, the newest first. A part is read only when it is asked for.
+    pub fn runs_from_end<'a>(
+        &'a self,
+        tables: &'a dyn Tables,
+        id: u32,
+    ) -> impl Iterator<Item = Result<RunLog>> + 'a {
+        let segment = move |number: u32| {
+            let missing = || damaged(format_args!("some history of {:?} has gone missing", self.name));
+            RunLog::decode(&tables.bytes(TableId::SealedRuns, &segment_key(id, number))?.ok_or_else(missing)?)
+        };
+        std::iter::once(self.recent_runs(tables, id)).chain((0..self.sealed.run_segments).rev().map(segment))
+    }
+
     /// A log that amounts to the same runs, and may lack what has been replaced.
     pub fn live_runs(&self, tables: &dyn Tables, id: u32) -> Result<RunLog> {
         match self.summary(tables, id)?.filter(RunSummary::has_all_runs) {

@@ -8,6 +8,7 @@ mod aslib;
 mod auto;
 mod autotuner;
 mod bulk;
+mod changes;
 mod compile;
 mod datasets;
 mod engine;

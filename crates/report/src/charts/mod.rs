@@ -2,6 +2,7 @@
 
 mod axis;
 mod cactus;
+mod courses;
 mod critical;
 mod decision_tree;
 mod heat;
@@ -13,6 +14,7 @@ mod timeline;
 mod winners;
 
 pub use cactus::{Curve, cactus};
+pub use courses::{Course, CourseStep, courses};
 pub use critical::critical_difference;
 pub use decision_tree::{TreeLeaf, TreeRow, decision_tree};
 pub use heat::{heat_legend, heat_map};

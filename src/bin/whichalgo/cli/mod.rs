@@ -1,6 +1,7 @@
 //! The command line. The Python package compiles this module too, for its own `whichalgo` script.
 
 mod advise;
+mod changes;
 mod compile;
 mod datasets;
 mod evaluate;
@@ -31,7 +32,7 @@ Examples:
   whichalgo evaluate --store lab.whichalgo --method mlknn,knn
 
 Tables go to standard output, notices to standard error.
-Exit status: 0 done, 1 bad input or store, 2 bad usage.";
+Exit status: 0 done, 1 bad input or store, 2 bad usage, 4 found by changes --fail-on.";
 
 /// Keeps benchmark results in one file, and says which algorithms to try on a new problem
 #[derive(Parser)]
@@ -45,6 +46,7 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
+    Changes(changes::Changes),
     Recommend(advise::Recommend),
     Rank(advise::Rank),
     Neighbors(advise::Neighbors),
@@ -89,6 +91,7 @@ impl Command {
 
     fn run(&self, session: &Session<'_>) -> Result<Output> {
         match self {
+            Self::Changes(command) => command.run(session),
             Self::Recommend(command) => command.run(session),
             Self::Rank(command) => command.run(session),
             Self::Neighbors(command) => command.run(session),

@@ -83,6 +83,8 @@ pub(super) struct Output {
     pub failure: Option<Error>,
     /// Whether the command has made its write. It has then succeeded, whatever becomes of its answer.
     pub has_written: bool,
+    /// The exit status, unless something fails.
+    pub status: u8,
 }
 
 impl Output {
@@ -237,9 +239,13 @@ impl<'a> Session<'a> {
         }
     }
 
+    pub fn names_store(&self) -> bool {
+        self.global_flags.store.is_some()
+    }
+
     /// The existing store that a command changes.
     pub fn named_database(&self) -> Result<Database> {
-        if self.global_flags.store.is_none() {
+        if !self.names_store() {
             return Err(usage("this command changes a store; name it with --store FILE"));
         }
         self.database()

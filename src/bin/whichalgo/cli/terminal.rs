@@ -62,7 +62,7 @@ pub(super) fn grid(header: &[Heading], rows: impl IntoIterator<Item = Vec<String
 }
 
 /// A few very wide rows, such as a dataset's features, are turned on their side.
-fn render(table: &Table) -> Result<String> {
+pub(super) fn render(table: &Table) -> Result<String> {
     let header: Vec<Heading> =
         table.to_arrow().schema().fields().iter().map(|field| heading(field)).collect();
     let rows = formatted_rows(table)?;
@@ -221,9 +221,10 @@ impl Terminal {
     /// Prints the answer or the error, and gives the exit status.
     pub fn finish(&self, result: Result<Output>, common: &GlobalFlags) -> u8 {
         self.end_progress();
-        let Err(error) = result.and_then(|output| self.print(output, common)) else { return 0 };
+        let status = result.as_ref().map_or(0, |output| output.status);
+        let Err(error) = result.and_then(|output| self.print(output, common)) else { return status };
         match error.kind() {
-            ErrorKind::BrokenPipe => 0,
+            ErrorKind::BrokenPipe => status,
             ErrorKind::Cancelled => {
                 print_to_stderr("note", "interrupted; nothing was changed");
                 INTERRUPTED
