@@ -3,8 +3,8 @@
     python benches/changes/replay.py ../shared/data/history/django.parquet
 
 The file has the columns `night`, `problem` and `runtime`. From night 60 on, each night is asked as it was
-recorded, and again with one random benchmark made 10% slower. Every alarm on a recorded night counts as false,
-also where the code did change. For `changes`, a shift of everything for the worse is one alarm.
+recorded, and again with one random benchmark made 10% slower. Every alarm on a recorded night counts as
+false, also where the code did change. For `changes`, a shift of everything for the worse is one alarm.
 """
 
 import argparse

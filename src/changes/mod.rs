@@ -160,7 +160,7 @@ fn most_moved(rows: &[Row]) -> Vec<usize> {
 
 fn notices(results: &[ResultChange], scatter: f64) -> Vec<Notice> {
     let count = |basis: Basis| results.iter().filter(|result| result.basis == Some(basis)).count();
-    let needs = format!("a result needs {LEAST_NIGHTS} earlier ingests, or 3 samples on each side");
+    let needs = format!("a result needs {LEAST_NIGHTS} earlier ingests, or a few samples in each");
     let mut notices = Vec::new();
     if results.iter().all(|result| result.change == Change::New) {
         notices.push(notice!(

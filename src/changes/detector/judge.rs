@@ -44,6 +44,7 @@ pub(super) struct Outcome {
     /// How far it is from its baseline, with the machine left in.
     deviation: f64,
     widening: f64,
+    sensitivity: f64,
 }
 
 impl Judge {
@@ -76,7 +77,14 @@ impl Judge {
         let beyond_student = residual.abs() - allowance.limit * self.conditions.scatter;
         let needed = (1.0 + beyond_student / self.spike_unit(allowance)).max(0.0).copysign(residual);
         let needed_stretch = (allowance.evidence == Evidence::History && limit > 0.0).then_some(needed);
-        Outcome { judgement, needed_stretch, sequel: Sequel::None, deviation, widening: pair.widening }
+        Outcome {
+            judgement,
+            needed_stretch,
+            sequel: Sequel::None,
+            deviation,
+            widening: pair.widening,
+            sensitivity: allowance.sensitivity,
+        }
     }
 
     /// As the next of a series, so that a change is reported once and from where it began.
@@ -101,6 +109,12 @@ impl Judge {
             allowance.evidence == Evidence::History && track.completes_slow_step(residual / limit);
         let is_change = is_slow_step || since.is_some() && !self.is_habit(pair, residual);
         outcome.judgement.since = is_change.then(|| track.onset(residual, self.tonight));
+        if let Some(since) = outcome.judgement.since.filter(|_| is_slow_step) {
+            // By now the baseline has begun to follow the step, so the whole run tells its size better.
+            let size = track.mean_residual(since, residual);
+            outcome.judgement.before += residual - size;
+            outcome.judgement.residual = size;
+        }
         outcome
     }
 
@@ -155,6 +169,11 @@ impl Judge {
 }
 
 impl Outcome {
+    /// Its judgement, with the earlier level as on a machine that differs by this shift.
+    pub fn on_machine(&self, shift: f64) -> Judgement {
+        Judgement { before: self.judgement.before + self.sensitivity * shift, ..self.judgement }
+    }
+
     /// Adds the night to the track.
     pub fn teach(&self, track: &mut Track, observation: &Observation, judge: &Judge) {
         let Judgement { residual, limit, since, .. } = self.judgement;

@@ -140,6 +140,13 @@ impl Machine {
         speed - median(&mut latest(&self.speeds, USUAL_NIGHTS).to_vec())
     }
 
+    /// The speed of an earlier night that is nearest to this one.
+    pub fn nearest_to(&self, speed: f64) -> f64 {
+        let distance = |earlier: &f64| (earlier - speed).abs();
+        let earlier = latest(&self.speeds, MEMORY).iter().copied();
+        earlier.min_by(|a, b| distance(a).total_cmp(&distance(b))).unwrap_or(speed)
+    }
+
     /// Whether it ran at about this speed lately, or in several spells, as a pool of runners does.
     pub fn knows(&self, speed: f64) -> bool {
         let margin = self.move_to(speed).abs() / 3.0;

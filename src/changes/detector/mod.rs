@@ -133,7 +133,10 @@ impl Detector {
 
         let judge = self.judge(&night, conditions);
         let outcomes: Vec<Option<Outcome>> = judge.all(&pairs, &night, Judge::in_sequence);
-        let judgements = outcomes.iter().map(|outcome| Some(outcome.as_ref()?.judgement)).collect();
+        // Levels are given as on the earlier night of the most similar speed, unless tonight's speed is news.
+        let shown_speed = if shift.is_some() { similar.speed } else { self.machine.nearest_to(speed) };
+        let shown = |outcome: &Outcome| outcome.on_machine(shown_speed - similar.speed);
+        let judgements = outcomes.iter().map(|outcome| outcome.as_ref().map(shown)).collect();
         self.learn(observations, &outcomes, &judge);
         self.machine.record(speed, night.conditions.is_some());
         Verdict { judgements, shift, scatter: conditions.scatter, speed }

@@ -14,6 +14,8 @@ const ROUNDING: f64 = 1e-12;
 /// A drift is a step once it has held for this many nights, at this share of the bar for one night.
 const SLOW_STEP_NIGHTS: usize = 4;
 const SLOW_STEP_SHARE: f64 = 0.52;
+/// Each of those nights has this share of their mean.
+const SLOW_STEP_EVENNESS: f64 = 0.55;
 /// What a benchmark has done this often is its habit.
 const HABIT: usize = 2;
 /// A spike is like another if it has this share of its size.
@@ -166,6 +168,12 @@ impl Track {
         self.residuals.iter().rev().take_while(is_part).last().map_or(tonight, |first| first.night)
     }
 
+    /// The mean of tonight's residual and those from a night on.
+    pub fn mean_residual(&self, since: usize, tonight: f64) -> f64 {
+        let run = self.residuals.iter().rev().take_while(|earlier| earlier.night >= since);
+        (run.clone().map(|earlier| earlier.size).sum::<f64>() + tonight) / (run.count() + 1) as f64
+    }
+
     /// Whether tonight completes a run of nights that are each too little off to tell.
     pub fn completes_slow_step(&self, excess: f64) -> bool {
         let run = latest(&self.residuals, SLOW_STEP_NIGHTS - 1);
@@ -173,7 +181,7 @@ impl Track {
         let mean = excesses().sum::<f64>() / SLOW_STEP_NIGHTS as f64;
         run.len() == SLOW_STEP_NIGHTS - 1
             && mean.abs() > SLOW_STEP_SHARE
-            && excesses().all(|own| own / mean > 0.6)
+            && excesses().all(|own| own / mean > SLOW_STEP_EVENNESS)
     }
 
     /// Whether it has had about this value in several spells, as it does on a pool of unlike machines.

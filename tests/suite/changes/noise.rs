@@ -63,7 +63,7 @@ fn a_step_too_small_for_one_night_is_told_from_where_it_began() {
     (0..40).for_each(|night| job.exact_night(&[1.0 + 0.012 * (2.4 * f64::from(night)).sin()]));
     let mut reported = Vec::new();
     for night in 0..10 {
-        job.exact_night(&[1.03 + 1e-5 * f64::from(night)]);
+        job.exact_night(&[1.027 + 1e-5 * f64::from(night)]);
         let result = job.report().results.remove(0);
         reported.extend(result.since.map(|since| (night > 0, since, result.change)));
     }
