@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::{Acquire, Relaxed};
 use std::time::{Duration, Instant};
 
-use whichalgo_learn::bandit::{Bandit, MOST_OBSERVATIONS, Observation, Origin, Policy};
+use whichalgo_learn::bandit::{Bandit, Effort, MOST_OBSERVATIONS, Observation, Origin, Policy};
 
 use super::job::Job;
 use super::shared::{Report, Shared};
@@ -18,6 +18,8 @@ const LONGEST_BATCH: usize = 256;
 const LONGEST_SLEEP: Duration = Duration::from_millis(250);
 /// The same while some algorithm is suspect.
 const URGENT_BATCH: usize = 8;
+/// Where reports come closer than this, a tenth more would arrive during each thorough refit.
+const HURRIED_INTERVAL: Duration = Duration::from_micros(40);
 
 pub(super) struct Learner {
     pub bandit: Bandit,
@@ -25,17 +27,22 @@ pub(super) struct Learner {
     /// The present policy and the one before, so that no request is left to free one.
     policies: [Arc<Policy>; 2],
     start: Instant,
+    /// When the latest refit on the learner's thread began, and the reports that have come since.
+    round_start: Instant,
+    round_reports: u32,
 }
 
 impl Learner {
     pub fn new(job: &Job, stored: Vec<Observation>) -> Self {
         let mut bandit = Bandit::new(job.setup(), stored);
-        let policy = Arc::new(bandit.refit());
+        let policy = Arc::new(bandit.refit(Effort::THOROUGH));
         Self {
             bandit,
             account: Account::default(),
             policies: [policy.clone(), policy],
             start: Instant::now(),
+            round_start: Instant::now(),
+            round_reports: 0,
         }
     }
 
@@ -46,7 +53,9 @@ impl Learner {
     /// Learning on the calling thread.
     pub fn learn_now(&mut self, shared: &Shared, report: Report) {
         self.observe(shared, report);
-        self.refit_if_due(shared);
+        if self.bandit.due_in() == 0 {
+            self.refit(shared, Effort::THOROUGH);
+        }
         // The clock would make a replay differ, so the reported times stand in for it.
         let seconds = if shared.job.is_timed() { self.account.spent } else { f64::INFINITY };
         self.set_stride(shared, seconds);
@@ -56,6 +65,7 @@ impl Learner {
     pub fn drain(&mut self, shared: &Shared) {
         for report in std::iter::from_fn(|| shared.queue.pop()).take(shared.queue.capacity()) {
             self.observe(shared, report);
+            self.round_reports += 1;
         }
     }
 
@@ -75,13 +85,21 @@ impl Learner {
         shared.recorder.add(job, &ticket, feedback, &account);
     }
 
-    pub fn refit_if_due(&mut self, shared: &Shared) {
+    /// Learning on the learner's thread, with the effort that the pace of the reports leaves time for.
+    fn refit_if_due(&mut self, shared: &Shared) {
         if self.bandit.due_in() > 0 {
             return;
         }
+        let is_hurried = self.round_start.elapsed() < HURRIED_INTERVAL * self.round_reports;
+        self.round_start = Instant::now();
+        self.round_reports = 0;
+        self.refit(shared, if is_hurried { Effort::HURRIED } else { Effort::THOROUGH });
+    }
+
+    fn refit(&mut self, shared: &Shared, effort: Effort) {
         self.bandit.set_categories(shared.job.setup().is_category);
         self.policies.swap(0, 1);
-        self.policies[0] = Arc::new(self.bandit.refit());
+        self.policies[0] = Arc::new(self.bandit.refit(effort));
         shared.publish(self.policies[0].clone());
     }
 

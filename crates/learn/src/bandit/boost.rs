@@ -7,6 +7,8 @@
 use whichalgo_core::random::Random;
 
 use super::Setup;
+use super::effort::{Effort, Search};
+use super::slopes::Slopes;
 use super::estimates::Cells;
 use super::history::{Observation, Origin};
 use super::space::{Points, TREND, weighted_mean};
@@ -17,18 +19,14 @@ struct Growth {
     depth: usize,
     /// Of a node that is split.
     fewest_rows: usize,
-    /// A split is the best of so many, on about so many rows.
-    tries: usize,
-    sample: usize,
     /// A node's mean is drawn towards its parent's as by so many observations.
     shrinkage: f32,
-    rate: f32,
 }
 
-const BASES: Growth = Growth { depth: 12, fewest_rows: 30, tries: 3, sample: 128, shrinkage: 4.0, rate: 0.4 };
+const BASES: Growth = Growth { depth: 12, fewest_rows: 30, shrinkage: 4.0 };
+const BASE_SEARCH: Search = Search { tries: 3, sample: 128 };
 const EFFECTS: Growth =
-    Growth { depth: 8, fewest_rows: 30, tries: 16, sample: 512, shrinkage: 6.0, rate: 0.25 };
-const ROUNDS: usize = 16;
+    Growth { depth: 8, fewest_rows: 30, shrinkage: 6.0 };
 const ROOT_SHRINKAGE: f32 = 0.5;
 /// The drift is these shares of the noise and of the spread of the effects.
 const DRIFT_OF_NOISE: f32 = 0.25;
@@ -84,6 +82,7 @@ pub(super) struct Booster<'a> {
     points: &'a Points,
     cells: &'a Cells,
     algorithm_count: usize,
+    effort: Effort,
     /// These three by row.
     algorithms: Vec<u32>,
     residuals: Vec<f32>,
@@ -111,11 +110,13 @@ impl<'a> Booster<'a> {
         cells: &'a Cells,
         targets: Vec<f32>,
         weights: Vec<f32>,
+        effort: Effort,
     ) -> Self {
         Self {
             points,
             cells,
             algorithm_count: setup.algorithms,
+            effort,
             algorithms: observations.iter().map(|observation| observation.algorithm as u32).collect(),
             residuals: targets,
             weights,
@@ -139,20 +140,25 @@ impl<'a> Booster<'a> {
         let mut bases = self.points.columns[TREND].clone();
         self.residuals.iter_mut().zip(&bases).for_each(|(residual, trend)| *residual -= trend);
         let mut rows = shuffled(0..bases.len(), random);
-        for round in 0..ROUNDS {
+        if self.effort.slopes {
+            self.remove_speeds(observations, &mut bases);
+            self.fit_slopes();
+        }
+        let rounds = self.effort.rounds;
+        for round in 0..rounds {
             self.remove_speeds(observations, &mut bases);
             self.grow_effects(&mut rows, 0, random);
             self.grow_bases(&mut rows, 0, &mut bases, random);
             // Later residuals are smaller than a new observation's would be.
-            if round < ROUNDS / 2 {
+            if round < rounds / 2 {
                 self.measure_noise();
             }
-            if round + 1 == ROUNDS / 2 {
+            if round + 1 == rounds / 2 {
                 self.variances.fill(0.0);
                 self.drift = DRIFT_OF_NOISE * self.noise + DRIFT_OF_SPREAD * self.spread_of_effects();
             }
         }
-        let trees = (ROUNDS - ROUNDS / 2) as f32;
+        let trees = (rounds - rounds / 2) as f32;
         self.variances.iter_mut().for_each(|variance| *variance /= trees);
         bases
     }
@@ -162,8 +168,19 @@ impl<'a> Booster<'a> {
         self.noise = noise;
         self.drift = drift;
         let mut rows = shuffled(0..self.residuals.len(), random);
-        (0..ROUNDS).for_each(|_| self.grow_effects(&mut rows, 0, random));
-        self.variances.iter_mut().for_each(|variance| *variance /= ROUNDS as f32);
+        let rounds = self.effort.rounds;
+        (0..rounds).for_each(|_| self.grow_effects(&mut rows, 0, random));
+        self.variances.iter_mut().for_each(|variance| *variance /= rounds as f32);
+    }
+
+    fn fit_slopes(&mut self) {
+        let slopes = Slopes::fit(self.points, self.algorithm_count, &self.algorithms, &self.residuals, &self.weights);
+        for (row, residual) in self.residuals.iter_mut().enumerate() {
+            *residual -= slopes.effect(row, self.algorithms[row] as usize);
+            for at in self.cells.span(row) {
+                self.effects[at] += slopes.effect(row, self.cells.all[at].algorithm);
+            }
+        }
     }
 
     /// The variance among the algorithms on one request. Where they differ much, so may one from place to place.
@@ -219,7 +236,7 @@ impl<'a> Booster<'a> {
         }
         let mut sum = Sum::default();
         rows.iter().for_each(|&row| sum.add(self.sum(row)));
-        let step = BASES.rate * sum.step(BASES.shrinkage);
+        let step = self.effort.base_rate * sum.step(BASES.shrinkage);
         for &row in rows.iter() {
             self.residuals[row as usize] -= step;
             bases[row as usize] += step;
@@ -229,12 +246,12 @@ impl<'a> Booster<'a> {
     fn split_of_bases(&mut self, rows: &[u32], random: &mut Random) -> Option<Split> {
         self.samples.clear();
         let mut whole = Sum::default();
-        for row in thinned(rows, BASES.sample) {
+        for row in thinned(rows, BASE_SEARCH.sample) {
             let sum = self.sum(row);
             whole.add(sum);
             self.samples.push(Sample { row, algorithm: 0, sum });
         }
-        Split::best(self.points, rows, BASES.tries, random, |split| {
+        Split::best(self.points, rows, BASE_SEARCH.tries, random, |split| {
             let passes = split.on(self.points);
             let mut passed = Sum::default();
             for sample in &self.samples {
@@ -258,10 +275,10 @@ impl<'a> Booster<'a> {
         }
         let beliefs = &self.beliefs[own..];
         for row in rows.iter().map(|&row| row as usize) {
-            self.residuals[row] -= EFFECTS.rate * beliefs[self.algorithms[row] as usize].effect;
+            self.residuals[row] -= self.effort.effect_rate * beliefs[self.algorithms[row] as usize].effect;
             for at in self.cells.span(row) {
                 let belief = beliefs[self.cells.all[at].algorithm];
-                self.effects[at] += EFFECTS.rate * belief.effect;
+                self.effects[at] += self.effort.effect_rate * belief.effect;
                 self.variances[at] += belief.variance;
             }
         }
@@ -289,7 +306,7 @@ impl<'a> Booster<'a> {
     fn split_of_effects(&mut self, rows: &[u32], own: usize, random: &mut Random) -> Option<Split> {
         self.samples.clear();
         self.sums.fill(Sum::default());
-        for row in thinned(rows, EFFECTS.sample) {
+        for row in thinned(rows, self.effort.effect_search.sample) {
             let algorithm = self.algorithms[row as usize];
             let mut sum = self.sum(row);
             sum.residual -= sum.weight * self.beliefs[own + algorithm as usize].effect;
@@ -298,7 +315,7 @@ impl<'a> Booster<'a> {
         }
         self.present.clear();
         self.present.extend((0..self.algorithm_count).filter(|&at| self.sums[at].weight > 0.0));
-        Split::best(self.points, rows, EFFECTS.tries, random, |split| {
+        Split::best(self.points, rows, self.effort.effect_search.tries, random, |split| {
             let passes = split.on(self.points);
             self.present.iter().for_each(|&at| self.passed[at] = Sum::default());
             for sample in &self.samples {

@@ -14,9 +14,6 @@ use super::split::{Split, shuffled, thinned};
 const DEEPEST: usize = 16;
 /// Of a node that is split.
 const FEWEST_ROWS: usize = 6;
-/// A split is the best of so many, on about so many rows.
-const TRIES: usize = 40;
-const SAMPLE: usize = 256;
 const LEAST_GAIN: f32 = 0.02;
 /// What a difference in the base counts for beside one in the claims.
 const BASE_WEIGHT: f32 = 0.2;
@@ -37,7 +34,9 @@ pub(super) fn policy(
 ) -> Policy {
     let usual_cost = estimates.bases.iter().map(|&base| ratio(base)).sum::<f32>() / observations.len() as f32;
     let hazards = &hazards(setup, observations, estimates, usual_cost);
-    let evidence = &Evidence { setup, observations, unsteady, estimates, hazards, usual_cost };
+    let mut runs = vec![0.0; setup.algorithms];
+    observations.iter().for_each(|observation| runs[observation.algorithm] += 1.0);
+    let evidence = &Evidence { setup, observations, unsteady, estimates, hazards, runs, usual_cost };
     let mut rows = shuffled(estimates.contexts.clone(), random);
     let mut order = Region::new(evidence, &rows).order();
     let never_offered: Vec<usize> = (0..setup.algorithms).filter(|at| !order.contains(at)).collect();
@@ -102,7 +101,8 @@ struct Grower<'a> {
 
 impl Grower<'_> {
     fn grow(&mut self, rows: &mut [u32], depth: usize, random: &mut Random) {
-        let may_split = depth < DEEPEST && rows.len() >= FEWEST_ROWS;
+        let least_rows = self.evidence.estimates.effort.least_share * self.claims.len() as f32;
+        let may_split = depth < DEEPEST && rows.len() >= FEWEST_ROWS.max(least_rows as usize);
         let Some(split) = may_split.then(|| self.split(rows, random)).flatten() else {
             self.nodes.push(Node::Leaf(self.regions.len()));
             self.regions.push(Region::new(self.evidence, rows));
@@ -118,7 +118,8 @@ impl Grower<'_> {
 
     /// By the squared error of the claims, and of the base: a leaf's trials are priced by what its requests cost.
     fn split(&self, rows: &[u32], random: &mut Random) -> Option<Split> {
-        let sample: Vec<u32> = thinned(rows, SAMPLE).collect();
+        let search = self.evidence.estimates.effort.policy_search;
+        let sample: Vec<u32> = thinned(rows, search.sample).collect();
         let base_slot = self.evidence.setup.algorithms;
         let add = |sums: &mut [f32], row: u32| {
             let claims = &self.claims[row as usize - self.evidence.estimates.contexts.start];
@@ -129,7 +130,7 @@ impl Grower<'_> {
         sample.iter().for_each(|&row| add(&mut whole, row));
         let present: Vec<usize> = (0..=base_slot).filter(|&slot| whole[slot] != 0.0).collect();
         let mut passed = whole.clone();
-        Split::best(&self.evidence.estimates.points, rows, TRIES, random, |split| {
+        Split::best(&self.evidence.estimates.points, rows, search.tries, random, |split| {
             let passes = split.on(&self.evidence.estimates.points);
             present.iter().for_each(|&slot| passed[slot] = 0.0);
             let mut count = 0.0;

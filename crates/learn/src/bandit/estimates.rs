@@ -6,6 +6,7 @@ use whichalgo_core::random::Random;
 
 use super::Setup;
 use super::boost::Booster;
+use super::effort::Effort;
 use super::history::{Observation, Origin, Scale};
 use super::space::Points;
 
@@ -60,6 +61,7 @@ pub(super) struct Estimates {
     pub noise: f32,
     /// How many successes were seen on this machine.
     pub own_successes: usize,
+    pub effort: Effort,
     cells: Cells,
 }
 
@@ -92,6 +94,7 @@ impl Estimates {
         setup: &Setup,
         observations: &[Observation],
         first_context: usize,
+        effort: Effort,
         random: &mut Random,
     ) -> Self {
         let is_own_success = |it: &&Observation| it.origin == Origin::HERE && it.cost.is_some();
@@ -110,7 +113,7 @@ impl Estimates {
 
         let points = Points::new(&setup.is_category, observations, &targets, &weights);
         let mut cells = Cells::new(observations, first_context);
-        let mut costs = Booster::new(setup, observations, &points, &cells, targets, weights);
+        let mut costs = Booster::new(setup, observations, &points, &cells, targets, weights, effort);
         let bases = costs.fit_costs(observations, random);
         let Booster { effects, variances, noise, drift, .. } = costs;
         for (cell, (effect, variance)) in cells.all.iter_mut().zip(effects.into_iter().zip(variances)) {
@@ -121,7 +124,7 @@ impl Estimates {
         if observations.iter().any(|it| it.cost.is_none()) {
             let failed = observations.iter().map(|it| f32::from(it.cost.is_none())).collect();
             let weights = observations.iter().map(weight).collect();
-            let mut failures = Booster::new(setup, observations, &points, &cells, failed, weights);
+            let mut failures = Booster::new(setup, observations, &points, &cells, failed, weights, effort);
             failures.fit_rates(noise, drift, random);
             let Booster { effects, variances, .. } = failures;
             for (cell, (rate, variance)) in cells.all.iter_mut().zip(effects.into_iter().zip(variances)) {
@@ -136,6 +139,7 @@ impl Estimates {
             bases,
             noise,
             own_successes,
+            effort,
             cells,
         }
     }

@@ -6,10 +6,12 @@ use super::history::{Observation, Origin, Scale};
 use super::region::ratio;
 use super::space::TREND;
 
-/// An algorithm may run on requests about twice as hard as the hardest that it has had.
-const STEP: f32 = 0.7;
-/// It may also run on any request that would cost less than this share of all requests so far.
+/// An algorithm may run on requests about five times as hard as the hardest that it has had.
+const STEP: f32 = 1.6;
+/// It may also run on any request that would cost less than this share of all requests so far, of which it
+/// expects at least so many.
 const HARMLESS_SHARE: f32 = 0.01;
+const FEWEST_REQUESTS: f32 = 400.0;
 /// Slowdowns up to this are the ordinary price of exploring.
 const ORDINARY_SLOWDOWN: f32 = 6.0;
 /// A run that loses less than this share of a usual request's cost says nothing, however slow it was.
@@ -36,7 +38,8 @@ pub(super) fn hazards(
         return vec![Hazard { reach: f32::INFINITY, blowup: 0.0 }; setup.algorithms];
     }
     let trends = &estimates.points.columns[TREND];
-    let total: f32 = trends.iter().map(|&trend| ratio(trend)).sum();
+    let so_far: f32 = trends.iter().map(|&trend| ratio(trend)).sum();
+    let total = so_far * (FEWEST_REQUESTS / trends.len() as f32).max(1.0);
     let cheapest = trends.iter().copied().fold(f32::INFINITY, f32::min);
     let mut reaches = vec![libm::logf(total * HARMLESS_SHARE).max(cheapest + STEP); setup.algorithms];
     for (observation, trend) in observations.iter().zip(trends) {

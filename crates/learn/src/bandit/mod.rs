@@ -8,6 +8,7 @@ mod boost;
 mod budget;
 mod change;
 mod distil;
+mod effort;
 mod estimates;
 mod hazard;
 mod history;
@@ -15,6 +16,7 @@ pub mod off_policy;
 mod policy;
 mod region;
 mod set;
+mod slopes;
 mod space;
 mod split;
 
@@ -23,6 +25,7 @@ use whichalgo_core::random::seeded;
 use self::budget::Allowance;
 pub use self::budget::Ledger;
 use self::change::Detector;
+pub use self::effort::Effort;
 use self::estimates::Estimates;
 use self::history::History;
 pub use self::history::{MOST_OBSERVATIONS, Observation, Origin, Scale};
@@ -121,7 +124,7 @@ impl Bandit {
     }
 
     /// The policy for the next requests. Its time is bounded, as the history is.
-    pub fn refit(&mut self) -> Policy {
+    pub fn refit(&mut self, effort: Effort) -> Policy {
         self.since_refit = 0;
         self.refits += 1;
         self.history.trim(self.setup.algorithms);
@@ -131,7 +134,7 @@ impl Bandit {
         }
         let mut random = seeded(self.setup.seed, self.refits);
         let first_context = observations.len().saturating_sub(MOST_CONTEXTS);
-        let estimates = Estimates::fit(&self.setup, observations, first_context, &mut random);
+        let estimates = Estimates::fit(&self.setup, observations, first_context, effort, &mut random);
         let is_unsteady = |&algorithm: &usize| self.changed_within(algorithm, UNSTEADY);
         let unsteady = (0..self.setup.algorithms).filter(is_unsteady).collect();
         let share = self.allowance.share(self.round());

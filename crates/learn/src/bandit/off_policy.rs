@@ -9,7 +9,7 @@ use whichalgo_core::random::seeded;
 use whichalgo_core::stats::jackknife::effective_groups;
 use whichalgo_core::stats::summary::mean;
 
-use super::Setup;
+use super::{Effort, Setup};
 use super::estimates::{Estimates, Units};
 use super::history::{Observation, Scale};
 
@@ -96,7 +96,7 @@ impl Logged {
             let held_out = || (0..observations.len()).filter(|&row| fold_of[row] == fold);
             let mut training = observations.to_vec();
             held_out().for_each(|row| training[row].weight = 0.0);
-            let estimates = Estimates::fit(setup, &training, 0, &mut seeded(setup.seed, fold as u64));
+            let estimates = Estimates::fit(setup, &training, 0, Effort::THOROUGH, &mut seeded(setup.seed, fold as u64));
             let request = |row: usize| Request::new(&observations[row], probabilities[row], &estimates, row);
             held_out().map(request).collect::<Vec<_>>().into_iter()
         };

@@ -24,6 +24,8 @@ const UNSTEADY_FLOOR: f32 = 0.02;
 /// What is added where a leaf of so many rows has never tried an algorithm: it may be judged by other inputs.
 const NOVELTY_FLOOR: f32 = 0.4;
 const BUSY_LEAF: f32 = 100.0;
+/// What is added on cheap requests for an algorithm that has had few runs anywhere: those may have been its worst.
+const SECOND_CHANCE: f32 = 500.0;
 
 /// All that a policy is made from.
 pub(super) struct Evidence<'a> {
@@ -33,6 +35,8 @@ pub(super) struct Evidence<'a> {
     pub unsteady: AlgorithmSet,
     pub estimates: &'a Estimates,
     pub hazards: &'a [Hazard],
+    /// By algorithm.
+    pub runs: Vec<f32>,
     /// The mean cost of the requests, in the model's units.
     pub usual_cost: f32,
 }
@@ -42,6 +46,11 @@ impl Evidence<'_> {
     fn optimism(&self, rivals: usize) -> f32 {
         let experience = 1.0 + self.estimates.own_successes as f32 / 1000.0;
         2.27 * libm::powf(experience, -0.25) * libm::powf(rivals as f32, -0.4)
+    }
+
+    fn second_chance(&self, algorithm: usize, rivals: usize, importance: f32) -> f32 {
+        let share = SECOND_CHANCE / (rivals as f32).powi(3);
+        share / ((1.0 + self.runs[algorithm]).powi(2) * (1.0 + 4.0 * importance))
     }
 
     fn floor(&self, rivals: usize) -> f32 {
@@ -107,7 +116,8 @@ impl Region {
             let spread_over = cells.len() as f32 * (1.0 + trials[cell.algorithm]);
             let novelty = NOVELTY_FLOOR * (requests / BUSY_LEAF).min(1.0) / (spread_over * spread_over);
             let unsteady = if evidence.unsteady.contains(cell.algorithm) { UNSTEADY_FLOOR } else { 0.0 };
-            evidence.floor(cells.len()) + novelty + unsteady
+            let second_chance = evidence.second_chance(cell.algorithm, cells.len(), importance);
+            evidence.floor(cells.len()) + novelty + unsteady + second_chance
         };
         let rival = |cell: &Cell| {
             let gap = (cell.effect + cell.penalty - favourite.effect - favourite.penalty).max(0.0);
@@ -126,8 +136,7 @@ impl Region {
                 reach: hazards[cell.algorithm].reach,
                 deviation: (spread + estimates.noise + cell.variance).sqrt().max(LEAST_DEVIATION),
             };
-            // It may blow up even on a request that is cheap for the others.
-            let exposure = hazards[cell.algorithm].blowup * importance.max(1.0);
+            let exposure = hazards[cell.algorithm].blowup * importance;
             Rival { entry, promise: promise / (1.0 + exposure), risk: stake * risk }
         };
         Self { requests, stake, rivals: cells.iter().map(rival).collect() }

@@ -80,6 +80,8 @@ pub(super) struct Points {
     pub varying: Vec<usize>,
     /// Those of them that are features and numbers.
     pub numeric: Vec<usize>,
+    /// The columns of those, less their means. Missing is 0.
+    pub centred: Vec<Vec<f32>>,
 }
 
 impl Points {
@@ -106,7 +108,7 @@ impl Points {
             columns[TREND].iter_mut().zip(column).for_each(|(trend, value)| *trend += slope * value);
         }
         let varying = (0..columns.len()).filter(|&at| varies(&columns[at])).collect();
-        Self { space: Space { axes }, columns, varying, numeric }
+        Self { space: Space { axes }, columns, varying, numeric, centred: design }
     }
 
     pub fn is_category(&self, coordinate: usize) -> bool {
