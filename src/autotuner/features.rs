@@ -92,19 +92,12 @@ impl Feature {
             (Kind::Number | Kind::Boolean, FeatureValue::Boolean(flag)) => Ok(f64::from(flag)),
             (Kind::Number, _) => Err(value.is_no_number(&self.name)),
             (Kind::Boolean, FeatureValue::Number(number)) if as_boolean(number).is_some() => Ok(number),
-            (Kind::Boolean, _) => Err(self.is_no_boolean(value)),
+            (Kind::Boolean, _) => Err(value.is_no_boolean(&self.name)),
             (Kind::Text(categories), _) => match value.as_category() {
                 Some(category) => categories.code(category),
                 None => Err(value.is_no_category(&self.name, &categories.names())),
             },
         }
-    }
-
-    #[cold]
-    fn is_no_boolean(&self, value: FeatureValue<'_>) -> crate::Error {
-        let message =
-            format!("the feature {:?} holds booleans, and {value} is none; give true or false", self.name);
-        crate::Error::input(message).about(crate::Field::Feature, &self.name)
     }
 
     pub fn value(&self, code: f64) -> FeatureValue<'_> {

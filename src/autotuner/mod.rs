@@ -182,11 +182,20 @@ impl Autotuner {
 
     /// Narrows picks, and exploration too, to the candidates that can serve a request.
     ///
-    /// Names that are no candidates, or are retired, are passed over. It is an error if that leaves none.
+    /// Retired candidates are passed over. It is an error if that leaves none, or if a name is no candidate.
     pub fn among(&self, names: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Among<'_>> {
         let job = &self.shared.job;
-        let known = names.into_iter().filter_map(|name| job.positions.get(name.as_ref()).copied());
-        let offered: AlgorithmSet = known.filter(|&candidate| job.active.contains(candidate)).collect();
+        let mut offered = AlgorithmSet::default();
+        for name in names {
+            let name = name.as_ref();
+            let Some(&candidate) = job.positions.get(name) else {
+                let candidates = list_names(&job.settings.candidates);
+                bail!([Algorithm: name], "among has {name:?}, which is no candidate; name some of {candidates}");
+            };
+            if job.active.contains(candidate) {
+                offered.insert(candidate);
+            }
+        }
         if offered == AlgorithmSet::default() {
             let active = job.active.iter().map(|candidate| &job.settings.candidates[candidate]);
             bail!(

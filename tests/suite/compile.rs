@@ -198,12 +198,31 @@ fn the_small_model_obeys_among_and_states_true_probabilities() {
     assert_eq!(selector.pick_among(&short, &["new"]).unwrap().algorithm, "new");
     assert!(selector.pick_among(&short, &[""; 0]).is_err());
     assert!(selector.pick_with(&["loud".into(), 10.0.into()]).is_err());
+    assert_eq!(allocation_counter::measure(|| drop(selector.pick(&[0.5, 10.0]))).count_total, 0);
 
     let exploring = snapshot.selector(&settings.explore(0.5), &Options::new()).unwrap();
     for _ in 0..50 {
         let choice = exploring.pick_among(&short, &["slow", "large"]).unwrap();
         assert!([("large", 0.75), ("slow", 0.25)].contains(&(choice.algorithm, choice.probability)));
     }
+}
+
+#[test]
+fn a_feature_of_booleans_refuses_other_text() {
+    let database = Database::in_memory().unwrap();
+    let write = |tx: &mut whichalgo::Transaction<'_>| {
+        for number in 0..40 {
+            let (name, is_sorted) = (number.to_string(), number % 2 == 0);
+            tx.add_problem(&Problem::new(&name).features([("sorted", is_sorted)]))?;
+            tx.add_run(&Run::new(&name, "merge").runtime(if is_sorted { 0.5 } else { 2.0 }))?;
+            tx.add_run(&Run::new(&name, "quick").runtime(1.0))?;
+        }
+        Ok(())
+    };
+    database.write(write).unwrap();
+    let selector = database.snapshot().unwrap().selector(&SelectorOptions::new(), &Options::new()).unwrap();
+    assert_eq!(selector.pick_with(&["True".into()]).unwrap().algorithm, "merge");
+    assert!(selector.pick_with(&["yes".into()]).unwrap_err().to_string().contains("give true or false"));
 }
 
 #[test]

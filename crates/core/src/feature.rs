@@ -70,6 +70,9 @@ impl<'a> FeatureValue<'a> {
             (Self::Category(_), None) => Err(self.is_no_number(name)),
             (Self::Number(number), Some(_)) if number.is_nan() => Ok(number),
             (Self::Number(number), Some(categories)) => code_of_number(number, name, categories),
+            (Self::Category(_), Some(categories @ [_, ..])) if are_booleans(categories) => {
+                Err(self.is_no_boolean(name))
+            }
             (Self::Category(text), Some(categories)) => Ok(position(text, categories)),
             (Self::Boolean(flag), Some(categories)) => Ok(position(BOOLEANS[usize::from(flag)], categories)),
             (Self::Vector(_), _) => Err(self.is_unwanted_vector(name)),
@@ -115,6 +118,14 @@ impl<'a> FeatureValue<'a> {
         let message = format!(
             "the feature {name:?} holds numbers, and {self} is not a number; give one, or name the feature otherwise"
         );
+        Error::input(message).about(Field::Feature, name)
+    }
+
+    /// The error for giving this value to a feature that holds booleans.
+    #[doc(hidden)]
+    #[cold]
+    pub fn is_no_boolean(self, name: &str) -> Error {
+        let message = format!("the feature {name:?} holds booleans, and {self} is none; give true or false");
         Error::input(message).about(Field::Feature, name)
     }
 

@@ -115,7 +115,7 @@ fn with_decimals(number: f64) -> String {
     let decimals = match number.abs() {
         size if size.is_nan() => return String::new(),
         0.0 => 3,
-        ..1e-4 | 1e9.. => return format!("{number:.2e}"),
+        ..1e-3 | 1e9.. => return format!("{number:.2e}"),
         1000.0.. => 0,
         100.0.. => 1,
         10.0.. => 2,

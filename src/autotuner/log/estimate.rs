@@ -2,7 +2,7 @@
 
 use whichalgo_core::choice::choice;
 use whichalgo_core::message::Notice;
-use whichalgo_learn::bandit::off_policy::{Appraisal, Mean};
+use whichalgo_learn::bandit::off_policy::{Appraisal, Lack, Mean};
 #[cfg(feature = "tables")]
 use whichalgo_tables::table::{Columns, Table};
 
@@ -57,6 +57,8 @@ pub struct Estimate {
     pub offered: f64,
     /// The verdict.
     pub finding: Finding,
+    /// Why there is none, where the log cannot support one.
+    pub reason: Option<&'static str>,
 }
 
 impl Estimate {
@@ -67,7 +69,7 @@ impl Estimate {
         sign: f64,
     ) -> Self {
         let finding = match costs.excess {
-            _ if !costs.is_supported => Finding::Unsupported,
+            _ if costs.lack.is_some() => Finding::Unsupported,
             Mean { value, margin } if value + margin < 0.0 => Finding::Better,
             Mean { value, margin } if value - margin > 0.0 => Finding::Worse,
             _ => Finding::Unclear,
@@ -75,11 +77,15 @@ impl Estimate {
         let in_units = |cost: f64| if is_time { cost.max(0.0) } else { sign * cost };
         Self {
             name: name.into(),
-            mean: costs.is_supported.then(|| Interval::new(costs.mean, in_units)),
-            geometric_mean: (is_time && levels.is_supported).then(|| Interval::new(levels.mean, libm::exp)),
+            mean: costs.lack.is_none().then(|| Interval::new(costs.mean, in_units)),
+            geometric_mean: (is_time && levels.lack.is_none()).then(|| Interval::new(levels.mean, libm::exp)),
             effective_sample_size: costs.effective_sample_size,
             offered,
             finding,
+            reason: costs.lack.map(|lack| match lack {
+                Lack::Runs => "too few runs",
+                Lack::Coverage => "untried on some inputs",
+            }),
         }
     }
 }
@@ -116,6 +122,7 @@ impl LogEvaluation {
         with_interval(columns, "geometric_mean", |estimate| estimate.geometric_mean)
             .number("effective_sample_size", all().map(|estimate| estimate.effective_sample_size))
             .number("offered", all().map(|estimate| estimate.offered))
+            .optional_text("reason", all().map(|estimate| estimate.reason))
             .table(self.notices.clone())
     }
 }

@@ -49,6 +49,7 @@ fn intervals_hold_the_truth_and_an_unsupported_choice_gets_no_verdict() {
             (useless.finding, useless.mean, useless.geometric_mean),
             (Finding::Unsupported, None, None)
         );
+        assert_eq!((useless.reason, learned.reason), (Some("untried on some inputs"), None));
         held += usize::from(holds(always_linear.mean, linear));
         held += usize::from(holds(log.estimate("threshold", by_threshold).unwrap().mean, best));
         let interval = always_linear.mean.unwrap();

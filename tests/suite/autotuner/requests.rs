@@ -33,7 +33,21 @@ fn bad_requests_and_reports_are_refused() {
     assert!(refusal(tuner.pick(&[1.0, 2.0])).contains("2 values for 1 features"));
     assert!(refusal(tuner.pick(&[f64::INFINITY])).contains("infinite"));
     assert!(refusal(tuner.pick(&["large"])).contains("holds numbers"));
-    assert!(refusal(tuner.among(["other"])).contains("names no candidate"));
+    assert!(refusal(tuner.among(["linear", "other"])).contains("\"other\", which is no candidate"));
+    assert!(refusal(tuner.among([""; 0])).contains("names no candidate"));
+}
+
+#[test]
+fn a_request_allocates_nothing() {
+    let tuner = in_memory(&settings().features(["size", "dtype"]).background(true));
+    let serve = |request: usize| {
+        let features = [size(request).into(), FeatureValue::Category("int8")];
+        tuner.run(&features, |_| ()).unwrap();
+        let pick = tuner.among(["linear", "quadratic"]).unwrap().pick(&features).unwrap();
+        tuner.report(pick, Duration::from_micros(5)).unwrap();
+    };
+    assert!(allocation_counter::measure(|| serve(0)).count_total > 0, "a new category is copied");
+    assert_eq!(allocation_counter::measure(|| (1..500).for_each(serve)).count_total, 0);
 }
 
 #[test]

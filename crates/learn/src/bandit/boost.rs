@@ -8,9 +8,9 @@ use whichalgo_core::random::Random;
 
 use super::Setup;
 use super::effort::{Effort, Search};
-use super::slopes::Slopes;
 use super::estimates::Cells;
 use super::history::{Observation, Origin};
+use super::slopes::Slopes;
 use super::space::{Points, TREND, weighted_mean};
 use super::split::{Split, shuffled, thinned};
 
@@ -25,8 +25,7 @@ struct Growth {
 
 const BASES: Growth = Growth { depth: 12, fewest_rows: 30, shrinkage: 4.0 };
 const BASE_SEARCH: Search = Search { tries: 3, sample: 128 };
-const EFFECTS: Growth =
-    Growth { depth: 8, fewest_rows: 30, shrinkage: 6.0 };
+const EFFECTS: Growth = Growth { depth: 8, fewest_rows: 30, shrinkage: 6.0 };
 const ROOT_SHRINKAGE: f32 = 0.5;
 /// The drift is these shares of the noise and of the spread of the effects.
 const DRIFT_OF_NOISE: f32 = 0.25;
@@ -174,7 +173,8 @@ impl<'a> Booster<'a> {
     }
 
     fn fit_slopes(&mut self) {
-        let slopes = Slopes::fit(self.points, self.algorithm_count, &self.algorithms, &self.residuals, &self.weights);
+        let slopes =
+            Slopes::fit(self.points, self.algorithm_count, &self.algorithms, &self.residuals, &self.weights);
         for (row, residual) in self.residuals.iter_mut().enumerate() {
             *residual -= slopes.effect(row, self.algorithms[row] as usize);
             for at in self.cells.span(row) {

@@ -39,10 +39,10 @@ impl Ledger {
             // The request has to be made again.
             return Self { lost_exploring: if_explored(stake(favourite)), ..Self::default() };
         };
-        // The favourite's own outcome says best how hard the request was.
-        let favourite_level = if decision.explored { forecast.favourite } else { scale.level(spent) };
+        // The favourite's outcome says how hard the request was, as far as the default's own outcomes vary.
+        let surprise = if decision.explored { 0.0 } else { scale.level(spent) - forecast.level };
         let by_default =
-            forecast.default.map(|level| scale.cost(favourite_level + level - forecast.favourite));
+            forecast.default.map(|it| scale.cost(it.level + surprise.clamp(-it.deviation, it.deviation)));
         Self {
             spent,
             lost_exploring: if_explored(spent - favourite),

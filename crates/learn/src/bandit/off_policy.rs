@@ -9,9 +9,9 @@ use whichalgo_core::random::seeded;
 use whichalgo_core::stats::jackknife::effective_groups;
 use whichalgo_core::stats::summary::mean;
 
-use super::{Effort, Setup};
 use super::estimates::{Estimates, Units};
 use super::history::{Observation, Scale};
+use super::{Effort, Setup};
 
 const FOLDS: usize = 4;
 /// An estimate needs the evidence of this many equally weighted runs.
@@ -36,8 +36,17 @@ pub struct Figure {
     /// The same, less what the log had.
     pub excess: Mean,
     pub effective_sample_size: f64,
-    /// Whether the log can bear it out.
-    pub is_supported: bool,
+    /// Nothing where the log can bear it out.
+    pub lack: Option<Lack>,
+}
+
+/// Why a log cannot bear an estimate out.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Lack {
+    /// It made the choice too seldom.
+    Runs,
+    /// On some requests it could not have made the choice.
+    Coverage,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -96,7 +105,8 @@ impl Logged {
             let held_out = || (0..observations.len()).filter(|&row| fold_of[row] == fold);
             let mut training = observations.to_vec();
             held_out().for_each(|row| training[row].weight = 0.0);
-            let estimates = Estimates::fit(setup, &training, 0, Effort::THOROUGH, &mut seeded(setup.seed, fold as u64));
+            let estimates =
+                Estimates::fit(setup, &training, 0, Effort::THOROUGH, &mut seeded(setup.seed, fold as u64));
             let request = |row: usize| Request::new(&observations[row], probabilities[row], &estimates, row);
             held_out().map(request).collect::<Vec<_>>().into_iter()
         };
@@ -118,7 +128,7 @@ impl Logged {
             mean: Mean::of(&self.requests.iter().map(|request| on_scale(request.cost)).collect::<Vec<_>>()),
             excess: Mean { value: 0.0, margin: 0.0 },
             effective_sample_size: self.requests.len() as f64,
-            is_supported: true,
+            lack: None,
         };
         Appraisal {
             costs: figure(&|cost| cost),
@@ -198,7 +208,10 @@ impl Figure {
             mean: widened(terms.iter().map(Term::value).collect()),
             excess: widened(terms.iter().map(|term| term.value() - term.logged).collect()),
             effective_sample_size,
-            is_supported: effective_sample_size >= FEWEST_EFFECTIVE && is_covered,
+            lack: match effective_sample_size {
+                FEWEST_EFFECTIVE.. => (!is_covered).then_some(Lack::Coverage),
+                _ => Some(Lack::Runs),
+            },
         }
     }
 }

@@ -41,8 +41,14 @@ pub(super) struct Entry {
 pub(super) struct Leaf {
     /// The algorithms that were offered on such requests, the safest choice first.
     pub entries: Vec<Entry>,
-    /// The default's offset.
-    pub yardstick: Option<f32>,
+    /// The default's.
+    pub yardstick: Option<Entry>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Expected {
+    pub level: f64,
+    pub deviation: f64,
 }
 
 /// What was expected of a pick, as levels.
@@ -51,7 +57,8 @@ pub struct Forecast {
     pub(super) level: f64,
     pub(super) deviation: f64,
     pub(super) favourite: f64,
-    pub(super) default: Option<f64>,
+    /// Nothing where the default is the pick, or is not known here.
+    pub(super) default: Option<Expected>,
     /// The size of a unit of the model.
     pub(super) unit: f64,
     is_likely_to_fail: bool,
@@ -166,7 +173,10 @@ impl Policy {
             level: level(chosen.offset),
             deviation: self.units.size * f64::from(chosen.deviation),
             favourite: level(favourite.offset),
-            default: leaf.yardstick.map(level),
+            default: leaf.yardstick.filter(|it| it.algorithm != chosen.algorithm).map(|it| Expected {
+                level: level(it.offset),
+                deviation: self.units.size * f64::from(it.deviation),
+            }),
             unit: self.units.size,
             is_likely_to_fail: chosen.penalty > FAILURE_PENALTY / 4.0,
         });

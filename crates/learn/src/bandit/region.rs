@@ -161,7 +161,7 @@ impl Region {
         let entry = |rival: &Rival| Entry { chance: rival.weight(price) / total, ..rival.entry };
         let entries: Vec<Entry> = self.rivals.iter().map(entry).collect();
         let yardstick = entries.iter().find(|entry| usize::from(entry.algorithm) == default);
-        Leaf { yardstick: yardstick.map(|entry| entry.offset), entries }
+        Leaf { yardstick: yardstick.copied(), entries }
     }
 }
 
