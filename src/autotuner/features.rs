@@ -81,6 +81,14 @@ impl Feature {
 
     #[inline]
     pub fn code(&self, value: FeatureValue<'_>) -> Result<f64> {
+        match (value, self.kind.get()) {
+            // The usual case, kept small enough to be inlined into a pick.
+            (FeatureValue::Number(number), Some(Kind::Number)) if number.is_finite() => Ok(number),
+            _ => self.code_of_any(value),
+        }
+    }
+
+    fn code_of_any(&self, value: FeatureValue<'_>) -> Result<f64> {
         let value = value.normalized();
         match value {
             FeatureValue::Number(number) if number.is_nan() => return Ok(f64::NAN),

@@ -177,7 +177,7 @@ impl Autotuner {
     /// Tells it how a [`Pick`], or its [`Ticket`], turned out.
     #[inline]
     pub fn report(&self, pick: impl Into<Ticket>, feedback: impl Into<Feedback>) -> Result<()> {
-        request::report(&self.shared, pick.into(), feedback.into())
+        request::report(&self.shared, &pick.into(), feedback.into())
     }
 
     /// Narrows picks, and exploration too, to the candidates that can serve a request.

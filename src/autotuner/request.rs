@@ -3,14 +3,12 @@
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
-use rand::RngExt;
 use whichalgo_core::choice::setters;
 use whichalgo_core::error::{Result, bail};
 use whichalgo_core::feature::{FeatureValue, check_count};
-use whichalgo_core::random::seeded;
 use whichalgo_learn::bandit::{AlgorithmSet, Decision, MOST_FEATURES};
 
-use super::shared::{Report, Shared};
+use super::shared::Shared;
 
 /// One request's algorithm. Give it back to [`Autotuner::report`](crate::Autotuner::report) with the outcome.
 #[derive(Debug)]
@@ -36,7 +34,7 @@ pub struct Ticket {
     pub(super) decision: Decision,
     /// A random number that decides whether a sample has it.
     pub(super) lot: u32,
-    session: u64,
+    pub(super) session: u64,
 }
 
 impl From<Pick<'_>> for Ticket {
@@ -96,10 +94,11 @@ impl<'t> Among<'t> {
         for ((code, feature), &value) in codes.iter_mut().zip(&shared.job.features).zip(features) {
             *code = feature.code(value.into())?;
         }
-        let mut random = seeded(shared.seed, shared.requests.fetch_add(1, Relaxed));
+        let bits = random_bits(shared.seed, shared.requests.fetch_add(1, Relaxed));
+        let lot = bits as u32;
+        let draw = (bits >> 32) as f64 / 2_f64.powi(32);
         let is_suspect = |algorithm| shared.is_suspect(algorithm);
-        let decision = shared.policy.load().decide(&codes, &self.offered, random.random(), is_suspect);
-        let lot = random.random();
+        let decision = shared.policy.load().decide(&codes, &self.offered, draw, is_suspect);
         Ok(Pick {
             algorithm: &shared.job.settings.candidates[decision.algorithm],
             position: decision.algorithm,
@@ -139,10 +138,10 @@ impl<'t> Among<'t> {
         if let Some(metric) = &self.shared.job.settings.metric {
             bail!("run measures only the time, and this autotuner tunes {metric:?}; use pick and report");
         }
-        let Pick { algorithm, ticket, .. } = self.pick(features)?;
+        let pick = self.pick(features)?;
         let mut running =
-            Running { shared: self.shared, ticket: Some(ticket), failed: true, start: Instant::now() };
-        let answer = work(algorithm);
+            Running { shared: self.shared, ticket: &pick.ticket, failed: true, start: Instant::now() };
+        let answer = work(pick.algorithm);
         running.failed = is_failure(&answer);
         Ok(answer)
     }
@@ -156,10 +155,20 @@ impl std::fmt::Debug for Among<'_> {
     }
 }
 
+/// SplitMix64 at a position of its sequence, which costs less than seeding a generator.
+#[inline]
+fn random_bits(seed: u64, request: u64) -> u64 {
+    const GAMMA: u64 = 0x9E37_79B9_7F4A_7C15;
+    let state = seed.wrapping_mul(0xD1B5_4A32_D192_ED03).wrapping_add((request + 1).wrapping_mul(GAMMA));
+    let mixed = (state ^ (state >> 30)).wrapping_mul(0xBF58_476D_1CE4_E5B9);
+    let mixed = (mixed ^ (mixed >> 27)).wrapping_mul(0x94D0_49BB_1331_11EB);
+    mixed ^ (mixed >> 31)
+}
+
 /// Reports when it is dropped, so that a panic counts as a failure on its way to the caller.
 struct Running<'t> {
     shared: &'t Shared,
-    ticket: Option<Ticket>,
+    ticket: &'t Ticket,
     failed: bool,
     start: Instant,
 }
@@ -168,14 +177,12 @@ impl Drop for Running<'_> {
     #[inline]
     fn drop(&mut self) {
         let feedback = Feedback::from(self.start.elapsed()).failed(self.failed);
-        if let Some(ticket) = self.ticket.take() {
-            self.shared.accept(Report { ticket, feedback, stands_for: 1 });
-        }
+        self.shared.accept(self.ticket, feedback);
     }
 }
 
 #[inline]
-pub(super) fn report(shared: &Shared, ticket: Ticket, feedback: Feedback) -> Result<()> {
+pub(super) fn report(shared: &Shared, ticket: &Ticket, feedback: Feedback) -> Result<()> {
     if ticket.session != shared.session {
         bail!("this pick is another autotuner's; report it to the one that made it");
     }
@@ -193,7 +200,7 @@ pub(super) fn report(shared: &Shared, ticket: Ticket, feedback: Feedback) -> Res
         (_, Some(score)) if !score.is_finite() => {
             bail!([Value: score], "the score is {score}; give a finite number, or report a failure")
         }
-        _ => shared.accept(Report { ticket, feedback, stands_for: 1 }),
+        _ => shared.accept(ticket, feedback),
     }
     Ok(())
 }

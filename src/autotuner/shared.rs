@@ -90,12 +90,17 @@ impl Shared {
     }
 
     #[inline]
-    pub fn accept(&self, mut report: Report) {
-        self.keep_score(&report);
-        report.stands_for = self.stride.load(Relaxed);
-        if report.ticket.lot & (report.stands_for - 1) != 0 {
-            return;
+    pub fn accept(&self, ticket: &Ticket, feedback: Feedback) {
+        self.keep_score(ticket, feedback);
+        let stands_for = self.stride.load(Relaxed);
+        if ticket.lot & (stands_for - 1) == 0 {
+            // A ticket is not `Clone`, so that no caller can report it twice.
+            self.hand_over(Report { ticket: Ticket { ..*ticket }, feedback, stands_for });
         }
+    }
+
+    #[inline]
+    fn hand_over(&self, report: Report) {
         if !self.job.settings.background {
             return self.learner().learn_now(self, report);
         }
@@ -108,7 +113,7 @@ impl Shared {
 
     /// Threads may lose each other's updates, which only delays a verdict. A good outcome mostly writes nothing.
     #[inline]
-    fn keep_score(&self, Report { ticket, feedback, .. }: &Report) {
+    fn keep_score(&self, ticket: &Ticket, feedback: Feedback) {
         let timed = ticket.decision.forecast.zip(feedback.runtime).filter(|_| self.job.is_timed());
         let is_slow = timed.is_some_and(|(forecast, seconds)| forecast.is_far_exceeded_by(seconds));
         let strikes = &self.strikes[ticket.decision.algorithm];

@@ -59,6 +59,7 @@ macro_rules! _setters {
         $(
             $(#[$meta])*
             #[must_use]
+            #[inline]
             pub fn $field(mut self, $value: $argument) -> Self {
                 self.$field = $stored;
                 self
