@@ -39,7 +39,8 @@ def main() -> None:
         bucket = tuple(value for name, value in bins.items() if name in SIZES)
         count, mean = usual.get(bucket, (0, level))
         usual[bucket] = (count + 1, mean + (level - mean) / min(count + 1, MEMORY))
-        lines[chosen + 1] = f"0:{level - mean}:{probabilities[chosen]} {lines[chosen + 1]}"
+        # SquareCB regresses on the costs as they are. Weighting them by their probability made it worse.
+        lines[chosen + 1] = f"0:{level - mean}:1 {lines[chosen + 1]}"
         workspace.learn(lines)
     print(json.dumps(picks))
 

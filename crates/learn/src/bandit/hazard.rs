@@ -14,6 +14,8 @@ const HARMLESS_SHARE: f32 = 0.01;
 const FEWEST_REQUESTS: f32 = 400.0;
 /// Slowdowns up to this are the ordinary price of exploring.
 const ORDINARY_SLOWDOWN: f32 = 6.0;
+/// One dreadful run may have been a cold start, so it must not bar an algorithm for good.
+const WORST_BLOWUP: f32 = 10.0;
 /// A run that loses less than this share of a usual request's cost says nothing, however slow it was.
 const SLIGHT_LOSS: f32 = 0.25;
 /// Of so many runs of any algorithm, one may have been interrupted.
@@ -65,5 +67,5 @@ pub(super) fn hazards(
 fn blowup(mut slowdowns: Vec<f32>) -> f32 {
     slowdowns.sort_by(|a, b| b.total_cmp(a));
     let worst = slowdowns.get(slowdowns.len() / RUNS_PER_INTERRUPTION);
-    worst.map_or(0.0, |slowdown| (slowdown - ORDINARY_SLOWDOWN).max(0.0))
+    worst.map_or(0.0, |slowdown| (slowdown - ORDINARY_SLOWDOWN).clamp(0.0, WORST_BLOWUP))
 }
