@@ -5,10 +5,10 @@ use super::*;
 #[test]
 fn it_learns_which_algorithm_suits_which_input_and_explores_ever_less() {
     let tuner = in_memory(&settings());
-    let served = serve(&tuner, 2000, seconds);
-    assert!(slowdown(&served[1500..]) < 1.03, "{}", slowdown(&served[1500..]));
+    let served = serve(&tuner, 5000, seconds);
+    assert!(slowdown(&served[1500..2000]) < 1.03, "{}", slowdown(&served[1500..2000]));
     let explored = |served: &[Served]| served.iter().filter(|it| it.explored).count();
-    assert!(2 * explored(&served[1800..]) < explored(&served[..200]));
+    assert!(2 * explored(&served[4000..]) < explored(&served[..1000]));
 
     let saved: f64 =
         served.iter().map(|it| seconds("linear", it.size) - seconds(&it.algorithm, it.size)).sum();
