@@ -112,7 +112,7 @@ pub struct SelectorCost {
     pub before: f64,
     /// The cost now.
     pub after: f64,
-    /// [`Change::Worse`] if it costs more, or a pick now fails or is gone.
+    /// [`Change::Worse`] if it costs more, or a pick now fails.
     pub change: Change,
     /// The problems on which its pick lost ground.
     pub problems: Vec<String>,

@@ -95,9 +95,7 @@ impl Request<'_> {
 
         match (before, after) {
             (None, None) => nightly::compare(self, &all, last),
-            (None, Some(after)) => {
-                nightly::compare(self, &all, after.ingests(&all)?.into_iter().max().unwrap_or(last))
-            }
+            (None, Some(after)) => nightly::compare(self, &all, *after.ingests(&all)?.end()),
             (Some(before), Some(after)) => sides::compare(self, &all, &before, &after),
             (Some(before), None) => {
                 let after = Named {

@@ -50,7 +50,6 @@ pub(super) fn compare(request: &Request<'_>, all: &[Series], tonight: u32) -> Re
 }
 
 /// A result is gone on the night on which it was next due, so jobs that take turns do not miss each other's.
-/// Until then it stands with its last value, and after that not at all.
 fn absent_row(request: &Request<'_>, series: &Series, ingests: &[u32], tonight: u32) -> Option<Row> {
     let turn = |ingest: u32| ingests.partition_point(|&other| other < ingest);
     let earlier: Vec<&Point> = series.nights().filter(|point| point.ingest < tonight).collect();
@@ -59,11 +58,10 @@ fn absent_row(request: &Request<'_>, series: &Series, ingests: &[u32], tonight: 
     gaps.sort_unstable();
     let usual_gap = gaps.get(gaps.len().saturating_sub(1) / 2).copied().unwrap_or(1);
     let last = *earlier.last()?;
-    match (turn(tonight) - turn(last.ingest)).cmp(&usual_gap) {
-        std::cmp::Ordering::Less => {
-            Some(Row { is_listed: false, ..Row::new(series, request.scope, Some(last), Some(last)) })
-        }
-        std::cmp::Ordering::Equal => Some(Row::new(series, request.scope, Some(last), None)),
-        std::cmp::Ordering::Greater => None,
-    }
+    let is_due = turn(tonight) - turn(last.ingest) == usual_gap;
+    Some(if is_due {
+        Row::new(series, request.scope, Some(last), None)
+    } else {
+        Row::rival(series, request.scope, last)
+    })
 }

@@ -69,7 +69,7 @@ impl SelectorCost {
                 )
             }
             Change::Worse => format!(
-                "The picks of {selector} now cost more: on {} they fail, are gone or lost ground.",
+                "The picks of {selector} now cost more: on {} they fail or lost ground.",
                 list_names(&self.problems)
             ),
             Change::Better => format!("The picks of {selector} now cost less: {costs}."),

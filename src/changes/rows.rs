@@ -12,8 +12,9 @@ pub(super) struct Row {
     pub algorithm: usize,
     pub result: ResultChange,
     /// Its value now, free of noise and of the machine: the earlier one unless it changed.
+    /// That of a result which is gone still counts, as it does for advice.
     pub settled: f64,
-    /// False for a result that was not due, and only stands as a rival.
+    /// False for a result that is not compared, and only stands as a rival.
     pub is_listed: bool,
 }
 
@@ -46,8 +47,18 @@ impl Row {
             basis,
             since,
         };
-        let settled = if change == Change::None { before } else { after };
+        let settled = if matches!(change, Change::None | Change::Gone) { before } else { after };
         Self { problem_id: series.problem_id, algorithm: series.algorithm, result, settled, is_listed: true }
+    }
+
+    /// A result that is not compared, with the value that it last had.
+    pub fn rival(series: &Series, scope: &ResolvedScope, last: &Point) -> Self {
+        Self { is_listed: false, ..Self::new(series, scope, Some(last), Some(last)) }
+    }
+
+    /// Its value as it was last measured. NaN where it failed.
+    pub fn latest(&self) -> f64 {
+        if self.result.change == Change::Gone { self.result.before } else { self.result.after }
     }
 
     /// `since` is the ingest at which the judgement's change began, if it has one.

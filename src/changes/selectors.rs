@@ -1,7 +1,5 @@
 //! Whether the picks of a saved selector cost more than they did.
 
-use std::path::Path;
-
 use whichalgo_compile::NamedTree;
 use whichalgo_core::error::{Error, ErrorKind, Result, bail};
 use whichalgo_core::feature::FeatureValue;
@@ -23,9 +21,8 @@ enum Saved {
 }
 
 impl Saved {
-    fn compiled(path: &Path, snapshot: &Snapshot) -> Result<Self> {
-        let source = std::fs::read_to_string(path).map_err(|cause| Error::io("read", path, cause))?;
-        let named = NamedTree::from_source(&source)?;
+    fn compiled(source: &str, snapshot: &Snapshot) -> Result<Self> {
+        let named = NamedTree::from_source(source)?;
         let is_lacking = |&at: &usize| snapshot.catalog().features.id(&named.features[at].name).is_none();
         if let Some(at) = (0..named.features.len()).filter(is_lacking).find(|&at| named.tree.reads(at)) {
             let name = &named.features[at].name;
@@ -73,9 +70,10 @@ pub(super) fn costs(request: &Request<'_>, problems: &[&[Row]]) -> Result<Vec<Se
     let snapshot = request.snapshot;
     let mut costs = Vec::new();
     if let Some(path) = &request.settings.selector {
+        let source = std::fs::read_to_string(path).map_err(|cause| Error::io("read", path, cause))?;
         let name = path.display().to_string();
         let of_file =
-            Saved::compiled(path, snapshot).and_then(|saved| cost(request, &saved, &name, problems));
+            Saved::compiled(&source, snapshot).and_then(|saved| cost(request, &saved, &name, problems));
         let Some(cost) = of_file.map_err(|error| error.in_file(&name))? else {
             bail!([File: name], "{name} picks no algorithm that has earlier results here; give the file of these benchmarks");
         };

@@ -1,5 +1,7 @@
 //! Two ingests, tags or versions against each other.
 
+use std::ops::RangeInclusive;
+
 use whichalgo_core::error::{Result, bail};
 use whichalgo_core::message::{message, setting};
 
@@ -24,17 +26,16 @@ impl Named {
         ingests.filter_map(|versions| versions.iter().rfind(|point| self.selection.has(point)))
     }
 
-    /// The ingests that have results of it, with repeats. It is an error if there is none.
-    pub fn ingests(&self, all: &[Series]) -> Result<Vec<u32>> {
-        let ingests: Vec<u32> =
-            all.iter().flat_map(|series| self.points(series)).map(|point| point.ingest).collect();
-        if ingests.is_empty() {
+    /// From the first to the last ingest that has results of it. It is an error if there is none.
+    pub fn ingests(&self, all: &[Series]) -> Result<RangeInclusive<u32>> {
+        let ingests = || all.iter().flat_map(|series| self.points(series)).map(|point| point.ingest);
+        let (Some(first), Some(last)) = (ingests().min(), ingests().max()) else {
+            let description = &self.description;
             bail!(
-                "{} has no results of this metric among the chosen problems and algorithms; name another",
-                self.description
+                "{description} has no results of this metric among the chosen problems and algorithms; name another"
             );
-        }
-        Ok(ingests)
+        };
+        Ok(first..=last)
     }
 
     /// Where it has several nights, they are its samples.
@@ -70,16 +71,9 @@ pub(super) fn compare(
 ) -> Result<Comparison> {
     let scope = request.scope;
     let is_time = scope.goal.is_time();
-    let first_of = |side: &Named| {
-        Ok::<_, whichalgo_core::error::Error>(side.ingests(all)?.into_iter().min().unwrap_or(0))
-    };
-    // Noise is learned before the later side begins, or the difference of the sides would count as noise.
-    let later_start = first_of(before)?.max(first_of(after)?);
-    if all
-        .iter()
-        .flat_map(|series| &series.points)
-        .all(|point| before.selection.has(point) == after.selection.has(point))
-    {
+    let [earlier_ingests, later_ingests] = [before.ingests(all)?, after.ingests(all)?];
+    let mut points = all.iter().flat_map(|series| &series.points);
+    if points.all(|point| before.selection.has(point) == after.selection.has(point)) {
         let description = &before.description;
         bail!(message![
             "both sides are {description}; give ",
@@ -90,7 +84,9 @@ pub(super) fn compare(
         ]);
     }
     let is_on_a_side = |series: &&Series| before.points(series).chain(after.points(series)).next().is_some();
-    let compared = all.iter().filter(is_on_a_side).collect();
+    let (compared, others): (Vec<&Series>, Vec<&Series>) = all.iter().partition(is_on_a_side);
+    // Noise is learned before the later side begins, or the difference of the sides would count as noise.
+    let later_start = *earlier_ingests.start().max(later_ingests.start());
     let replay = Replay::new(compared, later_start.saturating_sub(1), NIGHTS_TO_READ, request.control)?;
 
     // Who names a version asks what it did, also where it did the same to everything.
@@ -111,6 +107,10 @@ pub(super) fn compare(
     }
     let traces =
         most_moved(&rows).into_iter().map(|at| trace(replay.series[at], &rows[at], before, after)).collect();
+    let end = *earlier_ingests.end().max(later_ingests.end());
+    rows.extend(
+        others.into_iter().filter_map(|series| Some(Row::rival(series, scope, series.through(end).last()?))),
+    );
     Ok(Comparison {
         before: before.description.clone(),
         after: after.description.clone(),

@@ -9,7 +9,7 @@ pub(super) fn new_winner(rows: &[Row], cost_sign: f64) -> Option<NewWinner> {
     let new = best(rows, |row| cost_sign * row.settled)?;
     let has_overtaken =
         |value: fn(&Row) -> f64| value(old).is_nan() || cost_sign * value(new) < cost_sign * value(old);
-    (has_overtaken(|row| row.settled) && has_overtaken(|row| row.result.after)).then(|| NewWinner {
+    (has_overtaken(|row| row.settled) && has_overtaken(Row::latest)).then(|| NewWinner {
         problem: new.result.problem.clone(),
         before: old.result.algorithm.clone(),
         after: new.result.algorithm.clone(),

@@ -8,7 +8,7 @@ pub use whichalgo_core::message::{Message, Wording, message};
 #[cfg(feature = "tables")]
 pub use whichalgo_tables::table::{Columns, arrow_error};
 #[cfg(feature = "tables")]
-pub use whichalgo_tables::{escape_controls, format_number, markdown_text, write_error};
+pub use whichalgo_tables::{escape_controls, format_number, markdown_text, precise_number, write_error};
 
 pub use crate::database::fit_waiting;
 pub use crate::options::exact_condition;

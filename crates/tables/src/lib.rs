@@ -43,7 +43,7 @@ pub use place::Place;
 pub use read::NAME_COLUMNS;
 pub use rows::{Kind, Rows};
 pub use source::Source;
-pub use typeset::{escape_controls, format_number, markdown_text};
+pub use typeset::{escape_controls, format_number, markdown_text, precise_number};
 pub use vectors::EMBEDDER_KEY;
 pub use write::Format;
 pub use write::{save_batches, write_batches, write_error};

@@ -79,7 +79,7 @@ impl Markup {
             let numbers = column.as_primitive::<Float64Type>().iter().map(|cell| cell.unwrap_or(f64::NAN));
             // A whole number keeps its decimals among others that have some, so that they line up.
             let has_fractions = numbers.clone().any(|number| number.fract().abs() > 0.0);
-            let digits = if has_fractions { with_decimals } else { format_number };
+            let digits = if has_fractions { precise_number } else { format_number };
             return Ok(numbers.map(|number| self.number(digits(number))).collect());
         }
         let formatter = ArrayFormatter::try_new(column, &FormatOptions::new()).map_err(arrow_error)?;
@@ -109,6 +109,15 @@ impl Markup {
 /// About four significant digits. NaN is empty.
 pub fn format_number(number: f64) -> String {
     if number.fract() == 0.0 && number.abs() < 1e9 { format!("{number:.0}") } else { with_decimals(number) }
+}
+
+/// As [`format_number`], but small numbers keep three digits, and whole ones their decimals.
+pub fn precise_number(number: f64) -> String {
+    match number.abs() {
+        1e-4..1e-3 => format!("{number:.6}"),
+        1e-3..1e-2 => format!("{number:.5}"),
+        _ => with_decimals(number),
+    }
 }
 
 fn with_decimals(number: f64) -> String {

@@ -54,6 +54,25 @@ fn versions_of_one_ingest_are_compared_even_where_all_results_moved() {
 }
 
 #[test]
+fn a_rival_that_did_not_run_again_keeps_its_value() {
+    let mut job = Job::new();
+    let samples = |algorithm, version, time| {
+        (0..3).map(move |repetition| {
+            Run::new("p", algorithm).version(version).repetition(repetition).runtime(time)
+        })
+    };
+    job.write(&Vec::from_iter(samples("ours", "1.0", 3.0).chain(samples("rival", "7.1", 2.0))), &[]);
+    job.write(&Vec::from_iter(samples("ours", "2.0", 2.5)), &[]);
+    assert_eq!(job.changed(), ["p better", "p gone"]);
+    assert_eq!(job.report().winners, []);
+
+    job.write(&Vec::from_iter(samples("ours", "3.0", 1.0)), &[]);
+    let report = job.ask(&ChangeOptions::new().before("1.0").after("3.0")).unwrap();
+    assert_eq!(changed(&report), ["p better"]);
+    assert_eq!(report.sentences()[1], "New winner on p: ours, in place of rival.");
+}
+
+#[test]
 fn what_names_nothing_is_refused_with_the_way_out() {
     let mut job = Job::new();
     let refusal = |job: &Job, settings: ChangeOptions| job.ask(&settings).unwrap_err().to_string();

@@ -14,7 +14,9 @@ const LEFT: f64 = 58.0;
 const RIGHT: f64 = WIDTH - 26.0;
 const TOP: f64 = 42.0;
 const BOTTOM: f64 = HEIGHT - 32.0;
-const NAME_ROOM: usize = 68;
+/// After the last value, so that its level can be seen.
+const END_ROOM: f64 = 12.0;
+const NAME_ROOM: usize = 60;
 /// The label of a step is left out where it would touch the one before.
 const LABEL_WIDTH: f64 = 48.0;
 const WORSE: &str = "#d55e00";
@@ -48,7 +50,7 @@ pub fn courses(metric: &str, courses: &[Course<'_>]) -> Markup {
 
 fn panel(metric: &str, course: &Course<'_>) -> Markup {
     let count = course.values.len();
-    let x = |position: f64| LEFT + (position + 0.5) / count as f64 * (RIGHT - LEFT);
+    let x = |position: f64| LEFT + (position + 0.5) / count as f64 * (RIGHT - END_ROOM - LEFT);
     let sorted = sorted_known(course.values.iter().copied());
     // Values in thousandths or less get short ticks, with the power in the axis' title.
     let power = match quantile(&sorted, 0.5).abs() {

@@ -3,11 +3,12 @@
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
+use whichalgo::frontend::precise_number;
 use whichalgo::{Change, ChangeOptions, ChangeReport, Format, Notice, NoticeKind, Result};
 
 use super::flags::set_if_given;
 use super::session::{Output, OutputFormat, Session, usage};
-use super::terminal::{escape_controls, render};
+use super::terminal::{escape_controls, render_with};
 
 /// The exit status where `--fail-on` applies.
 const FOUND: u8 = 4;
@@ -110,7 +111,7 @@ impl Changes {
             report.sentences().iter().map(|sentence| escape_controls(sentence) + "\n").collect();
         let table = if self.all { report.to_table() } else { report.changed_table() };
         if table.row_count() > 0 {
-            text += &format!("\n{}", render(&table)?);
+            text += &format!("\n{}", render_with(&table, precise_number)?);
         }
         Ok(text)
     }

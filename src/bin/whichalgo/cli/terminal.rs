@@ -63,9 +63,13 @@ pub(super) fn grid(header: &[Heading], rows: impl IntoIterator<Item = Vec<String
 
 /// A few very wide rows, such as a dataset's features, are turned on their side.
 pub(super) fn render(table: &Table) -> Result<String> {
+    render_with(table, format_number)
+}
+
+pub(super) fn render_with(table: &Table, digits: fn(f64) -> String) -> Result<String> {
     let header: Vec<Heading> =
         table.to_arrow().schema().fields().iter().map(|field| heading(field)).collect();
-    let rows = formatted_rows(table)?;
+    let rows = formatted_rows(table, digits)?;
     if header.len() > MOST_COLUMNS && (1..=MOST_TRANSPOSED_ROWS).contains(&rows.len()) {
         return Ok(transposed_grid(&header, &rows));
     }
@@ -76,7 +80,7 @@ fn heading(field: &Field) -> Heading {
     if field.data_type().is_numeric() { Heading::number(field.name()) } else { Heading::text(field.name()) }
 }
 
-fn formatted_rows(table: &Table) -> Result<Vec<Vec<String>>> {
+fn formatted_rows(table: &Table, digits: fn(f64) -> String) -> Result<Vec<Vec<String>>> {
     let mut rows = Vec::new();
     for batch in table.to_arrow() {
         let batch = batch.map_err(arrow_error)?;
@@ -87,7 +91,7 @@ fn formatted_rows(table: &Table) -> Result<Vec<Vec<String>>> {
             let floats = column.as_primitive_opt::<Float64Type>();
             for (position, row) in rows[start..].iter_mut().enumerate() {
                 let cell = match floats {
-                    Some(floats) if floats.is_valid(position) => format_number(floats.value(position)),
+                    Some(floats) if floats.is_valid(position) => digits(floats.value(position)),
                     _ => formatter.value(position).to_string(),
                 };
                 row.push(cell);
