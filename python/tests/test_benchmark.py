@@ -31,9 +31,15 @@ def pairs(runs):
     return set(zip(runs["problem"], runs["algorithm"], strict=True))
 
 
+def test_a_terminal_gets_a_bar(store, capsys, monkeypatch):
+    monkeypatch.setattr("sys.stderr.isatty", lambda: True)
+    whichalgo.benchmark({"wine": WINE}, [GaussianNB()], store=store, folds=2, features=False)
+    assert "2/2" in capsys.readouterr().err
+
+
 def test_scores_are_those_of_scikit_learns_cross_validation(store, capsys):
     whichalgo.benchmark({"wine": WINE}, [GaussianNB()], store=store, folds=5, repetitions=2)
-    assert "10/10" in capsys.readouterr().err
+    assert capsys.readouterr().err == ""
     runs = store.export("runs").to_pandas()
     assert set(runs.algorithm) == {"GaussianNB"} and set(runs.status) == {"ok"} and (runs.runtime >= 0).all()
     for repetition, found in runs.groupby("repetition"):

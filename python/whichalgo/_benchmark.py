@@ -19,6 +19,7 @@ from ._contestants import named_models, task_of
 from ._database import Database
 from ._errors import ConflictError, InputError
 from ._options import Data, Path
+from ._progress import is_watched
 from ._resuming import Row, missing_runs
 from ._scoring import Scoring
 from ._table import Table
@@ -90,7 +91,8 @@ def benchmark(
         parallel = joblib.Parallel(n_jobs, return_as="generator_unordered", batch_size=1)
         results = parallel(joblib.delayed(_trial.run)(trial) for trial in trials)
         try:
-            with tqdm(results, "runs", len(missing), disable=quiet or not missing, smoothing=0) as progress:
+            is_hidden = quiet or not missing or not is_watched()
+            with tqdm(results, "runs", len(missing), disable=is_hidden, smoothing=0) as progress:
                 rows = _store(database, progress, scores)
         finally:
             results.close()
@@ -133,7 +135,9 @@ def _describe(
     stored = {row["problem"]: row.get(_SUMMARY_TAG) for row in database.export("problems", quiet=True)}
     described = {row["problem"] for row in database.export("features", quiet=True) if _has_features(row)}
     blocks = {}
-    for name, source in tqdm(sources.items(), "datasets", disable=quiet, leave=False, delay=1):
+    for name, source in tqdm(
+        sources.items(), "datasets", disable=quiet or not is_watched(), leave=False, delay=1
+    ):
         problem = _problems.prepare(name, source, design)
         _check_unchanged(name, stored.get(name), problem.summary)
         facts = {"problem": name, "group": groups.get(name)}

@@ -8,6 +8,11 @@ from tqdm import tqdm
 _SECONDS_BEFORE_PROGRESS = 2.0
 
 
+def is_watched() -> bool:
+    """Whether a person sees standard error as it is written. A pipe or a log file gets no bars."""
+    return "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
+
+
 class ProgressBar:
     def __init__(self) -> None:
         self._stage: tuple[str, int] | None = None
@@ -17,6 +22,8 @@ class ProgressBar:
         tqdm.write(message, file=sys.stderr)
 
     def advance(self, stage: str, done: int, total: int) -> None:
+        if not is_watched():
+            return
         if self._bar is None or self._stage != (stage, total):
             self.close()
             self._stage = (stage, total)
