@@ -131,6 +131,12 @@ impl Answer {
         self.readings.iter().map(ReadingFields::from).collect()
     }
 
+    /// The readings and notices of an ingest, as a person is shown them.
+    #[getter]
+    fn ingest_notes<'py>(&self, py: Python<'py>) -> PyResult<Vec<Bound<'py, PyAny>>> {
+        messages::notices(py, &whichalgo::frontend::ingest_notes(&self.readings, &self.notices))
+    }
+
     #[getter]
     fn notices<'py>(&self, py: Python<'py>) -> PyResult<Vec<Bound<'py, PyAny>>> {
         messages::notices(py, &self.notices)

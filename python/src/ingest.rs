@@ -2,9 +2,9 @@
 
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
-use whichalgo::frontend::check_write_options;
+use whichalgo::frontend::{check_writable, check_write_options};
 use whichalgo::reading::Reading;
-use whichalgo::{Inputs, Objective, Source, Unit};
+use whichalgo::{Inputs, Notice, NoticeKind, Objective, Source, Unit};
 
 use crate::answer::Answer;
 use crate::call::Call;
@@ -32,11 +32,17 @@ pub fn ingest(store: &Store, keywords: Bound<'_, PyDict>) -> PyResult<Answer> {
     let inputs = inputs(&mut call)?;
     let options = call.write_options()?;
     let explain = call.keywords.flag("explain")?;
+    let reading_file = call.output("save_reading")?;
+    reading_file.as_deref().map_or(Ok(()), check_writable).map_err(exception)?;
     call.write(|| {
         check_write_options(&inputs, &options)?;
         let mut answer = Answer::from(store.database.write_with(&options, |tx| tx.add_inputs(&inputs))?);
         if explain {
             answer.table = Reading::table(&answer.readings);
+        }
+        if let Some(Err(error)) = reading_file.map(|file| Reading::save(&answer.readings, file)) {
+            let text = format!("the work is done, but its reading was not saved: {error}");
+            answer.notices.push(Notice::new(NoticeKind::LeftOut, text));
         }
         Ok(answer)
     })
@@ -50,6 +56,7 @@ pub fn inputs(call: &mut Call<'_>) -> PyResult<Inputs> {
     }
     inputs = inputs.with_each(keywords.input_paths("aslib")?, Inputs::aslib);
     inputs = inputs.with(keywords.input_path("dump")?, Inputs::dump);
+    inputs = inputs.with(keywords.input_path("reading")?, Inputs::reading);
     call.given::<Objective>()?.add_objective(inputs).map_err(exception)
 }
 

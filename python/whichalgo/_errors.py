@@ -4,7 +4,7 @@ import importlib
 from collections.abc import Iterable
 from types import ModuleType
 
-from ._messages import _Details
+from ._messages import _Details, with_pasteable_lines
 
 
 class Error(_Details, Exception):
@@ -84,7 +84,7 @@ _CLASSES: dict[str, type[Error]] = {
 
 def of_kind(kind: str, text: str, fields: Iterable[tuple[str, str]] = ()) -> Error:
     """The exception for one of the library's kinds of error."""
-    error = _CLASSES.get(kind, Error)(text)
+    error = _CLASSES.get(kind, Error)(with_pasteable_lines(text))
     error.kind = kind
     error._fields = tuple(fields)
     return error

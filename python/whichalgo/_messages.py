@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterable
 from typing import Self
 
+_QUOTED = r'"(?:[^"\\]|\\.)*"'
+
 
 class _Details:
     """The parts of a message that a program can match on."""
@@ -45,6 +47,26 @@ def spell(command: str | None, setting: str | None, value: str | None) -> str:
     if command is None:
         return keyword
     return f"{command}({keyword}{'...' if keyword.endswith('=') else ''})"
+
+
+def with_pasteable_lines(text: str) -> str:
+    """Makes one call's arguments of each line of keywords that a refusal offers."""
+    return re.sub(r"(?m)(?<=:\n    ).+$", lambda line: _arguments(line[0]), text)
+
+
+def _arguments(line: str) -> str:
+    values: dict[str, list[str]] = {}
+    for keyword, value in re.findall(rf"(\w+)=(\{{{_QUOTED}: {_QUOTED}\}}|{_QUOTED}|\w+)", line):
+        values.setdefault(keyword, []).append(value)
+    return ", ".join(f"{keyword}={_joined(own)}" for keyword, own in values.items()) or line
+
+
+def _joined(values: list[str]) -> str:
+    """Several pairs become a list of KEY=VALUE, since a dictionary could not repeat a role."""
+    if len(values) == 1:
+        return values[0]
+    pairs = [f"{key}={item}" for value in values for key, item in json.loads(value).items()]
+    return json.dumps(pairs, ensure_ascii=False)
 
 
 def _literal(setting: str, value: str | None) -> str:

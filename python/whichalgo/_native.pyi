@@ -39,6 +39,7 @@ class Answer:
     direction: str | None
     gains: tuple[Answer, str, str] | None
     readings: list[dict[str, Any]]
+    ingest_notes: list[Notice]
     html: str | None
     charts: list[str]
     sentences: list[str]

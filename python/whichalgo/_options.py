@@ -152,10 +152,12 @@ class Inputs(Seeded, Objective, Extraction, _settings.OfInputs, total=False):
     steps: Annotated[Data, "A table of feature steps: step, and any of requires, features and default."]
     step_costs: Annotated[Data, "A table: problem, step, cost, status; or problem and a column per step."]
     dump: Annotated[Path, "A folder that dump() wrote."]
+    reading: Annotated[Path, "A saved reading. Results are read as it says, and must have its columns."]
 
 
 class Ingest(Common, Write, Inputs, total=False):
     explain: Annotated[bool, "Give instead how each table was read, with the reason for every part."]
+    save_reading: Annotated[Path, "A file to save how the tables of results were read in, for reading=."]
 
 
 class Run(TypedDict, total=False):

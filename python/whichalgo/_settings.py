@@ -268,6 +268,16 @@ class OfInputs(TypedDict, total=False):
         "problem or the algorithm.",
     ]
     problem: Annotated[str, "The problem of results that name none, such as scikit-learn's and Optuna's."]
+    algorithm: Annotated[
+        str,
+        "The algorithm of results that name none. Among several such files, each file's name is its"
+        " algorithm.",
+    ]
+    layout: Annotated[
+        Literal["long", "row-per-metric", "wide", "transposed", "facts", "repetitions"] | str,
+        "What the columns of results stand for: metrics (long), algorithms (wide), problems "
+        "(transposed) or repetitions.",
+    ]
     status: Annotated[
         Mapping[str, str] | Names,
         "Says whether a status means that the run succeeded, as in SAT=ok or GAVE UP=failed.",

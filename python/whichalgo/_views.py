@@ -74,11 +74,18 @@ class ShortlistView(GainsView):
 
 @dataclass(frozen=True)
 class IngestView(View):
-    readings: list[str]
+    notes: Sequence[str]
+    """The readings and the notices, summed up over the files."""
 
     def captions(self, table: pa.Table) -> list[str]:
-        lines = [printable(line) for reading in self.readings for line in reading.splitlines()]
+        lines = [printable(line) for note in self.notes for line in f"note: {note}".splitlines()]
         return super().captions(table) + lines
+
+    def text(self, table: pa.Table, notices: Sequence[str]) -> str:
+        return super().text(table, [])
+
+    def html(self, table: pa.Table, notices: Sequence[str]) -> str:
+        return super().html(table, [])
 
 
 @dataclass(frozen=True)
@@ -108,8 +115,8 @@ def view_of(answer: _native.Answer, columns: Sequence[str]) -> View:
         return PageView(page)
     if answer.charts or answer.sentences:
         return DrawnView(answer.charts, answer.sentences)
-    if readings := answer.readings:
-        return IngestView([reading["text"] for reading in readings])
+    if answer.readings:
+        return IngestView(answer.ingest_notes)
     if answer.gains is not None:
         table, loss, default_algorithm = answer.gains
         gains = pa.table(table)

@@ -17,6 +17,8 @@ pub use crate::write::import::check_write_options;
 #[cfg(feature = "full")]
 pub use settings::{Given, offered, settings_of};
 pub use whichalgo_core::settings::{Arity, Setting, Settings, ValueType};
+#[cfg(feature = "import")]
+pub use whichalgo_import::reading::ingest_notes;
 #[cfg(feature = "report")]
 pub use whichalgo_report::chart::check_chart_file;
 #[cfg(feature = "report")]

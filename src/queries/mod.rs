@@ -6,7 +6,7 @@ mod read;
 use std::collections::BTreeMap;
 
 use whichalgo_core::error::{Result, bail};
-use whichalgo_core::feature::{FeatureValue, check_count, infinite};
+use whichalgo_core::feature::{FeatureValue, are_booleans, check_count, infinite};
 use whichalgo_core::message::Notice;
 
 /// The meta-features of one or more new problems.
@@ -36,6 +36,8 @@ pub struct Queries {
     vectors: BTreeMap<usize, Vec<f32>>,
     /// By feature, where the table records what made its vectors.
     pub(crate) embedders: BTreeMap<usize, String>,
+    /// A table's words such as `NA` and `none`, likewise. They are gaps, unless the store's feature holds text.
+    names_or_gaps: BTreeMap<usize, String>,
     pub(crate) task: Option<String>,
     /// The target column, where the problem is one dataset.
     pub(crate) target: Option<String>,
@@ -130,6 +132,17 @@ impl Queries {
         self.constant_scores
             .iter()
             .find_map(|&(name, score)| (is_one_dataset && name == metric).then_some(score))
+    }
+
+    /// The category that a word such as `NA` stands for, if the feature is stored with categories of text.
+    pub(crate) fn name(
+        &self,
+        row: usize,
+        column: usize,
+        stored: Option<&[String]>,
+    ) -> Option<FeatureValue<'_>> {
+        let word = self.names_or_gaps.get(&(row * self.features.len() + column))?;
+        (!are_booleans(stored?)).then(|| word.as_str().into())
     }
 
     pub(crate) fn value(&self, row: usize, column: usize) -> FeatureValue<'_> {

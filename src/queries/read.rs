@@ -57,6 +57,12 @@ impl Queries {
             features.iter().map(|&column| rows.feature_cells(block, column)).collect::<Result<_>>()?;
         limits::reserve(&mut self.values, block.len() * columns.len())
             .map_err(|error| error.in_file(&rows.name))?;
+        for (position, &column) in features.iter().enumerate() {
+            for (row, word) in rows.names_or_gaps(block, column)?.iter().enumerate() {
+                let place = self.values.len() + row * features.len() + position;
+                self.names_or_gaps.extend(word.map(|word| (place, word.into())));
+            }
+        }
         for row in 0..block.len() {
             columns.iter().for_each(|column| self.push_value(column.value(row)));
         }

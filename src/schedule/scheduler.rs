@@ -154,10 +154,11 @@ impl Scheduler {
     /// The values as the model takes them.
     pub(super) fn codes(&self, features: &[FeatureValue<'_>]) -> Result<Vec<f64>> {
         check_values(&self.features, features)?;
-        let code = |at: usize| {
-            features[at].code(&self.features[at], self.categories[self.model.features[at]].as_deref())
-        };
-        (0..features.len()).map(code).collect()
+        (0..features.len()).map(|at| features[at].code(&self.features[at], self.categories_of(at))).collect()
+    }
+
+    pub(super) fn categories_of(&self, feature: usize) -> Option<&[String]> {
+        self.categories[self.model.features[feature]].as_deref()
     }
 
     fn rest_of_codes(&self, codes: &[f64]) -> Vec<ScheduleStep> {

@@ -63,10 +63,13 @@ impl Scheduler {
     ) -> Result<Vec<Vec<ScheduleStep>>> {
         let columns = self.find_features(queries, notices)?;
         let plan_row = |row: usize| {
-            let value = |column: &Option<usize>| {
-                column.map_or(FeatureValue::UNKNOWN, |column| queries.value(row, column))
+            let value = |(at, column): (usize, &Option<usize>)| {
+                let Some(column) = *column else { return FeatureValue::UNKNOWN };
+                queries
+                    .name(row, column, self.categories_of(at))
+                    .unwrap_or_else(|| queries.value(row, column))
             };
-            Ok(self.whole(&self.codes(&Vec::from_iter(columns.iter().map(value)))?))
+            Ok(self.whole(&self.codes(&Vec::from_iter(columns.iter().enumerate().map(value)))?))
         };
         (0..queries.problems.len()).try_par_map(1, plan_row)
     }

@@ -273,7 +273,13 @@ impl ResolvedScope {
             }
         }
         let codes = self.all_codes(|position| queries.value(row, position));
-        codes.map_err(|error| error.on_problem(&queries.problems[row]))
+        let mut codes = codes.map_err(|error| error.on_problem(&queries.problems[row]))?;
+        for (column, &position) in self.offered_at.iter().enumerate() {
+            if let Some(name) = queries.name(row, position, self.features.categories[column].as_deref()) {
+                codes[column] = self.features.code(column, name)?;
+            }
+        }
+        Ok(codes)
     }
 
     /// Whether the store has problems of another task.

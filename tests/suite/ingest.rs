@@ -39,7 +39,7 @@ fn a_wide_table_needs_a_direction_and_leaves_gaps_unknown() {
     let scratch = Scratch::new();
     let inputs = Inputs::new()
         .results(scratch.file("wide.csv", "Dataset,svm,tree,knn\niris,0.1,0.2,\nwine,0.3,0.2,0.1\n"));
-    assert_refused(ingest(&inputs), &["wide.csv", "`maximize` or `minimize`", "`metric("]);
+    assert_refused(ingest(&inputs), &["wide.csv", "`maximize", "`minimize", "`metric("]);
     let store = ingest_with(&inputs, &WriteOptions::new().direction(Direction::Minimize)).unwrap();
     assert_says(&store.notices, &["wide table", "3 algorithms"]);
     assert_eq!(

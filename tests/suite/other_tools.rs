@@ -119,7 +119,7 @@ fn optuna_needs_a_direction_and_ingests_twice_without_change() {
         2,0.1,2024-05-01 10:00:00,0 days 00:00:01,,linear,PRUNED\n\
         3,,2024-05-01 10:00:00,1 days 00:00:00,9,tree,FAIL\n";
     let inputs = Inputs::new().results(scratch.file("study.csv", text));
-    assert_refused(ingest(&inputs), &["study.csv", "`maximize` or `minimize`"]);
+    assert_refused(ingest(&inputs), &["study.csv", "`maximize", "`minimize"]);
     let store = ingest_with(&inputs, &WriteOptions::new().direction(Direction::Minimize)).unwrap();
     let rows = runs(&store, &["problem", "algorithm", "repetition", "status", "runtime"]);
     let expected = [

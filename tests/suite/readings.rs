@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use whichalgo::reading::{ColumnRole, Layout};
+use whichalgo::reading::{ColumnRole, Layout, Reading};
 use whichalgo::{Database, Direction, Field, Inputs, Options, ReadOptions, StoreTable, Table, Unit};
 
 use crate::inputs::{Scratch, assert_refused, assert_says, ingest, workbook, xlsx};
@@ -19,12 +19,64 @@ struct Expected<'a> {
 }
 
 /// Ingests a file with the command's flags, and gives the summary.
-fn summary(file: &Path, flags: &str) -> whichalgo::Result<Table> {
+fn summary(file: &Path, flags: &[String]) -> whichalgo::Result<Table> {
     let folder = tempfile::tempdir().unwrap();
     let store = folder.path().join("store");
     let ingest = ["ingest", "--store", store.to_str().unwrap(), "--results", file.to_str().unwrap()];
-    run(ingest.into_iter().chain(flags.split_whitespace()))?;
+    let ingested = run(ingest.into_iter().chain(flags.iter().map(String::as_str)));
+    assert_eq!(store.exists(), ingested.is_ok(), "a refusal stores nothing");
+    ingested?;
     Database::open(store)?.snapshot()?.export(StoreTable::Summary, &Options::new())?.to_table()
+}
+
+/// The words of a line as a shell splits them.
+fn words(line: &str) -> Vec<String> {
+    let parts = line.split('\'').enumerate();
+    let split = |(position, part): (usize, &str)| match position % 2 {
+        0 => part.split_whitespace().map(String::from).collect(),
+        _ => vec![part.to_owned()],
+    };
+    parts.flat_map(split).collect()
+}
+
+/// A reading that a refusal offers.
+struct Offer {
+    condition: String,
+    flags: Vec<String>,
+}
+
+fn offers(error: &whichalgo::Error) -> Vec<Offer> {
+    let text = error.to_string();
+    let lines: Vec<&str> = text.lines().collect();
+    let offered = lines.windows(2).filter(|pair| pair[0].starts_with("  if "));
+    offered.map(|pair| Offer { condition: pair[0].trim().into(), flags: words(pair[1]) }).collect()
+}
+
+/// A table of `readings.txt`, with the flags that it names and those of the offers that it follows.
+struct Case<'a> {
+    title: &'a str,
+    file: std::path::PathBuf,
+    flags: Vec<String>,
+    outcome: &'a str,
+}
+
+fn for_each_case(mut check: impl FnMut(&Case<'_>)) {
+    let scratch = Scratch::new();
+    let text = std::fs::read_to_string(local("tests/fixtures/readings.txt")).unwrap();
+    for case in text.split("\n== ").skip(1) {
+        let [title, outcome, table] = case.splitn(3, '\n').collect::<Vec<_>>()[..] else { panic!("{case}") };
+        let (name, flags) = title.split_once(' ').unwrap_or((title, ""));
+        let (conditions, outcome) = outcome.rsplit_once("-> ").unwrap();
+        let mut case = Case { title, file: scratch.file(name, table), flags: words(flags), outcome };
+        for condition in
+            conditions.trim_start_matches("-> ").split(';').map(str::trim).filter(|own| !own.is_empty())
+        {
+            let Err(error) = summary(&case.file, &case.flags) else { panic!("{title} is not refused") };
+            let offer = offers(&error).into_iter().find(|offer| offer.condition.starts_with(condition));
+            case.flags.extend(offer.unwrap_or_else(|| panic!("{title}: {error}")).flags);
+        }
+        check(&case);
+    }
 }
 
 fn assert_summary(summary: &Table, expected: &Expected<'_>, case: &str) {
@@ -35,6 +87,10 @@ fn assert_summary(summary: &Table, expected: &Expected<'_>, case: &str) {
         expected.algorithms.unwrap_or(distinct("algorithm")),
         "{case}: algorithms"
     );
+    // An algorithm without a rival has no rank.
+    if expected.algorithms == Some(1) {
+        return assert_eq!(summary.texts("algorithm").unwrap()[0], expected.best, "{case}");
+    }
     let ranks = summary.numbers("rank").unwrap();
     let firsts: Vec<usize> = (0..ranks.len()).filter(|&row| ranks[row] == 1.0).collect();
     assert_eq!(firsts.len(), expected.problems, "{case}: first places");
@@ -49,19 +105,13 @@ fn assert_summary(summary: &Table, expected: &Expected<'_>, case: &str) {
 
 #[test]
 fn each_kind_of_table_is_read_rightly_or_refused() {
-    let scratch = Scratch::new();
-    let text = std::fs::read_to_string(local("tests/fixtures/readings.txt")).unwrap();
-    for case in text.split("\n== ").skip(1) {
-        let [title, outcome, table] = case.splitn(3, '\n').collect::<Vec<_>>()[..] else { panic!("{case}") };
-        let (name, flags) = title.split_once(' ').unwrap_or((title, ""));
-        let result = summary(&scratch.file(name, table), flags);
-        if let Some(words) = outcome.strip_prefix("-> refused ") {
-            assert_refused(result, &words.split(' ').collect::<Vec<_>>());
-            continue;
+    for_each_case(|Case { title, file, flags, outcome }| {
+        if let Some(words) = outcome.strip_prefix("refused ") {
+            return assert_refused(summary(file, flags), &words.split(' ').collect::<Vec<_>>());
         }
         let (outcome, value) = outcome.split_once(" = ").unwrap_or((outcome, ""));
-        let [_, problems, algorithms, best] = outcome.splitn(4, ' ').collect::<Vec<_>>()[..] else {
-            panic!("{case}")
+        let [problems, algorithms, best] = outcome.splitn(3, ' ').collect::<Vec<_>>()[..] else {
+            panic!("{title}")
         };
         let expected = Expected {
             problems: problems.parse().unwrap(),
@@ -69,8 +119,21 @@ fn each_kind_of_table_is_read_rightly_or_refused() {
             best,
             value: value.parse().ok(),
         };
-        assert_summary(&result.unwrap_or_else(|error| panic!("{title}: {error}")), &expected, title);
-    }
+        let saved = file.with_extension("json").display().to_string();
+        let first = [&flags[..], &["--save-reading".into(), saved.clone()]].concat();
+        // These belong to the write and to the files, and not to the reading.
+        let cutoff = flags.iter().skip_while(|flag| *flag != "--cutoff").take(2);
+        let kept = cutoff.chain(flags.iter().filter(|flag| flag.starts_with("--missing="))).cloned();
+        let again: Vec<String> = kept.chain(["--reading".into(), saved]).collect();
+        for flags in [first, again] {
+            let case = format!("{title} with {flags:?}");
+            assert_summary(
+                &summary(file, &flags).unwrap_or_else(|error| panic!("{case}: {error}")),
+                &expected,
+                &case,
+            );
+        }
+    });
 }
 
 #[test]
@@ -89,7 +152,7 @@ fn the_shared_cases_are_read_rightly() {
             best,
             value: value.parse().ok(),
         };
-        match summary(&shared("cases/readings").join(file), flags) {
+        match summary(&shared("cases/readings").join(file), &words(flags)) {
             Ok(summary) => assert_summary(&summary, &expected, file),
             Err(error) if error_names.is_empty() => panic!("{error}"),
             Err(error) => assert_says(&error.to_string(), &[error_names, "--"]),
@@ -208,4 +271,138 @@ fn reading_errors_carry_their_place() {
         [Field::File, Field::Line, Field::Column, Field::Value].map(|field| error.field(field).unwrap());
     assert_eq!(fields, [file.to_str().unwrap(), "3", "auc", "high"]);
     assert!(!error.to_string().contains("--"), "{error}");
+}
+
+/// The algorithm in first place on each problem.
+fn winners(inputs: &Inputs) -> Vec<String> {
+    let lines = ingest(inputs).unwrap().lines(StoreTable::Summary, &["rank", "problem", "algorithm"]);
+    lines.iter().filter_map(|line| line.strip_prefix("1.0|")).map(Into::into).collect()
+}
+
+#[test]
+fn a_crash_counts_wherever_its_row_stands() {
+    let scratch = Scratch::new();
+    let mut rows: Vec<String> =
+        (0..9000).map(|seed| format!("p,{},{},5,\n", ["a", "b"][seed % 2], seed / 2)).collect();
+    rows.extend(["q,a,0,0.1,crash\n".into(), "q,b,0,4,\n".into()]);
+    for _ in 0..2 {
+        let file = scratch.file("runs.csv", "instance,solver,seed,time,result\n".to_owned() + &rows.concat());
+        assert_eq!(winners(&Inputs::new().results(file)).last().unwrap(), "q|b");
+        rows.reverse();
+    }
+}
+
+#[test]
+fn a_file_per_algorithm_has_one_summary_on_the_shared_problems() {
+    let scratch = Scratch::new();
+    let files = [
+        scratch.file("tree_auc.csv", "dataset,0,1\neasy,0.9,1\nhard,0.5,0.5\n"),
+        scratch.file("knn_auc.csv", "dataset,0,1\nhard,0.6,0.6\n"),
+    ];
+    let store = files[0].with_file_name("store");
+    let [store, tree, knn] = [&store, &files[0], &files[1]].map(|path| path.to_str().unwrap());
+    let notes = run(["ingest", "--store", store, "--results", tree, knn]).unwrap().notices;
+    assert_eq!(notes.matches("recognised").count(), 1, "{notes}");
+    assert_says(
+        &notes,
+        &["and 1 more file", "6 runs", r#"leading    "knn" 0.6; "tree" 0.5; on the 1 problem"#],
+    );
+
+    let parts = [("one.csv", "p"), ("two.csv", "q")]
+        .map(|(name, problem)| scratch.file(name, format!("dataset,auc\n{problem},0.7\n")));
+    assert_refused(
+        ingest(&parts.iter().fold(Inputs::new(), Inputs::results)),
+        &["no file of another algorithm", "algorithm"],
+    );
+}
+
+#[test]
+fn doubtful_notes_come_first_and_once() {
+    let scratch = Scratch::new();
+    let table = |problem: &str| {
+        scratch.file(
+            &format!("{problem}.csv"),
+            format!("problem,algorithm,auc,wobble\n{problem},a,0.7,1\n{problem},b,0.8,2\n"),
+        )
+    };
+    let inputs = ["p", "q", "r"].map(table).into_iter().fold(Inputs::new(), Inputs::results);
+    let changes =
+        Database::in_memory().unwrap().write(|transaction| transaction.add_inputs(&inputs)).unwrap();
+    let notes = whichalgo::frontend::ingest_notes(&changes.readings, &changes.notices);
+    assert_says(&notes[0], &["likewise 2 more files", "wobble"]);
+    assert_says(&notes[1], &["6 runs of 2 algorithms"]);
+    assert_eq!(notes.iter().filter(|note| note.contains(".csv")).count(), 2);
+}
+
+#[test]
+fn a_saved_reading_fails_where_its_input_changes() {
+    let scratch = Scratch::new();
+    let table = |rows: &str| Inputs::new().results(scratch.file("runs.csv", rows));
+    let first = table("instance,solver,time,note\np,a,1,\np,b,2,\n");
+    let changes = Database::in_memory().unwrap().write(|transaction| transaction.add_inputs(&first)).unwrap();
+    let saved = scratch.file("reading.json", "");
+    assert_refused(ingest(&first.reading(&saved)), &["reading.json", "no saved reading"]);
+    Reading::save(&changes.readings, &saved).unwrap();
+    assert_eq!(winners(&table("note,time,solver,instance\n,5,a,q\nrerun,2,b,q\n").reading(&saved)), ["q|b"]);
+    for (rows, words) in [
+        ("instance,solver,time_ms,note\np,a,1,\n", &["new: \"time_ms\"", "missing: \"time\""][..]),
+        ("instance,solver,time,note\np,a,fast,\n", &["line 2", "not a number"]),
+        ("instance,solver,time,note\np,a,1,crash\np,b,2,\n", &["\"crash\"", "status=note"]),
+    ] {
+        assert_refused(ingest(&table(rows).reading(&saved)), words);
+    }
+}
+
+#[test]
+fn a_label_in_two_unicode_forms_is_one() {
+    let scratch = Scratch::new();
+    let rows = "problem,algorithm,fold,accuracy\np,for\u{ea}t,0,0.8\np,fore\u{302}t,1,0.6\np,knn,0,0.5\np,knn,1,0.65\n";
+    assert_eq!(winners(&Inputs::new().results(scratch.file("a.csv", rows))), ["p|for\u{ea}t"]);
+    let rows = "problem,algorithm,accuracy\ncaf\u{e9},a,0.6\ncafe\u{301},b,0.8\n";
+    assert_eq!(winners(&Inputs::new().results(scratch.file("b.csv", rows))), ["caf\u{e9}|b"]);
+}
+
+#[test]
+fn na_and_none_are_categories_among_categories_and_gaps_among_numbers() {
+    let scratch = Scratch::new();
+    let mut log = String::from("problem,region,codec,load,cached,algorithm,time\n");
+    for (problem, features, times) in
+        [("p", "NA,none,NA,NA", [1, 9]), ("q", "EU,zstd,2,true", [9, 1]), ("r", ",null,none,false", [9, 1])]
+    {
+        log += &format!("{problem},{features},a,{}\n{problem},{features},b,{}\n", times[0], times[1]);
+    }
+    let store = ingest(&Inputs::new().results(scratch.file("log.csv", log))).unwrap();
+    let stored = store.lines(StoreTable::Features, &["region", "codec", "load", "cached"]);
+    assert_eq!(stored, ["NA|none||", "EU|zstd|2.0|true", "|null||false"]);
+
+    // A query of one row does not show that its columns hold categories.
+    for query in ["problem,region,load\nnew,NA,NA\n", "problem,codec\nnew,none\n"] {
+        let queries = whichalgo::Queries::read(scratch.file("new.csv", query), &ReadOptions::new()).unwrap();
+        let nearest = store
+            .database
+            .snapshot()
+            .unwrap()
+            .neighbors(&queries, &whichalgo::NeighborOptions::new().k(2))
+            .unwrap()
+            .to_table();
+        let distances = nearest.numbers("distance").unwrap();
+        assert_eq!(nearest.texts("neighbor").unwrap()[0], "p");
+        assert!(distances[0] == 0.0 && distances[1] > 0.0, "{distances:?}");
+    }
+
+    let rows: String =
+        (0..8200).map(|row| format!("p{row},{}\n", if row < 8199 { "None" } else { "zstd" })).collect();
+    let store =
+        ingest(&Inputs::new().features(scratch.file("features.csv", format!("problem,codec\n{rows}"))))
+            .unwrap();
+    assert_eq!(store.lines(StoreTable::Features, &["codec"])[0], "None");
+}
+
+#[test]
+#[ignore = "reads ../shared"]
+fn published_results_of_a_file_per_model_need_no_flag() {
+    let files = std::fs::read_dir(shared("data/fev")).unwrap().map(|entry| entry.unwrap().path());
+    let statuses =
+        ingest(&files.fold(Inputs::new(), Inputs::results)).unwrap().lines(StoreTable::Runs, &["status"]);
+    assert_eq!(statuses, vec!["ok"; 2985]);
 }

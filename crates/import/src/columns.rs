@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 
 use arrow_array::{Array, StringArray};
-use foldhash::HashSet;
 use whichalgo_core::error::{Error, Result, list_names};
 use whichalgo_core::message::{Remedy, message, setting};
 use whichalgo_core::vocabulary::Words;
@@ -12,6 +11,7 @@ use whichalgo_tables::{Block, Rows, excerpt};
 use super::Inputs;
 use super::naming::{NamePart, Naming};
 use crate::reading::{ColumnReading, ColumnRole};
+use crate::results::Profile;
 
 pub(super) const GIVEN: &str = "as given";
 pub(super) const BY_NAME: &str = "by its name";
@@ -25,8 +25,10 @@ struct Assignment {
 /// The columns of a table, as each gets its role.
 pub(super) struct TableColumns<'a> {
     pub rows: &'a mut Rows,
-    /// The first rows, by which the roles are decided.
+    /// The rows by which the roles are decided: all those of results, and the first of other tables.
     pub sample: Block,
+    /// By column, what has been worked out about the sample.
+    pub profiles: Vec<Profile>,
     /// By role. The user's come first.
     assignments: BTreeMap<ColumnRole, Vec<Assignment>>,
     is_taken: Vec<bool>,
@@ -44,7 +46,9 @@ impl<'a> TableColumns<'a> {
         optional: &[ColumnRole],
     ) -> Result<Self> {
         let is_taken = vec![false; rows.header.len()];
-        let mut columns = Self { sample: rows.sample()?, rows, assignments: BTreeMap::new(), is_taken };
+        let profiles = vec![Profile::default(); is_taken.len()];
+        let mut columns =
+            Self { sample: rows.sample()?, profiles, rows, assignments: BTreeMap::new(), is_taken };
         for mapping in &inputs.columns {
             let role = mapping.role;
             let applies = role == ColumnRole::Ignore || required.contains(&role) || optional.contains(&role);
@@ -57,6 +61,13 @@ impl<'a> TableColumns<'a> {
             }
         }
         Ok(columns)
+    }
+
+    /// Puts other rows, or other cells, in the place of a table that is held whole.
+    pub fn replace_rows(&mut self, whole: Block) {
+        self.rows.put_back(whole.clone());
+        self.sample = whole;
+        self.profiles.fill(Profile::default());
     }
 
     fn assign_given(&mut self, role: ColumnRole, column: usize) -> Result<()> {
@@ -111,6 +122,12 @@ impl<'a> TableColumns<'a> {
     /// Why the first column of this role has it.
     pub fn reason(&self, role: ColumnRole) -> Option<&str> {
         self.assigned(role).first().map(|assignment| assignment.reason.as_str())
+    }
+
+    /// Why this column has the role, if it has.
+    pub fn reason_for(&self, role: ColumnRole, column: usize) -> Option<&str> {
+        let assignment = self.assigned(role).iter().find(|assignment| assignment.column == column)?;
+        Some(&assignment.reason)
     }
 
     pub fn is_free(&self, column: usize) -> bool {
@@ -201,13 +218,6 @@ impl<'a> TableColumns<'a> {
         self.rows.texts(&self.sample, column).unwrap_or_else(|_| StringArray::new_null(self.sample.len()))
     }
 
-    /// How many different combinations of values the sample has in these columns.
-    pub fn distinct(&self, columns: &[usize]) -> usize {
-        let cells: Vec<StringArray> = columns.iter().map(|&column| self.texts(column)).collect();
-        let combination = |row: usize| cells.iter().map(|cells| text(cells, row)).collect::<Vec<_>>();
-        (0..self.sample.len()).map(combination).collect::<HashSet<_>>().len()
-    }
-
     /// The problem's columns in a table of facts: those given, `problem`, or the rows' labels.
     pub fn required_problem(&mut self) -> Result<Naming> {
         if self.claim(ColumnRole::Problem).is_none() {
@@ -222,7 +232,8 @@ impl<'a> TableColumns<'a> {
     /// An unnamed column of ids, such as OpenML's, unless it only counts the rows.
     pub fn unnamed_ids(&self) -> Option<usize> {
         let column = *self.unnamed().first()?;
-        let ids = self.rows.numbers(&self.sample, column).ok()?;
+        let mut ids = self.rows.numbers(&self.sample, column).ok()?;
+        ids.sort_by(f64::total_cmp);
         let counts_rows = *ids.first()? <= 1.0 && ids.windows(2).all(|pair| pair[1] == pair[0] + 1.0);
         (!counts_rows).then_some(column)
     }
@@ -252,6 +263,15 @@ impl<'a> TableColumns<'a> {
     /// The setting that gives this column a role, for a message.
     pub fn remedy(&self, role: ColumnRole, column: usize) -> Remedy {
         setting("column").to(format!("{role}={}", self.name(column)))
+    }
+
+    pub fn remedies(&self, role: ColumnRole, columns: &[usize]) -> Vec<Remedy> {
+        columns.iter().map(|&column| self.remedy(role, column)).collect()
+    }
+
+    /// The columns' names, for a message.
+    pub fn list(&self, columns: &[usize]) -> String {
+        list_names(columns.iter().map(|&column| self.name(column)))
     }
 
     /// Refuses a column of words where numbers belong.

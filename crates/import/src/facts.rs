@@ -13,7 +13,7 @@ use whichalgo_tables::{Block, FeatureCells, Rows};
 
 use super::{Inputs, adopt_spelling, each_block};
 use crate::Destination;
-use crate::features::{FeatureType, refuse_free_text};
+use crate::features::{FeatureType, refuse_free_text, sample_enough};
 use crate::reading::{ColumnRole, Layout, Reading};
 
 /// What the cells of a table with a row per problem are.
@@ -52,6 +52,9 @@ pub(super) fn add_wide(
     kind: Wide,
     inputs: &Inputs,
 ) -> Result<Reading> {
+    if kind == Wide::Features {
+        sample_enough(rows, &destination.control())?;
+    }
     let mut columns =
         TableColumns::new(rows, inputs, &[ColumnRole::Problem], &[ColumnRole::Group, ColumnRole::Task])?;
     let naming = columns.required_problem()?;
@@ -78,6 +81,8 @@ pub(super) fn add_wide(
         Wide::Labels | Wide::Ranks => columns.check_numbers(&values, what)?,
     }
     let reading = Reading::new(&columns.rows.name, Layout::Facts, description, columns.readings());
+    let types: Vec<FeatureType> =
+        values.iter().map(|named| FeatureType::in_sample(&columns, named.column)).collect();
     if values.is_empty() {
         rows.notice(notice!(Suspicious, "it has no column for {what}"));
     }
@@ -90,8 +95,10 @@ pub(super) fn add_wide(
         let names = naming.read(rows, block)?;
         let groups = optional(group, |column| rows.texts(block, column))?;
         let tasks = optional(task, |column| rows.texts(block, column))?;
-        let read = |named| kind.read(rows, block, named, &*destination);
-        let cells: Vec<FeatureCells> = values.iter().map(read).collect::<Result<_>>()?;
+        let read = |(named, own): (&NamedColumn, &FeatureType)| {
+            kind.read(rows, block, named.column, own.or_stored(&named.name, destination))
+        };
+        let cells: Vec<FeatureCells> = values.iter().zip(&types).map(read).collect::<Result<_>>()?;
         for (row, &place) in block.places.iter().enumerate() {
             let mut problem = kind.problem(names.value(row), &values, &cells, row);
             problem.group = groups.as_ref().and_then(|cells| text(cells, row));
@@ -113,12 +120,11 @@ impl Wide {
         self,
         rows: &Rows,
         block: &Block,
-        named: &NamedColumn,
-        destination: &dyn Destination,
+        column: usize,
+        feature_type: FeatureType,
     ) -> Result<FeatureCells> {
-        let column = named.column;
         if self == Self::Features {
-            return FeatureType::of(&named.name, destination).read(rows, block, column);
+            return feature_type.read(rows, block, column);
         }
         let numbers = rows.finite_numbers(block, column)?;
         let is_no_label = |number: &f64| !number.is_nan() && *number != 0.0 && *number != 1.0;

@@ -1,5 +1,6 @@
 //! Reads a table's columns of features, each as the type that the store or its cells give it.
 
+use whichalgo_core::control::Control;
 use whichalgo_core::error::Result;
 use whichalgo_core::feature::are_booleans;
 use whichalgo_core::message::message;
@@ -23,9 +24,18 @@ pub(crate) enum FeatureType {
 
 impl FeatureType {
     /// A feature that has had text keeps to it.
-    pub fn of(feature: &str, destination: &dyn Destination) -> Self {
+    pub fn or_stored(self, feature: &str, destination: &dyn Destination) -> Self {
         let has_text = destination.categories(feature).is_some_and(|categories| !are_booleans(&categories));
-        if has_text { Self::Text } else { Self::ByCells }
+        if has_text { Self::Text } else { self }
+    }
+
+    /// As text if the sample has some among its categories, since a block on its own may have only `NA`.
+    pub fn in_sample(columns: &TableColumns<'_>, column: usize) -> Self {
+        let rows = &*columns.rows;
+        let is_text = !rows.holds_vectors(&columns.sample, column)
+            && rows.holds_categories(&columns.sample, column)
+            && rows.has_text(&columns.texts(column), column);
+        if is_text { Self::Text } else { Self::ByCells }
     }
 
     pub fn read(self, rows: &Rows, block: &Block, column: usize) -> Result<FeatureCells> {
@@ -34,6 +44,17 @@ impl FeatureType {
             Self::Text => rows.categories(block, column),
         }
     }
+}
+
+/// Reads on where the first rows of a feature have only the likes of `none`, which later rows may show to be a name.
+pub(crate) fn sample_enough(rows: &mut Rows, control: &Control) -> Result<()> {
+    let first = rows.sample()?;
+    for column in 0..rows.header.len() {
+        if rows.is_undecided(&first, column)? {
+            return rows.hold_whole(control);
+        }
+    }
+    Ok(())
 }
 
 /// Whether a column's text is different for nearly each of so many problems, as names, dates and remarks are.

@@ -15,7 +15,7 @@ use whichalgo_tables::{ReadOptions, Source};
 use super::dataset_list::GivenDataset;
 use super::overrides::{StatusMeaning, UnitOfColumn};
 use super::usage::Usage;
-use crate::reading::ColumnRole;
+use crate::reading::{ColumnRole, Layout};
 
 /// Tables, ASlib scenarios and raw datasets for `Transaction::add_inputs`.
 ///
@@ -51,6 +51,9 @@ pub struct Inputs {
     pub(super) feature_options: FeatureOptions,
     pub(super) columns: Vec<ColumnMapping>,
     pub(super) problem_name: Option<String>,
+    pub(super) algorithm_name: Option<String>,
+    pub(super) layout: Option<Layout>,
+    pub(super) reading: Option<PathBuf>,
     pub(super) metric_name: Option<String>,
     pub(super) task: Option<String>,
     pub(super) skip_bad_files: bool,
@@ -124,6 +127,8 @@ impl Inputs {
         datasets: impl Into<PathBuf> => |folder| Some(folder.into());
         /// A folder that a dump was written to. It is restored before the other inputs are added.
         dump: impl Into<PathBuf> => |folder| Some(folder.into());
+        /// A file that `Reading::save` wrote. Tables of results are read as it says, and must have its columns.
+        reading: impl Into<PathBuf> => |file| Some(file.into());
         /// How every file is read.
         read_options: ReadOptions => |options| options.shared();
         /// How datasets are read. A problem's own `target` overrides the one given here.
@@ -252,6 +257,15 @@ settings! {
         /// The problem of results that name none, such as scikit-learn's and Optuna's.
         "problem": text<String> "NAME"
         fn problem_name(self, name: &str) { self.problem_name = Some(name.into()) }
+
+        /// The algorithm of results that name none. Among several such files, each file's name is its algorithm.
+        "algorithm": text<String> "NAME"
+        fn algorithm_name(self, name: &str) { self.algorithm_name = Some(name.into()) }
+
+        /// What the columns of results stand for: metrics (long), algorithms (wide), problems (transposed) or
+        /// repetitions.
+        "layout": one<Layout> "LAYOUT"
+        fn layout(self, layout: Layout) { self.layout = Some(layout) }
 
         /// Says whether a status means that the run succeeded, as in `SAT=ok` or `GAVE UP=failed`.
         "status": pairs<StatusMeaning> "WORD=ok|failed"

@@ -138,8 +138,10 @@ fn each_block(
 ) -> Result<()> {
     let stage = control.stage("reading rows", rows.length.unwrap_or(0));
     while let Some(block) = rows.next_block()? {
-        read(rows, &block)?;
-        stage.advance(block.len())?;
+        for slice in block.slices() {
+            read(rows, &slice)?;
+            stage.advance(slice.len())?;
+        }
     }
     Ok(())
 }

@@ -60,6 +60,9 @@ impl Inputs {
             ("status", !self.statuses.is_empty()),
             ("unit", !self.units.is_empty()),
             ("exact_names", self.exact_names),
+            ("algorithm", self.algorithm_name.is_some()),
+            ("layout", self.layout.is_some()),
+            ("reading", self.reading.is_some()),
         ];
         if let Some((name, _)) = for_results.iter().find(|(_, is_given)| *is_given && self.results.is_empty())
         {
@@ -102,6 +105,18 @@ impl Inputs {
                 setting("problem"),
                 " has no effect, as it names the problem of one dataset, or of results that name \
              none; leave it out"
+            ]);
+        }
+        if self.algorithm_name.is_some() && self.usage.lacks("algorithm") {
+            bail!(message![
+                setting("algorithm"),
+                " has no effect, as the results name their algorithms; leave it out"
+            ]);
+        }
+        if let Some(layout) = self.layout.filter(|_| self.usage.lacks("layout")) {
+            bail!(message![
+                setting("layout").to(layout),
+                " fits none of the results; correct it, or leave it out"
             ]);
         }
         if self.family.is_some() && self.usage.lacks("family") {

@@ -2,10 +2,11 @@
 
 use arrow_array::{Array, ArrayRef, BooleanArray, StringArray, UInt32Array};
 use arrow_schema::DataType;
+use whichalgo_core::control::Control;
 use whichalgo_core::error::Result;
 
 use super::block::Block;
-use super::rows::{Kind, Rows};
+use super::rows::{Kind, Rows, rows_per_block};
 use crate::table::arrow_error;
 
 impl Block {
@@ -19,6 +20,29 @@ impl Block {
             places: places.collect(),
             doubtful: self.doubtful.clone(),
         })
+    }
+
+    /// The same rows in blocks of the usual size, which share their cells with this one.
+    pub fn slices(&self) -> impl Iterator<Item = Self> {
+        let step = rows_per_block(self.columns.len());
+        self.places.chunks(step).enumerate().map(move |(position, places)| Self {
+            columns: self.columns.iter().map(|cells| cells.slice(position * step, places.len())).collect(),
+            places: places.to_vec(),
+            doubtful: self.doubtful.clone(),
+        })
+    }
+
+    /// A column's cells, if they are stored as strings.
+    pub fn strings(&self, column: usize) -> Option<&StringArray> {
+        self.columns[column].as_any().downcast_ref()
+    }
+
+    /// The same rows with other cells in one column.
+    #[must_use]
+    pub fn with_strings(&self, column: usize, cells: StringArray) -> Self {
+        let mut block = self.clone();
+        block.columns[column] = std::sync::Arc::new(cells);
+        block
     }
 
     /// The rows at these positions, in this order.
@@ -36,20 +60,39 @@ impl Block {
 impl Rows {
     /// Reads all that is left as one block, which [`put_back`](Self::put_back) can return once it is edited.
     pub fn whole(&mut self) -> Result<Option<Block>> {
+        self.whole_with(&Control::new())
+    }
+
+    /// Makes all that is left the next block, and so the sample.
+    pub fn hold_whole(&mut self, control: &Control) -> Result<()> {
+        self.peeked = self.whole_with(control)?;
+        self.length = self.peeked.as_ref().map(Block::len);
+        Ok(())
+    }
+
+    fn whole_with(&mut self, control: &Control) -> Result<Option<Block>> {
+        let stage = control.stage("scanning rows", self.length.unwrap_or(0));
         let mut blocks = Vec::new();
         while let Some(block) = self.next_block()? {
+            stage.advance(block.len())?;
             blocks.push(block);
         }
         if blocks.len() < 2 {
             return Ok(blocks.pop());
         }
-        let joined = |column: usize| {
-            let parts: Vec<&dyn Array> = blocks.iter().map(|block| &*block.columns[column]).collect();
-            arrow_select::concat::concat(&parts).map_err(|error| arrow_error(error).in_file(&self.name))
-        };
-        let is_doubtful = |column: usize| blocks.iter().any(|block| block.doubtful[column]);
+        // Each column's parts are freed once it is joined, so that the table is never held twice.
+        let mut columns = Vec::new();
+        for _ in &self.header {
+            let parts: Vec<ArrayRef> = blocks.iter_mut().filter_map(|block| block.columns.pop()).collect();
+            let joined = arrow_select::concat::concat(&Vec::from_iter(parts.iter().map(AsRef::as_ref)));
+            columns.push(joined.map_err(|error| arrow_error(error).in_file(&self.name))?);
+        }
+        columns.reverse();
+        // A later block may have settled a decimal mark.
+        let is_doubtful =
+            |column: usize| self.marks[column].is_none() && blocks.iter().any(|block| block.doubtful[column]);
         Ok(Some(Block {
-            columns: (0..self.header.len()).map(joined).collect::<Result<_>>()?,
+            columns,
             places: blocks.iter().flat_map(|block| block.places.iter().copied()).collect(),
             doubtful: (0..self.header.len()).map(is_doubtful).collect(),
         }))

@@ -4,6 +4,8 @@ use super::options::DecimalMark;
 
 /// Missing in a column of any kind.
 const MISSING_ANYWHERE: [&str; 9] = ["?", "na", "n/a", "nan", "null", "#n/a", "<na>", "n.a.", "\\n"];
+/// Those of them that people also give as names.
+const NAMES: [&str; 4] = ["na", "n/a", "n.a.", "null"];
 /// Missing among numbers, though each could name a category.
 const MISSING_AMONG_NUMBERS: [&str; 18] = [
     "none", "nil", "missing", "unknown", "nat", "-nan", "-", "--", "\u{2013}", "\u{2014}", ".", "#div/0!",
@@ -35,6 +37,12 @@ impl MissingWords {
             Some(words) => words.iter().any(|word| word == cell),
             None => MISSING_ANYWHERE.iter().any(|word| word.eq_ignore_ascii_case(cell)),
         }
+    }
+
+    /// In a feature of text, `NA` may be North America and `null` a codec. Only marks that name nothing are gaps.
+    pub fn in_text_feature(&self, cell: &str) -> bool {
+        self.among_categories(cell)
+            && (self.is_given() || !NAMES.iter().any(|word| word.eq_ignore_ascii_case(cell)))
     }
 
     pub fn among_numbers(&self, cell: &str) -> bool {
@@ -128,10 +136,14 @@ impl MarkCounts {
     }
 }
 
-/// A cell without what papers print after a number: `± 0.02`, `(0.02)`, `[0.89, 0.93]`, a star or a dagger.
+/// A cell without what papers print after a number: `± 0.02`, `+0.02`, `(0.02)`, `[0.89, 0.93]`, a star or a dagger.
 pub fn estimate(cell: &str) -> &str {
     const AFTER: [&str; 8] = ["±", "+/-", "+-", "$\\pm", "\\pm", "(", "[", "^"];
-    let cut = AFTER.iter().filter_map(|sign| cell.find(sign)).filter(|&start| start > 0).min();
+    // The plus of `1.5e+3` and of `1+2` starts no spread.
+    let ends_estimate =
+        |before: &str| before == "nan" || before.contains(['.', ',']) && !before.ends_with(['e', 'E']);
+    let plus = cell.match_indices('+').map(|(at, _)| at).find(|&at| ends_estimate(&cell[..at]));
+    let cut = AFTER.iter().filter_map(|sign| cell.find(sign)).chain(plus).filter(|&start| start > 0).min();
     let bare = cell[..cut.unwrap_or(cell.len())].trim_matches(['*', '†', '‡', '•', '◦', '∘', '↑', '↓', ' ']);
     // Weka marks a significant win with `v`.
     bare.strip_suffix(" v").unwrap_or(bare)

@@ -180,11 +180,6 @@ impl Rows {
         Ok(self.peek()?.unwrap_or_else(empty))
     }
 
-    /// Whether a block is too short to have another after it.
-    pub fn is_last(&self, block: &Block) -> bool {
-        self.length.map_or(block.len() < rows_per_block(self.header.len()), |length| length == block.len())
-    }
-
     /// Whether the file is of a kind that has decimal commas, or is said to have them.
     pub fn writes_decimal_commas(&self) -> bool {
         self.convention == Convention::Continental

@@ -1,13 +1,20 @@
 //! How a table was read, as a plain value.
 
+mod notes;
 mod role;
 mod show;
 
+pub use notes::ingest_notes;
 pub use role::ColumnRole;
 
+use std::path::Path;
+
 use whichalgo_core::choice::choice;
+use whichalgo_core::error::Result;
 use whichalgo_core::facts::Direction;
 use whichalgo_core::vocabulary::Unit;
+
+use crate::results::{SavedTable, save_readings};
 
 choice! {
     /// What the rows and the columns of a table stand for.
@@ -22,6 +29,8 @@ choice! {
         Transposed = "transposed",
         /// Features, labels, parameters or other facts, and no runs.
         Facts = "facts",
+        /// Results with a column per repetition or fold.
+        Repetitions = "repetitions",
     }
 }
 
@@ -65,8 +74,22 @@ pub struct Reading {
     pub objective: Option<ObjectiveReading>,
     /// Each status that occurs.
     pub statuses: Vec<StatusReading>,
-    /// The table's algorithms by their mean, best first. For a time, fewer failures come before a lower mean.
+    /// The table's algorithms by their mean on the problems that they share, best first. For a time, fewer failures
+    /// come before a lower mean. An algorithm that ran on few of those problems is left out.
     pub ranking: Vec<AlgorithmMean>,
+    /// How many problems the ranking goes by, unless every algorithm ran on every problem.
+    pub shared_problems: Option<usize>,
+    pub(crate) saved: Option<SavedTable>,
+    pub(crate) shown: Shown,
+}
+
+/// How a reading comes among the notes of its ingest.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Shown {
+    Alone,
+    /// It is the first of several that were read alike.
+    AsSummary(Box<Reading>),
+    InSummary,
 }
 
 /// What a column was taken for.
@@ -129,15 +152,38 @@ pub struct StatusReading {
 pub struct AlgorithmMean {
     /// The algorithm's name.
     pub algorithm: String,
-    /// The mean over its runs. A failed one counts as the table's worst value, or as ten cutoffs of runtime.
+    /// The mean over the problems of its mean on each. A failed run counts as the table's worst value, or as ten cutoffs of runtime.
     pub mean: f64,
-    /// How many runs it has.
+    /// How many runs it has on those problems.
     pub runs: usize,
     /// How many of those failed, or have no value.
     pub failures: usize,
 }
 
 impl Reading {
+    /// Saves how the tables of results were read, as a small JSON file for `Inputs::reading`.
+    ///
+    /// With that file no role or direction is inferred, and a table with other columns is refused.
+    ///
+    /// ```
+    /// use whichalgo::reading::Reading;
+    /// use whichalgo::{Database, Inputs};
+    /// # let folder = tempfile::tempdir()?;
+    /// # let [monday, tuesday, saved] = ["monday.csv", "tuesday.csv", "reading.json"].map(|name| folder.path().join(name));
+    /// std::fs::write(&monday, "dataset,model,rmse\ncars,ridge,3.1\ncars,forest,2.4\n")?;
+    /// let database = Database::in_memory()?;
+    /// let changes = database.write(|tx| tx.add_inputs(&Inputs::new().results(&monday)))?;
+    /// Reading::save(&changes.readings, &saved)?;
+    ///
+    /// std::fs::write(&tuesday, "dataset,model,mae\nbikes,ridge,1.2\n")?;
+    /// let nightly = Inputs::new().results(&tuesday).reading(&saved);
+    /// assert!(database.write(|tx| tx.add_inputs(&nightly)).is_err());
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn save(readings: &[Self], path: impl AsRef<Path>) -> Result<()> {
+        save_readings(readings, path.as_ref())
+    }
+
     #[doc(hidden)]
     pub fn new(source: &str, layout: Layout, description: String, columns: Vec<ColumnReading>) -> Self {
         Self {
@@ -151,6 +197,9 @@ impl Reading {
             objective: None,
             statuses: Vec::new(),
             ranking: Vec::new(),
+            shared_problems: None,
+            saved: None,
+            shown: Shown::Alone,
         }
     }
 }

@@ -39,7 +39,7 @@ choice! {
         Family = "family",
         /// One of an algorithm's parameters, which is no part of its name.
         Parameter = "parameter",
-        /// The unit of the times in the row.
+        /// The unit of the row's times or of its value, such as `ms` or `MB/s`.
         TimeUnit = "time_unit",
         /// The probability with which a selector chose the algorithm.
         ChoiceProbability = "choice_probability",
@@ -52,6 +52,9 @@ impl ColumnRole {
     /// Whether several columns of one table may have this role.
     pub(crate) fn takes_several(self) -> bool {
         use ColumnRole::*;
-        matches!(self, Problem | Algorithm | Runtime | Status | Metric | Parameter | Feature | Ignore)
+        matches!(
+            self,
+            Problem | Algorithm | Runtime | Status | Metric | Parameter | Feature | TimeUnit | Ignore
+        )
     }
 }

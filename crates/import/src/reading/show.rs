@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use whichalgo_core::error::list_names;
+use whichalgo_core::error::{counted, list_names};
 use whichalgo_core::facts::{Direction, INAPPLICABLE, STOPPED};
 use whichalgo_tables::table::{Columns, Table};
 
@@ -101,6 +101,13 @@ impl Reading {
         let mut parts: Vec<String> = self.ranking.iter().take(LEADERS).map(shown).collect();
         if let Some(last) = self.ranking.get(LEADERS..).and_then(<[_]>::last) {
             parts.push(format!("last of {} is {}", self.ranking.len(), shown(last)));
+        }
+        if let Some(shared) = self.shared_problems.filter(|_| self.ranking.len() > 1) {
+            parts.push(format!(
+                "on the {} that {} algorithms share",
+                counted(shared, "problem"),
+                self.ranking.len()
+            ));
         }
         parts
     }

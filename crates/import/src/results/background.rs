@@ -1,14 +1,23 @@
 //! What is known before a results table is read: the user's settings, and the store's metrics.
 
 use foldhash::{HashMap, HashSet};
+use whichalgo_core::control::Control;
 use whichalgo_core::facts::Direction;
 use whichalgo_core::names::name_key;
 use whichalgo_tables::Source;
 
+use super::SavedTable;
+use super::layout::is_clear_metric;
 use crate::Inputs;
 
 pub(super) struct Background<'a> {
     pub inputs: &'a Inputs,
+    pub source: Source,
+    /// All the tables of results in the ingest.
+    pub sources: &'a [Source],
+    /// How the table is to be read, where a saved reading says so.
+    pub saved: Option<&'a SavedTable>,
+    pub control: Control,
     /// The name of the file, for a table that names no problem.
     pub stem: String,
     /// The direction that the user gave for no metric in particular.
@@ -40,6 +49,10 @@ impl<'a> Background<'a> {
     pub fn new(inputs: &'a Inputs, source: &Source) -> Self {
         Self {
             inputs,
+            source: source.clone(),
+            sources: &inputs.results,
+            saved: None,
+            control: Control::new(),
             stem: source.stem(),
             bare_direction: None,
             cutoff: None,
@@ -50,6 +63,23 @@ impl<'a> Background<'a> {
             features: HashSet::default(),
             is_stored: false,
         }
+    }
+
+    /// The metric that the user names, or else the one that ends the names of several files, as in `tree_auc.csv`.
+    pub fn metric_of_files(&self) -> Option<&str> {
+        let is_shared = |metric: &&str| {
+            let has_it = |source: &Source| without_ending(&source.stem(), metric).is_some();
+            self.sources.len() > 1 && is_clear_metric(metric) && self.sources.iter().all(has_it)
+        };
+        self.inputs.metric_name.as_deref().or_else(|| self.stem.rsplit(JOINTS).next().filter(is_shared))
+    }
+
+    /// The algorithm of a file that holds one: its name without the metric, or its folder's if the files are namesakes.
+    pub fn algorithm_of_file(&self) -> String {
+        let has_namesakes = self.sources.iter().filter(|source| source.stem() == self.stem).count() > 1;
+        let folder = self.source.path().and_then(|path| path.parent()?.file_name()).filter(|_| has_namesakes);
+        let own = self.metric_of_files().and_then(|metric| without_ending(&self.stem, metric));
+        folder.map_or_else(|| own.unwrap_or(&self.stem).into(), |folder| folder.to_string_lossy().into())
     }
 
     pub fn known(&self, metric: &str) -> Option<&KnownMetric> {
@@ -68,4 +98,11 @@ impl<'a> Background<'a> {
     pub fn is_wanted_as_metric(&self, name: &str) -> bool {
         self.known(name).is_some() || self.is_chosen(name)
     }
+}
+
+const JOINTS: [char; 4] = ['_', '-', '.', ' '];
+
+fn without_ending<'a>(stem: &'a str, metric: &str) -> Option<&'a str> {
+    let (rest, ending) = stem.split_at_checked(stem.len().checked_sub(metric.len())?)?;
+    rest.strip_suffix(JOINTS).filter(|rest| !rest.is_empty() && ending.eq_ignore_ascii_case(metric))
 }

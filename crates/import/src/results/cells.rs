@@ -2,11 +2,11 @@
 
 use foldhash::HashMap;
 use whichalgo_core::error::Result;
-use whichalgo_core::vocabulary::{Outcome, Unit, Words, duration_seconds};
+use whichalgo_core::vocabulary::{Dimension, Outcome, Unit, Words, WrittenUnit, quantity};
 use whichalgo_tables::numbers::{estimate, truth};
 use whichalgo_tables::{Block, Rows, excerpt};
 
-use super::plan::{ScoreColumn, TimeScale};
+use super::plan::ScoreColumn;
 use super::statuses::TIMEOUT;
 use crate::columns::{text, whole_numbers};
 
@@ -21,7 +21,7 @@ pub(super) struct Scores {
 /// A cell that is no plain number.
 enum WrittenValue {
     Number(f64),
-    Seconds(f64),
+    InBaseUnit(f64),
     Failure(String),
 }
 
@@ -30,7 +30,7 @@ impl Scores {
     pub fn read(score: &ScoreColumn, rows: &Rows, block: &Block, may_diverge: bool) -> Result<Self> {
         let column = score.column;
         let mut scores = Self { values: Vec::new(), failures: HashMap::default() };
-        let mut in_seconds = Vec::new();
+        let mut converted = Vec::new();
         if block.is_text(column) {
             rows.check_mark(block, column)?;
             for (row, cell) in rows.texts(block, column)?.iter().enumerate() {
@@ -41,9 +41,9 @@ impl Scores {
                     .or_else(|| dressed(cell, score, rows));
                 match read.ok_or_else(|| rows.not_a_number(block.places[row], column, cell))? {
                     WrittenValue::Number(number) => scores.values.push(number),
-                    WrittenValue::Seconds(seconds) => {
+                    WrittenValue::InBaseUnit(value) => {
                         scores.values.push(f64::NAN);
-                        in_seconds.push((row, seconds));
+                        converted.push((row, value));
                     }
                     WrittenValue::Failure(word) => {
                         scores.values.push(f64::NAN);
@@ -55,10 +55,11 @@ impl Scores {
             scores.values = rows.numbers(block, column)?;
         }
         scores.check_finite(score, rows, block, may_diverge)?;
-        if let Some(scale) = score.time.filter(|_| !block.is_temporal(column)) {
-            scores.convert_to_seconds(scale, rows, block)?;
+        let unit = score.time.map(|scale| scale.unit).filter(|_| !block.is_temporal(column));
+        if let Some(unit) = unit.filter(|unit| !matches!(unit, Unit::Seconds | Unit::AsWritten)) {
+            scores.values.iter_mut().for_each(|time| *time = unit.to_seconds(*time));
         }
-        in_seconds.into_iter().for_each(|(row, seconds)| scores.values[row] = seconds);
+        converted.into_iter().for_each(|(row, value)| scores.values[row] = value);
         Ok(scores)
     }
 
@@ -80,52 +81,34 @@ impl Scores {
         }
         Ok(())
     }
-
-    fn convert_to_seconds(&mut self, scale: TimeScale, rows: &Rows, block: &Block) -> Result<()> {
-        let Some(column) = scale.unit_column else {
-            if !matches!(scale.unit, Unit::Seconds | Unit::AsWritten) {
-                self.values.iter_mut().for_each(|time| *time = scale.unit.to_seconds(*time));
-            }
-            return Ok(());
-        };
-        let units = rows.texts(block, column)?;
-        for (row, time) in self.values.iter_mut().enumerate().filter(|(_, time)| !time.is_nan()) {
-            let word = text(&units, row).unwrap_or_default();
-            match Unit::of_time(word) {
-                Some(unit) => *time = unit.to_seconds(*time),
-                None if scale.is_optional => {}
-                None => {
-                    let message =
-                        format!("{} is no unit of time; write one such as ms, s or min", excerpt(word));
-                    return Err(rows.cell_error(block, row, column, message));
-                }
-            }
-        }
-        Ok(())
-    }
 }
 
-/// `0.91 ± 0.02`, `true`, `TO`, and for times also `450 ms` and `>600`.
-fn dressed(cell: &str, score: &ScoreColumn, rows: &Rows) -> Option<WrittenValue> {
-    let number = |text: &str| rows.number(text, score.column).filter(|number| !number.is_nan());
+/// The value of a cell that states its unit, as `950 MiB/s` and `1.2 ± 0.1 ms` do, in the base unit.
+pub(super) fn with_unit(cell: &str, column: usize, rows: &Rows) -> Option<(f64, Dimension)> {
+    let number = |text: &str| rows.number(text, column).filter(|number| !number.is_nan());
     let bare = estimate(cell);
-    if let Some(number) = number(bare).or(truth(cell).map(f64::from)) {
-        return Some(WrittenValue::Number(number));
+    quantity(bare, number).or_else(|| {
+        let unit = WrittenUnit::parse(cell.rsplit_once(' ')?.1)?;
+        Some((unit.to_base(number(bare)?), unit.dimension))
+    })
+}
+
+/// `0.91 ± 0.02`, `true`, `TO`, `450 ms`, and for times also `>600`.
+fn dressed(cell: &str, score: &ScoreColumn, rows: &Rows) -> Option<WrittenValue> {
+    if score.time.is_some() && cell.starts_with(['>', '≥']) {
+        return Some(WrittenValue::Failure(TIMEOUT.into()));
     }
-    if score.time.is_some() {
-        if cell.starts_with(['>', '≥']) {
-            return Some(WrittenValue::Failure(TIMEOUT.into()));
-        }
-        // A time below the clock's resolution is about that resolution.
-        let bound = bare.trim_start_matches(['<', '≤', ' ']);
-        if let Some(time) = duration_seconds(bound, number)
-            .map(WrittenValue::Seconds)
-            .or(number(bound).map(WrittenValue::Number))
-        {
-            return Some(time);
-        }
+    // A time below the clock's resolution is about that resolution.
+    let bound = if score.time.is_some() { cell.trim_start_matches(['<', '≤', ' ']) } else { cell };
+    let fits = |(_, dimension): &(f64, Dimension)| {
+        score.time.is_some() == (*dimension == Dimension::Time) || score.is_of_any_metric
+    };
+    if let Some(quantity) = with_unit(bound, score.column, rows) {
+        return fits(&quantity).then_some(WrittenValue::InBaseUnit(quantity.0));
     }
-    (Outcome::of(cell) == Some(Outcome::Failed)).then(|| WrittenValue::Failure(cell.into()))
+    let number = rows.number(estimate(bound), score.column).or(truth(cell).map(f64::from));
+    let failure = || (Outcome::of(cell) == Some(Outcome::Failed)).then(|| WrittenValue::Failure(cell.into()));
+    number.map(WrittenValue::Number).or_else(failure)
 }
 
 /// A column of folds or repetitions, as numbers or as `Fold03.Rep2`.

@@ -1,97 +1,171 @@
-//! What the cells of a column hold, as the sample shows it.
+//! What the cells of a column hold. Nothing here depends on the order of the rows.
 
-use whichalgo_core::vocabulary::{Outcome, Words, columns as names, duration_seconds, is_listed};
-use whichalgo_tables::numbers::{estimate, truth};
+use std::cell::OnceCell;
+use std::hash::BuildHasher;
 
+use foldhash::quality::FixedState;
+use foldhash::{HashMap, HashSet};
+use whichalgo_core::vocabulary::{Dimension, MetricKind, MetricMeaning, Outcome, Words, columns as names};
+use whichalgo_tables::numbers::{estimate, is_number, truth};
+
+use super::cells::with_unit;
 use crate::columns::TableColumns;
 
-/// So many cells tell what a column holds.
-const TELLING_CELLS: usize = 200;
+/// So many of a column's commonest values tell what it holds.
+const TELLING_VALUES: usize = 200;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Content {
+pub(crate) enum Content {
     Empty,
     Numbers,
-    /// Times that bring their own unit.
-    Durations,
+    /// Numbers that bring their own unit.
+    Quantities(Dimension),
     Words,
 }
 
+/// A value of a column, and how many rows have it.
+#[derive(Clone)]
+struct Label {
+    text: String,
+    rows: usize,
+}
+
+/// What has been worked out about one column.
+#[derive(Clone, Default)]
+pub(crate) struct Profile {
+    content: OnceCell<Content>,
+    labels: OnceCell<Vec<Label>>,
+    numbers: OnceCell<Vec<f64>>,
+    /// A hash of each cell.
+    fingerprints: OnceCell<Vec<u64>>,
+}
+
 impl TableColumns<'_> {
-    /// The sample's cells that are not missing.
-    pub fn known_cells(&self, column: usize) -> Vec<String> {
-        let texts = self.texts(column);
-        let known = texts.iter().flatten().filter(|cell| !self.rows.missing.among_categories(cell));
-        known.map(Into::into).collect()
+    /// The different values that are not missing, the commonest first.
+    pub fn labels(&self, column: usize) -> Vec<&str> {
+        self.counted_labels(column).iter().map(|label| label.text.as_str()).collect()
+    }
+
+    fn counted_labels(&self, column: usize) -> &[Label] {
+        self.profiles[column].labels.get_or_init(|| {
+            let mut labels = by_frequency(self.texts(column).iter().flatten());
+            labels.retain(|label| !self.rows.missing.among_categories(&label.text));
+            labels
+        })
+    }
+
+    /// The share of the cells that pass a test, or 0 of none.
+    pub fn share(&self, column: usize, test: impl Fn(&str) -> bool) -> f64 {
+        let telling = self.counted_labels(column).iter().take(TELLING_VALUES);
+        let passing: usize = telling.clone().filter(|label| test(&label.text)).map(|label| label.rows).sum();
+        passing as f64 / telling.map(|label| label.rows).sum::<usize>().max(1) as f64
+    }
+
+    /// How many cells are not missing.
+    pub fn filled(&self, column: usize) -> usize {
+        self.counted_labels(column).iter().map(|label| label.rows).sum()
     }
 
     /// What most cells are. Words for a failed run count for nothing among numbers.
-    pub(super) fn content(&self, column: usize) -> Content {
-        if self.sample.is_duration(column) {
-            return Content::Durations;
-        }
-        if self.sample.is_temporal(column) {
-            return Content::Words;
-        }
-        if !self.sample.is_text(column) {
-            return Content::Numbers;
-        }
+    pub fn content(&self, column: usize) -> Content {
+        *self.profiles[column].content.get_or_init(|| match () {
+            _ if self.sample.is_duration(column) => Content::Quantities(Dimension::Time),
+            _ if self.sample.is_temporal(column) => Content::Words,
+            _ if self.sample.is_text(column) => self.content_of_text(column),
+            _ => Content::Numbers,
+        })
+    }
+
+    fn content_of_text(&self, column: usize) -> Content {
         let texts = self.texts(column);
-        let known = texts.iter().flatten().filter(|cell| !self.rows.missing.among_numbers(cell));
-        let cells: Vec<Option<Content>> =
-            known.take(TELLING_CELLS).map(|cell| self.cell_content(cell, column)).collect();
-        let count = |content| cells.iter().filter(|cell| **cell == Some(content)).count();
-        let numbers = count(Content::Numbers);
-        let durations = count(Content::Durations);
-        match count(Content::Words) {
-            _ if cells.is_empty() => Content::Empty,
-            words if words > numbers + durations || numbers + durations == 0 => Content::Words,
-            _ if durations > numbers => Content::Durations,
+        let is_plain = |cell: &str| cell.parse::<f64>().is_ok_and(|number| !number.is_nan());
+        let mut plain = 0;
+        let mut others = by_frequency(texts.iter().flatten().filter(|cell| {
+            let is_plain = is_plain(cell);
+            plain += usize::from(is_plain);
+            !is_plain
+        }));
+        others.retain(|label| !self.rows.missing.among_numbers(&label.text));
+        let telling = &others[..others.len().min(TELLING_VALUES)];
+        let kinds: Vec<Option<Content>> =
+            telling.iter().map(|label| self.cell_content(&label.text, column)).collect();
+        let rows_of = |labels: &[Label]| labels.iter().map(|label| label.rows).sum::<usize>() as f64;
+        let scale = rows_of(&others) / rows_of(telling).max(1.0);
+        let count = |content: Content| {
+            let own = telling.iter().zip(&kinds).filter(|(_, kind)| **kind == Some(content));
+            scale * own.map(|(label, _)| label.rows).sum::<usize>() as f64
+        };
+        let numbers = plain as f64 + count(Content::Numbers);
+        let quantity = kinds.iter().flatten().copied().find(|kind| matches!(kind, Content::Quantities(_)));
+        let quantities = quantity.map_or(0.0, count);
+        match quantity {
+            _ if plain == 0 && others.is_empty() => Content::Empty,
+            _ if count(Content::Words) > numbers + quantities || numbers + quantities == 0.0 => {
+                Content::Words
+            }
+            Some(quantity) if quantities > numbers => quantity,
             _ => Content::Numbers,
         }
     }
 
     /// None for a word that means failure.
     fn cell_content(&self, cell: &str, column: usize) -> Option<Content> {
-        let bare = estimate(cell.trim_start_matches(['>', '<', '≥', '≤', ' ']));
-        if whichalgo_tables::numbers::is_number(bare)
-            || self.rows.number(bare, column).is_some()
-            || truth(cell).is_some()
-        {
-            Some(Content::Numbers)
-        } else if duration_seconds(bare, |number| self.rows.number(number, column)).is_some() {
-            Some(Content::Durations)
-        } else {
-            (Outcome::of(cell) != Some(Outcome::Failed)).then_some(Content::Words)
+        let cell = cell.trim_start_matches(['>', '<', '≥', '≤', ' ']);
+        let bare = estimate(cell);
+        match with_unit(cell, column, self.rows) {
+            Some((_, Dimension::Bytes)) if self.may_name_inputs(column) => Some(Content::Words),
+            Some((_, dimension)) => Some(Content::Quantities(dimension)),
+            None if is_number(bare) || self.rows.number(bare, column).is_some() || truth(cell).is_some() => {
+                Some(Content::Numbers)
+            }
+            None => (Outcome::of(cell) != Some(Outcome::Failed)).then_some(Content::Words),
         }
+    }
+
+    /// In such a column, `4 KB` is a name and no result.
+    fn may_name_inputs(&self, column: usize) -> bool {
+        column == 0 || MetricMeaning::of(self.name(column)).kind == Some(MetricKind::Bookkeeping)
+    }
+
+    pub fn holds_durations(&self, column: usize) -> bool {
+        self.content(column) == Content::Quantities(Dimension::Time)
     }
 
     /// Whether the column holds scores or times, or failures in their place.
     pub fn holds_scores(&self, column: usize) -> bool {
-        let failed = |cell: &String| Outcome::of(cell) == Some(Outcome::Failed);
-        self.content(column) != Content::Words || self.known_cells(column).iter().all(failed)
+        self.content(column) != Content::Words
+            || self.share(column, |cell| Outcome::of(cell) == Some(Outcome::Failed)) == 1.0
     }
 
-    /// The sample's numbers, with NaN for every other cell.
-    pub fn lenient_numbers(&self, column: usize) -> Vec<f64> {
-        if !self.sample.is_text(column) {
-            let numbers = self.rows.numbers(&self.sample, column);
-            return numbers.unwrap_or_else(|_| vec![f64::NAN; self.sample.len()]);
-        }
+    /// The numbers, in their base unit, with NaN for every other cell.
+    pub fn lenient_numbers(&self, column: usize) -> &[f64] {
         let number = |cell: &str| {
-            let plain = self.rows.number(cell, column);
+            let dressed = || with_unit(cell, column, self.rows).map(|(number, _)| number);
+            let plain = self.rows.number(cell, column).or_else(dressed);
             plain.or_else(|| self.rows.number(estimate(cell), column)).or(truth(cell).map(f64::from))
         };
-        self.texts(column).iter().map(|cell| cell.and_then(number).unwrap_or(f64::NAN)).collect()
+        self.profiles[column].numbers.get_or_init(|| {
+            if self.sample.is_text(column) {
+                return self
+                    .texts(column)
+                    .iter()
+                    .map(|cell| cell.and_then(number).unwrap_or(f64::NAN))
+                    .collect();
+            }
+            self.rows.numbers(&self.sample, column).unwrap_or_else(|_| vec![f64::NAN; self.sample.len()])
+        })
+    }
+
+    pub fn known_numbers(&self, column: usize) -> impl Iterator<Item = f64> + Clone {
+        self.lenient_numbers(column).iter().copied().filter(|number| number.is_finite())
     }
 
     /// Whether it has numbers, and all are whole and from 0 to `most`.
     pub fn holds_counts(&self, column: usize, most: u32) -> bool {
-        let numbers = self.lenient_numbers(column);
-        let mut known = numbers.iter().filter(|number| !number.is_nan()).peekable();
-        known.peek().is_some()
-            && known.all(|number| number.fract() == 0.0 && (0.0..=f64::from(most)).contains(number))
-            && self.content(column) == Content::Numbers
+        let is_count = |number: f64| number.fract() == 0.0 && (0.0..=f64::from(most)).contains(&number);
+        self.content(column) == Content::Numbers
+            && self.known_numbers(column).next().is_some()
+            && self.known_numbers(column).all(is_count)
     }
 
     /// Whether the cells could be names: words, or ids.
@@ -99,29 +173,81 @@ impl TableColumns<'_> {
         self.content(column) == Content::Words || self.holds_counts(column, u32::MAX)
     }
 
-    /// Whether most cells are like `Fold3` or `Resample07`.
-    pub fn holds_fold_labels(&self, column: usize) -> bool {
-        let is_fold = |cell: &&String| {
-            let digits = cell.find(|letter: char| letter.is_ascii_digit());
-            digits.is_some_and(|start| is_listed(&Words::of(&cell[..start]).phrase(), names::FOLD_PREFIXES))
-        };
-        let cells = self.known_cells(column);
-        2 * cells.iter().filter(is_fold).count() > cells.len()
+    pub fn holds_dates(&self, column: usize) -> bool {
+        let is_date = |cell: &&str| whichalgo_tables::iso_seconds(cell).is_some();
+        self.sample.is_temporal(column)
+            || self.sample.is_text(column) && self.labels(column).iter().any(is_date)
     }
 
-    /// Whether some rows share a value.
-    pub fn repeats(&self, columns: &[usize]) -> bool {
-        self.distinct(columns) < self.sample.len()
+    /// Whether most cells are like `Fold3` or `Resample07`.
+    pub fn holds_fold_labels(&self, column: usize) -> bool {
+        let is_fold = |cell: &str| {
+            let digits = cell.find(|letter: char| letter.is_ascii_digit());
+            digits.is_some_and(|start| Words::of(&cell[..start]).is_in(names::FOLD_PREFIXES))
+        };
+        self.content(column) == Content::Words && self.share(column, is_fold) > 0.5
     }
+
+    fn fingerprints(&self, column: usize) -> &[u64] {
+        let hasher = FixedState::with_seed(column as u64);
+        self.profiles[column].fingerprints.get_or_init(|| match self.sample.is_text(column) {
+            true => self.texts(column).iter().map(|cell| hasher.hash_one(cell.unwrap_or_default())).collect(),
+            false => {
+                self.lenient_numbers(column).iter().map(|number| hasher.hash_one(number.to_bits())).collect()
+            }
+        })
+    }
+
+    /// For each row, a number that it shares only with the rows that agree in these columns.
+    pub fn combinations(&self, columns: &[usize]) -> impl Iterator<Item = u64> + use<'_> {
+        let cells: Vec<&[u64]> = columns.iter().map(|&column| self.fingerprints(column)).collect();
+        (0..self.sample.len())
+            .map(move |row| cells.iter().fold(0, |sum: u64, cells| sum.wrapping_add(cells[row])))
+    }
+
+    /// How many different combinations of values these columns have.
+    pub fn distinct(&self, columns: &[usize]) -> usize {
+        let mut combinations: Vec<u64> = self.combinations(columns).collect();
+        combinations.dedup();
+        combinations.sort_unstable();
+        combinations.dedup();
+        combinations.len()
+    }
+
+    /// Whether some rows agree in all these columns.
+    pub fn repeats(&self, columns: &[usize]) -> bool {
+        let mut seen = HashSet::default();
+        self.combinations(columns).any(|combination| !seen.insert(combination))
+    }
+
+    /// Whether the rows that agree in the `keys` also agree in the column.
+    pub fn determines(&self, keys: &[usize], column: usize) -> bool {
+        let mut values = HashMap::default();
+        let mut rows = self.combinations(keys).zip(self.fingerprints(column));
+        rows.all(|(key, value)| *values.entry(key).or_insert(value) == value)
+    }
+
+    pub fn varies(&self, column: usize) -> bool {
+        !self.determines(&[], column)
+    }
+}
+
+fn by_frequency<'a>(cells: impl Iterator<Item = &'a str>) -> Vec<Label> {
+    let mut counts = HashMap::<&str, usize>::default();
+    cells.for_each(|cell| *counts.entry(cell).or_default() += 1);
+    let mut labels: Vec<Label> =
+        counts.into_iter().map(|(text, rows)| Label { text: text.into(), rows }).collect();
+    labels.sort_unstable_by(|a, b| b.rows.cmp(&a.rows).then_with(|| a.text.cmp(&b.text)));
+    labels
 }
 
 /// The share of the names that pass a test, or 0 of none.
-pub(super) fn share_of<S: AsRef<str>>(names: &[S], test: impl Fn(&str) -> bool) -> f64 {
-    names.iter().filter(|name| test(name.as_ref())).count() as f64 / names.len().max(1) as f64
+pub(super) fn share_of(names: &[&str], test: impl Fn(&str) -> bool) -> f64 {
+    names.iter().filter(|name| test(name)).count() as f64 / names.len().max(1) as f64
 }
 
 /// The share of the names that have the word of a well-known algorithm.
-pub(super) fn share_of_algorithms<S: AsRef<str>>(names: &[S]) -> f64 {
-    let first = &names[..names.len().min(TELLING_CELLS)];
+pub(super) fn share_of_algorithms(names: &[&str]) -> f64 {
+    let first = &names[..names.len().min(TELLING_VALUES)];
     share_of(first, |name| Words::of(name).has_any(names::WELL_KNOWN_ALGORITHMS))
 }

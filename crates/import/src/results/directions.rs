@@ -5,9 +5,11 @@ use whichalgo_core::facts::Direction::{self, Maximize, Minimize};
 use whichalgo_core::message::{Field, message, notice, setting};
 use whichalgo_core::names::name_key;
 use whichalgo_core::objective::RUNTIME;
-use whichalgo_core::vocabulary::{MetricKind, MetricMeaning, ValueRange, implied_direction};
+use whichalgo_core::vocabulary::{Dimension, MetricKind, MetricMeaning, ValueRange, implied_direction};
 
 use super::background::Background;
+use super::cells::with_unit;
+use super::content::Content;
 use super::plan::{COMMON_METRIC, Plan};
 use crate::columns::{BY_NAME, GIVEN, TableColumns, text};
 use crate::reading::ColumnRole::{self, Algorithm, Problem};
@@ -30,7 +32,6 @@ pub(super) struct PossibleMetric {
     /// Its column; the first, if it has several.
     pub column: usize,
     pub is_declared: bool,
-    /// Its values in the sample.
     pub values: Vec<f64>,
 }
 
@@ -106,9 +107,9 @@ pub(super) fn settle(
 fn candidates(plan: &Plan, columns: &TableColumns<'_>) -> Vec<PossibleMetric> {
     let mut candidates: Vec<PossibleMetric> = Vec::new();
     let mut positions = foldhash::HashMap::<String, usize>::default();
-    let mut add = |name: &str, column: usize, is_declared: bool, values: &[f64]| {
+    let mut add = |name: &str, column: usize, is_declared: bool, values: &[f64], row: Option<usize>| {
         let position = positions.get(name).copied().unwrap_or_else(|| {
-            let meaning = MetricMeaning::of(name);
+            let meaning = with_dimension(MetricMeaning::of(name), dimension(columns, column, row));
             candidates.push(PossibleMetric {
                 name: name.into(),
                 meaning,
@@ -124,26 +125,56 @@ fn candidates(plan: &Plan, columns: &TableColumns<'_>) -> Vec<PossibleMetric> {
     for score in plan.series.iter().flat_map(|series| &series.metrics) {
         let values = columns.lenient_numbers(score.column);
         let Some(row_metric) = &plan.row_metric else {
-            add(&score.name, score.column, score.is_declared, &values);
+            add(&score.name, score.column, score.is_declared, values, None);
             continue;
         };
         if row_metric.has_common {
-            add(COMMON_METRIC, score.column, true, &[]);
+            add(COMMON_METRIC, score.column, true, &[], None);
         }
         let names = columns.texts(row_metric.name);
-        for (row, value) in values.into_iter().enumerate() {
-            text(&names, row).into_iter().for_each(|name| add(name, score.column, true, &[value]));
+        for (row, &value) in values.iter().enumerate() {
+            text(&names, row).into_iter().for_each(|name| add(name, score.column, true, &[value], Some(row)));
         }
     }
     for other in plan.row_metric.iter().flat_map(|row_metric| &row_metric.others) {
-        add(&other.name, other.column, true, &columns.lenient_numbers(other.column));
+        add(&other.name, other.column, true, columns.lenient_numbers(other.column), None);
     }
     if let Some(time) = plan.series.iter().find_map(|series| series.runtime.first()) {
-        let is_empty = columns.content(time.column) == super::content::Content::Empty && !plan.is_matrix();
-        add(RUNTIME, time.column, true, if is_empty { &[] } else { &[0.0] });
+        let is_empty = columns.content(time.column) == Content::Empty && !plan.is_matrix();
+        add(RUNTIME, time.column, true, if is_empty { &[] } else { &[0.0] }, None);
     }
     candidates
 }
+
+/// What the unit in a column's cells measures, or that in one row's.
+fn dimension(columns: &TableColumns<'_>, column: usize, row: Option<usize>) -> Option<Dimension> {
+    match (row, columns.content(column)) {
+        (Some(row), _) if columns.sample.is_text(column) => {
+            Some(with_unit(text(&columns.texts(column), row)?, column, columns.rows)?.1)
+        }
+        (None, Content::Quantities(dimension)) => Some(dimension),
+        _ => None,
+    }
+}
+
+/// A unit says more than a name: a `score` in milliseconds is a time, and a `value` in MB/s a throughput.
+fn with_dimension(meaning: MetricMeaning, dimension: Option<Dimension>) -> MetricMeaning {
+    let name = match dimension {
+        _ if matches!(meaning.kind, Some(MetricKind::Spread | MetricKind::Bookkeeping)) => return meaning,
+        None => return meaning,
+        Some(Dimension::Time) => "time",
+        Some(Dimension::Bytes) => "memory",
+        Some(Dimension::BytesPerSecond | Dimension::PerSecond) => "throughput",
+    };
+    let by_unit = MetricMeaning::of(name);
+    if meaning.kind == by_unit.kind && meaning.direction == by_unit.direction {
+        return meaning;
+    }
+    MetricMeaning { term: BY_UNIT.into(), ..by_unit }
+}
+
+const BY_UNIT: &str = "by its unit";
+pub(super) const SOME_NEGATIVE: &str = "some of its values are negative, which would count as the best";
 
 /// All that a decision about one table's metrics can draw on.
 pub(super) struct Context<'a, 'c> {
@@ -215,12 +246,16 @@ impl Context<'_, '_> {
             ValueRange::Share | ValueRange::NotNegative if is_measure && has_negative && !has_positive => {
                 Decision::Doubt("its values are negative, so it may have been negated".into())
             }
+            ValueRange::NotNegative if direction == Minimize && has_negative && has_positive => {
+                Decision::Doubt(SOME_NEGATIVE.into())
+            }
             ValueRange::NotPositive if has_positive && !has_negative => {
                 Decision::Doubt("its name says that it is negated, but its values are positive".into())
             }
             _ if meaning.is_generic() && self.contradicts_ranks(candidate) => {
                 Decision::Doubt("its lowest values have the best ranks".into())
             }
+            _ if meaning.term == BY_UNIT => Decision::Keep(direction, BY_UNIT.into()),
             _ if name_key(&candidate.name) == meaning.term => Decision::Keep(direction, BY_NAME.into()),
             _ => Decision::Keep(direction, format!("by {:?} in its name", meaning.term)),
         }
@@ -238,25 +273,26 @@ impl Context<'_, '_> {
 
     fn is_constant_per(&self, role: ColumnRole, candidate: &PossibleMetric) -> bool {
         let keys = self.columns.with_role(role);
-        self.columns.repeats(&keys)
-            && self.columns.distinct(&[&keys[..], &[candidate.column]].concat())
-                == self.columns.distinct(&keys)
+        self.columns.determines(&keys, candidate.column) && self.columns.repeats(&keys)
     }
 
     /// Whether a column of ranks puts the lower scores first.
     fn contradicts_ranks(&self, candidate: &PossibleMetric) -> bool {
         let ranks = self.candidates.iter().find(|other| other.meaning.kind == Some(MetricKind::Rank));
         let Some(ranks) = ranks.filter(|_| self.plan.layout == Layout::Long) else { return false };
-        let problems = self.columns.first_with(Problem).map(|column| self.columns.texts(column));
-        let mut last_rows = foldhash::HashMap::default();
-        let mut agreement = Vec::new();
-        for row in 0..candidate.values.len().min(ranks.values.len()) {
-            let problem = problems.as_ref().and_then(|problems| text(problems, row));
-            if let Some(last) = last_rows.insert(problem, row) {
-                let change: f64 = candidate.values[row] - candidate.values[last];
-                agreement.push(change * (ranks.values[row] - ranks.values[last]));
-            }
-        }
-        agreement.iter().any(|product| *product > 0.0) && !agreement.iter().any(|product| *product < 0.0)
+        let problems: Vec<u64> = self.columns.combinations(&self.columns.with_role(Problem)).collect();
+        let (ranks, scores) = (&ranks.values, &candidate.values);
+        let mut rows: Vec<usize> = (0..ranks.len().min(scores.len())).collect();
+        rows.sort_by(|&a, &b| {
+            problems[a]
+                .cmp(&problems[b])
+                .then(ranks[a].total_cmp(&ranks[b]))
+                .then(scores[a].total_cmp(&scores[b]))
+        });
+        let steps = rows
+            .windows(2)
+            .filter(|pair| problems[pair[0]] == problems[pair[1]] && ranks[pair[0]] < ranks[pair[1]]);
+        let changes = || steps.clone().map(|pair| scores[pair[1]] - scores[pair[0]]);
+        changes().any(|change| change > 0.0) && !changes().any(|change| change < 0.0)
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use whichalgo_core::objective::RUNTIME;
-use whichalgo_core::vocabulary::{MetricKind, MetricMeaning, Unit, Words, columns as names};
+use whichalgo_core::vocabulary::{MetricKind, MetricMeaning, Unit, Words, WrittenUnit, columns as names};
 
 use super::background::Background;
 use super::content::share_of;
@@ -22,6 +22,23 @@ pub(super) struct Heading {
 impl Heading {
     pub fn whole(name: &str, column: usize) -> Self {
         Self { subject: name.into(), measure: None, column }
+    }
+
+    fn bracketed(&self) -> Option<&str> {
+        Some(self.subject.strip_suffix([')', ']'])?.rsplit_once(['(', '['])?.1)
+    }
+
+    /// The unit at its end, as in `zstd (MB/s)` and `radix_us`. A single letter may be a variant's.
+    pub fn unit(&self) -> Option<&str> {
+        let time =
+            || Some(self.subject.rsplit_once('_')?.1).filter(|word| ["ns", "us", "ms", "sec"].contains(word));
+        let is_unit = |word: &&str| WrittenUnit::parse(word).is_some() && (word.len() > 1 || *word == "s");
+        self.bracketed().or_else(time).filter(is_unit)
+    }
+
+    /// As in `Dijkstra (ms)`.
+    pub fn has_bracketed_time(&self) -> bool {
+        self.bracketed().is_some() && self.unit().and_then(Unit::of_time).is_some()
     }
 }
 

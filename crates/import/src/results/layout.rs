@@ -4,40 +4,47 @@ use whichalgo_core::error::Result;
 use whichalgo_core::vocabulary::{MetricKind, MetricMeaning, Words, columns as names};
 
 use super::background::Background;
-use super::content::{Content, share_of};
-use super::keys::{self, Repeats, is_fact_of_problem};
+use super::content::share_of;
+use super::keys::{self, is_fact_of_problem};
 use super::plan::{Plan, RowMetric, ScoreColumn};
-use super::{log, matrix, measures, summaries};
+use super::{algorithms, log, matrix, measures, repetitions, summaries, units};
 use crate::columns::{NamedColumn, TableColumns};
-use crate::naming::{NamePart, Naming};
+use crate::naming::Naming;
 use crate::reading::ColumnRole::{self, Algorithm, Metric, MetricName, Problem};
 use crate::reading::Layout;
 
 /// Plans a table that is no known tool's export.
 pub(super) fn plan(columns: &mut TableColumns<'_>, background: &Background<'_>) -> Result<Plan> {
     keys::fill_merged_labels(columns)?;
-    keys::claim_named(columns);
+    keys::claim_metric_name(columns);
+    units::join_unit_columns(columns, background, false)?;
+    keys::claim_named(columns, background)?;
     log::name_problems_by_given_features(columns, background);
     // An export of the store's own has the number of each run's ingest.
     columns.take("ingest");
-    let names_metrics = keys::claim_metric_name(columns);
-    let has_both = columns.first_with(Problem).is_some() && columns.first_with(Algorithm).is_some();
-    let has_values = names_metrics && value_column(columns).is_some();
-    if !has_both
-        && !has_values
+    let numbered = repetitions::claim(columns, background)?;
+    let has_algorithm = columns.first_with(Algorithm).is_some();
+    let has_values = columns.first_with(MetricName).is_some() && value_column(columns).is_some();
+    let may_be_matrix = match background.inputs.layout {
+        Some(layout) => matches!(layout, Layout::Wide | Layout::Transposed),
+        None => {
+            !(has_values
+                || has_algorithm && columns.first_with(Problem).is_some()
+                || background.inputs.algorithm_name.is_some())
+        }
+    };
+    if may_be_matrix
+        && numbered.is_empty()
         && let Some(plan) = matrix::plan(columns, background)?
     {
         return Ok(plan);
     }
-    if names_metrics && !has_values && !columns.is_given(MetricName) {
+    if !has_values && !columns.is_given(MetricName) {
         columns.with_role(MetricName).into_iter().for_each(|column| columns.unassign(column));
     }
     let mut plan = Plan::new(Layout::Long);
-    if columns.first_with(Algorithm).is_none() {
-        keys::infer_algorithm(columns);
-    }
-    if columns.first_with(Algorithm).is_none() {
-        plan.algorithm = Some(name_by_settings(columns)?);
+    if !has_algorithm {
+        algorithms::find(&mut plan, columns, background)?;
     }
     let lacks_problem = |columns: &TableColumns<'_>| {
         columns.first_with(Problem).is_none() && background.inputs.problem_name.is_none()
@@ -51,30 +58,20 @@ pub(super) fn plan(columns: &mut TableColumns<'_>, background: &Background<'_>) 
     keys::claim_blocks(columns);
     columns.claim(ColumnRole::Version);
     if !background.appends {
-        let is_numbered = keys::tell_runs_apart(columns)? == Repeats::Numbered;
+        let roles = if plan.algorithm.is_some() { &[Problem][..] } else { &[Problem, Algorithm] };
+        keys::tell_runs_apart(&mut plan, columns, roles)?;
         // Scores of one problem come as a list per algorithm, as from cross-validation.
         let are_lists = columns.first_with(Problem).is_none() && columns.repeats(&keys::key_columns(columns));
-        plan.numbers_repeats = is_numbered || are_lists || log::are_problems_named_by_features(columns);
+        plan.numbers_repeats |= are_lists || log::are_problems_named_by_features(columns);
     }
     plan_rows(&mut plan, columns, background)?;
     log::claim_features(columns, background);
-    plan_measures(&mut plan, columns, background, None)?;
+    match numbered.is_empty() {
+        true => plan_measures(&mut plan, columns, background, None)?,
+        false => repetitions::plan_series(&mut plan, columns, background, &numbered)?,
+    }
     summaries::find(&mut plan, columns, background)?;
     Ok(plan)
-}
-
-fn name_by_settings(columns: &mut TableColumns<'_>) -> Result<Naming> {
-    let settings = keys::leading_settings(columns);
-    if settings.is_empty() {
-        return Err(columns.lacks(Algorithm));
-    }
-    for &column in &settings {
-        columns.assign(Algorithm, column, "it is a setting in front of the scores");
-        columns.assign(ColumnRole::Parameter, column, "it is a setting in front of the scores");
-    }
-    Ok(Naming::Columns(
-        settings.iter().map(|&column| NamePart::setting(columns.name(column), column, columns)).collect(),
-    ))
 }
 
 /// Settles what each row of a table with a row per run is about.
@@ -98,7 +95,7 @@ pub(super) fn problem_naming(columns: &mut TableColumns<'_>, background: &Backgr
     let own = columns.with_role(Problem);
     let may_rename = inputs.results.len() == 1 && inputs.dataset.is_empty() && !columns.is_given(Problem);
     if let Some(name) = &inputs.problem_name
-        && (own.is_empty() || may_rename && is_one_problem(columns, &own))
+        && (own.is_empty() || may_rename && columns.distinct(&own) == 1)
     {
         inputs.usage.record("problem");
         for column in own {
@@ -116,10 +113,6 @@ pub(super) fn problem_naming(columns: &mut TableColumns<'_>, background: &Backgr
     }
 }
 
-fn is_one_problem(columns: &TableColumns<'_>, own: &[usize]) -> bool {
-    columns.distinct(own) == 1 && columns.rows.is_last(&columns.sample)
-}
-
 /// Takes the columns that describe a run in every layout.
 pub(super) fn plan_details(plan: &mut Plan, columns: &mut TableColumns<'_>) {
     plan.repetition = columns.first_with(ColumnRole::Repetition);
@@ -133,7 +126,7 @@ pub(super) fn plan_details(plan: &mut Plan, columns: &mut TableColumns<'_>) {
     let is_task = |cell: &str| !Words::of(cell).has_any("binary multiclass binclass");
     let holds_tasks = |column: usize| {
         columns.holds_words(column)
-            && share_of(&columns.known_cells(column), is_task) == 1.0
+            && columns.share(column, is_task) == 1.0
             && is_fact_of_problem(columns, column)
     };
     if columns.find_free("task").is_some_and(holds_tasks) {
@@ -154,15 +147,13 @@ pub(super) fn plan_measures(
     background: &Background<'_>,
     declared: Option<Vec<NamedColumn>>,
 ) -> Result<()> {
+    if plan.tool.is_some() {
+        units::join_unit_columns(columns, background, true)?;
+    }
     let cutoff = measures::claim_cutoff(columns);
-    let mut series = if let Some(name) = columns.first_with(MetricName) {
+    let series = if let Some(name) = columns.first_with(MetricName) {
         let per_fold = plan.tool.and_then(|_| columns.take("values"));
         let value = value_column(columns).or(per_fold).ok_or_else(|| columns.lacks(Metric))?;
-        // All the metrics' names must be known before the first run is stored.
-        if let Some(whole) = columns.rows.whole()? {
-            columns.sample = whole.clone();
-            columns.rows.put_back(whole);
-        }
         if columns.first_with(Metric).is_none() {
             columns.assign(Metric, value, "it holds the value of the row's metric");
         }
@@ -172,7 +163,8 @@ pub(super) fn plan_measures(
         plan.row_metric =
             Some(RowMetric { name, per_fold, has_common: has_metric_per_problem(columns, name), others });
         let mut series = measures::of_row(columns, background, Some(Vec::new()));
-        series.metrics = vec![measures::row_value(columns, background, value)];
+        let score = ScoreColumn::new(columns.name(value), value);
+        series.metrics = vec![ScoreColumn { is_declared: true, is_of_any_metric: true, ..score }];
         series
     } else {
         measures::of_row(columns, background, declared)
@@ -184,7 +176,6 @@ pub(super) fn plan_measures(
             .rows
             .error("it has neither a metric nor a runtime; add a column such as accuracy"));
     }
-    measures::name_unnamed_score(&mut series, columns, background);
     plan.cutoff = cutoff.map(|column| measures::cutoff(columns, background, column, &series));
     plan.series = vec![series];
     Ok(())
@@ -192,9 +183,7 @@ pub(super) fn plan_measures(
 
 /// Whether the problems have different metrics, and each has only one.
 fn has_metric_per_problem(columns: &TableColumns<'_>, name: usize) -> bool {
-    let problem = columns.with_role(Problem);
-    let problems = columns.distinct(&problem);
-    columns.distinct(&[name]) > 1 && columns.distinct(&[&problem[..], &[name]].concat()) == problems
+    columns.varies(name) && columns.determines(&columns.with_role(Problem), name)
 }
 
 /// Whether a name can only be that of a metric. `MAP` may be an algorithm, and `f1` a problem.
@@ -217,7 +206,11 @@ pub(super) fn are_measures(
     let named_metric = background.inputs.metric_name.as_deref();
     let is_measure =
         |name: &str| MetricMeaning::of(name).kind.is_some_and(|kind| kind != MetricKind::Bookkeeping);
-    let is_time = |&column: &usize| columns.content(column) == Content::Durations;
+    let is_time = |&column: &usize| columns.holds_durations(column);
+    // Among scores from 0 to 1 under unknown names, `inception_time` is one more algorithm.
+    let holds_shares =
+        |&column: &usize| columns.known_numbers(column).all(|number| (0.0..=1.0).contains(&number));
+    let are_one_measure = || !names.iter().all(|name| is_measure(name)) && scores.iter().all(holds_shares);
     let has_statistics = scores.iter().any(|&column| columns.words(column).is_in(names::UNNAMED_SCORE))
         && scores
             .iter()
@@ -226,7 +219,7 @@ pub(super) fn are_measures(
         || columns.is_given(ColumnRole::Runtime)
         || named_metric.is_some_and(|metric| columns.has(metric))
         || names.iter().any(|name| is_clear_metric(name)) && named_metric.is_none()
-        || share_of(&names, is_measure) > 0.5 && named_metric.is_none()
+        || share_of(&names, is_measure) > 0.5 && named_metric.is_none() && !are_one_measure()
         || names.iter().all(|name| MetricMeaning::of(name).is_wholly_known && is_measure(name))
         || has_statistics && (names.len() < 3 || scores.iter().any(is_time))
         || names.len() < 2

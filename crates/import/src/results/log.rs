@@ -3,7 +3,7 @@
 use whichalgo_core::vocabulary::{MetricKind, MetricMeaning, columns as names};
 
 use super::background::Background;
-use super::content::{Content, share_of};
+use super::content::Content;
 use super::{keys, statuses};
 use crate::columns::{NAMES_THE_PROBLEM, TableColumns};
 use crate::features::holds_free_text;
@@ -47,7 +47,7 @@ pub(super) fn are_problems_named_by_features(columns: &TableColumns<'_>) -> bool
     columns.reason(Problem) == Some(NAMES_THE_PROBLEM)
 }
 
-fn name_problems(columns: &mut TableColumns<'_>, features: &[usize]) {
+pub(super) fn name_problems(columns: &mut TableColumns<'_>, features: &[usize]) {
     if features.is_empty() {
         return;
     }
@@ -66,9 +66,9 @@ pub(super) fn claim_features(columns: &mut TableColumns<'_>, background: &Backgr
     let problems = columns.distinct(&problem);
     let has_lone_runs = !columns.repeats(&problem);
     let is_feature = |&column: &usize| {
-        let is_constant = columns.distinct(&[&problem[..], &[column]].concat()) == problems;
+        let is_constant = columns.determines(&problem, column);
         let is_stored = background.is_feature(columns.name(column));
-        let varies = columns.distinct(&[column]) > 1 && !holds_free_text(columns, column, problems);
+        let varies = columns.varies(column) && !holds_free_text(columns, column, problems);
         is_constant && (is_stored || varies && (!has_lone_runs || precedes_the_choice(columns, column)))
     };
     let mut features = candidates(columns, background);
@@ -80,7 +80,7 @@ pub(super) fn claim_features(columns: &mut TableColumns<'_>, background: &Backgr
         };
         // A log of one size is often followed by logs of others.
         if !features.is_empty() {
-            let is_one_size = |column: &usize| is_size(column) && columns.distinct(&[*column]) == 1;
+            let is_one_size = |column: &usize| is_size(column) && !columns.varies(*column);
             features.extend(candidates(columns, background).into_iter().filter(is_one_size));
         }
         features.extend(problem.iter().copied().filter(is_size));
@@ -100,18 +100,20 @@ fn precedes_the_choice(columns: &TableColumns<'_>, column: usize) -> bool {
 /// Whether the table has times, and no score of quality.
 fn is_timed(columns: &TableColumns<'_>) -> bool {
     let has = |kind| columns.rows.header.iter().any(|name| MetricMeaning::of(name).kind == Some(kind));
-    (has(MetricKind::Time) || columns.is_given(ColumnRole::Runtime)) && !has(MetricKind::Quality)
+    let has_durations = columns.free().into_iter().any(|column| columns.holds_durations(column));
+    let has_quality = |column: usize| {
+        MetricMeaning::of(columns.name(column)).kind == Some(MetricKind::Quality)
+            && !columns.holds_durations(column)
+    };
+    (has(MetricKind::Time) || has_durations || columns.is_given(ColumnRole::Runtime))
+        && !(0..columns.rows.header.len()).any(has_quality)
 }
 
 /// The free columns that could be known before a run, and could be known of a new problem.
 fn candidates(columns: &TableColumns<'_>, background: &Background<'_>) -> Vec<usize> {
-    let mut algorithms =
-        columns.first_with(Algorithm).map(|column| columns.known_cells(column)).unwrap_or_default();
-    algorithms.sort_unstable();
     let names_winners = |column: usize| {
-        share_of(&columns.known_cells(column), |cell| {
-            algorithms.binary_search_by(|own| own.as_str().cmp(cell)).is_ok()
-        }) > 0.5
+        let algorithms = columns.first_with(Algorithm).map(|own| columns.labels(own)).unwrap_or_default();
+        columns.share(column, |cell| algorithms.contains(&cell)) > 0.5
     };
     let is_candidate = |&column: &usize| {
         let name = columns.name(column);
@@ -126,10 +128,13 @@ fn is_measure(columns: &TableColumns<'_>, column: usize) -> bool {
     let meaning = MetricMeaning::of(columns.name(column));
     let is_named_so =
         meaning.kind.is_some_and(|kind| kind != MetricKind::Bookkeeping) && meaning.is_wholly_known;
-    let is_time = meaning.kind == Some(MetricKind::Time) || columns.content(column) == Content::Durations;
-    let holds_scores = !columns.rows.holds_categories(&columns.sample, column);
+    let is_time = meaning.kind == Some(MetricKind::Time) || columns.holds_durations(column);
+    let holds_scores = || {
+        matches!(columns.content(column), Content::Quantities(_))
+            || !columns.rows.holds_categories(&columns.sample, column)
+    };
     is_time
-        || holds_scores && (is_named_so || meaning.direction.is_some())
+        || (is_named_so || meaning.direction.is_some()) && holds_scores()
         || statuses::recognise(columns, column).is_some()
 }
 
@@ -143,22 +148,22 @@ fn has_other_meaning(columns: &TableColumns<'_>, column: usize) -> bool {
         names::TIME_UNIT,
         names::EXPECTED_ANSWER,
     ];
-    let is_date = |cell: &str| whichalgo_tables::iso_seconds(cell).is_some();
     lists.iter().any(|list| words.is_in(list))
         || words.has_any(names::NOT_A_FEATURE)
         || words.phrase().parse::<ColumnRole>().is_ok()
-        || columns.sample.is_temporal(column)
-        || share_of(&columns.known_cells(column), is_date) > 0.0
+        || columns.holds_dates(column)
 }
 
 /// Without the columns that would leave each algorithm with inputs of its own, as settings and measurements do.
 fn shared_by_algorithms(columns: &TableColumns<'_>, candidates: Vec<usize>) -> Vec<usize> {
     let algorithm = columns.with_role(Algorithm);
-    let algorithms = columns.distinct(&algorithm);
+    if !algorithm.iter().any(|&column| columns.varies(column)) {
+        return Vec::new();
+    }
     let mut shared = Vec::new();
     for column in candidates {
         let with_algorithm = |own: &[usize]| columns.distinct(&[own, &algorithm].concat());
-        let describes_algorithm = columns.distinct(&[column]) > 1 && with_algorithm(&[column]) == algorithms;
+        let describes_algorithm = columns.varies(column) && columns.determines(&algorithm, column);
         let inputs = [&shared[..], &[column]].concat();
         if !describes_algorithm && 4 * columns.distinct(&inputs) <= 3 * with_algorithm(&inputs) {
             shared = inputs;

@@ -56,7 +56,7 @@ impl LoggedFeatures {
         let feature = |column| FeatureColumn {
             name: columns.name(column).into(),
             column,
-            feature_type: FeatureType::ByCells,
+            feature_type: FeatureType::in_sample(columns, column),
         };
         let columns = columns.with_role(ColumnRole::Feature).into_iter().map(feature).collect();
         Self { columns, large: LargeValues::default(), by_problem: BTreeMap::new() }
@@ -69,7 +69,7 @@ impl LoggedFeatures {
             rows,
         );
         for feature in &mut self.columns {
-            feature.feature_type = FeatureType::of(&feature.name, destination);
+            feature.feature_type = feature.feature_type.or_stored(&feature.name, destination);
         }
     }
 
@@ -80,8 +80,11 @@ impl LoggedFeatures {
                 "the problems are in the header, so no column can hold a feature; give a features table";
             return Err(rows.column_error(first.column, message));
         };
-        let columns: Vec<FeatureCells> =
-            self.columns.iter_mut().map(|feature| feature.read(rows, block)).collect::<Result<_>>()?;
+        let columns: Vec<FeatureCells> = self
+            .columns
+            .iter()
+            .map(|feature| feature.feature_type.read(rows, block, feature.column))
+            .collect::<Result<_>>()?;
         for (row, &place) in block.places.iter().enumerate() {
             let name = problems.value(row);
             let new = || LoggedProblem { place, cells: vec![LoggedValue::Unknown; columns.len()] };
@@ -111,15 +114,6 @@ impl LoggedFeatures {
 }
 
 impl FeatureColumn {
-    /// Once it has had text, later blocks are text too, whatever they look like.
-    fn read(&mut self, rows: &Rows, block: &Block) -> Result<FeatureCells> {
-        let cells = self.feature_type.read(rows, block, self.column)?;
-        if (0..block.len()).any(|row| matches!(cells.value(row).normalized(), FeatureValue::Category(_))) {
-            self.feature_type = FeatureType::Text;
-        }
-        Ok(cells)
-    }
-
     fn differs(&self, problem: &str, [first, second]: [FeatureValue<'_>; 2]) -> Error {
         let message = message![
             "the problem {problem:?} has both {first} and {second} as this feature; give it one, or leave the \

@@ -2,63 +2,68 @@
 
 use whichalgo_core::error::{Result, list_names};
 use whichalgo_core::facts::Direction;
-use whichalgo_core::message::{Field, message, notice, setting};
+use whichalgo_core::message::{message, setting};
 use whichalgo_core::objective::RUNTIME;
-use whichalgo_core::vocabulary::{MetricKind, MetricMeaning, Outcome, Unit, Words, columns as names};
+use whichalgo_core::vocabulary::{MetricKind, MetricMeaning, Outcome, Words, columns as names};
 
 use super::background::Background;
-use super::content::{Content, share_of_algorithms};
+use super::content::share_of_algorithms;
+use super::doubt::Doubt;
 use super::headings::{self, Heading};
-use super::plan::{Plan, Series, UNNAMED_METRIC};
-use super::{layout, measures, statuses, summaries};
+use super::plan::{Plan, RowMetric, UNNAMED_METRIC};
+use super::{descriptions, keys, layout, measures, statuses, summaries, units};
 use crate::columns::{NamedColumn, TableColumns};
-use crate::reading::ColumnRole::{self, Algorithm, Fold, Ignore, Metric, MetricName, Problem, Repetition};
+use crate::reading::ColumnRole::{self, Algorithm, Fold, Metric, MetricName, Problem, Repetition};
 use crate::reading::Layout;
 
 /// None if the columns are the measures of one run.
 pub(super) fn plan(columns: &mut TableColumns<'_>, background: &Background<'_>) -> Result<Option<Plan>> {
-    let is_cutoff = |column: usize| columns.words(column).is_in(names::CUTOFF);
-    let scores: Vec<usize> = columns
-        .free()
-        .into_iter()
-        .filter(|&column| columns.holds_scores(column) && !is_cutoff(column))
-        .collect();
-    let headings = match headings::split(columns, &scores, background) {
+    let given = background.inputs.layout;
+    // Beside a layout, a column that is called a metric holds scores, whatever it looks like.
+    let certain = if given.is_some() { columns.with_role(Metric) } else { Vec::new() };
+    certain.iter().for_each(|&column| columns.unassign(column));
+    let mut scores = columns.free();
+    scores.retain(|column| {
+        certain.contains(column)
+            || columns.holds_scores(*column) && !columns.words(*column).is_in(names::CUTOFF)
+    });
+    let mut headings = match headings::split(columns, &scores, background) {
         Some(headings) => headings,
-        None if layout::are_measures(columns, &scores, background) => return Ok(None),
-        None if columns.claim(ColumnRole::Status).is_some() => return Ok(None),
+        None if given.is_none() && layout::are_measures(columns, &scores, background) => return Ok(None),
+        None if columns.claim(ColumnRole::Status).is_some() && given.is_none() => return Ok(None),
         None => scores.iter().map(|&column| Heading::whole(columns.name(column), column)).collect(),
     };
-    let Some(layout) = orient(columns, &headings, background) else { return Ok(None) };
+    let Some(layout) = orient(columns, &headings, background)? else { return Ok(None) };
     let mut plan = Plan::new(layout);
-    let headings = without_descriptions(columns, headings, background)?;
-    if layout == Layout::Wide {
-        plan.problem = Some(layout::problem_naming(columns, background));
-    } else {
-        plan.algorithm = columns.naming(Algorithm);
+    let role = if layout == Layout::Wide { Problem } else { Algorithm };
+    headings.retain(|heading| columns.is_free(heading.column));
+    let mut described = Vec::new();
+    if !background.inputs.exact_names {
+        described = descriptions::take(columns, &mut headings, &certain);
+        if layout == Layout::Wide {
+            descriptions::claim_sizes(columns, &described, background);
+        }
+        let is_timed = cell_metric(columns, background, &headings) == RUNTIME;
+        let mut suspects = descriptions::suspects(columns, &headings, layout, is_timed);
+        suspects.retain(|column| !certain.contains(column));
+        descriptions::refuse(columns, &suspects, layout, background)?;
+    }
+    let has_blocks = columns.first_with(Fold).or(columns.first_with(Repetition)).is_some();
+    plan.numbers_repeats = columns.first_with(role).is_none() && !has_blocks;
+    if plan.numbers_repeats && given.is_none() && background.inputs.problem_name.is_none() {
+        return Ok(None);
     }
     columns.claim(ColumnRole::Version);
-    let has_blocks = columns.first_with(Fold).or(columns.first_with(Repetition)).is_some();
-    plan.numbers_repeats = layout == Layout::Wide && columns.first_with(Problem).is_none() && !has_blocks;
+    plan_series(&mut plan, columns, background, &headings)?;
     if !background.appends && !plan.numbers_repeats {
-        plan.numbers_repeats = super::keys::tell_runs_apart(columns)? == super::keys::Repeats::Numbered;
-        plan.problem = plan.problem.and(Some(layout::problem_naming(columns, background)));
-        plan.algorithm = plan.algorithm.and(columns.naming(Algorithm));
+        keys::tell_runs_apart(&mut plan, columns, &[role])?;
+    }
+    descriptions::leave_out(columns, described);
+    match layout {
+        Layout::Wide => plan.problem = Some(layout::problem_naming(columns, background)),
+        _ => plan.algorithm = Some(columns.naming(Algorithm).ok_or_else(|| columns.lacks(Algorithm))?),
     }
     layout::plan_details(&mut plan, columns);
-    let cutoff = measures::claim_cutoff(columns);
-    plan.series = series(columns, background, layout, &headings);
-    plan.cutoff = cutoff
-        .zip(plan.series.first())
-        .map(|(column, first)| measures::cutoff(columns, background, column, first));
-    if let Some(name) = columns.first_with(MetricName) {
-        if let Some(whole) = columns.rows.whole()? {
-            columns.sample = whole.clone();
-            columns.rows.put_back(whole);
-        }
-        plan.row_metric =
-            Some(super::plan::RowMetric { name, per_fold: None, has_common: false, others: Vec::new() });
-    }
     summaries::find(&mut plan, columns, background)?;
     Ok(Some(plan))
 }
@@ -68,144 +73,101 @@ fn orient(
     columns: &mut TableColumns<'_>,
     headings: &[Heading],
     background: &Background<'_>,
-) -> Option<Layout> {
-    if columns.first_with(Problem).is_some() {
-        // Rows of one problem that differ in a column of words are runs.
-        let keys = super::keys::key_columns(columns);
-        let has_words = columns.free().into_iter().any(|column| !columns.holds_scores(column));
-        let is_plain = headings.iter().all(|heading| heading.measure.is_none());
-        return (!(is_plain && has_words && columns.repeats(&keys))).then_some(Layout::Wide);
-    }
-    let subjects: Vec<&str> = headings.iter().map(|heading| heading.subject.as_str()).collect();
-    let in_columns = share_of_algorithms(&subjects);
-    if let Some(column) = columns.first_with(Algorithm) {
-        let is_certain = columns.is_given(Algorithm) || columns.words(column).is_in("algorithm");
-        let are_known = in_columns >= 0.5 && share_of_algorithms(&columns.known_cells(column)) < in_columns;
-        // `Estimators:` introduces the header's own row.
-        if !is_certain && are_known || !columns.is_given(Algorithm) && columns.name(column).ends_with(':') {
-            columns.unassign(column);
-            columns.assign(Problem, column, "it labels the rows, and the columns are algorithms");
-            return Some(Layout::Wide);
-        }
-        let has_problems =
-            background.inputs.problem_name.is_some() || !columns.listed(names::MAYBE_PROBLEM).is_empty();
-        return (!has_problems).then_some(Layout::Transposed);
-    }
+) -> Result<Option<Layout>> {
     let words = [columns.unnamed(), columns.free()]
         .concat()
         .into_iter()
         .find(|&column| !columns.holds_scores(column));
-    let named = columns.listed(names::MAYBE_PROBLEM).into_iter().chain(columns.listed(names::PROBLEM_DETAIL));
-    let first = columns.free().first().copied();
-    let numbered = named.into_iter().find(|&column| Some(column) == first && columns.holds_labels(column));
-    let has_blocks = columns.first_with(Fold).or(columns.first_with(Repetition)).is_some();
-    let Some(labels) = words.or(numbered).or_else(|| columns.unnamed_ids()) else {
-        return (has_blocks || background.inputs.problem_name.is_some()).then_some(Layout::Wide);
+    let is_heading = |&column: &usize| headings.iter().any(|heading| heading.column == column);
+    let labels = words.filter(|column| !is_heading(column)).or_else(|| columns.unnamed_ids());
+    let subjects: Vec<&str> = headings.iter().map(|heading| heading.subject.as_str()).collect();
+    let in_columns = share_of_algorithms(&subjects);
+    let in_rows = |column: usize| share_of_algorithms(&columns.labels(column));
+    let layout = match (background.inputs.layout, columns.first_with(Algorithm), labels) {
+        (Some(layout), ..) => layout,
+        _ if columns.first_with(Problem).is_some() => {
+            // Rows of one problem that differ in a column of words are runs.
+            let is_plain = headings.iter().all(|heading| heading.measure.is_none());
+            let are_runs = is_plain && words.is_some() && columns.repeats(&keys::key_columns(columns));
+            return Ok((!are_runs).then_some(Layout::Wide));
+        }
+        (_, Some(column), _) => {
+            let are_known = in_columns >= 0.5
+                && in_rows(column) < in_columns
+                && !columns.words(column).is_in("algorithm");
+            let has_problems =
+                background.inputs.problem_name.is_some() || !columns.listed(names::MAYBE_PROBLEM).is_empty();
+            // `Estimators:` introduces the header's own row.
+            match !columns.is_given(Algorithm) && (are_known || columns.name(column).ends_with(':')) {
+                true => Layout::Wide,
+                false if has_problems || columns.repeats(&keys::key_columns(columns)) && words.is_some() => {
+                    return Ok(None);
+                }
+                false => Layout::Transposed,
+            }
+        }
+        (_, _, Some(column)) if in_rows(column) > in_columns.max(0.5) && columns.varies(column) => {
+            Layout::Transposed
+        }
+        (_, _, Some(column)) if in_columns == 0.0 && may_be_transposed(columns, column, headings) => {
+            let doubt = Doubt::new("nothing says whether the rows or the columns are the algorithms")
+                .reading(
+                    format!("{} are algorithms", list_names(&subjects)),
+                    [setting("layout").to(Layout::Wide)],
+                )
+                .reading("they are problems", [setting("layout").to(Layout::Transposed)])
+                .reading("they are metrics", [setting("layout").to(Layout::Long)]);
+            return Err(columns.rows.column_error(column, doubt.into_message()));
+        }
+        _ => Layout::Wide,
     };
-    let in_rows = share_of_algorithms(&columns.known_cells(labels));
-    if in_rows > 0.5 && in_rows > in_columns && columns.distinct(&[labels]) > 1 {
-        columns.assign(Algorithm, labels, "it holds well-known algorithms");
-        return Some(Layout::Transposed);
+    let (role, other) = if layout == Layout::Wide { (Problem, Algorithm) } else { (Algorithm, Problem) };
+    if columns.is_given(other) {
+        let given = setting("layout").to(layout);
+        return Err(columns.rows.error(message![
+            "with ",
+            given,
+            ", no column can be the {other}; leave out one of the two"
+        ]));
     }
-    columns.assign(Problem, labels, "it labels the rows");
-    Some(Layout::Wide)
+    let mut own = columns.with_role(other);
+    own.extend(labels.filter(|_| own.is_empty() && columns.first_with(role).is_none()));
+    for column in own {
+        columns.unassign(column);
+        columns.assign(role, column, "it labels the rows");
+    }
+    Ok(Some(layout))
 }
 
-/// Leaves out the columns that describe the row, such as its number of instances.
-fn without_descriptions(
-    columns: &mut TableColumns<'_>,
-    mut headings: Vec<Heading>,
-    background: &Background<'_>,
-) -> Result<Vec<Heading>> {
-    let free = columns.free();
-    headings.retain(|heading| free.binary_search(&heading.column).is_ok());
-    if background.inputs.exact_names {
-        return Ok(headings);
+/// Problems mostly differ more than algorithms do, and there are more of them. An unnamed corner needs both signs.
+fn may_be_transposed(columns: &TableColumns<'_>, labels: usize, headings: &[Heading]) -> bool {
+    let corner = columns.words(labels);
+    let is_named = corner.is_in(names::MAYBE_PROBLEM) && !corner.is_in(names::ALGORITHM_DETAIL)
+        || corner.is_in(names::PROBLEM_DETAIL);
+    if is_named
+        || layout::is_clear_metric(columns.name(labels))
+        || headings.iter().any(|heading| heading.measure.is_some())
+    {
+        return false;
     }
-    let describes = |heading: &Heading| is_description(columns, heading, false);
-    let timed = headings.iter().filter(|heading| states_time_unit(heading)).count();
-    let is_count_beside_times = |heading: &Heading| {
-        timed > 1 && !states_time_unit(heading) && columns.holds_counts(heading.column, u32::MAX)
-    };
-    let is_leading =
-        |heading: &&Heading| is_description(columns, heading, true) || is_count_beside_times(heading);
-    let leading = headings.iter().take_while(is_leading).count();
-    let mut descriptions: Vec<Heading> = headings.drain(..leading).collect();
-    descriptions.extend(headings.extract_if(.., |heading| describes(heading)));
-    descriptions.iter().for_each(|heading| columns.assign(Ignore, heading.column, "it describes the row"));
-    if !descriptions.is_empty() {
-        let names = descriptions.iter().map(|heading| &heading.subject);
-        let remedy = setting("exact_names");
-        let notice = notice!(
-            LeftOut,
-            message![
-                "left out ",
-                list_names(names.clone()),
-                ", as describing the rows; ",
-                remedy,
-                " keeps them"
-            ]
-        );
-        columns.rows.notice(notice.about_each(Field::Column, names));
-    }
-    check_scales(columns, &headings)?;
-    Ok(headings)
+    let scores = headings.iter().skip_while(|heading| descriptions::is_description(columns, heading, true));
+    let cells: Vec<&[f64]> = scores.map(|heading| columns.lenient_numbers(heading.column)).collect();
+    let rows = 0..columns.sample.len();
+    let between_columns = spread(cells.iter().map(|own| mean(own.iter().copied())));
+    let between_rows = spread(rows.map(|row| mean(cells.iter().map(|own| own[row]))));
+    let signs = [between_columns > between_rows, columns.sample.len() < cells.len()];
+    if columns.rows.is_unnamed(labels) { signs == [true; 2] } else { signs.contains(&true) }
 }
 
-/// As in `Dijkstra (ms)`. A single letter in brackets may be a variant's.
-fn states_time_unit(heading: &Heading) -> bool {
-    let bracketed = heading.subject.strip_suffix([')', ']']).and_then(|rest| rest.rsplit_once(['(', '[']));
-    bracketed.is_some_and(|(_, unit)| Unit::of_time(unit).is_some() && (unit.len() > 1 || unit == "s"))
+fn mean(values: impl Iterator<Item = f64>) -> f64 {
+    let known: Vec<f64> = values.filter(|value| value.is_finite()).collect();
+    known.iter().sum::<f64>() / known.len() as f64
 }
 
-/// In front of the scores, counts under a name such as `n_missing` are enough. `LR` is an algorithm.
-fn is_description(columns: &TableColumns<'_>, heading: &Heading, is_leading: bool) -> bool {
-    let name = &heading.subject;
-    let meaning = MetricMeaning::of(name);
-    let is_bookkeeping = meaning.kind == Some(MetricKind::Bookkeeping);
-    let is_count = is_leading && is_bookkeeping && columns.holds_counts(heading.column, u32::MAX);
-    let is_time = meaning.kind == Some(MetricKind::Time) && meaning.is_wholly_known;
-    let is_model_size = columns.words(heading.column).has_any(names::MODEL_SIZE);
-    let is_named = is_bookkeeping && meaning.is_wholly_known
-        || name.starts_with(['#', '|'])
-        || is_time
-        || is_model_size && is_leading;
-    heading.measure.is_none() && (is_named || is_count) && share_of_algorithms(&[name]) == 0.0
-}
-
-/// Refuses a column of counts among columns of fractions, which may be percentages or a description.
-fn check_scales(columns: &TableColumns<'_>, headings: &[Heading]) -> Result<()> {
-    if headings.iter().any(|heading| heading.measure.is_some()) {
-        return Ok(());
-    }
-    let is_fraction = |column: usize| {
-        let numbers = columns.lenient_numbers(column);
-        let above_one = numbers.iter().filter(|number| **number > 1.0).count();
-        4 * above_one <= numbers.len()
-            && numbers.iter().any(|number| (0.0..1.0).contains(number) && *number > 0.0)
-    };
-    let is_count = |column: usize| {
-        columns.holds_counts(column, u32::MAX)
-            && columns.lenient_numbers(column).iter().all(|number| *number > 1.0)
-    };
-    let (counts, others): (Vec<usize>, Vec<usize>) =
-        headings.iter().map(|heading| heading.column).partition(|&column| is_count(column));
-    let is_summary = |column: &usize| summaries::may_be_summary(columns.name(*column));
-    let suspect = counts.iter().find(|column| !is_summary(column));
-    let Some(&column) =
-        suspect.filter(|_| others.len() > 1 && others.iter().all(|&column| is_fraction(column)))
-    else {
-        return Ok(());
-    };
-    let message = message![
-        "the column ",
-        format!("{:?}", columns.name(column)),
-        " holds whole numbers among columns of fractions; if it describes the rows give ",
-        columns.remedy(Ignore, column),
-        ", and if it holds scores ",
-        setting("exact_names")
-    ];
-    Err(columns.rows.column_error(column, message))
+/// The mean distance from the mean.
+fn spread(values: impl Iterator<Item = f64> + Clone) -> f64 {
+    let centre = mean(values.clone());
+    mean(values.map(|value| (value - centre).abs()))
 }
 
 /// An algorithm or a problem in the header, with its columns.
@@ -214,16 +176,26 @@ struct Subject<'a> {
     measures: Vec<NamedColumn>,
 }
 
-/// One series for each algorithm or problem in the header.
-fn series(
+/// Makes a series of each algorithm, problem or repetition in the header.
+pub(super) fn plan_series(
+    plan: &mut Plan,
     columns: &mut TableColumns<'_>,
     background: &Background<'_>,
-    layout: Layout,
     headings: &[Heading],
-) -> Vec<Series> {
+) -> Result<()> {
+    // One heading alone may end like a unit by chance.
+    let with_units =
+        || headings.iter().filter(|heading| heading.measure.is_none() && heading.unit().is_some());
+    if with_units().count() > 1 && background.inputs.units.is_empty() {
+        with_units().try_for_each(|heading| units::join(columns, heading.column, |_| heading.unit()))?;
+    }
+    columns.claim(ColumnRole::Status);
+    let of_rows = statuses::of_rows(columns);
+    let cutoff = measures::claim_cutoff(columns);
     let is_plain = headings.iter().any(|heading| heading.measure.is_none());
     let is_unnamed = is_plain || headings::are_qualified_only(headings);
-    let metric = is_unnamed.then(|| cell_metric(columns, background, headings));
+    let of_files = background.metric_of_files().filter(|_| plan.is_named_after_file).map(Into::into);
+    let metric = is_unnamed.then(|| of_files.unwrap_or_else(|| cell_metric(columns, background, headings)));
     let main = headings::main_qualifier(headings);
     let mut subjects: Vec<Subject<'_>> = Vec::new();
     let mut positions = foldhash::HashMap::default();
@@ -241,19 +213,29 @@ fn series(
         };
         subjects[position].measures.push(NamedColumn { name, column: heading.column });
     }
-    let mut all = Vec::new();
     for Subject { name: subject, measures: own } in subjects {
         let mut series = measures::of_subject(columns, background, own, is_plain);
-        let name = if layout == Layout::Wide { &mut series.algorithm } else { &mut series.problem };
-        *name = Some(subject.into());
+        series.algorithm = (plan.layout == Layout::Wide).then(|| subject.into());
+        series.problem = (plan.layout == Layout::Transposed).then(|| subject.into());
+        series.statuses.extend(of_rows.iter().cloned());
         for column in series.metrics.iter().chain(&series.runtime).map(|score| score.column) {
             if columns.is_free(column) {
                 columns.assign(Metric, column, format!("it holds scores of {subject:?}"));
             }
         }
-        all.push(series);
+        plan.series.push(series);
     }
-    all
+    let Some(first) = plan.series.first() else {
+        return Err(columns
+            .rows
+            .error("it has no column of scores; add one, or check the roles that are given"));
+    };
+    plan.cutoff = cutoff.map(|column| measures::cutoff(columns, background, column, first));
+    plan.cell_metric = metric;
+    if let Some(name) = columns.first_with(MetricName) {
+        plan.row_metric = Some(RowMetric { name, per_fold: None, has_common: false, others: Vec::new() });
+    }
+    Ok(())
 }
 
 /// The metric in the cells: the user's, the one in the corner or the caption, or else the runtime if they look like times.
@@ -274,15 +256,19 @@ fn cell_metric(columns: &TableColumns<'_>, background: &Background<'_>, headings
     if let Some(metric) = directed_metric_in_caption(caption).or_else(|| only_metric_in_caption(caption)) {
         return metric;
     }
-    let is_time = |heading: &Heading| columns.content(heading.column) == Content::Durations;
+    let is_time = |heading: &Heading| columns.holds_durations(heading.column);
     let has_timeouts = |heading: &Heading| {
-        let cells = columns.known_cells(heading.column);
-        cells.iter().any(|cell| statuses::is_timeout(cell) && Outcome::of(cell) == Some(Outcome::Failed))
+        let cells = columns.labels(heading.column);
+        cells.iter().any(|cell| {
+            cell.starts_with(char::is_alphabetic)
+                && statuses::is_timeout(cell)
+                && Outcome::of(cell) == Some(Outcome::Failed)
+        })
     };
     let is_above_one =
         |heading: &Heading| columns.lenient_numbers(heading.column).iter().any(|number| *number > 100.0);
     let are_times = headings.iter().any(is_time)
-        || headings.iter().all(states_time_unit)
+        || headings.iter().all(Heading::has_bracketed_time)
         || headings.iter().any(has_timeouts)
             && (background.cutoff.is_some() || headings.iter().any(is_above_one));
     if are_times { RUNTIME.into() } else { UNNAMED_METRIC.into() }

@@ -5,11 +5,16 @@ use whichalgo_core::objective::RUNTIME;
 use whichalgo_core::vocabulary::{MetricKind, MetricMeaning, Unit, Words, columns as names};
 
 use super::background::Background;
-use super::content::{Content, share_of};
+use super::content::Content;
 use super::plan::{ScoreColumn, Series, TimeScale};
 use super::statuses::{self, StatusColumn, StatusKind};
 use crate::columns::{BY_NAME, NamedColumn, TableColumns};
-use crate::reading::ColumnRole::{Cutoff, Metric, Runtime, Status, TimeUnit};
+use crate::reading::ColumnRole::{Cutoff, Metric, Runtime, Status};
+
+/// Why a column is the runtime, where its name does not set it apart from other times.
+pub(super) const FIRST_OF_SEVERAL: &str = "it is the first of several times";
+/// Why a column is the status of one algorithm or problem in the header.
+pub(super) const OF_ONE_SERIES: &str = "it says how these runs ended";
 
 /// The measures of a table with a row per run. With `declared` metrics, other columns of numbers are not read.
 pub(super) fn of_row(
@@ -17,12 +22,17 @@ pub(super) fn of_row(
     background: &Background<'_>,
     declared: Option<Vec<NamedColumn>>,
 ) -> Series {
-    claim_time_unit(columns);
     let mut series = Series::default();
     if columns.first_with(Runtime).is_none() {
         let is_runtime = |&column: &usize| is_runtime_with_unit(columns.name(column));
         let found = columns.find_free(RUNTIME).or_else(|| columns.free().into_iter().find(is_runtime));
-        found.into_iter().for_each(|column| columns.assign(Runtime, column, BY_NAME));
+        // A runtime may also be the likes of `onnx`.
+        let is_timed = |&column: &usize| {
+            is_scored(columns, background, column) && !is_sparse(columns, column, &times(columns))
+        };
+        if let Some(column) = found.filter(is_timed) {
+            columns.assign(Runtime, column, BY_NAME);
+        }
     }
     let timed = |column: usize| {
         runtime(columns, background, &NamedColumn { name: columns.name(column).into(), column })
@@ -33,7 +43,9 @@ pub(super) fn of_row(
     let candidates = match declared {
         Some(declared) if declared.is_empty() || !columns.is_given(Metric) => declared,
         _ if columns.is_given(Metric) => columns.named(columns.with_role(Metric)),
-        _ => columns.named(columns.free().into_iter().filter(|&column| is_scored(columns, column)).collect()),
+        _ => columns.named(
+            columns.free().into_iter().filter(|&column| is_scored(columns, background, column)).collect(),
+        ),
     };
     for mut candidate in candidates {
         candidate.name = candidate.name.trim_start_matches("metrics.").into();
@@ -47,10 +59,12 @@ pub(super) fn of_row(
             series.metrics.push(ScoreColumn::new(columns.name(flag.column), flag.column));
         }
     }
-    if series.runtime.is_empty() {
-        series.runtime = runtime_among(&series.metrics, columns, background);
-        let found: Vec<usize> = series.runtime.iter().map(|time| time.column).collect();
-        found.into_iter().for_each(|column| columns.assign(Runtime, column, "it holds the run's time"));
+    name_unnamed_score(&mut series, columns, background);
+    let reason = choose_runtime(&mut series, columns, background);
+    for time in &series.runtime {
+        if columns.lacks_role(Runtime, time.column) {
+            columns.assign(Runtime, time.column, reason);
+        }
     }
     series
 }
@@ -68,7 +82,7 @@ pub(super) fn of_subject(
             (!is_declared).then(|| statuses::recognise_as(columns, &candidate.name, candidate.column));
         if let Some(kind) = status.flatten() {
             series.statuses.push(StatusColumn::new(columns, candidate.column, kind));
-            columns.assign(Status, candidate.column, "it says how the run ended");
+            columns.assign(Status, candidate.column, OF_ONE_SERIES);
         } else if candidate.name == RUNTIME {
             series.runtime.push(runtime(columns, background, &candidate));
         } else if is_declared || columns.holds_scores(candidate.column) {
@@ -76,31 +90,12 @@ pub(super) fn of_subject(
         }
     }
     name_unnamed_score(&mut series, columns, background);
-    if series.runtime.is_empty() {
-        series.runtime = runtime_among(&series.metrics, columns, background);
-    }
+    choose_runtime(&mut series, columns, background);
     series
 }
 
-/// The column of values beside a column of metrics' names.
-pub(super) fn row_value(
-    columns: &TableColumns<'_>,
-    background: &Background<'_>,
-    column: usize,
-) -> ScoreColumn {
-    let value = NamedColumn { name: columns.name(column).into(), column };
-    let time = columns
-        .first_with(TimeUnit)
-        .map(|_| TimeScale { is_optional: true, ..time_scale(columns, background, &value, &[]) });
-    ScoreColumn { time, is_declared: true, ..ScoreColumn::new(&value.name, column) }
-}
-
 /// Gives the metric that the user names to a column such as `mean` or `value`, if no column has that name.
-pub(super) fn name_unnamed_score(
-    series: &mut Series,
-    columns: &TableColumns<'_>,
-    background: &Background<'_>,
-) {
+fn name_unnamed_score(series: &mut Series, columns: &TableColumns<'_>, background: &Background<'_>) {
     let Some(name) = background.inputs.metric_name.as_deref() else { return };
     let is_present = series.metrics.iter().any(|metric| Words::of(&metric.name) == Words::of(name))
         || name == RUNTIME && !series.runtime.is_empty()
@@ -115,7 +110,7 @@ pub(super) fn name_unnamed_score(
         series.metrics.remove(position);
         series.runtime.push(runtime(columns, background, &renamed));
     } else {
-        series.metrics[position] = metric(columns, background, &renamed);
+        series.metrics[position] = ScoreColumn { is_declared: true, ..metric(columns, background, &renamed) };
     }
 }
 
@@ -125,19 +120,25 @@ fn is_runtime_with_unit(name: &str) -> bool {
 }
 
 /// Whether a column holds scores, or should: a metric's cells that start with a digit are no remarks.
-fn is_scored(columns: &TableColumns<'_>, column: usize) -> bool {
+fn is_scored(columns: &TableColumns<'_>, background: &Background<'_>, column: usize) -> bool {
+    let name = columns.name(column);
     let starts_with_digit = |cell: &str| cell.starts_with(|first: char| first.is_ascii_digit());
-    match columns.content(column) {
-        Content::Words => {
-            let is_metric = super::layout::is_clear_metric(columns.name(column));
-            let cells = columns.known_cells(column);
-            let are_dates = cells.iter().any(|cell| whichalgo_tables::iso_seconds(cell).is_some());
-            is_metric
-                && !are_dates
-                && (columns.holds_scores(column) || share_of(&cells, starts_with_digit) >= 0.5)
-        }
-        _ => true,
-    }
+    columns.content(column) != Content::Words
+        || (super::layout::is_clear_metric(name) || background.is_wanted_as_metric(name))
+            && !columns.holds_dates(column)
+            && (columns.holds_scores(column) || columns.share(column, starts_with_digit) >= 0.5)
+}
+
+/// The free columns of times.
+fn times(columns: &TableColumns<'_>) -> Vec<usize> {
+    let is_time = |&column: &usize| MetricMeaning::of(columns.name(column)).kind == Some(MetricKind::Time);
+    columns.free().into_iter().filter(is_time).collect()
+}
+
+/// Whether a column has fewer than half as many numbers as one of the others.
+fn is_sparse(columns: &TableColumns<'_>, column: usize, others: &[usize]) -> bool {
+    let count = |column: usize| columns.known_numbers(column).count();
+    others.iter().any(|&other| other != column && 2 * count(column) < count(other))
 }
 
 fn claim_statuses(
@@ -156,21 +157,11 @@ fn claim_statuses(
         found.retain(|&column| !is_metric(column) && statuses::recognise(columns, column).is_some());
         found.into_iter().for_each(|column| columns.assign(Status, column, "it says how the run ended"));
     }
-    for column in columns.with_role(Status) {
-        let kind = statuses::recognise(columns, column).unwrap_or(StatusKind::Word);
-        series.statuses.push(StatusColumn::new(columns, column, kind));
-    }
-    if let Some(column) = series.statuses.iter().find_map(|status| status.expected) {
+    series.statuses = statuses::of_rows(columns);
+    if let Some(column) =
+        series.statuses.iter().find_map(|status| status.expected).filter(|&column| columns.is_free(column))
+    {
         columns.assign(Status, column, "an answer that differs from it is wrong");
-    }
-}
-
-fn claim_time_unit(columns: &mut TableColumns<'_>) {
-    let holds_units =
-        |&column: &usize| share_of(&columns.known_cells(column), |cell| Unit::of_time(cell).is_some()) > 0.0;
-    let found = columns.listed(names::TIME_UNIT).into_iter().find(holds_units);
-    if let (None, Some(column)) = (columns.first_with(TimeUnit), found) {
-        columns.assign(TimeUnit, column, "it holds units of time");
     }
 }
 
@@ -201,23 +192,25 @@ pub(super) fn cutoff(
 ) -> ScoreColumn {
     let named = NamedColumn { name: columns.name(column).into(), column };
     let mut scale = time_scale(columns, background, &named, &["cutoff"]);
-    let states_none = scale.unit_column.is_some() || scale.reason == USUAL_UNIT;
-    if let (true, Some(runtime)) = (states_none, series.runtime.first()) {
-        let cutoffs = columns.lenient_numbers(column);
-        let runtimes = columns.lenient_numbers(runtime.column);
-        let beyond =
-            runtimes.iter().zip(&cutoffs).filter(|(runtime, cutoff)| **runtime > 10.0 * **cutoff).count();
-        let units_vary = scale.unit_column.is_some_and(|units| columns.distinct(&[units]) > 1);
-        let is_in_seconds = beyond > 0 || units_vary && columns.distinct(&[column]) == 1;
-        scale = runtime.time.filter(|_| !is_in_seconds).unwrap_or(SECONDS);
+    if let Some(runtime) = series.runtime.first()
+        && scale.reason == USUAL_UNIT
+        && is_on_scale(columns, column, runtime.column)
+    {
+        scale = runtime.time.unwrap_or(SECONDS);
     }
     ScoreColumn { time: Some(scale), ..ScoreColumn::new(&named.name, column) }
+}
+
+/// Whether no runtime is far beyond its cutoff, as it would be in a smaller unit.
+pub(super) fn is_on_scale(columns: &TableColumns<'_>, cutoff: usize, runtime: usize) -> bool {
+    let mut pairs = columns.lenient_numbers(runtime).iter().zip(columns.lenient_numbers(cutoff));
+    !pairs.any(|(runtime, cutoff)| *runtime > 10.0 * cutoff)
 }
 
 fn is_time(columns: &TableColumns<'_>, background: &Background<'_>, candidate: &NamedColumn) -> bool {
     background.inputs.unit_of(&candidate.name, Unit::is_time).is_some()
         || MetricMeaning::of(&candidate.name).kind == Some(MetricKind::Time)
-        || columns.content(candidate.column) == Content::Durations
+        || columns.holds_durations(candidate.column)
 }
 
 /// A metric keeps the unit in its name. Any other unit of time becomes seconds.
@@ -239,8 +232,7 @@ fn runtime(columns: &TableColumns<'_>, background: &Background<'_>, candidate: &
 }
 
 const USUAL_UNIT: &str = "no unit is stated";
-const SECONDS: TimeScale =
-    TimeScale { unit: Unit::Seconds, unit_column: None, is_optional: false, reason: USUAL_UNIT };
+const SECONDS: TimeScale = TimeScale { unit: Unit::Seconds, reason: USUAL_UNIT };
 
 /// `aliases` are further names under which the user may give the unit.
 fn time_scale(
@@ -249,14 +241,14 @@ fn time_scale(
     time: &NamedColumn,
     aliases: &[&str],
 ) -> TimeScale {
-    let scale = |unit, reason| TimeScale { unit, unit_column: None, is_optional: false, reason };
+    let scale = |unit, reason| TimeScale { unit, reason };
     let heading = columns.name(time.column);
     let mut all_names = [time.name.as_str(), heading].into_iter().chain(aliases.iter().copied());
     if let Some(unit) = all_names
         .find_map(|name| background.inputs.unit_of(name, |unit| unit.is_time() || unit == Unit::AsWritten))
     {
         scale(unit, crate::columns::GIVEN)
-    } else if columns.content(time.column) == Content::Durations {
+    } else if columns.holds_durations(time.column) {
         scale(Unit::Seconds, "converted from the unit in each cell")
     } else if columns.rows.day_columns.contains(&time.column) {
         scale(Unit::Days, "pandas writes durations so")
@@ -264,58 +256,66 @@ fn time_scale(
         scale(unit, BY_NAME)
     } else if let Some(unit) = Unit::in_name(heading).filter(|_| heading.ends_with([')', ']'])) {
         scale(unit, "as its heading says")
-    } else if let Some(units) = columns.first_with(TimeUnit) {
-        TimeScale { unit_column: Some(units), ..scale(Unit::Seconds, "converted from the unit in each row") }
     } else {
         SECONDS
     }
 }
 
-/// The time of the whole run, or else that of training and that of predicting.
-fn runtime_among(
-    metrics: &[ScoreColumn],
+/// Takes the time of the whole run, or else that of training and that of predicting, and gives the reason.
+fn choose_runtime(
+    series: &mut Series,
     columns: &TableColumns<'_>,
     background: &Background<'_>,
-) -> Vec<ScoreColumn> {
-    let is_usable = |metric: &&ScoreColumn| {
+) -> &'static str {
+    const WHOLE: &str = "it holds the run's time";
+    if !series.runtime.is_empty() {
+        return WHOLE;
+    }
+    let is_duration = |metric: &&ScoreColumn| {
         let kind = MetricMeaning::of(&metric.name).kind;
-        let numbers = columns.lenient_numbers(metric.column);
+        let numbers = || columns.known_numbers(metric.column);
         // A negative time, or one of 30 years, is no duration.
-        let is_duration = numbers.iter().all(|time| time.is_nan() || *time >= 0.0)
-            && (Unit::in_name(&metric.name).is_some() || !numbers.iter().all(|time| *time > 1e9));
         metric.time.is_some()
-            && is_duration
             && !matches!(kind, Some(MetricKind::Spread | MetricKind::Bookkeeping))
+            && numbers().all(|time| time >= 0.0)
+            && (Unit::in_name(&metric.name).is_some()
+                || numbers().next().is_none()
+                || numbers().any(|time| time <= 1e9))
     };
-    let times: Vec<&ScoreColumn> = metrics.iter().filter(is_usable).collect();
+    let mut times: Vec<&ScoreColumn> = series.metrics.iter().filter(is_duration).collect();
+    let all: Vec<usize> = times.iter().map(|time| time.column).collect();
+    times.retain(|time| background.is_chosen(&time.name) || !is_sparse(columns, time.column, &all));
     let has = |time: &ScoreColumn, list: &str| Words::of(&time.name).has_any(list);
-    let complete: Vec<&ScoreColumn> =
-        times.iter().copied().filter(|time| !has(time, names::PARTIAL_TIME)).collect();
-    let is_phase = |time: &ScoreColumn| has(time, names::TRAINING_TIME) || has(time, names::PREDICTION_TIME);
-    let first_with = |list: &str| complete.iter().copied().find(|time| has(time, list));
-    let chosen = times.iter().copied().find(|time| background.chosen_metric.as_ref() == Some(&time.name));
-    // Beside the typical time of a call, a total is that of all the repeats.
-    let typical = times.iter().copied().find(|time| Words::of(&time.name).is_in(names::TYPICAL_TIME));
-    let whole = complete.iter().copied().find(|time| has(time, "total") && !is_phase(time));
-    // Beside the times of training and predicting, one under a name of its own is a detail.
-    let has_phases = complete.iter().any(|time| is_phase(time));
-    let is_whole = |time: &&ScoreColumn| {
-        !is_phase(time) && (!has_phases || MetricMeaning::of(&time.name).is_wholly_known)
+    let first = |test: &dyn Fn(&ScoreColumn) -> bool| times.iter().copied().find(|time| test(time));
+    let phase = |list: &str| first(&|time| has(time, list) && !has(time, names::PARTIAL_TIME));
+    let is_whole = |time: &ScoreColumn| {
+        ![names::PARTIAL_TIME, names::TRAINING_TIME, names::PREDICTION_TIME]
+            .iter()
+            .any(|list| has(time, list))
     };
-    let any_whole = || complete.iter().copied().find(is_whole);
-    let mut parts: Vec<&ScoreColumn> = match chosen.or(typical).or(whole).or_else(any_whole) {
+    // Beside the typical time of a call, a total is that of all the repeats.
+    let named = first(&|time| background.is_chosen(&time.name))
+        .or_else(|| first(&|time| Words::of(&time.name).is_in(names::UNNAMED_SCORE)))
+        .or_else(|| first(&|time| is_whole(time) && has(time, "total")))
+        .or_else(|| first(&|time| is_whole(time) && MetricMeaning::of(&time.name).is_wholly_known));
+    let mut parts = match named {
         Some(time) => vec![time],
-        None => [first_with(names::TRAINING_TIME), first_with(names::PREDICTION_TIME)]
-            .into_iter()
-            .flatten()
-            .collect(),
+        None => [phase(names::TRAINING_TIME), phase(names::PREDICTION_TIME)].into_iter().flatten().collect(),
     };
     parts.dedup_by_key(|time| time.column);
+    let has_rivals = parts.is_empty() && times.iter().filter(|time| is_whole(time)).count() > 1;
     if parts.is_empty() {
-        parts.extend(times.first());
+        parts.extend(first(&is_whole).or(times.first().copied()));
     }
     let as_runtime = |time: &ScoreColumn| {
         runtime(columns, background, &NamedColumn { name: time.name.clone(), column: time.column })
     };
-    parts.into_iter().map(as_runtime).collect()
+    series.runtime = parts.into_iter().map(as_runtime).collect();
+    // A bare `mean` or `value` is then nothing but the runtime.
+    let is_runtime = |metric: &ScoreColumn| series.runtime.iter().any(|time| time.column == metric.column);
+    let is_bare = |metric: &ScoreColumn| {
+        Words::of(&metric.name).is_in(names::UNNAMED_SCORE) && !background.is_wanted_as_metric(&metric.name)
+    };
+    series.metrics.retain(|metric| !(is_runtime(metric) && is_bare(metric)));
+    if has_rivals { FIRST_OF_SEVERAL } else { WHOLE }
 }

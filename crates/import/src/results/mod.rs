@@ -1,10 +1,15 @@
-//! Reads results tables: plans each from its first rows, streams its runs, and says how it was read.
+//! Reads results tables: plans each from its names and values, streams its runs, and says how it was read.
 
+mod algorithms;
+mod alike;
 mod background;
 mod cells;
+mod checks;
 mod configurations;
 mod content;
+mod descriptions;
 mod directions;
+mod doubt;
 mod gather;
 mod headings;
 mod keys;
@@ -17,6 +22,9 @@ mod measures;
 mod objective;
 mod plan;
 mod problem_facts;
+mod ranking;
+mod repetitions;
+mod saved;
 mod shares;
 mod spelling;
 mod statuses;
@@ -26,7 +34,10 @@ mod summaries;
 mod table;
 mod tally;
 mod tools;
+mod units;
 
+pub(super) use content::Profile;
+pub(super) use saved::{SavedTable, save_readings};
 pub(super) use store::add_all;
 
 use whichalgo_core::control::Control;

@@ -1,17 +1,17 @@
 //! Chooses the metric that a table's algorithms are ranked by, or refuses where that is in doubt.
 
-use arrow_array::StringArray;
 use whichalgo_core::error::{Error, Result, list_names};
-use whichalgo_core::message::{Field, Message, message, setting};
+use whichalgo_core::message::{Field, message, setting};
 use whichalgo_core::names::name_key;
 use whichalgo_core::objective::RUNTIME;
 use whichalgo_core::vocabulary::{MetricKind, ValueRange, Words, columns as names, is_listed};
 
-use super::content::Content;
-use super::directions::{Context, Decision, PossibleMetric};
-use super::plan::{Series, UNNAMED_METRIC};
-use crate::columns::text;
-use crate::reading::ColumnRole::{self, Problem};
+use super::checks::offer_status;
+use super::directions::{Context, Decision, PossibleMetric, SOME_NEGATIVE};
+use super::doubt::Doubt;
+use super::measures::FIRST_OF_SEVERAL;
+use super::plan::UNNAMED_METRIC;
+use crate::reading::ColumnRole::{self, Algorithm, Problem, Runtime};
 use crate::reading::{Layout, ObjectiveReading};
 
 /// How fit a metric is to be the default objective; the earlier the better.
@@ -25,6 +25,8 @@ enum Fitness {
     Training,
     /// It may well be the result, so the runtime may not take its place unasked.
     Unknown,
+    /// All the algorithms have the same value of it on each problem, which may be chance.
+    Tied,
     Runtime,
     Other,
     Unfit,
@@ -57,40 +59,53 @@ impl Context<'_, '_> {
     fn own_fitness(&self, candidate: &PossibleMetric, decision: &Decision) -> Fitness {
         let PossibleMetric { name, meaning, .. } = candidate;
         let is_kept = matches!(decision, Decision::Keep(..));
-        let is_empty = candidate.values.iter().all(|value| value.is_nan()) && self.plan.row_metric.is_none();
+        let ties =
+            std::cell::LazyCell::new(|| if self.candidates.len() > 1 { self.ties(candidate) } else { 0 });
         match meaning.kind {
-            _ if is_empty && self.candidates.len() > 1 => Fitness::Other,
+            _ if self.candidates.len() > 1 && self.is_nearly_empty(candidate) => Fitness::Other,
             _ if self.is_a_fixed_budget(candidate) => Fitness::Unfit,
             _ if name == RUNTIME => Fitness::Runtime,
             Some(MetricKind::Spread) if !candidate.is_declared => Fitness::Unfit,
             Some(MetricKind::Time | MetricKind::Resource | MetricKind::Spread) => Fitness::Other,
-            _ if self.is_time(candidate) => Fitness::Other,
             Some(MetricKind::Rank) => Fitness::Rank,
-            _ if self.is_beside_the_point(candidate, is_kept) => Fitness::Other,
-            _ if self.is_a_tolerance(candidate) => Fitness::Other,
-            _ if self.is_a_table_of_timings() || self.is_shared_by_finishers(candidate) => Fitness::Other,
+            _ if !is_kept && self.are_answered() => Fitness::Other,
+            _ if self.is_a_table_of_timings() => Fitness::Other,
+            // Where exact solvers agree, the time decides. That all classifiers are perfect is a result.
+            _ if *ties >= 3 && meaning.range != ValueRange::Share => Fitness::Other,
+            _ if *ties >= 1 && self.is_a_tolerance(candidate) => Fitness::Other,
+            _ if *ties >= 2 => Fitness::Tied,
             _ if !is_kept && meaning.direction.is_none() => Fitness::Unknown,
             // An SVM has a cost, and a network a precision.
+            _ if self.is_a_whole_setting(candidate) => Fitness::Other,
             _ if meaning.is_training || self.is_setting(candidate) => Fitness::Training,
             _ if is_of_one_fold(name) => Fitness::OneFold,
             _ => Fitness::Quality,
         }
     }
 
-    /// Solvers that run until they have an answer differ in their time, and not in their objective or gap.
-    fn is_beside_the_point(&self, candidate: &PossibleMetric, is_kept: bool) -> bool {
-        let are_answered = self.plan.series.iter().take(1).any(|series| {
+    /// Solvers that run until they have an answer differ in their time, whatever else they count.
+    fn are_answered(&self) -> bool {
+        self.plan.series.first().is_some_and(|series| {
             !series.runtime.is_empty()
                 && series.statuses.iter().any(|status| status.holds_answers && !status.holds_mere_solutions)
-        });
-        let closed = candidate.values.iter().filter(|value| value.abs() <= 1e-4).count();
-        let is_closed_gap = candidate.meaning.term.ends_with("gap") && 3 * closed >= candidate.values.len();
-        are_answered && (!is_kept || is_closed_gap)
+        })
+    }
+
+    /// Whether nine in ten of the successful runs lack it.
+    fn is_nearly_empty(&self, candidate: &PossibleMetric) -> bool {
+        let known = candidate.values.iter().filter(|value| !value.is_nan()).count();
+        match &self.plan.series[..] {
+            _ if self.plan.row_metric.is_some() => false,
+            [series] if candidate.name != RUNTIME && 10 * known < candidate.values.len() => {
+                known == 0 || 10 * known < series.successful_rows(self.columns).len()
+            }
+            _ => known == 0,
+        }
     }
 
     /// A time that all runs share is what they were given. The result is then in a column that differs.
     fn is_a_fixed_budget(&self, candidate: &PossibleMetric) -> bool {
-        let varies = |candidate: &PossibleMetric| self.columns.distinct(&[candidate.column]) > 1;
+        let varies = |candidate: &PossibleMetric| self.columns.varies(candidate.column);
         let is_time = candidate.name == RUNTIME || candidate.meaning.kind == Some(MetricKind::Time);
         let has_statuses = self.plan.series.iter().any(|series| !series.statuses.is_empty());
         is_time
@@ -100,55 +115,45 @@ impl Context<'_, '_> {
             && self.candidates.iter().any(varies)
     }
 
-    /// A gap or a residual that is next to nothing in most runs only shows where each solver was told to stop.
-    fn is_a_tolerance(&self, candidate: &PossibleMetric) -> bool {
-        let is_solvers_table = self.plan.series.first().is_some_and(Series::has_times_and_statuses);
-        let known = candidate.values.iter().filter(|value| value.is_finite());
-        let closed = known.clone().filter(|value| value.abs() <= 1e-3).count();
-        let is_gap = candidate.meaning.term.ends_with("gap") || candidate.meaning.term == "residual";
-        is_solvers_table && is_gap && 3 * closed >= 2 * known.count()
-    }
-
     /// Where a bare `mean` or `median` is a time, the other columns only comment on it.
     fn is_a_table_of_timings(&self) -> bool {
         let runtime = self.plan.series.first().and_then(|series| series.runtime.first());
         runtime.is_some_and(|time| self.columns.words(time.column).is_in(names::TYPICAL_TIME))
     }
 
-    /// Whether all the runs that finish a problem get the same value, as exact solvers do. Then time decides.
-    fn is_shared_by_finishers(&self, candidate: &PossibleMetric) -> bool {
-        let [series] = &self.plan.series[..] else { return false };
-        if !series.has_times_and_statuses()
-            || self.plan.layout != Layout::Long
-            || candidate.meaning.range == ValueRange::Share
-        {
-            return false;
-        }
-        let texts_of = |column: usize| self.columns.texts(column);
-        let problems: Vec<StringArray> = self.columns.with_role(Problem).into_iter().map(texts_of).collect();
-        let statuses: Vec<StringArray> =
-            series.statuses.iter().map(|status| texts_of(status.column)).collect();
-        let mut first_values = foldhash::HashMap::default();
-        let mut finishers = 0;
-        for (row, &value) in candidate.values.iter().enumerate() {
-            let mut outcomes = series.statuses.iter().zip(&statuses);
-            let has_failed =
-                outcomes.any(|(status, cells)| status.is_failure(text(cells, row).unwrap_or("")));
-            if has_failed || value.is_nan() {
-                continue;
-            }
-            let problem: Vec<Option<&str>> = problems.iter().map(|cells| text(cells, row)).collect();
-            if *first_values.entry(problem).or_insert(value) != value {
-                return false;
-            }
-            finishers += 1;
-        }
-        // One or two ties may be chance.
-        finishers >= first_values.len() + 3
+    fn has_several(&self, role: ColumnRole) -> bool {
+        self.columns.with_role(role).iter().any(|&column| self.columns.varies(column))
     }
 
-    fn is_time(&self, candidate: &PossibleMetric) -> bool {
-        self.columns.content(candidate.column) == Content::Durations
+    /// Whether each algorithm has one whole number, such as 16, on all the problems.
+    fn is_a_whole_setting(&self, candidate: &PossibleMetric) -> bool {
+        candidate.values.iter().all(|value| *value > 1.0 && value.fract() == 0.0)
+            && self.is_setting(candidate)
+            && self.has_several(Problem)
+    }
+
+    /// A solver's gap or residual, which is next to nothing wherever it was told to stop.
+    fn is_a_tolerance(&self, candidate: &PossibleMetric) -> bool {
+        let is_gap = candidate.meaning.term.ends_with("gap") || candidate.meaning.term == "residual";
+        is_gap && self.plan.series.first().is_some_and(|series| series.has_times_and_statuses())
+    }
+
+    /// How many successful runs repeat the value of another on their problem, if none differs.
+    fn ties(&self, candidate: &PossibleMetric) -> usize {
+        let [series] = &self.plan.series[..] else { return 0 };
+        if self.plan.layout != Layout::Long || candidate.name == RUNTIME || !self.has_several(Algorithm) {
+            return 0;
+        }
+        let negligible = if self.is_a_tolerance(candidate) { 1e-3 } else { 0.0 };
+        let problems: Vec<u64> = self.columns.combinations(&self.columns.with_role(Problem)).collect();
+        let mut first_values = foldhash::HashMap::default();
+        let mut finishers = series.successful_rows(self.columns);
+        finishers.retain(|&row| !candidate.values[row].is_nan());
+        let agree = finishers.iter().all(|&row| {
+            let value = if candidate.values[row].abs() <= negligible { 0.0 } else { candidate.values[row] };
+            *first_values.entry(problems[row]).or_insert(value) == value
+        });
+        if agree { finishers.len() - first_values.len() } else { 0 }
     }
 
     /// Refuses a doubt about the objective, or about a metric that the user named.
@@ -164,6 +169,12 @@ impl Context<'_, '_> {
             }
         }
         let fitness = self.fitness(best, decision);
+        if best.name == RUNTIME
+            && self.columns.reason(Runtime) == Some(FIRST_OF_SEVERAL)
+            && self.background.is_stored
+        {
+            return Err(self.several_times());
+        }
         let reason = match fitness {
             Fitness::Chosen => "as chosen",
             Fitness::Stored => "the store's default",
@@ -180,40 +191,96 @@ impl Context<'_, '_> {
     }
 
     fn refusal(&self, candidate: &PossibleMetric, reason: &str) -> Error {
-        let name = &candidate.name;
-        let [maximize, minimize] = ["maximize", "minimize"].map(setting);
-        let message = if name == UNNAMED_METRIC {
-            let example = setting("metric").to("accuracy");
-            let subject =
-                if self.plan.is_matrix() { "the table".into() } else { format!("the column {name:?}") };
-            let long_layout = match self.plan.layout {
-                Layout::Transposed => {
-                    message!["; if the columns are metrics of one problem, give ", setting("problem")]
-                }
-                _ => Message::default(),
-            };
-            message![
-                "{subject} does not say whether higher or lower values are better; add ",
-                maximize,
-                " or ",
-                minimize,
-                ", or name the metric, as in ",
-                example,
-                long_layout
-            ]
-        } else {
-            message![
-                "{name:?} is read as a metric, but {reason}; add ",
-                maximize.to(name),
-                " or ",
-                minimize.to(name),
-                ", choose another with ",
-                setting("metric"),
-                ", or leave it out with ",
-                self.columns.remedy(ColumnRole::Ignore, candidate.column)
-            ]
+        let doubt = match self.plan.is_matrix() && candidate.name == UNNAMED_METRIC {
+            true => self.doubt_about_cells(),
+            false => self.doubt_about_column(candidate, reason),
         };
-        self.columns.rows.column_error(candidate.column, message).about(Field::Metric, name)
+        self.columns
+            .rows
+            .column_error(candidate.column, doubt.into_message())
+            .about(Field::Metric, &candidate.name)
+    }
+
+    fn doubt_about_cells(&self) -> Doubt {
+        let series = self.plan.series.iter();
+        let subjects = list_names(series.flat_map(|series| series.algorithm.iter().chain(&series.problem)));
+        let (finding, turned) = match self.plan.layout {
+            Layout::Wide => (format!("the algorithms are read as {subjects}"), Some(Layout::Transposed)),
+            Layout::Transposed => (format!("the problems are read as {subjects}"), Some(Layout::Wide)),
+            _ => ("the columns are read as repetitions".into(), None),
+        };
+        let is_open = self.background.inputs.layout.is_none() && turned.is_some();
+        let labels = [self.columns.with_role(Problem), self.columns.with_role(Algorithm)].concat();
+        let may_turn = is_open
+            && !self.columns.is_given(Problem)
+            && !self.columns.is_given(Algorithm)
+            && labels.iter().any(|&column| !self.columns.holds_scores(column));
+        let example = setting("metric").to("accuracy");
+        Doubt::new(message![
+            "{finding}, but the table does not say whether higher or lower values are better, as ",
+            example,
+            " would"
+        ])
+        .reading("higher is better", [setting("maximize")])
+        .reading("lower is better", [setting("minimize")])
+        .reading("they are seconds", [setting("metric").to(RUNTIME)])
+        .reading(
+            "rows and columns are the other way round",
+            turned.filter(|_| may_turn).map(|layout| setting("layout").to(layout)),
+        )
+        .reading("each column is a metric of its own", is_open.then(|| setting("layout").to(Layout::Long)))
+    }
+
+    fn doubt_about_column(&self, candidate: &PossibleMetric, reason: &str) -> Doubt {
+        let name = &candidate.name;
+        let is_own_column = self.plan.layout == Layout::Long && !candidate.is_declared;
+        let has_runtime = self.candidates.iter().any(|other| other.name == RUNTIME);
+        let unknown = self.candidates.iter().filter(|other| other.meaning.kind.is_none()).count();
+        let may_be_wide = is_own_column
+            && unknown > 1
+            && self.background.inputs.layout.is_none()
+            && !self.columns.is_given(Algorithm);
+        let doubt = Doubt::new(message![
+            "{name:?} is read as the metric, unless ",
+            setting("metric"),
+            " names another, but {reason}"
+        ])
+        .reading("higher is better", [setting("maximize").to(name)])
+        .reading("lower is better", [setting("minimize").to(name)]);
+        let mut negatives = candidate.values.iter().filter(|value| **value < 0.0);
+        let code = negatives
+            .next()
+            .filter(|first| reason == SOME_NEGATIVE && negatives.all(|other| other == *first));
+        let doubt =
+            doubt.reading("that number stands for no result", code.map(|code| setting("missing").to(code)));
+        let may_be_left_out = is_own_column && self.candidates.len() > 1;
+        let doubt = if is_own_column { offer_status(doubt, self.columns, candidate.column) } else { doubt };
+        doubt
+            .reading(
+                "it is no result",
+                may_be_left_out.then(|| self.columns.remedy(ColumnRole::Ignore, candidate.column)),
+            )
+            .reading(
+                "the runtime decides",
+                (has_runtime && self.background.chosen_metric.is_none())
+                    .then(|| setting("metric").to(RUNTIME)),
+            )
+            .reading(
+                "each column of numbers is an algorithm",
+                may_be_wide.then(|| setting("layout").to(Layout::Wide)),
+            )
+    }
+
+    fn several_times(&self) -> Error {
+        let is_time =
+            |other: &&PossibleMetric| other.name != RUNTIME && other.meaning.kind == Some(MetricKind::Time);
+        let times: Vec<usize> = self.candidates.iter().filter(is_time).map(|time| time.column).collect();
+        let mut doubt = Doubt::new(format!("any of {} could be the runtime", self.columns.list(&times)));
+        for &time in &times {
+            doubt = doubt
+                .reading(format!("{:?} is", self.columns.name(time)), [self.columns.remedy(Runtime, time)]);
+        }
+        doubt.reading("they add up", self.columns.remedies(Runtime, &times)).in_file(&self.columns.rows.name)
     }
 
     fn lacks_objective(&self, best: &PossibleMetric) -> Error {

@@ -1,10 +1,12 @@
 //! How the rows of one results table become runs.
 
+use std::collections::BTreeMap;
+
 use whichalgo_core::facts::Direction;
 use whichalgo_core::vocabulary::Unit;
 
 use super::statuses::StatusColumn;
-use super::summaries::SummaryLabels;
+use crate::columns::{TableColumns, text};
 use crate::naming::Naming;
 use crate::reading::Layout;
 
@@ -33,7 +35,14 @@ pub(super) struct Plan {
     pub row_metric: Option<RowMetric>,
     /// Whether a run that comes again is a further repetition, and no mistake.
     pub numbers_repeats: bool,
-    pub summaries: SummaryLabels,
+    /// The metric of a table whose headings name none.
+    pub cell_metric: Option<String>,
+    /// By column, the value of the only rows that are read.
+    pub only_rows: BTreeMap<String, String>,
+    /// Whether nothing but its file's name gives the algorithm.
+    pub is_named_after_file: bool,
+    /// Whether only other files like it, with results on the same problems, can bear that out.
+    pub needs_other_files: bool,
 }
 
 impl Plan {
@@ -52,13 +61,16 @@ impl Plan {
             choice_probability: None,
             row_metric: None,
             numbers_repeats: false,
-            summaries: SummaryLabels::default(),
+            cell_metric: None,
+            only_rows: BTreeMap::new(),
+            is_named_after_file: false,
+            needs_other_files: false,
         }
     }
 
     /// Whether an empty cell is a run never made, rather than one without a score.
     pub fn is_matrix(&self) -> bool {
-        matches!(self.layout, Layout::Wide | Layout::Transposed)
+        matches!(self.layout, Layout::Wide | Layout::Transposed | Layout::Repetitions)
     }
 }
 
@@ -67,6 +79,7 @@ impl Plan {
 pub(super) struct Series {
     pub problem: Option<String>,
     pub algorithm: Option<String>,
+    pub repetition: Option<u32>,
     pub fold: Option<u32>,
     pub metrics: Vec<ScoreColumn>,
     /// Times that add up.
@@ -78,6 +91,23 @@ impl Series {
     /// As solvers' results have.
     pub fn has_times_and_statuses(&self) -> bool {
         !self.runtime.is_empty() && !self.statuses.is_empty()
+    }
+
+    /// The rows that have a result, and no status that speaks against it.
+    pub fn successful_rows(&self, columns: &TableColumns<'_>) -> Vec<usize> {
+        let scores = self.metrics.first().into_iter().chain(self.runtime.first());
+        let results: Vec<&[f64]> = scores.map(|score| columns.lenient_numbers(score.column)).collect();
+        let mut rows: Vec<usize> = (0..columns.sample.len()).collect();
+        rows.retain(|&row| results.iter().any(|values| !values[row].is_nan()));
+        for status in &self.statuses {
+            let cells = columns.texts(status.column);
+            let mut has_failed = foldhash::HashMap::default();
+            rows.retain(|&row| {
+                let cell = text(&cells, row).unwrap_or_default();
+                !*has_failed.entry(cell).or_insert_with(|| status.is_failure(cell))
+            });
+        }
+        rows
     }
 }
 
@@ -91,11 +121,13 @@ pub(super) struct ScoreColumn {
     pub time: Option<TimeScale>,
     /// Whether the user or the exporting tool calls it a metric.
     pub is_declared: bool,
+    /// Whether its rows hold different metrics, each in a unit of its own.
+    pub is_of_any_metric: bool,
 }
 
 impl ScoreColumn {
     pub fn new(name: &str, column: usize) -> Self {
-        Self { name: name.into(), column, time: None, is_declared: false }
+        Self { name: name.into(), column, time: None, is_declared: false, is_of_any_metric: false }
     }
 }
 
@@ -103,10 +135,6 @@ impl ScoreColumn {
 #[derive(Clone, Copy)]
 pub(super) struct TimeScale {
     pub unit: Unit,
-    /// A column that overrides `unit` row by row.
-    pub unit_column: Option<usize>,
-    /// Whether that column also has other units than those of time, whose numbers stay as they are.
-    pub is_optional: bool,
     pub reason: &'static str,
 }
 

@@ -7,12 +7,12 @@ use foldhash::HashMap;
 use unicode_normalization::UnicodeNormalization;
 use whichalgo_core::message::{Field, Notice, message, notice, setting};
 
-use crate::columns::text;
+use crate::columns::{TableColumns, text};
 
 /// A name without its letter case, its Unicode form, a full stop at its end, and what joins its words. A dash
 /// before a digit may be a sign.
 fn loose_key(name: &str) -> String {
-    let letters: Vec<char> = name.trim_end_matches('.').to_lowercase().nfc().collect();
+    let letters: Vec<char> = name.trim_end_matches('.').to_lowercase().nfkc().collect();
     let is_joint = |at: usize| {
         let is_in_word = at > 0
             && letters[at - 1].is_alphabetic()
@@ -21,6 +21,26 @@ fn loose_key(name: &str) -> String {
     };
     let spaced: String = (0..letters.len()).map(|at| if is_joint(at) { ' ' } else { letters[at] }).collect();
     spaced.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+fn distinct(names: &StringArray) -> BTreeSet<&str> {
+    names.iter().flatten().collect::<foldhash::HashSet<&str>>().into_iter().collect()
+}
+
+/// Composes the accents of each column in which a label comes both with and without them composed.
+pub(super) fn merge_unicode_forms(columns: &mut TableColumns<'_>) {
+    let composed = |label: &str| label.nfc().collect::<String>();
+    for column in 0..columns.rows.header.len() {
+        let Some(cells) = columns.sample.strings(column).filter(|cells| !cells.value_data().is_ascii())
+        else {
+            continue;
+        };
+        let labels = distinct(cells);
+        if labels.iter().map(|label| composed(label)).collect::<BTreeSet<_>>().len() < labels.len() {
+            let cells = cells.iter().map(|cell| cell.map(composed)).collect();
+            columns.replace_rows(columns.sample.with_strings(column, cells));
+        }
+    }
 }
 
 /// Chooses one spelling for each algorithm.
@@ -37,7 +57,7 @@ pub(super) struct Spellings {
 }
 
 impl Spellings {
-    /// The store's spelling comes first, and then the most frequent one in the sample.
+    /// The store's spelling comes first, and then the most frequent one in the table.
     ///
     /// Two spellings that meet on one problem are two algorithms.
     pub fn new(stored: &[&str], algorithms: &StringArray, problems: Option<&StringArray>) -> Self {
@@ -50,13 +70,18 @@ impl Spellings {
                 .and_modify(|only| *only = None)
                 .or_insert(Some(name.into()));
         }
-        let mut problems_by_name = BTreeMap::<&str, BTreeSet<Option<&str>>>::new();
-        for (row, name) in algorithms.iter().enumerate() {
-            let problem = problems.and_then(|problems| text(problems, row));
-            problems_by_name.entry(name.unwrap_or_default()).or_default().insert(problem);
-        }
         let mut by_key = BTreeMap::<String, Vec<&str>>::new();
-        problems_by_name.keys().for_each(|&name| by_key.entry(loose_key(name)).or_default().push(name));
+        distinct(algorithms)
+            .into_iter()
+            .for_each(|name| by_key.entry(loose_key(name)).or_default().push(name));
+        by_key.retain(|_, names| names.len() > 1);
+        let mut problems_by_name: HashMap<&str, BTreeSet<Option<&str>>> =
+            by_key.values().flatten().map(|&name| (name, BTreeSet::new())).collect();
+        for (row, name) in algorithms.iter().enumerate() {
+            if let Some(own) = problems_by_name.get_mut(name.unwrap_or_default()) {
+                own.insert(problems.and_then(|problems| text(problems, row)));
+            }
+        }
         for (key, names) in by_key {
             let all_problems: BTreeSet<_> = names.iter().flat_map(|name| &problems_by_name[name]).collect();
             if all_problems.len() < names.iter().map(|name| problems_by_name[name].len()).sum() {
@@ -113,10 +138,10 @@ impl Spellings {
 
 /// Points out two problems that differ only in spelling. They stay two, since other tables name them too.
 pub(super) fn problems_alike(problems: &StringArray) -> Option<Notice> {
-    let names: BTreeSet<&str> = problems.iter().flatten().collect();
     let mut by_key = HashMap::default();
-    let (first, second) =
-        names.into_iter().find_map(|name| Some((by_key.insert(loose_key(name), name)?, name)))?;
+    let (first, second) = distinct(problems)
+        .into_iter()
+        .find_map(|name| Some((by_key.insert(loose_key(name), name)?, name)))?;
     let notice = notice!(
         Suspicious,
         "the problems {first:?} and {second:?} differ only in spelling, and count as two"

@@ -1,14 +1,15 @@
 //! Finds the columns that say how runs ended, and what each of their words means.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
+use arrow_array::StringArray;
 use whichalgo_core::vocabulary::{Outcome, Words, columns as names};
 use whichalgo_tables::numbers::truth;
 
-use super::content::{Content, share_of};
+use super::content::Content;
 use crate::Inputs;
-use crate::columns::{GIVEN, TableColumns};
-use crate::reading::StatusReading;
+use crate::columns::{GIVEN, TableColumns, text};
+use crate::reading::{ColumnRole, StatusReading};
 
 /// The status of a failed run that has no word of its own.
 pub(super) const FAILED: &str = "failed";
@@ -36,6 +37,10 @@ pub(super) struct StatusColumn {
     marks_success_plainly: bool,
     /// Whether success is marked by a solver's answer. No word, or the exit code 0, is then a failure.
     pub holds_answers: bool,
+    /// Whether the answers are what was computed, such as a sum, so that only words of failure mean anything.
+    pub holds_any_answers: bool,
+    /// Whether failures have words of their own, so that a `false` may be an answer.
+    names_failures: bool,
     /// Whether some answers are solutions that may not be the best, so that their quality matters.
     pub holds_mere_solutions: bool,
     /// The column of the right answers.
@@ -44,28 +49,56 @@ pub(super) struct StatusColumn {
 
 impl StatusColumn {
     pub fn new(columns: &TableColumns<'_>, column: usize, kind: StatusKind) -> Self {
-        let mut words = columns.known_cells(column);
-        let has_empty_cells = words.len() < columns.sample.len();
-        words.sort_unstable();
-        words.dedup();
-        let has_plain_word = words.iter().any(|word| Outcome::is_plain_success(word));
+        let words = columns.labels(column);
+        let has = |test: &dyn Fn(&str) -> bool| words.iter().take(MOST_STATUSES).any(|word| test(word));
+        let has_plain_word = has(&Outcome::is_plain_success);
+        let expected =
+            expected_column(columns).filter(|&expected| expected != column && kind == StatusKind::Word);
+        let is_mostly_unknown = 2 * columns.filled(column) > columns.sample.len()
+            && columns.share(column, |word| Outcome::of(word).is_none()) > 0.5;
+        let is_checked = expected.is_some() || words.iter().any(|word| Outcome::is_plain_failure(word));
+        let holds_any_answers = is_mostly_unknown
+            && is_checked
+            && !columns.words(column).has_any("status")
+            && (words.len() > FEW_WORDS || columns.content(column) != Content::Words);
         let holds_answers = match kind {
-            StatusKind::ExitCode => words.iter().any(|code| ANSWER_CODES.contains(&code.as_str())),
-            _ => !has_plain_word && words.iter().any(|word| Outcome::of(word) == Some(Outcome::Succeeded)),
+            StatusKind::ExitCode => has(&|code| ANSWER_CODES.contains(&code)),
+            _ => {
+                holds_any_answers
+                    || !has_plain_word
+                        && has(&|word| {
+                            Outcome::of(word) == Some(Outcome::Succeeded)
+                                || expected.is_some() && decision(word).is_some()
+                        })
+            }
         };
-        let marks_success_plainly = has_plain_word || has_empty_cells && !holds_answers;
         // Under a name that we do not know, `yes` may mean no more than that the run counts.
-        let is_plain_yes = |word: &String| kind == StatusKind::Word && is_yes(word).is_some();
-        let holds_mere_solutions = columns.words(column).is_in(names::SOLUTION_FLAG)
-            || words.iter().any(|word| Outcome::is_any_solution(word) || is_plain_yes(word));
+        let is_plain_yes = |word: &str| kind == StatusKind::Word && is_yes(word).is_some();
         Self {
             column,
             kind,
             name: columns.name(column).into(),
-            marks_success_plainly,
+            marks_success_plainly: has_plain_word
+                || columns.filled(column) < columns.sample.len() && !holds_answers,
             holds_answers,
-            holds_mere_solutions,
-            expected: columns.listed(names::EXPECTED_ANSWER).first().copied().filter(|_| holds_answers),
+            holds_any_answers,
+            names_failures: has(&|word| {
+                word.starts_with("false(")
+                    || flag(word).is_none() && Outcome::of(word) == Some(Outcome::Failed)
+            }),
+            holds_mere_solutions: columns.words(column).is_in(names::SOLUTION_FLAG)
+                || has(&|word| Outcome::is_any_solution(word) || is_plain_yes(word)),
+            expected: expected.filter(|_| holds_answers),
+        }
+    }
+
+    /// Whether a row's answer contradicts the expected one.
+    pub fn is_wrong(&self, answers: &StringArray, expected: &StringArray, row: usize) -> bool {
+        let Some((answer, right)) = text(answers, row).zip(text(expected, row)) else { return false };
+        match (answer.parse::<f64>(), right.parse::<f64>(), decision(answer).zip(decision(right))) {
+            (Ok(answer), Ok(right), _) => (answer - right).abs() > 1e-6 * right.abs(),
+            (_, _, Some((answer, right))) => answer != right,
+            _ => self.holds_any_answers && answer != right && Outcome::of(right).is_none(),
         }
     }
 
@@ -76,13 +109,14 @@ impl StatusColumn {
 
     /// What a cell means, which is empty where the table has a gap.
     fn interpret(&self, cell: &str) -> Meaning {
-        let flag = || truth(cell).or_else(|| is_yes(cell));
         match self.kind {
             StatusKind::Word => self.interpret_word(cell),
             _ if cell.is_empty() => Meaning::succeeded("it is empty"),
-            StatusKind::SuccessFlag if flag() == Some(true) => Meaning::succeeded("the column marks success"),
+            StatusKind::SuccessFlag if flag(cell) == Some(true) => {
+                Meaning::succeeded("the column marks success")
+            }
             StatusKind::SuccessFlag => Meaning::failed(FAILED, "the column marks success"),
-            StatusKind::FailureFlag if flag() == Some(false) => {
+            StatusKind::FailureFlag if flag(cell) == Some(false) => {
                 Meaning::succeeded("the column marks failure")
             }
             StatusKind::FailureFlag if is_timeout(&self.name) => {
@@ -105,21 +139,57 @@ impl StatusColumn {
 
     fn interpret_word(&self, word: &str) -> Meaning {
         let known = |outcome| Meaning { outcome: Some(outcome), status: word.into(), reason: "a known word" };
+        let is_no = flag(word) == Some(false) && Outcome::of(word).is_some();
         match Outcome::of(word) {
+            _ if is_no && (self.expected.is_some() || self.holds_any_answers) => {
+                Meaning::succeeded("it is an answer")
+            }
+            _ if is_no && self.holds_answers && self.names_failures => Meaning::unknown(word),
             Some(outcome) => known(outcome),
             None if word.is_empty() && self.holds_answers => {
                 Meaning::failed("unknown", "other runs have an answer")
             }
             None if word.is_empty() => Meaning::succeeded("it is empty"),
             None if !word.contains(char::is_alphanumeric) => Meaning::failed(FAILED, "it is no answer"),
+            None if self.holds_any_answers => Meaning::succeeded(ANY_ANSWER),
+            None if self.expected.is_some() && flag(word).is_some() => Meaning::succeeded("it is an answer"),
             None if self.marks_success_plainly => Meaning::failed(word, "success is marked otherwise"),
-            None => Meaning { outcome: None, status: word.into(), reason: "such runs have no result" },
+            None => Meaning::unknown(word),
         }
     }
 }
 
 /// Satisfiable, unsatisfiable and optimal, by the conventions of the SAT and MaxSAT competitions.
 const ANSWER_CODES: [&str; 3] = ["10", "20", "30"];
+
+/// More different words than these are no set of statuses.
+const FEW_WORDS: usize = 8;
+const MOST_STATUSES: usize = 1000;
+const ANY_ANSWER: &str = "it is no word of failure";
+
+fn flag(cell: &str) -> Option<bool> {
+    truth(cell).or_else(|| is_yes(cell))
+}
+
+fn decision(cell: &str) -> Option<bool> {
+    Outcome::decision(cell).or_else(|| is_yes(cell))
+}
+
+/// The column of the right answers.
+fn expected_column(columns: &TableColumns<'_>) -> Option<usize> {
+    let candidates = [columns.with_role(ColumnRole::Status), columns.free()].concat();
+    candidates.into_iter().find(|&column| columns.words(column).is_in(names::EXPECTED_ANSWER))
+}
+
+/// The columns that have the role of a status, without that of the right answers.
+pub(super) fn of_rows(columns: &TableColumns<'_>) -> Vec<StatusColumn> {
+    let mut all = columns.with_role(ColumnRole::Status);
+    let expected = expected_column(columns).filter(|_| all.len() > 1);
+    all.retain(|&column| Some(column) != expected);
+    let status =
+        |column| StatusColumn::new(columns, column, recognise(columns, column).unwrap_or(StatusKind::Word));
+    all.into_iter().map(status).collect()
+}
 
 fn is_yes(cell: &str) -> Option<bool> {
     let words = Words::of(cell);
@@ -139,10 +209,7 @@ pub(super) fn recognise(columns: &TableColumns<'_>, column: usize) -> Option<Sta
 
 pub(super) fn recognise_as(columns: &TableColumns<'_>, name: &str, column: usize) -> Option<StatusKind> {
     let words = Words::of(name);
-    let holds_flags = || {
-        let cells = columns.known_cells(column);
-        cells.iter().all(|cell| truth(cell).or_else(|| is_yes(cell)).is_some())
-    };
+    let holds_flags = || columns.labels(column).iter().all(|cell| flag(cell).is_some());
     let holds_words = || columns.content(column) == Content::Words;
     if (words.is_in(names::SUCCESS_FLAG) || words.is_in(names::SOLUTION_FLAG)) && holds_flags() {
         Some(StatusKind::SuccessFlag)
@@ -152,6 +219,7 @@ pub(super) fn recognise_as(columns: &TableColumns<'_>, name: &str, column: usize
         Some(StatusKind::ExitCode)
     } else if words.is_in("status")
         || words.has_any("status") && holds_several_codes(columns, column)
+        || words.is_in(names::ANSWER) && holds_answers(columns, column)
         || holds_words() && !words.has_any(names::NOT_A_STATUS) && holds_statuses(columns, &words, column)
     {
         Some(StatusKind::Word)
@@ -163,48 +231,60 @@ pub(super) fn recognise_as(columns: &TableColumns<'_>, name: &str, column: usize
 
 /// Each tool numbers its statuses in its own way, so the user must say which mean success.
 fn holds_several_codes(columns: &TableColumns<'_>, column: usize) -> bool {
-    columns.holds_counts(column, 999) && columns.distinct(&[column]) > 1
+    columns.holds_counts(column, 999) && columns.varies(column)
 }
 
 /// Whether a column holds both yes and no, or true and false, and nothing else.
 pub(super) fn holds_yes_and_no(columns: &TableColumns<'_>, column: usize) -> bool {
-    let answer = |cell: &String| truth(cell).or_else(|| is_yes(cell));
-    let answers: Vec<Option<bool>> = columns.known_cells(column).iter().map(answer).collect();
-    answers.contains(&Some(true)) && answers.contains(&Some(false)) && !answers.contains(&None)
+    matches!(columns.labels(column)[..], [first, second] if flag(first).zip(flag(second)).is_some_and(|(a, b)| a != b))
 }
 
 /// A `timeout` of 1 in every row is a second.
 fn is_constant_one(columns: &TableColumns<'_>, column: usize) -> bool {
-    columns.known_cells(column).iter().all(|cell| cell == "1")
+    matches!(columns.labels(column)[..], [] | ["1"])
 }
 
 fn has_empty_cells(columns: &TableColumns<'_>, column: usize) -> bool {
-    let messages = columns.known_cells(column).into_iter().filter(|cell| !Words::of(cell).is_in("none"));
-    messages.count() < columns.sample.len()
+    columns.filled(column) < columns.sample.len()
+        || columns.share(column, |cell| Words::of(cell).is_in("none")) > 0.0
+}
+
+/// Whether a column such as `result` mostly agrees with the expected answers, or has failures among words.
+fn holds_answers(columns: &TableColumns<'_>, column: usize) -> bool {
+    let agrees = |expected: usize| {
+        let [answers, rights] = [column, expected].map(|column| columns.texts(column));
+        let decides = |cell: &str| decision(cell).is_some();
+        let equal = answers.iter().zip(&rights).filter(|(answer, right)| answer.is_some() && answer == right);
+        columns.share(column, decides) > 0.0 && columns.share(expected, decides) > 0.5
+            || 2 * equal.count() > columns.filled(column)
+    };
+    let holds_words = columns.content(column) == Content::Words
+        || columns.share(column, |cell| truth(cell).is_some()) > 0.0;
+    expected_column(columns).is_some_and(agrees)
+        || holds_words && columns.labels(column).iter().any(|cell| Outcome::is_plain_failure(cell))
 }
 
 /// Whether the cells are mostly statuses. Words such as `yes` and `good` could answer any question.
 fn holds_statuses(columns: &TableColumns<'_>, name: &Words, column: usize) -> bool {
-    let mut cells = columns.known_cells(column);
-    cells.truncate(1000);
     if name.is_in(names::STATUS) || name.has_any("status outcome") {
-        return share_of(&cells, |cell| Outcome::of(cell).is_some()) > 0.0;
+        return columns.share(column, |cell| Outcome::of(cell).is_some()) > 0.0;
     }
     let is_vague = |cell: &str| {
         Words::of(cell).is_in("yes no y n true false good bad normal other new valid time memory")
     };
-    let is_status =
-        |cell: &str| !is_vague(cell) && Words::of(cell).all().len() <= 4 && Outcome::of(cell).is_some();
+    let outcome =
+        |cell: &str| Outcome::of(cell).filter(|_| !is_vague(cell) && Words::of(cell).all().len() <= 4);
+    let statuses = columns.share(column, |cell| outcome(cell).is_some());
     if name.is_in(names::FAILURE_MESSAGE) && has_empty_cells(columns, column) {
         return false;
     }
     if name.has_any("result answer res termination exit reason") {
-        return share_of(&cells, is_status) >= 0.3;
+        return statuses >= 0.3;
     }
-    // Under any other name, it takes words for both outcomes, or timeouts alone.
-    let has = |outcome| cells.iter().any(|cell| is_status(cell) && Outcome::of(cell) == Some(outcome));
-    share_of(&cells, is_status) >= 0.9 && has(Outcome::Succeeded) && has(Outcome::Failed)
-        || share_of(&cells, Outcome::is_plain_failure) == 1.0 && has_empty_cells(columns, column)
+    // Under any other name, it takes words for both outcomes, or failures alone among empty cells.
+    let has = |wanted| columns.share(column, |cell| outcome(cell) == Some(wanted)) > 0.0;
+    statuses >= 0.9 && has(Outcome::Succeeded) && has(Outcome::Failed)
+        || columns.share(column, Outcome::is_plain_failure) == 1.0 && has_empty_cells(columns, column)
 }
 
 /// What a cell says about its run.
@@ -219,6 +299,10 @@ pub(super) struct Meaning {
 impl Meaning {
     fn succeeded(reason: &'static str) -> Self {
         Self { outcome: Some(Outcome::Succeeded), status: String::new(), reason }
+    }
+
+    fn unknown(status: &str) -> Self {
+        Self { outcome: None, status: status.into(), reason: "such runs have no result" }
     }
 
     fn failed(status: &str, reason: &'static str) -> Self {
@@ -248,12 +332,13 @@ impl StatusWords {
         let meaning = match inputs.status_of(cell) {
             Some(true) => Meaning::succeeded(GIVEN),
             Some(false) => Meaning::failed(
-                if Outcome::of(cell) == Some(Outcome::Succeeded) { FAILED } else { cell },
+                if cell.is_empty() || Outcome::of(cell) == Some(Outcome::Succeeded) { FAILED } else { cell },
                 GIVEN,
             ),
             None => column.interpret(cell),
         };
         self.shown.push(match column.kind {
+            _ if meaning.reason == ANY_ANSWER => format!("any other {}", column.name),
             StatusKind::Word => cell.into(),
             _ if cell.is_empty() => String::new(),
             StatusKind::Message => format!("any {}", column.name),
@@ -266,6 +351,20 @@ impl StatusWords {
     }
 
     pub fn report(&self, statuses: &mut StatusCounts) {
+        // What follows from the other words of a column might not follow in a table that lacks them.
+        for (word, &position) in
+            self.positions.iter().filter(|(word, position)| self.shown[**position] == **word)
+        {
+            match self.meanings[position].outcome {
+                Some(Outcome::Succeeded) if !word.is_empty() => {
+                    statuses.settings.insert(format!("{word}=ok"))
+                }
+                Some(Outcome::Failed) if !word.is_empty() => {
+                    statuses.settings.insert(format!("{word}=failed"))
+                }
+                _ => continue,
+            };
+        }
         for ((meaning, word), &runs) in self.meanings.iter().zip(&self.shown).zip(&self.counts) {
             let succeeded = meaning.outcome == Some(Outcome::Succeeded);
             if !(succeeded && word.is_empty()) && meaning.outcome != Some(Outcome::Unfinished) {
@@ -277,15 +376,19 @@ impl StatusWords {
 
 /// The statuses of a table, by their words.
 #[derive(Default)]
-pub(super) struct StatusCounts(BTreeMap<String, StatusReading>);
+pub(super) struct StatusCounts {
+    by_word: BTreeMap<String, StatusReading>,
+    /// The settings that would give each word its meaning again.
+    pub settings: BTreeSet<String>,
+}
 
 impl StatusCounts {
     pub fn add(&mut self, word: &str, succeeded: bool, runs: usize, reason: &str) {
         let new = || StatusReading { word: word.into(), succeeded, runs: 0, reason: reason.into() };
-        self.0.entry(word.into()).or_insert_with(new).runs += runs;
+        self.by_word.entry(word.into()).or_insert_with(new).runs += runs;
     }
 
     pub fn into_readings(self) -> Vec<StatusReading> {
-        self.0.into_values().collect()
+        self.by_word.into_values().collect()
     }
 }

@@ -9,12 +9,14 @@ use whichalgo_core::objective::RUNTIME;
 use whichalgo_core::vocabulary::{MetricMeaning, ValueRange, confirms};
 use whichalgo_tables::{Rows, Source};
 
+use super::alike;
 use super::background::{Background, KnownMetric};
+use super::saved::{self, Replay};
 use super::shares::{Share, ShareValues, TELLING_VALUES};
-use super::table::ResultsTable;
+use super::table::{ResultsTable, describe};
 use super::tools::openml;
 use crate::columns::GIVEN;
-use crate::reading::Layout;
+use crate::reading::{Layout, Reading};
 use crate::{Destination, Inputs};
 
 /// `direction` is for no metric in particular, as is the one in the write's options.
@@ -27,20 +29,31 @@ pub(crate) fn add_all(
         return Ok(());
     }
     let bare_direction = destination.take_given_direction().or(direction);
-    let mut ingest =
-        Ingest { destination, inputs, bare_direction, shares: HashMap::default(), tables: Vec::new() };
+    let replays = saved::load(inputs)?;
+    let replays = replays.as_deref();
+    let mut ingest = Ingest {
+        destination,
+        inputs,
+        replays,
+        bare_direction,
+        shares: HashMap::default(),
+        tables: Vec::new(),
+    };
     inputs.results.iter().try_for_each(|source| ingest.add(source))?;
     ingest.apply_bare_direction()?;
     ingest.choose_default_objective()?;
-    for Added { source, table } in ingest.tables {
-        ingest.destination.add_reading(table.into_reading(&source));
-    }
+    let mut readings: Vec<Reading> =
+        ingest.tables.iter_mut().map(|added| added.table.reading(&added.source)).collect();
+    alike::summarise(&Vec::from_iter(ingest.tables.iter().map(|added| &added.table)), &mut readings)?;
+    readings.into_iter().for_each(|reading| ingest.destination.add_reading(reading));
     Ok(())
 }
 
 struct Ingest<'a> {
     destination: &'a mut dyn Destination,
     inputs: &'a Inputs,
+    /// The tables of the saved reading, if one is given.
+    replays: Option<&'a [Replay]>,
     /// The direction that the user gave for no metric in particular.
     bare_direction: Option<Direction>,
     /// By metric, the values of each share so far, in the store and in this ingest.
@@ -57,8 +70,13 @@ impl<'a> Ingest<'a> {
     fn add(&mut self, source: &Source) -> Result<()> {
         let mut rows = Rows::open_stacked(source, &self.inputs.read_options)?;
         self.destination.begin_source(&rows.name, rows.unit);
-        openml::tell_datasets_apart(self.destination, &mut rows, self.inputs)?;
-        if let Some(mut table) = ResultsTable::plan(&mut rows, &self.background(source))? {
+        let header = rows.header.clone();
+        let replay = self.replays.map(|replays| saved::matching(replays, &rows)).transpose()?;
+        replay.map_or(Ok(()), |replay| replay.saved.state_directions(self.destination))?;
+        let background = self.background(source, replay);
+        openml::tell_datasets_apart(self.destination, &mut rows, background.inputs)?;
+        if let Some(mut table) = ResultsTable::plan(&mut rows, &background)? {
+            table.saved.header = header;
             self.adopt_metrics(&mut table, &mut rows)?;
             table.problem_facts.adopt_features(self.destination, &mut rows);
             table.watch_spellings(&mut rows, &self.algorithm_names())?;
@@ -69,7 +87,7 @@ impl<'a> Ingest<'a> {
         Ok(())
     }
 
-    fn background(&self, source: &Source) -> Background<'a> {
+    fn background(&self, source: &Source, replay: Option<&'a Replay>) -> Background<'a> {
         let destination = &*self.destination;
         let names = destination.metric_names();
         let known = |id: u32| {
@@ -81,12 +99,17 @@ impl<'a> Ingest<'a> {
             bare_direction: self.bare_direction,
             cutoff: destination.default_cutoff(),
             appends: destination.appends(),
-            chosen_metric: destination.chosen_metric().map(Into::into),
+            chosen_metric: destination
+                .chosen_metric()
+                .map(Into::into)
+                .or_else(|| replay?.saved.objective.clone()),
+            saved: replay.map(|replay| &replay.saved),
+            control: destination.control(),
             stored_metric: destination.has_runs().then(|| destination.default_metric().ok()).flatten(),
             metrics: (0..names.id_limit() as u32).filter_map(known).collect(),
             features: destination.feature_names().names_in_use().into_iter().map(name_key).collect(),
             is_stored: true,
-            ..Background::new(self.inputs, source)
+            ..Background::new(replay.map_or(self.inputs, |replay| &replay.inputs), source)
         }
     }
 
@@ -110,7 +133,7 @@ impl<'a> Ingest<'a> {
         for (position, name) in names.iter().enumerate() {
             table.respell_metric(position, name);
             self.destination.infer_direction_as(name, table.metrics.kept[position].direction);
-            let given = self.inputs.unit_of(name, |unit| !unit.is_time());
+            let given = table.inputs.unit_of(name, |unit| !unit.is_time());
             if given.is_some() || MetricMeaning::of(name).range == ValueRange::Share {
                 let earlier = self.earlier_values(name)?;
                 table.tally.shares.push(Share {
@@ -148,8 +171,8 @@ impl<'a> Ingest<'a> {
         }
         table.configurations.store(destination, &table.tally, rows)?;
         table.problem_facts.store(destination)?;
-        if table.plan.tool.is_some() || table.plan.layout != Layout::Long || table.has_fixed_problem() {
-            rows.notices.insert(0, notice!(Reading, "{}", table.description()).in_file(&rows.name));
+        if table.plan.tool.is_some() || table.plan.layout != Layout::Long || table.fixed_problem().is_some() {
+            rows.notices.insert(0, notice!(Reading, "{}", describe(&[table])).in_file(&rows.name));
         }
         if table.tally.has_only_failures() {
             let notice = notice!(FailedRuns, "every run counts as failed");

@@ -5,11 +5,12 @@ use foldhash::HashMap;
 use whichalgo_core::control::Control;
 use whichalgo_core::error::{Result, counted};
 use whichalgo_core::facts::{Direction, Run};
-use whichalgo_core::message::{Field, message, notice, setting};
+use whichalgo_core::message::{Field, notice, setting};
 use whichalgo_core::vocabulary::Outcome;
 use whichalgo_tables::{Block, Rows};
 
 use super::cells::{self, Scores};
+use super::doubt::Doubt;
 use super::gather::Gathered;
 use super::plan::{COMMON_METRIC, Plan, RowMetric, ScoreColumn, Series};
 use super::statuses::{StatusColumn, StatusCounts, StatusWords, WRONG};
@@ -56,10 +57,9 @@ impl<'a> Stream<'a> {
     ) -> Result<StatusCounts> {
         let mut gathered = Gathered::new(self.plan);
         each_block(rows, control, |rows, block| {
-            let block = self.plan.summaries.remove(rows, block.clone())?;
-            let keys = Keys::read(self.plan, rows, &block)?;
-            on_block(rows, &block, &keys)?;
-            self.read_block(rows, &block, &keys, &mut |place, run| match &mut gathered {
+            let keys = Keys::read(self.plan, rows, block)?;
+            on_block(rows, block, &keys)?;
+            self.read_block(rows, block, &keys, &mut |place, run| match &mut gathered {
                 Some(gathered) => gathered.add(place, run).map_err(|error| rows.place(place).locate(error)),
                 None => on_run(place, run),
             })
@@ -142,7 +142,7 @@ impl<'a> Stream<'a> {
         block: &Block,
     ) -> Result<()> {
         let words = self.words.entry(status.column).or_default();
-        let first_word = cells.words.len();
+        let mut positions = HashMap::default();
         for (row, cell) in rows.texts(block, status.column)?.iter().enumerate() {
             let cell = cell.filter(|cell| !rows.missing.among_categories(cell)).unwrap_or_default();
             let position = words.look_up(cell, status, self.inputs);
@@ -150,19 +150,17 @@ impl<'a> Stream<'a> {
                 Some(Outcome::Succeeded) => continue,
                 Some(Outcome::Unfinished) => Ending::Unfinished,
                 None if cells.has_result(row) => {
-                    let [ok, failed] = ["ok", "failed"]
-                        .map(|meaning| setting("status").to(format_args!("{cell}={meaning}")));
-                    let message = message![
-                        "the status {cell:?} may mean success or failure; give ",
-                        ok,
-                        " or ",
-                        failed
-                    ];
-                    return Err(rows
-                        .cell_error(block, row, status.column, message)
-                        .about(Field::Value, cell));
+                    let meaning = |meaning: &str| [setting("status").to(format_args!("{cell}={meaning}"))];
+                    let doubt = Doubt::new(format!("the status {cell:?} may mean success or failure"))
+                        .reading("such runs succeeded", meaning("ok"))
+                        .reading("they failed", meaning("failed"));
+                    let error = rows.cell_error(block, row, status.column, doubt.into_message());
+                    return Err(error.about(Field::Value, cell));
                 }
-                _ => Ending::Failed(first_word + position),
+                _ => Ending::Failed(*positions.entry(position).or_insert_with(|| {
+                    cells.words.push(words.meanings[position].status.clone());
+                    cells.words.len() - 1
+                })),
             };
             // An empty status beside empty cells is a run never made.
             let is_absent = cell.is_empty() && self.plan.is_matrix() && !cells.has_result(row);
@@ -170,26 +168,17 @@ impl<'a> Stream<'a> {
                 cells.endings[row] = ending;
             }
         }
-        cells.words.extend(words.meanings.iter().map(|meaning| meaning.status.clone()));
         let Some(expected) = status.expected else { return Ok(()) };
-        self.fail_wrong_answers(&rows.texts(block, status.column)?, &rows.texts(block, expected)?, cells);
-        Ok(())
-    }
-
-    fn fail_wrong_answers(&mut self, answers: &StringArray, expected: &StringArray, cells: &mut SeriesCells) {
-        let decision = |cells: &StringArray, row: usize| Outcome::decision(text(cells, row)?);
-        for (row, ending) in
-            cells.endings.iter_mut().enumerate().filter(|(_, ending)| **ending == Ending::Succeeded)
-        {
-            if decision(answers, row)
-                .zip(decision(expected, row))
-                .is_some_and(|(answer, right)| answer != right)
-            {
+        let answers = rows.texts(block, status.column)?;
+        let expected = rows.texts(block, expected)?;
+        for (row, ending) in cells.endings.iter_mut().enumerate() {
+            if *ending == Ending::Succeeded && status.is_wrong(&answers, &expected, row) {
                 self.statuses.add(WRONG, false, 1, "the answer is not the expected one");
                 *ending = Ending::Failed(cells.words.len());
             }
         }
         cells.words.push(WRONG.into());
+        Ok(())
     }
 }
 
@@ -200,13 +189,17 @@ pub(super) struct Keys {
 }
 
 impl Keys {
-    fn read(plan: &Plan, rows: &Rows, block: &Block) -> Result<Self> {
+    pub fn read(plan: &Plan, rows: &Rows, block: &Block) -> Result<Self> {
         let read =
             |naming: &Option<Naming>| naming.as_ref().map(|naming| naming.read(rows, block)).transpose();
         let mut algorithms = read(&plan.algorithm)?;
-        if let Some(names) =
-            algorithms.as_mut().filter(|names| memchr::memmem::find(names.value_data(), b" at 0x").is_some())
-        {
+        let has_addresses = |names: &StringArray| {
+            // A slice shares the bytes of the whole table.
+            let offsets = names.value_offsets();
+            let bytes = &names.value_data()[offsets[0] as usize..offsets[offsets.len() - 1] as usize];
+            memchr::memmem::find(bytes, b" at 0x").is_some()
+        };
+        if let Some(names) = algorithms.as_mut().filter(|names| has_addresses(names)) {
             *names = names.iter().map(|name| name.map(without_addresses)).collect();
         }
         Ok(Self { problems: read(&plan.problem)?, algorithms })
@@ -255,7 +248,7 @@ impl Details {
     fn fill<'a>(&'a self, run: &mut Run<'a>, series: &Series, row: usize) {
         let count = |cells: &Option<Vec<Option<u32>>>| cells.as_ref().and_then(|cells| cells[row]);
         let number = |cells: &Option<Vec<f64>>| Some(cells.as_ref()?[row]).filter(|number| !number.is_nan());
-        run.repetition = count(&self.repetitions).unwrap_or(0);
+        run.repetition = series.repetition.or(count(&self.repetitions)).unwrap_or(0);
         run.fold = series.fold.or(count(&self.folds)).unwrap_or(0);
         run.cutoff = number(&self.cutoffs);
         run.version = self.versions.as_ref().and_then(|versions| text(versions, row));

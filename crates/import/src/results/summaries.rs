@@ -5,7 +5,6 @@ use std::collections::{BTreeMap, BTreeSet};
 use whichalgo_core::error::{Result, list_names};
 use whichalgo_core::message::{Field, message, notice, setting};
 use whichalgo_core::vocabulary::{Words, columns as names};
-use whichalgo_tables::{Block, Rows};
 
 use super::background::Background;
 use super::plan::{Plan, Series};
@@ -15,26 +14,6 @@ use crate::reading::ColumnRole::{self, Algorithm, Fold, Problem};
 const STATISTICS: [&str; 4] = [names::MEAN, names::TOTAL, names::MEDIAN, names::EXTREME];
 /// Labels that are summaries in the last rows of a table, even where the numbers do not add up.
 const USUAL_LAST_ROWS: &str = "mean average avg averages total totals";
-
-/// The labels of the rows to leave out.
-#[derive(Default)]
-pub(super) struct SummaryLabels {
-    by_column: BTreeMap<usize, BTreeSet<String>>,
-}
-
-impl SummaryLabels {
-    /// The block without its summary rows.
-    pub fn remove(&self, rows: &Rows, block: Block) -> Result<Block> {
-        let mut keep = vec![true; block.len()];
-        for (&column, labels) in &self.by_column {
-            let cells = rows.texts(&block, column)?;
-            for (row, is_kept) in keep.iter_mut().enumerate() {
-                *is_kept &= !text(&cells, row).is_some_and(|label| labels.contains(label));
-            }
-        }
-        if self.by_column.is_empty() { Ok(block) } else { block.filter(&keep) }
-    }
-}
 
 /// Whether a name alone gives reason to look.
 pub(super) fn may_be_summary(name: &str) -> bool {
@@ -68,7 +47,8 @@ pub(super) fn find(
     for role in [Fold, Problem, Algorithm] {
         let column = columns.first_with(role);
         let labels = match column {
-            Some(column) => distinct_in_order(columns.known_cells(column)),
+            Some(column) if columns.sample.is_text(column) => distinct_in_order(&columns.texts(column)),
+            Some(_) => continue,
             None => plan.series.iter().filter_map(|series| subject(series, role).cloned()).collect(),
         };
         let summaries = summaries_among(&labels, role, plan, columns);
@@ -77,8 +57,9 @@ pub(super) fn find(
         }
         left_out.extend(labels.into_iter().filter(|label| summaries.contains(label)));
         if let Some(column) = column {
-            plan.summaries.by_column.insert(column, summaries);
-            columns.sample = plan.summaries.remove(columns.rows, columns.sample.clone())?;
+            let is_kept = |label: Option<&str>| !label.is_some_and(|label| summaries.contains(label));
+            let keep: Vec<bool> = columns.texts(column).iter().map(is_kept).collect();
+            columns.replace_rows(columns.sample.filter(&keep)?);
             continue;
         }
         let is_summary =
@@ -109,10 +90,10 @@ fn subject(series: &Series, role: ColumnRole) -> Option<&String> {
     }
 }
 
-fn distinct_in_order(mut labels: Vec<String>) -> Vec<String> {
+/// The different labels, in the order in which they first come.
+fn distinct_in_order(cells: &arrow_array::StringArray) -> Vec<String> {
     let mut seen = foldhash::HashSet::default();
-    labels.retain(|label| seen.insert(label.clone()));
-    labels
+    cells.iter().flatten().filter(|label| seen.insert(*label)).map(Into::into).collect()
 }
 
 fn summaries_among(
@@ -155,7 +136,7 @@ fn adds_up(
     let mut others = BTreeMap::<&str, Vec<f64>>::new();
     for series in &plan.series {
         let Some(score) = series.metrics.first().or(series.runtime.first()) else { continue };
-        for (row, value) in columns.lenient_numbers(score.column).into_iter().enumerate() {
+        for (row, &value) in columns.lenient_numbers(score.column).iter().enumerate() {
             let cell = SampledScore {
                 problem: label_of(series.problem.as_deref(), problems.as_ref(), row),
                 algorithm: label_of(series.algorithm.as_deref(), algorithms.as_ref(), row),

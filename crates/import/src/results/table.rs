@@ -16,10 +16,10 @@ use super::directions::{self, Metrics};
 use super::plan::{Plan, ScoreColumn};
 use super::problem_facts::ProblemFacts;
 use super::spelling::{self, Spellings};
-use super::statuses::{StatusCounts, TIMEOUT, holds_yes_and_no};
-use super::stream::Stream;
+use super::statuses::{StatusCounts, TIMEOUT};
+use super::stream::{Keys, Stream};
 use super::tally::Tally;
-use super::{layout, tools};
+use super::{SavedTable, checks, layout, tools, units};
 use crate::Inputs;
 use crate::columns::{GIVEN, TableColumns};
 use crate::naming::Naming;
@@ -34,7 +34,7 @@ const SHARED_ROLES: &[ColumnRole] =
     &[Group, File, Target, Task, Family, Parameter, TimeUnit, ChoiceProbability];
 
 pub(super) struct ResultsTable<'a> {
-    inputs: &'a Inputs,
+    pub inputs: &'a Inputs,
     pub plan: Plan,
     pub metrics: Metrics,
     pub tally: Tally,
@@ -44,12 +44,15 @@ pub(super) struct ResultsTable<'a> {
     names_in_table: Vec<String>,
     columns: Vec<ColumnReading>,
     statuses: StatusCounts,
+    /// What it takes to read such a table again.
+    pub saved: SavedTable,
 }
 
 impl<'a> ResultsTable<'a> {
     /// None for a table without rows.
     pub fn plan(rows: &mut Rows, background: &Background<'a>) -> Result<Option<Self>> {
         let inputs = background.inputs;
+        rows.hold_whole(&background.control)?;
         let tool = tools::recognise(rows);
         if let Some(tool) = tool {
             tool.prepare(rows, inputs)?;
@@ -68,21 +71,25 @@ impl<'a> ResultsTable<'a> {
         }
         let (mut plan, mut parameters) = match tool {
             Some(tool) => tool.plan(&mut columns, background)?,
-            None => (layout::plan(&mut columns, background)?, ParameterSource::mapped(&columns)),
+            None => (plan_plain(&mut columns, background)?, ParameterSource::mapped(&columns)),
         };
         let metrics = directions::settle(&mut plan, &mut columns, background)?;
         parameters.finish(&mut columns);
         leave_out_the_rest(&plan, &mut columns);
-        if plan.tool.is_none() && plan.layout == Layout::Long && !columns.is_given(Ignore) {
-            point_out_possible_statuses(&mut columns);
+        let tally = tally(&plan, &metrics, background);
+        if plan.tool.is_none() && background.is_stored {
+            let is_log = background.appends
+                || plan.choice_probability.is_some()
+                || !columns.repeats(&columns.with_role(Problem));
+            checks::check_left_out(&plan, &mut columns, tally.is_timed && !is_log)?;
         }
         let mut problem_facts = ProblemFacts::new(&columns, inputs.task_of_all());
         plan.series
             .iter()
             .flat_map(|series| &series.problem)
             .for_each(|name| problem_facts.add_problem(name, 0));
-        let tally = tally(&plan, &metrics, background);
         Ok(Some(Self {
+            saved: SavedTable::of_plan(&plan, &columns, inputs),
             inputs,
             names_in_table: metrics.kept.iter().map(|metric| metric.name.clone()).collect(),
             columns: columns.readings(),
@@ -110,11 +117,8 @@ impl<'a> ResultsTable<'a> {
             return Ok(());
         }
         let sample = rows.sample()?;
-        let sample = self.plan.summaries.remove(rows, sample)?;
-        let read =
-            |naming: &Option<Naming>| naming.as_ref().map(|naming| naming.read(rows, &sample)).transpose();
-        let problems = read(&self.plan.problem)?;
-        self.tally.spellings = Some(match read(&self.plan.algorithm)? {
+        let Keys { problems, algorithms } = Keys::read(&self.plan, rows, &sample)?;
+        self.tally.spellings = Some(match algorithms {
             Some(algorithms) => Spellings::new(stored, &algorithms, problems.as_ref()),
             None => {
                 let in_header: StringArray =
@@ -169,44 +173,23 @@ impl<'a> ResultsTable<'a> {
     }
 
     /// Call it once the rows are read, and the directions are final.
-    pub fn into_reading(mut self, source: &str) -> Reading {
+    pub fn reading(&mut self, source: &str) -> Reading {
         self.find_units();
-        let mut reading = Reading::new(source, self.plan.layout, self.description(), self.columns);
+        let mut reading = Reading::new(source, self.plan.layout, describe(&[self]), self.columns.clone());
         reading.tool = self.plan.tool.map(Into::into);
-        if let Some(Naming::Fixed(name)) = self.plan.problem {
-            reading.problem = Some(name);
-        }
-        reading.ranking = self
-            .metrics
-            .objective
-            .iter()
-            .flat_map(|objective| self.tally.ranking(objective.direction))
-            .collect();
-        reading.objective = self.metrics.objective;
-        reading.metrics = self.metrics.kept;
-        reading.statuses = self.statuses.into_readings();
+        reading.problem = self.fixed_problem().map(Into::into);
+        reading.objective.clone_from(&self.metrics.objective);
+        reading.metrics.clone_from(&self.metrics.kept);
+        reading.rank(&mut self.tally.standings, self.tally.is_timed);
+        let mut statuses = std::mem::take(&mut self.statuses);
+        self.saved.finish(&self.metrics, std::mem::take(&mut statuses.settings).into_iter().collect());
+        reading.saved = Some(self.saved.clone());
+        reading.statuses = statuses.into_readings();
         reading
     }
 
-    pub fn has_fixed_problem(&self) -> bool {
-        matches!(self.plan.problem, Some(Naming::Fixed(_)))
-    }
-
-    pub fn description(&self) -> String {
-        let shape = match (self.plan.tool, self.plan.layout) {
-            (Some(tool), _) => tool,
-            (_, Layout::Wide) => "a wide table with a column per algorithm",
-            (_, Layout::Transposed) => "a wide table with a column per problem",
-            (_, Layout::RowPerMetric) => "a table with a row per run and metric",
-            _ => "a table with a row per run",
-        };
-        let runs = counted(self.tally.run_count(), "run");
-        let algorithms = counted(self.tally.algorithm_count(), "algorithm");
-        let problem = match &self.plan.problem {
-            Some(Naming::Fixed(name)) => format!(" on the problem {name:?}"),
-            _ => String::new(),
-        };
-        format!("recognised {shape}: {runs} of {algorithms}{problem}")
+    pub fn fixed_problem(&self) -> Option<&str> {
+        if let Some(Naming::Fixed(name)) = &self.plan.problem { Some(name) } else { None }
     }
 
     fn find_units(&mut self) {
@@ -232,6 +215,50 @@ impl<'a> ResultsTable<'a> {
             metric.unit_reason = unit.map(|_| reason.into()).unwrap_or_default();
         }
     }
+}
+
+/// Says what tables of one layout were taken for, and what they hold together.
+pub(super) fn describe(tables: &[&ResultsTable<'_>]) -> String {
+    let first = tables[0];
+    let shape = match (first.plan.tool, first.plan.layout) {
+        (Some(tool), _) => tool,
+        (_, Layout::Wide) => "a wide table with a column per algorithm",
+        (_, Layout::Transposed) => "a wide table with a column per problem",
+        (_, Layout::Repetitions) => "a table with a column per repetition",
+        (_, Layout::RowPerMetric) => "a table with a row per run and metric",
+        _ => "a table with a row per run",
+    };
+    let runs = counted(tables.iter().map(|table| table.tally.run_count()).sum(), "run");
+    let names: foldhash::HashSet<&str> = tables.iter().flat_map(|table| table.tally.algorithms()).collect();
+    let algorithms = match (&first.plan.algorithm, names.len()) {
+        (Some(Naming::Fixed(name)), 1) => format!("the algorithm {name:?}"),
+        (Some(Naming::Fixed(_)), count) => format!("{count} algorithms that are named after their files"),
+        (_, count) => counted(count, "algorithm"),
+    };
+    let problem = match first.fixed_problem() {
+        Some(name) if tables.iter().all(|table| table.fixed_problem() == Some(name)) => {
+            format!(" on the problem {name:?}")
+        }
+        Some(_) => " on problems that are named after their files".into(),
+        None => String::new(),
+    };
+    format!("recognised {shape}: {runs} of {algorithms}{problem}")
+}
+
+/// Plans a table that is no known tool's export, as it was saved if it was.
+fn plan_plain(columns: &mut TableColumns<'_>, background: &Background<'_>) -> Result<Plan> {
+    spelling::merge_unicode_forms(columns);
+    background.saved.map_or(Ok(()), |saved| saved.leave_out(columns))?;
+    let mut plan = layout::plan(columns, background)?;
+    plan.numbers_repeats |= background.saved.is_some_and(|saved| saved.repeats);
+    if background.inputs.layout == Some(plan.layout) {
+        background.inputs.usage.record("layout");
+    }
+    let scores = plan.series.iter().flat_map(|series| series.metrics.iter().chain(&series.runtime));
+    for score in scores.filter(|_| plan.row_metric.is_none()) {
+        units::check_one_dimension(columns, score.column)?;
+    }
+    Ok(plan)
 }
 
 fn tally(plan: &Plan, metrics: &Metrics, background: &Background<'_>) -> Tally {
@@ -272,29 +299,4 @@ fn leave_out_the_rest(plan: &Plan, columns: &mut TableColumns<'_>) {
         );
         columns.rows.notice(notice.about_each(Field::Column, remarks));
     }
-}
-
-fn point_out_possible_statuses(columns: &mut TableColumns<'_>) {
-    let mut left_out = columns.with_role(Ignore);
-    left_out.retain(|&column| may_be_status(columns, column));
-    for column in left_out {
-        let name = columns.name(column).to_owned();
-        let notice = notice!(
-            Suspicious,
-            message![
-                "runs count whether {name:?} says yes or no; if no means that a run failed, give ",
-                columns.remedy(Status, column)
-            ]
-        );
-        columns.rows.notice(notice.about(Field::Column, name));
-    }
-}
-
-/// Whether a column answers yes or no about single runs, and not about problems or algorithms.
-fn may_be_status(columns: &TableColumns<'_>, column: usize) -> bool {
-    let describes = |role: ColumnRole| {
-        let keys = columns.with_role(role);
-        columns.distinct(&[&keys[..], &[column]].concat()) == columns.distinct(&keys)
-    };
-    holds_yes_and_no(columns, column) && !describes(Problem) && !describes(Algorithm)
 }

@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use whichalgo::frontend::check_write_options;
+use whichalgo::frontend::{check_writable, check_write_options, ingest_notes};
 use whichalgo::reading::Reading;
-use whichalgo::{Changes, Family, Inputs, Notice, NoticeKind, Objective, Result, Source};
+use whichalgo::{Family, Inputs, Objective, Result, Source};
 
 use super::datasets::empty_inputs;
 use super::flags::{one_of, set_if_given};
@@ -18,7 +18,7 @@ Examples:
   whichalgo ingest --store lab.whichalgo --problems problems.csv --datasets data/
   whichalgo ingest --store lab.whichalgo --results rerun.csv --on-conflict replace --tag machine=arm
 
-Each table's reading is printed on standard error. The flags under
+How the tables were read is printed on standard error. The flags under
 \"What counts as best\" become the store's defaults.";
 
 /// Add results, features and other facts to a store, making it if need be
@@ -64,6 +64,12 @@ pub(super) struct Ingest {
     /// A folder that `dump` wrote
     #[arg(long, value_name = "DIR")]
     dump: Option<PathBuf>,
+    /// Read the tables of results as this saved reading says, and fail if their columns have changed
+    #[arg(long, value_name = "FILE")]
+    reading: Option<PathBuf>,
+    /// Save how the tables of results were read, for --reading
+    #[arg(long, value_name = "FILE")]
+    save_reading: Option<PathBuf>,
     /// Give the readings as the table, a row for each part with its reason
     #[arg(long)]
     explain: bool,
@@ -96,30 +102,33 @@ impl Ingest {
         for (path, add) in self.tables() {
             inputs = add(inputs, session.source(path)?);
         }
-        for folder in self.aslib.iter().chain(&self.datasets).chain(&self.dump) {
+        for folder in self.aslib.iter().chain(&self.datasets).chain(&self.dump).chain(&self.reading) {
             session.protect(folder)?;
         }
         inputs = self.aslib.iter().fold(inputs, Inputs::aslib);
         inputs = set_if_given(inputs, self.datasets.as_ref(), Inputs::datasets);
         inputs = set_if_given(inputs, self.dump.as_ref(), Inputs::dump);
+        inputs = set_if_given(inputs, self.reading.as_ref(), Inputs::reading);
         session.given::<Objective>().add_objective(inputs)
     }
 
     pub fn run(&self, session: &Session<'_>) -> Result<Output> {
+        if let Some(file) = &self.save_reading {
+            session.will_write(file)?;
+            check_writable(file)?;
+        }
         let inputs = self.inputs(session)?;
         let options = session.write_options()?;
         check_write_options(&inputs, &options)?;
         let changes = session.create_and_write(&options, |tx| tx.add_inputs(&inputs))?;
         let table = if self.explain { Reading::table(&changes.readings) } else { changes.to_table() };
-        Ok(Output { notices: with_readings(&changes), ..Output::written(table) })
+        let notices = ingest_notes(&changes.readings, &changes.notices);
+        let mut output = Output { notices, ..Output::written(table) };
+        if let Some(Err(error)) =
+            self.save_reading.as_ref().map(|file| Reading::save(&changes.readings, file))
+        {
+            output.notices.push(output.undelivered(error)?);
+        }
+        Ok(output)
     }
-}
-
-/// The readings, and then the notices that do not repeat a reading's first line.
-fn with_readings(changes: &Changes) -> Vec<Notice> {
-    let readings: Vec<String> = changes.readings.iter().map(Reading::to_string).collect();
-    let is_repeated =
-        |notice: &Notice| readings.iter().any(|reading| reading.lines().next() == Some(notice.text()));
-    let others = changes.notices.iter().filter(|notice| !is_repeated(notice)).cloned();
-    readings.iter().map(|reading| Notice::new(NoticeKind::Reading, reading)).chain(others).collect()
 }

@@ -15,8 +15,12 @@ fn flag(setting: &str, value: Option<&str>) -> String {
     let dashes = if setting.len() == 1 { "-" } else { "--" };
     let flag = format!("{dashes}{}", setting.replace('_', "-"));
     let Some(value) = value else { return flag };
-    // These flags may stand alone, so a value must be joined to them.
-    let joint = if matches!(setting, "maximize" | "minimize") { '=' } else { ' ' };
+    // These flags may stand alone, so a value must be joined to them. So must one that looks like a flag.
+    let joint = if matches!(setting, "maximize" | "minimize") || value.len() > 1 && value.starts_with('-') {
+        '='
+    } else {
+        ' '
+    };
     format!("{flag}{joint}{}", shell_word(value))
 }
 

@@ -1,0 +1,94 @@
+//! Holds a plan against the columns that it leaves out, which must not tell of failed runs that it would count.
+
+use whichalgo_core::error::Result;
+use whichalgo_core::message::{Field, Remedy, message, notice, setting};
+use whichalgo_core::vocabulary::Outcome;
+
+use super::doubt::Doubt;
+use super::plan::Plan;
+use super::statuses::{StatusColumn, StatusKind, holds_yes_and_no};
+use crate::columns::{GIVEN, TableColumns, text};
+use crate::reading::ColumnRole::{self, Algorithm, Ignore, Problem, Status};
+
+/// More words than these are no list to paste.
+const MOST_WORDS: usize = 20;
+
+/// `is_race` says that the runs on each problem are ranked by their times, so that a quick failure would win.
+pub(super) fn check_left_out(plan: &Plan, columns: &mut TableColumns<'_>, is_race: bool) -> Result<()> {
+    let [series] = &plan.series[..] else { return Ok(()) };
+    let describes = |columns: &TableColumns<'_>, role: ColumnRole, column: usize| {
+        let keys = columns.with_role(role);
+        columns.repeats(&keys) && columns.determines(&keys, column)
+    };
+    for column in columns.with_role(Ignore) {
+        let has_several_algorithms = columns.with_role(Algorithm).iter().any(|&own| columns.varies(own));
+        if columns.reason_for(Ignore, column) == Some(GIVEN)
+            || has_several_algorithms && describes(columns, Problem, column)
+        {
+            continue;
+        }
+        let name = columns.name(column).to_owned();
+        let mut words = columns.labels(column);
+        words.retain(|word| Outcome::is_plain_failure(word));
+        let cells = columns.texts(column);
+        let is_told = |&row: &usize| text(&cells, row).is_some_and(|cell| words.contains(&cell));
+        let told =
+            (!words.is_empty()).then(|| series.successful_rows(columns).into_iter().find(is_told)).flatten();
+        let is_flag = holds_yes_and_no(columns, column);
+        let finding = match told {
+            Some(row) => {
+                format!("{name:?} says {:?} of a run that would count as a success", cells.value(row))
+            }
+            None if is_flag && is_race && has_several_algorithms => {
+                format!("{name:?} says yes of some runs and no of others")
+            }
+            None if is_flag && has_several_algorithms && !describes(columns, Algorithm, column) => {
+                let remedy = columns.remedy(Status, column);
+                let text = message![
+                    "runs count whether {name:?} says yes or no; if no means that a run failed, give ",
+                    remedy
+                ];
+                columns.rows.notice(notice!(Suspicious, text).about(Field::Column, name));
+                continue;
+            }
+            None => continue,
+        };
+        let doubt = offer_status(Doubt::new(finding), columns, column)
+            .reading("all the runs count", [columns.remedy(Ignore, column)]);
+        return Err(columns.rows.column_error(column, doubt.into_message()));
+    }
+    Ok(())
+}
+
+/// Adds the readings in which a column says which runs failed, where its values allow them.
+pub(super) fn offer_status(doubt: Doubt, columns: &TableColumns<'_>, column: usize) -> Doubt {
+    let words = columns.labels(column);
+    let with_meanings = |meanings: Vec<String>| -> Vec<Remedy> {
+        let meanings = meanings.into_iter().map(|meaning| setting("status").to(meaning));
+        [columns.remedy(Status, column)].into_iter().chain(meanings).collect()
+    };
+    if holds_yes_and_no(columns, column) {
+        let failing = |failure: &str| {
+            with_meanings(
+                words
+                    .iter()
+                    .map(|&word| format!("{word}={}", if word == failure { "failed" } else { "ok" }))
+                    .collect(),
+            )
+        };
+        return words.iter().fold(doubt, |doubt, word| {
+            doubt.reading(format!("the runs with {word:?} failed"), failing(word))
+        });
+    }
+    let mut others = words.clone();
+    others.retain(|word| !Outcome::is_plain_failure(word));
+    let has_failures = others.len() < words.len();
+    if StatusColumn::new(columns, column, StatusKind::Word).holds_any_answers {
+        others.clear();
+    }
+    if !has_failures || others.len() > MOST_WORDS {
+        return doubt;
+    }
+    let meanings = others.iter().map(|word| format!("{word}=ok")).collect();
+    doubt.reading("it only says which runs failed", with_meanings(meanings))
+}

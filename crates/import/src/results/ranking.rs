@@ -1,0 +1,161 @@
+//! Ranks the algorithms of some tables on the problems that they share, as a check on the reading.
+
+use std::cmp::{Ordering, Reverse};
+
+use whichalgo_core::facts::Direction;
+use whichalgo_core::names::Names;
+
+use crate::reading::AlgorithmMean;
+
+/// What one run adds to its algorithm's mean.
+pub(super) enum Score {
+    Value(f64),
+    /// A failure that counts as this value.
+    Penalty(f64),
+    /// A failure that counts as the worst value of any run.
+    Worst,
+}
+
+/// Runs of one algorithm on one problem that came in a row.
+#[derive(Clone, Copy)]
+struct Streak {
+    algorithm: u32,
+    problem: u32,
+    runs: u32,
+    failures: u32,
+    /// How many of them count as the worst value.
+    unscored: u32,
+    total: f64,
+}
+
+#[derive(Clone, Default)]
+pub(super) struct Standings {
+    problems: Names,
+    algorithms: Names,
+    streaks: Vec<Streak>,
+    /// The lowest and the highest value.
+    range: Option<[f64; 2]>,
+}
+
+pub(super) struct Ranking {
+    /// Best first.
+    pub means: Vec<AlgorithmMean>,
+    /// How many problems the means are over, unless all the algorithms ran on all.
+    pub shared_problems: Option<usize>,
+}
+
+impl Standings {
+    #[inline]
+    pub fn add(&mut self, problem: &str, algorithm: &str, score: &Score) {
+        let last = self.streaks.last();
+        let id = |names: &mut Names, last: Option<u32>, name: &str| {
+            last.filter(|&id| names.name(id) == name).unwrap_or_else(|| names.intern(name))
+        };
+        let problem = id(&mut self.problems, last.map(|last| last.problem), problem);
+        let algorithm = id(&mut self.algorithms, last.map(|last| last.algorithm), algorithm);
+        if last.is_none_or(|last| last.problem != problem || last.algorithm != algorithm) {
+            self.streaks.push(Streak { algorithm, problem, runs: 0, failures: 0, unscored: 0, total: 0.0 });
+        }
+        let Some(streak) = self.streaks.last_mut() else { return };
+        streak.runs += 1;
+        streak.failures += u32::from(!matches!(score, Score::Value(_)));
+        match *score {
+            Score::Value(value) | Score::Penalty(value) => streak.total += value,
+            Score::Worst => streak.unscored += 1,
+        }
+        if let Score::Value(value) = *score {
+            self.widen(value);
+        }
+    }
+
+    fn widen(&mut self, value: f64) {
+        let [lowest, highest] = self.range.unwrap_or([value; 2]);
+        self.range = Some([lowest.min(value), highest.max(value)]);
+    }
+
+    pub fn absorb(&mut self, other: &Self) {
+        other.range.into_iter().flatten().for_each(|value| self.widen(value));
+        for streak in &other.streaks {
+            let problem = self.problems.intern(other.problems.name(streak.problem));
+            let algorithm = self.algorithms.intern(other.algorithms.name(streak.algorithm));
+            self.streaks.push(Streak { algorithm, problem, ..*streak });
+        }
+    }
+
+    pub fn algorithm_count(&self) -> usize {
+        self.algorithms.id_limit()
+    }
+
+    /// It is empty where no run has a value, or no two algorithms meet.
+    pub fn ranking(&mut self, direction: Direction, is_timed: bool) -> Ranking {
+        self.streaks.sort_unstable_by_key(|streak| (streak.algorithm, streak.problem));
+        let (ranked, is_shared) = self.comparable();
+        let sign = if direction == Direction::Maximize { -1.0 } else { 1.0 };
+        let worst = self.range.map(|[lowest, highest]| if sign < 0.0 { lowest } else { highest });
+        let mut means: Vec<AlgorithmMean> = match worst {
+            Some(worst) if ranked.len() > 1 || self.algorithm_count() == 1 => {
+                ranked.iter().map(|own| self.mean(own, &is_shared, worst)).collect()
+            }
+            _ => Vec::new(),
+        };
+        means.sort_by(|a, b| {
+            // A quick failure would otherwise pass for a good time.
+            let by_failures =
+                if is_timed { (a.failures * b.runs).cmp(&(b.failures * a.runs)) } else { Ordering::Equal };
+            let by_mean = (sign * a.mean).total_cmp(&(sign * b.mean));
+            by_failures
+                .then(by_mean)
+                .then(a.failures.cmp(&b.failures))
+                .then_with(|| a.algorithm.cmp(&b.algorithm))
+        });
+        let shared = is_shared.iter().filter(|&&is_shared| is_shared).count();
+        let is_partial = shared < is_shared.len() || ranked.len() < self.algorithm_count();
+        Ranking { means, shared_problems: is_partial.then_some(shared) }
+    }
+
+    /// The streaks of each algorithm that can be compared, and by problem whether all those ran on it.
+    ///
+    /// Those with the most problems come first. From the third on, one that would halve what they share stays out.
+    fn comparable(&self) -> (Vec<&[Streak]>, Vec<bool>) {
+        let problems = |own: &[Streak]| Vec::from_iter(by_problem(own).map(|streaks| streaks[0].problem));
+        let mut all: Vec<&[Streak]> = self.streaks.chunk_by(|a, b| a.algorithm == b.algorithm).collect();
+        all.sort_by_cached_key(|own| {
+            (Reverse(by_problem(own).count()), self.algorithms.name(own[0].algorithm))
+        });
+        let mut shared = all.first().map(|own| problems(own)).unwrap_or_default();
+        let mut ranked = Vec::new();
+        for own in all {
+            let mut common = problems(own);
+            common.retain(|problem| shared.binary_search(problem).is_ok());
+            if !common.is_empty() && (ranked.len() < 2 || 2 * common.len() >= shared.len()) {
+                shared = common;
+                ranked.push(own);
+            }
+        }
+        let mut is_shared = vec![false; self.problems.id_limit()];
+        shared.into_iter().for_each(|problem| is_shared[problem as usize] = true);
+        (ranked, is_shared)
+    }
+
+    fn mean(&self, own: &[Streak], is_shared: &[bool], worst: f64) -> AlgorithmMean {
+        let shared = || by_problem(own).filter(|streaks| is_shared[streaks[0].problem as usize]);
+        let mean_of = |streaks: &[Streak]| {
+            let total: f64 =
+                streaks.iter().map(|streak| streak.total + worst * f64::from(streak.unscored)).sum();
+            total / streaks.iter().map(|streak| f64::from(streak.runs)).sum::<f64>()
+        };
+        let mut means: Vec<f64> = shared().map(mean_of).collect();
+        // The sum must not depend on the order in which the problems came.
+        means.sort_by(f64::total_cmp);
+        AlgorithmMean {
+            algorithm: self.algorithms.name(own[0].algorithm).into(),
+            mean: means.iter().map(|mean| mean / means.len() as f64).sum(),
+            runs: shared().flatten().map(|streak| streak.runs as usize).sum(),
+            failures: shared().flatten().map(|streak| streak.failures as usize).sum(),
+        }
+    }
+}
+
+fn by_problem(streaks: &[Streak]) -> impl Iterator<Item = &[Streak]> {
+    streaks.chunk_by(|a, b| a.problem == b.problem)
+}
