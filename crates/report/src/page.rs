@@ -8,6 +8,7 @@ use maud::{DOCTYPE, PreEscaped, html};
 use whichalgo_core::draft::replace_file;
 use whichalgo_core::error::{Error, Result};
 use whichalgo_core::message::Notice;
+use whichalgo_core::stats::ranks::round_for_ranking;
 
 use super::markup::{Markup, joined, text};
 
@@ -118,6 +119,33 @@ pub fn number(value: f64) -> String {
         _ => format!("{value:.0}"),
     };
     shown.replace('-', "−")
+}
+
+/// A number as it would be typed, with commas between the thousands.
+pub fn grouped(value: f64) -> String {
+    if value != 0.0 && !(1e-6..1e15).contains(&value.abs()) {
+        return number(value);
+    }
+    let digits = round_for_ranking(value).to_string();
+    let end = digits.find('.').unwrap_or(digits.len());
+    let mut grouped = digits.clone();
+    for at in (1 + usize::from(value < 0.0)..end).rev().filter(|at| (end - at).is_multiple_of(3)) {
+        grouped.insert(at, ',');
+    }
+    grouped
+}
+
+/// Seconds to three digits, in the unit that suits them.
+pub fn duration(seconds: f64) -> String {
+    let (ticks, unit) = match seconds {
+        _ if seconds.is_nan() => return number(seconds),
+        ..0.9995e-6 => (1e9, "ns"),
+        ..0.9995e-3 => (1e6, "µs"),
+        ..0.9995 => (1e3, "ms"),
+        _ => (1.0, "s"),
+    };
+    let rounded = format!("{:.2e}", seconds * ticks).parse().unwrap_or(seconds * ticks);
+    format!("{} {unit}", grouped(rounded))
 }
 
 pub fn percent(share: f64) -> String {

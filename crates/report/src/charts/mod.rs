@@ -8,8 +8,11 @@ mod decision_tree;
 mod heat;
 mod map;
 mod panel;
+mod pareto;
 mod ranges;
+mod scale;
 mod shares;
+mod sweep;
 mod timeline;
 mod winners;
 
@@ -20,8 +23,10 @@ pub use decision_tree::{TreeLeaf, TreeRow, decision_tree};
 pub use heat::{heat_legend, heat_map};
 pub use map::{MapAlgorithm, MapPoint, MapQuery, map};
 pub use panel::{Series, bars, dots, legend, lines};
+pub use pareto::{Contender, pareto_front};
 pub use ranges::{RangeRow, range_plot};
 pub use shares::shares_over_time;
+pub use sweep::{Sweep, SweepCurve, sweeps};
 pub use timeline::{Span, Timeline, timelines};
 pub use winners::{FeatureAxis, winner_map};
 
