@@ -197,13 +197,52 @@ impl Snapshot {
         portfolio::portfolio(self, settings.size, &settings.options)
     }
 
+    /// Which algorithms win on the stored problems, by how much, and how surely. It needs no features.
+    ///
+    /// ```
+    /// use whichalgo::{Database, LeaderboardOptions};
+    ///
+    /// let board = Database::builtin("weka13")?.snapshot()?.leaderboard(&LeaderboardOptions::new())?;
+    /// let first = &board.placings[0];
+    /// assert!(first.win_rate.low > 0.5 && first.is_tied_with_best);
+    /// assert!(board.critical_difference()?.svg.contains(&first.algorithm));
+    /// # Ok::<(), whichalgo::Error>(())
+    /// ```
+    #[cfg(feature = "report")]
+    pub fn leaderboard(&self, settings: &crate::LeaderboardOptions) -> Result<crate::Leaderboard> {
+        crate::leaderboard::leaderboard(self, settings, 1)
+    }
+
+    /// Where the winner changes along a numeric feature, and which size to measure next. It needs four sizes.
+    ///
+    /// ```
+    /// use whichalgo::{CrossoverOptions, Database, Problem, Run};
+    ///
+    /// let database = Database::in_memory()?;
+    /// database.write(|tx| {
+    ///     [16.0, 64.0, 256.0, 1024.0].into_iter().try_for_each(|n: f64| {
+    ///         let name = n.to_string();
+    ///         tx.add_problem(&Problem::new(&name).feature("n", n))?;
+    ///         tx.add_run(&Run::new(&name, "linear").runtime(1e-10 * n))?;
+    ///         tx.add_run(&Run::new(&name, "binary").runtime(5e-9 * n.log2()))
+    ///     })
+    /// })?;
+    /// let found = database.snapshot()?.crossovers(&CrossoverOptions::new())?;
+    /// assert_eq!(found.paragraphs()[0][0], "binary overtakes linear between n = 256 and n = 1,024.");
+    /// # Ok::<(), whichalgo::Error>(())
+    /// ```
+    #[cfg(feature = "report")]
+    pub fn crossovers(&self, settings: &crate::CrossoverOptions) -> Result<crate::Crossovers> {
+        crate::crossovers::crossovers(self, settings)
+    }
+
     /// Measures advice on stored problems that it was not trained on.
     pub fn evaluate(&self, experiment: &Experiment, options: &Options) -> Result<Evaluation> {
         evaluate::evaluate(self, experiment, options)
     }
 
-    /// A page on this store: whether its advice beats the baseline, a map of the problems, a heat map, a
-    /// critical-difference diagram, the curve over k and the strongest rules.
+    /// A page on this store: its leaderboard, whether its advice beats the baseline, a map of the problems, a heat
+    /// map, the curve over k and the strongest rules.
     ///
     /// With `queries` it also shows the advice for the first ten, their neighbours and their places on the map.
     /// Large stores are sampled, and the page says where.

@@ -21,7 +21,7 @@
 //! | `datasets` | `tables`, and the meta-features of raw datasets |
 //! | `import` | `datasets`, and the readers of results |
 //! | `formats` | `import`, and Parquet, Arrow IPC, xlsx, ASlib and dumps |
-//! | `report` | `autotuner`, `datasets`, and the HTML pages |
+//! | `report` | `autotuner`, `datasets`, leaderboards, crossovers, and the HTML pages |
 //! | `full` | all of those |
 //! | `cli` (default) | `full`, and the command |
 
@@ -37,11 +37,15 @@ mod builtin;
 #[cfg(feature = "tables")]
 mod changes;
 mod compile;
+#[cfg(feature = "report")]
+mod crossovers;
 mod database;
 mod evaluate;
 #[cfg(feature = "tables")]
 mod export;
 pub mod frontend;
+#[cfg(feature = "report")]
+mod leaderboard;
 mod maintain;
 mod options;
 mod portfolio;
@@ -67,10 +71,14 @@ pub use autotuner::{Estimate, Finding, Interval, Log, LogEvaluation};
 #[cfg(feature = "tables")]
 pub use changes::{Change, ChangeOptions, ChangeReport};
 pub use compile::{CompileOptions, Compiled, Drift};
+#[cfg(feature = "report")]
+pub use crossovers::{CrossoverOptions, Crossovers};
 pub use database::Database;
 pub use evaluate::{Evaluation, Experiment, Measure, Measured, Protocol, Score, Strategy, Verdict};
 #[cfg(feature = "tables")]
 pub use export::{Export, StoreTable};
+#[cfg(feature = "report")]
+pub use leaderboard::{Leaderboard, LeaderboardOptions};
 pub use maintain::CheckOptions;
 #[cfg(feature = "report")]
 pub use options::StudyOptions;
@@ -110,6 +118,13 @@ pub use write::{Changes, Counts, OnConflict, Removal, Transaction, WriteOptions}
 /// What an [`Answer`] rests on.
 pub mod evidence {
     pub use crate::advice::{Candidate, Expected, FiredRule, Neighbor};
+}
+
+/// The parts of a [`Leaderboard`] and of [`Crossovers`].
+#[cfg(feature = "report")]
+pub mod comparison {
+    pub use crate::crossovers::{Certainty, Crossover, Side};
+    pub use crate::leaderboard::{Matchup, Placing};
 }
 
 /// The parts of a [`ChangeReport`].

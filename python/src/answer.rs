@@ -7,7 +7,7 @@ use pyo3::prelude::*;
 use pyo3::types::PyCapsule;
 use whichalgo::arrow_array::{ArrayRef, RecordBatch, RecordBatchIterator, RecordBatchReader, StringArray};
 use whichalgo::reading::Reading;
-use whichalgo::{Advice, Changes, Chart, Error, ErrorKind, Notice, Page, Plan, Result, Table};
+use whichalgo::{Advice, Changes, Chart, Error, ErrorKind, Format, Notice, Page, Plan, Result, Table};
 
 use crate::ingest::ReadingFields;
 use crate::{messages, stream};
@@ -36,6 +36,8 @@ pub struct Answer {
     /// The findings in words, which are shown below the table.
     #[pyo3(get)]
     pub sentences: Vec<String>,
+    /// The table with fewer columns, for a screen or a document.
+    pub brief: Option<Table>,
 }
 
 pub struct Gains {
@@ -59,6 +61,12 @@ impl Answer {
     /// A table that draws itself in a notebook, and says what it found.
     pub fn drawn(table: Table, charts: impl IntoIterator<Item = Chart>, sentences: Vec<String>) -> Self {
         Self { charts: charts.into_iter().map(|chart| chart.svg).collect(), sentences, ..table.into() }
+    }
+
+    /// Saves the table, or for a document the brief one.
+    pub fn save(&self, file: &Path) -> Result<()> {
+        let is_document = matches!(Format::from_path(file)?, Format::Markdown | Format::Latex);
+        self.brief.as_ref().filter(|_| is_document).unwrap_or(&self.table).save(file)
     }
 
     /// One row, or none, of the given columns.
@@ -100,6 +108,7 @@ impl From<Table> for Answer {
             html: None,
             charts: Vec::new(),
             sentences: Vec::new(),
+            brief: None,
         }
     }
 }
@@ -124,6 +133,11 @@ impl Answer {
     fn gains(&self) -> Option<(Self, &str, &str)> {
         let gains = self.gains.as_ref()?;
         Some((gains.table.clone().into(), &gains.loss, &gains.default_algorithm))
+    }
+
+    #[getter]
+    fn brief(&self) -> Option<Self> {
+        self.brief.clone().map(Self::from)
     }
 
     #[getter]

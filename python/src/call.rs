@@ -113,7 +113,7 @@ impl<'py> Call<'py> {
         let out = self.table_output("out")?;
         self.run(|| {
             let answer = work()?;
-            out.iter().try_for_each(|out| answer.table.save(out))?;
+            out.iter().try_for_each(|out| answer.save(out))?;
             Ok(answer)
         })
     }

@@ -15,6 +15,7 @@ mod datasets;
 mod facts;
 mod ingest;
 mod keywords;
+mod leaderboard;
 mod maintain;
 mod messages;
 mod plots;
@@ -50,6 +51,7 @@ mod _native {
         compile::compile,
         datasets::{datasetoids, features, load},
         ingest::ingest,
+        leaderboard::{crossovers, leaderboard},
         maintain::{check, compact, dump, export, fit, info, remove},
         plots::{range_plot, typeset},
         queries::{compare, evaluate, neighbors, next, rank, recommend, report, rules, study},

@@ -20,6 +20,8 @@ COMMANDS = {
     "scheduler",
     "portfolio",
     "changes",
+    "leaderboard",
+    "crossovers",
     "compile",
     "evaluate",
     "rules",
@@ -37,7 +39,7 @@ COMMANDS = {
 PARTS = {
     "DatasetOptions": {"load", "neighbors"},
     "Inputs": {"features"},
-    "Objective": {"changes"},
+    "Objective": {"changes", "crossovers", "leaderboard"},
     "WriteOptions": {"merge", "remove"},
 }
 """The first commands that have only a part of a type's settings."""

@@ -107,6 +107,15 @@ class Portfolio(Common, _settings.Portfolio, total=False):
     pass
 
 
+class Leaderboard(Common, _settings.Leaderboard, total=False):
+    diagram: Annotated[Path, "An SVG file to draw the critical-difference diagram in."]
+    pareto: Annotated[Path, "An SVG file to draw the Pareto front of win rate against time in."]
+
+
+class Crossovers(Common, _settings.Crossovers, total=False):
+    plot: Annotated[Path, "An SVG file to draw the metric against the feature in."]
+
+
 class Folder(_settings.Features, total=False):
     problems: Annotated[Data, "A table: problem, and any of group, fold, file, target and tag.KEY."]
     datasets: Annotated[Path, "The folder that holds the problems' files."]

@@ -36,6 +36,8 @@ def by_columns(table: pa.Table) -> str:
     if {"algorithm", "marginal", "shapley"} <= set(columns):
         marks = [_mark(str(row["algorithm"]), row, "shapley") for row in table.to_pylist()]
         return range_plot("Shapley value", marks)
+    if {"algorithm", "problems", "win_rate"} <= set(columns):
+        return _win_rates(table)
     return ""
 
 
@@ -70,6 +72,18 @@ def _leaderboard(rows: list[dict[str, Any]], metric: str) -> str:
     scored = [row for row in rows if isinstance(row[metric], int | float)]
     marks = [_mark(str(row["algorithm"]), row, metric, highlighted=bool(row["weight"])) for row in scored]
     return range_plot(printable(f"Validation {metric}; those in bold are in the blend"), marks)
+
+
+def _win_rates(table: pa.Table) -> str:
+    """One algorithm against each rival, or the first of each part of a leaderboard."""
+    key = table.column_names[0]
+    marks = []
+    for row in table.to_pylist():
+        name = row.get("rival", row["algorithm"])
+        if "rival" in row or row.get("best") == "first":
+            marks.append(_mark(name if key == "algorithm" else f"{row[key]}: {name}", row, "win_rate"))
+    is_against = "rival" in table.column_names
+    return range_plot("Win rate against each rival" if is_against else "Win rate of each part's first", marks)
 
 
 def _evaluation(rows: list[dict[str, Any]]) -> str:

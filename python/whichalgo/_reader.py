@@ -36,7 +36,10 @@ class _Reader:
 
     @with_keywords
     def rank(self, X: Data = None, y: Data = None, **options: Unpack[_options.Advise]) -> Table:
-        """The algorithms in order, for a dataset or for each row of `features=`."""
+        """The algorithms in order, for a dataset or for each row of `features=`.
+
+        To order them by their stored results, use `leaderboard`.
+        """
         return self._call(_native.rank, with_sources(options, X, y))
 
     @with_keywords
@@ -87,10 +90,24 @@ class _Reader:
         return self._call(_native.changes, options)
 
     @with_keywords
+    def leaderboard(self, **options: Unpack[_options.Leaderboard]) -> Table:
+        """Which algorithms win on the stored problems, by how much, and how surely. It needs no features.
+
+        Skill is measured against the algorithm that `relative_to` names.
+        """
+        return self._call(_native.leaderboard, options)
+
+    @with_keywords
+    def crossovers(self, **options: Unpack[_options.Crossovers]) -> Table:
+        """Where the winner changes along a feature such as the size, and which size to measure next."""
+        return self._call(_native.crossovers, options)
+
+    @with_keywords
     def evaluate(self, **options: Unpack[_options.Evaluate]) -> Table:
         """How good the advice is on stored problems that it was not trained on.
 
         With `log`, what other choices would have cost on the requests that an autotuner logged.
+        To judge the algorithms themselves, use `leaderboard`.
         """
         log = options.pop("log", False)
         if log not in (True, False, None):
@@ -99,7 +116,10 @@ class _Reader:
 
     @with_keywords
     def compare(self, **options: Unpack[_options.Compare]) -> Table:
-        """Whether methods differ, by Wilcoxon's signed-rank test with Holm's correction."""
+        """Whether methods of advice differ, by Wilcoxon's signed-rank test with Holm's correction.
+
+        To compare algorithms, use `leaderboard(against=...)`. To compare nights or versions, use `changes`.
+        """
         return self._call(_native.compare, options)
 
     @with_keywords

@@ -135,6 +135,37 @@ class Compile(OfCompileOptions, OfOptionsForCompile, OfScope, OfObjective, total
     pass
 
 
+class OfCrossoverOptions(TypedDict, total=False):
+    feature: Annotated[
+        str,
+        "The numeric feature to follow. The default is the only one, or the one that is named like a size.",
+    ]
+    by: Annotated[
+        Names,
+        "One series for each value of these features, tags of problems or group; or none. The "
+        "default is whichever of them the sizes were repeated for.",
+    ]
+
+
+class OfObjectiveForCrossovers(TypedDict, total=False):
+    metric: Annotated[str, "The metric to judge by, or runtime. The default is the store's."]
+    maximize: Annotated[bool | Names, "Higher is better; given a name, for that metric."]
+    minimize: Annotated[bool | Names, "Lower is better; given a name, for that metric."]
+    time_weight: Annotated[
+        float, "The share of the score that is worth a tenfold speed-up, such as 0.1. At first it is 0."
+    ]
+    failure_score: Annotated[float | str, "What a failed run counts as: a number, par10 or worst."]
+    tolerance: Annotated[
+        float,
+        "Where no test is possible, the share within which an algorithm ties with the best. At "
+        "first it is 0.01.",
+    ]
+
+
+class Crossovers(OfCrossoverOptions, OfScope, OfObjectiveForCrossovers, total=False):
+    pass
+
+
 class OfExperiment(TypedDict, total=False):
     method: Annotated[Names, "The methods, by default mlknn and knn. The baseline is always evaluated too."]
     k: Annotated[
@@ -332,6 +363,31 @@ class OfDatasetOptionsForIngest(TypedDict, total=False):
 
 
 class Ingest(OfInputs, OfWriteOptions, OfObjective, OfDatasetOptionsForIngest, OfReadOptions, total=False):
+    pass
+
+
+class OfLeaderboardOptions(TypedDict, total=False):
+    by: Annotated[
+        str, "One leaderboard for each value of this tag or feature, or for each group, fold or problem."
+    ]
+    against: Annotated[str, "Instead, say where this algorithm wins and loses against each of the others."]
+
+
+class OfObjectiveForLeaderboard(TypedDict, total=False):
+    metric: Annotated[str, "The metric to judge by, or runtime. The default is the store's."]
+    maximize: Annotated[bool | Names, "Higher is better; given a name, for that metric."]
+    minimize: Annotated[bool | Names, "Lower is better; given a name, for that metric."]
+    time_weight: Annotated[
+        float, "The share of the score that is worth a tenfold speed-up, such as 0.1. At first it is 0."
+    ]
+    failure_score: Annotated[float | str, "What a failed run counts as: a number, par10 or worst."]
+    level: Annotated[float, "The test's level of significance. At first it is 0.05."]
+    relative_to: Annotated[
+        Names, "Compare by the ratio of each loss to this default algorithm's, one for each task; or none."
+    ]
+
+
+class Leaderboard(OfLeaderboardOptions, OfScope, OfObjectiveForLeaderboard, total=False):
     pass
 
 

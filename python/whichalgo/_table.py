@@ -28,6 +28,7 @@ class Table:
         self._notices = [text if isinstance(text, Notice) else Notice(text) for text in notices]
         self._readings: list[Reading] = []
         self._view = View()
+        self._shown = self._arrow
 
     @property
     def notices(self) -> list[Notice]:
@@ -69,11 +70,11 @@ class Table:
 
     def to_markdown(self) -> str:
         """The rows as a Markdown table, with numbers rounded to about four digits."""
-        return _native.typeset(self._arrow, "markdown")
+        return _native.typeset(self._shown, "markdown")
 
     def to_latex(self) -> str:
         """The rows as a `tabular` for LaTeX's `booktabs` package, with numbers rounded likewise."""
-        return _native.typeset(self._arrow, "latex")
+        return _native.typeset(self._shown, "latex")
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         return self._arrow.__arrow_c_stream__(requested_schema)
@@ -91,10 +92,10 @@ class Table:
         return list(self._arrow.column(column).to_pylist())
 
     def __repr__(self) -> str:
-        return self._view.text(self._arrow, self._notices)
+        return self._view.text(self._shown, self._notices)
 
     def _repr_html_(self) -> str:
-        return self._view.html(self._arrow, self._notices)
+        return self._view.html(self._shown, self._notices)
 
     def _marked(self, flag: str) -> list[str]:
         marks = self[flag]
@@ -108,5 +109,7 @@ class Table:
 def from_native(answer: _native.Answer) -> Table:
     table = Table(answer, answer.notices)
     table._readings = list(map(from_fields, answer.readings))
+    if (brief := answer.brief) is not None:
+        table._shown = pa.table(brief)
     table._view = view_of(answer, table.column_names)
     return table

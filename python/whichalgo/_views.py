@@ -99,7 +99,7 @@ class DrawnView(View):
         return super().captions(table) + list(map(printable, self.sentences))
 
     def plot(self, table: pa.Table) -> str:
-        return "".join(self.charts)
+        return "".join(self.charts) or super().plot(table)
 
 
 @dataclass(frozen=True)

@@ -44,6 +44,8 @@ pub fn offered(command: &str) -> Vec<Setting> {
         "scheduler" => vec![settings_of::<ScheduleOptions>(), options(&[&["families"]])],
         "portfolio" => vec![reading::<PortfolioOptions>(&[])],
         "changes" => vec![by_metric_alone(reading::<ChangeOptions>(&[]))],
+        "leaderboard" => vec![comparing::<crate::LeaderboardOptions>(&["tolerance"])],
+        "crossovers" => vec![comparing::<crate::CrossoverOptions>(&["level", "relative_to"])],
         "evaluate" | "compare" => vec![settings_of::<Experiment>(), options(&[FEATURES, &["trees"]])],
         "rules" => vec![reading::<RuleOptions>(&["families"])],
         "report" => vec![options(&[METHOD, &["embedder"]]), sources()],
@@ -77,6 +79,15 @@ fn reading<S: Settings>(of_options: &[&str]) -> Vec<Setting> {
 fn by_metric_alone(mut settings: Vec<Setting>) -> Vec<Setting> {
     settings.retain(|setting| {
         setting.owner != "Objective" || matches!(setting.name, "metric" | "maximize" | "minimize")
+    });
+    settings
+}
+
+/// The settings of a command that compares stored results as they are, without those that it has no use for.
+fn comparing<S: Settings>(unused: &[&str]) -> Vec<Setting> {
+    let mut settings = reading::<S>(&[]);
+    settings.retain(|setting| {
+        !unused.contains(&setting.name) && !matches!(setting.name, "test" | "time_objective")
     });
     settings
 }

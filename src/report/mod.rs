@@ -4,6 +4,7 @@ mod answers;
 pub(crate) mod contents;
 mod curve;
 mod history;
+mod leaderboard;
 mod log;
 pub(crate) mod measures;
 mod parameters;
@@ -56,14 +57,14 @@ pub(crate) fn report(snapshot: &Snapshot, queries: Option<&Queries>, options: &O
     // How long training took is no finding, and would make two runs' pages differ.
     let is_shown = |notice: &&Notice| !matches!(notice.kind(), NoticeKind::SlowWork | NoticeKind::StaleModel);
 
-    let mut sections = vec![finding.section];
+    let mut sections = leaderboard::sections(&store)?;
+    sections.push(finding.section);
     sections.extend(new_problems.as_ref().map(NewProblems::section));
     sections.extend(history.map(|history| history.section));
     sections.extend(log.as_ref().map(log::gains));
     sections.push(pictures::map(&store, new_problems.as_ref()));
     sections.push(section("tree", "A small tree", or_reason(small_tree::small_tree(&store))?));
     sections.push(pictures::heat_map(&store));
-    sections.push(pictures::critical_difference(&store));
     sections.extend(portfolio_sections(&store, new_problems.as_ref())?);
     sections.extend(parameters::parameters(&store)?);
     sections.push(section("curve", "How many neighbours should vote", or_reason(curve::curve(&store))?));

@@ -1,12 +1,7 @@
 //! The pictures of the stored results. Each has a limit, so that the page stays small for any store.
 
-use std::collections::BTreeMap;
-
-use whichalgo_core::error::counted;
-use whichalgo_core::stats::nemenyi;
 use whichalgo_core::stats::ranks::position_of_lowest;
-use whichalgo_core::stats::summary::{Mean, mean};
-use whichalgo_learn::sparse::Sparse;
+use whichalgo_core::stats::summary::mean;
 use whichalgo_report::charts::{self, MapAlgorithm, MapPoint, MapQuery};
 use whichalgo_report::markup::Markup;
 use whichalgo_report::page::{note, section};
@@ -21,7 +16,6 @@ const MAP_ALGORITHMS: usize = 1_000;
 const MAP_LABELS: usize = 1_000_000;
 const HEAT_PROBLEMS: usize = 400;
 const HEAT_ALGORITHMS: usize = 250;
-const DIAGRAM_ALGORITHMS: usize = 20;
 
 /// At most `most` of the rows, evenly spread.
 fn sample(rows: Vec<usize>, most: usize) -> Vec<usize> {
@@ -36,7 +30,7 @@ fn best_first(mean_ranks: &[f64]) -> Vec<usize> {
 }
 
 impl StoreContents<'_> {
-    fn best_algorithms(&self, most: usize) -> Vec<usize> {
+    pub(super) fn best_algorithms(&self, most: usize) -> Vec<usize> {
         let ranks = &self.set.training.ranks;
         best_first(&ranks.column_means()).into_iter().take(most).collect()
     }
@@ -132,42 +126,4 @@ pub(super) fn heat_map(store: &StoreContents) -> Markup {
     let axis = format!("{}, ordered by their best algorithm", store.share_of_problems(rows.len()));
     let chart = charts::heat_map(&shown.iter().map(line).collect::<Vec<_>>(), &axis);
     section("heat", "Ranks on every problem", [note(explanation), charts::heat_legend(), chart])
-}
-
-/// Each group's mean ranks. Problems of one group are not independent evidence, so each group counts once.
-fn ranks_by_group(store: &StoreContents) -> Sparse<f64> {
-    let training = &store.set.training;
-    let mut rows = training.ranked_rows();
-    rows.sort_by_key(|&row| training.groups[row]);
-    let mut groups = Sparse::new(training.algorithm_count());
-    for group in rows.chunk_by(|&a, &b| training.groups[a] == training.groups[b]) {
-        let mut means = BTreeMap::<usize, Mean>::new();
-        for (algorithm, rank) in group.iter().flat_map(|&row| training.ranks.row(row).known()) {
-            means.entry(algorithm).or_default().add(rank);
-        }
-        groups.push_entries(means.iter().map(|(&algorithm, mean)| (algorithm, mean.get())));
-    }
-    groups
-}
-
-pub(super) fn critical_difference(store: &StoreContents) -> Markup {
-    let level = store.scope.goal.level;
-    let groups = ranks_by_group(store);
-    let width = groups.column_count();
-    let means = groups.column_means();
-    let shown: Vec<usize> = best_first(&means).into_iter().take(DIAGRAM_ALGORITHMS).collect();
-    let known_in = |&algorithm: &usize| groups.column(algorithm).filter(|rank| !rank.is_nan()).count();
-    let units = shown.iter().map(known_in).min().unwrap_or(1);
-    let unit = if store.set.has_groups { "group" } else { "problem" };
-    let fewest = if units < groups.row_count() { ", the fewest that any of them ran on" } else { "" };
-    let explanation = format!(
-        "Mean ranks over {unit}s; 1 is best. A band joins algorithms that Nemenyi's test cannot tell apart at \
-         level {level} on {}{fewest}.{}",
-        counted(units, unit),
-        store.left_out(shown.len())
-    );
-    let named: Vec<(&str, f64)> =
-        shown.iter().map(|&at| (store.scope.algorithms.names[at].as_str(), means[at])).collect();
-    let chart = charts::critical_difference(&named, nemenyi::critical_difference(width, units, level));
-    section("critical", "Which algorithms differ on average", [note(explanation), chart])
 }

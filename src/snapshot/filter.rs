@@ -33,7 +33,7 @@ const OPERATORS: [(&str, Operator); 7] = [
 ];
 
 /// The left side of a condition.
-enum Subject {
+pub(super) enum Subject {
     Problem,
     Group,
     Fold,
@@ -49,7 +49,7 @@ enum Subject {
 }
 
 impl Subject {
-    fn named(key: &str, catalog: &Catalog, ingests: &[(u32, IngestRecord)]) -> Option<Self> {
+    pub(super) fn named(key: &str, catalog: &Catalog, ingests: &[(u32, IngestRecord)]) -> Option<Self> {
         match key {
             "problem" => Some(Self::Problem),
             "group" => Some(Self::Group),
@@ -77,7 +77,7 @@ impl Subject {
     }
 
     /// The problem's own text, where the subject is one.
-    fn text_of<'a>(&'a self, record: &'a ProblemRecord, facts: &'a Facts) -> Option<&'a str> {
+    pub(super) fn text_of<'a>(&'a self, record: &'a ProblemRecord, facts: &'a Facts) -> Option<&'a str> {
         match self {
             Self::Problem => Some(&record.name),
             Self::Group => Some(facts.group_of(record)),
@@ -259,7 +259,7 @@ fn present_name(name: String, snapshot: &Snapshot) -> Result<String> {
     }
 }
 
-fn unknown_key(key: &str, catalog: &Catalog, ingests: &[(u32, IngestRecord)]) -> Error {
+pub(super) fn unknown_key(key: &str, catalog: &Catalog, ingests: &[(u32, IngestRecord)]) -> Error {
     let of_ingests = ingests.iter().flat_map(|(_, ingest)| ingest.tags.keys().map(String::as_str));
     let tags: BTreeSet<&str> = of_ingests.chain(catalog.problem_tags.names_in_use()).collect();
     let message = format!(

@@ -4,6 +4,8 @@
 //! into a [`ProblemSet`]; a large one is searched through a [`SearchIndex`]. [`models`] gets a trained model.
 //! All of these are kept in the [`Cache`]. What a snapshot can be asked is in `api.rs`.
 
+#[cfg(feature = "report")]
+mod attribute;
 mod borrower;
 mod cache;
 mod filter;
@@ -27,11 +29,13 @@ use whichalgo_core::error::Result;
 use crate::options::Scope;
 use crate::store::{Catalog, ProblemRecord, Reader, StoreFile, Tables};
 
+#[cfg(feature = "report")]
+pub(crate) use attribute::Attribute;
 pub(crate) use cache::Cache;
 pub(crate) use index::{IndexHit, SearchIndex};
 pub(crate) use models::{Predictor, Trained};
 pub(crate) use problems::ProblemSet;
-pub(crate) use reading::totals;
+pub(crate) use reading::{require_some, totals};
 pub(crate) use saved::ModelHeader;
 pub(crate) use scope::ResolvedScope;
 pub(crate) use scored::{LabelCaveats, ScoredProblem};

@@ -113,7 +113,7 @@ pub(crate) fn totals(snapshot: &Snapshot, scope: &ResolvedScope, control: &Contr
     })
 }
 
-pub(super) fn require_some(problems: usize) -> Result<()> {
+pub(crate) fn require_some(problems: usize) -> Result<()> {
     if problems == 0 {
         bail!(message!["no stored problem passes the filter; loosen ", setting("where")]);
     }

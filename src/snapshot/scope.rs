@@ -200,6 +200,16 @@ impl ResolvedScope {
         }
     }
 
+    /// The same for `what` compares the stored results, and gives no advice.
+    #[cfg(feature = "report")]
+    pub fn require_rivals(&self, catalog: &Catalog, what: &str) -> Result<()> {
+        let [only] = self.algorithms.names.as_slice() else { return self.require_choice(catalog) };
+        bail!(
+            [Algorithm: only],
+            "there is only one algorithm, {only:?}, and {what} needs two; choose another too, or add its results"
+        )
+    }
+
     pub fn require_features(&self, catalog: &Catalog) -> Result<()> {
         require_problems(catalog)?;
         if self.features.len() > 0 {

@@ -100,6 +100,14 @@ fn scored_runs(log: &RunLog, goal: &Goal, algorithms: &ColumnIndex) -> Vec<Score
     runs
 }
 
+/// For each of the problem's standings, the scores of its runs that did not fail.
+#[cfg(feature = "report")]
+pub(crate) fn successful_scores(log: &RunLog, goal: &Goal, algorithms: &ColumnIndex) -> Vec<Vec<f64>> {
+    let scores =
+        |runs: &[ScoredRun]| runs.iter().map(|run| run.score).filter(|score| !score.is_nan()).collect();
+    scored_runs(log, goal, algorithms).chunk_by(|a, b| a.column == b.column).map(scores).collect()
+}
+
 /// Whether the runs of two algorithms can be compared under the goal.
 pub(super) fn has_rivals(log: &RunLog, goal: &Goal, algorithms: &ColumnIndex) -> bool {
     let runs = scored_runs(log, goal, algorithms);

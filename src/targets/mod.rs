@@ -8,6 +8,8 @@ mod goal;
 mod relative;
 
 pub(crate) use columns::ColumnIndex;
+#[cfg(feature = "report")]
+pub(crate) use derive::successful_scores;
 pub(crate) use derive::{Standing, Standings};
 pub(crate) use features::FeatureColumns;
 pub(crate) use goal::{Goal, default_metric, stored_spelling};

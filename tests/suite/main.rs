@@ -10,6 +10,7 @@ mod autotuner;
 mod bulk;
 mod changes;
 mod compile;
+mod crossovers;
 mod datasets;
 mod engine;
 mod fuzz;
@@ -18,6 +19,7 @@ mod ingest;
 mod inputs;
 #[cfg(feature = "internals")]
 mod jrip;
+mod leaderboard;
 mod many_algorithms;
 mod metafeatures;
 mod odd_features;

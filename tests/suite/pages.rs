@@ -61,19 +61,21 @@ fn the_report_on_weka13_draws_everything_and_the_map_follows_the_chooser() {
     assert_eq!(
         seen["sections"],
         json!([
+            "leaderboard",
+            "critical",
+            "pareto",
             "verdict",
             "advice",
             "map",
             "tree",
             "heat",
-            "critical",
             "portfolio",
             "curve",
             "rules",
             "notices"
         ])
     );
-    assert_eq!(json!([seen["charts"], seen["points"], seen["repainted"]]), json!([7, 393, true]));
+    assert_eq!(json!([seen["charts"], seen["points"], seen["repainted"]]), json!([8, 393, true]));
 }
 
 #[test]

@@ -4,7 +4,6 @@ pub mod correlation;
 mod dunnett;
 pub mod friedman;
 pub mod jackknife;
-pub mod nemenyi;
 pub mod normality;
 pub mod parametric;
 pub mod pca;

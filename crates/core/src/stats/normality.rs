@@ -7,7 +7,7 @@ use statrs::function::erf::erfc_inv;
 use super::summary::{mean, sorted_known};
 
 /// The chance that a standard normal variable exceeds `z`.
-pub(crate) fn normal_tail(z: f64) -> f64 {
+pub fn normal_tail(z: f64) -> f64 {
     libm::erfc(z / SQRT_2) / 2.0
 }
 

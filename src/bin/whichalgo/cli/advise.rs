@@ -177,7 +177,9 @@ impl Recommend {
 
 /// Put the algorithms in order for a new problem
 #[derive(Args)]
-#[command(after_help = "Example:\n  whichalgo rank my-data.csv --target churn --method knn -k 10")]
+#[command(
+    after_help = "Example:\n  whichalgo rank my-data.csv --target churn --method knn -k 10\n\nTo order the algorithms by their stored results, use `leaderboard`."
+)]
 pub(super) struct Rank {
     #[command(flatten)]
     flags: AdviceFlags,

@@ -59,7 +59,7 @@ fn save(page: Page, file: &Path) -> Result<Output> {
     Ok(columns.table(page.notices).into())
 }
 
-/// Draw a store as one HTML page, beginning with whether its advice beats the baseline
+/// Draw a store as one HTML page, with its leaderboard and whether its advice beats the baseline
 #[derive(Args)]
 #[command(
     after_help = "Examples:\n  whichalgo report --store lab.whichalgo --out report.html\n  whichalgo report my-data.csv --target churn --out report.html"

@@ -9,6 +9,7 @@ mod explain;
 mod export;
 mod flags;
 mod ingest;
+mod leaderboard;
 #[cfg(test)]
 mod listing;
 mod maintain;
@@ -29,6 +30,7 @@ const EXAMPLES: &str = "\
 Examples:
   whichalgo recommend my-data.csv --target churn
   whichalgo ingest --store lab.whichalgo --results runs.csv --features features.csv
+  whichalgo leaderboard --store lab.whichalgo
   whichalgo evaluate --store lab.whichalgo --method mlknn,knn
 
 Tables go to standard output, notices to standard error.
@@ -57,6 +59,8 @@ enum Command {
     Features(datasets::Features),
     Datasetoids(datasets::Datasetoids),
     Ingest(Box<ingest::Ingest>),
+    Leaderboard(leaderboard::Leaderboard),
+    Crossovers(leaderboard::Crossovers),
     Evaluate(evaluate::Evaluate),
     Compare(evaluate::Compare),
     Rules(explain::Rules),
@@ -102,6 +106,8 @@ impl Command {
             Self::Features(command) => command.run(session),
             Self::Datasetoids(command) => command.run(session),
             Self::Ingest(command) => command.run(session),
+            Self::Leaderboard(command) => command.run(session),
+            Self::Crossovers(command) => command.run(session),
             Self::Evaluate(command) => command.run(session),
             Self::Compare(command) => command.run(session),
             Self::Rules(command) => command.run(session),

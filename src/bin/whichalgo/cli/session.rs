@@ -180,6 +180,12 @@ impl<'a> Session<'a> {
         self.global_flags.out.is_none() && self.global_flags.format == OutputFormat::Table
     }
 
+    /// Whether the table goes into a document, where there is little room for columns.
+    pub fn writes_document(&self) -> bool {
+        let of_file = self.global_flags.out.as_ref().and_then(|out| Format::from_path(out).ok());
+        matches!(of_file.or(self.global_flags.format.format()), Some(Format::Markdown | Format::Latex))
+    }
+
     /// Refuses a bad `--out` before any work is done.
     pub fn check_out_flag(&self, command_writes_it: bool) -> Result<()> {
         let Some(out) = &self.global_flags.out else { return Ok(()) };

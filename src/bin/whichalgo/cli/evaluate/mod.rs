@@ -44,7 +44,7 @@ impl ExperimentFlags {
 /// Measure how good the advice is on stored problems that it was not trained on
 #[derive(Args)]
 #[command(
-    after_help = "Examples:\n  whichalgo evaluate --method auto\n  whichalgo evaluate --store lab.whichalgo --method mlknn,knn -k 5,15,10% --protocol loo"
+    after_help = "Examples:\n  whichalgo evaluate --method auto\n  whichalgo evaluate --store lab.whichalgo --method mlknn,knn -k 5,15,10% --protocol loo\n\nThis judges the advice. To judge the algorithms themselves, use `leaderboard`."
 )]
 pub(super) struct Evaluate {
     /// Estimate what other choices would have cost, from the lone runs that an autotuner or a selector logged
@@ -73,10 +73,10 @@ impl Evaluate {
     }
 }
 
-/// Test whether methods differ, by Wilcoxon's signed-rank test with Holm's correction
+/// Test whether methods of advice differ, by Wilcoxon's signed-rank test with Holm's correction
 #[derive(Args)]
 #[command(
-    after_help = "Example:\n  whichalgo compare --method knn,art --measure spearman --protocol group-kfold"
+    after_help = "Example:\n  whichalgo compare --method knn,art --measure spearman --protocol group-kfold\n\nTo compare algorithms, use `leaderboard --against NAME`. To see where their order changes with size, use\n`crossovers`, and to compare two nights or versions, `changes`."
 )]
 pub(super) struct Compare {
     /// The measures to test [default: hamming_loss,f_measure,spearman,kendall,regret]
