@@ -293,6 +293,16 @@ fn a_crash_counts_wherever_its_row_stands() {
 }
 
 #[test]
+fn a_size_names_one_problem_however_it_is_written() {
+    let scratch = Scratch::new();
+    let file = scratch.file("sizes.csv", "M;N;a;b\n1.024,0;8,0;2,5;1,5\n2,048E+03;8,0;4,5;3,5\n");
+    assert_eq!(
+        winners(&Inputs::new().results(file).metric_name("runtime")),
+        ["M=1024 N=8|b", "M=2048 N=8|b"]
+    );
+}
+
+#[test]
 fn a_file_per_algorithm_has_one_summary_on_the_shared_problems() {
     let scratch = Scratch::new();
     let files = [

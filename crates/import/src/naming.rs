@@ -22,25 +22,34 @@ pub(super) struct NamePart {
     label: Option<String>,
     pub column: usize,
     fractions: ZeroFractions,
+    /// Whether a whole number has one name, whether it is written `1024`, `1,024` or `1.024e3`.
+    is_by_value: bool,
 }
 
 impl NamePart {
     pub fn value(column: usize) -> Self {
-        Self { label: None, column, fractions: ZeroFractions::Meant }
+        Self { label: None, column, fractions: ZeroFractions::Meant, is_by_value: false }
     }
 
     pub fn setting(label: &str, column: usize, columns: &TableColumns<'_>) -> Self {
-        Self { label: Some(label.into()), column, fractions: ZeroFractions::among(&columns.texts(column)) }
+        Self {
+            label: Some(label.into()),
+            column,
+            fractions: ZeroFractions::among(&columns.texts(column)),
+            is_by_value: false,
+        }
     }
 
     pub fn feature(name: &str, column: usize) -> Self {
-        Self { label: Some(name.into()), column, fractions: ZeroFractions::Padding }
+        Self { label: Some(name.into()), column, fractions: ZeroFractions::Padding, is_by_value: true }
     }
 
-    fn spell(&self, cell: &str) -> String {
-        match &self.label {
-            Some(label) => format!("{label}={}", self.fractions.name(cell)),
-            None => cell.into(),
+    fn spell(&self, cell: &str, rows: &Rows) -> String {
+        let Some(label) = &self.label else { return cell.into() };
+        let is_dressed = self.is_by_value && cell.contains(['.', ',', ' ', '\u{a0}', '\u{202f}']);
+        match is_dressed.then(|| rows.number(cell, self.column)).flatten() {
+            Some(number) if number.fract() == 0.0 && number.abs() < 1e15 => format!("{label}={number}"),
+            _ => format!("{label}={}", self.fractions.name(cell)),
         }
     }
 }
@@ -63,7 +72,8 @@ impl Naming {
 fn joined(parts: &[NamePart], rows: &Rows, block: &Block) -> Result<StringArray> {
     let cells = parts.iter().map(|part| rows.texts(block, part.column)).collect::<Result<Vec<_>>>()?;
     let name = |row: usize| {
-        let known = parts.iter().zip(&cells).filter_map(|(part, cells)| Some(part.spell(text(cells, row)?)));
+        let known =
+            parts.iter().zip(&cells).filter_map(|(part, cells)| Some(part.spell(text(cells, row)?, rows)));
         let name = known.collect::<Vec<_>>().join(" ");
         // A trial that failed before it chose any setting still needs a name.
         if name.is_empty() && parts[0].label.is_some() { "(no settings)".into() } else { name }

@@ -14,7 +14,7 @@ use crate::reading::ColumnRole::{Feature, Ignore, Metric, Problem};
 use crate::reading::Layout;
 
 /// A column with one of these words is worked out from the scores, or is another kind of figure.
-const DERIVED: &str = "speedup slowdown overhead improvement diff price";
+const DERIVED: &str = "speedup slowdown overhead improvement diff price std stddev stdev stderr";
 
 /// Takes out the headings whose names say that they describe the row, such as its number of instances.
 pub(super) fn take(columns: &TableColumns<'_>, headings: &mut Vec<Heading>, certain: &[usize]) -> Vec<usize> {

@@ -79,7 +79,12 @@ fn orient(
         .into_iter()
         .find(|&column| !columns.holds_scores(column));
     let is_heading = |&column: &usize| headings.iter().any(|heading| heading.column == column);
-    let labels = words.filter(|column| !is_heading(column)).or_else(|| columns.unnamed_ids());
+    // Behind the scores of numbered rows, words such as a winner's name are remarks.
+    let is_numbered =
+        headings.first().is_some_and(|first| descriptions::is_description(columns, first, true));
+    let is_remark = |&column: &usize| is_numbered && headings.iter().all(|heading| heading.column < column);
+    let labels =
+        words.filter(|column| !is_heading(column) && !is_remark(column)).or_else(|| columns.unnamed_ids());
     let subjects: Vec<&str> = headings.iter().map(|heading| heading.subject.as_str()).collect();
     let in_columns = share_of_algorithms(&subjects);
     let in_rows = |column: usize| share_of_algorithms(&columns.labels(column));

@@ -239,7 +239,8 @@ impl Context<'_, '_> {
         let may_be_wide = is_own_column
             && unknown > 1
             && self.background.inputs.layout.is_none()
-            && !self.columns.is_given(Algorithm);
+            && !self.columns.is_given(Algorithm)
+            && !self.columns.has(Algorithm.name());
         let doubt = Doubt::new(message![
             "{name:?} is read as the metric, unless ",
             setting("metric"),

@@ -10,6 +10,7 @@ use super::headings::Heading;
 use super::matrix;
 use super::plan::Plan;
 use crate::columns::TableColumns;
+use crate::naming::without_zero_fraction;
 use crate::reading::ColumnRole::{Algorithm, Metric, Problem};
 use crate::reading::Layout;
 
@@ -66,7 +67,7 @@ pub(super) fn is_announced(columns: &TableColumns<'_>) -> bool {
 }
 
 fn numbered(columns: &TableColumns<'_>, column: usize) -> Option<NumberedColumn> {
-    let name = columns.name(column);
+    let name = without_zero_fraction(columns.name(column));
     let prefix = name.trim_end_matches(|letter: char| letter.is_ascii_digit());
     let number = name[prefix.len()..].parse().ok()?;
     let words = Words::of(prefix);

@@ -4,14 +4,15 @@ use whichalgo_core::error::{Error, Result};
 use whichalgo_core::message::{Field, message, setting};
 use whichalgo_core::vocabulary::{Unit, shifted};
 
-/// So many values tell a scale.
+/// So many stored values tell a scale.
 pub(super) const TELLING_VALUES: usize = 1000;
+const BINS: usize = 1000;
 
 /// The values of a share that could be fractions, and those that can only be percentages.
 #[derive(Clone, Default)]
 pub(super) struct ShareValues {
-    /// The first few between 0 and 1.
-    small: Vec<f64>,
+    /// How many lie in each equal part between 0 and 1. It is empty while none does.
+    small: Vec<usize>,
     /// The range of those above 1.
     large: Option<std::ops::RangeInclusive<f64>>,
 }
@@ -23,14 +24,30 @@ impl ShareValues {
             let widened =
                 |range: &std::ops::RangeInclusive<f64>| range.start().min(value)..=range.end().max(value);
             self.large = Some(self.large.as_ref().map_or(value..=value, widened));
-        } else if value > 0.0 && value < 1.0 && self.small.len() < TELLING_VALUES {
-            self.small.push(value);
+        } else if value > 0.0 && value < 1.0 {
+            self.count_small(((value * BINS as f64) as usize).min(BINS - 1), 1);
         }
+    }
+
+    fn count_small(&mut self, bin: usize, count: usize) {
+        self.small.resize(BINS, 0);
+        self.small[bin] += count;
+    }
+
+    fn median_of_small(&self) -> Option<f64> {
+        let half = self.small.iter().sum::<usize>() / 2;
+        let mut so_far = 0;
+        let bin = self.small.iter().position(|count| {
+            so_far += count;
+            so_far > half
+        })?;
+        Some((bin as f64 + 0.5) / BINS as f64)
     }
 
     pub fn absorb(&mut self, other: &Self) {
         let ends = other.large.iter().flat_map(|range| [range.start(), range.end()]);
-        other.small.iter().chain(ends).for_each(|&value| self.add(value));
+        ends.for_each(|&value| self.add(value));
+        other.small.iter().enumerate().for_each(|(bin, &count)| self.count_small(bin, count));
     }
 
     /// What they look like, if there are any.
@@ -45,9 +62,7 @@ impl ShareValues {
     ///
     /// A diverged network at 0.1% among others at 80% is not.
     fn are_fractions_of(&self, other: &Self) -> bool {
-        let mut small = self.small.clone();
-        small.sort_by(f64::total_cmp);
-        let (Some(typical), Some(large)) = (small.get(small.len() / 2), &other.large) else { return false };
+        let (Some(typical), Some(large)) = (self.median_of_small(), &other.large) else { return false };
         let is_percent = *large.start() > 2.0 && *large.end() <= 100.0;
         is_percent && (large.start() / 3.0..=large.end() * 3.0).contains(&(typical * 100.0))
     }
