@@ -9,7 +9,8 @@ command on PATH, and the package that this Python imports.
   The Python blocks share their variables.
 - A `text` block right after an example is its output, in which `...` stands for anything. `--update` rewrites
   those that differ. One marked `text varies` is not compared.
-- A block marked as in `sh fragment` cannot run alone, and is skipped. So are builds, installs and tests.
+- A block marked as in `sh fragment` cannot run alone, and is skipped. So are builds, installs and tests,
+  unless the block is marked `sh build`. Cargo then does not optimise, and keeps its work in `target/guides`.
 - A `rust` block must be an excerpt of a file in `examples`, which Cargo compiles. `// ...` marks a cut.
 """
 
@@ -17,6 +18,7 @@ import argparse
 import contextlib
 import doctest
 import io
+import os
 import re
 import shutil
 import subprocess
@@ -112,7 +114,7 @@ def run_python(code: str, variables: dict[str, object]) -> str:
 def run(block: Block, variables: dict[str, object]) -> str | None:
     """What an example prints, or nothing if the block is not one to run."""
     code = block.body.replace(RUN_BY_CARGO, "whichalgo ")
-    if block.mark == "fragment" or code.startswith(BUILDS):
+    if block.mark == "fragment" or (code.startswith(BUILDS) and block.mark != "build"):
         return None
     if block.language == "sh":
         return run_shell(code)
@@ -157,6 +159,7 @@ def main() -> None:
     every_page = [page for pattern in PAGES for page in sorted(ROOT.glob(pattern))]
     pages = [page.resolve() for page in arguments.pages] or every_page
 
+    os.environ.update(CARGO_BUILD_BUILD_DIR=str(ROOT / "target/guides"), CARGO_PROFILE_BENCH_OPT_LEVEL="0")
     faults = []
     # Idle workers outlive their page, so all the folders stay until the end.
     with tempfile.TemporaryDirectory() as scratch:

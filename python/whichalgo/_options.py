@@ -146,7 +146,7 @@ class Inputs(Seeded, Objective, Extraction, _settings.OfInputs, total=False):
     results: Annotated[
         Data,
         "Runs: problem, algorithm and a column per metric; a wide table; another tool's export;\n"
-        "an Optuna study, or a fitted scikit-learn search.",
+        "a benchmark harness's output; a folder; an Optuna study, or a fitted scikit-learn search.",
     ]
     features: Annotated[Data, "A table: problem, then a column per meta-feature."]
     labels: Annotated[Data, "A table: problem, then a column of 0 and 1 per algorithm."]

@@ -309,6 +309,12 @@ class OfInputs(TypedDict, total=False):
         "What the columns of results stand for: metrics (long), algorithms (wide), problems "
         "(transposed) or repetitions.",
     ]
+    names: Annotated[
+        Names,
+        "Says what the parts of a benchmark's name mean, as in {task}/{algorithm}/{n}. Any other "
+        "placeholder is a feature, and {_} is left out. Of several patterns, the first that matches"
+        " counts.",
+    ]
     status: Annotated[
         Mapping[str, str] | Names,
         "Says whether a status means that the run succeeded, as in SAT=ok or GAVE UP=failed.",

@@ -8,16 +8,17 @@ use std::path::Path;
 
 use whichalgo_compile::{Feature, Language, NamedTree, Origin, SIGNATURE};
 use whichalgo_core::draft::replace_file;
-use whichalgo_core::error::{Error, Result};
+use whichalgo_core::error::{Error, Result, list_names};
 use whichalgo_core::feature::{FeatureValue, check_count};
-use whichalgo_core::message::{Notice, command, message};
+use whichalgo_core::message::{Notice, command, message, setting};
 use whichalgo_learn::small::{CostTable, FittedTree, HeldOut, Loss};
 #[cfg(feature = "tables")]
 use whichalgo_tables::table::{Columns, Table};
 
 pub use self::check::Drift;
 pub use self::options::CompileOptions;
-use crate::snapshot::{ResolvedScope, Snapshot, training_sample};
+use crate::options::Scope;
+use crate::snapshot::{ResolvedScope, Snapshot, tasks_with_a_choice, training_sample};
 
 /// A small decision tree that can be written as source with no dependency; see [`Snapshot::compile`].
 pub struct Compiled {
@@ -31,7 +32,7 @@ pub struct Compiled {
 pub(crate) fn compile(snapshot: &Snapshot, settings: &CompileOptions) -> Result<Compiled> {
     settings.check()?;
     let options = &settings.options;
-    let scope = snapshot.resolve(&options.scope.without_vectors(), None)?;
+    let scope = snapshot.resolve(&with_task(snapshot, &options.scope)?.without_vectors(), None)?;
     scope.require_choice(snapshot.catalog())?;
     require_features(&scope)?;
 
@@ -60,6 +61,24 @@ pub(crate) fn compile(snapshot: &Snapshot, settings: &CompileOptions) -> Result<
         tree: fitted.tree.clone(),
     };
     Ok(Compiled { named, fitted, costs, settings: settings.clone(), notices: scope.notices.clone() })
+}
+
+/// Source is committed and called, so its task is never a guess among several.
+fn with_task(snapshot: &Snapshot, scope: &Scope) -> Result<Scope> {
+    if scope.task.is_some() {
+        return Ok(scope.clone());
+    }
+    let mut tasks = tasks_with_a_choice(snapshot)?;
+    if let [first, _, ..] = &tasks[..] {
+        let remedy = setting("task").to(first);
+        return Err(Error::input(message![
+            "the store has the tasks ",
+            list_names(&tasks),
+            ", and a tree is for one; name it, as in ",
+            remedy
+        ]));
+    }
+    Ok(Scope { task: tasks.pop(), ..scope.clone() })
 }
 
 fn require_features(scope: &ResolvedScope) -> Result<()> {

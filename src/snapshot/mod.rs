@@ -39,7 +39,7 @@ pub(crate) use reading::{require_some, totals};
 pub(crate) use saved::ModelHeader;
 pub(crate) use scope::ResolvedScope;
 pub(crate) use scored::{LabelCaveats, ScoredProblem};
-pub(crate) use task::several_tasks;
+pub(crate) use task::{several_tasks, tasks_with_a_choice};
 pub(crate) use training::{train_standalone, training_sample};
 
 /// A store at one moment. It is cheap to take and to clone, and later writes do not disturb it.

@@ -139,6 +139,19 @@ pub(crate) fn several_tasks(snapshot: &Snapshot) -> Result<Vec<String>> {
     Ok(if names.len() > 1 { names } else { Vec::new() })
 }
 
+/// The tasks with two algorithms and a feature to choose by, in a store that has several tasks.
+pub(crate) fn tasks_with_a_choice(snapshot: &Snapshot) -> Result<Vec<String>> {
+    let mut names = several_tasks(snapshot)?;
+    if !names.is_empty() {
+        let tasks = StoreTasks::load(snapshot)?;
+        names.retain(|name| {
+            let contents = &tasks.contents[&Some(name.clone())];
+            contents.algorithms.len() > 1 && !contents.features.is_empty()
+        });
+    }
+    Ok(names)
+}
+
 /// Whether the catalog alone shows that, which spares most stores a pass over their problems.
 fn every_problem_counts(catalog: &Catalog, wanted: Option<&str>) -> bool {
     let stated = &catalog.tasks;

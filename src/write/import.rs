@@ -75,6 +75,12 @@ impl Destination for WriteState<'_> {
         self.sources.place.number = number;
     }
 
+    fn suggest_tag(&mut self, key: &str, value: &str) {
+        if let Some(ingest) = self.ingests.records.get_mut(&self.ingests.current) {
+            ingest.tags.entry(key.into()).or_insert_with(|| value.into());
+        }
+    }
+
     fn notice(&mut self, notice: Notice) {
         self.changes.notify(notice);
     }

@@ -14,11 +14,13 @@ mod crossovers;
 mod datasets;
 mod engine;
 mod fuzz;
+mod harnesses;
 mod held_out;
 mod ingest;
 mod inputs;
 #[cfg(feature = "internals")]
 mod jrip;
+mod json_records;
 mod leaderboard;
 mod many_algorithms;
 mod metafeatures;

@@ -133,3 +133,23 @@ fn optuna_needs_a_direction_and_ingests_twice_without_change() {
     store.database.write(|transaction| transaction.add_inputs(&inputs)).unwrap();
     assert_eq!(csv_text(&store.table(StoreTable::Runs)), before);
 }
+
+#[test]
+fn mlflows_download_guards_negative_numbers() {
+    let scratch = Scratch::new();
+    let text = "Start Time,Duration,Run ID,Name,Source Type,Source Name,User,Status,model,r2\n\
+        \"2025-01-02 10:00:00\",\"2s\",\"a1\",\"x\",\"LOCAL\",\"t.py\",\"me\",\"FINISHED\",\"knn\",\"'-0.2\"\n\
+        \"2025-01-02 11:00:00\",\"3s\",\"a2\",\"y\",\"LOCAL\",\"t.py\",\"me\",\"FINISHED\",\"tree\",\"0.7\"\n";
+    let inputs = Inputs::new().results(scratch.file("runs.csv", text)).problem_name("p");
+    let store = ingest(&inputs.column(ColumnRole::Algorithm, "model")).unwrap();
+    assert_eq!(runs(&store, &["algorithm", "r2"]), ["knn|-0.2", "tree|0.7"]);
+}
+
+#[test]
+fn a_ray_trial_that_ended_short_of_the_others_is_no_success() {
+    let scratch = Scratch::new();
+    let text = "loss,done,training_iteration,trial_id,time_total_s,config/lr,config/epochs\n\
+        0.1,False,2,a,1,1,10\n0.3,False,10,b,5,2,10\n0.9,True,4,c,2,3,10\n0.4,False,5,d,2,4,5\n";
+    let store = ingest(&Inputs::new().results(scratch.file("trials.csv", text))).unwrap();
+    assert_eq!(runs(&store, &["loss", "status"]), ["0.1|unfinished", "0.3|ok", "0.9|ok", "0.4|ok"]);
+}

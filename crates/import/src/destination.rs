@@ -27,6 +27,8 @@ pub trait Destination {
     fn begin_source(&mut self, name: &str, unit: &'static str);
     /// The line or row of the next addition.
     fn at(&mut self, number: u64);
+    /// Tags the ingest, unless the caller gave it a tag of this key.
+    fn suggest_tag(&mut self, key: &str, value: &str);
     fn notice(&mut self, notice: Notice);
     fn add_reading(&mut self, reading: Reading);
     fn control(&self) -> Control;

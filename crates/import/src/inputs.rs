@@ -59,6 +59,8 @@ pub struct Inputs {
     pub(super) skip_bad_files: bool,
     pub(super) family: Option<String>,
     pub(super) exact_names: bool,
+    /// Patterns for the names of benchmarks.
+    pub(super) names: Vec<String>,
     /// Each word, and whether it means success.
     pub(super) statuses: Vec<(String, bool)>,
     /// By the name of a column or a metric.
@@ -100,7 +102,7 @@ impl Inputs {
     }
 
     adders! {
-        /// Runs: a long table, a wide one of problems by algorithms, or another tool's export.
+        /// Runs: a long or wide table, what a benchmark harness or another tool wrote, or a folder of those.
         results: Source;
         /// `problem`, then one column per meta-feature.
         features: Source;
@@ -266,6 +268,11 @@ settings! {
         /// repetitions.
         "layout": one<Layout> "LAYOUT"
         fn layout(self, layout: Layout) { self.layout = Some(layout) }
+
+        /// Says what the parts of a benchmark's name mean, as in `{task}/{algorithm}/{n}`. Any other placeholder is
+        /// a feature, and `{_}` is left out. Of several patterns, the first that matches counts.
+        "names": each<String> "PATTERN"
+        fn names(self, pattern: &str) { self.names.push(pattern.into()) }
 
         /// Says whether a status means that the run succeeded, as in `SAT=ok` or `GAVE UP=failed`.
         "status": pairs<StatusMeaning> "WORD=ok|failed"

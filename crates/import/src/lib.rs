@@ -11,6 +11,7 @@ mod datasets;
 mod destination;
 mod facts;
 mod features;
+mod harnesses;
 mod inputs;
 mod naming;
 mod overrides;

@@ -119,6 +119,13 @@ impl Inputs {
                 " fits none of the results; correct it, or leave it out"
             ]);
         }
+        if !self.names.is_empty() && self.usage.lacks("names") {
+            bail!(message![
+                setting("names"),
+                " has no effect, as no benchmark harness wrote these results; leave it out, or give roles with ",
+                setting("column")
+            ]);
+        }
         if self.family.is_some() && self.usage.lacks("family") {
             bail!(message![
                 setting("family"),

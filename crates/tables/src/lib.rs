@@ -15,6 +15,8 @@ mod formula;
 mod header;
 #[cfg(feature = "formats")]
 mod ipc_size;
+mod json;
+mod json_records;
 pub mod limits;
 mod lines;
 mod markdown;
@@ -37,6 +39,9 @@ pub use arff::SparseRows;
 pub use arff_date::iso_seconds;
 pub use block::{Block, excerpt};
 pub use features::FeatureCells;
+pub use json::Json;
+pub use lines::Text;
+pub use open::Opened;
 pub use options::ReadSetting;
 pub use options::{DecimalMark, ReadOptions};
 pub use place::Place;

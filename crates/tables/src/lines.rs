@@ -15,7 +15,7 @@ const SAMPLE_BYTES: u64 = 1 << 20;
 pub(super) type Bytes = Box<dyn Read + Send>;
 
 /// Decoded text, whose beginning can be read many times to learn its layout.
-pub(super) struct Text {
+pub struct Text {
     name: String,
     sample: Vec<u8>,
     rest: Bytes,
@@ -23,7 +23,7 @@ pub(super) struct Text {
 }
 
 impl Text {
-    pub fn decode(name: &str, bytes: Bytes, first_bytes: &[u8], label: Option<&str>) -> Result<Self> {
+    pub(super) fn decode(name: &str, bytes: Bytes, first_bytes: &[u8], label: Option<&str>) -> Result<Self> {
         let encoding = label.map(encoding_named).transpose().map_err(|error| error.in_file(name))?;
         let mut rest = DecodeReaderBytesBuilder::new()
             .encoding(encoding)
@@ -40,11 +40,32 @@ impl Text {
         Ok(Self { name: name.into(), sample, rest: Box::new(rest), transcoded: marked || encoding.is_some() })
     }
 
-    pub fn sample(&self) -> Lines<&[u8]> {
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The first mebibyte.
+    pub fn beginning(&self) -> &[u8] {
+        &self.sample
+    }
+
+    /// All of it. Unlike `lines`, it has no limit on a line, as JSON may be a single one.
+    pub fn whole(mut self) -> Result<String> {
+        self.rest.read_to_end(&mut self.sample).map_err(|error| read_error(error).in_file(&self.name))?;
+        String::from_utf8(self.sample).map_err(|error| {
+            let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
+            let number = memchr::memchr_iter(b'\n', valid).count() as u64 + 1;
+            let remedy = setting("encoding").to("windows-1252");
+            let message = message!["bytes that are not UTF-8; name the file's encoding, as in ", remedy];
+            Place { file: &self.name, unit: "line", number }.locate(Error::input(message))
+        })
+    }
+
+    pub(super) fn sample(&self) -> Lines<&[u8]> {
         Lines::new(self.name.clone(), &self.sample[..], self.transcoded)
     }
 
-    pub fn lines(self) -> Lines {
+    pub(super) fn lines(self) -> Lines {
         let all: Bytes = Box::new(Cursor::new(self.sample).chain(self.rest));
         Lines::new(self.name, BufReader::with_capacity(1 << 16, all), self.transcoded)
     }

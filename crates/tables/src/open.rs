@@ -7,6 +7,7 @@ use std::path::Path;
 use whichalgo_core::error::{Error, Result};
 
 use super::delimited::Delimited;
+use super::json::Json;
 use super::lines::{Bytes, Text, read_error};
 use super::markdown::Markdown;
 use super::options::{ReadOptions, ReadSetting};
@@ -16,6 +17,7 @@ use super::text_table::{Header, TextTable};
 use super::{arff, arff_header, limits};
 
 const GZIP: &[u8] = b"\x1f\x8b";
+const OLD_WORKBOOK: &[u8] = b"\xd0\xcf\x11\xe0";
 
 /// The formats that are read by seeking.
 #[derive(Clone, Copy)]
@@ -35,6 +37,31 @@ impl Binary {
             [b'P', b'K', 3, 4, ..] => Some(Self::Workbook),
             _ => None,
         }
+    }
+}
+
+/// A source that is unpacked and decoded, so that a caller can see whether it is a table at all.
+pub enum Opened {
+    /// A format that can hold nothing else.
+    Table(Box<Rows>),
+    Json(Json),
+    Text(Text),
+}
+
+impl Opened {
+    pub fn new(source: &Source, options: &ReadOptions) -> Result<Self> {
+        Opener::new(source, options, Header::Stacked).unpack(source)
+    }
+
+    /// Goes on as [`Rows::open_stacked`] does.
+    pub fn rows(self, source: &Source, options: &ReadOptions) -> Result<Rows> {
+        Opener::new(source, options, Header::Stacked).rows(self)
+    }
+}
+
+impl From<Rows> for Opened {
+    fn from(rows: Rows) -> Self {
+        Self::Table(Box::new(rows))
     }
 }
 
@@ -80,15 +107,30 @@ impl<'a> Opener<'a> {
     }
 
     fn open(&self, source: &Source) -> Result<Rows> {
-        let rows = match &source.origin {
-            Origin::File(path) => self.open_file(path)?,
-            Origin::Stdin => self.open_stream(Box::new(io::stdin()), false)?,
+        self.rows(self.unpack(source)?)
+    }
+
+    fn unpack(&self, source: &Source) -> Result<Opened> {
+        match &source.origin {
+            Origin::File(path) => self.open_file(path),
+            Origin::Stdin => self.open_stream(Box::new(io::stdin()), false),
             Origin::Table(name, table) => {
                 let batches = table.batches.clone().into_iter().map(Ok);
                 let mut rows = Rows::from_batches(name, table.schema.clone(), batches)?;
                 rows.length = Some(table.row_count());
-                rows
+                Ok(rows.into())
             }
+        }
+    }
+
+    fn rows(&self, opened: Opened) -> Result<Rows> {
+        let rows = match opened {
+            Opened::Table(rows) => *rows,
+            Opened::Json(json) => {
+                self.apply(&[ReadSetting::Encoding])?;
+                json.rows()?
+            }
+            Opened::Text(text) => self.open_text(text)?,
         };
         if rows.schema.is_some() {
             let has_text = rows.kinds.iter().any(|&kind| kind != Kind::Number);
@@ -97,7 +139,7 @@ impl<'a> Opener<'a> {
         Ok(rows.with_options(self.options))
     }
 
-    fn open_file(&self, path: &Path) -> Result<Rows> {
+    fn open_file(&self, path: &Path) -> Result<Opened> {
         if path.is_dir() {
             return Err(Error::input("it is a folder; name a file in it").in_file(&self.name));
         }
@@ -106,13 +148,13 @@ impl<'a> Opener<'a> {
             let binary = Binary::starting(&self.first_bytes(&mut file)?);
             file.rewind().map_err(|error| self.failed(error))?;
             if let Some(binary) = binary {
-                return self.open_binary(binary, file);
+                return self.open_binary(binary, file).map(Opened::from);
             }
         }
         self.open_stream(Box::new(file), false)
     }
 
-    fn open_stream(&self, mut bytes: Bytes, unpacked: bool) -> Result<Rows> {
+    fn open_stream(&self, mut bytes: Bytes, unpacked: bool) -> Result<Opened> {
         let first_bytes = self.first_bytes(&mut bytes)?;
         let mut bytes: Bytes = Box::new(Cursor::new(first_bytes.clone()).chain(bytes));
         if first_bytes.starts_with(GZIP) {
@@ -130,12 +172,15 @@ impl<'a> Opener<'a> {
             io::copy(&mut bytes, &mut copy)
                 .and_then(|_| copy.rewind())
                 .map_err(|error| self.failed(error))?;
-            return self.open_binary(binary, copy);
+            return self.open_binary(binary, copy).map(Opened::from);
         }
-        if let Some(message) = unread_format(&first_bytes) {
+        if first_bytes.starts_with(OLD_WORKBOOK) {
+            let message =
+                "it is an old or encrypted binary workbook; save it as xlsx without a password, or as CSV";
             return Err(Error::input(message).in_file(&self.name));
         }
-        self.open_text(Text::decode(&self.name, bytes, &first_bytes, self.options.encoding.as_deref())?)
+        let text = Text::decode(&self.name, bytes, &first_bytes, self.options.encoding.as_deref())?;
+        Ok(if Json::starts(&text) { Opened::Json(Json::read(text)?) } else { Opened::Text(text) })
     }
 
     fn open_text(&self, text: Text) -> Result<Rows> {
@@ -174,18 +219,6 @@ impl<'a> Opener<'a> {
 
     fn failed(&self, error: io::Error) -> Error {
         read_error(error).in_file(&self.name)
-    }
-}
-
-fn unread_format(first_bytes: &[u8]) -> Option<&'static str> {
-    match first_bytes {
-        [0xd0, 0xcf, 0x11, 0xe0, ..] => {
-            Some("it is an old or encrypted binary workbook; save it as xlsx without a password, or as CSV")
-        }
-        [b'[', b'{' | b'\n' | b'\r', ..] | [b'{', b'"' | b'\n' | b'\r', ..] => {
-            Some("it is JSON, which is written but not read; give CSV, TSV, ARFF, Parquet, Arrow IPC or xlsx")
-        }
-        _ => None,
     }
 }
 

@@ -30,7 +30,7 @@ pub const NAME_COLUMNS: [&str; 11] = [
 ];
 
 impl Table {
-    /// Reads CSV, TSV, ARFF, Parquet, Arrow IPC or xlsx, with or without gzip.
+    /// Reads CSV, TSV, JSON, ARFF, Parquet, Arrow IPC or xlsx, with or without gzip.
     ///
     /// A column of a text file becomes numbers if all its cells are, unless it holds names (`problem`,
     /// `algorithm`, `group` and the like) or a cell has leading zeros.

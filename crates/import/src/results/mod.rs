@@ -44,9 +44,10 @@ use whichalgo_core::control::Control;
 use whichalgo_core::error::Result;
 use whichalgo_core::facts::Run;
 use whichalgo_core::message::Notice;
-use whichalgo_tables::{Place, ReadOptions, Rows, Source};
+use whichalgo_tables::{Place, ReadOptions, Source};
 
 use super::Inputs;
+use crate::harnesses::{File, Suite};
 use background::Background;
 use table::ResultsTable;
 
@@ -59,7 +60,9 @@ pub fn read_results(
     let source = source.into();
     let inputs = Inputs::new();
     let background = Background::new(&inputs, &source);
-    let mut rows = Rows::open_stacked(&source, &options.for_one_of_several())?;
+    let options = options.for_one_of_several();
+    let mut suite = Suite::new(&inputs, &options);
+    let Some(mut rows) = suite.read(&File::new(&source))? else { return suite.each_run(each) };
     let file = rows.name.clone();
     let unit = rows.unit;
     if let Some(mut table) = ResultsTable::plan(&mut rows, &background)? {

@@ -16,6 +16,7 @@ use super::shares::{Share, ShareValues, TELLING_VALUES};
 use super::table::{ResultsTable, describe};
 use super::tools::openml;
 use crate::columns::GIVEN;
+use crate::harnesses::Suite;
 use crate::reading::{Layout, Reading};
 use crate::{Destination, Inputs};
 
@@ -29,6 +30,11 @@ pub(crate) fn add_all(
         return Ok(());
     }
     let bare_direction = destination.take_given_direction().or(direction);
+    let mut suite = Suite::new(inputs, &inputs.read_options);
+    let files = suite.files()?;
+    // A table may be named after its file, among those of a folder too.
+    let tables = files.iter().filter(|file| !file.may_be_prose).map(|file| file.source.clone());
+    let inputs = &Inputs { results: tables.collect(), ..inputs.clone() };
     let replays = saved::load(inputs)?;
     let replays = replays.as_deref();
     let mut ingest = Ingest {
@@ -39,7 +45,10 @@ pub(crate) fn add_all(
         shares: HashMap::default(),
         tables: Vec::new(),
     };
-    inputs.results.iter().try_for_each(|source| ingest.add(source))?;
+    for file in &files {
+        suite.read(file)?.map_or(Ok(()), |rows| ingest.add(&file.source, rows))?;
+    }
+    suite.store(ingest.destination, ingest.tables.is_empty())?;
     ingest.apply_bare_direction()?;
     ingest.choose_default_objective()?;
     let mut readings: Vec<Reading> =
@@ -67,8 +76,7 @@ struct Added<'a> {
 }
 
 impl<'a> Ingest<'a> {
-    fn add(&mut self, source: &Source) -> Result<()> {
-        let mut rows = Rows::open_stacked(source, &self.inputs.read_options)?;
+    fn add(&mut self, source: &Source, mut rows: Rows) -> Result<()> {
         self.destination.begin_source(&rows.name, rows.unit);
         let header = rows.header.clone();
         let replay = self.replays.map(|replays| saved::matching(replays, &rows)).transpose()?;

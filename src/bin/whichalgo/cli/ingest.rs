@@ -15,6 +15,7 @@ const EXAMPLES: &str = "\
 Examples:
   whichalgo ingest --store lab.whichalgo --results runs.csv --features features.csv
   whichalgo ingest --store lab.whichalgo --results log.csv --column algorithm=solver --dry-run
+  whichalgo ingest --store lab.whichalgo --results target/criterion
   whichalgo ingest --store lab.whichalgo --problems problems.csv --datasets data/
   whichalgo ingest --store lab.whichalgo --results rerun.csv --on-conflict replace --tag machine=arm
 
@@ -25,8 +26,8 @@ How the tables were read is printed on standard error. The flags under
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub(super) struct Ingest {
-    /// Runs: problem, algorithm and a column per metric; a wide table; or another tool's export
-    #[arg(long, value_name = "FILE", num_args = 1..)]
+    /// Runs: problem, algorithm and a column per metric; a wide table; a harness's or another tool's output; or a folder
+    #[arg(long, value_name = "PATH", num_args = 1..)]
     results: Vec<PathBuf>,
     /// problem, then a column per meta-feature
     #[arg(long, value_name = "FILE", num_args = 1..)]

@@ -116,6 +116,23 @@ fn infer_metrics(rows: &Rows, whole: &Block, results: &[f64]) -> Result<StringAr
     Ok(tasks.iter().map(|task| metric_by_task.get(&task).copied()).collect())
 }
 
+/// The download puts an apostrophe before a negative number, so that no spreadsheet takes it for a formula.
+pub(super) fn prepare_mlflow_download(rows: &mut Rows, mut whole: Block, inputs: &Inputs) -> Result<Block> {
+    for (column, name) in rows.header.clone().iter().enumerate() {
+        let cells = rows.texts(&whole, column)?;
+        if cells.iter().flatten().any(|cell| guarded_number(cell).is_some()) {
+            let bare = cells.iter().map(|cell| cell.map(|cell| guarded_number(cell).unwrap_or(cell)));
+            rows.set_column(&mut whole, name, bare.collect());
+            rows.set_decimal_point(name);
+        }
+    }
+    prepare_mlflow(rows, whole, inputs)
+}
+
+fn guarded_number(cell: &str) -> Option<&str> {
+    cell.strip_prefix('\'').filter(|number| number.starts_with(['-', '+']) && number.parse::<f64>().is_ok())
+}
+
 /// MLflow lists the newest run first. Sorted by their start, runs keep their repetitions in a later export.
 pub(super) fn prepare_mlflow(rows: &mut Rows, mut whole: Block, _: &Inputs) -> Result<Block> {
     let starts = moments(rows, &whole, "start_time")?;

@@ -4,7 +4,7 @@ use whichalgo_core::error::Result;
 use whichalgo_core::facts::Direction;
 use whichalgo_tables::{Block, Rows};
 
-use super::{benchmarks, experiments, openml, searches};
+use super::{experiments, openml, searches};
 use crate::Inputs;
 use crate::reading::ColumnRole::{self, *};
 use crate::results::configurations::ValueSyntax;
@@ -134,7 +134,7 @@ pub(super) const TOOLS: &[Tool] = &[
         roles: &[(Runtime, "duration"), (Ignore, "start_time run_id source_type source_name user")],
         parameters: &[("", ValueSyntax::Text)],
         needs_problem: true,
-        prepare: Some(experiments::prepare_mlflow),
+        prepare: Some(experiments::prepare_mlflow_download),
         ..PLAIN
     },
     Tool {
@@ -153,59 +153,12 @@ pub(super) const TOOLS: &[Tool] = &[
         roles: &[
             (Algorithm, "config/*"),
             (Runtime, "time_total_s"),
+            (Status, "(outcome)"),
             (Ignore, "time_this_iter_s time_since_restore iterations_since_restore training_iteration done"),
         ],
         parameters: &[("config/*", ValueSyntax::Text)],
         family: Some("ray-tune"),
-        ..PLAIN
-    },
-    Tool {
-        name: "hyperfine's timings",
-        signature: "command mean stddev median user system",
-        roles: &[(Problem, "(input)"), (Algorithm, "command"), (Runtime, "mean")],
-        metrics: "(none)",
-        prepare: Some(benchmarks::prepare_hyperfine),
-        ..PLAIN
-    },
-    Tool {
-        name: "Google Benchmark's timings",
-        signature: "name iterations real_time cpu_time time_unit",
-        roles: &[
-            (Problem, "(input)"),
-            (Algorithm, "name"),
-            (Runtime, "real_time"),
-            (Status, "error_occurred"),
-        ],
-        metrics: "cpu_time",
-        prepare: Some(benchmarks::prepare_google_benchmark),
-        ..PLAIN
-    },
-    Tool {
-        name: "pytest-benchmark's timings",
-        signature: "name min max mean stddev rounds|iqr|ops",
-        roles: &[(Problem, "(input)"), (Algorithm, "name"), (Runtime, "mean")],
-        metrics: "(none)",
-        prepare: Some(benchmarks::prepare_pytest_benchmark),
-        ..PLAIN
-    },
-    Tool {
-        name: "Criterion's samples",
-        signature: "group function value sample_measured_value unit iteration_count",
-        roles: &[(Problem, "(input)"), (Algorithm, "function"), (Runtime, "(per_iteration)")],
-        metrics: "(none)",
-        prepare: Some(benchmarks::prepare_criterion),
-        ..PLAIN
-    },
-    Tool {
-        name: "JMH's results",
-        signature: "benchmark mode threads samples score unit",
-        roles: &[
-            (Problem, "(input)|param:_*"),
-            (Algorithm, "(contestant)|benchmark"),
-            (MetricName, "(measure)"),
-            (Metric, "score"),
-        ],
-        prepare: Some(benchmarks::prepare_jmh),
+        prepare: Some(searches::fail_unfinished_trials),
         ..PLAIN
     },
 ];

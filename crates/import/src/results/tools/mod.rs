@@ -1,6 +1,5 @@
 //! Other tools' exports, recognised by their columns. [`TOOLS`] says all that is known of each.
 
-mod benchmarks;
 mod experiments;
 mod known;
 pub(super) mod openml;

@@ -5,6 +5,7 @@ use foldhash::HashMap;
 use whichalgo_core::algorithm::ParameterValue;
 use whichalgo_core::error::{Result, counted};
 use whichalgo_core::message::{Field, notice};
+use whichalgo_core::vocabulary::Words;
 use whichalgo_tables::{Block, Rows};
 
 use crate::Inputs;
@@ -50,6 +51,44 @@ fn breaks_constraint(cell: &str, column: usize, rows: &Rows) -> bool {
             None => is_positive(&literals::python_value(cell)),
         },
     }
+}
+
+/// Ray Tune lists the last report of every trial, also of one that crashed or still runs.
+///
+/// `done` alone does not tell, as it stays false where a training function simply returns. Such a trial has
+/// finished if it got as far as any other with its budget.
+pub(super) fn fail_unfinished_trials(rows: &mut Rows, mut whole: Block, inputs: &Inputs) -> Result<Block> {
+    let Some(done) = rows.find("done").filter(|_| !inputs.maps("done")) else { return Ok(whole) };
+    let is_done: Vec<bool> = rows.numbers(&whole, done)?.into_iter().map(|done| done == 1.0).collect();
+    let progress = match rows.find("training_iteration") {
+        Some(column) => rows.numbers(&whole, column)?,
+        None => is_done.iter().map(|&is_done| f64::from(is_done)).collect(),
+    };
+    let budgets = budgets(rows, &whole)?;
+    let mut furthest = HashMap::<&str, f64>::default();
+    for (budget, &progress) in budgets.iter().zip(&progress) {
+        let most = furthest.entry(budget).or_insert(progress);
+        *most = most.max(progress);
+    }
+    let has_finished = |row: usize| is_done[row] || progress[row] == furthest[&*budgets[row]];
+    let statuses =
+        (0..whole.len()).map(|row| Some(if has_finished(row) { "ok" } else { "unfinished" })).collect();
+    rows.set_column(&mut whole, "(outcome)", statuses);
+    Ok(whole)
+}
+
+/// A text for each trial that is equal where the settings for its length are, such as `config/epochs`.
+fn budgets(rows: &Rows, whole: &Block) -> Result<Vec<String>> {
+    let is_budget = |&column: &usize| {
+        let name = &rows.header[column];
+        name.starts_with("config/")
+            && Words::of(name).has_any("epochs iterations iters steps rounds estimators")
+    };
+    let columns = (0..rows.header.len()).filter(is_budget);
+    let settings = columns.map(|column| rows.texts(whole, column)).collect::<Result<Vec<_>>>()?;
+    let budget =
+        |row: usize| format!("{:?}", settings.iter().map(|cells| text(cells, row)).collect::<Vec<_>>());
+    Ok((0..whole.len()).map(budget).collect())
 }
 
 /// Successive halving scores its candidates on ever more data, and scores on little data say little.

@@ -1,0 +1,188 @@
+//! Gives each benchmark its task, its algorithm and its input.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::benchmark::{Argument, Benchmark, Rivalry, Role};
+use super::roles::{SIZE, WORD, numbered, take_name};
+use super::sizes::{self, SizedName};
+use super::words;
+use crate::Inputs;
+
+/// The name of a word for the input that has none.
+const INPUT: &str = "input";
+
+/// What one benchmark measures.
+pub(super) struct Case {
+    pub task: Option<String>,
+    pub algorithm: String,
+    /// The problem's own name, where it has one.
+    pub label: Option<String>,
+    pub inputs: Vec<Argument>,
+    /// How sure it is that the task's other algorithms do the same job.
+    rivalry: Rivalry,
+}
+
+/// A case for each benchmark, whose arguments have their roles.
+pub(super) fn of(benchmarks: &[Benchmark], inputs: &Inputs) -> Vec<Case> {
+    let scopes = Scopes::of(benchmarks);
+    let mut cases: Vec<Case> = benchmarks.iter().map(|benchmark| Case::new(benchmark, &scopes)).collect();
+    let is_said = !inputs.names.is_empty() || inputs.problem_name.is_some();
+    if !is_said {
+        for mut task in open_tasks(&mut cases) {
+            split_off_sizes(&mut task);
+            let has_several = task.iter().any(|case| case.algorithm != task[0].algorithm);
+            let scope = task[0].task.clone();
+            separate_operations(&mut task);
+            separate_loners(&mut task, scope.as_deref(), has_several);
+        }
+    }
+    cases.iter_mut().for_each(Case::name_inputs);
+    cases
+}
+
+/// Which functions each scope has, and the other way round.
+#[derive(Default)]
+struct Scopes<'a> {
+    functions: BTreeMap<Option<&'a str>, BTreeSet<&'a str>>,
+    scopes: BTreeMap<&'a str, BTreeSet<Option<&'a str>>>,
+}
+
+impl<'a> Scopes<'a> {
+    fn of(benchmarks: &'a [Benchmark]) -> Self {
+        let mut all = Self::default();
+        for Benchmark { scope, function, .. } in benchmarks {
+            all.functions.entry(scope.as_deref()).or_default().insert(function);
+            all.scopes.entry(function).or_default().insert(scope.as_deref());
+        }
+        all
+    }
+
+    /// The name of a task that is one function. A method always has its class in front, as `read` says little.
+    fn task_of(&self, benchmark: &Benchmark) -> String {
+        let function = benchmark.function.as_str();
+        let needs_scope = benchmark.rivalry == Rivalry::Likely || self.scopes[function].len() > 1;
+        within(benchmark.scope.as_deref().filter(|&scope| needs_scope && scope != function), function)
+    }
+}
+
+fn within(outer: Option<&str>, name: &str) -> String {
+    outer.map_or(name.into(), |outer| format!("{outer}/{name}"))
+}
+
+impl Case {
+    fn new(benchmark: &Benchmark, scopes: &Scopes<'_>) -> Self {
+        let (contestants, inputs): (Vec<Argument>, Vec<Argument>) =
+            benchmark.arguments.iter().cloned().partition(|argument| argument.role == Role::Algorithm);
+        let mut case = Self {
+            task: benchmark.scope.clone(),
+            algorithm: benchmark.function.clone(),
+            label: benchmark.problem.clone(),
+            inputs,
+            rivalry: benchmark.rivalry,
+        };
+        let contestant = contestants.iter().map(spelled).collect::<Vec<_>>().join(" ");
+        let is_only_function = scopes.functions[&benchmark.scope.as_deref()].len() == 1;
+        match benchmark.rivalry {
+            Rivalry::Never if contestants.is_empty() => case.task = Some(scopes.task_of(benchmark)),
+            _ if contestants.is_empty() => {}
+            Rivalry::Declared if is_only_function => case.algorithm = contestant,
+            Rivalry::Declared => case.algorithm = format!("{} {contestant}", benchmark.function),
+            _ => {
+                case.task = Some(scopes.task_of(benchmark));
+                case.algorithm = contestant;
+                let is_by_position = contestants.iter().all(|argument| argument.name.starts_with(WORD));
+                case.rivalry = if is_by_position { Rivalry::Likely } else { Rivalry::Declared };
+            }
+        }
+        case
+    }
+
+    fn name_inputs(&mut self) {
+        let is_unnamed = |name: &str| name.is_empty() || name.starts_with(WORD) || name == "problem";
+        let mut taken: BTreeSet<String> = self.inputs.iter().map(|input| input.name.clone()).collect();
+        for input in self.inputs.iter_mut().filter(|input| is_unnamed(&input.name)) {
+            let name = if input.number().is_some() { SIZE } else { INPUT };
+            input.name = take_name(&mut taken, |number| numbered(name, number));
+        }
+    }
+
+    /// The values that the user's code was given, in any order.
+    fn data(&self) -> BTreeSet<(&str, &str)> {
+        let given = self.inputs.iter().filter(|input| !input.is_setting());
+        given.map(|input| (input.name.as_str(), input.value.as_str())).collect()
+    }
+}
+
+/// A bare number would be no name.
+fn spelled(argument: &Argument) -> String {
+    match argument.number() {
+        Some(_) => format!("{}={}", argument.name, argument.value),
+        None => argument.value.clone(),
+    }
+}
+
+/// The cases of each task whose algorithms only their names make rivals.
+fn open_tasks(cases: &mut [Case]) -> Vec<Vec<&mut Case>> {
+    let mut tasks = BTreeMap::<(Option<String>, Rivalry), Vec<&mut Case>>::new();
+    for case in cases.iter_mut().filter(|case| case.rivalry != Rivalry::Declared) {
+        tasks.entry((case.task.clone(), case.rivalry)).or_default().push(case);
+    }
+    tasks.into_values().collect()
+}
+
+/// `radix_64` and `radix_1024` are one algorithm. `sha_256` and `sha_512` beside `md5` are two.
+fn split_off_sizes(task: &mut [&mut Case]) {
+    let names: Vec<Option<SizedName>> = task.iter().map(|case| SizedName::of(&case.algorithm)).collect();
+    let mut sizes_by_stem = BTreeMap::<&str, BTreeSet<&str>>::new();
+    for name in names.iter().flatten() {
+        sizes_by_stem.entry(&name.stem).or_default().insert(&name.size);
+    }
+    let mut stems_by_size = BTreeMap::<&str, usize>::new();
+    for size in sizes_by_stem.values().filter(|sizes| sizes.len() > 1).flatten() {
+        *stems_by_size.entry(size).or_default() += 1;
+    }
+    let is_shared = |size: &str| stems_by_size.get(size).is_some_and(|&stems| stems > 1);
+    let is_only_stem = sizes_by_stem.len() == 1 && names.iter().all(Option::is_some);
+    for (case, name) in task.iter_mut().zip(&names) {
+        let Some(name) = name else { continue };
+        let sizes = &sizes_by_stem[name.stem.as_str()];
+        let has_no_rival = is_only_stem || case.rivalry != Rivalry::Likely;
+        let is_plain = !name.is_joined || sizes::parse(&name.size).is_none();
+        if sizes.iter().any(|size| is_shared(size)) || sizes.len() > 1 && is_plain && has_no_rival {
+            case.algorithm.clone_from(&name.stem);
+            case.inputs.splice(..0, Argument::in_segment(&name.size));
+        }
+    }
+}
+
+/// `encode` is no rival of `decode`, so each job becomes a task.
+fn separate_operations(task: &mut [&mut Case]) {
+    let jobs: BTreeMap<String, Option<&str>> =
+        task.iter().map(|case| (case.algorithm.clone(), words::operation(&case.algorithm))).collect();
+    let different: BTreeSet<&str> = jobs.values().flatten().copied().collect();
+    if different.len() < 2 || 2 * jobs.values().flatten().count() <= jobs.len() {
+        return;
+    }
+    for case in task {
+        if let Some(job) = jobs[&case.algorithm] {
+            case.task = Some(within(case.task.as_deref(), job));
+        }
+    }
+}
+
+/// A function that shares only a file with the others, and no argument, is a task of its own.
+///
+/// The only function of a file stays in the file's task, where one that is ingested later can meet it.
+fn separate_loners(task: &mut [&mut Case], scope: Option<&str>, has_several: bool) {
+    let mut by_problem = BTreeMap::<_, BTreeSet<&str>>::new();
+    for case in task.iter().filter(|case| !case.data().is_empty()) {
+        by_problem.entry((&case.task, case.data())).or_default().insert(&case.algorithm);
+    }
+    let rivals = by_problem.into_values().filter(|algorithms| algorithms.len() > 1 || !has_several);
+    let rivals: BTreeSet<String> = rivals.flatten().map(Into::into).collect();
+    for case in task {
+        if case.rivalry == Rivalry::IfSameArguments && !rivals.contains(&case.algorithm) {
+            case.task = Some(within(scope, &case.algorithm));
+        }
+    }
+}

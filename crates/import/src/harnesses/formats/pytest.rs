@@ -1,0 +1,171 @@
+//! pytest-benchmark's `--benchmark-json`, its saved runs, and the CSV of `pytest-benchmark compare`.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+use serde_json::Value;
+use whichalgo_core::error::Result;
+use whichalgo_tables::{Json, iso_seconds};
+
+use super::super::benchmark::{Argument, Benchmark, Origin, Rivalry, Role, Sample, Written};
+use super::sheet::Row;
+use super::{Benchmarks, Context, Format, Reader, has_keys, plain};
+
+const NAME: &str = "pytest-benchmark's timings";
+
+pub(super) const JSON: Format = Format {
+    name: NAME,
+    time: "stats",
+    reader: Reader::Json {
+        recognises: |first| {
+            has_keys(first, &["machine_info", "benchmarks"])
+                || has_keys(&first["benchmarks"][0], &["name", "stats"])
+        },
+        read: read_json,
+    },
+};
+
+pub(super) const CSV: Format = Format {
+    name: NAME,
+    time: "mean",
+    reader: Reader::Table {
+        columns: &["name", "min", "max", "mean", "stddev"],
+        recognises: |sheet| {
+            sheet.header().iter().any(|name| ["rounds", "iqr", "ops"].contains(&name.as_str()))
+        },
+        read: |sheet, _| sheet.rows().map(from_row).collect(),
+    },
+};
+
+/// What stands for a parameter that JSON cannot hold, before its `repr`.
+const OBJECT: &str = "UNSERIALIZABLE[";
+/// Longer text is the data itself, and no name for it.
+const LONGEST_VALUE: usize = 60;
+
+#[derive(Deserialize)]
+struct Report {
+    #[serde(default)]
+    machine_info: Value,
+    #[serde(default)]
+    commit_info: Value,
+    datetime: Option<String>,
+    benchmarks: Vec<Entry>,
+}
+
+#[derive(Deserialize)]
+struct Entry {
+    name: String,
+    fullname: Option<String>,
+    group: Option<Value>,
+    params: Option<BTreeMap<String, Value>>,
+    stats: Stats,
+}
+
+/// In seconds for one call. A saved run has `data` only under `--benchmark-save-data`.
+#[derive(Deserialize)]
+struct Stats {
+    mean: f64,
+    #[serde(default)]
+    data: Vec<f64>,
+}
+
+fn read_json(json: &Json, _: &mut Context<'_>) -> Benchmarks {
+    let mut benchmarks = Vec::new();
+    for report in json.values::<Report>()? {
+        let commit = report.commit_info["id"].as_str().filter(|id| !["unversioned", "unknown"].contains(id));
+        let origin = Origin {
+            commit: commit.map(Into::into),
+            time: report.datetime.as_deref().and_then(iso_seconds),
+            machine: report.machine_info["node"].as_str().map(Into::into),
+        };
+        benchmarks.extend(
+            report
+                .benchmarks
+                .into_iter()
+                .map(|entry| Benchmark { origin: origin.clone(), ..entry.benchmark() }),
+        );
+    }
+    Ok(benchmarks)
+}
+
+impl Entry {
+    fn benchmark(self) -> Benchmark {
+        let mut benchmark =
+            from_id(self.fullname.as_ref().unwrap_or(&self.name), &self.params.unwrap_or_default());
+        if let Some(group) = &self.group {
+            benchmark.scope = Some(plain(group));
+            benchmark.rivalry = Rivalry::Declared;
+        }
+        let times = if self.stats.data.is_empty() { vec![self.stats.mean] } else { self.stats.data };
+        Benchmark { samples: times.into_iter().map(Sample::timed).collect(), ..benchmark }
+    }
+}
+
+fn from_row(row: Row<'_>) -> Result<Benchmark> {
+    let parameters =
+        row.parameters("param:").into_iter().map(|argument| (argument.name, argument.value.into()));
+    let samples = vec![Sample::timed(row.number("mean")?)];
+    Ok(Benchmark { line: row.line(), samples, ..from_id(row.text("name"), &parameters.collect()) })
+}
+
+/// As in `tests/test_sort.py::TestSmall::test_sort[radix-1024]`.
+fn from_id(id: &str, parameters: &BTreeMap<String, Value>) -> Benchmark {
+    let (path, case) = id.split_once('[').unwrap_or((id, ""));
+    let (holder, function) = path.rsplit_once("::").unwrap_or(("", path));
+    let scope = holder.rsplit('/').next().unwrap_or_default().replace(".py", "");
+    Benchmark {
+        full_name: id[path.len() - function.len()..].into(),
+        scope: Some(scope).filter(|scope| !scope.is_empty()),
+        arguments: arguments(case.strip_suffix(']').unwrap_or(case), parameters),
+        ..Benchmark::new(function)
+    }
+}
+
+/// The parameters that are plain values, and the words of the case's id that stand for the others.
+fn arguments(case: &str, parameters: &BTreeMap<String, Value>) -> Vec<Argument> {
+    let mut rest = format!("-{case}-");
+    let mut arguments = Vec::new();
+    let mut objects = Vec::new();
+    for (name, value) in parameters {
+        let Some(text) = as_in_id(value) else {
+            objects.push((name, value));
+            continue;
+        };
+        rest = rest.replacen(&format!("-{text}-"), "-", 1);
+        arguments.push(Argument::parameter(name, &text));
+    }
+    let rest = rest.trim_matches('-');
+    match objects[..] {
+        [] if !parameters.is_empty() => {}
+        [(name, value)] if !rest.is_empty() => {
+            let role = if is_code(value) && !name.contains("type") { Role::Algorithm } else { Role::Open };
+            arguments.push(Argument { role, ..Argument::parameter(name, rest) });
+        }
+        _ => {
+            let words = rest.split('-').filter(|word| !word.is_empty());
+            arguments.extend(
+                words.map(|word| Argument { role: Role::LooseWord, ..Argument::parameter("", word) }),
+            );
+        }
+    }
+    arguments.into_iter().map(|argument| Argument { written: Written::InFullName, ..argument }).collect()
+}
+
+/// A number, a truth value or a short text, as Python writes it.
+fn as_in_id(value: &Value) -> Option<String> {
+    match value {
+        Value::Null => Some("None".into()),
+        Value::Bool(flag) => Some(if *flag { "True" } else { "False" }.into()),
+        Value::Number(number) => Some(number.to_string()),
+        Value::String(text) if text.len() <= LONGEST_VALUE && !text.starts_with(OBJECT) => Some(text.clone()),
+        _ => None,
+    }
+}
+
+/// A function, a class or a module is what a test compares.
+fn is_code(value: &Value) -> bool {
+    let shown = value.as_str().and_then(|text| text.strip_prefix(OBJECT)).unwrap_or_default();
+    ["<function ", "<built-in ", "<class ", "<module ", "<cyfunction "]
+        .iter()
+        .any(|start| shown.starts_with(start))
+}

@@ -1,0 +1,102 @@
+//! Sizes as the names of benchmarks write them.
+
+use whichalgo_core::vocabulary::{Words, columns::INPUT_SIZES, is_listed};
+
+const MULTIPLES: [(&str, f64); 7] = [
+    ("b byte bytes element elements elems item items rows keys chars", 1.0),
+    ("k kb", 1e3),
+    ("m mb", 1e6),
+    ("g gb", 1e9),
+    ("ki kib", 1024.0),
+    ("mi mib", 1024.0 * 1024.0),
+    ("gi gib", 1024.0 * 1024.0 * 1024.0),
+];
+/// In front of a number, these say what it counts.
+const LABELS: &str = "n size len length count rows cols columns dim items elements keys bytes depth threads";
+const SEPARATORS: [char; 3] = ['_', '-', ' '];
+
+/// `1024`, `1_000`, `1e6`, `2^10`, `4k`, `16 KiB` and `100 items`.
+pub(super) fn parse(text: &str) -> Option<f64> {
+    let text = text.trim();
+    if !text.trim_start_matches(['-', '.']).starts_with(|first: char| first.is_ascii_digit()) {
+        return None;
+    }
+    let digits = text.trim_end_matches(char::is_alphabetic);
+    let suffix = text[digits.len()..].to_lowercase();
+    let multiple = match MULTIPLES.iter().find(|(suffixes, _)| is_listed(&suffix, suffixes)) {
+        Some((_, multiple)) => *multiple,
+        None if suffix.is_empty() => 1.0,
+        None => return None,
+    };
+    let digits = digits.trim_end_matches(SEPARATORS);
+    let number = match digits.split_once('^') {
+        Some((base, exponent)) => base.parse::<u64>().ok()?.checked_pow(exponent.parse().ok()?)? as f64,
+        None => without_grouping(digits)?.parse().ok()?,
+    };
+    Some(number * multiple).filter(|size| size.is_finite())
+}
+
+/// `1_000` is a thousand, but `3_4` is two numbers.
+fn without_grouping(digits: &str) -> Option<String> {
+    let groups: Vec<&str> = digits.split('_').collect();
+    groups[1..].iter().all(|group| group.len() == 3).then(|| groups.concat())
+}
+
+/// The sizes in `512x256` or `(3, 4)`.
+pub(super) fn dimensions(text: &str) -> Option<Vec<&str>> {
+    let inner = text.trim_matches(['(', ')', '[', ']']);
+    let sizes: Vec<&str> = inner.split(['x', '×', ',']).map(str::trim).collect();
+    (sizes.len() > 1 && sizes.iter().all(|size| parse(size).is_some())).then_some(sizes)
+}
+
+/// The two parts of `size_100`.
+pub(super) fn labelled(text: &str) -> Option<(&str, &str)> {
+    let label = &text[..text.find(|letter: char| !letter.is_alphabetic())?];
+    let size = text[label.len()..].trim_start_matches(SEPARATORS);
+    (is_listed(&label.to_lowercase(), LABELS) && parse(size).is_some()).then_some((label, size))
+}
+
+/// A name such as `radix_1024` or `ParseSmall`, in two.
+pub(super) struct SizedName {
+    pub stem: String,
+    pub size: String,
+    /// Whether nothing stands between the two. The digits of `Sha256` are seldom a size.
+    pub is_joined: bool,
+}
+
+impl SizedName {
+    pub fn of(name: &str) -> Option<Self> {
+        Self::separated(name).or_else(|| Self::joined(name)).filter(|sized| !sized.stem.is_empty())
+    }
+
+    fn separated(name: &str) -> Option<Self> {
+        let mut pieces: Vec<&str> = name.split_inclusive(SEPARATORS).collect();
+        let position = pieces.iter().rposition(|piece| is_size(piece.trim_end_matches(SEPARATORS)))?;
+        let thousands = thousands_before(&pieces, position);
+        let size: String = pieces.drain(position - thousands..=position).collect();
+        Some(Self {
+            stem: pieces.concat().trim_end_matches(SEPARATORS).into(),
+            size: size.trim_end_matches(SEPARATORS).into(),
+            is_joined: false,
+        })
+    }
+
+    fn joined(name: &str) -> Option<Self> {
+        let starts_size = |&(at, letter): &(usize, char)| {
+            (letter.is_ascii_digit() || letter.is_uppercase()) && is_size(&name[at..])
+        };
+        let (at, _) = name.char_indices().find(starts_size)?;
+        Some(Self { stem: name[..at].into(), size: name[at..].into(), is_joined: true })
+    }
+}
+
+/// How many pieces before this one belong to its number, as in `10_000`.
+fn thousands_before(pieces: &[&str], position: usize) -> usize {
+    let is_padded =
+        |at: &usize| pieces[*at].starts_with("000") && parse(&pieces[at - 1].replace('_', "")).is_some();
+    (1..=position).rev().take_while(is_padded).count()
+}
+
+fn is_size(text: &str) -> bool {
+    parse(text).is_some() || dimensions(text).is_some() || Words::of(text).is_in(INPUT_SIZES)
+}

@@ -1,0 +1,74 @@
+//! The few words that say what a part of a benchmark's name is.
+
+use whichalgo_core::vocabulary::{Words, columns, is_listed};
+
+/// A parameter whose name ends in one of these holds the algorithm.
+const CONTESTANTS: &str = "\
+    algorithm algo alg impl implementation lib library method solver strategy engine backend variant func \
+    function fn codec parser serializer compressor hasher sorter allocator framework kernel approach tool";
+
+/// These describe data.
+const INPUTS: &str = "\
+    random rand sorted unsorted presorted reversed reverse shuffled ascending descending uniform zipf empty \
+    ascii unicode hit miss true false";
+const ELEMENT_TYPES: &str = "\
+    bool char int long float double string std_string u8 u16 u32 u64 i8 i16 i32 i64 f32 f64 int8 int16 int32 \
+    int64 uint8 uint16 uint32 uint64 float16 float32 float64 size";
+const FILE_ENDINGS: &str = "json txt csv xml html bin dat png jpg pdf yaml toml log";
+
+/// Each line is one job under its usual names. Functions that do different jobs are no rivals.
+const OPERATIONS: [&str; 17] = [
+    "encode encoding serialize serialise serialization marshal dumps stringify",
+    "decode decoding deserialize deserialise deserialization unmarshal loads parse parsing",
+    "compress compression",
+    "decompress decompression uncompress",
+    "encrypt seal",
+    "decrypt",
+    "sign",
+    "verify validate",
+    "read",
+    "write",
+    "insert put add push append enqueue",
+    "get lookup find search contains",
+    "remove delete erase pop dequeue",
+    "iterate iteration traverse",
+    "create new build construct",
+    "render format",
+    "sort",
+];
+
+pub(super) fn names_contestants(parameter: &str) -> bool {
+    let words = Words::of(parameter);
+    let last = words.all().iter().rfind(|word| !is_listed(word, "name type kind class"));
+    last.is_some_and(|word| is_listed(word, CONTESTANTS))
+}
+
+/// Whether a name has a word such as `small` or `random`.
+pub(super) fn mentions_data(name: &str) -> bool {
+    let words = Words::of(name);
+    words.has_any(INPUTS) || words.has_any(columns::INPUT_SIZES)
+}
+
+pub(super) fn describes_data(value: &str) -> bool {
+    let is_file = value.rsplit_once('.').is_some_and(|(_, ending)| is_listed(ending, FILE_ENDINGS));
+    is_file || mentions_data(value) || Words::of(value.trim_end_matches("_t")).is_in(ELEMENT_TYPES)
+}
+
+/// The first job that a name mentions, by its usual name.
+pub(super) fn operation(name: &str) -> Option<&'static str> {
+    // `Words` keeps `QuickSort` apart, but not `JSONEncode`.
+    let job_of = |word: &String| OPERATIONS.iter().find(|names| is_listed(word, names));
+    Words::of(&with_acronyms_apart(name)).all().iter().find_map(job_of)?.split(' ').next()
+}
+
+fn with_acronyms_apart(name: &str) -> String {
+    let mut spaced = String::new();
+    let mut letters = name.chars().peekable();
+    while let Some(letter) = letters.next() {
+        if letter.is_uppercase() && letters.peek().is_some_and(|next| next.is_lowercase()) {
+            spaced.push(' ');
+        }
+        spaced.push(letter);
+    }
+    spaced
+}
