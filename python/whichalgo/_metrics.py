@@ -21,6 +21,8 @@ class Metric:
     perfect: float
     """The best possible value: 1 where higher is better, and 0 where lower is."""
     needs_probabilities: bool = False
+    planned_by: str | None = None
+    """The stored metric that stands in for it, if stores do not keep it."""
 
     @property
     def is_maximized(self) -> bool:
@@ -104,6 +106,24 @@ def _r2(target: Array, predictions: Array, weights: Array | None) -> float:
     variance = float(np.average((target - np.average(target, weights=weights)) ** 2, weights=weights))
     return 1 - _rmse(target, predictions, weights) ** 2 / variance if variance else float("nan")
 
+
+def poisson_deviances(target: Array, means: Array) -> Array:
+    """A mean counts as at least a thousandth of the target's, since at zero the deviance is infinite."""
+    means = np.maximum(means, 1e-3 * target.mean() or 1e-12)
+    return _deviances(target, means)
+
+
+def _deviances(target: Array, means: Array) -> Array:
+    return np.asarray(2 * (target * np.log(np.where(target > 0, target, means) / means) - target + means))
+
+
+def _poisson_deviance(target: Array, predictions: Array, weights: Array | None) -> float:
+    means = np.maximum(predictions[:, 0], np.finfo(float).eps)
+    return float(np.average(_deviances(target, means), weights=weights))
+
+
+POISSON_DEVIANCE = Metric("poisson_deviance", "regression", _poisson_deviance, 0, planned_by="rmse")
+"""Only for the Auto estimators, and for targets that are not negative."""
 
 METRICS = {
     metric.name: metric

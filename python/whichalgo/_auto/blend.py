@@ -1,13 +1,15 @@
 """Weighs the trials by their held-out predictions: bagged ensemble selection (Caruana et al. 2004)."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
-from .._metrics import Metric
+from .._metrics import POISSON_DEVIANCE, Metric, poisson_deviances
 from .._models.calibration import best_sharpness, logits, sharpened
 from .._models.fitting import Bounds
 from .._models.learner import Array, Model, Sample
+from .decisions import Correction
 
 _ROUNDS = 16
 _MOST_ROWS = 12_000
@@ -15,6 +17,9 @@ _MOST_ROWS = 12_000
 _ROWS_IN_ALL_BAGS = 8000
 _MOST_BAGS = 8
 _LEAST_WEIGHT = 0.025
+# A scorer takes a millisecond or more, so it chooses among few trials in few rounds.
+_TRIALS_FOR_SCORERS = 6
+_ROUNDS_FOR_SCORERS = 10
 
 
 @dataclass(frozen=True)
@@ -53,9 +58,11 @@ def _median(errors: Array, weights: Array | None) -> float:
 class Blend:
     models: list[Model]
     mixture: Mixture
+    correction: Correction | None
 
     def predict(self, values: Array) -> Array:
-        return self.mixture.combine([model.predict(values) for model in self.models])
+        mean = self.mixture.combine([model.predict(values) for model in self.models])
+        return mean if self.correction is None else self.correction.applied_to(mean)
 
 
 def select_weights(held_out: list[Array], truth: Sample, metric: Metric, seed: int) -> Array:
@@ -72,6 +79,19 @@ def select_weights(held_out: list[Array], truth: Sample, metric: Metric, seed: i
     return np.asarray(weights / weights.sum())
 
 
+def select_weights_by(loss: Callable[[Array], float], held_out: list[Array], usual: Array) -> Array:
+    """The same by any loss, unless the usual weights do as well."""
+    shortlist = np.argsort([loss(predictions) for predictions in held_out])[:_TRIALS_FOR_SCORERS]
+    counts = np.zeros(len(held_out))
+    total = np.zeros_like(held_out[0])
+    for size in range(1, _ROUNDS_FOR_SCORERS + 1):
+        chosen = shortlist[np.argmin([loss((total + held_out[at]) / size) for at in shortlist])]
+        counts[chosen] += 1
+        total += held_out[chosen]
+    is_better = loss(total / _ROUNDS_FOR_SCORERS) < loss(np.tensordot(usual, held_out, axes=1))
+    return counts / _ROUNDS_FOR_SCORERS if is_better else usual
+
+
 def _select(predictions: Array, truth: Sample, metric: Metric) -> Array:
     """Adds, round by round, the trial that makes the mean of those chosen best."""
     counts = np.zeros(len(predictions))
@@ -83,8 +103,15 @@ def _select(predictions: Array, truth: Sample, metric: Metric) -> Array:
     return counts / _ROUNDS
 
 
+def smooth_loss(predictions: Array, truth: Sample, metric: Metric) -> float:
+    """The loss that selection goes by."""
+    return float(_smooth_losses(predictions[None], truth, metric)[0])
+
+
 def _smooth_losses(candidates: Array, truth: Sample, metric: Metric) -> Array:
     """A metric of ranks or of counts moves in steps that are mostly noise, so the log loss steadies it."""
+    if metric is POISSON_DEVIANCE:
+        return np.asarray(np.average(poisson_deviances(truth.target, candidates[:, :, 0]), 1, truth.weights))
     if not truth.classes:
         errors = np.abs(candidates[:, :, 0] - truth.target)
         return np.asarray(np.average(errors if metric.name == "mae" else errors**2, 1, truth.weights))

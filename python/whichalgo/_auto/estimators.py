@@ -3,7 +3,9 @@
 import math
 import numbers
 import time
+import timeit
 import warnings
+from collections.abc import Callable
 from typing import Any, Self
 
 import numpy as np
@@ -15,27 +17,34 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_dat
 from .. import _splits
 from .._database import Database
 from .._errors import Error, InputError
-from .._frames import as_table, as_target, check_lengths, is_pandas
+from .._frames import as_table, as_target, check_lengths, is_pandas, take
 from .._labels import Labels
 from .._machine import local_jobs
-from .._metrics import metric_named
 from .._models.known_rows import ScoresKnownRows
-from .._models.learner import Array, Model
+from .._models.learner import Array
 from .._options import Path
+from .._pickles import OfOneRelease
 from .._targets import as_classes, as_quantities, checked_weights
 from . import knowledge, leaderboard, validation
+from .blender import Blender, Limit, Outcome
+from .counts import FOR_COUNTS
+from .objective import objective_of
+from .opening import Opening, called_for
 from .planner import StorePlanner, installed_candidates
 from .pool import Pool
 from .rows import TrainingRows, training_rows
 from .search import Budget, Planner, Search
-from .trials import Trial, class_shares
+from .trials import Trial
+
+_ROWS_TO_TIME = 1000
 
 _PARAMETERS = """
 
     Parameters
     ----------
-    metric : str
-        What to optimise: {metrics}.
+    metric : str or scorer
+        What to optimise: {metrics};
+        or a scikit-learn scorer, by name or from `make_scorer`.
     time_budget : float
         Seconds on the clock for `fit`, which takes at most 1.1 times as long, plus 2 s.
     n_jobs : int, optional
@@ -49,11 +58,13 @@ _PARAMETERS = """
         `groups`, and later rows than those trained on where a column of times orders the rows.
     verbose : bool, optional
         Whether to show progress. The default is to show it in a terminal or a notebook.
+    max_seconds_per_row : float, optional
+        The most that `predict` may take for each row of a large batch, on one core of this machine.
 
     Attributes
     ----------
     leaderboard_ : Table
-        Every trial, best first, with its held-out score and its weight in the blend.
+        Every trial, best first, with its held-out score, its weight in the blend, its time per row and size.
     best_score_ : float
         The blend's held-out score. It is a little optimistic, since those rows chose the blend.
     ignored_columns_ : list of str
@@ -63,18 +74,19 @@ _PARAMETERS = """
     """
 
 
-class _Auto(BaseEstimator):
+class _Auto(OfOneRelease, BaseEstimator):
     _task: str
 
     def __init__(
         self,
-        metric: str,
+        metric: str | Callable[..., float],
         time_budget: float,
         n_jobs: int | None,
         random_state: Any,
         store: Path | Database | None,
         cv: Any,
         verbose: bool | None,
+        max_seconds_per_row: float | None,
     ) -> None:
         self.metric = metric
         self.time_budget = time_budget
@@ -83,6 +95,7 @@ class _Auto(BaseEstimator):
         self.store = store
         self.cv = cv
         self.verbose = verbose
+        self.max_seconds_per_row = max_seconds_per_row
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -97,23 +110,28 @@ class _Auto(BaseEstimator):
         y: the targets; rows without one are left out.
         groups: for each row its group, such as the patient; validation then holds out whole groups.
         """
-        if not isinstance(self.time_budget, numbers.Real) or not 0 < self.time_budget < math.inf:
-            raise InputError(f"time_budget is {self.time_budget!r}; give a positive number of seconds")
+        _check_seconds("time_budget", self.time_budget)
+        if self.max_seconds_per_row is not None:
+            _check_seconds("max_seconds_per_row", self.max_seconds_per_row)
         # A fit that fails must not leave an earlier model under the new classes and columns.
         vars(self).pop("model_", None)
         budget = Budget(time.monotonic(), float(self.time_budget))
-        metric = metric_named(self.metric, self._task)
         seed = int(check_random_state(self.random_state).randint(2**30))
         pool = Pool(local_jobs(self.n_jobs))
         try:
             X = self._checked(X, reset=True)
             y = self._checked_target(y)
             rows = self._training_rows(X, y, sample_weight)
+            objective = objective_of(self.metric, rows.sample, getattr(self, "classes_", np.empty(0)))
+            self.encoder_ = rows.encoder
+            self.time_column_ = rows.encoder.time_column_
+            self.ignored_columns_ = rows.encoder.ignored_
             splits = self._validation(X, y, rows, groups, seed)
             with knowledge.opened(self.store) as store:
-                search = Search(rows.sample, splits, metric, budget, pool, seed)
+                search = Search(rows.sample, splits, objective.guide, budget, pool, seed)
+                blender = Blender(search, rows.sample, objective, self._limit(X, rows))
                 problem = knowledge.Description.of(rows.sample, splits.trial_splits, knowledge.name_of(y))
-                self._search(search, problem, rows, store)
+                self._search(search, blender, problem, store)
         finally:
             pool.close()
         return self
@@ -164,13 +182,23 @@ class _Auto(BaseEstimator):
         """The target as a splitter takes it."""
         return Labels.of(y).classes().codes if self._task == "classification" else as_quantities(y)
 
+    def _limit(self, X: Any, rows: TrainingRows) -> Limit | None:
+        if self.max_seconds_per_row is None:
+            return None
+        batch = take(X, np.resize(rows.origins, _ROWS_TO_TIME))
+        seconds = min(timeit.repeat(lambda: rows.encoder.transform(batch), number=1, repeat=3))
+        return Limit(float(self.max_seconds_per_row), seconds / _ROWS_TO_TIME)
+
     def _planner(self, problem: knowledge.Description, search: Search, store: Database | None) -> Planner:
-        return StorePlanner(knowledge.evidence(store), problem, search, installed_candidates(self._task))
+        learners = installed_candidates(self._task)
+        planner = StorePlanner(knowledge.evidence(store), problem, search, learners)
+        return Opening(planner, called_for(search.metric, self.max_seconds_per_row is not None, learners))
 
     def _search(
-        self, search: Search, problem: knowledge.Description, rows: TrainingRows, store: Database | None
+        self, search: Search, blender: Blender, problem: knowledge.Description, store: Database | None
     ) -> None:
         metric = search.metric
+        search.weigh = blender.weights
         planner = self._planner(problem, search, store)
         with leaderboard.progress(search, metric, search.budget, self.verbose):
             try:
@@ -181,14 +209,15 @@ class _Auto(BaseEstimator):
                 warnings.warn("fit was interrupted; this is the best model so far", stacklevel=3)
             finally:
                 search.stop()
-        self.model_ = _model(search)
-        self.encoder_ = rows.encoder
-        self.time_column_ = rows.encoder.time_column_
-        self.ignored_columns_ = rows.encoder.ignored_
-        self.leaderboard_ = leaderboard.table(search, metric)
-        self.best_score_ = leaderboard.blend_score(search, metric)
+        outcome = _outcome(search, blender)
+        self.leaderboard_ = leaderboard.table(search, blender, outcome)
+        self._keep(outcome)
         if store is not None:
             _save(store, problem, search)
+
+    def _keep(self, outcome: Outcome) -> None:
+        self.model_ = outcome.model
+        self.best_score_ = outcome.score
 
     def _predict(self, X: Any) -> Array:
         check_is_fitted(self, "model_")
@@ -204,20 +233,25 @@ class _Auto(BaseEstimator):
         return hasattr(self, "model_")
 
 
+def _check_seconds(name: str, seconds: Any) -> None:
+    if not isinstance(seconds, numbers.Real) or not 0 < seconds < math.inf:
+        raise InputError(f"{name} is {seconds!r}; give a positive number of seconds")
+
+
 def _is_table(X: Any) -> bool:
     return is_pandas(X, "DataFrame") or type(X) is dict or hasattr(X, "__arrow_c_stream__")
 
 
-def _model(search: Search) -> Model:
+def _outcome(search: Search, blender: Blender) -> Outcome:
     if search.finished():
-        return search.blend()
+        return blender.outcome()
     begun = [trial for trial in search.trials if trial.fits and trial.status == "stopped"]
     if not begun:
         raise _no_model(search.trials, search.budget)
     warnings.warn(
         "the budget ran out between folds, so the model has no score; raise time_budget", stacklevel=4
     )
-    return begun[0].model(first_split=0)
+    return blender.unscored(begun[0])
 
 
 def _no_model(trials: list[Trial], budget: Budget) -> Error:
@@ -230,7 +264,7 @@ def _no_model(trials: list[Trial], budget: Budget) -> Error:
 
 def _save(store: Database, problem: knowledge.Description, search: Search) -> None:
     """A store that cannot be written must not cost the user the model."""
-    ended = [trial for trial in search.trials if trial.status != "stopped"]
+    ended = [trial for trial in search.trials if trial.status != "stopped" and trial.name not in FOR_COUNTS]
     runs = [knowledge.as_run(problem.name, trial, search.truth, search.rows) for trial in ended]
     try:
         if runs:
@@ -256,15 +290,16 @@ class AutoClassifier(ScoresKnownRows, ClassifierMixin, _Auto):
 
     def __init__(
         self,
-        metric: str = "log_loss",
+        metric: str | Callable[..., float] = "log_loss",
         time_budget: float = 60.0,
         n_jobs: int | None = None,
         random_state: Any = 0,
         store: Path | Database | None = None,
         cv: Any = None,
         verbose: bool | None = None,
+        max_seconds_per_row: float | None = None,
     ) -> None:
-        super().__init__(metric, time_budget, n_jobs, random_state, store, cv, verbose)
+        super().__init__(metric, time_budget, n_jobs, random_state, store, cv, verbose, max_seconds_per_row)
 
     def _training_rows(self, X: Any, y: Any, sample_weight: Any) -> TrainingRows:
         labels = Labels.of(y).known
@@ -278,16 +313,25 @@ class AutoClassifier(ScoresKnownRows, ClassifierMixin, _Auto):
         rows = training_rows(X, classes.codes, classes.is_known, len(self.classes_), weights)
         if np.ptp(rows.sample.target) == 0:
             raise InputError("only one class has rows of any weight; give weight to at least two classes")
-        is_balanced = self.metric == "balanced_accuracy"
-        self.class_costs_ = 1 / class_shares(rows.sample) if is_balanced else np.ones(len(self.classes_))
         return rows
+
+    def _keep(self, outcome: Outcome) -> None:
+        super()._keep(outcome)
+        costs = outcome.decision.costs
+        self.class_costs_ = np.ones(len(self.classes_)) if costs is None else costs
+
+    @property
+    def threshold_(self) -> float | None:
+        """Of two classes, the later is predicted where its probability is above this."""
+        costs = self.class_costs_
+        return float(costs[0] / costs.sum()) if len(costs) == 2 else None
 
     def predict_proba(self, X: Any) -> Array:
         """A row of probabilities for each row, in the order of `classes_`."""
         return self._predict(X)
 
     def predict(self, X: Any) -> Any:
-        """The likeliest class; for balanced accuracy, the likeliest relative to its share of the rows."""
+        """The likeliest class, unless another serves a metric such as F1 or balanced accuracy better."""
         best = (self._predict(X) * self.class_costs_).argmax(axis=1)
         return self.classes_[best]
 
@@ -296,20 +340,23 @@ class AutoRegressor(ScoresKnownRows, RegressorMixin, _Auto):
     __doc__ = """The best regressor for a table that can be found in a given time.
 
     It tries configurations in the order that the stored evidence suggests, adapts to their results, and
-    blends them by their held-out predictions.""" + _PARAMETERS.format(metrics="rmse, mae or r2")
+    blends them by their held-out predictions.""" + _PARAMETERS.format(
+        metrics="rmse, mae, r2 or poisson_deviance"
+    )
     _task = "regression"
 
     def __init__(
         self,
-        metric: str = "rmse",
+        metric: str | Callable[..., float] = "rmse",
         time_budget: float = 60.0,
         n_jobs: int | None = None,
         random_state: Any = 0,
         store: Path | Database | None = None,
         cv: Any = None,
         verbose: bool | None = None,
+        max_seconds_per_row: float | None = None,
     ) -> None:
-        super().__init__(metric, time_budget, n_jobs, random_state, store, cv, verbose)
+        super().__init__(metric, time_budget, n_jobs, random_state, store, cv, verbose, max_seconds_per_row)
 
     def _training_rows(self, X: Any, y: Any, sample_weight: Any) -> TrainingRows:
         target = as_quantities(y)

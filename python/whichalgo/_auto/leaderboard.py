@@ -5,42 +5,65 @@ import math
 import sys
 import time
 from collections.abc import Iterator
+from typing import Any
 
 import pyarrow as pa
 from tqdm.auto import tqdm
 
 from .._metrics import Metric
 from .._table import Table
+from .blender import Blender, Outcome
+from .decisions import plain_decision
+from .objective import Objective
 from .search import Budget, Search
-from .trials import Trial, score
+from .trials import Trial
+
+_COLUMNS = pa.schema(
+    {
+        "algorithm": pa.string(),
+        "score": pa.float64(),
+        "weight": pa.float64(),
+        "seconds": pa.float64(),
+        "models": pa.int64(),
+        "seconds_per_row": pa.float64(),
+        "bytes": pa.int64(),
+        "step": pa.int64(),
+        "status": pa.string(),
+        "reason": pa.string(),
+    }
+)
+
+
+def table(search: Search, blender: Blender, outcome: Outcome) -> Table:
+    """Every trial, best first. `step` is its place in the order of trying.
+
+    `models`, `seconds_per_row` and `bytes` are what it adds to the blend, or would add.
+    """
+    members = {trial.name: blender.member(trial) for trial in search.finished()}
+    members |= {member.trial.name: member for member in outcome.members}
+    rows = []
+    for step, trial in enumerate(search.trials, 1):
+        row: dict[str, Any] = {"algorithm": trial.name, "weight": 0.0, "seconds": trial.seconds, "models": 0}
+        if member := members.get(trial.name):
+            score = blender.score(trial.held_out, outcome.decision)
+            row |= {"score": None if math.isnan(score) else score, "weight": member.weight}
+            row |= {
+                "models": len(member.fits),
+                "seconds_per_row": member.seconds_per_row,
+                "bytes": member.size,
+            }
+        rows.append(row | {"step": step, "status": trial.status, "reason": trial.reason})
+    objective = blender.objective
+    order = "descending" if objective.is_maximized else "ascending"
+    board = pa.Table.from_pylist(rows, _COLUMNS).sort_by([("score", order)])
+    return Table(
+        board if objective.name in _COLUMNS.names else board.rename_columns({"score": objective.name})
+    )
 
 
 def _score(trial: Trial, search: Search, metric: Metric) -> float:
-    return score(metric, trial.held_out, search.truth) if trial.status == "ok" else math.nan
-
-
-def blend_score(search: Search, metric: Metric) -> float:
-    return score(metric, search.held_out_blend(), search.truth) if search.finished() else math.nan
-
-
-def table(search: Search, metric: Metric) -> Table:
-    """Every trial, best first. `step` is its place in the order of trying."""
-    weights = search.weights()
-    columns = {
-        "algorithm": pa.array([trial.name for trial in search.trials], pa.string()),
-        metric.name: pa.array(
-            [_score(t, search, metric) for t in search.trials], pa.float64(), from_pandas=True
-        ),
-        "weight": pa.array([weights.get(trial.name, 0.0) for trial in search.trials], pa.float64()),
-        "seconds": pa.array([trial.seconds for trial in search.trials], pa.float64()),
-        "models": pa.array([len(trial.fits) for trial in search.trials], pa.int64()),
-        "step": pa.array(range(1, len(search.trials) + 1), pa.int64()),
-        "status": pa.array([trial.status for trial in search.trials], pa.string()),
-        "reason": pa.array([trial.reason for trial in search.trials], pa.string()),
-    }
-    return Table(
-        pa.table(columns).sort_by([(metric.name, "descending" if metric.is_maximized else "ascending")])
-    )
+    truth = search.truth
+    return Objective(metric.name, metric).value(trial.held_out, truth, plain_decision(metric, truth).costs)
 
 
 @contextlib.contextmanager

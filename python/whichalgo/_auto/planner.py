@@ -75,9 +75,9 @@ class StorePlanner:
         return self._store.next(
             features=self._problem.features,
             task=self._problem.task,
-            metric=self._search.metric.name,
+            metric=self._search.metric.planned_by or self._search.metric.name,
             algorithms=list(self._learners),
-            known=list(self._runs.values()) or None,
+            known=[run for name, run in self._runs.items() if name in self._learners] or None,
             n=steps,
             quiet=True,
             **limit,

@@ -14,7 +14,7 @@ import psutil
 from .. import _worker
 from .._machine import free_in_container
 from .._models.fitting import fit_split
-from .._models.learner import Learner, Resources, Sample
+from .._models.learner import Array, Learner, Model, Resources, Sample
 from .._splits import Split
 from .trials import Fit
 
@@ -22,6 +22,8 @@ from .trials import Fit
 _SHARE_OF_MEMORY = 0.8
 # A worker's libraries take half of this before it fits anything.
 _LEAST_BYTES_PER_WORKER = 700_000_000
+# On fewer rows, the time to predict would be mostly that of the call.
+_FEWEST_ROWS_TO_TIME = 200
 
 
 @dataclass(frozen=True)
@@ -102,7 +104,19 @@ def _fit(kept: dict[str, Any], task: Task) -> Fit:
     train = kept["sample"].take(task.split.train)
     validation = kept["sample"].take(task.split.test)
     model = fit_split(task.learner, train, validation, resources)
+    fitted = time.perf_counter()
     held_out = model.predict(validation.values) if len(validation) else np.empty(0)
+    if len(validation) >= _FEWEST_ROWS_TO_TIME:
+        per_row = (time.perf_counter() - fitted) / len(validation)
+    else:
+        per_row = _seconds_per_row(model, train.values[np.arange(_FEWEST_ROWS_TO_TIME) % len(train)])
     if not np.isfinite(held_out).all():
         raise ValueError("it predicts NaN or infinity")
-    return Fit(pickle.dumps(model, pickle.HIGHEST_PROTOCOL), len(train), held_out, time.monotonic() - start)
+    pickled = pickle.dumps(model, pickle.HIGHEST_PROTOCOL)
+    return Fit(pickled, len(train), held_out, time.monotonic() - start, per_row)
+
+
+def _seconds_per_row(model: Model, values: Array) -> float:
+    start = time.perf_counter()
+    model.predict(values)
+    return (time.perf_counter() - start) / len(values)

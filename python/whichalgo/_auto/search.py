@@ -11,11 +11,9 @@ from typing import Protocol
 import numpy as np
 
 from .._metrics import Metric
-from .._models.fitting import Bounds
 from .._models.learner import Array, Learner, Sample
 from .._splits import Split
 from .._worker import JobFailed
-from .blend import Blend, Mixture, select_weights
 from .pool import Pool, Task
 from .trials import Fit, Trial
 from .validation import Validation
@@ -73,6 +71,8 @@ class Search:
         self.trials: list[Trial] = []
         self.truth = sample.take(validation.rows)
         self.on_progress: Callable[[], None] = lambda: None
+        self.weigh: Callable[[list[Trial]], Array] = lambda trials: np.ones(len(trials)) / len(trials)
+        """Gives each finished trial its weight in the blend."""
         # The user's own splits are taken as they are, whatever the times say.
         self._sample = sample if validation.trials_lack_latest_rows else replace(sample, times=None)
         self._validation = validation
@@ -82,7 +82,7 @@ class Search:
         """How many fits' time a trial takes on the clock."""
         self.budget = budget
         self._pool = pool
-        self._seed = seed
+        self.seed = seed
         self._running: dict[Future[Fit], _Job] = {}
         self._weights: dict[str, float] = {}
         self._is_tiny = len(sample) <= _MOST_TINY_ROWS
@@ -111,9 +111,7 @@ class Search:
         """Each finished trial's weight in the blend."""
         finished = self.finished()
         if len(self._weights) != len(finished):
-            weights = select_weights(
-                [trial.held_out for trial in finished], self.truth, self.metric, self._seed
-            )
+            weights = self.weigh(finished)
             self._weights = {
                 trial.name: float(weight) for trial, weight in zip(finished, weights, strict=True)
             }
@@ -122,19 +120,11 @@ class Search:
     def members(self) -> list[Trial]:
         return [trial for trial in self.finished() if self.weights()[trial.name] > 0]
 
-    def blend(self) -> Blend:
+    @property
+    def first_final_split(self) -> int:
+        """The models from this split on are those that should predict."""
         validation = self._validation
-        first_split = len(validation.trial_splits) if validation.trials_lack_latest_rows else 0
-        return Blend([trial.model(first_split) for trial in self.members()], self._mixture())
-
-    def held_out_blend(self) -> Array:
-        return self._mixture().combine([trial.held_out for trial in self.members()])
-
-    def _mixture(self) -> Mixture:
-        members = self.members()
-        weights = np.array([self.weights()[trial.name] for trial in members])
-        held_out = [trial.held_out for trial in members]
-        return Mixture.fit(weights, held_out, self.truth, self.metric, Bounds.of(self._sample.target))
+        return len(validation.trial_splits) if validation.trials_lack_latest_rows else 0
 
     def _try_configurations(self, planner: Planner, share: float) -> None:
         splits = self._validation.trial_splits
@@ -184,7 +174,7 @@ class Search:
 
     def _start(self, job: _Job, seconds: float, kill_time: float) -> None:
         deadline = np.inf if self._is_tiny else self.budget.time_at(1.0)
-        task = Task(job.trial.learner, job.split, self._seed + job.number, seconds, deadline, kill_time)
+        task = Task(job.trial.learner, job.split, self.seed + job.number, seconds, deadline, kill_time)
         self._running[self._pool.submit(self._sample, task)] = job
 
     def _collect(self) -> None:

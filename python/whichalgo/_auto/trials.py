@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from .._metrics import Metric
 from .._models.calibration import best_sharpness, logits, sharpened
 from .._models.fitting import Average
 from .._models.learner import Array, Learner, Model, Sample
@@ -22,6 +21,8 @@ class Fit:
     training_rows: int
     held_out: Array
     seconds: float
+    seconds_per_row: float
+    """To predict."""
 
 
 @dataclass
@@ -48,26 +49,14 @@ class Trial:
             self.sharpness = best_sharpness(logits(self.held_out), truth)
             self.held_out = sharpened(self.held_out, self.sharpness)
 
-    def model(self, first_split: int) -> Model:
-        """The mean of the models from that split on, or of the earlier ones where there are none."""
+    def final_fits(self, first_split: int) -> list[Fit]:
+        """The models from that split on, or of the earlier ones where there are none."""
         numbers = [number for number in sorted(self.fits) if number >= first_split] or sorted(self.fits)
         fits = [self.fits[number] for number in numbers]
         most = max(fit.training_rows for fit in fits)
         # Without early stopping, the one model of all the rows is as good as it and the folds' together.
         least = most * (_LEAST_SHARE_OF_ROWS if self.learner.uses_validation else 0.97)
-        return Average(
-            [pickle.loads(fit.model) for fit in fits if fit.training_rows >= least], self.sharpness
-        )
+        return [fit for fit in fits if fit.training_rows >= least]
 
-
-def score(metric: Metric, predictions: Array, truth: Sample) -> float:
-    """The metric of the decisions that `predict` would make."""
-    if metric.name == "balanced_accuracy":
-        predictions = predictions / class_shares(truth)
-    return metric.value(truth.target, predictions, truth.weights)
-
-
-def class_shares(sample: Sample) -> Array:
-    """Balanced accuracy is best served by probabilities divided by these."""
-    sizes = np.maximum(np.bincount(sample.target, sample.weights, sample.classes), 1.0)
-    return np.asarray(sizes / sizes.sum())
+    def model(self, fits: list[Fit]) -> Model:
+        return Average([pickle.loads(fit.model) for fit in fits], self.sharpness)

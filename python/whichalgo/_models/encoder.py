@@ -12,6 +12,7 @@ from .. import _native
 from .._errors import InputError
 from .._frames import as_table, check_lengths
 from .._labels import Labels
+from .._pickles import OfOneRelease, of_another_release
 from .learner import Array, Columns
 
 _MICROSECONDS_PER_DAY = 86_400e6
@@ -20,7 +21,7 @@ _LARGEST = 1e37
 _MOST_REASONS_SHOWN = 8
 
 
-class TableEncoder(TransformerMixin, BaseEstimator):
+class TableEncoder(OfOneRelease, TransformerMixin, BaseEstimator):
     """Codes categories, splits dates into their parts, and leaves out the columns that teach nothing.
 
     `ignored_` names the columns that were left out, and `time_column_` the one that orders the rows, if any.
@@ -67,6 +68,11 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         time_column = self.schema_.time_column
         times = None if time_column is None else parts[time_column][0]
         return Columns(values.clip(-_LARGEST, _LARGEST, out=values), levels[self.varying_], times=times)
+
+
+def __getattr__(name: str) -> object:
+    # Pickles from before `_pickles` have no check, but name one of these.
+    raise of_another_release() if name in ("_Categories", "_Dates", "_Numbers") else AttributeError(name)
 
 
 def _target_table(y: Any, rows: int) -> pa.Table:

@@ -10,6 +10,7 @@ from threadpoolctl import threadpool_limits
 
 from .._frames import check_lengths
 from .._machine import allowed_threads
+from .._pickles import OfOneRelease
 from .._targets import as_classes, as_quantities, as_weights
 from .fitting import check_learnable, fit_alone
 from .known_rows import ScoresKnownRows
@@ -19,7 +20,7 @@ from .learner import Array, Columns, Learner, Resources, Sample
 _LEAST_CELLS_FOR_THREADS = 100_000
 
 
-class _Step(BaseEstimator):
+class _Step(OfOneRelease, BaseEstimator):
     def __init__(self, learner: Learner, random_state: int = 0) -> None:
         self.learner = learner
         self.random_state = random_state
