@@ -32,6 +32,7 @@ from .objective import objective_of
 from .opening import Opening, called_for
 from .planner import StorePlanner, installed_candidates
 from .pool import Pool
+from .precedent import WinnersFirst, precedent_of
 from .rows import TrainingRows, training_rows
 from .search import Budget, Planner, Search
 from .trials import Trial
@@ -60,6 +61,8 @@ _PARAMETERS = """
         Whether to show progress. The default is to show it in a terminal or a notebook.
     max_seconds_per_row : float, optional
         The most that `predict` may take for each row of a large batch, on one core of this machine.
+    table_name : str, optional
+        The table's name in the store. A fit starts from the winners of earlier tables of that name.
 
     Attributes
     ----------
@@ -87,6 +90,7 @@ class _Auto(OfOneRelease, BaseEstimator):
         cv: Any,
         verbose: bool | None,
         max_seconds_per_row: float | None,
+        table_name: str | None,
     ) -> None:
         self.metric = metric
         self.time_budget = time_budget
@@ -96,6 +100,7 @@ class _Auto(OfOneRelease, BaseEstimator):
         self.cv = cv
         self.verbose = verbose
         self.max_seconds_per_row = max_seconds_per_row
+        self.table_name = table_name
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -113,6 +118,8 @@ class _Auto(OfOneRelease, BaseEstimator):
         _check_seconds("time_budget", self.time_budget)
         if self.max_seconds_per_row is not None:
             _check_seconds("max_seconds_per_row", self.max_seconds_per_row)
+        if self.table_name is not None and not (isinstance(self.table_name, str) and self.table_name.strip()):
+            raise InputError(f"table_name is {self.table_name!r}; give a name, such as 'churn'")
         # A fit that fails must not leave an earlier model under the new classes and columns.
         vars(self).pop("model_", None)
         budget = Budget(time.monotonic(), float(self.time_budget))
@@ -130,7 +137,7 @@ class _Auto(OfOneRelease, BaseEstimator):
             with knowledge.opened(self.store) as store:
                 search = Search(rows.sample, splits, objective.guide, budget, pool, seed)
                 blender = Blender(search, rows.sample, objective, self._limit(X, rows))
-                problem = knowledge.Description.of(rows.sample, splits.trial_splits, knowledge.name_of(y))
+                problem = knowledge.Description.of(rows.sample, splits.trial_splits, self._names(X, y))
                 self._search(search, blender, problem, store)
         finally:
             pool.close()
@@ -182,6 +189,10 @@ class _Auto(OfOneRelease, BaseEstimator):
         """The target as a splitter takes it."""
         return Labels.of(y).classes().codes if self._task == "classification" else as_quantities(y)
 
+    def _names(self, X: Any, y: Any) -> knowledge.Names:
+        table_name = None if self.table_name is None else self.table_name.strip()
+        return knowledge.Names(table_name, knowledge.name_of(y), getattr(X, "column_names", []))
+
     def _limit(self, X: Any, rows: TrainingRows) -> Limit | None:
         if self.max_seconds_per_row is None:
             return None
@@ -191,7 +202,13 @@ class _Auto(OfOneRelease, BaseEstimator):
 
     def _planner(self, problem: knowledge.Description, search: Search, store: Database | None) -> Planner:
         learners = installed_candidates(self._task)
-        planner = StorePlanner(knowledge.evidence(store), problem, search, learners)
+        evidence = knowledge.evidence(store)
+        planner: Planner = StorePlanner(evidence, problem, search, learners)
+        if store is not None and (precedent := precedent_of(problem, store, evidence, learners)):
+            losers = precedent.losers
+            others = {name: learner for name, learner in learners.items() if name not in losers}
+            without_losers = StorePlanner(evidence, problem, search, others) if others else planner
+            planner = WinnersFirst(precedent, search, learners, planner, without_losers)
         return Opening(planner, called_for(search.metric, self.max_seconds_per_row is not None, learners))
 
     def _search(
@@ -213,7 +230,7 @@ class _Auto(OfOneRelease, BaseEstimator):
         self.leaderboard_ = leaderboard.table(search, blender, outcome)
         self._keep(outcome)
         if store is not None:
-            _save(store, problem, search)
+            _save(store, problem, search, outcome)
 
     def _keep(self, outcome: Outcome) -> None:
         self.model_ = outcome.model
@@ -262,10 +279,15 @@ def _no_model(trials: list[Trial], budget: Budget) -> Error:
     return Error(f"no trial finished, so there is no model; {'; '.join(causes)}")
 
 
-def _save(store: Database, problem: knowledge.Description, search: Search) -> None:
+def _save(store: Database, problem: knowledge.Description, search: Search, outcome: Outcome) -> None:
     """A store that cannot be written must not cost the user the model."""
     ended = [trial for trial in search.trials if trial.status != "stopped" and trial.name not in FOR_COUNTS]
-    runs = [knowledge.as_run(problem.name, trial, search.truth, search.rows) for trial in ended]
+    weights = {member.trial.name: member.weight for member in outcome.members}
+    runs = [
+        knowledge.as_run(problem.name, trial, search.truth, search.rows)
+        | {knowledge.WEIGHT: weights.get(trial.name, 0.0)}
+        for trial in ended
+    ]
     try:
         if runs:
             knowledge.save(store, problem, runs)
@@ -298,8 +320,11 @@ class AutoClassifier(ScoresKnownRows, ClassifierMixin, _Auto):
         cv: Any = None,
         verbose: bool | None = None,
         max_seconds_per_row: float | None = None,
+        table_name: str | None = None,
     ) -> None:
-        super().__init__(metric, time_budget, n_jobs, random_state, store, cv, verbose, max_seconds_per_row)
+        super().__init__(
+            metric, time_budget, n_jobs, random_state, store, cv, verbose, max_seconds_per_row, table_name
+        )
 
     def _training_rows(self, X: Any, y: Any, sample_weight: Any) -> TrainingRows:
         labels = Labels.of(y).known
@@ -355,8 +380,11 @@ class AutoRegressor(ScoresKnownRows, RegressorMixin, _Auto):
         cv: Any = None,
         verbose: bool | None = None,
         max_seconds_per_row: float | None = None,
+        table_name: str | None = None,
     ) -> None:
-        super().__init__(metric, time_budget, n_jobs, random_state, store, cv, verbose, max_seconds_per_row)
+        super().__init__(
+            metric, time_budget, n_jobs, random_state, store, cv, verbose, max_seconds_per_row, table_name
+        )
 
     def _training_rows(self, X: Any, y: Any, sample_weight: Any) -> TrainingRows:
         target = as_quantities(y)

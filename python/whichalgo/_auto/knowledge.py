@@ -2,6 +2,7 @@
 
 import contextlib
 import hashlib
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -22,6 +23,25 @@ from .trials import Trial
 BUILTIN = "builtin:tabular"
 FAMILIES = ["statistical", "landmark", "complexity"]
 """The meta-features that plans draw on. The other two families would double their cost on a large table."""
+WEIGHT = "blend_weight"
+COLUMNS_TAG = "tag.columns"
+ROWS_TAG = "tag.table_rows"
+
+
+@dataclass(frozen=True)
+class Names:
+    """What a table and its parts are called, where they have names."""
+
+    table: str | None
+    target: str | None
+    columns: list[str]
+
+    @property
+    def digest(self) -> str | None:
+        """It is the same for every slice of a table, and tells nothing of the names."""
+        if all(re.fullmatch(r"(x|column_)?\d+", column) for column in self.columns):
+            return None
+        return hashlib.blake2b(repr((self.target, sorted(self.columns))).encode(), digest_size=6).hexdigest()
 
 
 @dataclass(frozen=True)
@@ -31,9 +51,13 @@ class Description:
     name: str
     task: str
     features: Table
+    rows: int
+    table_name: str | None
+    columns: str | None
+    """A digest of the names of the target and the columns."""
 
     @classmethod
-    def of(cls, sample: Sample, splits: list[Split], target_name: str | None) -> "Description":
+    def of(cls, sample: Sample, splits: list[Split], names: Names) -> "Description":
         """It is named as in `churn-7043x20-5be0c1d97a34`: the digest covers all that decides a score."""
         digest = hashlib.blake2b(sample.values.tobytes(), digest_size=6)
         digest.update(sample.target.tobytes())
@@ -41,14 +65,15 @@ class Description:
         for split in splits:
             digest.update(split.train.tobytes() + split.test.tobytes())
         rows, width = sample.values.shape
-        name = f"{target_name or 'table'}-{rows}x{width}-{digest.hexdigest()}"
+        name = f"{names.table or names.target or 'table'}-{rows}x{width}-{digest.hexdigest()}"
         task = "classification" if sample.classes else "regression"
         columns = [
             _column(cells, levels) for cells, levels in zip(sample.values.T, sample.levels, strict=True)
         ]
         table = pa.table(columns, names=[f"x{position}" for position in range(len(columns))])
         target = _column(sample.target, sample.classes)
-        return cls(name, task, features(table, target, name=name, task=task, families=FAMILIES, quiet=True))
+        described = features(table, target, name=name, task=task, families=FAMILIES, quiet=True)
+        return cls(name, task, described, rows, names.table, names.digest)
 
 
 def _column(cells: Any, levels: int) -> pa.Array:
@@ -102,11 +127,12 @@ def as_run(problem: str, trial: Trial, truth: Sample, rows: int) -> dict[str, An
 def save(store: Database, problem: Description, runs: list[dict[str, Any]]) -> None:
     """Fitting the same table again adds only the configurations that are new to it."""
     metrics = metrics_of(problem.task)
+    details = {"group": problem.table_name, COLUMNS_TAG: problem.columns, ROWS_TAG: str(problem.rows)}
     store.ingest(
         results=runs,
         features=problem.features,
-        problems=[{"problem": problem.name, "task": problem.task}],
-        maximize=[metric.name for metric in metrics if metric.is_maximized],
+        problems=[{"problem": problem.name, "task": problem.task} | details],
+        maximize=[metric.name for metric in metrics if metric.is_maximized] + [WEIGHT],
         minimize=[metric.name for metric in metrics if not metric.is_maximized],
         on_conflict="keep",
         source="AutoClassifier" if problem.task == "classification" else "AutoRegressor",

@@ -78,6 +78,7 @@ class Search:
         self._validation = validation
         self.metric = metric
         self.rows = len(sample)
+        self.workers = pool.size
         self.fits_in_turn = len(validation.trial_splits) / pool.size
         """How many fits' time a trial takes on the clock."""
         self.budget = budget
