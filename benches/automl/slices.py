@@ -5,21 +5,25 @@
 A table's rows are shuffled. A quarter is held out, and the rest is cut in three slices. The first slice is
 fitted with the whole budget, into a store. Each later one is fitted three times: with the whole budget and
 with a third of it, both without that store, and with a third of it and the store. The tables' groups are
-removed from the knowledge base first. Every fit has one core, and finds its worker started.
+removed from the knowledge base first. Every fit has one core, and all but the first find their worker started.
 """
 
 import argparse
+import sys
 import tempfile
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from contest import Problem, knowledge_without, whole_tables
+from contest import knowledge_without
 from sklearn import metrics
 
 import whichalgo
 
-TABLES = ["kin8nm", "telephone-churn", "cpu-act"]
+sys.path.append(str(Path(__file__).parents[2] / "tools" / "tabular"))
+from problems import Problem, whole_tables
+
+TABLES = ["kin8nm", "telephone-churn", "bike"]
 SLICES = 3
 
 
@@ -42,6 +46,8 @@ def measure(table: Problem, knowledge: Path, seconds: float) -> list[dict[str, o
 
     def loss(rows: np.ndarray, budget: float, own: whichalgo.Database) -> float:
         model = kind(time_budget=budget, store=own).fit(data.X.iloc[rows], y[rows])
+        members = [row["algorithm"] for row in model.leaderboard_ if row["weight"]]
+        print(f"{table.name}, {budget:g} s, {len(model.leaderboard_)} trials:", *members, file=sys.stderr)
         return loss_of(model, data.X.iloc[test], y[test])
 
     loss(slices[0], seconds, store)

@@ -37,6 +37,7 @@ __all__ = [
     "FileError",
     "InputError",
     "MissingPackageError",
+    "NativeModel",
     "Notice",
     "Pick",
     "Reading",
@@ -53,6 +54,7 @@ __all__ = [
     "estimator",
     "features",
     "load",
+    "native_model",
     "open",
     "rank",
     "recommend",
@@ -65,6 +67,7 @@ if TYPE_CHECKING:
     from ._autotuner import Autotuner, AutotunerStatus, Pick
     from ._benchmark import benchmark
     from ._database import Database, open
+    from ._models.native import NativeModel, native_model
     from ._reader import Snapshot
     from ._reading import Reading
     from ._scheduler import Scheduler, ScheduleStep
@@ -79,6 +82,7 @@ else:
         **dict.fromkeys(["AutoClassifier", "AutoRegressor"], "._auto.estimators"),
         **dict.fromkeys(["Autotuner", "AutotunerStatus", "Pick"], "._autotuner"),
         "benchmark": "._benchmark",
+        **dict.fromkeys(["NativeModel", "native_model"], "._models.native"),
         "Reading": "._reading",
         "Snapshot": "._reader",
         "Table": "._table",

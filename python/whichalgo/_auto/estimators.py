@@ -121,7 +121,7 @@ class _Auto(OfOneRelease, BaseEstimator):
         if self.table_name is not None and not (isinstance(self.table_name, str) and self.table_name.strip()):
             raise InputError(f"table_name is {self.table_name!r}; give a name, such as 'churn'")
         # A fit that fails must not leave an earlier model under the new classes and columns.
-        vars(self).pop("model_", None)
+        self.__dict__.pop("model_", None)
         budget = Budget(time.monotonic(), float(self.time_budget))
         seed = int(check_random_state(self.random_state).randint(2**30))
         pool = Pool(local_jobs(self.n_jobs))
@@ -251,7 +251,7 @@ class _Auto(OfOneRelease, BaseEstimator):
 
 
 def _check_seconds(name: str, seconds: Any) -> None:
-    if not isinstance(seconds, numbers.Real) or not 0 < seconds < math.inf:
+    if not isinstance(seconds, numbers.Real) or not 0 < float(seconds) < math.inf:
         raise InputError(f"{name} is {seconds!r}; give a positive number of seconds")
 
 

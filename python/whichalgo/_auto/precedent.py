@@ -23,6 +23,8 @@ _MOST_CHANGE_OF_LOSS = 1.5
 _LOG_LOSS_OF_NO_ACCOUNT = 0.03
 # The winners get this many models each before there is time for configurations that are new to the table.
 _MODELS_PER_WINNER = 8
+# The winners among fewer configurations than this are likely to be beaten, so trying comes first.
+_LEAST_RECORDS_TO_BAG = 6
 
 
 @dataclass(frozen=True)
@@ -121,7 +123,7 @@ class WinnersFirst:
         self._learners = learners
         self._among_all = among_all
         self._without_losers = without_losers
-        self._has_paused = False
+        self._keeps_time_to_bag = len(precedent.records) >= _LEAST_RECORDS_TO_BAG
 
     def choose(self, trials: list[Trial], seconds: float | None) -> Candidate | None:
         tried = {trial.name for trial in trials}
@@ -130,11 +132,11 @@ class WinnersFirst:
                 return Candidate(name, self._learners[name])
         if not self._holds(trials):
             return self._among_all.choose(trials, seconds)
-        if seconds is not None and not self._has_paused:
+        if seconds is not None and self._keeps_time_to_bag:
             spare = seconds - self._seconds_to_bag(trials)
             candidate = self._unknown(trials, spare) if spare > 0 else None
             # With no trial to run, the search turns to bagging, and then asks again.
-            self._has_paused = candidate is None
+            self._keeps_time_to_bag = candidate is not None
             return candidate
         return self._unknown(trials, seconds)
 
