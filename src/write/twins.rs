@@ -62,7 +62,9 @@ fn find_twins(write: &WriteState<'_>, waiting: &[NewFingerprint]) -> Result<Vec<
         for new in alike.iter().filter(|new| new.is_first && new.fingerprint.problem != original) {
             let new = ProblemRecord::load(tables, new.fingerprint.problem)?;
             let old = ProblemRecord::load(tables, original)?;
-            if new.facts().features.known().eq(old.facts().features.known()) {
+            // Queries see one task, and different tasks are often timed at the same sizes.
+            let is_same_task = new.facts().task == old.facts().task;
+            if is_same_task && new.facts().features.known().eq(old.facts().features.known()) {
                 twins.push(Twins { new: new.name, old: old.name });
             }
         }

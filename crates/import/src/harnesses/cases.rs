@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use whichalgo_core::vocabulary::Words;
+
 use super::benchmark::{Argument, Benchmark, Rivalry, Role};
 use super::roles::{SIZE, WORD, numbered, take_name};
 use super::sizes::{self, SizedName};
@@ -132,7 +134,11 @@ fn open_tasks(cases: &mut [Case]) -> Vec<Vec<&mut Case>> {
 
 /// `radix_64` and `radix_1024` are one algorithm. `sha_256` and `sha_512` beside `md5` are two.
 fn split_off_sizes(task: &mut [&mut Case]) {
-    let names: Vec<Option<SizedName>> = task.iter().map(|case| SizedName::of(&case.algorithm)).collect();
+    // In one name among others, as in `sorted_vec`, such a word is a part of the algorithm.
+    let mentions = task.iter().filter(|case| Words::of(&case.algorithm).has_any(words::INPUTS)).count();
+    let has_data = 2 * mentions > task.len();
+    let names: Vec<Option<SizedName>> =
+        task.iter().map(|case| SizedName::of(&case.algorithm, has_data)).collect();
     let mut sizes_by_stem = BTreeMap::<&str, BTreeSet<&str>>::new();
     for name in names.iter().flatten() {
         sizes_by_stem.entry(&name.stem).or_default().insert(&name.size);
@@ -150,7 +156,7 @@ fn split_off_sizes(task: &mut [&mut Case]) {
         let is_plain = !name.is_joined || sizes::parse(&name.size).is_none();
         if sizes.iter().any(|size| is_shared(size)) || sizes.len() > 1 && is_plain && has_no_rival {
             case.algorithm.clone_from(&name.stem);
-            case.inputs.splice(..0, Argument::in_segment(&name.size));
+            case.inputs.splice(..0, name.parts().into_iter().flat_map(Argument::in_segment));
         }
     }
 }
@@ -170,16 +176,26 @@ fn separate_operations(task: &mut [&mut Case]) {
     }
 }
 
-/// A function that shares only a file with the others, and no argument, is a task of its own.
+/// A function that shares only a file with the others is a task of its own, unless it has all the arguments of
+/// another or the other way round. A slow rival may skip the largest sizes, but one size in common is chance.
 ///
 /// The only function of a file stays in the file's task, where one that is ingested later can meet it.
 fn separate_loners(task: &mut [&mut Case], scope: Option<&str>, has_several: bool) {
-    let mut by_problem = BTreeMap::<_, BTreeSet<&str>>::new();
+    let mut by_algorithm = BTreeMap::<&str, BTreeSet<_>>::new();
     for case in task.iter().filter(|case| !case.data().is_empty()) {
-        by_problem.entry((&case.task, case.data())).or_default().insert(&case.algorithm);
+        by_algorithm.entry(&case.algorithm).or_default().insert((&case.task, case.data()));
     }
-    let rivals = by_problem.into_values().filter(|algorithms| algorithms.len() > 1 || !has_several);
-    let rivals: BTreeSet<String> = rivals.flatten().map(Into::into).collect();
+    let mut by_problems = BTreeMap::<_, Vec<&str>>::new();
+    for (algorithm, problems) in by_algorithm {
+        by_problems.entry(problems).or_default().push(algorithm);
+    }
+    let mut rivals = BTreeSet::<String>::new();
+    for (own, algorithms) in &by_problems {
+        let is_nested = |other: &BTreeSet<_>| other != own && (own.is_subset(other) || other.is_subset(own));
+        if algorithms.len() > 1 || !has_several || by_problems.keys().any(is_nested) {
+            rivals.extend(algorithms.iter().map(|&algorithm| algorithm.into()));
+        }
+    }
     for case in task {
         if case.rivalry == Rivalry::IfSameArguments && !rivals.contains(&case.algorithm) {
             case.task = Some(within(scope, &case.algorithm));

@@ -87,8 +87,14 @@ fn apply_captures(benchmark: &mut Benchmark, captures: &[Capture<'_>]) {
     benchmark.arguments.splice(..0, features.map(as_input));
 }
 
-/// Follows the user's `column` settings. `source` is what the benchmark's file is called.
+/// Follows the user's `algorithm` and `column` settings. `source` is what the benchmark's file is called.
 pub(super) fn apply_mappings(benchmark: &mut Benchmark, source: &str, inputs: &Inputs) {
+    if let Some(name) = &inputs.algorithm_name {
+        inputs.usage.record("algorithm");
+        benchmark
+            .arguments
+            .push(Argument { role: Role::Algorithm, ..Argument::parameter("algorithm", name) });
+    }
     for mapping in &inputs.columns {
         let role = match mapping.role {
             ColumnRole::Algorithm => Role::Algorithm,
@@ -229,13 +235,16 @@ fn choose_contestants(functions: &mut BTreeMap<String, Function<'_>>, inputs: &I
             continue;
         }
         let varies = |candidate: &Candidate| candidate.values.len() > 1;
-        if candidates[0].is_loose && candidates.iter().any(varies) {
+        let varying = candidates.iter().filter(|candidate| varies(candidate)).count();
+        // Only Criterion says in which order its words come.
+        let is_ordered = function.rivalry() == Rivalry::Never;
+        if !is_ordered && (varying > 1 || varying == 1 && candidates[0].is_loose) {
             candidates.retain(varies);
         }
-        if candidates[0].is_loose && candidates.len() > 1 {
-            if !is_told {
-                return Err(which_word(name, &candidates));
-            }
+        if !is_ordered && varying > 1 && !is_told {
+            return Err(which_word(name, &candidates));
+        }
+        if !is_ordered && varying != 1 {
             candidates[1..].iter().for_each(|candidate| function.make_algorithm(&candidate.name));
         }
         let first = &candidates[0];

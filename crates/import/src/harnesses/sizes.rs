@@ -2,6 +2,8 @@
 
 use whichalgo_core::vocabulary::{Words, columns::INPUT_SIZES, is_listed};
 
+use super::words::INPUTS;
+
 const MULTIPLES: [(&str, f64); 7] = [
     ("b byte bytes element elements elems item items rows keys chars", 1.0),
     ("k kb", 1e3),
@@ -56,7 +58,7 @@ pub(super) fn labelled(text: &str) -> Option<(&str, &str)> {
     (is_listed(&label.to_lowercase(), LABELS) && parse(size).is_some()).then_some((label, size))
 }
 
-/// A name such as `radix_1024` or `ParseSmall`, in two.
+/// A name such as `radix_1024`, `quick_random_1k` or `ParseSmall`, in two.
 pub(super) struct SizedName {
     pub stem: String,
     pub size: String,
@@ -65,15 +67,19 @@ pub(super) struct SizedName {
 }
 
 impl SizedName {
-    pub fn of(name: &str) -> Option<Self> {
-        Self::separated(name).or_else(|| Self::joined(name)).filter(|sized| !sized.stem.is_empty())
+    /// With `has_data`, the size reaches from the first word for data, such as `random`, to the last.
+    pub fn of(name: &str, has_data: bool) -> Option<Self> {
+        let sized = Self::separated(name, has_data).or_else(|| Self::joined(name, has_data));
+        sized.filter(|sized| !sized.stem.is_empty())
     }
 
-    fn separated(name: &str) -> Option<Self> {
+    fn separated(name: &str, has_data: bool) -> Option<Self> {
         let mut pieces: Vec<&str> = name.split_inclusive(SEPARATORS).collect();
-        let position = pieces.iter().rposition(|piece| is_size(piece.trim_end_matches(SEPARATORS)))?;
-        let thousands = thousands_before(&pieces, position);
-        let size: String = pieces.drain(position - thousands..=position).collect();
+        let is_input = |piece: &&str| is_size(piece.trim_end_matches(SEPARATORS), has_data);
+        let last = pieces.iter().rposition(is_input)?;
+        let first =
+            if has_data { pieces.iter().position(is_input)? } else { last - thousands_before(&pieces, last) };
+        let size: String = pieces.drain(first..=last).collect();
         Some(Self {
             stem: pieces.concat().trim_end_matches(SEPARATORS).into(),
             size: size.trim_end_matches(SEPARATORS).into(),
@@ -81,9 +87,19 @@ impl SizedName {
         })
     }
 
-    fn joined(name: &str) -> Option<Self> {
+    /// The size in its parts, which are two in `random_1k`.
+    pub fn parts(&self) -> Vec<&str> {
+        match self.size.split_once(|letter: char| letter.is_ascii_digit()) {
+            Some((words, _)) if words.ends_with(SEPARATORS) && parse(&self.size[words.len()..]).is_some() => {
+                vec![words.trim_end_matches(SEPARATORS), &self.size[words.len()..]]
+            }
+            _ => vec![&self.size],
+        }
+    }
+
+    fn joined(name: &str, has_data: bool) -> Option<Self> {
         let starts_size = |&(at, letter): &(usize, char)| {
-            (letter.is_ascii_digit() || letter.is_uppercase()) && is_size(&name[at..])
+            (letter.is_ascii_digit() || letter.is_uppercase()) && is_size(&name[at..], has_data)
         };
         let (at, _) = name.char_indices().find(starts_size)?;
         Some(Self { stem: name[..at].into(), size: name[at..].into(), is_joined: true })
@@ -97,6 +113,10 @@ fn thousands_before(pieces: &[&str], position: usize) -> usize {
     (1..=position).rev().take_while(is_padded).count()
 }
 
-fn is_size(text: &str) -> bool {
-    parse(text).is_some() || dimensions(text).is_some() || Words::of(text).is_in(INPUT_SIZES)
+fn is_size(text: &str, has_data: bool) -> bool {
+    let words = Words::of(text);
+    parse(text).is_some()
+        || dimensions(text).is_some()
+        || words.is_in(INPUT_SIZES)
+        || has_data && words.is_in(INPUTS)
 }

@@ -9,7 +9,7 @@ use whichalgo_core::objective::RUNTIME;
 use whichalgo_core::vocabulary::Unit;
 
 use super::Suite;
-use super::benchmark::{Role, Sample};
+use super::benchmark::{Argument, Role, Sample};
 use super::formats::Format;
 use super::problems::{Layout, Problem};
 use super::store::failure;
@@ -212,20 +212,22 @@ fn without_rivals(suite: &Suite<'_>, layout: &Layout) -> Option<Notice> {
     let arguments = positions.iter().flat_map(|&position| &suite.benchmarks[position].arguments);
     let word =
         arguments.into_iter().find(|argument| argument.role == Role::Input && argument.number().is_none());
+    let function = |position: &usize| &suite.benchmarks[*position].function;
+    let has_several = positions.iter().any(|position| function(position) != function(&positions[0]));
     let remedy: Message = match word {
-        Some(word) => {
-            let value = &word.value;
+        Some(Argument { name, value, .. }) => {
             message![
-                "if {value:?} is an algorithm, give ",
-                setting("column").to(format_args!("algorithm={}", word.name))
+                "; if {value:?} is an algorithm, give ",
+                setting("column").to(format_args!("algorithm={name}"))
             ]
         }
-        None => {
-            message!["if the functions do the same job, give ", setting("column").to("algorithm=function")]
+        None if has_several => {
+            message!["; if the functions all do one job, give ", setting("column").to("algorithm=function")]
         }
+        None => Message::default(),
     };
     let benchmarks = counted(positions.len(), "benchmark");
-    let message = message!["nothing is compared with {benchmarks}, such as {example:?}; ", remedy];
+    let message = message!["nothing is compared with {benchmarks}, such as {example:?}", remedy];
     Some(notice!(Reading, message).about(Field::Count, positions.len()))
 }
 

@@ -8,8 +8,8 @@ const CONTESTANTS: &str = "\
     function fn codec parser serializer compressor hasher sorter allocator framework kernel approach tool";
 
 /// These describe data.
-const INPUTS: &str = "\
-    random rand sorted unsorted presorted reversed reverse shuffled ascending descending uniform zipf empty \
+pub(super) const INPUTS: &str = "\
+    random rand sorted unsorted presorted reversed reverse shuffled ascending descending mostly almost nearly uniform zipf empty \
     ascii unicode hit miss true false";
 const ELEMENT_TYPES: &str = "\
     bool char int long float double string std_string u8 u16 u32 u64 i8 i16 i32 i64 f32 f64 int8 int16 int32 \

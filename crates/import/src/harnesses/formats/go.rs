@@ -108,7 +108,7 @@ fn read(text: &str) -> Benchmarks {
             scope: entry.package.map(|path| if are_distinct { package_name(path) } else { path }.into()),
             origin: entry.origin.clone(),
             samples: vec![entry.sample.clone()],
-            ..Benchmark::from_path(name.trim_start_matches('_'))
+            ..Benchmark::from_path(name.trim_start_matches(['_', '/']))
         };
         benchmark
             .arguments

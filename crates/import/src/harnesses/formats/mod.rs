@@ -48,7 +48,7 @@ enum Reader {
     },
 }
 
-const FORMATS: [&Format; 20] = [
+const FORMATS: [&Format; 21] = [
     &asv::JSON,
     &benchexec::TABLE,
     &criterion::SAMPLES,
@@ -69,6 +69,7 @@ const FORMATS: [&Format; 20] = [
     &libtest::TEXT,
     &pytest::JSON,
     &pytest::CSV,
+    &pytest::CONSOLE,
 ];
 
 /// What a reader may need beside the contents.

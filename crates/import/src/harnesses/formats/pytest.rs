@@ -1,4 +1,4 @@
-//! pytest-benchmark's `--benchmark-json`, its saved runs, and the CSV of `pytest-benchmark compare`.
+//! pytest-benchmark's `--benchmark-json`, its saved runs, its table, and the CSV of `pytest-benchmark compare`.
 
 use std::collections::BTreeMap;
 
@@ -9,7 +9,7 @@ use whichalgo_tables::{Json, iso_seconds};
 
 use super::super::benchmark::{Argument, Benchmark, Origin, Rivalry, Role, Sample, Written};
 use super::sheet::Row;
-use super::{Benchmarks, Context, Format, Reader, has_keys, plain};
+use super::{Benchmarks, Context, Format, Reader, has_keys, numbered, plain, seconds};
 
 const NAME: &str = "pytest-benchmark's timings";
 
@@ -35,6 +35,12 @@ pub(super) const CSV: Format = Format {
         },
         read: |sheet, _| sheet.rows().map(from_row).collect(),
     },
+};
+
+pub(super) const CONSOLE: Format = Format {
+    name: NAME,
+    time: "Mean",
+    reader: Reader::Text { recognises: |line| Heading::of(line).is_some(), read: read_console },
 };
 
 /// What stands for a parameter that JSON cannot hold, before its `repr`.
@@ -90,12 +96,9 @@ fn read_json(json: &Json, _: &mut Context<'_>) -> Benchmarks {
 
 impl Entry {
     fn benchmark(self) -> Benchmark {
-        let mut benchmark =
+        let benchmark =
             from_id(self.fullname.as_ref().unwrap_or(&self.name), &self.params.unwrap_or_default());
-        if let Some(group) = &self.group {
-            benchmark.scope = Some(plain(group));
-            benchmark.rivalry = Rivalry::Declared;
-        }
+        let benchmark = in_group(benchmark, self.group.as_ref().map(plain).as_deref());
         let times = if self.stats.data.is_empty() { vec![self.stats.mean] } else { self.stats.data };
         Benchmark { samples: times.into_iter().map(Sample::timed).collect(), ..benchmark }
     }
@@ -106,6 +109,59 @@ fn from_row(row: Row<'_>) -> Result<Benchmark> {
         row.parameters("param:").into_iter().map(|argument| (argument.name, argument.value.into()));
     let samples = vec![Sample::timed(row.number("mean")?)];
     Ok(Benchmark { line: row.line(), samples, ..from_id(row.text("name"), &parameters.collect()) })
+}
+
+/// `Name (time in us)   Min   Max   Mean   StdDev`.
+struct Heading<'a> {
+    unit: &'a str,
+    columns: usize,
+    mean: usize,
+}
+
+impl<'a> Heading<'a> {
+    fn of(line: &'a str) -> Option<Self> {
+        let (unit, rest) = line.trim_start().strip_prefix("Name (time in ")?.split_once(')')?;
+        let columns = figures(rest);
+        Some(Self { unit, columns: columns.len(), mean: columns.iter().position(|name| *name == "Mean")? })
+    }
+
+    /// A name may hold spaces, so the columns are counted from the end.
+    fn benchmark(&self, row: &str) -> Option<Benchmark> {
+        let words = figures(row);
+        let (name, values) =
+            words.split_at(words.len().checked_sub(self.columns).filter(|&length| length > 0)?);
+        let time = seconds(values[self.mean].replace(',', "").parse().ok()?, self.unit)?;
+        Some(Benchmark { samples: vec![Sample::timed(time)], ..from_id(&name.join(" "), &BTreeMap::new()) })
+    }
+}
+
+/// The words of a line, but for the ratios and units in parentheses.
+fn figures(line: &str) -> Vec<&str> {
+    line.split_whitespace().filter(|word| !(word.starts_with('(') && word.ends_with(')'))).collect()
+}
+
+fn read_console(text: &str) -> Benchmarks {
+    let mut benchmarks = Vec::new();
+    let mut group = None;
+    let mut heading = None;
+    for (line, content) in numbered(text) {
+        if let Some((_, title)) = content.split_once("- benchmark") {
+            group = title.strip_prefix(" '").and_then(|title| Some(title.rsplit_once("':")?.0));
+            heading = None;
+        } else if let Some(new) = Heading::of(content) {
+            heading = Some(new);
+        } else if let Some(benchmark) = heading.as_ref().and_then(|heading| heading.benchmark(content)) {
+            benchmarks.push(Benchmark { line, ..in_group(benchmark, group) });
+        } else if content.trim().is_empty() {
+            heading = None;
+        }
+    }
+    Ok(benchmarks)
+}
+
+fn in_group(benchmark: Benchmark, group: Option<&str>) -> Benchmark {
+    let Some(group) = group else { return benchmark };
+    Benchmark { scope: Some(group.into()), rivalry: Rivalry::Declared, ..benchmark }
 }
 
 /// As in `tests/test_sort.py::TestSmall::test_sort[radix-1024]`.
