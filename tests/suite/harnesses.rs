@@ -5,7 +5,7 @@ use std::io::Write;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
-use whichalgo::reading::ColumnRole;
+use whichalgo::reading::{ColumnRole, Reading};
 use whichalgo::{CompileOptions, Database, Inputs, OnConflict, StoreTable, WriteOptions};
 
 use crate::inputs::{Ingested, Scratch, assert_refused, assert_says, ingest, ingest_with};
@@ -195,7 +195,7 @@ fn google_benchmarks_fixtures_and_templates_are_algorithms() {
         assert_eq!(times(&store, "Find size=512", "Linear").len(), 2, "{name}");
         assert_eq!(failures(&store), ["Find size=512|Broken|error"], "{name}");
     }
-    assert_near(times(&read("google.json"), "Find size=512", "Linear")[0], 0.166_700_385_923_752_72e-6);
+    assert_near(times(&read("google.json"), "Find size=512", "Linear")[0], 0.166_700_385_924e-6);
 }
 
 #[test]
@@ -263,6 +263,20 @@ fn one_benchmark_in_two_files_needs_a_word() {
     assert_says(&store.notices, &["README.md", "left out"]);
     let store = ingest(&inputs.column(ColumnRole::Algorithm, "source")).unwrap();
     assert_eq!(standings(&store), ["Scan | Scan size=8 | new, old"]);
+}
+
+#[test]
+fn a_saved_reading_keeps_the_pattern_and_the_harness() {
+    let scratch = Scratch::new();
+    let file = scratch.file("out", "test 8/heap ... bench: 5 ns/iter (+/- 1)\n");
+    let inputs = Inputs::new().results(&file);
+    let named = inputs.clone().names("{n}/{algorithm}");
+    let changes = Database::in_memory().unwrap().write(|transaction| transaction.add_inputs(&named)).unwrap();
+    let saved = scratch.path().join("reading.json");
+    Reading::save(&changes.readings, &saved).unwrap();
+    assert_eq!(standings(&ingest(&inputs.reading(&saved)).unwrap()), [" | n=8 | heap"]);
+    let other = Inputs::new().results(fixture("go.txt")).reading(&saved);
+    assert_refused(ingest(&other), &["go.txt", "saved reading"]);
 }
 
 #[test]

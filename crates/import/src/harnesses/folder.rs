@@ -7,6 +7,8 @@ use whichalgo_core::error::{Error, Result, bail, list_names};
 use whichalgo_core::message::{Notice, notice};
 use whichalgo_tables::Source;
 
+use crate::Destination;
+
 /// Of one result in several formats, the earlier is read, as it keeps more.
 const TABLE_ENDINGS: [&str; 10] =
     ["json", "jsonl", "ndjson", "parquet", "arrow", "feather", "csv", "tsv", "arff", "xlsx"];
@@ -36,8 +38,19 @@ impl File {
     }
 }
 
+/// The sources, with the files of each folder in its place.
+pub(crate) fn files(sources: &[Source], destination: &mut dyn Destination) -> Result<Vec<File>> {
+    let mut files = Vec::new();
+    let mut notices = Vec::new();
+    for source in sources {
+        files.extend(files_of(source, &mut notices)?);
+    }
+    notices.into_iter().for_each(|notice| destination.notice(notice));
+    Ok(files)
+}
+
 /// The source itself, or the results below it if it is a folder, in the order of their names.
-pub(super) fn files_of(source: &Source, notices: &mut Vec<Notice>) -> Result<Vec<File>> {
+fn files_of(source: &Source, notices: &mut Vec<Notice>) -> Result<Vec<File>> {
     let Some(folder) = source.path().filter(|path| path.is_dir()) else {
         return Ok(vec![File::new(source)]);
     };

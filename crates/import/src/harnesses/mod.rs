@@ -24,7 +24,7 @@ use whichalgo_core::message::{Field, Notice, message, notice, setting};
 use whichalgo_tables::{ReadOptions, Rows, Source};
 
 use self::benchmark::{Argument, Benchmark};
-pub(crate) use self::folder::File;
+pub(crate) use self::folder::{File, files};
 use self::formats::{Contents, Format};
 use self::pattern::Pattern;
 use crate::Inputs;
@@ -62,15 +62,6 @@ impl<'a> Suite<'a> {
         }
     }
 
-    /// The files of the inputs' results, with those in their folders.
-    pub fn files(&mut self) -> Result<Vec<File>> {
-        let mut files = Vec::new();
-        for source in &self.inputs.results {
-            files.extend(folder::files_of(source, &mut self.notices)?);
-        }
-        Ok(files)
-    }
-
     /// Takes the file's benchmarks if a harness wrote it, and otherwise gives it back as a table.
     pub fn read(&mut self, file: &File) -> Result<Option<Rows>> {
         let name = file.source.to_string();
@@ -93,7 +84,14 @@ impl<'a> Suite<'a> {
         Ok(None)
     }
 
-    pub fn is_empty(&self) -> bool {
+    /// Calls `check` with the name of each file's format.
+    pub fn check_harnesses(&self, check: impl Fn(&str) -> Result<()>) -> Result<()> {
+        self.reports
+            .iter()
+            .try_for_each(|report| check(report.format.name).map_err(|error| error.in_file(&report.name)))
+    }
+
+    fn is_empty(&self) -> bool {
         self.benchmarks.is_empty()
     }
 

@@ -17,6 +17,7 @@ use crate::Destination;
 use crate::reading::{
     self, AlgorithmMean, ColumnReading, ColumnRole, MetricReading, ObjectiveReading, Reading, StatusReading,
 };
+use crate::results::SavedTable;
 
 const BY_THE_HARNESS: &str = "as the harness writes it";
 
@@ -55,6 +56,7 @@ impl Part<'_> {
             reason: if chosen.is_some() { "the store's metric" } else { "the harness measures it" }.into(),
         };
         Reading {
+            saved: Some(SavedTable::of_harness(self.format.name, self.suite.inputs)),
             tool: Some(self.format.name.into()),
             ranking: self.ranking(&objective),
             objective: Some(objective),
@@ -209,9 +211,8 @@ fn without_rivals(suite: &Suite<'_>, layout: &Layout) -> Option<Notice> {
     let positions: Vec<usize> =
         alone.flat_map(|problem| problem.algorithms.values().flatten().copied()).collect();
     let example = &suite.benchmarks[*positions.first()?].name;
-    let arguments = positions.iter().flat_map(|&position| &suite.benchmarks[position].arguments);
-    let word =
-        arguments.into_iter().find(|argument| argument.role == Role::Input && argument.number().is_none());
+    let mut arguments = positions.iter().flat_map(|&position| &suite.benchmarks[position].arguments);
+    let word = arguments.find(|argument| argument.role == Role::Input && argument.number().is_none());
     let function = |position: &usize| &suite.benchmarks[*position].function;
     let has_several = positions.iter().any(|position| function(position) != function(&positions[0]));
     let remedy: Message = match word {

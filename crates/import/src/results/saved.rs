@@ -24,7 +24,7 @@ use crate::{Destination, Inputs};
 
 const VERSION: u32 = 1;
 /// The settings that may have several values.
-const LISTS: [&str; 3] = ["column", "status", "unit"];
+const LISTS: [&str; 4] = ["column", "names", "status", "unit"];
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -38,6 +38,9 @@ struct SavedFile {
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct SavedTable {
     pub header: Vec<String>,
+    /// In place of a header, the harness whose output it is for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub harness: Option<String>,
     /// Settings of `Inputs`, by name.
     settings: BTreeMap<String, Vec<String>>,
     /// The metric of cells that name none.
@@ -69,6 +72,16 @@ impl SavedTable {
             only_rows: plan.only_rows.clone(),
             ..Self::default()
         }
+    }
+
+    /// A harness's format settles the roles, so only the user's settings are left to save.
+    pub(crate) fn of_harness(name: &str, inputs: &Inputs) -> Self {
+        let mut saved =
+            Self { harness: Some(name.into()), settings: given_settings(inputs), ..Self::default() };
+        let columns = inputs.columns.iter().map(|mapping| format!("{}={}", mapping.role, mapping.column));
+        saved.add_words("column", columns.collect());
+        saved.add_words("names", inputs.names.clone());
+        saved
     }
 
     /// Adds what only the end of the ingest settles.
@@ -192,7 +205,10 @@ fn has_same_columns(first: &[String], second: &[String]) -> bool {
 pub(crate) fn save_readings(readings: &[Reading], path: &Path) -> Result<()> {
     let mut tables: Vec<SavedTable> = Vec::new();
     for table in readings.iter().flat_map(|reading| &reading.saved) {
-        match tables.iter_mut().find(|earlier| has_same_columns(&earlier.header, &table.header)) {
+        let is_alike = |earlier: &&mut SavedTable| {
+            earlier.harness == table.harness && has_same_columns(&earlier.header, &table.header)
+        };
+        match tables.iter_mut().find(is_alike) {
             Some(earlier) => earlier.absorb(table)?,
             None => tables.push(table.clone()),
         }
@@ -229,6 +245,24 @@ pub(super) fn load(inputs: &Inputs) -> Result<Option<Vec<Replay>>> {
     let replay = |saved: SavedTable| Ok(Replay { inputs: saved.add_settings(inputs)?, saved });
     let replays: Result<_> = file.tables.into_iter().map(replay).collect();
     replays.map(Some).map_err(|error: Error| error.in_file(path.display()))
+}
+
+/// The inputs for the output of harnesses, all of which were saved with the same settings.
+pub(super) fn for_harnesses(replays: &[Replay]) -> Option<&Inputs> {
+    replays.iter().find(|replay| replay.saved.harness.is_some()).map(|replay| &replay.inputs)
+}
+
+/// Refuses the output of a harness that the saved reading is not for.
+pub(super) fn check_harness(replays: &[Replay], name: &str) -> Result<()> {
+    if replays.iter().any(|replay| replay.saved.harness.as_deref() == Some(name)) {
+        return Ok(());
+    }
+    let remedy = setting("reading");
+    Err(Error::input(message![
+        "it is {name}, which the saved reading is not for; leave out ",
+        remedy,
+        " and save a new one"
+    ]))
 }
 
 /// The saved table that has just these columns, in any order.

@@ -16,7 +16,7 @@ use super::shares::{Share, ShareValues, TELLING_VALUES};
 use super::table::{ResultsTable, describe};
 use super::tools::openml;
 use crate::columns::GIVEN;
-use crate::harnesses::Suite;
+use crate::harnesses::{self, Suite};
 use crate::reading::{Layout, Reading};
 use crate::{Destination, Inputs};
 
@@ -30,8 +30,7 @@ pub(crate) fn add_all(
         return Ok(());
     }
     let bare_direction = destination.take_given_direction().or(direction);
-    let mut suite = Suite::new(inputs, &inputs.read_options);
-    let files = suite.files()?;
+    let files = harnesses::files(&inputs.results, destination)?;
     // A table may be named after its file, among those of a folder too.
     let tables = files.iter().filter(|file| !file.may_be_prose).map(|file| file.source.clone());
     let inputs = &Inputs { results: tables.collect(), ..inputs.clone() };
@@ -45,8 +44,13 @@ pub(crate) fn add_all(
         shares: HashMap::default(),
         tables: Vec::new(),
     };
+    let mut suite =
+        Suite::new(replays.and_then(saved::for_harnesses).unwrap_or(inputs), &inputs.read_options);
     for file in &files {
         suite.read(file)?.map_or(Ok(()), |rows| ingest.add(&file.source, rows))?;
+    }
+    if let Some(replays) = replays {
+        suite.check_harnesses(|name| saved::check_harness(replays, name))?;
     }
     suite.store(ingest.destination, ingest.tables.is_empty())?;
     ingest.apply_bare_direction()?;
