@@ -160,7 +160,7 @@ impl<'a> Exporter<'a> {
             Ok(reader.runs(snapshot, id, &record)?.map(|runs| series_of(id, &record, &runs, &reader)))
         };
         let build = move |problems: &[Vec<Series>]| columns.of(problems, snapshot, &scope);
-        Stream::of_problems(snapshot, &options.control, read, build)
+        Ok(Stream::of_batches(snapshot.batches_with_history(&options.control, read)?, build))
     }
 
     fn of_outcomes(self, build: fn(&[ScoredProblem], &ResolvedScope) -> Columns) -> Result<Stream<'a>> {

@@ -142,6 +142,17 @@ impl Snapshot {
     ) -> Result<impl Iterator<Item = Result<Vec<T>>> + 'a> {
         Ok(reading::batches(self, reading::problem_ids(self)?, control, map))
     }
+
+    /// The same in smaller batches, for results that also hold the runs which were replaced.
+    #[cfg(feature = "tables")]
+    pub(crate) fn batches_with_history<'a, T: Send>(
+        &'a self,
+        control: &'a Control,
+        map: impl Fn(u32, ProblemRecord) -> Result<Option<T>> + Sync + 'a,
+    ) -> Result<impl Iterator<Item = Result<Vec<T>>> + 'a> {
+        let runs = self.run_count() + self.tables().most_sealed_runs()?;
+        Ok(reading::batches_of_runs(self, reading::problem_ids(self)?, runs, control, map))
+    }
 }
 
 impl std::fmt::Debug for Snapshot {

@@ -28,8 +28,19 @@ pub(super) fn batches<'a, T: Send>(
     control: &'a Control,
     map: impl Fn(u32, ProblemRecord) -> Result<Option<T>> + Sync + 'a,
 ) -> impl Iterator<Item = Result<Vec<T>>> + 'a {
+    batches_of_runs(snapshot, ids, snapshot.run_count(), control, map)
+}
+
+/// The same, where the results of all the store's problems together hold this many runs.
+pub(super) fn batches_of_runs<'a, T: Send>(
+    snapshot: &'a Snapshot,
+    ids: Vec<u32>,
+    runs: usize,
+    control: &'a Control,
+    map: impl Fn(u32, ProblemRecord) -> Result<Option<T>> + Sync + 'a,
+) -> impl Iterator<Item = Result<Vec<T>>> + 'a {
     let catalog = snapshot.catalog();
-    let runs_per_problem = snapshot.run_count() / snapshot.problem_count().max(1);
+    let runs_per_problem = runs / snapshot.problem_count().max(1);
     let coordinates: usize = catalog.vectors.values().map(|space| space.dimensions).sum();
     let cells_per_problem = runs_per_problem
         + coordinates

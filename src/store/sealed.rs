@@ -177,6 +177,11 @@ impl ProblemRecord {
 }
 
 impl dyn Tables + '_ {
+    /// An upper bound on the rows of all segments.
+    pub fn most_sealed_runs(&self) -> Result<usize> {
+        Ok(self.count(TableId::SealedRuns)? * SEGMENT_ROWS)
+    }
+
     pub fn has_sealed_runs(&self) -> Result<bool> {
         Ok(self.count(TableId::SealedRuns)? > 0)
     }
