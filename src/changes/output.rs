@@ -27,7 +27,7 @@ struct Finding {
 /// Such as `+12.5%`, or `×3.20` from a doubling on.
 pub(crate) fn in_percent(ratio: f64) -> String {
     match ratio {
-        _ if ratio.is_nan() => String::new(),
+        _ if !(100.0 * ratio).is_finite() => String::new(),
         2.0.. => format!("×{ratio:.2}"),
         _ if (ratio - 1.0).abs() < 0.001 => format!("{:+.3}%", 100.0 * (ratio - 1.0)),
         _ => format!("{:+.1}%", 100.0 * (ratio - 1.0)),
