@@ -2,8 +2,9 @@
 
     python benches/leaderboard.py
 
-It needs a release build of the package. Each side starts from its file. The peer gives win rates and skill with
-their intervals, and the tests against the first. It fits no Elo, and does not allow for missing runs.
+It needs a release build of the package. Each side starts from its file. The peer gives win rates and
+skill with their intervals, and the tests against the first. It fits no Elo, and does not allow
+for missing runs.
 """
 
 import statistics
@@ -46,7 +47,8 @@ def generated(missing: float) -> pd.DataFrame:
 
 def ours(store: Path) -> pd.DataFrame:
     with whichalgo.open(store) as database:
-        return database.leaderboard(relative_to=REFERENCE).to_pandas().set_index("algorithm")
+        board: pd.DataFrame = database.leaderboard(relative_to=REFERENCE).to_pandas()
+    return board.set_index("algorithm")
 
 
 def peer(file: Path) -> pd.DataFrame:

@@ -221,7 +221,7 @@ def test_crossovers_draw_themselves(tmp_path):
 
 @pytest.fixture
 def fev(monkeypatch):
-    """The package's analysis alone. The rest of it would need Hugging Face's datasets, which are not installed."""
+    """The package's analysis alone. The rest would need large dependencies, which are not installed."""
     package = types.ModuleType("fev")
     package.__path__ = importlib.util.find_spec("fev").submodule_search_locations
     monkeypatch.setitem(sys.modules, "fev", package)
