@@ -16,6 +16,8 @@ const LEAST_GAIN: f64 = 1.25;
 const LEAST_KEPT: f64 = 1.0 / 3.0;
 /// A number with at most this many values names kinds of problem, as a category does.
 const FEW_VALUES: usize = 8;
+/// More numeric features than this describe the problems, and are not the settings of a benchmark.
+const FEW_FEATURES: usize = 8;
 
 /// The different values, lowest first.
 fn distinct(values: impl IntoIterator<Item = f64>) -> Vec<f64> {
@@ -45,8 +47,11 @@ pub(super) fn choose_feature<'a>(columns: &'a [Column], named: Option<&str>) -> 
     }
     let widest = candidates.iter().copied().max_by_key(|column| size_count(column)).unwrap_or(numeric[0]);
     candidates.retain(|column| size_count(column) >= FEWEST_SIZES);
-    let named_like =
-        |word: &&str| candidates.iter().find(|column| last_word(&column.name).eq_ignore_ascii_case(word));
+    let is_like = |column: &Column, word: &str| {
+        let name = if numeric.len() <= FEW_FEATURES { last_word(&column.name) } else { &column.name };
+        name.eq_ignore_ascii_case(word)
+    };
+    let named_like = |word: &&str| candidates.iter().find(|column| is_like(column, word));
     match (candidates.as_slice(), SIZE_NAMES.iter().find_map(named_like)) {
         ([only], _) | (_, Some(only)) => Ok(only),
         ([], None) => {
@@ -118,7 +123,8 @@ impl<'a> Division<'a> {
         let all_sizes = distinct(self.size.codes.iter().copied());
         let (texts, numbers): (Vec<&Column>, Vec<_>) =
             columns.iter().partition(|column| column.texts.is_some());
-        for key in texts.into_iter().chain(numbers) {
+        let settings = if numbers.len() <= FEW_FEATURES { numbers } else { Vec::new() };
+        for key in texts.into_iter().chain(settings) {
             let is_kind = key.texts.is_some() || distinct(key.codes.iter().copied()).len() <= FEW_VALUES;
             let divided = self.divided_by(key);
             let gain = divided.ground(&all_sizes, is_kind) as f64 / self.ground(&all_sizes, is_kind) as f64;

@@ -66,7 +66,7 @@ pub struct Placing {
 pub(super) struct Diagram {
     /// How many of the first placings.
     pub shown: usize,
-    /// Each longest run of places in which no two differ.
+    /// Each longest run of places in which the first clearly beats none of the others.
     pub bands: Vec<Range<usize>>,
 }
 
@@ -200,17 +200,15 @@ fn mark_pareto_front(placings: &mut [Placing]) {
 /// Each algorithm is tested against those after it. The first one's tests are those of the table.
 fn bands(duels: &Duels<'_>, order: &[usize], placings: &[Placing], level: f64) -> Vec<Range<usize>> {
     let mut bands: Vec<Range<usize>> = Vec::new();
-    let mut end = order.len();
-    for start in (0..order.len()).rev() {
+    for start in 0..order.len() {
         let first_beaten = if start == 0 {
             placings[1..].iter().position(|placing| !placing.is_tied_with_best)
         } else {
             duels.tests(order[start], &order[start + 1..]).iter().position(|test| test.shows_a_lead(level))
         };
-        end = first_beaten.map_or(end, |rival| end.min(start + 1 + rival));
-        bands.retain(|band| band.end > end);
-        if end > start + 1 {
-            bands.insert(0, start..end);
+        let end = first_beaten.map_or(order.len(), |rival| order.len().min(start + 1 + rival));
+        if end > start + 1 && bands.last().is_none_or(|band| band.end < end) {
+            bands.push(start..end);
         }
     }
     bands

@@ -86,8 +86,8 @@ fn with_range(figure: Option<Interval>, shown: fn(f64) -> String) -> Markup {
 
 fn critical_difference(store: &StoreContents<'_>, board: &Leaderboard) -> Result<Markup> {
     let explanation = format!(
-        "Mean ranks of up to 20 algorithms; 1 is best. A band joins those that Wilcoxon's test with Holm's \
-         correction cannot tell apart at level {}.",
+        "Mean ranks of up to 20 algorithms; 1 is best. A band joins an algorithm to the next ones that it does \
+         not clearly beat, by Wilcoxon's test with Holm's correction at level {}.",
         store.scope.goal.level
     );
     let blocks = [note(explanation), board.critical_difference_markup()?];

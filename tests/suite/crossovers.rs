@@ -171,3 +171,10 @@ fn what_cannot_be_answered_gets_a_clear_message() {
         assert!(message.contains(expected), "{message}");
     }
 }
+
+#[test]
+fn no_meta_feature_is_taken_for_the_size() {
+    let snapshot = Database::builtin("weka13").unwrap().snapshot().unwrap();
+    let message = snapshot.crossovers(&CrossoverOptions::new()).unwrap_err().to_string();
+    assert!(message.contains("several features could be the size"), "{message}");
+}
