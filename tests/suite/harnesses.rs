@@ -149,6 +149,14 @@ fn criterions_folder_and_output_name_the_same_problems() {
 }
 
 #[test]
+fn criterions_early_samples_are_read() {
+    let scratch = Scratch::new();
+    scratch.file("g/f/new/benchmark.json", r#"{"group_id": "g", "function_id": "f", "value_str": null}"#);
+    scratch.file("g/f/new/sample.json", "[[1.0, 2.0], [5.0, 12.0]]");
+    assert_eq!(times(&ingest(&Inputs::new().results(scratch.path())).unwrap(), "g", "f"), [5e-9, 6e-9]);
+}
+
+#[test]
 fn compile_takes_the_only_task_with_a_choice_and_never_guesses() {
     let store = read("criterion");
     let compile = |options: CompileOptions| store.database.snapshot().unwrap().compile(&options);

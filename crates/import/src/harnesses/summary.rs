@@ -55,10 +55,12 @@ impl Part<'_> {
             direction: chosen.map_or(Direction::Minimize, |metric| metric.direction),
             reason: if chosen.is_some() { "the store's metric" } else { "the harness measures it" }.into(),
         };
+        let compared = self.most_compared();
         Reading {
             saved: Some(SavedTable::of_harness(self.format.name, self.suite.inputs)),
             tool: Some(self.format.name.into()),
-            ranking: self.ranking(&objective),
+            ranking: self.ranking(&compared, &objective),
+            shared_problems: Some(compared.len()).filter(|&count| count < self.problems.len()),
             objective: Some(objective),
             statuses: statuses(&samples),
             metrics,
@@ -107,8 +109,8 @@ impl Part<'_> {
         columns
     }
 
-    /// The algorithms of the task with the most comparisons, on the problems that the most of them share.
-    fn ranking(&self, objective: &ObjectiveReading) -> Vec<AlgorithmMean> {
+    /// The problems of one task and one set of algorithms that hold the most comparisons.
+    fn most_compared(&self) -> Vec<&Problem> {
         let mut by_field = BTreeMap::<_, Vec<&Problem>>::new();
         for &problem in self.problems.iter().filter(|problem| problem.algorithms.len() > 1) {
             by_field
@@ -116,13 +118,15 @@ impl Part<'_> {
                 .or_default()
                 .push(problem);
         }
-        let largest = by_field
-            .into_iter()
-            .rev()
-            .max_by_key(|((_, algorithms), problems)| algorithms.len() * problems.len());
-        let Some(((_, algorithms), problems)) = largest else { return Vec::new() };
+        let comparisons = |problems: &Vec<&Problem>| problems.len() * problems[0].algorithms.len();
+        by_field.into_values().rev().max_by_key(comparisons).unwrap_or_default()
+    }
+
+    /// The problems all have the same algorithms.
+    fn ranking(&self, problems: &[&Problem], objective: &ObjectiveReading) -> Vec<AlgorithmMean> {
+        let Some(first) = problems.first() else { return Vec::new() };
         let means =
-            algorithms.into_iter().map(|algorithm| self.mean(algorithm, &problems, &objective.metric));
+            first.algorithms.keys().map(|algorithm| self.mean(algorithm, problems, &objective.metric));
         let mut ranking: Vec<AlgorithmMean> = means.collect();
         let sign = if objective.direction == Direction::Maximize { -1.0 } else { 1.0 };
         let worst = ranking.iter().map(|entry| sign * entry.mean).fold(f64::NAN, f64::max);

@@ -40,7 +40,7 @@ struct Id {
     throughput: serde_json::Value,
 }
 
-/// `sample.json`: each time is the nanoseconds of that many iterations.
+/// `sample.json`: each time is the nanoseconds of that many iterations. Early releases wrote the two lists bare.
 #[derive(Deserialize)]
 struct Samples {
     iters: Vec<f64>,
@@ -56,7 +56,7 @@ fn is_own_file(first: &serde_json::Value) -> bool {
 }
 
 /// Any file of a run stands for the run, whose name and samples are in two of them.
-fn read_samples(_: &Json, context: &mut Context<'_>) -> Benchmarks {
+pub(super) fn read_samples(_: &Json, context: &mut Context<'_>) -> Benchmarks {
     let id: Id = beside(context, "benchmark.json")?;
     let samples: Samples = beside(context, "sample.json")?;
     let mut benchmark = from_parts(&id.group_id, id.function_id.as_deref(), id.value_str.as_deref());

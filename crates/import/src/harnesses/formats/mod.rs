@@ -92,6 +92,9 @@ pub(super) fn read(
 ) -> Result<Contents> {
     let mut context = Context { source: &file.source, notices: Vec::new() };
     let contents = match Opened::new(&file.source, options)? {
+        Opened::Json(json) if file.is_criterion_sample => {
+            Contents::Benchmarks(&criterion::SAMPLES, criterion::read_samples(&json, &mut context)?)
+        }
         Opened::Json(json) => read_json(json, options, &mut context)?,
         Opened::Text(text) => read_text(text, file, options)?,
         other => Contents::Table(Box::new(other.rows(&file.source, options)?)),
