@@ -5,7 +5,7 @@
 A table's rows are shuffled. A quarter is held out, and the rest is cut in three slices. The first slice is
 fitted with the whole budget, into a store. Each later one is fitted three times: with the whole budget and
 with a third of it, both without that store, and with a third of it and the store. The tables' groups are
-removed from the knowledge base first. Every fit has one core, and all but the first find their worker started.
+removed from the knowledge base first. Every fit has one core; only the first must start its worker.
 """
 
 import argparse
