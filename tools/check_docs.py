@@ -3,7 +3,7 @@
 Usage: python tools/check_docs.py [--update] [PAGE ...]
 
 It is the test of the promise that a program which follows the docs keeps working. It uses the `whichalgo`
-command on PATH, and the package that this Python imports.
+command on PATH, the package that this Python imports, and the Rust examples that `cargo test` built.
 
 - A page's `sh` and `python` blocks run in order, in a folder of its own that holds a copy of `examples`.
   The Python blocks share their variables.
@@ -20,6 +20,7 @@ import doctest
 import io
 import os
 import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -35,7 +36,7 @@ PAGES = ["README.md", "CHANGELOG.md", "python/README.md", "docs/**/*.md", "schem
 BLOCK = re.compile(r"^```(?P<language>\w*) ?(?P<mark>\w*)\n(?P<body>.*?)^```\n", re.DOTALL | re.MULTILINE)
 LINK = re.compile(r"\]\((?!https?:)(?P<file>[^)#]*)#?(?P<anchor>[^)]*)\)")
 HEADING = re.compile(r"^#+ (.*)", re.MULTILINE)
-RUN_BY_CARGO = "cargo run --release -- "
+EXAMPLE_RUN_BY_CARGO = "cargo run --release --example "
 BUILDS = ("cargo ", "pip ", "tools/")
 
 
@@ -113,7 +114,7 @@ def run_python(code: str, variables: dict[str, object]) -> str:
 
 def run(block: Block, variables: dict[str, object]) -> str | None:
     """What an example prints, or nothing if the block is not one to run."""
-    code = block.body.replace(RUN_BY_CARGO, "whichalgo ")
+    code = block.body.replace(EXAMPLE_RUN_BY_CARGO, shlex.quote(f"{ROOT}/target/debug/examples/"))
     if block.mark == "fragment" or (code.startswith(BUILDS) and block.mark != "build"):
         return None
     if block.language == "sh":

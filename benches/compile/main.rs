@@ -1,10 +1,12 @@
 //! How good a compiled selector is, and what its picks cost. `docs/reference/compile.md` has the figures.
 //!
 //! `cargo bench --bench compile` prints both tables; `-- kernels` or `-- jobs` prints one. The kernels need the data
-//! in `../shared`, and the jobs need `rustc`. `-- timings` prints the sorting job's training data as CSV.
+//! in `../shared`, and the jobs need `rustc`. `-- timings` prints the sorting job's training data as CSV, and
+//! `-- nights` a short history of two sorts.
 
 mod jobs;
 mod kernels;
+mod nights;
 #[path = "../workloads/mod.rs"]
 mod workloads;
 
@@ -19,6 +21,10 @@ fn main() -> Outcome {
             print!("{}", jobs::timings::<workloads::jobs::Sorting>());
             Ok(())
         }
-        Some(_) => Err("give kernels, jobs, timings or nothing".into()),
+        Some("nights") => {
+            print!("{}", nights::nights());
+            Ok(())
+        }
+        Some(_) => Err("give kernels, jobs, timings, nights or nothing".into()),
     }
 }
