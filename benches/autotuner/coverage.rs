@@ -30,6 +30,9 @@ impl Tally {
 
 impl std::fmt::Display for Tally {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        if self.given == 0 {
+            return write!(f, "none given ({} withheld)", self.withheld);
+        }
         let share = 100.0 * self.held as f64 / self.given as f64;
         write!(f, "{share:.1}% of {} ({} withheld)", self.given, self.withheld)
     }
