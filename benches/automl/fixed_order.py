@@ -21,7 +21,7 @@ class FixedOrder:
 
 
 def with_fixed_order(kind: Any) -> Any:
-    def planner(self: Any, problem: Any, search: Any, store: Any) -> FixedOrder:
-        return FixedOrder(store, problem.task, search.metric.name)
+    def planner(self: Any, start: Any, search: Any, store: Any) -> FixedOrder:
+        return FixedOrder(store, start.problem.task, search.metric.name)
 
     return type(kind.__name__, (kind,), {"_planner": planner})

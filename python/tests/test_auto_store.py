@@ -7,7 +7,10 @@ import pytest
 import whichalgo
 from whichalgo import AutoRegressor
 from whichalgo._auto import estimators
+from whichalgo._auto.precedent import Precedent, Record
 from whichalgo._auto.search import Candidate
+from whichalgo._auto.trials import Trial
+from whichalgo._models.learner import Sample
 
 # The plan's own order, in which the configuration that suits these tables comes late.
 PLAN = ["knn_narrow_regressor", "knn_wide_regressor", "quadratic_regressor", "svm_soft_regressor"]
@@ -53,6 +56,25 @@ def test_a_name_finds_a_table_whose_columns_have_changed(store):
 def test_a_table_that_behaves_otherwise_gives_the_losers_another_chance(store):
     order_of_trials(store, 0)
     assert order_of_trials(store, 1, noise=3.0) == [PLAN[2], PLAN[0], PLAN[1]]
+
+
+def test_stored_weights_stand_in_for_folds_that_there_is_no_time_for(store, monkeypatch):
+    monkeypatch.setattr("whichalgo._auto.precedent._FEWEST_VALIDATION_ROWS", {"regression": 50})
+    monkeypatch.setattr("whichalgo._auto.precedent._SHARE_FOR_WINNERS", 0.0)
+    order_of_trials(store, 0)
+    order_of_trials(store, 1)
+    runs = store.export("runs").to_pandas().pivot_table("blend_weight", "problem", "algorithm")
+    (hurried,) = [problem for problem in runs.index if problem.endswith("-1")]
+    assert len(runs) == len(store.export("features")) == 2
+    assert runs.loc[hurried].sum() == pytest.approx(1) and runs.loc[hurried].idxmax() == PLAN[2]
+
+
+def test_weights_of_one_fold_are_drawn_to_those_of_five():
+    truth = Sample(np.zeros((2, 1)), np.zeros(1), np.array([1.0, -1.0]), 0)
+    trials = [Trial(name, None, status="ok", held_out=np.zeros((2, 1))) for name in ("old", "new")]
+    for stored_loss, expected in [(1.1, [5 / 6, 1 / 6]), (9.0, [0, 1])]:
+        precedent = Precedent({"old": Record(1.0, stored_loss, 1.0)}, growth=1.0, trust=5 / 6)
+        assert precedent.steadied(np.array([0.0, 1.0]), trials, truth) == pytest.approx(expected)
 
 
 def test_an_unrelated_table_is_planned_as_without_the_store(store):

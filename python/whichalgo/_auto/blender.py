@@ -12,6 +12,7 @@ from . import serving
 from .blend import Blend, Mixture, select_weights, select_weights_by, smooth_loss
 from .decisions import Decision, best_decision, plain_decision
 from .objective import Objective
+from .precedent import Precedent
 from .search import Search
 from .serving import Member
 from .trials import Trial
@@ -41,11 +42,19 @@ class Outcome:
 
 
 class Blender:
-    def __init__(self, search: Search, sample: Sample, objective: Objective, limit: Limit | None) -> None:
+    def __init__(
+        self,
+        search: Search,
+        sample: Sample,
+        objective: Objective,
+        limit: Limit | None,
+        precedent: Precedent | None,
+    ) -> None:
         self.objective = objective
         self.limit = limit
         self._search = search
         self._sample = sample
+        self._precedent = precedent
 
     def member(self, trial: Trial, weight: float = 0.0) -> Member:
         return Member(trial, trial.final_fits(self._search.first_final_split), weight)
@@ -92,6 +101,10 @@ class Blender:
         if not eligible:
             return []
         weights = self._select([member.trial.held_out for member in eligible])
+        if self._precedent:
+            weights = self._precedent.steadied(
+                weights, [member.trial for member in eligible], self._search.truth
+            )
         members = [
             replace(member, weight=float(weight))
             for member, weight in zip(eligible, weights, strict=True)

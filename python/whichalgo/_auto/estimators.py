@@ -32,7 +32,7 @@ from .objective import objective_of
 from .opening import Opening, called_for
 from .planner import StorePlanner, installed_candidates
 from .pool import Pool
-from .precedent import WinnersFirst, precedent_of
+from .precedent import Start, WinnersFirst, start_of
 from .rows import TrainingRows, training_rows
 from .search import Budget, Planner, Search
 from .trials import Trial
@@ -135,10 +135,13 @@ class _Auto(OfOneRelease, BaseEstimator):
             self.ignored_columns_ = rows.encoder.ignored_
             splits = self._validation(X, y, rows, groups, seed)
             with knowledge.opened(self.store) as store:
-                search = Search(rows.sample, splits, objective.guide, budget, pool, seed)
-                blender = Blender(search, rows.sample, objective, self._limit(X, rows))
                 problem = knowledge.Description.of(rows.sample, splits.trial_splits, self._names(X, y))
-                self._search(search, blender, problem, store)
+                start = start_of(
+                    problem, splits, store, budget.seconds * pool.size if self.cv is None else None
+                )
+                search = Search(rows.sample, start.validation, objective.guide, budget, pool, seed)
+                blender = Blender(search, rows.sample, objective, self._limit(X, rows), start.precedent)
+                self._search(search, blender, start, store)
         finally:
             pool.close()
         return self
@@ -200,23 +203,21 @@ class _Auto(OfOneRelease, BaseEstimator):
         seconds = min(timeit.repeat(lambda: rows.encoder.transform(batch), number=1, repeat=3))
         return Limit(float(self.max_seconds_per_row), seconds / _ROWS_TO_TIME)
 
-    def _planner(self, problem: knowledge.Description, search: Search, store: Database | None) -> Planner:
+    def _planner(self, start: Start, search: Search, store: Database | None) -> Planner:
         learners = installed_candidates(self._task)
         evidence = knowledge.evidence(store)
-        planner: Planner = StorePlanner(evidence, problem, search, learners)
-        if store is not None and (precedent := precedent_of(problem, store, evidence, learners)):
+        planner: Planner = StorePlanner(evidence, start.problem, search, learners)
+        if precedent := start.precedent:
             losers = precedent.losers
             others = {name: learner for name, learner in learners.items() if name not in losers}
-            without_losers = StorePlanner(evidence, problem, search, others) if others else planner
+            without_losers = StorePlanner(evidence, start.problem, search, others) if others else planner
             planner = WinnersFirst(precedent, search, learners, planner, without_losers)
         return Opening(planner, called_for(search.metric, self.max_seconds_per_row is not None, learners))
 
-    def _search(
-        self, search: Search, blender: Blender, problem: knowledge.Description, store: Database | None
-    ) -> None:
+    def _search(self, search: Search, blender: Blender, start: Start, store: Database | None) -> None:
         metric = search.metric
         search.weigh = blender.weights
-        planner = self._planner(problem, search, store)
+        planner = self._planner(start, search, store)
         with leaderboard.progress(search, metric, search.budget, self.verbose):
             try:
                 search.run(planner)
@@ -230,7 +231,7 @@ class _Auto(OfOneRelease, BaseEstimator):
         self.leaderboard_ = leaderboard.table(search, blender, outcome)
         self._keep(outcome)
         if store is not None:
-            _save(store, problem, search, outcome)
+            _save(store, start.problem, search, outcome)
 
     def _keep(self, outcome: Outcome) -> None:
         self.model_ = outcome.model

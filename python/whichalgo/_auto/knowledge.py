@@ -4,7 +4,7 @@ import contextlib
 import hashlib
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -74,6 +74,13 @@ class Description:
         target = _column(sample.target, sample.classes)
         described = features(table, target, name=name, task=task, families=FAMILIES, quiet=True)
         return cls(name, task, described, rows, names.table, names.digest)
+
+    def validated_on(self, folds: int) -> "Description":
+        """Scores on only the first folds are those of another problem."""
+        name = f"{self.name}-{folds}"
+        described = self.features.to_arrow()
+        position = described.column_names.index("problem")
+        return replace(self, name=name, features=Table(described.set_column(position, "problem", [[name]])))
 
 
 def _column(cells: Any, levels: int) -> pa.Array:
