@@ -22,6 +22,7 @@ def board_of(model):
 
 @pytest.mark.parametrize(("error", "is_kept"), [(0.02, False), (0.5, True)])
 def test_a_large_member_stays_only_if_it_lowers_the_loss(monkeypatch, error, is_kept):
+    monkeypatch.setattr("whichalgo._auto.serving._LEAST_BYTES", 1_000_000)
     # The two errors cancel, so selection gives each learner about half.
     in_order(monkeypatch, {"small": Noisy(1, error), "large": Noisy(1, -error, ballast=6_000_000)})
     model = AutoRegressor()

@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 from .trials import Fit, Trial
 
 # Below these a blend is cheap enough to keep whole.
-_LEAST_SECONDS_PER_ROW = 20e-6
-_LEAST_BYTES = 5_000_000
-_LEAST_SHARE_OF_COST = 0.25
+_LEAST_SECONDS_PER_ROW = 100e-6
+_LEAST_BYTES = 20_000_000
+_LEAST_SHARE_OF_COST = 0.3
 # A member must lower the held-out loss by this share of it, times its own share of the time or the size.
 _LEAST_GAIN = 0.002
 
