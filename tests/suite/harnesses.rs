@@ -112,6 +112,7 @@ fn the_shared_cases_are_right() {
     assert_eq!(standings(&store), ["sorts | sorts n=100 | Quick, Heap"]);
     assert_eq!(times(&store, "sorts n=100", "Quick"), [2100e-9]);
     assert_eq!(store.lines(StoreTable::Features, &["n"]), ["100.0"]);
+    assert_says(&store.notices, &["\"Heap\" and \"Quick\" are compared", "task=function"]);
 
     let store = case("jmh-mixed-modes.csv");
     assert_eq!(standings(&store), ["Codec | Codec | fast, slow", "Hash | Hash | fast, slow"]);
@@ -154,6 +155,21 @@ fn criterions_early_samples_are_read() {
     scratch.file("g/f/new/benchmark.json", r#"{"group_id": "g", "function_id": "f", "value_str": null}"#);
     scratch.file("g/f/new/sample.json", "[[1.0, 2.0], [5.0, 12.0]]");
     assert_eq!(times(&ingest(&Inputs::new().results(scratch.path())).unwrap(), "g", "f"), [5e-9, 6e-9]);
+}
+
+#[test]
+fn criterions_custom_measurement_is_no_time() {
+    let scratch = Scratch::new();
+    scratch.file("g/f/new/benchmark.json", r#"{"group_id": "g", "function_id": "f", "value_str": null}"#);
+    scratch.file("g/f/new/sample.json", r#"{"iters": [2.0], "times": [10.0]}"#);
+    let header =
+        "group,function,value,throughput_num,throughput_type,sample_measured_value,unit,iteration_count";
+    let measured_in = |unit: &str| {
+        scratch.file("g/f/new/raw.csv", format!("{header}\ng,f,,,,10.0,{unit},2\n"));
+        ingest(&Inputs::new().results(scratch.path()))
+    };
+    assert_refused(measured_in("cycles"), &["g/f", "cycles", "no time"]);
+    assert_eq!(times(&measured_in("s").unwrap(), "g", "f"), [5.0]);
 }
 
 #[test]

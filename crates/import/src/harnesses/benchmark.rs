@@ -33,6 +33,8 @@ pub(super) enum Rivalry {
     /// They share only a file or a package, so they do if they share arguments too.
     #[default]
     IfSameArguments,
+    /// They do different jobs, whatever arguments they share.
+    Unlikely,
     /// Each is a group of its own.
     Never,
 }

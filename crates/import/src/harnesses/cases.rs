@@ -32,10 +32,9 @@ pub(super) fn of(benchmarks: &[Benchmark], inputs: &Inputs) -> Vec<Case> {
     if !is_said {
         for mut task in open_tasks(&mut cases) {
             split_off_sizes(&mut task);
-            let has_several = task.iter().any(|case| case.algorithm != task[0].algorithm);
             let scope = task[0].task.clone();
             separate_operations(&mut task);
-            separate_loners(&mut task, scope.as_deref(), has_several);
+            separate_loners(&mut task, scope.as_deref());
         }
     }
     cases.iter_mut().for_each(Case::name_inputs);
@@ -139,6 +138,10 @@ fn split_off_sizes(task: &mut [&mut Case]) {
     let has_data = 2 * mentions > task.len();
     let names: Vec<Option<SizedName>> =
         task.iter().map(|case| SizedName::of(&case.algorithm, has_data)).collect();
+    if has_two_readings(&names) {
+        task.iter_mut().for_each(|case| case.rivalry = case.rivalry.max(Rivalry::IfSameArguments));
+        return;
+    }
     let mut sizes_by_stem = BTreeMap::<&str, BTreeSet<&str>>::new();
     for name in names.iter().flatten() {
         sizes_by_stem.entry(&name.stem).or_default().insert(&name.size);
@@ -161,43 +164,48 @@ fn split_off_sizes(task: &mut [&mut Case]) {
     }
 }
 
+/// In `serde_large_parse` the words on either side of the size may be the algorithm, if both vary.
+fn has_two_readings(names: &[Option<SizedName>]) -> bool {
+    let sides = names.iter().flatten().filter_map(SizedName::sides);
+    let (fronts, backs): (BTreeSet<&str>, BTreeSet<&str>) = sides.unzip();
+    fronts.len() > 1 && backs.len() > 1
+}
+
 /// `encode` is no rival of `decode`, so each job becomes a task.
 fn separate_operations(task: &mut [&mut Case]) {
-    let jobs: BTreeMap<String, Option<&str>> =
+    let jobs: BTreeMap<String, Option<String>> =
         task.iter().map(|case| (case.algorithm.clone(), words::operation(&case.algorithm))).collect();
-    let different: BTreeSet<&str> = jobs.values().flatten().copied().collect();
+    let different: BTreeSet<&String> = jobs.values().flatten().collect();
     if different.len() < 2 || 2 * jobs.values().flatten().count() <= jobs.len() {
         return;
     }
     for case in task {
-        if let Some(job) = jobs[&case.algorithm] {
+        if let Some(job) = &jobs[&case.algorithm] {
             case.task = Some(within(case.task.as_deref(), job));
         }
     }
 }
 
-/// A function that shares only a file with the others is a task of its own, unless it has all the arguments of
-/// another or the other way round. A slow rival may skip the largest sizes, but one size in common is chance.
+/// Functions that share only a file compete if one of them has all the arguments of all the others, as a slow rival may
+/// skip the largest sizes. Otherwise the file is a suite of several jobs, in which equal sizes are chance.
 ///
 /// The only function of a file stays in the file's task, where one that is ingested later can meet it.
-fn separate_loners(task: &mut [&mut Case], scope: Option<&str>, has_several: bool) {
-    let mut by_algorithm = BTreeMap::<&str, BTreeSet<_>>::new();
+fn separate_loners(task: &mut [&mut Case], scope: Option<&str>) {
+    let has_several = task.iter().any(|case| case.algorithm != task[0].algorithm);
+    let mut by_job = BTreeMap::<_, BTreeMap<&str, BTreeSet<_>>>::new();
     for case in task.iter().filter(|case| !case.data().is_empty()) {
-        by_algorithm.entry(&case.algorithm).or_default().insert((&case.task, case.data()));
-    }
-    let mut by_problems = BTreeMap::<_, Vec<&str>>::new();
-    for (algorithm, problems) in by_algorithm {
-        by_problems.entry(problems).or_default().push(algorithm);
+        by_job.entry(&case.task).or_default().entry(&case.algorithm).or_default().insert(case.data());
     }
     let mut rivals = BTreeSet::<String>::new();
-    for (own, algorithms) in &by_problems {
-        let is_nested = |other: &BTreeSet<_>| other != own && (own.is_subset(other) || other.is_subset(own));
-        if algorithms.len() > 1 || !has_several || by_problems.keys().any(is_nested) {
-            rivals.extend(algorithms.iter().map(|&algorithm| algorithm.into()));
+    for functions in by_job.values().filter(|functions| functions.len() > 1 || !has_several) {
+        let all: BTreeSet<_> = functions.values().flatten().collect();
+        if functions.values().any(|own| own.len() == all.len()) {
+            rivals.extend(functions.keys().map(|&algorithm| algorithm.into()));
         }
     }
     for case in task {
-        if case.rivalry == Rivalry::IfSameArguments && !rivals.contains(&case.algorithm) {
+        let lacks_rivals = case.rivalry == Rivalry::IfSameArguments && !rivals.contains(&case.algorithm);
+        if lacks_rivals || case.rivalry == Rivalry::Unlikely {
             case.task = Some(within(scope, &case.algorithm));
         }
     }

@@ -16,7 +16,6 @@ mod summary;
 mod words;
 
 use std::collections::BTreeMap;
-use std::collections::btree_map::Entry;
 
 use whichalgo_core::error::{Error, Result, counted};
 use whichalgo_core::facts::Run;
@@ -184,45 +183,56 @@ impl<'a> Suite<'a> {
 
     /// Leaves one entry for each benchmark, with all its samples.
     fn merge_repeats(&mut self, appends: bool) -> Result<()> {
-        self.merge(|benchmark, report| (benchmark.identity(), report), |_, _, _| Ok(true))?;
-        let adds_samples = |suite: &Self, first: usize, again: usize| {
-            let is_copy = suite.benchmarks[first].samples == suite.benchmarks[again].samples;
-            if is_copy || appends { Ok(!is_copy) } else { Err(suite.in_two_files(first, again)) }
-        };
-        self.merge(|benchmark, _| (benchmark.identity(), 0), adds_samples)
-    }
-
-    fn merge(
-        &mut self,
-        key: impl Fn(&Benchmark, usize) -> (String, usize),
-        adds_samples: impl Fn(&Self, usize, usize) -> Result<bool>,
-    ) -> Result<()> {
+        self.merge_neighbours();
         let mut firsts = BTreeMap::new();
         let mut keep = vec![false; self.benchmarks.len()];
         for (position, is_kept) in keep.iter_mut().enumerate() {
-            match firsts.entry(key(&self.benchmarks[position], self.report_of[position])) {
-                Entry::Vacant(entry) => {
-                    entry.insert(position);
-                    *is_kept = true;
-                }
-                Entry::Occupied(first) if adds_samples(self, *first.get(), position)? => {
-                    let samples = std::mem::take(&mut self.benchmarks[position].samples);
-                    self.benchmarks[*first.get()].samples.extend(samples);
-                }
-                Entry::Occupied(_) => {}
+            let first = *firsts.entry(self.benchmarks[position].identity()).or_insert(position);
+            *is_kept = first == position;
+            if self.benchmarks[first].samples == self.benchmarks[position].samples {
+                continue;
             }
+            if !appends {
+                return Err(self.in_two_runs(first, position));
+            }
+            self.move_samples(position, first);
         }
         self.retain(&keep);
         Ok(())
     }
 
-    fn in_two_files(&self, first: usize, again: usize) -> Error {
+    /// A harness writes the repetitions of a benchmark together, so one that comes back later is of another run.
+    fn merge_neighbours(&mut self) {
+        let mut keep = vec![true; self.benchmarks.len()];
+        let mut first = 0;
+        for (position, is_kept) in keep.iter_mut().enumerate().skip(1) {
+            let key = |at: usize| (self.report_of[at], self.benchmarks[at].identity());
+            *is_kept = key(first) != key(position);
+            if *is_kept {
+                first = position;
+            } else {
+                self.move_samples(position, first);
+            }
+        }
+        self.retain(&keep);
+    }
+
+    fn move_samples(&mut self, from: usize, to: usize) {
+        let samples = std::mem::take(&mut self.benchmarks[from].samples);
+        self.benchmarks[to].samples.extend(samples);
+    }
+
+    fn in_two_runs(&self, first: usize, again: usize) -> Error {
         let name = &self.benchmarks[first].full_name;
-        let other = &self.report(first).name;
+        let finding = if self.report_of[first] == self.report_of[again] {
+            "comes twice, as in two runs; put each in a file of its own and".into()
+        } else {
+            format!("is also in {};", self.report(first).name)
+        };
         let message = message![
-            "{name:?} is also in {other}; give ",
+            "{name:?} {finding} give ",
             setting("column").to(format_args!("algorithm={}", roles::SOURCE)),
-            " if each file is of another implementation, or ",
+            " if each is of another implementation, or give ",
             setting("on_conflict").to("append"),
             " if they repeat each other"
         ];

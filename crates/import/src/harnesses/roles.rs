@@ -96,6 +96,10 @@ pub(super) fn apply_mappings(benchmark: &mut Benchmark, source: &str, inputs: &I
             .push(Argument { role: Role::Algorithm, ..Argument::parameter("algorithm", name) });
     }
     for mapping in &inputs.columns {
+        if mapping.role == ColumnRole::Task && parameter_key(&mapping.column) == FUNCTION {
+            benchmark.rivalry = Rivalry::Unlikely;
+            inputs.usage.record(&mapping.as_setting());
+        }
         let role = match mapping.role {
             ColumnRole::Algorithm => Role::Algorithm,
             ColumnRole::Problem | ColumnRole::Feature => Role::Input,
@@ -228,7 +232,7 @@ fn choose_contestants(functions: &mut BTreeMap<String, Function<'_>>, inputs: &I
     let has_rivals = functions.len() > 1;
     let is_told = inputs.maps_role(ColumnRole::Problem) || inputs.problem_name.is_some();
     // By job and values, a function that has them. Another such function could be its rival.
-    let mut seen = BTreeMap::<(Option<&str>, BTreeSet<String>), &str>::new();
+    let mut seen = BTreeMap::<(Option<String>, BTreeSet<String>), &str>::new();
     for (name, function) in functions.iter_mut() {
         let mut candidates = function.candidates();
         if candidates.is_empty() || has_rivals && function.rivalry() == Rivalry::Declared {

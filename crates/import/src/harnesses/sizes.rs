@@ -62,6 +62,8 @@ pub(super) fn labelled(text: &str) -> Option<(&str, &str)> {
 pub(super) struct SizedName {
     pub stem: String,
     pub size: String,
+    /// Where in the stem the size stood.
+    gap: usize,
     /// Whether nothing stands between the two. The digits of `Sha256` are seldom a size.
     pub is_joined: bool,
 }
@@ -81,10 +83,16 @@ impl SizedName {
             if has_data { pieces.iter().position(is_input)? } else { last - thousands_before(&pieces, last) };
         let size: String = pieces.drain(first..=last).collect();
         Some(Self {
+            gap: pieces[..first].concat().len(),
             stem: pieces.concat().trim_end_matches(SEPARATORS).into(),
             size: size.trim_end_matches(SEPARATORS).into(),
             is_joined: false,
         })
+    }
+
+    /// The words before the size and those after it, where it has both.
+    pub fn sides(&self) -> Option<(&str, &str)> {
+        self.stem.split_at_checked(self.gap).filter(|(front, back)| !front.is_empty() && !back.is_empty())
     }
 
     /// The size in its parts, which are two in `random_1k`.
@@ -102,7 +110,7 @@ impl SizedName {
             (letter.is_ascii_digit() || letter.is_uppercase()) && is_size(&name[at..], has_data)
         };
         let (at, _) = name.char_indices().find(starts_size)?;
-        Some(Self { stem: name[..at].into(), size: name[at..].into(), is_joined: true })
+        Some(Self { stem: name[..at].into(), size: name[at..].into(), gap: at, is_joined: true })
     }
 }
 

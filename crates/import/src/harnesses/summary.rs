@@ -9,7 +9,7 @@ use whichalgo_core::objective::RUNTIME;
 use whichalgo_core::vocabulary::Unit;
 
 use super::Suite;
-use super::benchmark::{Argument, Role, Sample};
+use super::benchmark::{Argument, Rivalry, Role, Sample};
 use super::formats::Format;
 use super::problems::{Layout, Problem};
 use super::store::failure;
@@ -49,7 +49,8 @@ impl Part<'_> {
         let samples: Vec<Sample> =
             benchmarks.flat_map(|positions| self.suite.repetitions(positions)).collect();
         let metrics = metrics(&samples, destination);
-        let chosen = metrics.iter().find(|metric| Some(metric.name.as_str()) == destination.chosen_metric());
+        let chosen_name = destination.chosen_metric().filter(|&name| name != RUNTIME);
+        let chosen = metrics.iter().find(|metric| Some(metric.name.as_str()) == chosen_name);
         let objective = ObjectiveReading {
             metric: chosen.map_or(RUNTIME, |metric| &metric.name).into(),
             direction: chosen.map_or(Direction::Minimize, |metric| metric.direction),
@@ -198,12 +199,33 @@ fn statuses(samples: &[Sample]) -> Vec<StatusReading> {
 }
 
 pub(super) fn notices(suite: &Suite<'_>, layout: &Layout) -> Vec<Notice> {
-    [only_failures(suite), without_rivals(suite, layout)].into_iter().flatten().collect()
+    [only_failures(suite), presumed_rivals(suite, layout), without_rivals(suite, layout)]
+        .into_iter()
+        .flatten()
+        .collect()
 }
 
 fn only_failures(suite: &Suite<'_>) -> Option<Notice> {
     let mut samples = suite.benchmarks.iter().flat_map(|benchmark| &benchmark.samples);
     samples.all(|sample| failure(sample).is_some()).then(|| notice!(FailedRuns, "every run counts as failed"))
+}
+
+/// Names two functions that compete though nothing says that they do one job, and the setting that parts them.
+fn presumed_rivals(suite: &Suite<'_>, layout: &Layout) -> Option<Notice> {
+    let is_presumed = |positions: &[usize]| {
+        let benchmark = &suite.benchmarks[positions[0]];
+        matches!(benchmark.rivalry, Rivalry::Likely | Rivalry::IfSameArguments)
+            && benchmark.arguments.iter().all(|argument| argument.role != Role::Algorithm)
+    };
+    layout.problems.values().find_map(|problem| {
+        let mut functions = problem.algorithms.iter().filter(|(_, positions)| is_presumed(positions));
+        let (first, second) = (functions.next()?.0, functions.next()?.0);
+        let message = message![
+            "functions such as {first:?} and {second:?} are compared; if they do different jobs, give ",
+            setting("column").to("task=function")
+        ];
+        Some(notice!(Reading, message))
+    })
 }
 
 /// Names the tasks in which nothing is compared, and the setting that would compare something.
@@ -220,14 +242,18 @@ fn without_rivals(suite: &Suite<'_>, layout: &Layout) -> Option<Notice> {
     let function = |position: &usize| &suite.benchmarks[*position].function;
     let has_several = positions.iter().any(|position| function(position) != function(&positions[0]));
     let remedy: Message = match word {
+        _ if has_several => message![
+            "; if the functions all do one job, give ",
+            setting("column").to("algorithm=function"),
+            ", or else say with ",
+            setting("names"),
+            " which part of a name is the algorithm"
+        ],
         Some(Argument { name, value, .. }) => {
             message![
                 "; if {value:?} is an algorithm, give ",
                 setting("column").to(format_args!("algorithm={name}"))
             ]
-        }
-        None if has_several => {
-            message!["; if the functions all do one job, give ", setting("column").to("algorithm=function")]
         }
         None => Message::default(),
     };

@@ -28,7 +28,7 @@ const OPERATIONS: [&str; 17] = [
     "verify validate",
     "read",
     "write",
-    "insert put add push append enqueue",
+    "insert put add push append prepend enqueue",
     "get lookup find search contains",
     "remove delete erase pop dequeue",
     "iterate iteration traverse",
@@ -54,11 +54,14 @@ pub(super) fn describes_data(value: &str) -> bool {
     is_file || mentions_data(value) || Words::of(value.trim_end_matches("_t")).is_in(ELEMENT_TYPES)
 }
 
-/// The first job that a name mentions, by its usual name.
-pub(super) fn operation(name: &str) -> Option<&'static str> {
+/// The first job that a name mentions, by its usual name. `push_then_pop` does two, and is `insert+remove`.
+pub(super) fn operation(name: &str) -> Option<String> {
     // `Words` keeps `QuickSort` apart, but not `JSONEncode`.
-    let job_of = |word: &String| OPERATIONS.iter().find(|names| is_listed(word, names));
-    Words::of(&with_acronyms_apart(name)).all().iter().find_map(job_of)?.split(' ').next()
+    let words = Words::of(&with_acronyms_apart(name));
+    let job_of = |word: &String| OPERATIONS.iter().find(|names| is_listed(word, names))?.split(' ').next();
+    let steps = words.all().split(|word| is_listed(word, "and then"));
+    let jobs: Vec<&str> = steps.filter_map(|step| step.iter().find_map(job_of)).collect();
+    (!jobs.is_empty()).then(|| jobs.join("+"))
 }
 
 fn with_acronyms_apart(name: &str) -> String {

@@ -8,7 +8,7 @@ use whichalgo_core::error::{Error, Result, counted};
 use whichalgo_core::message::notice;
 use whichalgo_tables::Json;
 
-use super::super::benchmark::{Argument, Benchmark, Origin, Role, Sample};
+use super::super::benchmark::{Argument, Benchmark, Origin, Rivalry, Role, Sample};
 use super::{Benchmarks, Context, Format, Reader, has_keys, plain};
 
 pub(super) const JSON: Format = Format {
@@ -115,7 +115,8 @@ impl Grid<'_> {
         };
         let benchmark = |(case, value): (usize, &Value)| {
             let samples = self.samples(case, value)?;
-            Some(Benchmark { arguments: self.arguments(case), samples, ..Benchmark::from_dotted(self.name) })
+            let named = Benchmark { rivalry: Rivalry::Unlikely, ..Benchmark::from_dotted(self.name) };
+            Some(Benchmark { arguments: self.arguments(case), samples, ..named })
         };
         Ok(values.iter().enumerate().filter_map(benchmark).collect())
     }

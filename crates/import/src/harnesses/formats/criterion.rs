@@ -40,7 +40,7 @@ struct Id {
     throughput: serde_json::Value,
 }
 
-/// `sample.json`: each time is the nanoseconds of that many iterations. Early releases wrote the two lists bare.
+/// `sample.json`: each time is the total of that many iterations. Early releases wrote the two lists bare.
 #[derive(Deserialize)]
 struct Samples {
     iters: Vec<f64>,
@@ -65,12 +65,21 @@ pub(super) fn read_samples(_: &Json, context: &mut Context<'_>) -> Benchmarks {
     benchmark.amount = [("Elements", "elements"), ("Bytes", "bytes"), ("BytesDecimal", "bytes")]
         .into_iter()
         .find_map(amount);
+    let unit = measured_unit(context).unwrap_or("ns".into());
     for (total, iterations) in samples.times.iter().zip(&samples.iters) {
         let time = total / iterations;
-        let unusable = || not_a_time(&benchmark.name, time, "ns").in_file(context.source);
-        benchmark.samples.push(Sample::timed(seconds(time, "ns").ok_or_else(unusable)?));
+        let unusable = || not_a_time(&benchmark.name, time, &unit).in_file(context.source);
+        benchmark.samples.push(Sample::timed(seconds(time, &unit).ok_or_else(unusable)?));
     }
     Ok(if benchmark.samples.is_empty() { Vec::new() } else { vec![benchmark] })
+}
+
+/// Of Criterion's files only the optional `raw.csv` names the unit, in its last column but one.
+fn measured_unit(context: &Context<'_>) -> Option<String> {
+    let text = std::fs::read_to_string(context.source.path()?.with_file_name("raw.csv")).ok()?;
+    let mut cells = text.lines().map(|line| line.rsplit(',').nth(1));
+    cells.next()?.filter(|&heading| heading == "unit")?;
+    cells.next()?.map(Into::into)
 }
 
 fn beside<T: serde::de::DeserializeOwned>(context: &Context<'_>, name: &str) -> Result<T> {

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use serde::Deserialize;
-use whichalgo_core::error::Result;
-use whichalgo_core::message::notice;
+use whichalgo_core::error::{Error, Result};
+use whichalgo_core::message::{Message, message, notice, setting};
 use whichalgo_tables::Json;
 
 use super::super::benchmark::{Argument, Benchmark, Rivalry, Sample, Status};
@@ -12,6 +12,8 @@ use super::sheet::{Row, Sheet};
 use super::{Benchmarks, Context, Format, Reader, has_keys, plain};
 
 const NAME: &str = "hyperfine's timings";
+/// The seconds below which hyperfine itself cannot tell a command from starting a shell.
+const AT_ONCE: f64 = 0.005;
 
 pub(super) const JSON: Format = Format {
     name: NAME,
@@ -84,7 +86,42 @@ fn read_csv(sheet: &Sheet<'_>, context: &mut Context<'_>) -> Benchmarks {
         let arguments = row.parameters("parameter_");
         Ok(Benchmark { line: row.line(), arguments, samples, ..Benchmark::new(row.text("command")) })
     };
-    Ok(with_templates(sheet.rows().map(benchmark).collect::<Result<_>>()?))
+    let mut benchmarks = with_templates(sheet.rows().map(benchmark).collect::<Result<_>>()?);
+    let mut doubtful = ending_at_once(&benchmarks);
+    doubtful.retain(|command| context.inputs.status_of(command).is_none());
+    if !doubtful.is_empty() {
+        return Err(failed_or_quick(&doubtful).in_file(context.source));
+    }
+    for benchmark in &mut benchmarks {
+        if context.inputs.status_of(&benchmark.function) == Some(false) {
+            benchmark.samples[0].status = Sample::failed("failed").status;
+        }
+    }
+    Ok(benchmarks)
+}
+
+/// The commands that end at once on every input while another takes ten times as long, as those that fail to start do.
+fn ending_at_once(benchmarks: &[Benchmark]) -> Vec<&str> {
+    let mut longest = BTreeMap::<&str, f64>::new();
+    for benchmark in benchmarks {
+        let known = longest.entry(&benchmark.function).or_default();
+        *known = known.max(benchmark.samples[0].seconds.unwrap_or_default());
+    }
+    let slowest = longest.values().copied().fold(0.0, f64::max);
+    longest.retain(|_, seconds| *seconds < AT_ONCE && 10.0 * *seconds < slowest);
+    longest.into_keys().collect()
+}
+
+fn failed_or_quick(commands: &[&str]) -> Error {
+    let offer = |command: &&str| {
+        let [ok, failed] =
+            ["ok", "failed"].map(|word| setting("status").to(format_args!("{command}={word}")));
+        message![ok, " or ", failed]
+    };
+    Error::input(message![
+        "a command ends at once, as one that fails does, and hyperfine's CSV has no exit codes; export JSON, or give ",
+        Message::join(&commands.iter().map(offer).collect::<Vec<_>>(), ", and ")
+    ])
 }
 
 /// hyperfine writes each command with its parameters filled in. The algorithm is the command as it was typed.

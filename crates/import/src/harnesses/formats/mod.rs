@@ -75,6 +75,7 @@ const FORMATS: [&Format; 21] = [
 /// What a reader may need beside the contents.
 struct Context<'a> {
     source: &'a Source,
+    inputs: &'a Inputs,
     notices: Vec<Notice>,
 }
 
@@ -90,7 +91,7 @@ pub(super) fn read(
     inputs: &Inputs,
     notices: &mut Vec<Notice>,
 ) -> Result<Contents> {
-    let mut context = Context { source: &file.source, notices: Vec::new() };
+    let mut context = Context { source: &file.source, inputs, notices: Vec::new() };
     let contents = match Opened::new(&file.source, options)? {
         Opened::Json(json) if file.is_criterion_sample => {
             Contents::Benchmarks(&criterion::SAMPLES, criterion::read_samples(&json, &mut context)?)
@@ -100,7 +101,7 @@ pub(super) fn read(
         other => Contents::Table(Box::new(other.rows(&file.source, options)?)),
     };
     let contents = match contents {
-        Contents::Table(rows) => read_table(rows, inputs, &mut context)?,
+        Contents::Table(rows) => read_table(rows, &mut context)?,
         other => other,
     };
     notices.extend(context.notices.into_iter().map(|notice| notice.in_file(&file.source)));
@@ -146,12 +147,12 @@ fn read_text(text: Text, file: &File, options: &ReadOptions) -> Result<Contents>
     Ok(Contents::Benchmarks(format, benchmarks))
 }
 
-fn read_table(mut rows: Box<Rows>, inputs: &Inputs, context: &mut Context<'_>) -> Result<Contents> {
+fn read_table(mut rows: Box<Rows>, context: &mut Context<'_>) -> Result<Contents> {
     let is_plain = rows.find("problem").is_some() && rows.find("algorithm").is_some();
     for format in FORMATS {
         let Reader::Table { columns, recognises, read } = format.reader else { continue };
         let has_columns = columns.iter().all(|column| rows.find(column).is_some());
-        if is_plain || !has_columns || is_overridden(&rows, columns, inputs) {
+        if is_plain || !has_columns || is_overridden(&rows, columns, context.inputs) {
             continue;
         }
         let sample = rows.sample()?;
