@@ -8,7 +8,7 @@ use whichalgo_core::control::Control;
 use whichalgo_core::error::Result;
 use whichalgo_core::message::Notice;
 
-use super::methods::AnyLearner;
+use super::methods::{AnyLearner, VectorAuto};
 use super::parameters::{Ranker, Surrogate};
 use super::rules::RuleBook;
 use super::voting::{NeighborModel, NeighborSet};
@@ -21,6 +21,8 @@ enum FittedMethod {
     Neighbors(Box<NeighborModel>),
     /// What `auto` is where the parameters help.
     Parameters(Box<Ranker>),
+    /// What `auto` is where some features are vectors.
+    Vectors(Box<VectorAuto>),
 }
 
 impl FittedMethod {
@@ -29,6 +31,9 @@ impl FittedMethod {
         if spec.method.votes_by_neighbors() {
             let model = NeighborModel::fit(spec, training, control)?;
             return Ok(Self::Neighbors(Box::new(model)));
+        }
+        if spec.method == Method::Auto && !training.vectors.is_empty() {
+            return Ok(Self::Vectors(Box::new(VectorAuto::fit(training, &spec.settings, control)?)));
         }
         if spec.method == Method::Auto
             && let Some(surrogate) = Surrogate::fit_if_helpful(training, spec.settings.seed, control)?
@@ -44,6 +49,7 @@ impl FittedMethod {
             Self::Learner(learner) => learner.as_dyn().predict(features),
             Self::Neighbors(model) => model.predict(features),
             Self::Parameters(ranker) => ranker.predict(features),
+            Self::Vectors(model) => model.predict(features),
         }
     }
 }
@@ -94,6 +100,19 @@ impl Model {
         self.learner()?.importances()
     }
 
+    /// Whether its predictions have expected values.
+    pub fn expects_values(&self) -> bool {
+        matches!(self.predictor, FittedMethod::Learner(AnyLearner::Auto(_)) | FittedMethod::Vectors(_))
+    }
+
+    /// Whether it answers a problem that it was trained on unlike a new one, as forests with small leaves do.
+    pub fn recalls_problems(&self) -> bool {
+        match &self.predictor {
+            FittedMethod::Vectors(model) => model.has_forests(),
+            _ => true,
+        }
+    }
+
     /// The small model, where that is all there is to this one.
     pub fn small_tree(&self) -> Option<&crate::small::SmallTree> {
         match &self.predictor {
@@ -113,6 +132,7 @@ impl Model {
     fn learner(&self) -> Option<&dyn Learner> {
         match &self.predictor {
             FittedMethod::Learner(learner) => Some(learner.as_dyn()),
+            FittedMethod::Vectors(model) => Some(model.as_ref()),
             FittedMethod::Neighbors(_) | FittedMethod::Parameters(_) => None,
         }
     }

@@ -17,7 +17,7 @@ mod registry;
 mod single_label;
 mod tree;
 
-pub(crate) use self::auto::tree_count as auto_tree_count;
+pub(crate) use self::auto::{VectorAuto, tree_count as auto_tree_count};
 use self::registry::methods;
 use super::voting::{VoteSource, VotingRule};
 use super::{Capabilities, FeatureUse, Learner, Output, Settings, TrainingSet};

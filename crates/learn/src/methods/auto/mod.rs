@@ -20,6 +20,7 @@ mod summary;
 #[cfg(test)]
 mod tests;
 mod validation;
+mod vectors;
 
 use serde::{Deserialize, Serialize};
 use whichalgo_core::control::Control;
@@ -37,6 +38,7 @@ use crate::forest::sample;
 use crate::{Baseline, Learner, Prediction, Settings, TrainingSet};
 
 pub(crate) use self::ensemble::tree_count;
+pub(crate) use self::vectors::VectorAuto;
 /// Beyond these, compared problems and lone runs are each sampled, which bounds the memory.
 const MOST_PROBLEMS: usize = 131_072;
 const MOST_CELLS: usize = 4_000_000;
