@@ -153,6 +153,11 @@ impl Database {
         let snapshot = Snapshot::new(self.file.clone(), reader, earlier.as_ref())
             .map_err(|error| self.file.name_in(error))?;
         *self.latest_cache() = Some(snapshot.cache.clone());
+        // The index holds the vectors in memory, and a cache of pages would only hold them again.
+        let catalog = snapshot.catalog();
+        if catalog.index_revision.is_some() && !catalog.vectors.is_empty() && self.file.shrink_cache()? {
+            return self.snapshot();
+        }
         Ok(snapshot)
     }
 

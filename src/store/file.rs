@@ -112,6 +112,14 @@ impl StoreFile {
         }
     }
 
+    /// Has later readers keep few pages in memory, and says whether that is a change.
+    pub fn shrink_cache(&self) -> Result<bool> {
+        match &self.storage {
+            Storage::Shared(handles) => self.own_handles(handles)?.shrink_cache(),
+            Storage::Private(_) => Ok(false),
+        }
+    }
+
     /// Runs `work` in a transaction. Committing one migrates a store of an earlier format.
     pub fn write<T>(&self, wait: &Wait, work: impl FnOnce(Writer<'_>) -> Result<Decision<T>>) -> Result<T> {
         let written = match &self.storage {

@@ -1,5 +1,6 @@
 //! One process's handles on a store's file, which other processes may share.
 
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
@@ -11,7 +12,10 @@ use super::locks::OpenFiles;
 use super::pages::{CheckedPages, Owner};
 use super::tables::Reader;
 use super::wait::Wait;
-use super::writable::{Writable, builder};
+use super::writable::{CACHE_BYTES, Writable, builder};
+
+/// Enough for the upper levels of every table.
+const SMALL_CACHE_BYTES: usize = 8 << 20;
 
 pub(super) struct SharedFile {
     identity: FileIdentity,
@@ -19,6 +23,8 @@ pub(super) struct SharedFile {
     pub files: OpenFiles,
     /// Reads go through a read-only handle, which never waits for a writer.
     reader: Mutex<Arc<redb::ReadOnlyDatabase>>,
+    /// The size of that handle's cache of pages.
+    cache_bytes: AtomicUsize,
     /// Opened by the first write.
     writer: Mutex<Option<Writable>>,
 }
@@ -40,12 +46,14 @@ fn try_open_reader(
     identity: &FileIdentity,
     owner: &Owner,
     files: &OpenFiles,
+    cache_bytes: usize,
 ) -> Result<Option<redb::ReadOnlyDatabase>> {
     let pages = pages_for_reading(identity, owner, files)?;
-    let opened = guarded(|| match builder(true).open_read_only_with_backend(pages) {
-        Err(redb::DatabaseError::RepairAborted) => Ok(None),
-        other => other.map(Some),
-    })?;
+    let opened =
+        guarded(|| match builder(true).set_cache_size(cache_bytes).open_read_only_with_backend(pages) {
+            Err(redb::DatabaseError::RepairAborted) => Ok(None),
+            other => other.map(Some),
+        })?;
     if opened.is_none() {
         // Opening for writing recovers, unless a live writer is at it already.
         match open_writable(identity, owner, files, &Wait::up_to(Duration::ZERO)) {
@@ -60,8 +68,9 @@ fn open_reader(
     identity: &FileIdentity,
     owner: &Owner,
     files: &OpenFiles,
+    cache_bytes: usize,
 ) -> Result<Arc<redb::ReadOnlyDatabase>> {
-    let opened = Wait::up_to(Wait::USUAL).retry(|| try_open_reader(identity, owner, files));
+    let opened = Wait::up_to(Wait::USUAL).retry(|| try_open_reader(identity, owner, files, cache_bytes));
     opened.map(Arc::new).map_err(beyond_salvage)
 }
 
@@ -69,8 +78,8 @@ impl SharedFile {
     pub fn open(identity: FileIdentity) -> Result<Self> {
         let owner = Owner::this_process();
         let files = OpenFiles::default();
-        let reader = Mutex::new(open_reader(&identity, &owner, &files)?);
-        Ok(Self { identity, owner, files, reader, writer: Mutex::new(None) })
+        let reader = Mutex::new(open_reader(&identity, &owner, &files, CACHE_BYTES)?);
+        Ok(Self { identity, owner, files, reader, cache_bytes: CACHE_BYTES.into(), writer: Mutex::new(None) })
     }
 
     pub fn read(&self) -> Result<Reader> {
@@ -87,9 +96,19 @@ impl SharedFile {
 
     /// After one failed read a redb handle refuses all others, so this starts afresh.
     pub fn reopen(&self) -> Result<()> {
-        let fresh = open_reader(&self.identity, &self.owner, &self.files)?;
+        let fresh =
+            open_reader(&self.identity, &self.owner, &self.files, self.cache_bytes.load(Ordering::Relaxed))?;
         *self.reader.lock().unwrap_or_else(PoisonError::into_inner) = fresh;
         Ok(())
+    }
+
+    /// Says whether the cache was larger.
+    pub fn shrink_cache(&self) -> Result<bool> {
+        let was_larger = self.cache_bytes.swap(SMALL_CACHE_BYTES, Ordering::Relaxed) > SMALL_CACHE_BYTES;
+        if was_larger {
+            self.reopen()?;
+        }
+        Ok(was_larger)
     }
 
     /// Lends the writable handle to one thread at a time.
@@ -120,7 +139,7 @@ impl SharedFile {
     /// Reads every page in use, and verifies redb's own checksums too.
     pub fn verify(&self) -> Result<()> {
         // This recovers the store, should a writer have been killed.
-        drop(open_reader(&self.identity, &self.owner, &self.files)?);
+        drop(open_reader(&self.identity, &self.owner, &self.files, SMALL_CACHE_BYTES)?);
         let pages = pages_for_reading(&self.identity, &self.owner, &self.files)?;
         guarded(|| builder(true).set_check_integrity_on_open(true).open_read_only_with_backend(pages))
             .map(drop)

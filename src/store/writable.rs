@@ -15,7 +15,7 @@ use super::pages::{CheckedPages, Owner, PageSettings};
 use super::tables::Writer;
 use super::wait::Wait;
 
-const CACHE_BYTES: usize = 128 << 20;
+pub(super) const CACHE_BYTES: usize = 128 << 20;
 
 /// What becomes of a transaction, with its result.
 pub(crate) enum Decision<T> {
