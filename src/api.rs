@@ -8,7 +8,7 @@ use whichalgo_tables::table::Table;
 
 use crate::advice::{self, Advice, AlgorithmTree, Plan, Question, Rules, Selector, SelectorOptions, Trials};
 use crate::compile::{self, CompileOptions, Compiled};
-use crate::evaluate::{self, Evaluation, Experiment};
+use crate::evaluate::{self, Evaluation, Experiment, Frontier, FrontierOptions};
 #[cfg(feature = "tables")]
 use crate::export::{self, Export, StoreTable};
 use crate::maintain::{self, Info};
@@ -239,6 +239,13 @@ impl Snapshot {
     /// Measures advice on stored problems that it was not trained on.
     pub fn evaluate(&self, experiment: &Experiment, options: &Options) -> Result<Evaluation> {
         evaluate::evaluate(self, experiment, options)
+    }
+
+    /// The score of picks against their [cost](Options::cost) on held-out problems, at every weight of the cost.
+    ///
+    /// Where the settings name no cost, it is the metric `price` or `cost`.
+    pub fn frontier(&self, settings: &FrontierOptions) -> Result<Frontier> {
+        evaluate::frontier(self, settings)
     }
 
     /// A page on this store: its leaderboard, whether its advice beats the baseline, a map of the problems, a heat

@@ -49,6 +49,7 @@ mod leaderboard;
 mod maintain;
 mod options;
 mod portfolio;
+mod prices;
 mod queries;
 #[cfg(feature = "report")]
 mod report;
@@ -61,8 +62,8 @@ mod targets;
 mod write;
 
 pub use advice::{
-    Advice, AlgorithmTree, Answer, Choice, Outcome, Plan, Rule, Rules, Selector, SelectorOptions, Step,
-    TreeNode, Trials,
+    Advice, AlgorithmTree, Answer, Choice, Outcome, Plan, Prospect, Rule, Rules, Selector, SelectorOptions,
+    Step, TreeNode, Trials,
 };
 #[cfg(feature = "autotuner")]
 pub use autotuner::{Among, Autotuner, AutotunerOptions, AutotunerStatus, Feedback, Pick, Ticket};
@@ -75,6 +76,7 @@ pub use compile::{CompileOptions, Compiled, Drift};
 pub use crossovers::{CrossoverOptions, Crossovers};
 pub use database::Database;
 pub use evaluate::{Evaluation, Experiment, Measure, Measured, Protocol, Score, Strategy, Verdict};
+pub use evaluate::{Figure, Frontier, FrontierOptions, FrontierPoint};
 #[cfg(feature = "tables")]
 pub use export::{Export, StoreTable};
 #[cfg(feature = "report")]
@@ -82,7 +84,7 @@ pub use leaderboard::{Leaderboard, LeaderboardOptions};
 pub use maintain::CheckOptions;
 #[cfg(feature = "report")]
 pub use options::StudyOptions;
-pub use options::{NeighborCount, NeighborOptions, Options, PortfolioOptions, RuleOptions, Scope};
+pub use options::{Dial, NeighborCount, NeighborOptions, Options, PortfolioOptions, RuleOptions, Scope};
 pub use portfolio::{Contribution, Portfolio};
 pub use queries::Queries;
 pub use schedule::{Action, ScheduleOptions, ScheduleStep, Scheduler};

@@ -54,7 +54,7 @@ mod _native {
         leaderboard::{crossovers, leaderboard},
         maintain::{check, compact, dump, export, fit, info, remove},
         plots::{range_plot, typeset},
-        queries::{compare, evaluate, neighbors, next, rank, recommend, report, rules, study},
+        queries::{compare, evaluate, frontier, neighbors, next, rank, recommend, report, rules, study},
         run,
         scheduler::{Scheduler, portfolio, schedule},
         schema::Schema,

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use whichalgo::{
-    Advice, Database, Evaluation, Experiment, Measure, Method, NeighborOptions, Options, Queries,
-    ReadOptions, Result, RuleOptions, Snapshot, Source, StudyOptions, StudyTable, Trials,
+    Advice, Database, Evaluation, Experiment, FrontierOptions, Measure, Method, NeighborOptions, Options,
+    Queries, ReadOptions, Result, RuleOptions, Snapshot, Source, StudyOptions, StudyTable, Trials,
 };
 
 use crate::answer::Answer;
@@ -175,6 +175,19 @@ pub fn compare(store: &Store, keywords: Bound<'_, PyDict>) -> PyResult<Answer> {
     };
     let settings = EvaluationSettings::take(&mut call)?;
     call.answer(|| settings.evaluate(store)?.compare(&measures).map(Answer::from))
+}
+
+#[pyfunction]
+pub fn frontier(store: &Store, keywords: Bound<'_, PyDict>) -> PyResult<Answer> {
+    let mut call = Call::on(store, keywords)?;
+    let plot = call.chart_output("plot")?;
+    let settings = call.apply(FrontierOptions::new().control(call.control()))?;
+    call.answer(|| {
+        let frontier = store.snapshot()?.frontier(&settings)?;
+        let chart = frontier.chart();
+        plot.iter().try_for_each(|file| chart.save(file))?;
+        Ok(Answer::drawn(frontier.to_table(), [chart], vec![frontier.verdict()]))
+    })
 }
 
 #[pyfunction]

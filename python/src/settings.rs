@@ -99,6 +99,7 @@ fn annotation(setting: &Setting) -> String {
     let one = match &setting.value {
         _ if setting.name == "where" => return "Names | Mapping[str, Names]".into(),
         ValueType::FlagOrText => return "bool | Names".into(),
+        ValueType::Pair if setting.name.ends_with("price") => return "Mapping[str, float] | Names".into(),
         ValueType::Pair => return "Mapping[str, str] | Names".into(),
         ValueType::Choice(_) | ValueType::Text if setting.arity != Arity::One => return "Names".into(),
         ValueType::Flag => "bool",

@@ -24,6 +24,7 @@ COMMANDS = {
     "crossovers",
     "compile",
     "evaluate",
+    "frontier",
     "rules",
     "report",
     "study",

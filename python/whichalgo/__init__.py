@@ -43,6 +43,7 @@ __all__ = [
     "Reading",
     "ScheduleStep",
     "Scheduler",
+    "Prospect",
     "Selector",
     "Snapshot",
     "StoreError",
@@ -71,7 +72,7 @@ if TYPE_CHECKING:
     from ._reader import Snapshot
     from ._reading import Reading
     from ._scheduler import Scheduler, ScheduleStep
-    from ._selector import Choice, Selector
+    from ._selector import Choice, Prospect, Selector
     from ._shortcuts import features, load, rank, recommend
     from ._table import Table
     from ._transaction import Transaction

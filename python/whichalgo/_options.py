@@ -116,6 +116,10 @@ class Crossovers(Common, _settings.Crossovers, total=False):
     plot: Annotated[Path, "An SVG file to draw the metric against the feature in."]
 
 
+class Frontier(Common, _settings.Frontier, total=False):
+    plot: Annotated[Path, "An SVG file to draw the curve in."]
+
+
 class Folder(_settings.Features, total=False):
     problems: Annotated[Data, "A table: problem, and any of group, fold, file, target and tag.KEY."]
     datasets: Annotated[Path, "The folder that holds the problems' files."]

@@ -123,6 +123,14 @@ class _Reader:
         return self._call(_native.compare, options)
 
     @with_keywords
+    def frontier(self, **options: Unpack[_options.Frontier]) -> Table:
+        """The score of picks against their `cost` on held-out problems, beside each algorithm and their best mix.
+
+        It says what routing saves at the best algorithm's score, and a notebook draws it.
+        """
+        return self._call(_native.frontier, options)
+
+    @with_keywords
     def rules(self, **options: Unpack[_options.Rules]) -> Table:
         """When one algorithm beats another, in the features' own units."""
         return self._call(_native.rules, options)

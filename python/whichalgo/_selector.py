@@ -23,6 +23,14 @@ class Choice(NamedTuple):
     """Whether it was drawn at random."""
 
 
+class Prospect(NamedTuple):
+    """What a selector expects of one algorithm on one request."""
+
+    algorithm: str
+    score: float
+    cost: float
+
+
 class Selector:
     """A trained picker that never trains, locks or touches the disk; see `Database.selector`.
 
@@ -33,15 +41,29 @@ class Selector:
         self._native = native
         self._unknown = dict.fromkeys(native.feature_names)
 
-    def pick(self, features: Features, among: Iterable[str] | None = None) -> Choice:
+    def pick(
+        self,
+        features: Features,
+        among: Iterable[str] | None = None,
+        *,
+        cost_weight: float | None = None,
+        max_cost: float | None = None,
+    ) -> Choice:
         """The algorithm for one request.
 
         `features` are numbers, strings, booleans and vectors in the order of `feature_names`, or a
-        dictionary or pandas series by name. `None`, NaN and a name that is left out are unknown.
+        dictionary or pandas series by name. `None`, NaN and a name that is left out are unknown. Where a
+        vector is the only feature, it may be given by itself.
 
         `among` names the algorithms that can serve this request. Exploration keeps to them too.
+
+        `cost_weight` or `max_cost` takes the place of the one that a selector with a `cost` was made with.
         """
-        return Choice(*self._native.pick(_in_order(features, self._unknown), among))
+        return Choice(*self._native.pick(_in_order(features, self._unknown), among, cost_weight, max_cost))
+
+    def prospects(self, features: Features) -> list[Prospect]:
+        """Each algorithm's expected score and cost on one request, for a selector with a `cost`."""
+        return [Prospect(*own) for own in self._native.prospects(_in_order(features, self._unknown))]
 
     @property
     def feature_names(self) -> list[str]:

@@ -368,6 +368,10 @@ class OfDatasetOptionsForIngest(TypedDict, total=False):
     drop: Annotated[Names, "Leaves these columns out, besides any named before."]
 
 
+class Frontier(TypedDict, total=False):
+    pass
+
+
 class Ingest(OfInputs, OfWriteOptions, OfObjective, OfDatasetOptionsForIngest, OfReadOptions, total=False):
     pass
 

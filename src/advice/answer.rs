@@ -17,6 +17,10 @@ pub struct Advice {
     pub answers: Vec<Answer>,
     /// What the values measure, in words: the metric, or its ratio adjusted for time.
     pub metric: String,
+    /// What the expected costs measure, where the options name a cost.
+    pub cost: Option<String>,
+    /// The weight of that cost: as given, or as it follows from [`max_cost`](crate::Options::max_cost).
+    pub cost_weight: Option<f64>,
     /// The task that the advice is for, where the query or the store names one.
     pub task: Option<String>,
     /// What gains are measured against, where the objective is [relative](crate::Objective::relative_to).
@@ -52,6 +56,8 @@ impl Advice {
         Self {
             answers,
             metric,
+            cost: None,
+            cost_weight: None,
             task: scope.task.clone(),
             default_algorithm: scope.default_algorithm().map(|column| scope.algorithms.names[column].clone()),
             loss: if goal.maximize { format!("1 - {}", goal.name) } else { goal.name.clone() },
@@ -117,7 +123,8 @@ pub struct Candidate {
     pub algorithm: String,
     /// Its predicted rank: 1 is best, and ties are averaged.
     pub rank: f64,
-    /// What the method ranks by: a probability, a mean rank, votes, or a cost that parameters predict.
+    /// What the method ranks by: a probability, a mean rank, votes, a cost that parameters predict, or the
+    /// expected value, less the weighted cost where there is one.
     pub score: Option<f64>,
     /// The chance that it is among those tied for best. A method that only ranks has none.
     pub probability: Option<f64>,
@@ -132,6 +139,8 @@ pub struct Candidate {
     /// How long it is likely to take on this dataset, on the machine that made the stored runs. It is given
     /// where the objective is relative.
     pub expected_seconds: Option<f64>,
+    /// What it is likely to cost on this problem, where the options name a [cost](crate::Options::cost).
+    pub expected_cost: Option<f64>,
 }
 
 /// A value with its uncertainty.

@@ -2,7 +2,7 @@
 
 use whichalgo_core::error::{Result, counted};
 use whichalgo_core::message::{Notice, notice};
-use whichalgo_learn::ranges::{bounds, means_on_common_ground, prediction_range, within};
+use whichalgo_learn::ranges::estimates_from;
 use whichalgo_learn::voting::usable_k;
 use whichalgo_learn::{Estimate, LossModel, Model, Prediction, RuntimeModel};
 
@@ -85,12 +85,14 @@ impl Explainer<'_> {
         self.shown_neighbors.max(if keeps_records { RECORD_NEIGHBORS } else { 0 })
     }
 
-    pub fn answer(&self, query: &Query<'_>, prediction: &Prediction) -> Answer {
+    /// `costs` are the expected ones by algorithm, and empty without a cost.
+    pub fn answer(&self, query: &Query<'_>, prediction: &Prediction, costs: &[f64]) -> Answer {
         let scope = self.scope;
         let nearest = |count: usize| &query.neighbors[..count.min(query.neighbors.len())];
         let neighbors = nearest(self.shown_neighbors);
+        let values = neighbors.iter().map(|neighbor| neighbor.outcomes().values);
         let estimates =
-            prediction.expected.clone().unwrap_or_else(|| estimates_from(neighbors, scope.algorithms.len()));
+            prediction.expected.clone().unwrap_or_else(|| estimates_from(values, scope.algorithms.len()));
         let relative_scale = self.loss_model.map(|model| RelativeScale::new(scope, model, query));
         let runtimes = self.runtime_model.and_then(|model| model.predict(query.features));
         let mut order = prediction.order();
@@ -107,6 +109,7 @@ impl Explainer<'_> {
             }
             candidate.expected_seconds =
                 runtimes.as_ref().and_then(|runtimes| Some(runtimes[algorithm]?.seconds));
+            candidate.expected_cost = costs.get(algorithm).copied().and_then(known);
             candidates.push(candidate);
         }
         let records_against = |default: usize| {
@@ -158,29 +161,7 @@ fn candidate(names: &[String], prediction: &Prediction, algorithm: usize, estima
         expected: known(mean).map(|mean| Expected { mean, low, high }),
         gain: None,
         expected_seconds: None,
-    }
-}
-
-/// By algorithm, for a method that expects no values of its own.
-fn estimates_from(neighbors: &[StoredNeighbor<'_>], algorithms: usize) -> Vec<Estimate> {
-    // A power of two changes no digit, and no sum overflows.
-    let weight = 1.0 / neighbors.len().next_power_of_two() as f64;
-    let rows: Vec<_> = neighbors.iter().map(|neighbor| (neighbor.outcomes().values, weight)).collect();
-    let limits = natural_limits(bounds(rows.iter().flat_map(|(values, _)| values.cells().iter().copied())));
-    let estimate = |(algorithm, mean): (usize, f64)| {
-        let range = prediction_range(rows.iter().map(|(values, _)| values[algorithm]).collect());
-        let [low, high] = range.map(|end| within(limits, end));
-        Estimate { mean, low: low.min(mean), high: high.max(mean) }
-    };
-    means_on_common_ground(&rows, algorithms).into_iter().enumerate().map(estimate).collect()
-}
-
-/// What a range keeps within: a runtime is not negative, and a share is not above 1.
-fn natural_limits([lowest, highest]: [f64; 2]) -> [f64; 2] {
-    match (lowest >= 0.0, highest <= 1.0) {
-        (true, true) => [0.0, 1.0],
-        (true, false) => [0.0, f64::MAX],
-        (false, _) => [f64::MIN, f64::MAX],
+        expected_cost: None,
     }
 }
 

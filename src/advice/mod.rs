@@ -25,6 +25,7 @@ mod small_model;
 mod tables;
 mod tree;
 mod trials;
+mod weigher;
 mod words;
 
 pub(crate) use answer::Question;
@@ -40,7 +41,8 @@ pub(crate) use rules::rules;
 pub use rules::{Rule, Rules};
 #[cfg(feature = "report")]
 pub(crate) use rules::{ranked_problems, rule_book};
-pub use selector::{Choice, Selector, SelectorOptions};
+pub use selector::{Choice, Prospect, Selector, SelectorOptions};
 pub(crate) use tree::algorithm_tree;
 pub use tree::{AlgorithmTree, TreeNode};
 pub use trials::Trials;
+pub(crate) use weigher::Weigher;

@@ -18,6 +18,7 @@ use super::parameters::ShownParameters;
 use super::request::{query_notices, scope_with_task};
 use super::trials::{TrialAlgorithms, TrialRun, results_of};
 use super::words::task_notice;
+use crate::options::COST_SETTINGS;
 use crate::options::{LABEL_SETTINGS, Options};
 use crate::queries::Queries;
 use crate::snapshot::{ResolvedScope, Snapshot, models};
@@ -127,6 +128,7 @@ impl<'a> PlanRequest<'a> {
         trials: &'a Trials,
         options: &'a Options,
     ) -> Result<Self> {
+        options.refuse(COST_SETTINGS, "a plan")?;
         let catalog = snapshot.catalog();
         let asked = scope_with_task(options, queries.and_then(Queries::task))?;
         let scope = snapshot.resolve(&asked, Some(queries.map_or(&[], Queries::feature_names)))?;

@@ -11,7 +11,7 @@ use super::parameters::ShownParameters;
 use super::predict::Predictors;
 use super::request::query_notices;
 use super::search::{NeighborKind, NeighborSearch};
-use super::{Advice, Candidate, Outcome, Question, Request, explain};
+use super::{Advice, Candidate, Outcome, Question, Request, Weigher, explain};
 use crate::options::Options;
 use crate::queries::Queries;
 use crate::snapshot::{ProblemSet, Snapshot, models};
@@ -48,7 +48,7 @@ fn among_candidates(
     let Some(pool) = candidates.pool(snapshot, scope, options, options.method, &[], &mut notices)? else {
         return among_stored(snapshot, queries, &candidates.as_algorithms(options), question, notices);
     };
-    options.refuse(&["meta_rules", "trees"], BY_PARAMETERS)?;
+    options.refuse(&["meta_rules", "trees", "cost", "price"], BY_PARAMETERS)?;
     notices.extend(query_notices(snapshot, scope, queries)?);
     notices.push(pool.tuner.ranker.notice());
     let applicability = models::applicability(snapshot, scope, &options.control)?;
@@ -96,12 +96,18 @@ fn among_stored(
         loss_model: sample.as_deref().map(|sample| sample.loss_model(scope)),
     };
     let k = explainer.neighbors_needed().max(predictors.neighbors_needed());
+    let weigher = Weigher::train(&request, Some(queries), &predictors.main, false, &mut notices)?;
     let answers = search.answer_each(queries, k, &mut notices, |query| {
-        Ok(explainer.answer(query, &predictors.predict(query)?))
+        let prediction = predictors.predict(query)?;
+        let Some(weigher) = &weigher else { return Ok(explainer.answer(query, &prediction, &[])) };
+        let (prediction, costs) = weigher.weighed(prediction, query.features);
+        Ok(explainer.answer(query, &prediction, &costs))
     })?;
 
     let mut advice = Advice::new(question, scope, queries, answers, notices);
     advice.importances = explain::importances(scope, &predictors.main);
+    advice.cost = weigher.as_ref().map(|_| options.tradeoff.cost_name().into());
+    advice.cost_weight = weigher.map(|weigher| weigher.weight);
     Ok(advice)
 }
 

@@ -42,6 +42,7 @@ impl<'a> Request<'a> {
         if method.needs_features() {
             scope.require_features(snapshot.catalog())?;
         }
+        options.check_tradeoff(&scope.goal)?;
         let ranked_count = || models::ranked_count(snapshot, &scope, &options.control);
         let k = options.k.map(|k| k.to_count(ranked_count)).transpose()?;
         let spec = options.model_spec(method, options.meta_rules, k)?;

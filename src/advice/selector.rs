@@ -7,14 +7,15 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use rand::RngExt;
 use whichalgo_core::error::{Result, bail, list_names};
 use whichalgo_core::feature::FeatureValue;
-use whichalgo_core::message::Notice;
+use whichalgo_core::message::{Notice, message, setting};
 use whichalgo_core::random::seeded;
 use whichalgo_core::settings::settings;
 use whichalgo_learn::Eligible;
+use whichalgo_learn::tradeoff::Prospects;
 
 use super::Request;
 use super::selector_model::{Pick, SelectorModel};
-use crate::options::Options;
+use crate::options::{Dial, Options, lacks_cost};
 use crate::queries::{Queries, check_values};
 use crate::snapshot::{ResolvedScope, Snapshot, models};
 use crate::store::Catalog;
@@ -77,6 +78,18 @@ pub struct Choice<'a> {
     pub explored: bool,
 }
 
+/// What a [`Selector`] expects of one algorithm on one request.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Prospect<'a> {
+    /// Its name.
+    pub algorithm: &'a str,
+    /// Its expected score.
+    pub score: f64,
+    /// Its expected cost.
+    pub cost: f64,
+}
+
 /// A trained picker that never trains, locks or touches the disk, and keeps no snapshot alive.
 ///
 /// Where the metric is the runtime, it picks by a small tree unless `auto` gains more than its picks cost.
@@ -101,6 +114,7 @@ pub struct Selector {
     positions: HashMap<String, usize>,
     /// `None` where there is nothing to learn from, or nothing to choose.
     model: Option<SelectorModel>,
+    has_cost: bool,
     explore: f64,
     seed: u64,
     revision: u64,
@@ -163,9 +177,20 @@ impl Selector {
         let mut notices = scope.notices.clone();
 
         let may_start_empty = !settings.candidates.is_empty();
+        let has_cost = options.tradeoff.has_cost();
         let model = match scope.algorithms.len() {
             1 => None,
             0 if may_start_empty => None,
+            _ if has_cost => {
+                let baseline = Options { tradeoff: options.tradeoff.clone(), ..options.for_baseline() };
+                let is_too_empty = may_start_empty && is_too_empty(snapshot, &scope, options)?;
+                let request = Request::resolve(
+                    snapshot,
+                    Some(&queries),
+                    if is_too_empty { &baseline } else { options },
+                )?;
+                Some(SelectorModel::train_weighing(&request, &queries, &mut notices)?)
+            }
             _ if may_start_empty && is_too_empty(snapshot, &scope, options)? => {
                 let baseline = options.for_baseline();
                 Some(SelectorModel::train(
@@ -189,6 +214,7 @@ impl Selector {
             positions: positions(snapshot.catalog(), &algorithms),
             algorithms,
             model,
+            has_cost,
             explore: settings.explore,
             seed: settings.seed,
             revision: snapshot.revision(),
@@ -225,6 +251,57 @@ impl Selector {
         self.choose(features, Some(among))
     }
 
+    /// The pick at another weight or bound of the [cost](Options::cost) than the selector was made with.
+    ///
+    /// `among` is as for [`pick_among`](Self::pick_among), and `None` is all algorithms.
+    ///
+    /// ```
+    /// use whichalgo::{Database, Dial, Method, Options, Run, SelectorOptions};
+    ///
+    /// let database = Database::in_memory()?;
+    /// database.write(|tx| {
+    ///     tx.add_run(&Run::new("q", "large").metric("accuracy", 0.9).metric("price", 10.0))?;
+    ///     tx.add_run(&Run::new("q", "small").metric("accuracy", 0.7).metric("price", 1.0))
+    /// })?;
+    /// let options = Options::new().method(Method::Baseline).cost("price");
+    /// let selector = database.snapshot()?.selector(&SelectorOptions::new(), &options)?;
+    /// assert_eq!(selector.pick_at(&[], Dial::Weight(0.01), None)?.algorithm, "large");
+    /// assert_eq!(selector.pick_at(&[], Dial::MaxCost(5.0), None)?.algorithm, "small");
+    /// # Ok::<(), whichalgo::Error>(())
+    /// ```
+    pub fn pick_at(
+        &self,
+        features: &[FeatureValue<'_>],
+        dial: Dial,
+        among: Option<&[&str]>,
+    ) -> Result<Choice<'_>> {
+        if !self.has_cost {
+            return Err(lacks_cost(if matches!(dial, Dial::Weight(_)) { "cost_weight" } else { "max_cost" }));
+        }
+        check_values(&self.features, features)?;
+        self.choose_by_any_model(features, among, Some(dial.check()?))
+    }
+
+    /// The expected score and [cost](Options::cost) of each algorithm that applies to a request, in the order of
+    /// their names. It is empty where there is nothing to choose between.
+    pub fn prospects(&self, features: &[FeatureValue<'_>]) -> Result<Vec<Prospect<'_>>> {
+        if !self.has_cost {
+            bail!(message!["the selector has no cost to expect; make it with ", setting("cost")]);
+        }
+        check_values(&self.features, features)?;
+        let Some((model, weigher)) = self.model.as_ref().and_then(|model| Some((model, model.weigher()?)))
+        else {
+            return Ok(Vec::new());
+        };
+        let codes = model.scope.all_codes(|position| features[position])?;
+        let Prospects { gains, costs } =
+            weigher.prospects(&codes).limited_to(&model.applicability.eligible(&codes));
+        let all = self.algorithms.iter().zip(gains).zip(costs);
+        let all =
+            all.map(|((algorithm, gain), cost)| Prospect { algorithm, score: weigher.score(gain), cost });
+        Ok(all.filter(|prospect| !prospect.score.is_nan()).collect())
+    }
+
     fn offered(&self, among: &[impl AsRef<str>]) -> Result<Eligible> {
         if among.is_empty() {
             bail!("among is empty, so there is nothing to pick; name at least one algorithm");
@@ -254,9 +331,18 @@ impl Selector {
         if let Some(choice) = self.choose_by_small_model(features, among)? {
             return Ok(choice);
         }
+        self.choose_by_any_model(features, among, None)
+    }
+
+    fn choose_by_any_model<'a>(
+        &self,
+        features: &[impl Into<FeatureValue<'a>> + Copy],
+        among: Option<&[impl AsRef<str>]>,
+        dial: Option<Dial>,
+    ) -> Result<Choice<'_>> {
         let offered = among.map(|among| self.offered(among)).transpose()?;
         let Pick { best, eligible } = match &self.model {
-            Some(model) => model.pick(features, offered)?,
+            Some(model) => model.pick(features, offered, dial)?,
             None => Pick { best: None, eligible: offered.unwrap_or_default() },
         };
         Ok(self.best_or_drawn(best, |algorithm| eligible.contains(algorithm)))

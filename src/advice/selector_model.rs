@@ -8,7 +8,9 @@ use whichalgo_core::message::Notice;
 use whichalgo_learn::small::{Leaf, SmallTree};
 use whichalgo_learn::{Applicability, Eligible, Model};
 
-use super::{Request, small_model};
+use super::{Request, Weigher, small_model};
+use crate::options::Dial;
+use crate::queries::Queries;
 use crate::snapshot::{ResolvedScope, Trained, models, train_standalone};
 
 /// This many of a request's features are coded once, on the stack.
@@ -24,6 +26,8 @@ pub(super) struct SelectorModel {
 enum Predictor {
     Small(SmallTree),
     Other(Arc<Trained>),
+    /// Where picks have a cost.
+    Weighing(Box<Weigher>),
 }
 
 /// What a model says of one request.
@@ -67,6 +71,23 @@ impl SelectorModel {
         Ok(Self { scope: request.model_scope().clone(), applicability, predictor })
     }
 
+    /// For a request that has a cost. `queries` names the features on offer.
+    pub fn train_weighing(
+        request: &Request<'_>,
+        queries: &Queries,
+        notices: &mut Vec<Notice>,
+    ) -> Result<Self> {
+        let trained = request.train(notices)?;
+        notices.extend(trained.notices());
+        let weigher = Weigher::train(request, Some(queries), &trained, true, notices)?;
+        let predictor = Predictor::Weighing(Box::new(weigher.expect("the request has a cost")));
+        Ok(Self { scope: request.scope.clone(), applicability: trained.applicability.clone(), predictor })
+    }
+
+    pub fn weigher(&self) -> Option<&Weigher> {
+        if let Predictor::Weighing(weigher) = &self.predictor { Some(weigher) } else { None }
+    }
+
     #[inline]
     pub fn small_tree(&self) -> Option<&SmallTree> {
         if let Predictor::Small(tree) = &self.predictor { Some(tree) } else { None }
@@ -102,6 +123,7 @@ impl SelectorModel {
         &self,
         features: &[impl Into<FeatureValue<'a>> + Copy],
         offered: Option<Eligible>,
+        dial: Option<Dial>,
     ) -> Result<Pick> {
         let codes = self.scope.all_codes(|position| features[position].into())?;
         let eligible = offered.unwrap_or_else(|| self.applicability.eligible(&codes));
@@ -114,6 +136,10 @@ impl SelectorModel {
                     (0..self.scope.algorithms.len()).any(|algorithm| eligible.contains(algorithm));
                 let own = eligible.select((0..self.scope.algorithms.len()).map(Some));
                 trained.model().filter(|_| knows_one).map(|model| model.pick(&codes, &own))
+            }
+            Predictor::Weighing(weigher) => {
+                let weight = dial.map_or(Ok(weigher.weight), |dial| weigher.weight_at(dial))?;
+                weigher.prospects(&codes).limited_to(&eligible).best(weight)
             }
         };
         Ok(Pick { best, eligible })

@@ -109,11 +109,14 @@ impl Advice {
                 .number("probability", rows().map(|candidate| candidate.probability))
                 .flag("recommended", rows().map(|candidate| candidate.recommended))
         };
-        let columns = columns
+        let mut columns = columns
             .flag("pick", rows().map(|candidate| candidate.pick))
             .number("expected", expected(|expected| expected.mean))
             .number("expected_low", expected(|expected| expected.low))
             .number("expected_high", expected(|expected| expected.high));
+        if self.cost.is_some() {
+            columns = columns.number("expected_cost", rows().map(|candidate| candidate.expected_cost));
+        }
         self.parameters.add_to(columns, rows().map(|candidate| candidate.algorithm.as_str()))
     }
 }

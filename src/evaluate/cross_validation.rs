@@ -13,6 +13,7 @@ use super::leave_out::LeaveOutSearch;
 use super::sample::Sample;
 use super::schedules::ScheduleData;
 use super::score::{HeldOutAnswer, Score};
+use super::scored_rows::ScoredRows;
 use super::split_models::{ScoredAnswer, SplitContext, SplitModels, is_retrained};
 use super::splits::{Protocol, Split};
 use super::stopped::CompletedOutcomes;
@@ -36,6 +37,7 @@ pub(super) struct CrossValidation<'a> {
     pub is_time: bool,
     /// In the order of their numbers.
     pub splits: &'a [Split],
+    pub scored_rows: &'a ScoredRows,
     /// The baseline comes first.
     pub specs: &'a [Contestant],
     /// Where schedules are evaluated.
@@ -110,6 +112,7 @@ impl<'a> CrossValidation<'a> {
                 training,
                 self.problems.neighbor_set(),
                 self.splits,
+                self.scored_rows,
                 &Vec::from_iter(specs.iter().filter_map(Contestant::model)),
                 self.control,
             )?;
@@ -121,7 +124,7 @@ impl<'a> CrossValidation<'a> {
 
     fn score_split(&self, shared: &Shared<'_>, split: &Split, totals: &Totals) -> Result<Vec<ScoredRow>> {
         let all = &self.problems.training;
-        let rows: Vec<usize> = split.scored_rows(all).collect();
+        let rows: Vec<usize> = split.scored_rows(all).filter(|&row| self.scored_rows.contains(row)).collect();
         if rows.is_empty() {
             return Ok(Vec::new());
         }
@@ -226,8 +229,12 @@ impl<'a> CrossValidation<'a> {
         let baseline = Baseline::of(training).prediction();
         let applicability = Applicability::of(training);
         let mut times_held_out = vec![0; training.problem_count()];
-        self.splits.iter().flat_map(|split| &split.rows).for_each(|&row| times_held_out[row] += 1);
+        let held_out = self.splits.iter().flat_map(|split| &split.rows);
+        held_out.filter(|&&row| self.scored_rows.contains(row)).for_each(|&row| times_held_out[row] += 1);
         let score = |(row, times): (usize, usize)| {
+            if times == 0 {
+                return MeasureSums::default();
+            }
             let prediction = baseline.clone().limited_to(&applicability.eligible(training.features.row(row)));
             let problem = self.held_out_problem(row, prediction.pick, Method::Baseline.into());
             let once = MeasureSums::of_prediction(&prediction, &problem);

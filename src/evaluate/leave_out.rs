@@ -12,6 +12,7 @@ use whichalgo_learn::neighbors::Hit;
 use whichalgo_learn::voting::{LabelCounts, NeighborSet, VoteSource, Voter, algorithm_distances};
 use whichalgo_learn::{Method, ModelSpec, Prediction, Totals, TrainingSet};
 
+use super::scored_rows::ScoredRows;
 use super::splits::Split;
 
 pub(super) struct LeaveOutSearch<'a> {
@@ -21,7 +22,7 @@ pub(super) struct LeaveOutSearch<'a> {
     members: Vec<Option<u32>>,
     /// By member: the number of the split that holds it out.
     split_of: Vec<usize>,
-    /// By member: enough neighbours that k remain whichever split is held out.
+    /// By member: enough neighbours that k remain whichever split is held out. One that is not scored has none.
     neighbors: Vec<Vec<u32>>,
     /// By member: who has it among their nearest.
     reverse_neighbors: Vec<Vec<ReverseNeighbor>>,
@@ -52,6 +53,7 @@ impl<'a> LeaveOutSearch<'a> {
         training: &'a TrainingSet,
         neighbor_set: &'a NeighborSet,
         splits: &[Split],
+        scored: &ScoredRows,
         specs: &[ModelSpec],
         control: &Control,
     ) -> Result<Option<Self>> {
@@ -70,7 +72,9 @@ impl<'a> LeaveOutSearch<'a> {
         if split_of.len() - largest_split <= k {
             return Ok(None);
         }
-        let neighbors = enough_neighbors(neighbor_set, &split_of, k, largest_split, control)?;
+        let searched: Vec<usize> =
+            (0..split_of.len()).filter(|&member| scored.contains(neighbor_set.rows[member])).collect();
+        let neighbors = enough_neighbors(neighbor_set, &searched, &split_of, k, largest_split, control)?;
         let reverse_neighbors = reverse(&neighbors, k);
         let mut search = Self {
             training,
@@ -94,6 +98,10 @@ impl<'a> LeaveOutSearch<'a> {
         Ok(LeaveOutVoter { search: self, voter, k, split: split.number })
     }
 
+    fn is_counted(&self, member: u32) -> bool {
+        !self.neighbors[member as usize].is_empty()
+    }
+
     fn neighbors_of(&self, member: u32) -> impl Iterator<Item = u32> + Clone {
         self.neighbors[member as usize].iter().copied()
     }
@@ -105,7 +113,7 @@ impl<'a> LeaveOutSearch<'a> {
     fn count_all(&self, k: usize) -> LabelCounts {
         let labels = |member: u32| self.neighbor_set.labels(member);
         let mut counts = LabelCounts::new(k, self.training.algorithm_count());
-        for member in 0..self.neighbors.len() as u32 {
+        for member in (0..self.neighbors.len() as u32).filter(|&member| self.is_counted(member)) {
             counts.count(labels(member), self.neighbors_of(member).map(labels), 1);
         }
         counts
@@ -118,7 +126,7 @@ impl<'a> LeaveOutSearch<'a> {
         let held_out = members_in(split, &self.members);
         // These problems lose a neighbour, so their counts change too.
         let affected = self.losing_a_neighbor(&held_out, k, split.number);
-        for &member in held_out.iter().chain(&affected) {
+        for &member in held_out.iter().filter(|&&member| self.is_counted(member)).chain(&affected) {
             counts.count(labels(member), self.neighbors_of(member).map(labels), -1);
         }
         for &member in &affected {
@@ -191,12 +199,23 @@ fn reverse(neighbors: &[Vec<u32>], k: usize) -> Vec<Vec<ReverseNeighbor>> {
 /// Among 2k neighbours at most one split can have more than k. Where one does, k more come from outside it.
 fn enough_neighbors(
     neighbor_set: &NeighborSet,
+    searched: &[usize],
     split_of: &[usize],
     k: usize,
     largest_split: usize,
     control: &Control,
 ) -> Result<Vec<Vec<u32>>> {
-    let mut lists = neighbor_set.neighborhoods(k + largest_split.min(k), control)?;
+    let stage = control.stage("finding neighbours", searched.len());
+    let found = neighbor_set.searcher.nearest_to_rows(
+        searched,
+        k + largest_split.min(k),
+        |own, other| own == other,
+        &stage,
+    )?;
+    let mut lists = vec![Vec::new(); split_of.len()];
+    for (&member, hits) in searched.iter().zip(found) {
+        lists[member] = hits;
+    }
     let dominant: Vec<Option<usize>> = lists.iter().map(|hits| dominant_split(hits, split_of, k)).collect();
     let again: Vec<usize> = (0..lists.len()).filter(|&member| dominant[member].is_some()).collect();
     let is_skipped = |own: usize, other: usize| own == other || Some(split_of[other]) == dominant[own];

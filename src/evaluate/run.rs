@@ -9,6 +9,7 @@ use whichalgo_learn::voting::usable_k;
 use super::cross_validation::CrossValidation;
 use super::results::ScoredGroups;
 use super::schedules::ScheduleData;
+use super::scored_rows::ScoredRows;
 use super::splits::{FOLDS, MOST_SPLITS, Split};
 use super::stopped::CompletedOutcomes;
 use super::strategy::{Contestant, Strategy};
@@ -22,6 +23,13 @@ pub(crate) fn evaluate(
     experiment: &Experiment,
     options: &Options,
 ) -> Result<Evaluation> {
+    if options.tradeoff.has_cost() {
+        bail!(message![
+            "evaluating judges the score alone; ",
+            command("frontier"),
+            " sets it against a cost"
+        ]);
+    }
     // Its many short parallel steps would each pay for entering the pool.
     rayon::scope(|_| evaluate_in_pool(snapshot, experiment, options))
 }
@@ -69,13 +77,18 @@ fn evaluate_in_pool(snapshot: &Snapshot, experiment: &Experiment, options: &Opti
     if let Some(spec) = retrained {
         warn_if_slow(spec, protocol, splits.len(), control);
     }
-    let groups = scored_groups(training, &splits)?;
+    let scored_rows = match experiment.protocol {
+        Some(_) => ScoredRows::default(),
+        None => ScoredRows::choose(&problems, protocol, &specs, options.seed),
+    };
+    let groups = scored_groups(training, &splits, &scored_rows)?;
 
     let mut notices = scope.notices.clone();
     notices.extend(problems.notices.iter().cloned());
     if experiment.protocol.is_none() {
         notices.push(default_protocol_notice(protocol));
     }
+    notices.extend(scored_rows.notice(protocol));
     if parts.is_some() {
         notices.push(sampling_notice(training, &splits[0]));
     }
@@ -98,6 +111,7 @@ fn evaluate_in_pool(snapshot: &Snapshot, experiment: &Experiment, options: &Opti
         protocol,
         is_time: scope.goal.is_time(),
         splits: &splits,
+        scored_rows: &scored_rows,
         specs: &specs,
         schedule_data,
         completed: CompletedOutcomes::new(&problems, &scope.goal),
@@ -188,8 +202,9 @@ fn warn_if_slow(spec: &Contestant, protocol: Protocol, splits: usize, control: &
     }
 }
 
-fn scored_groups(training: &TrainingSet, splits: &[Split]) -> Result<ScoredGroups> {
+fn scored_groups(training: &TrainingSet, splits: &[Split], scored: &ScoredRows) -> Result<ScoredGroups> {
     let mut rows: Vec<usize> = splits.iter().flat_map(|split| split.scored_rows(training)).collect();
+    rows.retain(|&row| scored.contains(row));
     rows.sort_unstable();
     rows.dedup();
     if rows.is_empty() {
@@ -199,7 +214,7 @@ fn scored_groups(training: &TrainingSet, splits: &[Split]) -> Result<ScoredGroup
     Ok(ScoredGroups::new(rows.into_iter().map(|row| training.groups[row])))
 }
 
-fn default_protocol_notice(protocol: Protocol) -> Notice {
+pub(super) fn default_protocol_notice(protocol: Protocol) -> Notice {
     let whole = if protocol.keeps_groups() { ", which holds out whole groups" } else { "" };
     notice!(Method, message!["the protocol is {protocol}{whole}; ", setting("protocol"), " chooses another"])
 }

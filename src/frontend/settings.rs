@@ -9,7 +9,7 @@ use whichalgo_core::objective::Objective;
 use whichalgo_core::settings::{Arity, Setting, Settings, ValueType};
 
 use crate::{
-    AutotunerOptions, ChangeOptions, CheckOptions, CompileOptions, DatasetOptions, Experiment, Inputs,
+    AutotunerOptions, ChangeOptions, CheckOptions, CompileOptions, DatasetOptions, Experiment, FrontierOptions, Inputs,
     NeighborOptions, Options, PortfolioOptions, ReadOptions, Removal, RuleOptions, ScheduleOptions,
     SelectorOptions, StudyOptions, Task, Trials, WriteOptions,
 };
@@ -19,6 +19,8 @@ use crate::{
 pub fn offered(command: &str) -> Vec<Setting> {
     const FEATURES: &[&str] = &["families", "scale"];
     const METHOD: &[&str] = &["method", "k", "meta_rules", "trees", "families", "scale"];
+    const PRICES: &[&str] = &["cost", "price", "unit_price"];
+    const DIAL: &[&str] = &["cost_weight", "max_cost"];
     let options = |names: &[&[&str]]| reading::<Options>(&names.concat());
     let files = settings_of::<ReadOptions>;
     let datasets = settings_of::<DatasetOptions>;
@@ -29,7 +31,7 @@ pub fn offered(command: &str) -> Vec<Setting> {
     };
     let parts = match command {
         "recommend" | "rank" => {
-            vec![options(&[METHOD, &["embedder", "allow_stale", "show_parameters"]]), sources()]
+            vec![options(&[METHOD, PRICES, DIAL, &["embedder", "allow_stale", "show_parameters"]]), sources()]
         }
         "neighbors" => vec![reading::<NeighborOptions>(&[FEATURES, &["embedder"]].concat()), sources()],
         "next" => {
@@ -37,7 +39,10 @@ pub fn offered(command: &str) -> Vec<Setting> {
         }
         "autotuner" => vec![settings_of::<AutotunerOptions>()],
         "selector" => {
-            vec![settings_of::<SelectorOptions>(), options(&[METHOD, &["embedder", "allow_stale"]])]
+            vec![
+                settings_of::<SelectorOptions>(),
+                options(&[METHOD, PRICES, DIAL, &["embedder", "allow_stale"]]),
+            ]
         }
         "compile" => vec![reading::<CompileOptions>(&["families"])],
         "schedule" => vec![settings_of::<ScheduleOptions>(), options(&[&["families"]]), files()],
@@ -47,10 +52,13 @@ pub fn offered(command: &str) -> Vec<Setting> {
         "leaderboard" => vec![comparing::<crate::LeaderboardOptions>(&["tolerance"])],
         "crossovers" => vec![comparing::<crate::CrossoverOptions>(&["level", "relative_to"])],
         "evaluate" | "compare" => vec![settings_of::<Experiment>(), options(&[FEATURES, &["trees"]])],
+        "frontier" => {
+            vec![reading::<FrontierOptions>(&[FEATURES, PRICES, &["method", "k", "trees"]].concat())]
+        }
         "rules" => vec![reading::<RuleOptions>(&["families"])],
-        "report" => vec![options(&[METHOD, &["embedder"]]), sources()],
+        "report" => vec![options(&[METHOD, PRICES, &["embedder"]]), sources()],
         "study" => vec![reading::<StudyOptions>(FEATURES)],
-        "fit" => vec![options(&[METHOD])],
+        "fit" => vec![options(&[METHOD, PRICES])],
         "export" => vec![options(&[&["families"]])],
         "ingest" => vec![
             settings_of::<Inputs>(),

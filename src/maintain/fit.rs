@@ -8,7 +8,7 @@ use whichalgo_learn::ModelSpec;
 #[cfg(feature = "tables")]
 use whichalgo_tables::table::{Columns, Table};
 
-use crate::advice::Request;
+use crate::advice::{Request, Weigher};
 use crate::options::Options;
 use crate::snapshot::{ModelHeader, ResolvedScope, Snapshot, Trained, several_tasks};
 use crate::store::{Catalog, Decision, StoreFile, Wait};
@@ -94,9 +94,13 @@ fn train(snapshot: &Snapshot, options: &Options, notices: &mut Vec<Notice>) -> R
     // Training's own notices only recommend a `fit`.
     let model = request.train(&mut Vec::new())?;
     let set_size = request.train_count_model(&mut Vec::new())?;
+    let weigher = Weigher::train(&request, None, &model, true, &mut Vec::new())?;
     notices.extend(model.notices());
     let fitted = |spec, model| Fitted { spec, scope: request.scope.clone(), model };
     let mut models = vec![fitted(request.spec, model)];
     models.extend(set_size.map(|model| fitted(ModelSpec::for_set_size(), model)));
+    for (scope, model) in weigher.into_iter().flat_map(|weigher| weigher.further_models) {
+        models.push(Fitted { spec: request.spec, scope, model });
+    }
     Ok(models)
 }

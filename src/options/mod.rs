@@ -3,6 +3,7 @@
 mod neighbor_count;
 mod operations;
 mod scope;
+mod tradeoff;
 
 use std::fmt::Display;
 use std::sync::Arc;
@@ -23,6 +24,8 @@ pub use operations::StudyOptions;
 pub(crate) use operations::shared_setters;
 pub use operations::{NeighborOptions, PortfolioOptions, RuleOptions};
 pub use scope::{Scope, exact_condition};
+pub use tradeoff::Dial;
+pub(crate) use tradeoff::{COST_SETTINGS, Price, Tradeoff, lacks_cost};
 
 const MOST_TREES: usize = 100_000;
 
@@ -60,6 +63,7 @@ pub struct Options {
     pub(crate) allow_stale: bool,
     pub(crate) candidates: Option<Arc<[NamedConfiguration]>>,
     pub(crate) show_parameters: bool,
+    pub(crate) tradeoff: Tradeoff,
     pub(crate) control: Control,
 }
 
@@ -99,6 +103,30 @@ settings! {
         /// Where there are several vectors, give each one's.
         "embedder": each<String> "NAME"
         fn embedder(self, name: &str) { self.scope.embedders.push(name.into()) }
+
+        /// A metric that a pick pays for, such as `price`, `tokens` or `runtime`. It may differ from run to run.
+        ///
+        /// The score and the cost are learned apart, so no setting of the cost trains anything again.
+        "cost": text<String> "METRIC"
+        fn cost(self, metric: &str) { self.tradeoff.cost = Some(metric.into()) }
+
+        /// Pick the best expected score less this many times the expected cost. The default is 0.
+        "cost_weight": one<f64> "W"
+        fn cost_weight(self, weight: f64) { self.tradeoff.weight = Some(weight) }
+
+        /// Use the lowest weight that keeps the mean cost within this, over problems like the stored ones.
+        "max_cost": one<f64> "COST"
+        fn max_cost(self, bound: f64) { self.tradeoff.max_cost = Some(bound) }
+
+        /// An algorithm's mean cost today, in place of the stored one. With one for each, no metric is needed.
+        ///
+        /// Where its cost differs from problem to problem, it keeps doing so in proportion.
+        "price": pairs<Price> "ALGORITHM=COST"
+        fn price(self, algorithm: &str, cost: f64) { self.tradeoff.prices.insert(algorithm.into(), cost) }
+
+        /// What one unit of the cost's metric, such as a token, costs with an algorithm. Give one for each.
+        "unit_price": pairs<Price> "ALGORITHM=COST"
+        fn unit_price(self, algorithm: &str, cost: f64) { self.tradeoff.unit_prices.insert(algorithm.into(), cost) }
 
         /// Use a saved model even though the store has changed since.
         "allow_stale": one<bool> ""
@@ -240,6 +268,11 @@ impl Options {
             "meta_rules" => self.meta_rules != MetaRules::None,
             "trees" => self.trees.is_some(),
             "allow_stale" => self.allow_stale,
+            "cost" => self.tradeoff.cost.is_some(),
+            "cost_weight" => self.tradeoff.weight.is_some(),
+            "max_cost" => self.tradeoff.max_cost.is_some(),
+            "price" => !self.tradeoff.prices.is_empty(),
+            "unit_price" => !self.tradeoff.unit_prices.is_empty(),
             "families" => !scope.families.is_empty(),
             "scale" => scope.scaling != Scaling::default(),
             "task" => scope.task.is_some(),

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use whichalgo_core::facts::Direction;
 use whichalgo_core::objective::Objective;
 use whichalgo_core::settings::settings;
 use whichalgo_learn::neighbors::Scaling;
@@ -23,6 +24,10 @@ pub struct Scope {
     /// The setting that was given an empty list, if one was.
     pub(crate) empty_selection: Option<&'static str>,
     pub(crate) leaves_out_vectors: bool,
+    /// Whether the objective's metric is what a pick pays.
+    pub(crate) is_of_cost: bool,
+    /// Whether its models are trained without some problems, on which they can then be tried.
+    pub(crate) holds_some_out: bool,
     // Only the calls that use features have setters for these.
     pub(crate) embedders: Vec<String>,
     pub(crate) families: Vec<String>,
@@ -85,6 +90,16 @@ impl Scope {
     /// The same for work that asks about one feature at a time, to which a vector is of no use.
     pub(crate) fn without_vectors(&self) -> Self {
         Self { leaves_out_vectors: true, ..self.clone() }
+    }
+
+    /// The same problems, with what their runs cost for values.
+    pub(crate) fn of_cost(&self, metric: &str) -> Self {
+        let objective = Objective::new()
+            .metric(metric)
+            .direction(Direction::Minimize)
+            .time_weight(0.0)
+            .relative_to(["none"]);
+        Self { objective, is_of_cost: true, ..self.clone() }
     }
 
     pub(super) fn set_families(&mut self, names: impl IntoIterator<Item = impl Into<String>>) {

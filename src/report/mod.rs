@@ -5,6 +5,7 @@ pub(crate) mod contents;
 mod curve;
 mod history;
 mod leaderboard;
+mod frontier;
 mod log;
 pub(crate) mod measures;
 mod parameters;
@@ -34,6 +35,7 @@ pub use whichalgo_report::page::Page;
 pub(crate) fn report(snapshot: &Snapshot, queries: Option<&Queries>, options: &Options) -> Result<Page> {
     check_settings(queries.is_some(), options)?;
     let mut options = options.clone();
+    let tradeoff = std::mem::take(&mut options.tradeoff);
     if let Some(task) = queries.and_then(Queries::task).filter(|_| options.scope.task.is_none()) {
         options = options.task(task);
     }
@@ -61,6 +63,7 @@ pub(crate) fn report(snapshot: &Snapshot, queries: Option<&Queries>, options: &O
     sections.push(finding.section);
     sections.extend(new_problems.as_ref().map(NewProblems::section));
     sections.extend(history.map(|history| history.section));
+    sections.extend(frontier::score_against_cost(&store, tradeoff)?);
     sections.extend(log.as_ref().map(log::gains));
     sections.push(pictures::map(&store, new_problems.as_ref()));
     sections.push(section("tree", "A small tree", or_reason(small_tree::small_tree(&store))?));
@@ -99,6 +102,7 @@ fn portfolio_sections(store: &StoreContents<'_>, new_problems: Option<&NewProble
 
 /// A bad setting is an error, whereas a store too small to be judged is a finding.
 fn check_settings(has_queries: bool, options: &Options) -> Result<()> {
+    options.refuse(&["cost_weight", "max_cost"], "a report, which shows every weight")?;
     let method = options.method;
     if method == Method::Baseline {
         let another = setting("method");

@@ -35,6 +35,9 @@ pub(super) enum Key {
     StaleModel { saved_as: String, revision: u64 },
     Planner { scope: Arc<str>, settings: Settings },
     Surrogate { scope: Arc<str>, seed: u64 },
+    CostRanges { scope: Arc<str> },
+    LocalMeans { scope: Arc<str>, k: Option<usize> },
+    CostCurve { scope: Arc<str>, spec: ModelSpec, costs: String },
 }
 
 struct CachedValue {

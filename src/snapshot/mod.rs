@@ -8,6 +8,7 @@
 mod attribute;
 mod borrower;
 mod cache;
+pub(crate) mod costs;
 mod filter;
 mod graph;
 mod index;

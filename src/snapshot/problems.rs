@@ -1,5 +1,6 @@
 //! A scope's problems in memory, in the order of their names.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, OnceLock};
 
@@ -156,6 +157,24 @@ impl ProblemSet {
     /// The values in the metric's own unit, even where the objective is relative.
     pub fn metric_values(&self) -> &Sparse<f64> {
         self.metric_values.as_ref().unwrap_or(&self.training.values)
+    }
+
+    /// About one row in five. Its name decides, so every sample of a store agrees.
+    pub fn held_out_rows(&self) -> Vec<usize> {
+        (0..self.problems.len()).filter(|&row| self.is_held_out(row)).collect()
+    }
+
+    /// What the models of a scope learn from.
+    pub fn training_for(&self, scope: &ResolvedScope) -> Cow<'_, TrainingSet> {
+        if !scope.holds_some_out {
+            return Cow::Borrowed(&self.training);
+        }
+        let rows: Vec<usize> = (0..self.problems.len()).filter(|&row| !self.is_held_out(row)).collect();
+        Cow::Owned(self.training.subset(&rows))
+    }
+
+    fn is_held_out(&self, row: usize) -> bool {
+        crc32fast::hash(self.problems[row].name.as_bytes()).is_multiple_of(5)
     }
 
     /// Nothing unless the problems are datasets.

@@ -41,6 +41,8 @@ pub(crate) struct ResolvedScope {
     /// Whether the query offers fewer features than a saved model of its scope has.
     pub lacks_features: bool,
     pub notices: Vec<Notice>,
+    /// Whether its models leave out the problems that `ProblemSet::held_out_rows` gives.
+    pub holds_some_out: bool,
     /// Whether the index in the store holds just these problems, features and scaling.
     pub fits_stored_index: bool,
     /// For each feature that is no vector, its position among those that the query offers.
@@ -111,7 +113,7 @@ impl ResolvedScope {
             notices.extend(never_ran_notice(catalog, scope, others));
             features.retain(|id| filter.contents.features.contains(id));
         }
-        let goal = Goal::new(&objective, catalog)?;
+        let goal = Goal { is_cost: scope.is_of_cost, ..Goal::new(&objective, catalog)? };
 
         let left_out_vectors =
             if scope.leaves_out_vectors { take_vectors(catalog, &mut features) } else { Vec::new() };
@@ -140,6 +142,10 @@ impl ResolvedScope {
             description += &format!(", task {name:?}");
             key += &format!(" {name:?}");
         }
+        if scope.holds_some_out {
+            description += ", with a fifth held out";
+            key += " held out";
+        }
         let columns = ColumnIndex::new(&catalog.algorithms, algorithms);
         let mut defaults = goal.relative_to.iter().flatten();
         let default_algorithm = defaults.find_map(|name| columns.column(catalog.algorithms.id(name)?));
@@ -151,6 +157,7 @@ impl ResolvedScope {
             key: key.into(),
             description,
             task: task.name,
+            holds_some_out: scope.holds_some_out,
             lacks_features: features.len() < features_in_scope,
             fits_stored_index: sees_all_runs
                 && task.filter.is_none()
@@ -295,6 +302,12 @@ impl ResolvedScope {
     /// Whether the store has problems of another task.
     pub fn excludes_tasks(&self) -> bool {
         self.task_filter.is_some()
+    }
+
+    /// The scope that this was resolved from, with its task, which another metric could otherwise change.
+    pub fn with_task(&self, asked: &Scope) -> Scope {
+        let task = self.task.clone().filter(|_| self.excludes_tasks()).or_else(|| asked.task.clone());
+        Scope { task, ..asked.clone() }
     }
 
     /// How many problems have its task, whatever the filter.

@@ -91,7 +91,7 @@ impl Trainer<'_> {
         }
         let sample = self.sample()?;
         self.require_ranked(sample.training.voting_rows().len())?;
-        Model::fit(self.spec, &sample.training, self.control)
+        Model::fit(self.spec, &sample.training_for(self.scope), self.control)
     }
 
     fn voter(&self, k: usize, earlier_graph: Option<&NeighborGraph>) -> Result<Predictor> {

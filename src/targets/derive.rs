@@ -74,12 +74,13 @@ fn scored_runs(log: &RunLog, goal: &Goal, algorithms: &ColumnIndex) -> Vec<Score
         if is_inapplicable || is_stopped && !had_all_the_time {
             continue;
         }
-        let score = match (notes.failure, goal.metric) {
+        let failure = notes.failure.filter(|_| !goal.is_cost);
+        let score = match (failure, goal.metric) {
             (Some(_), _) => f64::NAN,
             (None, Some(metric)) => log.score(position, metric),
             (None, None) => seconds,
         };
-        if notes.failure.is_none() && score.is_nan() {
+        if failure.is_none() && score.is_nan() {
             unmeasured.insert(column);
             continue;
         }

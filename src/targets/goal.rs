@@ -45,6 +45,8 @@ pub(crate) struct Goal {
     pub inapplicable_statuses: Vec<u32>,
     /// The default algorithms, one for each task, where values are ratios of losses.
     pub relative_to: Option<Vec<String>>,
+    /// Whether the values are what runs cost. A run that failed was paid for too, and gets no penalty.
+    pub is_cost: bool,
     /// Decides which version of an algorithm counts.
     pub versions: VersionOrder,
 }
@@ -90,6 +92,7 @@ impl Goal {
             level: objective.level.or(stored(catalog, "level")).unwrap_or(0.05),
             tolerance: objective.tolerance.or(stored(catalog, "tolerance")).unwrap_or(0.01),
             relative_to: None,
+            is_cost: false,
             versions: VersionOrder::of(&catalog.words),
         };
         goal.relative_to = Self::default_algorithms(objective, catalog, &goal)?;
@@ -162,7 +165,7 @@ impl Goal {
     /// Whether methods learn from slowdowns, given whether any run has a cutoff.
     pub fn is_slowdown(&self, has_cutoff: bool) -> bool {
         let usual = if has_cutoff { TimeObjective::Total } else { TimeObjective::Slowdown };
-        self.is_time() && self.time_objective.unwrap_or(usual) == TimeObjective::Slowdown
+        !self.is_cost && self.is_time() && self.time_objective.unwrap_or(usual) == TimeObjective::Slowdown
     }
 
     pub fn is_relative(&self) -> bool {
@@ -201,6 +204,9 @@ impl std::fmt::Display for Goal {
         }
         if !self.inapplicable_statuses.is_empty() {
             f.write_str(", inapplicable runs left out")?;
+        }
+        if self.is_cost {
+            f.write_str(", as a cost")?;
         }
         self.relative_to.iter().try_for_each(|defaults| write!(f, ", relative to {defaults:?}"))
     }

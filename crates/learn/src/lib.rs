@@ -32,6 +32,7 @@ pub mod sparse;
 mod spec;
 mod tie_breaks;
 mod totals;
+pub mod tradeoff;
 mod training;
 pub mod twins;
 pub mod voting;

@@ -6,6 +6,7 @@
 use whichalgo_core::stats::summary::{mean, quantile, sorted_known};
 
 use super::forest::Weights;
+use crate::Estimate;
 use crate::sparse::{Sparse, SparseRow};
 
 const COVERAGE: f64 = 0.8;
@@ -111,6 +112,32 @@ pub fn prediction_range(values: Vec<f64>) -> [f64; 2] {
     let count = sample.count().max(2) as f64;
     let central_share = COVERAGE * (count + 1.0) / (count - 1.0);
     sample.range(central_share)
+}
+
+/// By algorithm, from the values on some problems, for a method that expects none of its own.
+pub fn estimates_from<'a>(
+    problems: impl ExactSizeIterator<Item = SparseRow<'a, f64>>,
+    algorithms: usize,
+) -> Vec<Estimate> {
+    // A power of two changes no digit, and no sum overflows.
+    let weight = 1.0 / problems.len().next_power_of_two() as f64;
+    let rows: Vec<_> = problems.map(|values| (values, weight)).collect();
+    let limits = natural_limits(bounds(rows.iter().flat_map(|(values, _)| values.cells().iter().copied())));
+    let estimate = |(algorithm, mean): (usize, f64)| {
+        let range = prediction_range(rows.iter().map(|(values, _)| values[algorithm]).collect());
+        let [low, high] = range.map(|end| within(limits, end));
+        Estimate { mean, low: low.min(mean), high: high.max(mean) }
+    };
+    means_on_common_ground(&rows, algorithms).into_iter().enumerate().map(estimate).collect()
+}
+
+/// What a range keeps within: a runtime is not negative, and a share is not above 1.
+fn natural_limits([lowest, highest]: [f64; 2]) -> [f64; 2] {
+    match (lowest >= 0.0, highest <= 1.0) {
+        (true, true) => [0.0, 1.0],
+        (true, false) => [0.0, f64::MAX],
+        (false, _) => [f64::MIN, f64::MAX],
+    }
 }
 
 /// Each algorithm's weighted mean as if all had run on the same problems; NaN for one that ran on none.

@@ -137,6 +137,11 @@ impl ModelSpec {
         Self::new(Method::MlKnn, MetaRules::None, Settings::default())
     }
 
+    /// Over how many neighbours values are averaged, where the model expects none of its own. Nothing is all problems.
+    pub fn neighbors_for_means(&self) -> Option<usize> {
+        self.settings.k.or(Method::Knn.default_k()).filter(|_| self.method.needs_features())
+    }
+
     /// k, where the neighbours by the stored features vote, so that the model needs no search of its own.
     pub fn plain_k(&self) -> Option<usize> {
         self.settings.k.filter(|_| self.meta_rules == MetaRules::None)

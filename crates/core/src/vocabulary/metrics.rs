@@ -83,7 +83,7 @@ const TERMS: [Term; 12] = {
             time runtime walltime cputime wallclock wall_clock duration elapsed latency seconds secs par tt"),
         term(Resource, Some(Minimize), NotNegative, "\
             memory mem ram vram max_rss maxrss peak_rss allocated conflict decision propagation restart \
-            node expansion evaluation eval_count nfev nit backtrack iteration iter"),
+            node expansion evaluation eval_count nfev nit backtrack iteration iter price usd dollar"),
         term(Spread, Some(Minimize), NotNegative, "\
             std stddev stdev sd deviation stderr std_err std_error standard_error sem se var variance ci iqr \
             conf_low conf_high margin_of_error"),

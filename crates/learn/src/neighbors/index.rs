@@ -97,6 +97,11 @@ impl Index {
             .collect()
     }
 
+    /// Whether a tree leaves so few points to measure that it serves many queries better than a scan.
+    pub fn prunes_hard(&self) -> bool {
+        self.layout.tree_plan.as_ref().is_some_and(|plan| plan.measured_share <= MOST_MEASURED_FOR_BATCH)
+    }
+
     /// Builds the tree now, if there is to be one, so that no later query has to.
     pub fn warm(&self) {
         if let (Some(plan), None) = (&self.layout.tree_plan, self.tree.get()) {
@@ -139,8 +144,7 @@ impl Index {
         }
         let start = |number: usize| Candidates::new(self.layout.width, queries[number], k, number, skip);
         let is_batch = queries.len() >= SMALLEST_BATCH;
-        let prunes_hard = |plan: &TreePlan| plan.measured_share <= MOST_MEASURED_FOR_BATCH;
-        let wants_tree = !is_batch || self.layout.tree_plan.as_ref().is_some_and(prunes_hard);
+        let wants_tree = !is_batch || self.prunes_hard();
         // A scan for a batch serves about 16 queries in the time of one.
         let tree = wants_tree.then(|| self.tree_after(queries.len().div_ceil(16))).flatten();
         let search_one = |number: usize| {

@@ -8,6 +8,7 @@ mod evaluate;
 mod explain;
 mod export;
 mod flags;
+mod frontier;
 mod ingest;
 mod leaderboard;
 #[cfg(test)]
@@ -63,6 +64,7 @@ enum Command {
     Crossovers(leaderboard::Crossovers),
     Evaluate(evaluate::Evaluate),
     Compare(evaluate::Compare),
+    Frontier(frontier::Frontier),
     Rules(explain::Rules),
     Report(explain::Report),
     Study(explain::Study),
@@ -110,6 +112,7 @@ impl Command {
             Self::Crossovers(command) => command.run(session),
             Self::Evaluate(command) => command.run(session),
             Self::Compare(command) => command.run(session),
+            Self::Frontier(command) => command.run(session),
             Self::Rules(command) => command.run(session),
             Self::Report(command) => command.run(session),
             Self::Study(command) => command.run(session),

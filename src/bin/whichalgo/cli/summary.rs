@@ -23,7 +23,7 @@ pub(super) fn recommendation(advice: &Advice, all_neighbors: bool) -> String {
         }
         match &advice.default_algorithm {
             Some(default) => _ = write!(text, "\n{}\n", shortlist(advice, answer, default)),
-            None => _ = write!(text, "\n{}\n", candidates(answer, &advice.metric)),
+            None => _ = write!(text, "\n{}\n", candidates(answer, advice)),
         }
         if !answer.neighbors.is_empty() && (advice.default_algorithm.is_none() || all_neighbors) {
             let most = if all_neighbors { usize::MAX } else { MOST_NEIGHBORS };
@@ -112,14 +112,20 @@ fn duration(seconds: f64) -> String {
     }
 }
 
-fn candidates(answer: &Answer, metric: &str) -> String {
-    let header = [
+fn candidates(answer: &Answer, advice: &Advice) -> String {
+    let mut header = vec![
         Heading::text("algorithm"),
         Heading::number("probability"),
         Heading::text("recommended"),
-        Heading::text(format!("expected {metric} (80% range)")),
+        Heading::text(format!("expected {} (80% range)", advice.metric)),
     ];
-    grid(&header, answer.candidates.iter().map(candidate_row))
+    header.extend(advice.cost.iter().map(|cost| Heading::number(format!("expected {cost}"))));
+    let row = |candidate: &Candidate| {
+        let cost =
+            advice.cost.as_ref().map(|_| candidate.expected_cost.map(format_number).unwrap_or_default());
+        candidate_row(candidate).into_iter().chain(cost).collect::<Vec<_>>()
+    };
+    grid(&header, answer.candidates.iter().map(row))
 }
 
 fn candidate_row(candidate: &Candidate) -> Vec<String> {
