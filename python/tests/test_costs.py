@@ -43,7 +43,11 @@ CENTRES = {"problem": ["t0", "t1", "t2"], "embedding": np.eye(8)[:3]}
 
 
 def filled(database, results=RESULTS, **features):
-    database.ingest(results=results, features={"problem": NAMES, **(features or {"embedding": VECTORS})})
+    database.ingest(
+        results=results,
+        features={"problem": NAMES, **(features or {"embedding": VECTORS})},
+        minimize=list({"tokens"} & set(results)),
+    )
     return database
 
 
@@ -162,7 +166,7 @@ def test_the_frontier_is_that_of_refits_on_the_folds(tmp_path):
     expected = RIGHT[np.argsort(-cosines)[:, :50]].mean(axis=1)
     routed = frontier.query("kind == 'routed'")
     for point in routed.itertuples():
-        chosen = np.argmax(expected - (point.weight + 1e-12) * PRICES, axis=1)
+        chosen = np.argmax(expected - (point.weight + 1e-13) * PRICES, axis=1)
         assert point.cost == pytest.approx(PRICES[chosen].mean(), abs=0.05)
         assert point.score == pytest.approx(RIGHT[np.arange(900), chosen].mean(), abs=0.005)
     assert routed["cost"].iloc[-1] == 1

@@ -282,9 +282,74 @@ class OfOptionsForFit(TypedDict, total=False):
         Literal["minmax", "quantile", "standard", "none"] | str,
         "How features are scaled before distances are taken. The default is minmax.",
     ]
+    cost: Annotated[
+        str, "A metric that a pick pays for, such as price, tokens or runtime. It may differ from run to run."
+    ]
+    price: Annotated[
+        Mapping[str, float] | Names,
+        "An algorithm's mean cost today, in place of the stored one. With one for each, no metric is needed.",
+    ]
+    unit_price: Annotated[
+        Mapping[str, float] | Names,
+        "What one unit of the cost's metric, such as a token, costs with an algorithm. Give one for each.",
+    ]
 
 
 class Fit(OfOptionsForFit, OfScope, OfObjective, total=False):
+    pass
+
+
+class OfFrontierOptions(TypedDict, total=False):
+    protocol: Annotated[
+        Literal["loo", "groups", "kfold", "group-kfold", "folds", "holdout"] | str,
+        "How problems are held out. The default is in five folds, of whole groups where the store has them.",
+    ]
+    splits: Annotated[int, "The number of folds of kfold and group-kfold (5), or of splits of holdout (5)."]
+
+
+class OfOptionsForFrontier(TypedDict, total=False):
+    method: Annotated[
+        Literal[
+            "auto",
+            "baseline",
+            "mlknn",
+            "knn",
+            "single-label",
+            "br",
+            "lp",
+            "cluster",
+            "art",
+            "pairwise",
+            "tree",
+        ]
+        | str,
+        "The method. The default is auto.",
+    ]
+    k: Annotated[
+        float | str,
+        "How many neighbours vote, or are shown as evidence: a number, or a share such as 10%. The "
+        "default is 15 for knn, else 5.",
+    ]
+    trees: Annotated[int, "Trees per forest."]
+    families: Annotated[Names, "Only the features of these families, such as statistical,tree."]
+    scale: Annotated[
+        Literal["minmax", "quantile", "standard", "none"] | str,
+        "How features are scaled before distances are taken. The default is minmax.",
+    ]
+    cost: Annotated[
+        str, "A metric that a pick pays for, such as price, tokens or runtime. It may differ from run to run."
+    ]
+    price: Annotated[
+        Mapping[str, float] | Names,
+        "An algorithm's mean cost today, in place of the stored one. With one for each, no metric is needed.",
+    ]
+    unit_price: Annotated[
+        Mapping[str, float] | Names,
+        "What one unit of the cost's metric, such as a token, costs with an algorithm. Give one for each.",
+    ]
+
+
+class Frontier(OfFrontierOptions, OfOptionsForFrontier, OfScope, OfObjective, total=False):
     pass
 
 
@@ -366,10 +431,6 @@ class OfDatasetOptionsForIngest(TypedDict, total=False):
     classification: Annotated[bool, "The same as the task classification."]
     regression: Annotated[bool, "The same as the task regression."]
     drop: Annotated[Names, "Leaves these columns out, besides any named before."]
-
-
-class Frontier(TypedDict, total=False):
-    pass
 
 
 class Ingest(OfInputs, OfWriteOptions, OfObjective, OfDatasetOptionsForIngest, OfReadOptions, total=False):
@@ -539,6 +600,24 @@ class OfOptionsForRecommend(TypedDict, total=False):
         Names,
         "The name of the model that made the query's vectors. It is refused if another made the stored ones.",
     ]
+    cost: Annotated[
+        str, "A metric that a pick pays for, such as price, tokens or runtime. It may differ from run to run."
+    ]
+    cost_weight: Annotated[
+        float, "Pick the best expected score less this many times the expected cost. The default is 0."
+    ]
+    max_cost: Annotated[
+        float,
+        "Use the lowest weight that keeps the mean cost within this, over problems like the stored ones.",
+    ]
+    price: Annotated[
+        Mapping[str, float] | Names,
+        "An algorithm's mean cost today, in place of the stored one. With one for each, no metric is needed.",
+    ]
+    unit_price: Annotated[
+        Mapping[str, float] | Names,
+        "What one unit of the cost's metric, such as a token, costs with an algorithm. Give one for each.",
+    ]
     allow_stale: Annotated[bool, "Use a saved model even though the store has changed since."]
     show_parameters: Annotated[bool, "Add each algorithm's family and parameters to the table, as columns."]
 
@@ -627,6 +706,17 @@ class OfOptionsForReport(TypedDict, total=False):
     embedder: Annotated[
         Names,
         "The name of the model that made the query's vectors. It is refused if another made the stored ones.",
+    ]
+    cost: Annotated[
+        str, "A metric that a pick pays for, such as price, tokens or runtime. It may differ from run to run."
+    ]
+    price: Annotated[
+        Mapping[str, float] | Names,
+        "An algorithm's mean cost today, in place of the stored one. With one for each, no metric is needed.",
+    ]
+    unit_price: Annotated[
+        Mapping[str, float] | Names,
+        "What one unit of the cost's metric, such as a token, costs with an algorithm. Give one for each.",
     ]
 
 
@@ -717,6 +807,24 @@ class OfOptionsForSelector(TypedDict, total=False):
     embedder: Annotated[
         Names,
         "The name of the model that made the query's vectors. It is refused if another made the stored ones.",
+    ]
+    cost: Annotated[
+        str, "A metric that a pick pays for, such as price, tokens or runtime. It may differ from run to run."
+    ]
+    cost_weight: Annotated[
+        float, "Pick the best expected score less this many times the expected cost. The default is 0."
+    ]
+    max_cost: Annotated[
+        float,
+        "Use the lowest weight that keeps the mean cost within this, over problems like the stored ones.",
+    ]
+    price: Annotated[
+        Mapping[str, float] | Names,
+        "An algorithm's mean cost today, in place of the stored one. With one for each, no metric is needed.",
+    ]
+    unit_price: Annotated[
+        Mapping[str, float] | Names,
+        "What one unit of the cost's metric, such as a token, costs with an algorithm. Give one for each.",
     ]
     allow_stale: Annotated[bool, "Use a saved model even though the store has changed since."]
 

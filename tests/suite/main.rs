@@ -36,6 +36,7 @@ mod reading_settings;
 mod readings;
 mod relative;
 mod rules;
+mod sampled;
 mod schedules;
 mod spreadsheets;
 #[cfg(feature = "report")]

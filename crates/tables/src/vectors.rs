@@ -32,14 +32,14 @@ pub(crate) fn item_type(data_type: &DataType) -> Option<&DataType> {
 }
 
 impl Rows {
-    /// Whether a column holds lists of floats, or long lists of whole numbers. Its first known cell decides.
+    /// Whether a column holds lists of floats, or long lists of whole numbers.
     pub fn holds_vectors(&self, block: &Block, column: usize) -> bool {
         let cells = &block.columns[column];
         if let Some(texts) = cells.as_string_opt::<i32>() {
-            let first =
-                texts.iter().flatten().find(|cell| !self.missing.among_numbers(cell)).unwrap_or_default();
-            let length = vector::parse(first).map_or(0, |first| first.len());
-            return length > LONGEST_SHAPE || (length > 1 && first.contains('.'));
+            let mut known =
+                texts.iter().flatten().filter(|cell| !self.missing.among_numbers(cell)).peekable();
+            let Some(first) = known.peek().copied().and_then(vector::parse) else { return false };
+            return first.len() > LONGEST_SHAPE || known.any(|cell| cell.contains('.') && cell.contains(','));
         }
         let Some(item) = item_type(cells.data_type()) else { return false };
         let first_is_long = || {

@@ -1,6 +1,6 @@
 //! The weight at which the mean cost of the picks keeps within a bound.
 
-use super::Prospects;
+use super::{Prospects, are_alike};
 
 /// New problems are another sample, so the mean must lie this many standard errors below the bound.
 const STANDARD_ERRORS: f64 = 2.0;
@@ -50,7 +50,7 @@ impl CostCurve {
         };
         let mut ceiling = upper_end(sum, squares).min(dearest.iter().copied().fold(f64::NAN, f64::max));
         let mut steps = vec![Step { weight: 0.0, ceiling }];
-        let mut at_once = savings.chunk_by(|a, b| a.weight == b.weight).peekable();
+        let mut at_once = savings.chunk_by(|a, b| are_alike(a.weight, b.weight)).peekable();
         while let Some(savings) = at_once.next() {
             for Saving { from, to, .. } in savings {
                 sum += to - from;

@@ -4,7 +4,7 @@ use rand::RngExt;
 use whichalgo_core::random::seeded;
 use whichalgo_core::stats::summary::{mean, quantile, sorted_known};
 
-use super::{Prospects, Switch};
+use super::{Prospects, Switch, are_alike};
 
 /// Weights are spread this finely over the switches, and as finely over the cost.
 const WEIGHTS: usize = 50;
@@ -113,7 +113,7 @@ fn spread_weights(problems: &[RoutedProblem], switches: &[Vec<Switch>]) -> Vec<f
     let total: f64 = savings.iter().map(|(_, saving)| saving).sum();
     let mut weights = vec![0.0];
     let (mut saved, mut switched) = (0.0, 0);
-    let mut at_once = savings.chunk_by(|(a, _), (b, _)| a == b).peekable();
+    let mut at_once = savings.chunk_by(|&(a, _), &(b, _)| are_alike(a, b)).peekable();
     while let Some(alike) = at_once.next() {
         saved += alike.iter().map(|(_, saving)| saving).sum::<f64>();
         switched += alike.len();

@@ -26,6 +26,11 @@ pub(crate) struct Switch {
     pub algorithm: usize,
 }
 
+/// Whether two rising weights differ by rounding alone, so that no weight lies safely between them.
+fn are_alike(lower: f64, higher: f64) -> bool {
+    higher - lower <= 1e-9 * higher
+}
+
 impl Prospects {
     #[must_use]
     pub fn limited_to(mut self, eligible: &Eligible) -> Self {
