@@ -76,7 +76,7 @@ pub use compile::{CompileOptions, Compiled, Drift};
 pub use crossovers::{CrossoverOptions, Crossovers};
 pub use database::Database;
 pub use evaluate::{Evaluation, Experiment, Measure, Measured, Protocol, Score, Strategy, Verdict};
-pub use evaluate::{Figure, Frontier, FrontierOptions, FrontierPoint};
+pub use evaluate::{Frontier, FrontierOptions, FrontierPoint};
 #[cfg(feature = "tables")]
 pub use export::{Export, StoreTable};
 #[cfg(feature = "report")]

@@ -106,10 +106,15 @@ fn by_algorithm(
             let known = list_names(algorithms.names_in_use());
             bail!([Algorithm: name], "the store has no algorithm {name:?} to give a price; it has {known}");
         };
-        if !(0.0..f64::INFINITY).contains(&price) {
-            bail!([Algorithm: name], "the price of {name:?} is {price}; give a finite number, 0 or more");
-        }
+        check_price(name, price)?;
         by_id.push((id, Some(price)));
     }
     Ok(scope.algorithms.spread(by_id, None))
+}
+
+pub(crate) fn check_price(algorithm: &str, price: f64) -> Result<()> {
+    if !(0.0..f64::INFINITY).contains(&price) {
+        bail!([Algorithm: algorithm], "the price of {algorithm:?} is {price}; give a finite number, 0 or more");
+    }
+    Ok(())
 }

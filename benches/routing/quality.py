@@ -120,7 +120,7 @@ def main() -> None:
 
     for cells in (figures, ["---"] * len(figures), [f"{figure:.4f}" for figure in figures.values()]):
         print("|", " | ".join(cells), "|")
-    print(f"\n{str(frontier).splitlines()[-1]}\nThe frontier took {seconds:.0f} s.")
+    print(f"\n{frontier.notices[-1]}\nThe frontier took {seconds:.0f} s.")
 
 
 if __name__ == "__main__":

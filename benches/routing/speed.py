@@ -88,9 +88,7 @@ def searches(folder: Path, threads: int, program: Path) -> None:
     for size, repeats in ((1, 60), (1000, 3)):
         batches = [directions(size) for _ in range(repeats)]
         own, peer = median_seconds(ours, batches), median_seconds(lambda one: index.search(one, K), batches)
-        print(
-            f"{size} at once among 100,000: {1e3 * own:.1f} ms, faiss {1e3 * peer:.1f} ms, ratio {peer / own:.2f}"
-        )
+        print(f"{size} among 100,000: {1e3 * own:.1f} ms, faiss {1e3 * peer:.1f} ms, ratio {peer / own:.2f}")
 
     pq.write_table(pa.table({"embedding": queries[:1].tolist()}), folder / "query.parquet")
     command = [program, "neighbors", "--store", folder / "store", "--features", folder / "query.parquet"]

@@ -75,12 +75,14 @@ impl Autotuner {
         ticket: &Ticket,
         runtime: Option<f64>,
         score: Option<f64>,
+        cost: Option<f64>,
         failed: bool,
     ) -> PyResult<()> {
         let taken = ticket.0.lock().unwrap_or_else(PoisonError::into_inner).take();
         let taken = taken.ok_or_else(|| misuse("this pick was reported already; report each once"))?;
         let feedback = runtime.into_iter().fold(Feedback::new().failed(failed), Feedback::runtime);
         let feedback = score.into_iter().fold(feedback, Feedback::score);
+        let feedback = cost.into_iter().fold(feedback, Feedback::cost);
         let report = || self.tuner.report(taken, feedback);
         if self.learns_in_reports { py.detach(report) } else { report() }.map_err(exception)
     }

@@ -186,7 +186,7 @@ pub fn frontier(store: &Store, keywords: Bound<'_, PyDict>) -> PyResult<Answer> 
         let frontier = store.snapshot()?.frontier(&settings)?;
         let chart = frontier.chart();
         plot.iter().try_for_each(|file| chart.save(file))?;
-        Ok(Answer::drawn(frontier.to_table(), [chart], vec![frontier.verdict()]))
+        Ok(Answer::drawn(frontier.to_table(), [chart], Vec::new()))
     })
 }
 

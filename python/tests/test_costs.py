@@ -176,7 +176,9 @@ def test_the_frontier_is_that_of_refits_on_the_folds(tmp_path):
 
 def test_the_verdict_has_the_saving_that_the_chances_allow(store):
     # Each topic's cheapest good model costs 5 on average, and is a little better than the large one.
-    found = re.search(r"of large .* saves (\d+)% .* (\d+)% to (\d+)%", str(store.frontier(cost="price")))
+    found = re.search(
+        r"of large .* saves (\d+)% .* (\d+)% to (\d+)%", store.frontier(cost="price").notices[-1]
+    )
     saving, low, high = map(int, found.groups())
     assert low <= saving <= high and 48 <= saving <= 60 and low > 40
 
@@ -200,3 +202,36 @@ def test_the_command_and_the_report_give_the_verdict(tmp_path):
     whichalgo.open(tmp_path / "store").report(out=tmp_path / "report.html")
     page = (tmp_path / "report.html").read_text(encoding="utf-8")
     assert "routing saves" in page and "best mix without features" in page
+
+
+def tuner_of(database, **settings):
+    return database.autotuner(
+        features=["topic"],
+        candidates=MODELS,
+        metric="accuracy",
+        background=False,
+        **{"cost": "tokens", **settings},
+    )
+
+
+def favourites(tuner):
+    drawn = [[tuner.pick([topic]).algorithm for _ in range(50)] for topic in "abc"]
+    return [max(MODELS, key=own.count) for own in drawn]
+
+
+def test_the_autotuner_tunes_the_weighed_score_and_keeps_its_runs_for_another_weight():
+    database = whichalgo.open(":memory:")
+    random = np.random.RandomState(3)
+    with tuner_of(database, cost_weight=0.03, budget=0.5) as tuner:
+        for request in range(900):
+            pick = tuner.pick(["abc"[request % 3]])
+            model = MODELS.index(pick.algorithm)
+            tuner.report(pick, score=CHANCES[request % 3, model] + random.normal(0, 0.05), cost=PRICES[model])
+        assert favourites(tuner) == MODELS[::-1]
+        with pytest.raises(whichalgo.InputError, match="has no cost"):
+            tuner.report(tuner.pick(["a"]), score=1)
+    assert "accuracy (maximize), tokens (minimize)" in str(database.info())
+    with tuner_of(database, cost_weight=1, budget=0) as tuner:
+        assert favourites(tuner) == ["small"] * 3
+    with tuner_of(database, cost_weight=1, budget=0, price={"large": 0}) as tuner:
+        assert favourites(tuner) == ["large"] * 3

@@ -63,7 +63,7 @@ def test_every_kind_of_list_is_read(tmp_path, column):
     assert stored(database).tobytes() == VECTORS.tobytes()
 
 
-@pytest.mark.parametrize("ending", ["parquet", "arrow", "csv", "tsv"])
+@pytest.mark.parametrize("ending", ["parquet", "arrow", "csv", "tsv", "json"])
 def test_an_export_reads_back_bit_for_bit(store, tmp_path, ending):
     store.export("features", out=tmp_path / f"features.{ending}")
     copy = whichalgo.open(tmp_path / "copy")
@@ -96,13 +96,13 @@ def test_another_vector_for_a_problem_is_a_conflict(store):
 
 
 def test_another_embedder_is_refused(store, tmp_path):
-    with pytest.raises(whichalgo.InputError, match='"mini".*"other"'):
+    with pytest.raises(whichalgo.InputError, match=r'"mini".*"other"'):
         store.ingest(features={"problem": ["new"], "embedding": VECTORS[:1] + 1}, embedder="other")
-    with pytest.raises(whichalgo.InputError, match='"mini".*"other"'):
+    with pytest.raises(whichalgo.InputError, match=r'"mini".*"other"'):
         store.selector(embedder="other")
     field = pa.field("embedding", pa.list_(pa.float32()), metadata={"embedder": "other"})
     pq.write_table(pa.table([VECTORS[:1].tolist()], schema=pa.schema([field])), tmp_path / "query.parquet")
-    with pytest.raises(whichalgo.InputError, match='"mini".*"other"'):
+    with pytest.raises(whichalgo.InputError, match=r'"mini".*"other"'):
         store.recommend(features=tmp_path / "query.parquet")
     assert store.selector(embedder="mini", method="knn", k=1).pick([VECTORS[0]]).algorithm == "a"
 

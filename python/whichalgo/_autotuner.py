@@ -85,12 +85,18 @@ class Autotuner:
         return Pick(*self._tuner.pick(_in_order(features, self._unknown), among))
 
     def report(
-        self, pick: Pick, *, runtime: float | None = None, score: float | None = None, failed: bool = False
+        self,
+        pick: Pick,
+        *,
+        runtime: float | None = None,
+        score: float | None = None,
+        cost: float | None = None,
+        failed: bool = False,
     ) -> None:
-        """Tells it how a pick turned out: in seconds, as a `score` of its metric, or as a failure."""
+        """Tells it how a pick turned out: in seconds, as a `score` with any `cost`, or as a failure."""
         if not isinstance(pick, Pick):
             raise InputError(f"report takes what pick gave, not {type(pick).__name__}")
-        self._tuner.report(pick.ticket, runtime, score, failed)
+        self._tuner.report(pick.ticket, runtime, score, cost, failed)
 
     @contextlib.contextmanager
     def run(self, features: Features, among: Iterable[str] | None = None) -> Iterator[str]:

@@ -124,9 +124,9 @@ class _Reader:
 
     @with_keywords
     def frontier(self, **options: Unpack[_options.Frontier]) -> Table:
-        """The score of picks against their `cost` on held-out problems, beside each algorithm and their best mix.
+        """The held-out score of picks against their `cost`, beside each algorithm and their best mix.
 
-        It says what routing saves at the best algorithm's score, and a notebook draws it.
+        Its last notice says what routing saves at the best algorithm's score. A notebook draws it.
         """
         return self._call(_native.frontier, options)
 

@@ -23,6 +23,22 @@ class OfAutotunerOptions(TypedDict, total=False):
     ]
     maximize: Annotated[bool | Names, "Higher is better; given a name, for that metric."]
     minimize: Annotated[bool | Names, "Lower is better; given a name, for that metric."]
+    cost: Annotated[
+        str, "A metric that each run pays, such as price, tokens or runtime. Reports then give it."
+    ]
+    cost_weight: Annotated[
+        float,
+        "Tune for the score less this many times the cost. Runs that were stored under another "
+        "weight still count.",
+    ]
+    price: Annotated[
+        Mapping[str, float] | Names,
+        "What each run of a candidate costs today, in place of what was reported.",
+    ]
+    unit_price: Annotated[
+        Mapping[str, float] | Names,
+        "What one unit of the cost's metric, such as a token, costs with a candidate. Give one for each.",
+    ]
     versions: Annotated[
         Mapping[str, str] | Names,
         "Each candidate's version. Stored runs of another version are not learned from, so a new "

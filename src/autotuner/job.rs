@@ -7,10 +7,11 @@ use whichalgo_core::message::{command, message};
 use whichalgo_learn::bandit::{AlgorithmSet, Scale, Setup};
 
 use super::AutotunerOptions;
+use super::Feedback;
 use super::features::Feature;
 use super::tags::MACHINE;
 use crate::store::Catalog;
-use crate::{Database, WriteOptions};
+use crate::{Database, Transaction, WriteOptions};
 
 pub(super) struct Job {
     pub task: Option<String>,
@@ -27,6 +28,11 @@ pub(super) struct Job {
 impl Job {
     pub fn new(task: Option<&str>, settings: &AutotunerOptions, catalog: &Catalog) -> Result<Self> {
         settings.check()?;
+        let is_vector =
+            |name: &&String| catalog.features.id(name).is_some_and(|id| catalog.vectors.contains_key(&id));
+        if let Some(name) = settings.features.iter().find(is_vector) {
+            bail!([Feature: name], "the feature {name:?} holds vectors, which an autotuner does not take; use a selector that explores");
+        }
         let candidates = &settings.candidates;
         let is_active = |&at: &usize| {
             catalog.algorithms.id(&candidates[at]).is_none_or(|id| !catalog.retired.contains(&id))
@@ -65,22 +71,38 @@ impl Job {
             let features = self.features.iter().map(|feature| (feature.name.as_str(), 0.0));
             tx.add_problem(&self.problem("rehearsal").features(features))?;
             (0..self.settings.candidates.len())
-                .try_for_each(|at| tx.add_run(&self.run("rehearsal", at, Some(0.5))))
+                .try_for_each(|at| tx.add_run(&self.run("rehearsal", at, Feedback::new().score(0.5))))
         })?;
         let snapshot = rehearsal.snapshot()?;
+        if self.settings.cost_metric().is_some() {
+            Database::in_memory()?.write(|tx| {
+                self.state_directions(tx)?;
+                tx.add_run(&self.run("paid", 0, Feedback::new().cost(0.5)))
+            })?;
+        }
         let read = self.settings.metric.as_ref().and_then(|name| snapshot.catalog().metrics.id(name));
         Ok(stated.or(read.map(|id| snapshot.catalog().direction(id))).unwrap_or(Direction::Minimize))
+    }
+
+    /// A cost's name need not say that less is better. The score goes first, since a store's first metric is its default.
+    pub fn state_directions(&self, tx: &mut Transaction<'_>) -> Result<()> {
+        let (Some(score), Some(cost)) = (&self.settings.metric, self.settings.cost_metric()) else {
+            return Ok(());
+        };
+        tx.set_direction(score, self.direction)?;
+        tx.set_direction(cost, Direction::Minimize)
     }
 
     pub fn problem<'a>(&'a self, name: &'a str) -> Problem<'a> {
         Problem { task: self.task.as_deref(), ..Problem::new(name) }
     }
 
-    pub fn run<'a>(&'a self, problem: &'a str, candidate: usize, score: Option<f64>) -> Run<'a> {
+    pub fn run<'a>(&'a self, problem: &'a str, candidate: usize, feedback: Feedback) -> Run<'a> {
         let algorithm = &self.settings.candidates[candidate];
+        let score = self.settings.metric.as_deref().zip(feedback.score);
         Run {
             version: self.settings.versions.get(algorithm).map(String::as_str),
-            metrics: Vec::from_iter(self.settings.metric.as_deref().zip(score)),
+            metrics: score.into_iter().chain(self.settings.cost_metric().zip(feedback.cost)).collect(),
             ..Run::new(problem, algorithm)
         }
     }

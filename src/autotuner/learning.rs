@@ -72,11 +72,15 @@ impl Learner {
     fn observe(&mut self, shared: &Shared, Report { ticket, feedback, stands_for }: Report) {
         let job = &shared.job;
         let value = if job.is_timed() { feedback.runtime } else { feedback.score };
+        let charge = job.settings.charge(ticket.decision.algorithm, job.settings.reported_cost(feedback));
         let observation = Observation {
             features: ticket.features[..job.features.len()].into(),
             offered: ticket.offered,
             algorithm: ticket.decision.algorithm,
-            cost: value.filter(|_| !feedback.failed).map(|value| job.cost(value)),
+            cost: value
+                .filter(|_| !feedback.failed)
+                .zip(charge)
+                .map(|(value, charge)| job.cost(value) + charge),
             weight: 1.0,
             origin: Origin::HERE,
         };

@@ -4,6 +4,7 @@
 //! `whichalgo_learn::bandit` and publishes its policies, and passes the reports on to [`recording`]. [`stored`] reads
 //! them back at the next start, and [`log`] to say what was gained.
 
+mod costs;
 mod expiry;
 mod features;
 mod job;

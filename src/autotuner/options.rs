@@ -9,6 +9,8 @@ use whichalgo_core::objective::RUNTIME;
 use whichalgo_core::settings::{Pair, settings};
 use whichalgo_learn::bandit::{MOST_ALGORITHMS, MOST_FEATURES};
 
+use crate::options::{Price, Tradeoff};
+
 /// Settings of an [`Autotuner`](crate::Autotuner). Only the candidates must be given.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -20,6 +22,7 @@ pub struct AutotunerOptions {
     /// Nothing for the runtime.
     pub(super) metric: Option<String>,
     pub(super) direction: Option<Direction>,
+    pub(super) tradeoff: Tradeoff,
     pub(super) versions: BTreeMap<String, String>,
     pub(super) machine: Option<String>,
     pub(super) keep: usize,
@@ -57,6 +60,22 @@ settings! {
         "direction": one<Direction> "DIRECTION"
         fn direction(self, direction: Direction) { self.direction = Some(direction) }
 
+        /// A metric that each run pays, such as `price`, `tokens` or `runtime`. Reports then give it.
+        "cost": text<String> "METRIC"
+        fn cost(self, metric: &str) { self.tradeoff.cost = Some(metric.into()) }
+
+        /// Tune for the score less this many times the cost. Runs that were stored under another weight still count.
+        "cost_weight": one<f64> "W"
+        fn cost_weight(self, weight: f64) { self.tradeoff.weight = Some(weight) }
+
+        /// What each run of a candidate costs today, in place of what was reported.
+        "price": pairs<Price> "ALGORITHM=COST"
+        fn price(self, candidate: &str, cost: f64) { self.tradeoff.prices.insert(candidate.into(), cost) }
+
+        /// What one unit of the cost's metric, such as a token, costs with a candidate. Give one for each.
+        "unit_price": pairs<Price> "ALGORITHM=COST"
+        fn unit_price(self, candidate: &str, cost: f64) { self.tradeoff.unit_prices.insert(candidate.into(), cost) }
+
         /// Each candidate's version. Stored runs of another version are not learned from, so a new one gets tried.
         "versions": pairs<Pair> "NAME=VERSION"
         fn version(self, candidate: &str, version: &str) { self.versions.insert(candidate.into(), version.into()) }
@@ -89,6 +108,7 @@ impl Default for AutotunerOptions {
             budget: 0.1,
             metric: None,
             direction: None,
+            tradeoff: Tradeoff::default(),
             versions: BTreeMap::new(),
             machine: None,
             keep: 50_000,
@@ -110,7 +130,8 @@ impl AutotunerOptions {
         }
         check_list("candidates", &self.candidates, MOST_ALGORITHMS)?;
         check_list("features", &self.features, MOST_FEATURES)?;
-        let mut named = self.default.iter().chain(self.versions.keys());
+        let priced = self.tradeoff.prices.keys().chain(self.tradeoff.unit_prices.keys());
+        let mut named = self.default.iter().chain(self.versions.keys()).chain(priced);
         if let Some(stranger) = named.find(|name| !self.candidates.contains(name)) {
             bail!([Algorithm: stranger], "{stranger:?} is no candidate; name one of {}", list_names(&self.candidates));
         }
@@ -124,7 +145,7 @@ impl AutotunerOptions {
         if self.metric.is_none() && self.direction == Some(Direction::Maximize) {
             bail!(message!["a runtime is never maximized; name the score with ", setting("metric")]);
         }
-        Ok(())
+        self.check_costs()
     }
 }
 

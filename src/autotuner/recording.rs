@@ -125,8 +125,13 @@ impl Recorder {
         let mut options = WriteOptions::new().source(&job.source()).batch(&first.name(session)).wait(WAIT);
         options = note.attach(options).tag(MACHINE, &job.machine);
         options.direction = (!job.is_timed()).then_some(job.direction);
-        let add_all =
-            |tx: &mut Transaction<'_>| batch.records.iter().try_for_each(|it| it.add(job, session, tx));
+        let has_costs = batch.records.iter().any(|record| record.feedback.cost.is_some());
+        let add_all = |tx: &mut Transaction<'_>| {
+            if has_costs {
+                job.state_directions(tx)?;
+            }
+            batch.records.iter().try_for_each(|it| it.add(job, session, tx))
+        };
         let written = self.pool.install(|| self.database.write_with(&options, add_all));
 
         let mut inbox = lock(&self.inbox);
@@ -176,7 +181,7 @@ impl Record {
             runtime: self.feedback.runtime,
             status: self.feedback.failed.then_some("failed"),
             choice_probability: Some(self.probability),
-            ..job.run(&name, self.algorithm, self.feedback.score)
+            ..job.run(&name, self.algorithm, self.feedback)
         })
     }
 }

@@ -49,6 +49,7 @@ impl From<Pick<'_>> for Ticket {
 pub struct Feedback {
     pub(super) runtime: Option<f64>,
     pub(super) score: Option<f64>,
+    pub(super) cost: Option<f64>,
     pub(super) failed: bool,
 }
 
@@ -63,6 +64,8 @@ impl Feedback {
         runtime: f64 => |seconds| Some(seconds);
         /// Its value of the autotuner's [metric](crate::AutotunerOptions::metric).
         score: f64 => |value| Some(value);
+        /// Its value of the autotuner's [cost](crate::AutotunerOptions::cost), unless that is the runtime.
+        cost: f64 => |value| Some(value);
         /// A failure counts against its algorithm, however quick it was.
         failed: bool => |failed| failed;
     }
@@ -188,6 +191,9 @@ pub(super) fn report(shared: &Shared, ticket: &Ticket, feedback: Feedback) -> Re
     }
     if let Some(seconds) = feedback.runtime.filter(|seconds| !(0.0..=f64::from(f32::MAX)).contains(seconds)) {
         bail!([Value: seconds], "the runtime is {seconds}; give seconds, 0 or more, or report a failure");
+    }
+    if feedback.cost.is_some() || !shared.job.is_timed() {
+        shared.job.settings.check_reported_cost(ticket.decision.algorithm, feedback)?;
     }
     match (&shared.job.settings.metric, feedback.score) {
         (None, Some(_)) => bail!("this autotuner tunes the runtime and takes no score; give it a metric"),

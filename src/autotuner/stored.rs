@@ -174,7 +174,13 @@ impl Reader<'_> {
             Some(metric) => runs.score(row, self.catalog.metrics.id(metric)?),
             None => runs.rows[row].runtime?,
         };
-        value.is_finite().then(|| Some(self.job.cost(value)))
+        let settings = &self.job.settings;
+        let recorded = match settings.cost_metric() {
+            Some(metric) => self.catalog.metrics.id(metric).map(|id| runs.score(row, id)),
+            None => runs.rows[row].runtime,
+        };
+        let charge = settings.charge(self.candidates[&runs.rows[row].algorithm], recorded)?;
+        value.is_finite().then(|| Some(self.job.cost(value) + charge))
     }
 
     /// A benchmark ran what it could. A lone run could have been any, unless its autotuner said otherwise.

@@ -121,7 +121,7 @@ pub(crate) fn crossovers(snapshot: &Snapshot, settings: &CrossoverOptions) -> Re
     options.refuse(&["test", "level", "time_objective", "relative_to"], "crossovers")?;
     let mut scope = options.scope.clone();
     scope.objective.relative_to = Some(Vec::new());
-    let scope = snapshot.resolve(&scope, None)?;
+    let scope = snapshot.resolve(&scope.without_vectors(), None)?;
     scope.require_rivals(snapshot.catalog(), "a crossover")?;
     let measured = read::read(snapshot, &scope, &options.control)?;
     let size = choose_feature(&measured.columns, settings.feature.as_deref())?;

@@ -26,7 +26,7 @@ mod training_totals;
 pub(crate) mod verdict;
 
 pub use experiment::Experiment;
-pub use frontier::{Figure, Frontier, FrontierOptions, FrontierPoint};
+pub use frontier::{Frontier, FrontierOptions, FrontierPoint};
 pub(crate) use frontier::{frontier, with_usual_cost};
 pub use measures::Measure;
 pub use results::Evaluation;

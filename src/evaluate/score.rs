@@ -16,7 +16,7 @@ use crate::schedule::ScheduleStep;
 /// Where fewer picks than this have a known outcome, regret says more about what was run than about the method.
 const KNOWN_ENOUGH: f64 = 0.5;
 
-/// A figure with its 95% interval, from a jackknife over groups.
+/// A figure with its 95% interval, from a jackknife over groups, or in a frontier from resampling them.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Measured {

@@ -9,9 +9,9 @@ use whichalgo_core::objective::Objective;
 use whichalgo_core::settings::{Arity, Setting, Settings, ValueType};
 
 use crate::{
-    AutotunerOptions, ChangeOptions, CheckOptions, CompileOptions, DatasetOptions, Experiment, FrontierOptions, Inputs,
-    NeighborOptions, Options, PortfolioOptions, ReadOptions, Removal, RuleOptions, ScheduleOptions,
-    SelectorOptions, StudyOptions, Task, Trials, WriteOptions,
+    AutotunerOptions, ChangeOptions, CheckOptions, CompileOptions, DatasetOptions, Experiment,
+    FrontierOptions, Inputs, NeighborOptions, Options, PortfolioOptions, ReadOptions, Removal, RuleOptions,
+    ScheduleOptions, SelectorOptions, StudyOptions, Task, Trials, WriteOptions,
 };
 
 /// The settings of a command, which the command line makes flags of and Python keywords. Files and tables to read

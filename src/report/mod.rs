@@ -3,9 +3,9 @@
 mod answers;
 pub(crate) mod contents;
 mod curve;
+mod frontier;
 mod history;
 mod leaderboard;
-mod frontier;
 mod log;
 pub(crate) mod measures;
 mod parameters;

@@ -24,6 +24,6 @@ fn a_sample_of_many_uniform_problems_scores_as_all_of_them_do() {
     let whole = snapshot.evaluate(&experiment.protocol(Protocol::Loo), &Options::new()).unwrap();
     assert_eq!((sampled.problem_count(), whole.problem_count()), (20_000, 26_000));
     assert!(all_text(&sampled.notices).contains("a sample of 20000 of the 26000 problems"));
-    let [part, all] = [sampled, whole].map(|own| own.scores[1].value(Measure::HammingLoss));
+    let [part, all] = [sampled, whole].map(|own| own.scores[1].get(Measure::HammingLoss).unwrap().value);
     assert!(all < 0.3 && (part - all).abs() < 0.01, "{part} against {all}");
 }

@@ -5,15 +5,15 @@ mod show;
 
 use whichalgo_core::control::Control;
 use whichalgo_core::error::{Result, bail};
-use whichalgo_core::message::{Notice, message, notice, setting};
+use whichalgo_core::message::{Notice, NoticeKind, message, notice, setting};
 use whichalgo_core::settings::settings;
 use whichalgo_learn::Method;
 use whichalgo_learn::neighbors::Scaling;
 use whichalgo_learn::tradeoff::{Bounded, Point, Sweep, best_mix};
 
 use self::held_out::{HeldOut, Router};
-use super::Protocol;
 use super::run::default_protocol_notice;
+use super::{Measured, Protocol};
 use crate::advice::Request;
 use crate::options::{NeighborCount, Options, Scope, no_effect, shared_setters};
 use crate::prices::PriceList;
@@ -77,14 +77,14 @@ pub struct Frontier {
     /// The algorithms that the best mix without features draws from, cheapest first. The last has the best score.
     pub mix: Vec<FrontierPoint>,
     /// The share of the best algorithm's cost that routing saves at its score.
-    pub saving: Figure,
+    pub saving: Measured,
     /// The mean score of routing over 50 budgets, from the cheapest algorithm's cost to the best one's.
     pub mean_score: f64,
     /// By how much that is better than the same for the mix.
-    pub lead: Figure,
+    pub lead: Measured,
     /// How many problems were scored.
     pub problems: usize,
-    /// What the reader should know.
+    /// What the reader should know, and last the [verdict](Self::verdict).
     pub notices: Vec<Notice>,
 }
 
@@ -100,18 +100,6 @@ pub struct FrontierPoint {
     pub cost: f64,
     /// The mean score.
     pub score: f64,
-}
-
-/// A figure of a [`Frontier`], with its 95% interval from resampling the held-out groups.
-#[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Figure {
-    /// The figure on all held-out problems.
-    pub value: f64,
-    /// The low end of the interval.
-    pub low: f64,
-    /// The high end.
-    pub high: f64,
 }
 
 /// The options with a cost: their own, or else a metric that is named as one.
@@ -169,8 +157,8 @@ pub(crate) fn frontier(snapshot: &Snapshot, settings: &FrontierOptions) -> Resul
         ..point(sweep.algorithms[own])
     };
     let routed = |(&own, &weight)| FrontierPoint { weight: Some(weight), ..point(own) };
-    let figure = |Bounded { value, low, high }| Figure { value, low, high };
-    Ok(Frontier {
+    let figure = |Bounded { value, low, high }| Measured { value, low, high, spread: None };
+    let mut frontier = Frontier {
         metric: scope.goal.name.clone(),
         cost: options.tradeoff.cost_name().into(),
         routed: sweep.routed.iter().zip(&sweep.weights).map(routed).collect(),
@@ -181,7 +169,9 @@ pub(crate) fn frontier(snapshot: &Snapshot, settings: &FrontierOptions) -> Resul
         lead: figure(sweep.lead),
         problems: held_out.problem_count,
         notices,
-    })
+    };
+    frontier.notices.push(Notice::new(NoticeKind::Verdict, frontier.verdict()));
+    Ok(frontier)
 }
 
 fn default_protocol(problems: &ProblemSet, splits: Option<usize>) -> Protocol {

@@ -5,7 +5,7 @@ use whichalgo_report::{chart, charts, markup::Markup};
 #[cfg(feature = "tables")]
 use whichalgo_tables::table::{Columns, Table};
 
-use super::{Figure, Frontier, FrontierPoint};
+use super::{Frontier, FrontierPoint};
 
 impl Frontier {
     /// Whether routing surely costs less than the best algorithm at the same score.
@@ -28,8 +28,7 @@ impl Frontier {
             );
         }
         if lead.low > 0.0 {
-            let Figure { value, low, high } = *lead;
-            let [value, low, high] = [value, low, high].map(rounded);
+            let [value, low, high] = [lead.value, lead.low, lead.high].map(rounded);
             return format!(
                 "Routing is not surely cheaper at {at_best}, but over the budgets up to its {cost} it beats the best mix by \
                  {value} (95% interval {low} to {high})."

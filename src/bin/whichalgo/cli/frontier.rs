@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use whichalgo::{FrontierOptions, FrontierPoint, Notice, NoticeKind, Result};
+use whichalgo::{FrontierOptions, FrontierPoint, Result};
 
 use super::session::{Output, Session};
 use super::terminal::{Heading, escape_controls, format_number, grid};
@@ -28,9 +28,7 @@ impl Frontier {
         let settings = session.apply(FrontierOptions::new().control(session.control()))?;
         let frontier = session.database()?.snapshot()?.frontier(&settings)?;
         self.plot.iter().try_for_each(|file| frontier.chart().save(file))?;
-        let mut output = Output { summary: Some(summary(&frontier)), ..frontier.to_table().into() };
-        output.notices.push(Notice::new(NoticeKind::Verdict, frontier.verdict()));
-        Ok(output)
+        Ok(Output { summary: Some(summary(&frontier)), ..frontier.to_table().into() })
     }
 }
 
