@@ -151,10 +151,11 @@ fn cost(
 fn picked<'a>(request: &Request<'_>, saved: &Saved, rows: &'a [Row]) -> Result<Option<Picked<'a>>> {
     let catalog = request.snapshot.catalog();
     let record = ProblemRecord::load(request.snapshot.tables(), rows[0].problem_id)?;
-    let known: foldhash::HashMap<u32, f64> = record.facts().features.known().collect();
+    let facts = record.facts();
+    let known: foldhash::HashMap<u32, f64> = facts.features.known().collect();
     let value = |name: &str| {
         let id = catalog.features.id(name)?;
-        Some(catalog.feature_value(id, *known.get(&id)?))
+        Some(facts.feature_value(catalog, id, *known.get(&id)?))
     };
     let unknown = FeatureValue::Number(f64::NAN);
     let features: Vec<_> =
