@@ -1,9 +1,10 @@
 //! Each algorithm's usual cost, and the deviations from it that the regressions learn.
 
 use whichalgo_core::matrix::Matrix;
-use whichalgo_core::stats::summary::mean;
+use whichalgo_core::stats::summary::{mean, standard_deviation};
 
 use super::ridge::{Moments, dot};
+use super::stack::difficulty;
 use crate::TrainingSet;
 use crate::sparse::Sparse;
 
@@ -83,15 +84,27 @@ impl Levels {
                 let own_mean = mean(own.iter().copied().map(f64::from));
                 let targets = Matrix::new(own.len(), 1, own);
                 let all = Vec::from_iter(0..compared.len());
-                let ridge = Moments::new(&self.shared.select_rows(&compared), &targets, &all).solve();
-                let foreseen = f64::from(dot(ridge.weights.row(0), &ridge.input_means));
+                let others = self.shared.select_rows(&compared);
+                let ridge = Moments::new(&others, &targets, &all).solve();
+                // Among problems of one difficulty nothing shows how it follows the others, so it is taken to.
+                let unexplained = (1.0 - ridge.weights.row(0).iter().sum::<f32>()).max(0.0);
+                let assumed = unusualness(&others) * unexplained / others.column_count() as f32;
+                let loadings: Vec<f32> = ridge.weights.row(0).iter().map(|weight| weight + assumed).collect();
+                let foreseen = f64::from(dot(&loadings, &ridge.input_means));
                 self.means[*algorithm] += self.unit * (own_mean - foreseen);
-                self.loadings.row_mut(*algorithm).copy_from_slice(ridge.weights.row(0));
+                self.loadings.row_mut(*algorithm).copy_from_slice(&loadings);
             }
             let doubt = noise / (noise + spread * rows.len() as f64).max(f64::MIN_POSITIVE);
             self.means[*algorithm] += doubt * (usual - self.means[*algorithm]);
         }
     }
+}
+
+/// 0 where some problems are as hard as a random sample may be, and near 1 where they are clearly easier or harder.
+fn unusualness(deviations: &Matrix<f32>) -> f32 {
+    let difficulties: Vec<f64> = deviations.rows().map(|row| difficulty(row).into()).collect();
+    let by_chance = 2.0 * standard_deviation(&difficulties) / (difficulties.len() as f64).sqrt();
+    (1.0 - (by_chance / mean(difficulties)).powi(2)).max(0.0) as f32
 }
 
 /// Means that allow for the difficulty of the problems that each algorithm ran on.

@@ -7,6 +7,7 @@
 mod basis;
 mod calibration;
 mod levels;
+mod loss_line;
 mod regression;
 mod ridge;
 mod stack;
@@ -27,6 +28,7 @@ use whichalgo_core::random::seeded;
 use self::basis::Basis;
 use self::calibration::{Calibration, HeldOut};
 use self::levels::Levels;
+use self::loss_line::LossLine;
 use self::regression::{Examples, Regression};
 use self::ridge::products;
 use self::stack::Share;
@@ -57,9 +59,16 @@ struct Forests {
 #[derive(Debug, Serialize, Deserialize)]
 struct Blend {
     regressions: Regressions,
-    of_regressions: Share,
-    of_forests: Share,
+    shares: Shares,
     calibration: Calibration,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+struct Shares {
+    regressions: Share,
+    forest_values: Share,
+    forest_losses: Share,
+    loss_line: LossLine,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -114,13 +123,13 @@ impl Learner for VectorAuto {
         let forests = forests.filter(|forests| forests.auto.decision.uses_features);
         let mut held_out =
             HeldOut { rows: data.rows.clone(), predicted: held_out, truths: data.levels.deviations.clone() };
-        let mut shares = [Share { difficulty: 1.0, contrast: 1.0 }, Share::default()];
+        let mut shares =
+            Shares { regressions: Share { difficulty: 1.0, contrast: 1.0 }, ..Shares::default() };
         if forests.is_some() {
             (shares, held_out) = data.stack_with_forests(&held_out, settings, control)?;
         }
         let calibration = Calibration::new(training, &data.levels, &held_out);
-        let [of_regressions, of_forests] = shares;
-        let blend = Blend { regressions, of_regressions, of_forests, calibration };
+        let blend = Blend { regressions, shares, calibration };
         Ok(Self { blend: Some(blend), forests, notices: data.notices(help, usable.len()) })
     }
 
@@ -129,9 +138,10 @@ impl Learner for VectorAuto {
         let Some(blend) = &self.blend else { return of_forests.expect("without a blend there are forests") };
         let count = blend.calibration.algorithm_count();
         let mut deviations = vec![0.0; count];
-        blend.of_regressions.add(&blend.regressions.deviations(features, count), &mut deviations);
+        blend.shares.regressions.add(&blend.regressions.deviations(features, count), &mut deviations);
         if let Some(prediction) = &of_forests {
-            blend.of_forests.add(&blend.calibration.deviations(prediction), &mut deviations);
+            blend.shares.forest_losses.add(&blend.shares.loss_line.contrasts(prediction), &mut deviations);
+            blend.shares.forest_values.add(&blend.calibration.deviations(prediction), &mut deviations);
         }
         blend.calibration.prediction(&deviations)
     }
@@ -224,33 +234,35 @@ impl<'a> Data<'a> {
         Ok(FittedRegressions { regressions: Regressions { vectors, centres, members }, held_out, help })
     }
 
-    /// The shares of the regressions and of the forests, from one fold, since forests are dear to grow.
+    /// Judges the regressions beside the forests on one fold, since forests are dear to grow.
     fn stack_with_forests(
         &self,
         all: &HeldOut,
         settings: &Settings,
         control: &Control,
-    ) -> Result<([Share; 2], HeldOut)> {
+    ) -> Result<(Shares, HeldOut)> {
         let Self { training, levels, .. } = self;
         let (fold, others): (Vec<usize>, Vec<usize>) =
             (0..self.rows.len()).partition(|&row| self.folds[row] == 0);
         let in_training = |rows: &[usize]| Vec::from_iter(rows.iter().map(|&row| self.rows[row]));
         let forests = Forests::fit(&training.subset(&in_training(&others)), settings, control)?;
         let rows = in_training(&fold);
-        let cost_scale = training.cost_scale();
-        let deviations = |&row: &usize| {
-            Calibration::deviations_of(
-                cost_scale,
-                &levels.means,
-                levels.unit,
-                &forests.predict(training.features.row(row)),
-            )
-        };
-        let of_forests = Matrix::from_rows(training.algorithm_count(), rows.iter().par_map(16, deviations));
-        let learners = [&all.predicted.select_rows(&fold), &of_forests];
+        let predictions = rows.iter().par_map(16, |&row| forests.predict(training.features.row(row)));
         let truths = all.truths.select_rows(&fold);
-        let shares = stack::shares(&learners, &truths);
-        Ok(([shares[0], shares[1]], HeldOut { rows, predicted: stack::blended(&learners, &shares), truths }))
+        let cost_scale = training.cost_scale();
+        let values = predictions
+            .iter()
+            .map(|own| Calibration::deviations_of(cost_scale, &levels.means, levels.unit, own));
+        let of_values = Matrix::from_rows(levels.means.len(), values);
+        let loss_line = LossLine::fit(&predictions, &truths);
+        let of_losses =
+            Matrix::from_rows(levels.means.len(), predictions.iter().map(|own| loss_line.contrasts(own)));
+
+        let learners = [&all.predicted.select_rows(&fold), &of_values, &of_losses];
+        let found = stack::shares(&learners, &truths);
+        let shares =
+            Shares { regressions: found[0], forest_values: found[1], forest_losses: found[2], loss_line };
+        Ok((shares, HeldOut { rows, predicted: stack::blended(&learners, &found), truths }))
     }
 
     fn notices(&self, vectors_help: bool, usable: usize) -> Vec<Notice> {

@@ -34,11 +34,12 @@ fn fit(training: &TrainingSet) -> VectorAuto {
     VectorAuto::fit(training, &Settings { trees: Some(30), ..Settings::default() }, &Control::new()).unwrap()
 }
 
-/// An algorithm's mean expected value on new prompts of a topic and size.
+/// An algorithm's mean expected value on new prompts of a topic, with sizes up to 0.4 above this one.
 fn expected(model: &VectorAuto, topic: usize, size: f64, algorithm: usize) -> f64 {
     let mut random = seeded(8, 0);
-    mean((0..50).map(|_| {
-        let features = [&prompt(topic, &mut random)[..DIMENSIONS], &[size]].concat();
+    mean((0..200).map(|_| {
+        let features =
+            [&prompt(topic, &mut random)[..DIMENSIONS], &[size + 0.4 * random.random::<f64>()]].concat();
         model.predict(&features).expected.unwrap()[algorithm].mean
     }))
 }
@@ -101,8 +102,9 @@ fn it_learns_from_one_run_for_each_problem() {
 fn a_vector_and_a_number_both_count() {
     let chances = |row, size| vec![0.5, if_topic(row, 1, 0.45, 0.05) + if size > 0.5 { 0.5 } else { 0.0 }];
     let model = fit(&prompts(2000, true, chances));
-    assert!(expected(&model, 1, 0.8, 1) - expected(&model, 0, 0.8, 1) > 0.25);
-    assert!(expected(&model, 0, 0.8, 1) - expected(&model, 0, 0.2, 1) > 0.2);
+    let by_topic = expected(&model, 1, 0.6, 1) - expected(&model, 0, 0.6, 1);
+    let by_size = expected(&model, 0, 0.6, 1) - expected(&model, 0, 0.0, 1);
+    assert!(by_topic > 0.3 && by_size > 0.3, "{by_topic} for 0.4, and {by_size} for 0.5");
 }
 
 #[test]
