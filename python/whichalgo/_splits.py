@@ -88,6 +88,18 @@ def deal(classes: NDArray[Any], folds: int, seed: int, repetition: int) -> Rows:
     return dealt
 
 
+def deal_groups(groups: NDArray[Any], folds: int, seed: list[int]) -> Rows:
+    """The largest groups first, each to the fold that has the fewest rows."""
+    _, group_of, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+    shuffled = np.random.RandomState(seed).permutation(len(sizes))
+    fold_sizes = np.zeros(folds, dtype=int)
+    fold_of = np.empty(len(sizes), dtype=int)
+    for group in shuffled[np.argsort(-sizes[shuffled], kind="stable")]:
+        fold_of[group] = fold_sizes.argmin()
+        fold_sizes[fold_of[group]] += sizes[group]
+    return fold_of[group_of]
+
+
 def _shuffled_by_class(classes: NDArray[Any], seed: list[int]) -> Rows:
     # A class goes by its first row, so that renaming it changes nothing.
     _, first_rows, codes = np.unique(classes, return_index=True, return_inverse=True)

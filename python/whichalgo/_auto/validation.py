@@ -49,7 +49,7 @@ def seeded_folds(sample: Sample, folds: int | None, groups: Array | None, seed: 
         if groups is None:
             fold_of = _splits.deal(_splits.strata(sample.target, not sample.classes), count, seed, repetition)
         else:
-            fold_of = _deal_groups(groups, count, [seed, repetition])
+            fold_of = _splits.deal_groups(groups, count, [seed, repetition])
         repetitions.append([Split.holding_out(fold_of == fold) for fold in range(count)])
     return Validation.of(repetitions[0], list(itertools.chain(*repetitions[1:])))
 
@@ -71,18 +71,6 @@ def forward_folds(sample: Sample, folds: int | None, groups: Array | None, seed:
         shuffled.trial_splits + shuffled.further_splits,
         trials_lack_latest_rows=True,
     )
-
-
-def _deal_groups(groups: Array, folds: int, seed: list[int]) -> Array:
-    """The largest groups first, each to the fold that has the fewest rows."""
-    _, group_of, sizes = np.unique(groups, return_inverse=True, return_counts=True)
-    shuffled = np.random.RandomState(seed).permutation(len(sizes))
-    fold_sizes = np.zeros(folds, dtype=int)
-    fold_of = np.empty(len(sizes), dtype=int)
-    for group in shuffled[np.argsort(-sizes[shuffled], kind="stable")]:
-        fold_of[group] = fold_sizes.argmin()
-        fold_sizes[fold_of[group]] += sizes[group]
-    return fold_of[group_of]
 
 
 def given_splits(splits: list[Split], origins: Array) -> Validation:

@@ -1,5 +1,6 @@
 """Turns a raw table into the columns that learners take. The library's fitted schema says what each means."""
 
+from collections import Counter
 from typing import Any, Self
 
 import numpy as np
@@ -9,11 +10,14 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from .. import _native
-from .._errors import InputError
-from .._frames import as_table, check_lengths
+from .._errors import InputError, of_kind
+from .._frames import as_table, check_lengths, decoded
 from .._labels import Labels
 from .._pickles import OfOneRelease, of_another_release
 from .learner import Array, Columns
+from .terms import Terms
+from .text import Vocabulary, Words, is_text
+from .wide import WideMatrix, is_wide
 
 _MICROSECONDS_PER_DAY = 86_400e6
 # The boosters hold 32-bit numbers.
@@ -22,9 +26,10 @@ _MOST_REASONS_SHOWN = 8
 
 
 class TableEncoder(OfOneRelease, TransformerMixin, BaseEstimator):
-    """Codes categories, splits dates into their parts, and leaves out the columns that teach nothing.
+    """Codes categories, splits dates and texts into their parts, and leaves out what teaches nothing.
 
     `ignored_` names the columns that were left out, and `time_column_` the one that orders the rows, if any.
+    `vocabularies_` has an entry for each column of free text.
     """
 
     def fit(self, X: Any, y: Any = None) -> Self:
@@ -32,25 +37,43 @@ class TableEncoder(OfOneRelease, TransformerMixin, BaseEstimator):
         return self
 
     def fit_transform(self, X: Any, y: Any = None) -> Columns:
-        table = as_table(X)
+        self.wide_ = WideMatrix(X) if is_wide(X) else None
+        if self.wide_ is None:
+            return self._fit_table(as_table(X), y)
+        self.n_features_in_ = X.shape[1]
+        self.ignored_: list[str] = []
+        self.time_column_: str | None = None
+        self.vocabularies_: dict[str, Vocabulary] = {}
+        return self.wide_.columns(X)
+
+    def _fit_table(self, table: pa.Table, y: Any) -> Columns:
         schema = _native.Schema.fit(table, None if y is None else _target_table(y, table.num_rows))
-        if not schema.level_counts:
+        typed = _read(schema, table)
+        texts = {name: Words.of(name, table[name]) for name in _text_columns(table, typed, schema)}
+        if not schema.level_counts and not texts:
             raise _nothing_to_learn_from(schema)
-        typed = pa.table(schema.read(table))
         parts = [_parts(column) for column in typed.columns]
         self.schema_ = schema
         self.columns_: list[str] = table.column_names
         self.n_features_in_ = table.num_columns
-        self.ignored_ = [name for name, _ in schema.left_out]
+        self.ignored_ = [name for name, _ in schema.left_out if name not in texts]
+        self.vocabularies_ = {name: Vocabulary(words) for name, words in texts.items()}
         self.time_column_ = None if schema.time_column is None else typed.column_names[schema.time_column]
         # Of a date's parts, the hour is often constant.
-        self.varying_ = [len(own) == 1 or _varies(part) for own in parts for part in own]
-        return self._columns(parts)
+        self.kept_ = [
+            _repeats(table[name]) if name in texts else len(own) == 1 or _varies(part)
+            for name, own in zip(typed.column_names, parts, strict=True)
+            for part in own
+        ]
+        return self._columns(parts, texts)
 
     def transform(self, X: Any) -> Columns:
         check_is_fitted(self)
-        typed = pa.table(self.schema_.read(self._with_fitted_names(as_table(X))))
-        return self._columns([_parts(column) for column in typed.columns])
+        if self.wide_ is not None:
+            return self.wide_.columns(X)
+        table = self._with_fitted_names(as_table(X))
+        parts = [_parts(column) for column in _read(self.schema_, table).columns]
+        return self._columns(parts, {name: _words_in(table, name) for name in self.vocabularies_})
 
     def _with_fitted_names(self, table: pa.Table) -> pa.Table:
         """A matrix has no names, so where either table is one, the columns go by position."""
@@ -60,14 +83,46 @@ class TableEncoder(OfOneRelease, TransformerMixin, BaseEstimator):
         unnamed = [f"x{position}" for position in range(len(names))]
         return table.rename_columns(self.columns_) if unnamed in (names, self.columns_) else table
 
-    def _columns(self, parts: list[list[Array]]) -> Columns:
-        levels = np.repeat(self.schema_.level_counts, [len(own) for own in parts])
+    def _columns(self, parts: list[list[Array]], texts: dict[str, Words]) -> Columns:
+        levels = np.array(self.schema_.level_counts, int).repeat([len(own) for own in parts])[self.kept_]
         every_part = (part for own in parts for part in own)
-        kept = [part for part, varies in zip(every_part, self.varying_, strict=True) if varies]
-        values = np.column_stack(kept).astype(float, copy=False)
+        kept = [part for part, is_kept in zip(every_part, self.kept_, strict=True) if is_kept]
+        lengths = [np.log1p(words.lengths) for words in texts.values()]
+        values = np.column_stack(kept + lengths).astype(float, copy=False)
         time_column = self.schema_.time_column
         times = None if time_column is None else parts[time_column][0]
-        return Columns(values.clip(-_LARGEST, _LARGEST, out=values), levels[self.varying_], times=times)
+        blocks = [self.vocabularies_[name].terms(words) for name, words in texts.items()]
+        return Columns(
+            values.clip(-_LARGEST, _LARGEST, out=values),
+            np.pad(levels, (0, len(lengths))),
+            times=times,
+            terms=Terms.side_by_side(blocks) if blocks else None,
+        )
+
+
+def _read(schema: _native.Schema, table: pa.Table) -> pa.Table:
+    return pa.table(schema.read(table) if schema.level_counts else {})
+
+
+def _text_columns(table: pa.Table, typed: pa.Table, schema: _native.Schema) -> list[str]:
+    """Dates and amounts can be of several words too, but the schema has found those."""
+    counts = zip(typed.column_names, schema.level_counts, strict=True)
+    quantities = {name for name, levels in counts if not levels}
+    names = Counter(table.column_names)
+    return [name for name in names if names[name] == 1 and name not in quantities and is_text(table[name])]
+
+
+def _repeats(cells: pa.ChunkedArray) -> bool:
+    """Whether a text is a category too, as a job title is."""
+    counts = decoded(cells).drop_null().value_counts().field("counts").to_numpy()
+    return bool(np.median(counts) > 1)
+
+
+def _words_in(table: pa.Table, name: str) -> Words:
+    if table.column_names.count(name) != 1:
+        message = f"the table needs one column {name!r}; pass those that the model was fitted on"
+        raise of_kind("input", message, [("column", name)])
+    return Words.of(name, table[name])
 
 
 def __getattr__(name: str) -> object:
@@ -88,7 +143,7 @@ def _nothing_to_learn_from(schema: _native.Schema) -> InputError:
         shown.append(f"{len(reasons) - len(shown)} more are of no use either")
     return InputError(
         f"X has no usable column: {', '.join(shown) or 'it has none at all'}; "
-        "pass a column of numbers, dates or repeated names"
+        "pass a column of numbers, dates, repeated names or free text"
     )
 
 

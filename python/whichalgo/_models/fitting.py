@@ -92,6 +92,8 @@ class _AmongAllClasses:
 
 def check_learnable(sample: Sample) -> None:
     """A table can lose all that varies in it with the rows that have no target or no weight."""
+    if sample.terms is not None and len(sample) > 1:
+        return
     first = sample.values[0]
     if ((sample.values == first) | (np.isnan(sample.values) & np.isnan(first))).all():
         raise InputError(
@@ -151,8 +153,10 @@ def _fit_classes(learner: Learner, train: Sample, validation: Sample, resources:
     validation = validation.take(np.isin(validation.target, present))
     if learner.uses_validation and not len(validation):
         validation = train
+    # The linear model's columns are for all the classes.
+    outputs = train.linear_outputs if len(present) == train.classes else 0
     recoded = [
-        replace(part, target=np.searchsorted(present, part.target), classes=len(present))
+        replace(part, target=np.searchsorted(present, part.target), classes=len(present), linear_outputs=outputs)
         for part in (train, validation)
     ]
     return _AmongAllClasses(learner.fit(recoded[0], recoded[1], resources), present, unseen)

@@ -10,6 +10,8 @@ from typing import Any, ClassVar, Protocol, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from .terms import Terms
+
 Array = NDArray[Any]
 
 
@@ -22,6 +24,8 @@ class Columns:
     """For each column its number of categories, or 0 if it holds numbers."""
     times: Array | None = field(default=None, kw_only=True)
     """When each row happened, where a column of times ordered the training rows."""
+    terms: Terms | None = field(default=None, kw_only=True)
+    """Words or sparse columns. Learners get a linear model's predictions in their place."""
 
     def __len__(self) -> int:
         return len(self.values)
@@ -39,11 +43,18 @@ class Sample(Columns):
     classes: int
     """The number of classes, or 0 for regression."""
     weights: Array | None = None
+    linear_outputs: int = field(default=0, kw_only=True)
+    """How many of the last columns are that linear model's predictions."""
+
+    @classmethod
+    def of(cls, columns: Columns, target: Array, classes: int, weights: Array | None) -> Self:
+        return cls(columns.values, columns.levels, target, classes, weights, times=columns.times, terms=columns.terms)
 
     def take(self, rows: Array) -> Self:
         weights = None if self.weights is None else self.weights[rows]
         times = None if self.times is None else self.times[rows]
-        return replace(self, values=self.values[rows], target=self.target[rows], weights=weights, times=times)
+        terms = None if self.terms is None else self.terms.take(rows)
+        return replace(self, values=self.values[rows], target=self.target[rows], weights=weights, times=times, terms=terms)
 
     def indicators(self) -> Array:
         """The target as a matrix: a 0/1 column for each class, or the one column of numbers."""

@@ -6,10 +6,12 @@ from typing import Any, ClassVar, Literal
 
 import numpy as np
 from scipy import linalg
+from scipy.special import softmax
 from sklearn.linear_model import LogisticRegression
 
 from .design import Design, Scaling
 from .learner import Array, Learner, Model, Resources, Sample, predictions_of, training_loss
+from .sparse_linear import class_logits
 from .trend import Trend
 
 _MOST_TERMS = 600
@@ -32,7 +34,22 @@ class Linear(Learner):
         terms = _Terms(design, matrix, train, self.terms)
         fit = _fit_logistic if train.classes else _fit_ridge
         model = fit(terms.expand(matrix), train, terms.matrix(validation.values), validation, resources)
-        return _LinearModel(terms, model)
+        fitted = _LinearModel(terms, model)
+        if not train.linear_outputs or not train.classes:
+            return fitted
+        # With many classes, there may be too few rows to learn that each column stands for one of them.
+        models: list[Model] = [fitted, _Stacked(train.linear_outputs)]
+        return min(models, key=lambda model: training_loss(model.predict(validation.values), validation))
+
+
+@dataclass(frozen=True)
+class _Stacked:
+    """The probabilities of the linear model that summed up the sparse terms."""
+
+    outputs: int
+
+    def predict(self, values: Array) -> Array:
+        return np.asarray(softmax(class_logits(values[:, -self.outputs :]), axis=1))
 
 
 class _Terms:

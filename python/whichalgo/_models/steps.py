@@ -15,6 +15,7 @@ from .._targets import as_classes, as_quantities, as_weights
 from .fitting import check_learnable, fit_alone
 from .known_rows import ScoresKnownRows
 from .learner import Array, Columns, Learner, Resources, Sample
+from .stacking import stack, stacked_values
 
 # Below this, threads cost more than they save.
 _LEAST_CELLS_FOR_THREADS = 100_000
@@ -26,9 +27,12 @@ class _Step(OfOneRelease, BaseEstimator):
         self.random_state = random_state
 
     def _fit(self, X: Columns, target: Array, is_known: Array, classes: int, weights: Any) -> Self:
-        sample = Sample(X.values, X.levels, target, classes, as_weights(weights, len(X)), times=X.times)
+        sample = Sample.of(X, target, classes, as_weights(weights, len(X)))
         sample = sample.take(is_known if sample.weights is None else is_known & (sample.weights > 0))
         check_learnable(sample)
+        stacked = stack(sample, self.random_state)
+        sample = stacked.sample
+        self.stacker_ = stacked.stacker
         is_parallel = self.learner.gains_from_threads and sample.values.size >= _LEAST_CELLS_FOR_THREADS
         threads = allowed_threads() if is_parallel else 1
         with contextlib.nullcontext() if is_parallel else threadpool_limits(1):
@@ -37,7 +41,7 @@ class _Step(OfOneRelease, BaseEstimator):
 
     def _predict(self, X: Columns) -> Array:
         check_is_fitted(self)
-        return self.model_.predict(X.values)
+        return self.model_.predict(stacked_values(X, self.stacker_))
 
 
 class ConfiguredClassifier(ScoresKnownRows, ClassifierMixin, _Step):
