@@ -71,6 +71,11 @@ def take(X: Any, rows: Any) -> Any:
     return pa.table(plain, names=table.column_names).take(rows)
 
 
+def row_count(X: Any) -> int:
+    """A sparse matrix has no length."""
+    return int(X.shape[0] if hasattr(X, "tocsr") else len(X))
+
+
 def check_lengths(rows: int, classes: int) -> None:
     if rows != classes:
         raise InputError(f"X has {rows} rows but y has {classes}; pass one class for each row")

@@ -17,11 +17,12 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_dat
 from .. import _splits
 from .._database import Database
 from .._errors import Error, InputError
-from .._frames import as_table, as_target, check_lengths, is_pandas, take
+from .._frames import as_table, as_target, check_lengths, is_pandas, row_count, take
 from .._labels import Labels
 from .._machine import local_jobs
 from .._models.known_rows import ScoresKnownRows
 from .._models.learner import Array
+from .._models.stacking import stacked_values
 from .._options import Path
 from .._pickles import OfOneRelease
 from .._targets import as_classes, as_quantities, checked_weights
@@ -105,13 +106,15 @@ class _Auto(OfOneRelease, BaseEstimator):
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
+        tags.input_tags.sparse = True
         tags.input_tags.string = True
         return tags
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """Tries configurations until the budget is spent, and blends the best. Ctrl-C ends it early.
 
-        X: a pandas, polars or Arrow table, or an array, with numbers, categories, dates and missing.
+        X: a pandas, polars or Arrow table, an array or a sparse matrix, with numbers, categories, dates,
+            free text and missing values.
         y: the targets; rows without one are left out.
         groups: for each row its group, such as the patient; validation then holds out whole groups.
         """
@@ -134,6 +137,8 @@ class _Auto(OfOneRelease, BaseEstimator):
             self.time_column_ = rows.encoder.time_column_
             self.ignored_columns_ = rows.encoder.ignored_
             splits = self._validation(X, y, rows, groups, seed)
+            rows = rows.stacked(None if groups is None else _group_codes(groups), seed, budget.seconds)
+            self.stacker_ = rows.stacker
             with knowledge.opened(self.store) as store:
                 problem = knowledge.Description.of(rows.sample, splits.trial_splits, self._names(X, y))
                 start = start_of(
@@ -149,7 +154,9 @@ class _Auto(OfOneRelease, BaseEstimator):
     def _checked(self, X: Any, reset: bool) -> Any:
         if not _is_table(X):
             cells = np.array(X, dtype=object) if isinstance(X, list | tuple) else X
-            return validate_data(self, cells, reset=reset, dtype=None, ensure_all_finite=False)
+            return validate_data(
+                self, cells, reset=reset, accept_sparse="csr", dtype=None, ensure_all_finite=False
+            )
         table = as_table(X)
         if not table.num_rows or not table.num_columns:
             raise InputError(
@@ -175,11 +182,13 @@ class _Auto(OfOneRelease, BaseEstimator):
     def _validation(
         self, X: Any, y: Any, rows: TrainingRows, groups: Any, seed: int
     ) -> validation.Validation:
-        if groups is not None and len(groups) != len(X):
-            raise InputError(f"X has {len(X)} rows but groups has {len(groups)}; pass one group for each row")
+        if groups is not None and len(groups) != row_count(X):
+            raise InputError(
+                f"X has {row_count(X)} rows but groups has {len(groups)}; pass one group for each row"
+            )
         folds = validation.check_folds(self.cv)
         if self.cv is not None and folds is None:
-            splits = _splits.given_splits(self.cv, np.empty((len(X), 0)), self._split_target(y), groups)
+            splits = _splits.given_splits(self.cv, np.empty((row_count(X), 0)), self._split_target(y), groups)
             return validation.given_splits(splits, rows.origins)
         if groups is not None:
             return validation.seeded_folds(rows.sample, folds, _group_codes(groups)[rows.origins], seed)
@@ -200,7 +209,7 @@ class _Auto(OfOneRelease, BaseEstimator):
         if self.max_seconds_per_row is None:
             return None
         batch = take(X, np.resize(rows.origins, _ROWS_TO_TIME))
-        seconds = min(timeit.repeat(lambda: rows.encoder.transform(batch), number=1, repeat=3))
+        seconds = min(timeit.repeat(lambda: rows.values(batch), number=1, repeat=3))
         return Limit(float(self.max_seconds_per_row), seconds / _ROWS_TO_TIME)
 
     def _planner(self, start: Start, search: Search, store: Database | None) -> Planner:
@@ -239,7 +248,8 @@ class _Auto(OfOneRelease, BaseEstimator):
 
     def _predict(self, X: Any) -> Array:
         check_is_fitted(self, "model_")
-        return self.model_.predict(self.encoder_.transform(self._checked(X, reset=False)).values)
+        columns = self.encoder_.transform(self._checked(X, reset=False))
+        return self.model_.predict(stacked_values(columns, self.stacker_))
 
     def __getstate__(self) -> dict[str, Any]:
         # Predicting needs no store, and the place where the model is loaded may have none.
@@ -283,6 +293,8 @@ def _no_model(trials: list[Trial], budget: Budget) -> Error:
 def _save(store: Database, problem: knowledge.Description, search: Search, outcome: Outcome) -> None:
     """A store that cannot be written must not cost the user the model."""
     ended = [trial for trial in search.trials if trial.status != "stopped" and trial.name not in FOR_COUNTS]
+    # A score from a sample of the rows would count against a configuration.
+    ended = [trial for trial in ended if not trial.is_on_sample]
     weights = {member.trial.name: member.weight for member in outcome.members}
     runs = [
         knowledge.as_run(problem.name, trial, search.truth, search.rows)
@@ -333,9 +345,9 @@ class AutoClassifier(ScoresKnownRows, ClassifierMixin, _Auto):
             # These refuse infinity and fractions in the words that scikit-learn's users know.
             as_quantities(y)
             check_classification_targets(labels)
-        classes = as_classes(y, len(X))
+        classes = as_classes(y, row_count(X))
         self.classes_ = classes.names
-        weights = None if sample_weight is None else checked_weights(sample_weight, len(X))
+        weights = None if sample_weight is None else checked_weights(sample_weight, row_count(X))
         rows = training_rows(X, classes.codes, classes.is_known, len(self.classes_), weights)
         if np.ptp(rows.sample.target) == 0:
             raise InputError("only one class has rows of any weight; give weight to at least two classes")
@@ -389,8 +401,8 @@ class AutoRegressor(ScoresKnownRows, RegressorMixin, _Auto):
 
     def _training_rows(self, X: Any, y: Any, sample_weight: Any) -> TrainingRows:
         target = as_quantities(y)
-        check_lengths(len(X), len(target))
-        weights = None if sample_weight is None else checked_weights(sample_weight, len(X))
+        check_lengths(row_count(X), len(target))
+        weights = None if sample_weight is None else checked_weights(sample_weight, row_count(X))
         return training_rows(X, target, ~np.isnan(target), 0, weights)
 
     def predict(self, X: Any) -> Array:

@@ -52,7 +52,8 @@ def table(search: Search, blender: Blender, outcome: Outcome) -> Table:
                 "seconds_per_row": member.seconds_per_row,
                 "bytes": member.size,
             }
-        rows.append(row | {"step": step, "status": trial.status, "reason": trial.reason})
+        reason = trial.reason or ("fitted on a sample of the rows" if trial.is_on_sample else None)
+        rows.append(row | {"step": step, "status": trial.status, "reason": reason})
     objective = blender.objective
     order = "descending" if objective.is_maximized else "ascending"
     board = pa.Table.from_pylist(rows, _COLUMNS).sort_by([("score", order)])

@@ -10,6 +10,7 @@ from .._models.fitting import fits_when_alone
 from .._models.learner import Learner
 from .knowledge import Description, as_run
 from .search import Candidate, Search
+from .sifting import DEEP_TREES, gains_from_rows
 from .trials import Trial
 
 # `next` shares the time that is left among this many trials, so that no one trial takes it all.
@@ -38,19 +39,21 @@ class StorePlanner:
         self._store = store
         self._problem = problem
         self._search = search
-        self._learners = learners
+        scalable = {name: learner for name, learner in learners.items() if gains_from_rows(learner)}
+        self._learners = scalable if search.sieve and scalable else learners
         self._least_worth_cutting = 0.2 * search.budget.seconds
         self._runs: dict[str, dict[str, Any]] = {}
 
     def choose(self, trials: list[Trial], seconds: float | None) -> Candidate | None:
         for trial in trials:
             if trial.status != "running" and trial.name not in self._runs:
-                self._runs[trial.name] = as_run(
-                    self._problem.name, trial, self._search.truth, self._search.rows
-                )
+                self._runs[trial.name] = self._run(trial)
+        tried = {trial.name for trial in trials}
+        for name in self._opening():
+            if name in self._learners and name not in tried:
+                return Candidate(name, self._learners[name])
         if not trials:
             return self._first(seconds)
-        tried = {trial.name for trial in trials}
         steps = _TRIALS_AHEAD + len(tried - set(self._runs))
         untried = [step for step in self._plan(seconds, steps) if step["algorithm"] not in tried]
         names = [step["algorithm"] for step in untried if seconds is None or self._fits(step, seconds)]
@@ -59,6 +62,17 @@ class StorePlanner:
             planned = self._plan(None, len(self._learners))["algorithm"]
             names = [name for name in planned if name not in tried and self._learners[name].ends_in_time]
         return Candidate(names[0], self._learners[names[0]]) if names else None
+
+    def _run(self, trial: Trial) -> dict[str, Any]:
+        run = as_run(self._problem.name, trial, self._search.truth, self._search.rows)
+        if trial.is_on_sample and self._search.sieve:
+            run["runtime"] /= self._search.sieve.share
+        return run
+
+    def _opening(self) -> list[str]:
+        """The built-in store knows neither text nor very large tables."""
+        for_terms = ["linear", "linear_regressor"] if self._search.truth.linear_outputs else []
+        return [*for_terms, *(DEEP_TREES if self._search.sieve else [])]
 
     def _first(self, seconds: float | None) -> Candidate:
         """Trees come first: they are seldom far from the best, and give a model at any deadline."""

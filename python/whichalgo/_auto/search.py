@@ -11,10 +11,11 @@ from typing import Protocol
 import numpy as np
 
 from .._metrics import Metric
-from .._models.learner import Array, Learner, Sample
+from .._models.learner import Array, Learner, Sample, training_loss
 from .._splits import Split
 from .._worker import JobFailed
 from .pool import Pool, Task
+from .sifting import Sieve, leaders
 from .trials import Fit, Trial
 from .validation import Validation
 
@@ -22,6 +23,11 @@ from .validation import Validation
 _SHARE_FOR_TRIALS = 0.7
 _SHARE_FOR_BAGGED_TRIALS = 0.88
 _SHARE_FOR_LATE_TRIALS = 0.95
+_SHARE_FOR_SIFTING = 0.25
+# A fit on all rows ends here, since it must still predict the validation rows.
+_SHARE_FOR_LEADERS = 0.9
+# A booster that gets two thirds of its rounds is nearly as good as with all.
+_OVERDRAFT = 1.5
 # One trial may take this share of the budget. A fit that takes twice as long counts as hanging.
 _MOST_SHARE_PER_TRIAL = 0.3
 _SECONDS_PER_LOOK = 0.2
@@ -62,6 +68,8 @@ class _Job:
     number: int
     """Of the split: first those of the trials, then the further ones."""
     split: Split
+    is_promotion: bool = False
+    """Whether it takes the place of the trial's fit on a sample."""
 
 
 class Search:
@@ -79,16 +87,22 @@ class Search:
         self.metric = metric
         self.rows = len(sample)
         self.workers = pool.size
-        self.fits_in_turn = len(validation.trial_splits) / pool.size
-        """How many fits' time a trial takes on the clock."""
+        self.sieve = Sieve.of(self._sample, validation, budget.seconds, seed)
+        share = self.sieve.share if self.sieve else 1.0
+        self.fits_in_turn = share * len(validation.trial_splits) / pool.size
+        """How many whole fits' time a trial takes on the clock."""
         self.budget = budget
         self._pool = pool
         self.seed = seed
         self._running: dict[Future[Fit], _Job] = {}
         self._weights: dict[str, float] = {}
+        self._promoted: set[str] = set()
         self._is_tiny = len(sample) <= _MOST_TINY_ROWS
 
     def run(self, planner: Planner) -> None:
+        if self.sieve:
+            self._sift(planner, self.sieve)
+            return
         sees_every_row = len(self.truth) >= len(self._sample)
         self._try_configurations(planner, _SHARE_FOR_BAGGED_TRIALS if sees_every_row else _SHARE_FOR_TRIALS)
         self._strengthen_members()
@@ -127,12 +141,41 @@ class Search:
         validation = self._validation
         return len(validation.trial_splits) if validation.trials_lack_latest_rows else 0
 
+    def _sift(self, planner: Planner, sieve: Sieve) -> None:
+        # A slow start, as with much text, still leaves the sieve its share of the rest.
+        spent = min((time.monotonic() - self.budget.start) / self.budget.seconds, 1.0)
+        self._try_configurations(planner, spent + _SHARE_FOR_SIFTING * (1 - spent))
+        self._promote(sieve, max(self._pool.size, 2))
+        self._strengthen_members()
+        if not self._validation.trials_lack_latest_rows:
+            self._promote(sieve, len(self.trials))
+
+    def _promote(self, sieve: Sieve, count: int) -> None:
+        """Fits the leaders on all the training rows. The first gets as many as there is time for."""
+        end = self.budget.time_at(_SHARE_FOR_LEADERS)
+        if self._validation.trials_lack_latest_rows:
+            # As much time again goes to the models that know the latest rows.
+            end = (time.monotonic() + end) / 2
+        waiting = [trial for trial in self.finished() if trial.name not in self._promoted]
+        for trial in leaders(waiting, self.truth)[:count]:
+            while len(self._running) >= self._pool.size:
+                self._collect()
+            left = end - time.monotonic()
+            is_first = len(self._promoted) < self._pool.size
+            split = sieve.split_within(trial, _OVERDRAFT * left if is_first else left, is_first)
+            if split:
+                self._promoted.add(trial.name)
+                self._start(_Job(trial, 0, split, is_promotion=True), left, self.budget.kill_time)
+        while self._running:
+            self._collect()
+
     def _try_configurations(self, planner: Planner, share: float) -> None:
-        splits = self._validation.trial_splits
+        splits = [self.sieve.split(self.sieve.rows)] if self.sieve else self._validation.trial_splits
         end = self.budget.time_at(share)
         waiting: deque[_Job] = deque()
         while True:
             if not waiting and len(self._running) < self._pool.size and (trial := self._next(planner, end)):
+                trial.is_on_sample = self.sieve is not None
                 self.trials.append(trial)
                 waiting.extend(_Job(trial, number, split) for number, split in enumerate(splits))
             if waiting and len(self._running) < self._pool.size:
@@ -168,6 +211,8 @@ class Search:
             return
         is_first = not self.finished()
         allowance = self.budget.seconds * (0.45 if is_first else _MOST_SHARE_PER_TRIAL)
+        if self.sieve:
+            allowance *= _SHARE_FOR_SIFTING
         kill_time = self.budget.kill_time
         if not is_first:
             kill_time = min(kill_time, time.monotonic() + 2 * allowance + 2.0)
@@ -197,13 +242,27 @@ class Search:
                 trial.reason = "the budget ran out" if is_out_of_time else failure.reason
                 trial.seconds += failure.seconds
             return
-        trial.fits[job.number] = fit
         trial.seconds += fit.seconds
+        if job.is_promotion:
+            self._keep_if_better(trial, fit)
+            return
+        trial.fits[job.number] = fit
         if trial.status == "running" and len(trial.fits) == len(self._validation.trial_splits):
             trial.finish(self.truth)
 
+    def _keep_if_better(self, trial: Trial, fit: Fit) -> None:
+        """A fit on all rows that was cut short can be worse than that on the sample."""
+        promoted = Trial(trial.name, trial.learner, {0: fit})
+        promoted.finish(self.truth)
+        if training_loss(promoted.held_out, self.truth) < training_loss(trial.held_out, self.truth):
+            trial.fits = promoted.fits
+            trial.finish(self.truth)
+            trial.is_on_sample = False
+            self._weights = {}
+
     def _strengthen_members(self) -> None:
-        waiting = {trial.name: deque(self._further_jobs(trial)) for trial in self.members()}
+        members = [trial for trial in self.members() if not trial.is_on_sample]
+        waiting = {trial.name: deque(self._further_jobs(trial)) for trial in members}
         while True:
             job = self._most_worthwhile(waiting) if len(self._running) < self._pool.size else None
             if job:
@@ -227,8 +286,15 @@ class Search:
         left = self.budget.time_at(1.0) - time.monotonic()
 
         jobs = [queue[0] for queue in waiting.values() if queue]
-        affordable = [job for job in jobs if 1.15 * job.trial.seconds_per_fit < left]
+        affordable = [job for job in jobs if 1.15 * self._expected_seconds(job) < left]
         return max(affordable, key=self._gain_per_second, default=None)
+
+    def _expected_seconds(self, job: _Job) -> float:
+        if not self.sieve:
+            return job.trial.seconds_per_fit
+        # A leader may have had only a part of the rows.
+        first = job.trial.fits[0]
+        return first.seconds * len(job.split.train) / first.training_rows
 
     def _gain_per_second(self, job: _Job) -> float:
         models: float = job.number if job.trial.learner.uses_validation else 1

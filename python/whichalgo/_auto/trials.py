@@ -37,10 +37,12 @@ class Trial:
     held_out: Array = field(default_factory=lambda: np.empty(0))
     """The predictions for all the validation rows, once the trial has ended well."""
     sharpness: float | None = None
+    is_on_sample: bool = False
+    """Whether it has seen only a sample of a large table."""
 
     @property
     def seconds_per_fit(self) -> float:
-        return self.seconds / max(len(self.fits), 1)
+        return float(np.mean([fit.seconds for fit in self.fits.values()] or [self.seconds]))
 
     def finish(self, truth: Sample) -> None:
         self.status = "ok"

@@ -14,6 +14,7 @@ from .._splits import Split
 # This many rows tell good configurations from bad, so a large table needs only one split for that.
 _ENOUGH_VALIDATION_ROWS = 1800
 _REPETITIONS = 3
+_ROWS_FOR_MORE_FOLDS = 160_000
 _LATEST_SHARE = 0.08
 
 
@@ -43,15 +44,19 @@ def seeded_folds(sample: Sample, folds: int | None, groups: Array | None, seed: 
     units = len(sample) if groups is None else len(np.unique(groups))
     if units < 2:
         raise InputError("all rows are in one group, so none can be held out; pass at least two groups")
-    count = min(folds or (5 if len(sample) < 12_000 else 8), units)
+    count = min(folds or _default_folds(len(sample)), units)
     repetitions = []
-    for repetition in range(_REPETITIONS):
+    for repetition in range(_REPETITIONS if len(sample) < _ROWS_FOR_MORE_FOLDS else 1):
         if groups is None:
             fold_of = _splits.deal(_splits.strata(sample.target, not sample.classes), count, seed, repetition)
         else:
             fold_of = _splits.deal_groups(groups, count, [seed, repetition])
         repetitions.append([Split.holding_out(fold_of == fold) for fold in range(count)])
     return Validation.of(repetitions[0], list(itertools.chain(*repetitions[1:])))
+
+
+def _default_folds(rows: int) -> int:
+    return 5 if rows < 12_000 else 8 if rows < _ROWS_FOR_MORE_FOLDS else 16
 
 
 def forward_folds(sample: Sample, folds: int | None, groups: Array | None, seed: int) -> Validation | None:

@@ -24,6 +24,7 @@ class _Booster(Learner):
     uses_validation: ClassVar[bool] = True
     ends_in_time: ClassVar[bool] = True
     is_safe_start: ClassVar[bool] = True
+    is_booster: ClassVar[bool] = True
 
     rate: float
     """The learning rate on a small table."""

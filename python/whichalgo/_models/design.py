@@ -1,6 +1,7 @@
 """Design matrices: columns without missing values or categories, for the learners that need plain numbers."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Literal
 
 import numpy as np
@@ -14,8 +15,8 @@ _MOST_INDICATORS = 32
 _QUANTILES = 128
 _OUTLIER = 4.0
 # How many rows the overall mean counts for, in a category's mean target.
-_PRIOR_ROWS = 10.0
-_MOST_CLASS_MEANS = 5
+PRIOR_ROWS = 10.0
+MOST_CLASS_MEANS = 5
 
 
 class Design:
@@ -41,7 +42,7 @@ class Design:
         self._spreads = np.where(np.ptp(ranked, axis=0) > 0, ranked.std(axis=0), 1.0)
         self.numeric_count = numbers.shape[1]
         many_levels = np.flatnonzero(train.levels > _MOST_INDICATORS)
-        self._means = {int(column): _mean_targets(train, int(column)) for column in many_levels}
+        self._means = {int(column): mean_targets(train, int(column)) for column in many_levels}
 
     def matrix(self, values: Array) -> Array:
         """The matrix of new rows."""
@@ -50,7 +51,7 @@ class Design:
 
     def training_matrix(self, train: Sample) -> Array:
         """The matrix of the training rows, in which no row sees its own target."""
-        means = [_cross_fitted_means(train, column) for column in self._means]
+        means = [cross_fitted_means(train, column) for column in self._means]
         return np.column_stack([*self._plain(train.values), *means])
 
     def _plain(self, values: Array) -> list[Array]:
@@ -86,18 +87,19 @@ def _knots(column: Array) -> Array:
     return np.array([values, ndtri(mid_shares.clip(0.005, 0.995))])
 
 
-def _mean_targets(train: Sample, column: int) -> Array:
+def mean_targets(train: Sample, column: int) -> Array:
     """For each category, how far its mean target is from the overall mean, shrunk where rows are few."""
-    targets = train.indicators()[:, : 1 if train.classes == 2 else _MOST_CLASS_MEANS]
+    targets = train.indicators()[:, : 1 if train.classes == 2 else MOST_CLASS_MEANS]
     centred = (targets - targets.mean(axis=0)) / np.maximum(targets.std(axis=0), 1e-9)
     codes = train.values[:, column].astype(int)
     levels = train.levels[column]
     sums = np.column_stack([np.bincount(codes, target, levels) for target in centred.T])
-    return sums / (np.bincount(codes, minlength=levels)[:, None] + _PRIOR_ROWS)
+    return sums / (np.bincount(codes, minlength=levels)[:, None] + PRIOR_ROWS)
 
 
-def _cross_fitted_means(train: Sample, column: int, folds: int = 5) -> Array:
+def cross_fitted_means(train: Sample, column: int, folds: int = 5) -> Array:
     fold_of = np.random.RandomState(0).permutation(len(train)) % folds
     codes = train.values[:, column].astype(int)
-    tables = np.array([_mean_targets(train.take(fold_of != fold), column) for fold in range(folds)])
+    alone = replace(train, values=train.values[:, [column]], levels=train.levels[[column]])
+    tables = np.array([mean_targets(alone.take(fold_of != fold), 0) for fold in range(folds)])
     return np.asarray(tables[fold_of, codes])

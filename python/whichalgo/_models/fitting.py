@@ -9,6 +9,7 @@ from .. import _splits
 from .._errors import InputError
 from .calibration import best_sharpness, logits, sharpened
 from .learner import Array, Learner, Model, Resources, Sample
+from .recoding import Recoded, Recoding
 from .trend import Extended, Line, Trend
 
 _MOST_ROWS_TO_BAG = 3000
@@ -107,6 +108,14 @@ def fit_split(learner: Learner, train: Sample, validation: Sample, resources: Re
 
     Later rows judge a model that was fitted as the final one will be, so it stops on shuffled rows.
     """
+    recoding = Recoding.of(train) if learner.is_booster else None
+    if recoding is None:
+        return _fit_split(learner, train, validation, resources)
+    model = _fit_split(learner, recoding.training_rows(train), recoding.new_rows(validation), resources)
+    return Recoded(model, recoding)
+
+
+def _fit_split(learner: Learner, train: Sample, validation: Sample, resources: Resources) -> Model:
     if learner.uses_validation and _is_later(validation, train) and len(train) >= _BAG_FOLDS:
         is_held_out = _fold_of(train, _BAG_FOLDS + 1, resources) == 0
         train, validation = train.take(~is_held_out), train.take(is_held_out)
@@ -156,7 +165,9 @@ def _fit_classes(learner: Learner, train: Sample, validation: Sample, resources:
     # The linear model's columns are for all the classes.
     outputs = train.linear_outputs if len(present) == train.classes else 0
     recoded = [
-        replace(part, target=np.searchsorted(present, part.target), classes=len(present), linear_outputs=outputs)
+        replace(
+            part, target=np.searchsorted(present, part.target), classes=len(present), linear_outputs=outputs
+        )
         for part in (train, validation)
     ]
     return _AmongAllClasses(learner.fit(recoded[0], recoded[1], resources), present, unseen)
@@ -168,13 +179,19 @@ def fits_when_alone(learner: Learner, rows: int) -> int:
 
 
 def fit_alone(learner: Learner, sample: Sample, resources: Resources) -> Model:
-    """A model from all the rows.
+    """A model from all the rows. Its folds share one recoding, so that their trees can be merged."""
+    recoding = Recoding.of(sample) if learner.is_booster else None
+    if recoding is None:
+        return _fit_alone(learner, sample, resources)
+    return Recoded(_fit_alone(learner, recoding.training_rows(sample), resources), recoding)
 
-    A learner that needs validation rows is bagged over folds of a small table, so that every row both
+
+def _fit_alone(learner: Learner, sample: Sample, resources: Resources) -> Model:
+    """A learner that needs validation rows is bagged over folds of a small table, so that every row both
     trains and validates. A large table can spare a tenth.
     """
     if not learner.uses_validation or len(sample) < _BAG_FOLDS:
-        return fit_split(learner, sample, sample, resources)
+        return _fit_split(learner, sample, sample, resources)
     fits = fits_when_alone(learner, len(sample))
     folds = fits if fits > 1 else round(1 / _VALIDATION_SHARE)
     fold_of = _fold_of(sample, folds, resources)
@@ -184,7 +201,7 @@ def fit_alone(learner: Learner, sample: Sample, resources: Resources) -> Model:
     for fold in range(fits):
         rows = np.flatnonzero(fold_of == fold)
         own_seed = replace(resources, seed=resources.seed + fold)
-        models.append(fit_split(learner, sample.take(fold_of != fold), sample.take(rows), own_seed))
+        models.append(_fit_split(learner, sample.take(fold_of != fold), sample.take(rows), own_seed))
         if sample.classes:
             held_out.append(rows)
             predictions.append(models[-1].predict(sample.values[rows]))
@@ -201,5 +218,5 @@ def _sharpness_on_later_rows(
 ) -> float:
     """Rows between the training rows are easier than later ones, and would make a model too sure of those."""
     later = sample.take(split.test)
-    model = fit_split(learner, sample.take(split.train), later, resources)
+    model = _fit_split(learner, sample.take(split.train), later, resources)
     return best_sharpness(logits(model.predict(later.values)), later)

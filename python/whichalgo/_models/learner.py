@@ -48,13 +48,22 @@ class Sample(Columns):
 
     @classmethod
     def of(cls, columns: Columns, target: Array, classes: int, weights: Array | None) -> Self:
-        return cls(columns.values, columns.levels, target, classes, weights, times=columns.times, terms=columns.terms)
+        return cls(
+            columns.values, columns.levels, target, classes, weights, times=columns.times, terms=columns.terms
+        )
 
     def take(self, rows: Array) -> Self:
         weights = None if self.weights is None else self.weights[rows]
         times = None if self.times is None else self.times[rows]
         terms = None if self.terms is None else self.terms.take(rows)
-        return replace(self, values=self.values[rows], target=self.target[rows], weights=weights, times=times, terms=terms)
+        return replace(
+            self,
+            values=self.values[rows],
+            target=self.target[rows],
+            weights=weights,
+            times=times,
+            terms=terms,
+        )
 
     def indicators(self) -> Array:
         """The target as a matrix: a 0/1 column for each class, or the one column of numbers."""
@@ -88,6 +97,8 @@ class Learner(ABC):
     """Whether it gives a useful model at any deadline."""
     is_safe_start: ClassVar[bool] = False
     """Whether it also copes with any table, and so can open a search."""
+    is_booster: ClassVar[bool] = False
+    """Whether it takes recoded columns, and grows `Resources.rounds` where those are given."""
     gains_from_threads: ClassVar[bool] = True
 
     def __setstate__(self, state: dict[str, Any]) -> None:

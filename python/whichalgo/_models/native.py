@@ -12,6 +12,8 @@ from . import merging
 from .boosting import LightGBMModel, _catboost_rows, _CatBoostModel, _xgboost_rows, _XGBoostModel
 from .fitting import Average, Constant, _AmongAllClasses, _InTargetUnits
 from .learner import Array, Model
+from .recoding import Recoded, Recoding
+from .stacking import Stacker, stacked_values
 from .steps import _Step
 from .trend import Extended
 from .untuned import _UntunedModel
@@ -28,12 +30,16 @@ class NativeEncoder:
     """Reads a table as the pipeline did."""
 
     _steps: Pipeline
+    _stacker: Stacker | None
+    _recoding: Recoding | None
     _package: str
     _categorical: tuple[int, ...]
 
     def transform(self, X: Any) -> Any:
         """A matrix for LightGBM, a `DMatrix` for XGBoost, or a `Pool` for CatBoost."""
-        values = self._steps.transform(X).values
+        values = stacked_values(self._steps.transform(X), self._stacker)
+        if self._recoding is not None:
+            values = self._recoding.values(values)
         if self._package == "xgboost":
             return _xgboost_rows(values, np.isin(np.arange(values.shape[1]), self._categorical))
         if self._package == "catboost":
@@ -80,14 +86,17 @@ def native_model(pipeline: Pipeline) -> NativeModel:
         raise InputError(
             "this is no booster; fit an estimator whose name begins with lightgbm, xgboost or catboost"
         )
-    average = step.model_ if isinstance(step.model_, Average) else Average([step.model_])
+    recoding = step.model_.recoding if isinstance(step.model_, Recoded) else None
+    fitted = step.model_.model if isinstance(step.model_, Recoded) else step.model_
+    average = fitted if isinstance(fitted, Average) else Average([fitted])
     folds = _mergeable([_unwrapped(model) for model in average.models if not isinstance(model, Constant)])
     factor = (average.sharpness or 1.0) / len(folds)
     terms = [merging.Term(fold.booster, factor * fold.spread) for fold in folds]
     model = _MERGERS[package](terms, float(np.mean([fold.mean for fold in folds])))
     first = folds[0]
     classes = step.classes_[list(first.classes)] if first.classes else None
-    return NativeModel(model, NativeEncoder(pipeline[:-1], package, first.categorical), classes)
+    encoder = NativeEncoder(pipeline[:-1], step.stacker_, recoding, package, first.categorical)
+    return NativeModel(model, encoder, classes)
 
 
 def _mergeable(folds: list[_Fold]) -> list[_Fold]:

@@ -110,7 +110,9 @@ class Vocabulary:
         common = _commonest(pair_rows, _MOST_PAIRS)
         self._pairs = pa.array(keys[common])
         self._pair_rarity = _rarity(pair_rows[common], rows)
-        self._runs = _fitted_runs(words.distinct.take(alphabetical[_commonest(word_rows[alphabetical], _MOST_WORDS, 1)]))
+        self._runs = _fitted_runs(
+            words.distinct.take(alphabetical[_commonest(word_rows[alphabetical], _MOST_WORDS, 1)])
+        )
 
     def terms(self, words: Words) -> Terms:
         rows = len(words.lengths)

@@ -1,0 +1,62 @@
+"""Sifting on samples, and the columns that boosters get."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import whichalgo
+from whichalgo._models.learner import Sample
+from whichalgo._models.recoding import Recoding
+
+
+def shops(rows, effect, levels=1000):
+    random = np.random.RandomState(0)
+    shop = random.randint(levels, size=rows)
+    X = pd.DataFrame({"shop": [f"s{code}" for code in shop], "x": random.normal(size=rows)})
+    return X, np.sin(2 * X.x) + effect * random.normal(size=levels)[shop] + random.normal(0, 0.5, rows)
+
+
+@pytest.mark.parametrize("name", ["lightgbm_medium_regressor", "xgboost_medium_regressor"])
+def test_a_useless_category_of_many_levels_does_no_harm(name):
+    X, y = shops(6000, effect=0)
+    scores = [
+        whichalgo.estimator(name).fit(table[:4000], y[:4000]).score(table[4000:], y[4000:])
+        for table in (X, X[["x"]])
+    ]
+    assert scores[0] > scores[1] - 0.002
+
+
+def test_a_useful_category_of_many_levels_is_learned_also_by_the_native_model():
+    X, y = shops(10_000, effect=1, levels=400)
+    pipeline = whichalgo.estimator("lightgbm_shallow_regressor").fit(X[:8000], y[:8000])
+    # The noise is a seventh of the variance, and the shops are more than half.
+    assert pipeline.score(X[8000:], y[8000:]) > 0.8
+    native = whichalgo.native_model(pipeline)
+    new = X[:50].assign(shop=[*X.shop[:49], "unseen"])
+    np.testing.assert_allclose(native.model.predict(native.encoder.transform(new)), pipeline.predict(new))
+
+
+def test_two_columns_whose_cells_differ_are_crossed():
+    random = np.random.RandomState(0)
+    other, month, day = (random.randint(count, size=40_000) for count in (20, 12, 28))
+    weather = random.normal(size=(12, 28))[month, day]
+    values = np.column_stack([other, month, day]).astype(float)
+    recoding = Recoding.of(Sample(values, np.zeros(3, int), weather + random.normal(size=40_000), 0))
+    assert [{cross.first, cross.second} for cross in recoding.crosses] == [{1, 2}]
+    assert np.corrcoef(recoding.values(values)[:, -1], weather)[0, 1] > 0.99
+    assert recoding.values(np.array([[0, 12, 3], [0, np.nan, 3]]))[:, -1].tolist() == [0, 0]
+    assert Recoding.of(Sample(values, np.zeros(3, int), month + random.normal(size=40_000), 0)) is None
+
+
+def test_trials_run_on_a_sample_and_the_leader_on_all_rows(monkeypatch, tmp_path):
+    for name, value in {"FEWEST_ROWS": 0, "FEWEST_SAMPLED_ROWS": 400, "SECONDS_PER_ROW": 1e-3}.items():
+        monkeypatch.setattr(f"whichalgo._auto.sifting._{name}", value)
+    monkeypatch.setattr("whichalgo._auto.search._OVERDRAFT", 100.0)
+    X = np.random.RandomState(0).uniform(size=(18_000, 2))
+    # A sample has about one row for each square of this board.
+    y = np.random.RandomState(1).rand(16, 16)[tuple((16 * X).astype(int).T)] > 0.5
+    model = whichalgo.AutoClassifier(time_budget=15, store=tmp_path / "store").fit(X[:16_000], y[:16_000])
+    assert model.score(X[16_000:], y[16_000:]) > 0.9
+    whole = {row["algorithm"] for row in model.leaderboard_ if row["reason"] is None}
+    with whichalgo.open(tmp_path / "store") as store:
+        assert {run["algorithm"] for run in store.export("runs") if run["status"] == "ok"} == whole
