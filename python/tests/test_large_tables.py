@@ -1,10 +1,11 @@
-"""Sifting on samples, and the columns that boosters get."""
+"""Sifting on samples, the columns that boosters get, and the fits of a single configuration."""
 
 import numpy as np
 import pandas as pd
 import pytest
 
 import whichalgo
+from whichalgo._models.configurations import CLASSIFICATION
 from whichalgo._models.learner import Sample
 from whichalgo._models.recoding import Recoding
 
@@ -60,3 +61,29 @@ def test_trials_run_on_a_sample_and_the_leader_on_all_rows(monkeypatch, tmp_path
     whole = {row["algorithm"] for row in model.leaderboard_ if row["reason"] is None}
     with whichalgo.open(tmp_path / "store") as store:
         assert {run["algorithm"] for run in store.export("runs") if run["status"] == "ok"} == whole
+
+
+@pytest.mark.parametrize("name", ["lightgbm_deep", "xgboost_deep", "catboost_medium", "hist_boosting_medium"])
+def test_a_booster_is_fitted_again_on_all_rows(name, monkeypatch):
+    kind = type(CLASSIFICATION[name])
+    fit, fits = kind.fit, []
+
+    def recorded(self, train, validation, resources):
+        model = fit(self, train, validation, resources)
+        fits.append((len(train), model.rounds))
+        return model
+
+    monkeypatch.setattr(kind, "fit", recorded)
+    X, y = shops(400, effect=0)
+    whichalgo.estimator(name).fit(X[["x"]], y > 0)
+    rows, rounds = np.array(fits).T
+    assert rows.tolist() == [300, 300, 300, 300, 400]
+    assert rounds[-1] == pytest.approx(rounds[:-1].mean() * 4 / 3, abs=0.51)
+
+
+def test_trees_learn_the_steps_that_a_smooth_model_misses(monkeypatch):
+    monkeypatch.setattr("whichalgo._models.gaussian_process._INDUCING_ROWS", 30)
+    X = np.random.RandomState(0).uniform(size=(5000, 2))
+    y = np.floor(20 * X[:, 0]) % 2 + X[:, 1]
+    model = whichalgo.estimator("gaussian_process_smooth_regressor").fit(X[:4000], y[:4000])
+    assert model.score(X[4000:], y[4000:]) > 0.85

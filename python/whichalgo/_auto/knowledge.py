@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from .._database import Database
 from .._metrics import metrics_of
-from .._models.fitting import fits_when_alone
+from .._models.alone import fits_when_alone
 from .._models.learner import Sample
 from .._options import Path
 from .._shortcuts import features

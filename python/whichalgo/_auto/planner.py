@@ -5,8 +5,8 @@ from typing import Any
 
 from .._database import Database
 from .._estimators import about_unusable, can_load
+from .._models.alone import fits_when_alone
 from .._models.configurations import CLASSIFICATION, REGRESSION
-from .._models.fitting import fits_when_alone
 from .._models.learner import Learner
 from .knowledge import Description, as_run
 from .search import Candidate, Search

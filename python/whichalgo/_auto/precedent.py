@@ -10,8 +10,8 @@ import numpy as np
 
 from .._database import Database
 from .._metrics import metrics_of
+from .._models.alone import fits_when_alone
 from .._models.configurations import CLASSIFICATION, REGRESSION
-from .._models.fitting import fits_when_alone
 from .._models.learner import Array, Learner, Sample
 from .knowledge import COLUMNS_TAG, ROWS_TAG, WEIGHT, Description, evidence
 from .search import Candidate, Planner, Search

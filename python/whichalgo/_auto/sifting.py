@@ -1,4 +1,4 @@
-"""A table that is too large for many trials: they run on a sample, and the leaders are fitted again on all."""
+"""On a table that is too large for many trials, they run on a sample, and only the leaders on all rows."""
 
 from dataclasses import dataclass
 

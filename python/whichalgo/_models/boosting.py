@@ -43,6 +43,10 @@ class _Booster(Learner):
 
 def _best_round(add_round: Callable[[int], Any], loss: Callable[[], float], resources: Resources) -> int:
     """Adds rounds until the validation loss has stopped falling, and gives the best number of them."""
+    if resources.rounds is not None:
+        for done in range(resources.rounds):
+            add_round(done)
+        return resources.rounds
     best_loss = math.inf
     best_round = 1
     for done in range(1, _MOST_ROUNDS + 1):
@@ -105,6 +109,10 @@ class LightGBMModel:
     booster: Any
     classes: int
 
+    @property
+    def rounds(self) -> int:
+        return int(self.booster.current_iteration())
+
     def predict(self, values: Array) -> Array:
         predicted: Array = self.booster.predict(values)
         return both_classes(predicted) if self.classes else predicted[:, None]
@@ -155,6 +163,10 @@ class _XGBoostModel:
     levels: Array
     classes: int
 
+    @property
+    def rounds(self) -> int:
+        return int(self.booster.num_boosted_rounds())
+
     def predict(self, values: Array) -> Array:
         predicted: Array = self.booster.predict(_xgboost_rows(values, self.levels)).astype(float)
         return both_classes(predicted) if self.classes else predicted[:, None]
@@ -186,6 +198,12 @@ class CatBoost(_Booster):
             "logging_level": "Silent",
             **self.settings,
         }
+        if resources.rounds is not None:
+            parameters |= {
+                "iterations": resources.rounds,
+                "early_stopping_rounds": None,
+                "use_best_model": False,
+            }
         if unpacked:
             two_borders = [f"{column}:border_count=2,border_type=Uniform" for column in unpacked]
             parameters["per_float_feature_quantization"] = two_borders
@@ -235,6 +253,10 @@ class _CatBoostModel:
     model: Any
     categorical: list[int]
 
+    @property
+    def rounds(self) -> int:
+        return int(self.model.tree_count_)
+
     def predict(self, values: Array) -> Array:
         rows = _catboost_rows(values, self.categorical)
         # Unless it is told otherwise, CatBoost takes every core.
@@ -256,22 +278,22 @@ class HistogramBoosting(_Booster):
         is_known = np.asarray(~np.isnan(train.values).all(axis=0))
         model = kind(
             learning_rate=self.learning_rate(train),
-            max_iter=500,
+            max_iter=resources.rounds or 500,
             max_bins=self.bins(train),
             categorical_features=is_category[is_known],
-            early_stopping=True,
+            early_stopping=resources.rounds is None,
             n_iter_no_change=15,
             tol=1e-5,
             random_state=resources.seed,
             **self.settings,
         )
+        checks = {
+            "X_val": validation.values[:, is_known],
+            "y_val": validation.target,
+            "sample_weight_val": validation.weights,
+        }
         model.fit(
-            train.values[:, is_known],
-            train.target,
-            train.weights,
-            X_val=validation.values[:, is_known],
-            y_val=validation.target,
-            sample_weight_val=validation.weights,
+            train.values[:, is_known], train.target, train.weights, **({} if resources.rounds else checks)
         )
         return _HistogramModel(model, is_known)
 
@@ -280,6 +302,10 @@ class HistogramBoosting(_Booster):
 class _HistogramModel:
     model: Any
     columns: Array
+
+    @property
+    def rounds(self) -> int:
+        return int(self.model.n_iter_)
 
     def predict(self, values: Array) -> Array:
         return predictions_of(self.model, values[:, self.columns])

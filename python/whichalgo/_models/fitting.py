@@ -7,14 +7,12 @@ import numpy as np
 
 from .. import _splits
 from .._errors import InputError
-from .calibration import best_sharpness, logits, sharpened
+from .calibration import sharpened
 from .learner import Array, Learner, Model, Resources, Sample
 from .recoding import Recoded, Recoding
 from .trend import Extended, Line, Trend
 
-_MOST_ROWS_TO_BAG = 3000
-_BAG_FOLDS = 4
-_VALIDATION_SHARE = 0.1
+_STOPPING_FOLDS = 5
 # In standard deviations of the target: an error that is only rounding.
 _ROUNDING = 1e-6
 # In standard deviations about a line: how far it must pass zero for a prediction to follow.
@@ -53,7 +51,7 @@ class Bounds:
     def applied_to(self, predictions: Array) -> Array:
         return predictions.clip(self.lowest, self.highest)
 
-    def shifted(self, predictions: Array, shift: float) -> Array:
+    def shifted(self, predictions: Array, shift: Array | float) -> Array:
         """The shift takes no prediction out of bounds. One that followed a line out stays there."""
         is_within = self.applied_to(predictions) == predictions
         return np.where(is_within, self.applied_to(predictions + shift), predictions + shift)
@@ -110,14 +108,14 @@ def fit_split(learner: Learner, train: Sample, validation: Sample, resources: Re
     """
     recoding = Recoding.of(train) if learner.is_booster else None
     if recoding is None:
-        return _fit_split(learner, train, validation, resources)
-    model = _fit_split(learner, recoding.training_rows(train), recoding.new_rows(validation), resources)
+        return fit_as_coded(learner, train, validation, resources)
+    model = fit_as_coded(learner, recoding.training_rows(train), recoding.new_rows(validation), resources)
     return Recoded(model, recoding)
 
 
-def _fit_split(learner: Learner, train: Sample, validation: Sample, resources: Resources) -> Model:
-    if learner.uses_validation and _is_later(validation, train) and len(train) >= _BAG_FOLDS:
-        is_held_out = _fold_of(train, _BAG_FOLDS + 1, resources) == 0
+def fit_as_coded(learner: Learner, train: Sample, validation: Sample, resources: Resources) -> Model:
+    if learner.uses_validation and _is_later(validation, train) and len(train) >= _STOPPING_FOLDS - 1:
+        is_held_out = fold_numbers(train, _STOPPING_FOLDS, resources) == 0
         train, validation = train.take(~is_held_out), train.take(is_held_out)
     if np.ptp(train.target) == 0 or (train.values == train.values[0]).all():
         return Constant(np.average(train.indicators(), axis=0, weights=train.weights))
@@ -134,7 +132,7 @@ def _is_later(validation: Sample, train: Sample) -> bool:
     return not (train.times >= validation.times.min()).any() and not np.isnan(validation.times).any()
 
 
-def _fold_of(sample: Sample, folds: int, resources: Resources) -> Array:
+def fold_numbers(sample: Sample, folds: int, resources: Resources) -> Array:
     return _splits.deal(_splits.strata(sample.target, not sample.classes), folds, resources.seed, 0)
 
 
@@ -173,50 +171,8 @@ def _fit_classes(learner: Learner, train: Sample, validation: Sample, resources:
     return _AmongAllClasses(learner.fit(recoded[0], recoded[1], resources), present, unseen)
 
 
-def fits_when_alone(learner: Learner, rows: int) -> int:
-    """How many models `fit_alone` fits."""
-    return _BAG_FOLDS if learner.uses_validation and rows <= _MOST_ROWS_TO_BAG else 1
-
-
-def fit_alone(learner: Learner, sample: Sample, resources: Resources) -> Model:
-    """A model from all the rows. Its folds share one recoding, so that their trees can be merged."""
-    recoding = Recoding.of(sample) if learner.is_booster else None
-    if recoding is None:
-        return _fit_alone(learner, sample, resources)
-    return Recoded(_fit_alone(learner, recoding.training_rows(sample), resources), recoding)
-
-
-def _fit_alone(learner: Learner, sample: Sample, resources: Resources) -> Model:
-    """A learner that needs validation rows is bagged over folds of a small table, so that every row both
-    trains and validates. A large table can spare a tenth.
-    """
-    if not learner.uses_validation or len(sample) < _BAG_FOLDS:
-        return _fit_split(learner, sample, sample, resources)
-    fits = fits_when_alone(learner, len(sample))
-    folds = fits if fits > 1 else round(1 / _VALIDATION_SHARE)
-    fold_of = _fold_of(sample, folds, resources)
-    models = []
-    held_out = []
-    predictions = []
-    for fold in range(fits):
-        rows = np.flatnonzero(fold_of == fold)
-        own_seed = replace(resources, seed=resources.seed + fold)
-        models.append(_fit_split(learner, sample.take(fold_of != fold), sample.take(rows), own_seed))
-        if sample.classes:
-            held_out.append(rows)
-            predictions.append(models[-1].predict(sample.values[rows]))
-    if not sample.classes:
-        return Average(models)
-    if sample.times is not None and (splits := _splits.forward(sample.times, sample.target, sample.classes)):
-        return Average(models, _sharpness_on_later_rows(learner, sample, splits[-1], resources))
-    scores = logits(np.concatenate(predictions))
-    return Average(models, best_sharpness(scores, sample.take(np.concatenate(held_out))))
-
-
-def _sharpness_on_later_rows(
-    learner: Learner, sample: Sample, split: _splits.Split, resources: Resources
-) -> float:
-    """Rows between the training rows are easier than later ones, and would make a model too sure of those."""
-    later = sample.take(split.test)
-    model = _fit_split(learner, sample.take(split.train), later, resources)
-    return best_sharpness(logits(model.predict(later.values)), later)
+def rounds_of(model: Model) -> int:
+    """How many a booster from `fit_as_coded` kept, or 0 if the model is a constant."""
+    if isinstance(model, _AmongAllClasses | _InTargetUnits | Extended):
+        return rounds_of(model.model)
+    return getattr(model, "rounds", 0)

@@ -5,7 +5,7 @@ approximation for many rows. Classes are regressed on as 0/1 columns.
 """
 
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import ClassVar, Literal
 
 import numpy as np
 from scipy import linalg
@@ -65,6 +65,8 @@ class _Kernel:
 
 @dataclass(frozen=True)
 class GaussianProcess(Learner):
+    is_smooth: ClassVar[bool] = True
+
     shape: Shape
     freedom: float
     """How far the columns' relevances may differ: the prior's standard deviation of their logarithms."""

@@ -77,6 +77,8 @@ class Resources:
     seed: int = 0
     threads: int = 1
     deadline: float = math.inf
+    rounds: int | None = None
+    """A booster grows this many, and then needs no validation rows."""
 
     def is_time_up(self) -> bool:
         return time.monotonic() > self.deadline
@@ -99,6 +101,8 @@ class Learner(ABC):
     """Whether it also copes with any table, and so can open a search."""
     is_booster: ClassVar[bool] = False
     """Whether it takes recoded columns, and grows `Resources.rounds` where those are given."""
+    is_smooth: ClassVar[bool] = False
+    """Whether its size is capped, so that on a large table it misses steps and small regions."""
     gains_from_threads: ClassVar[bool] = True
 
     def __setstate__(self, state: dict[str, Any]) -> None:

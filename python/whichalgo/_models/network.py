@@ -26,6 +26,7 @@ _ROWS_PER_BLOCK = 4096
 class Network(Learner):
     uses_validation: ClassVar[bool] = True
     ends_in_time: ClassVar[bool] = True
+    is_smooth: ClassVar[bool] = True
     # Its products are so small that threads mostly wait for each other, and on a busy machine for long.
     gains_from_threads: ClassVar[bool] = False
 

@@ -93,16 +93,15 @@ class Recoding:
         levels = train.levels.copy()
         kept = np.ones(len(levels), dtype=bool)
         means = {}
+        has_others = len(doubtful) < len(levels)
         for column in doubtful:
-            # Alone in its table, a column stays whatever it explains.
-            is_weak = _gain(rows.values[:, column].astype(int), residuals) < least_gain and len(
-                doubtful
-            ) < len(levels)
+            is_weak = has_others and _gain(rows.values[:, column].astype(int), residuals) < least_gain
             if levels[column] <= _MOST_NATIVE_LEVELS:
                 levels[column] = 0 if is_weak else levels[column]
             elif is_weak or train.classes <= MOST_CLASS_MEANS:
                 kept[column] = False
-                means |= {} if is_weak else {column: mean_targets(train, column)}
+                if not is_weak:
+                    means[column] = mean_targets(train, column)
         crosses = [_Cross.of(train, *pair) for pair in _best_pairs(to_cross, residuals)]
         is_changed = crosses or not kept.all() or (levels != train.levels).any()
         return cls(levels[kept], kept, means, crosses) if is_changed else None
@@ -145,7 +144,8 @@ def _columns_to_cross(rows: Sample) -> dict[int, Array]:
     for column, cells in enumerate(rows.values.T):
         if len(np.unique(cells[:1000])) <= _MOST_VALUES_TO_CROSS:
             distinct, own = np.unique(cells, return_inverse=True)
-            codes |= {column: own} if 2 < len(distinct) <= _MOST_VALUES_TO_CROSS else {}
+            if 2 < len(distinct) <= _MOST_VALUES_TO_CROSS:
+                codes[column] = own
     most_varied = sorted(codes, key=lambda column: -codes[column].max())[:_MOST_COLUMNS_TO_CROSS]
     return {column: codes[column] for column in most_varied} if len(codes) > 1 else {}
 

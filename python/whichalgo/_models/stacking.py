@@ -44,7 +44,7 @@ class Stacked:
 
 
 def stack(sample: Sample, seed: int, groups: Array | None = None, seconds: float = 60.0) -> Stacked:
-    """The sample with further columns in place of its terms. A large one gets a rougher fit, to end in time."""
+    """The sample with columns in place of its terms. A large one gets a rougher fit, to end in time."""
     terms = sample.terms
     if terms is None:
         return Stacked(sample, None)

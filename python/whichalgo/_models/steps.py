@@ -12,7 +12,8 @@ from .._frames import check_lengths
 from .._machine import allowed_threads
 from .._pickles import OfOneRelease
 from .._targets import as_classes, as_quantities, as_weights
-from .fitting import check_learnable, fit_alone
+from .alone import fit_alone
+from .fitting import check_learnable
 from .known_rows import ScoresKnownRows
 from .learner import Array, Columns, Learner, Resources, Sample
 from .stacking import stack, stacked_values

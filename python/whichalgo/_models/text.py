@@ -1,4 +1,4 @@
-"""Free text in any language, as TF-IDF of its words, its pairs of words and the runs of letters in its words."""
+"""Free text in any language, as TF-IDF of its words, their pairs and the runs of letters in them."""
 
 from dataclasses import dataclass
 
@@ -110,9 +110,7 @@ class Vocabulary:
         common = _commonest(pair_rows, _MOST_PAIRS)
         self._pairs = pa.array(keys[common])
         self._pair_rarity = _rarity(pair_rows[common], rows)
-        self._runs = _fitted_runs(
-            words.distinct.take(alphabetical[_commonest(word_rows[alphabetical], _MOST_WORDS, 1)])
-        )
+        self._runs = _fitted_runs(self._words)
 
     def terms(self, words: Words) -> Terms:
         rows = len(words.lengths)
@@ -170,9 +168,9 @@ def _counts(rows: Array, columns: Array, shape: tuple[int, int]) -> sparse.csr_a
     return sparse.coo_array((np.ones(len(rows), np.float32), places), shape).tocsr()
 
 
-def _commonest(rows_with_term: Array, most: int, fewest_rows: int = 2) -> Array:
+def _commonest(rows_with_term: Array, most: int) -> Array:
     order = np.argsort(-rows_with_term, kind="stable")[:most]
-    return order[rows_with_term[order] >= fewest_rows]
+    return order[rows_with_term[order] >= 2]
 
 
 def _rarity(rows_with_term: Array, rows: int) -> Array:

@@ -1,5 +1,6 @@
 """A sparse matrix of too many columns to be made dense."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -42,9 +43,9 @@ class WideMatrix:
         if matrix.ndim != 2 or matrix.shape[1] != self._width:
             raise InputError(f"X has the shape {matrix.shape}; pass the {self._width} columns of training")
         matrix = matrix[:, self._used]
-        terms = Terms.plain(matrix.multiply(self._scales))
+        terms = replace(Terms.plain(matrix.multiply(self._scales)), hold_every_column=True)
         values = matrix[:, self._fullest].toarray()
-        return Columns(values, np.zeros(values.shape[1], int), terms=Terms(terms.counts, terms.parts, True))
+        return Columns(values, np.zeros(values.shape[1], int), terms=terms)
 
 
 def _finite(X: Any) -> sparse.csr_array:
