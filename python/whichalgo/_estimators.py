@@ -36,8 +36,8 @@ def check_task(task: str) -> str:
 def estimator(name: str, *, seed: int = 0) -> "Pipeline":
     """An unfitted scikit-learn pipeline, the one that the built-in knowledge base measured under this name.
 
-    It takes pandas, polars, Arrow or NumPy data with categories and missing values, and classes of any type.
-    A regressor's name ends in `_regressor`.
+    It takes pandas, polars, Arrow or NumPy data with categories, free text and missing values, or a sparse
+    matrix, and classes of any type. A regressor's name ends in `_regressor`.
     """
     # scikit-learn takes a second to import, which a plain recommendation should not pay.
     from sklearn.pipeline import Pipeline

@@ -97,7 +97,6 @@ def _corrected(model: Model, sample: Sample, resources: Resources) -> Model:
         values=np.column_stack([sample.values, first]),
         levels=np.append(sample.levels, 0),
         target=sample.target - first[:, 0],
-        times=None,
     )
     recoding = Recoding.of(errors)
     if recoding:
