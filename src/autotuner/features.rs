@@ -44,17 +44,23 @@ impl Categories {
 
 enum Kind {
     Number,
-    Boolean,
-    Text(Categories),
+    /// Booleans are categories, and other text may join them. Where they came first, 1 and 0 stand for them.
+    Text {
+        categories: Categories,
+        has_booleans: bool,
+    },
 }
 
 impl Kind {
     fn of(value: FeatureValue<'_>) -> Self {
         match value {
             FeatureValue::Number(_) => Self::Number,
-            FeatureValue::Boolean(_) => Self::Boolean,
-            _ => Self::Text(Categories::new()),
+            _ => Self::text(matches!(value, FeatureValue::Boolean(_))),
         }
+    }
+
+    fn text(has_booleans: bool) -> Self {
+        Self::Text { categories: Categories::new(), has_booleans }
     }
 }
 
@@ -68,15 +74,14 @@ impl Feature {
     pub fn new(name: &str, catalog: &Catalog) -> Self {
         let stored = catalog.features.id(name).and_then(|id| catalog.sorted_categories(id));
         let kind = match stored {
-            Some(categories) if are_booleans(&categories) => OnceLock::from(Kind::Boolean),
-            Some(_) => OnceLock::from(Kind::Text(Categories::new())),
+            Some(categories) => OnceLock::from(Kind::text(are_booleans(&categories))),
             None => OnceLock::new(),
         };
         Self { name: name.into(), kind }
     }
 
     pub fn is_text(&self) -> bool {
-        matches!(self.kind.get(), Some(Kind::Text(_)))
+        matches!(self.kind.get(), Some(Kind::Text { .. }))
     }
 
     #[inline]
@@ -97,11 +102,14 @@ impl Feature {
         }
         match (self.kind.get_or_init(|| Kind::of(value)), value) {
             (Kind::Number, FeatureValue::Number(number)) => Ok(number),
-            (Kind::Number | Kind::Boolean, FeatureValue::Boolean(flag)) => Ok(f64::from(flag)),
+            (Kind::Number, FeatureValue::Boolean(flag)) => Ok(f64::from(flag)),
             (Kind::Number, _) => Err(value.is_no_number(&self.name)),
-            (Kind::Boolean, FeatureValue::Number(number)) if as_boolean(number).is_some() => Ok(number),
-            (Kind::Boolean, _) => Err(value.is_no_boolean(&self.name)),
-            (Kind::Text(categories), _) => match value.as_category() {
+            (Kind::Text { has_booleans: true, .. }, FeatureValue::Number(number))
+                if let Some(flag) = as_boolean(number) =>
+            {
+                self.code_of_any(flag.into())
+            }
+            (Kind::Text { categories, .. }, _) => match value.as_category() {
                 Some(category) => categories.code(category),
                 None => Err(value.is_no_category(&self.name, &categories.names())),
             },
@@ -111,8 +119,7 @@ impl Feature {
     pub fn value(&self, code: f64) -> FeatureValue<'_> {
         match self.kind.get() {
             _ if code.is_nan() => FeatureValue::UNKNOWN,
-            Some(Kind::Boolean) => FeatureValue::Boolean(code == 1.0),
-            Some(Kind::Text(categories)) => categories.0[code as usize]
+            Some(Kind::Text { categories, .. }) => categories.0[code as usize]
                 .get()
                 .map_or(FeatureValue::UNKNOWN, |name| FeatureValue::Category(name)),
             _ => FeatureValue::Number(code),

@@ -208,7 +208,7 @@ fn the_small_model_obeys_among_and_states_true_probabilities() {
 }
 
 #[test]
-fn a_feature_of_booleans_refuses_other_text() {
+fn a_feature_of_booleans_refuses_other_spellings_and_takes_a_new_category() {
     let database = Database::in_memory().unwrap();
     let write = |tx: &mut whichalgo::Transaction<'_>| {
         for number in 0..40 {
@@ -223,6 +223,7 @@ fn a_feature_of_booleans_refuses_other_text() {
     let selector = database.snapshot().unwrap().selector(&SelectorOptions::new(), &Options::new()).unwrap();
     assert_eq!(selector.pick_with(&["True".into()]).unwrap().algorithm, "merge");
     assert!(selector.pick_with(&["yes".into()]).unwrap_err().to_string().contains("give true or false"));
+    assert!(selector.pick_with(&["partly".into()]).is_ok());
 }
 
 #[test]

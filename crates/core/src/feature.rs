@@ -70,7 +70,9 @@ impl<'a> FeatureValue<'a> {
             (Self::Category(_), None) => Err(self.is_no_number(name)),
             (Self::Number(number), Some(_)) if number.is_nan() => Ok(number),
             (Self::Number(number), Some(categories)) => code_of_number(number, name, categories),
-            (Self::Category(_), Some(categories @ [_, ..])) if are_booleans(categories) => {
+            (Self::Category(text), Some(categories @ [_, ..]))
+                if are_booleans(categories) && is_like_boolean(text) =>
+            {
                 Err(self.is_no_boolean(name))
             }
             (Self::Category(text), Some(categories)) => Ok(position(text, categories)),
@@ -122,9 +124,8 @@ impl<'a> FeatureValue<'a> {
     }
 
     /// The error for giving this value to a feature that holds booleans.
-    #[doc(hidden)]
     #[cold]
-    pub fn is_no_boolean(self, name: &str) -> Error {
+    fn is_no_boolean(self, name: &str) -> Error {
         let message = format!("the feature {name:?} holds booleans, and {self} is none; give true or false");
         Error::input(message).about(Field::Feature, name)
     }
@@ -145,6 +146,13 @@ impl<'a> FeatureValue<'a> {
 /// Whether there is no other category than `true` and `false`.
 pub fn are_booleans(categories: &[impl AsRef<str>]) -> bool {
     categories.iter().all(|category| BOOLEANS.contains(&category.as_ref()))
+}
+
+/// Such text was meant as a boolean, so it must not pass as an unseen category.
+fn is_like_boolean(text: &str) -> bool {
+    ["yes", "no", "y", "n", "t", "f", "on", "off", "1", "0"]
+        .iter()
+        .any(|word| word.eq_ignore_ascii_case(text))
 }
 
 /// The boolean that 1 or 0 stands for.

@@ -38,6 +38,17 @@ fn bad_requests_and_reports_are_refused() {
 }
 
 #[test]
+fn text_may_join_the_booleans_of_a_feature() {
+    let tuner = in_memory(&settings().features(["tf32"]));
+    for value in [true.into(), FeatureValue::Category("not float"), 0.0.into()] {
+        tuner.run(&[value], |_| ()).unwrap();
+    }
+    tuner.flush().unwrap();
+    assert_eq!(tuner.status().stored, 3);
+    assert!(refusal(tuner.pick(&[2.0])).contains("holds categories"));
+}
+
+#[test]
 fn a_request_allocates_nothing() {
     let tuner = in_memory(&settings().features(["size", "dtype"]).background(true));
     let serve = |request: usize| {
