@@ -179,7 +179,7 @@ def _cell_means(codes: Array, residuals: Array, prior_rows: float) -> Array:
 def _gain(codes: Array, residuals: Array) -> float:
     """The variance that the codes explain, beyond what as many random ones would."""
     within = float((residuals - _cell_means(codes, residuals, 0)[codes]).var(axis=0).mean())
-    freedom = len(codes) - np.count_nonzero(np.bincount(codes))
+    freedom = len(codes) - int(np.count_nonzero(np.bincount(codes)))
     return float(residuals.var(axis=0).mean() - within * len(codes) / max(freedom, 1))
 
 
