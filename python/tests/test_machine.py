@@ -105,7 +105,8 @@ def test_an_estimator_keeps_to_the_threads_that_it_is_allowed(monkeypatch):
         whichalgo.estimator("linear_regressor").fit(X, X[:, 0])
         monkeypatch.setenv("OMP_NUM_THREADS", "2")
         whichalgo.estimator("linear_regressor").fit(X, X[:, 0])
-    assert threads == [3, 2]
+    # Each of the two estimators fits two folds.
+    assert threads == [3, 3, 2, 2]
 
 
 @pytest.fixture
