@@ -92,7 +92,7 @@ def searches(folder: Path, threads: int, program: Path) -> None:
 
     pq.write_table(pa.table({"embedding": queries[:1].tolist()}), folder / "query.parquet")
     command = [program, "neighbors", "--store", folder / "store", "--features", folder / "query.parquet"]
-    peak = 1024 * int(subprocess.check_output([sys.executable, "-c", PEAK_OF_CHILD, *command]))
+    peak = 1024 * int(subprocess.check_output([sys.executable, "-c", PEAK_OF_CHILD, *map(str, command)]))
     print(
         f"opening and one query: {peak / 1e6:.0f} MB at most, {peak / vectors.nbytes:.2f} times the vectors"
     )
