@@ -70,7 +70,8 @@ impl<'t> Transaction<'t> {
         steps::add_feature_step(&mut self.state, step)
     }
 
-    /// Reads the inputs and adds what they hold. Tables stream, so they may be larger than the memory.
+    /// Reads the inputs and adds what they hold. Tables in files stream, so they may be larger than the memory.
+    /// `docs/reference/inputs.md` lists the kinds that are held, such as results from a pipe.
     ///
     /// `Changes::readings` then says how each table was read.
     #[cfg(feature = "import")]

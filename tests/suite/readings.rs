@@ -416,3 +416,18 @@ fn published_results_of_a_file_per_model_need_no_flag() {
         ingest(&files.fold(Inputs::new(), Inputs::results)).unwrap().lines(StoreTable::Runs, &["status"]);
     assert_eq!(statuses, vec!["ok"; 2985]);
 }
+
+#[test]
+fn a_large_table_is_edited_beyond_its_sample() {
+    // So many columns make a sample of 2,000 rows.
+    let padding = ",".repeat(995);
+    let mut text = format!("problem,algorithm,split,value,unit{padding}\n");
+    for problem in 0..600 {
+        for run in ["a,test,1.2,s", "b,test,950,ms", "a,train,1,ms", "b,train,2,ms"] {
+            text += &format!("p{problem},{run}{padding}\n");
+        }
+    }
+    let scratch = Scratch::new();
+    let store = ingest(&Inputs::new().results(scratch.file("runs.csv", text))).unwrap();
+    assert_eq!(store.lines(StoreTable::Runs, &["algorithm", "runtime"]), ["a|1.2", "b|0.95"].repeat(600));
+}

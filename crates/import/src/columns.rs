@@ -11,7 +11,7 @@ use whichalgo_tables::{Block, Rows, excerpt};
 use super::Inputs;
 use super::naming::{NamePart, Naming};
 use crate::reading::{ColumnReading, ColumnRole};
-use crate::results::Profile;
+use crate::results::{Change, Edit, Profile};
 
 pub(super) const GIVEN: &str = "as given";
 pub(super) const BY_NAME: &str = "by its name";
@@ -25,8 +25,10 @@ struct Assignment {
 /// The columns of a table, as each gets its role.
 pub(super) struct TableColumns<'a> {
     pub rows: &'a mut Rows,
-    /// The rows by which the roles are decided: all those of results, and the first of other tables.
+    /// The rows by which the roles are decided. They are the first, unless others are drawn.
     pub sample: Block,
+    /// What was done to the sample, and is to be done to all the rows.
+    pub edits: Vec<Edit>,
     /// By column, what has been worked out about the sample.
     pub profiles: Vec<Profile>,
     /// By role. The user's come first.
@@ -47,8 +49,14 @@ impl<'a> TableColumns<'a> {
     ) -> Result<Self> {
         let is_taken = vec![false; rows.header.len()];
         let profiles = vec![Profile::default(); is_taken.len()];
-        let mut columns =
-            Self { sample: rows.sample()?, profiles, rows, assignments: BTreeMap::new(), is_taken };
+        let mut columns = Self {
+            sample: rows.sample()?,
+            edits: Vec::new(),
+            profiles,
+            rows,
+            assignments: BTreeMap::new(),
+            is_taken,
+        };
         for mapping in &inputs.columns {
             let role = mapping.role;
             let applies = role == ColumnRole::Ignore || required.contains(&role) || optional.contains(&role);
@@ -63,11 +71,16 @@ impl<'a> TableColumns<'a> {
         Ok(columns)
     }
 
-    /// Puts other rows, or other cells, in the place of a table that is held whole.
-    pub fn replace_rows(&mut self, whole: Block) {
-        self.rows.put_back(whole.clone());
-        self.sample = whole;
+    pub fn set_sample(&mut self, sample: Block) {
+        self.sample = sample;
         self.profiles.fill(Profile::default());
+    }
+
+    pub fn edit(&mut self, column: usize, change: Change) -> Result<()> {
+        let edit = Edit { column, change };
+        self.set_sample(edit.apply(self.rows, &self.sample)?);
+        self.edits.push(edit);
+        Ok(())
     }
 
     fn assign_given(&mut self, role: ColumnRole, column: usize) -> Result<()> {

@@ -77,6 +77,11 @@ impl Rows {
             stage.advance(block.len())?;
             blocks.push(block);
         }
+        self.join(blocks)
+    }
+
+    /// Makes one block of several, in their order.
+    pub fn join(&self, mut blocks: Vec<Block>) -> Result<Option<Block>> {
         if blocks.len() < 2 {
             return Ok(blocks.pop());
         }
@@ -138,7 +143,7 @@ impl Rows {
 pub(super) struct FilledDown {
     column: usize,
     /// The last label so far.
-    label: Option<String>,
+    pub label: Option<String>,
 }
 
 impl FilledDown {

@@ -14,6 +14,7 @@ use super::block::Block;
 use super::edit::FilledDown;
 use super::numbers::{MarkCounts, MissingWords};
 use super::options::{DecimalMark, ReadOptions};
+use super::source::Source;
 use super::{arrow_types, limits};
 
 /// Rows are read in blocks of at most this many rows, cells and bytes of text.
@@ -158,6 +159,26 @@ impl Rows {
         let mut block = Block { columns, places, doubtful };
         self.filled_down.iter_mut().for_each(|filled| filled.apply(&mut block));
         Ok(Some(block))
+    }
+
+    /// Starts again at the first row of the source. What the cells have settled so far stays.
+    pub fn reopen(&mut self, source: &Source, options: &ReadOptions) -> Result<()> {
+        self.replay(Vec::new());
+        let again = Self::open_stacked(source, options)?;
+        if again.header != self.header {
+            return Err(self.error("it changed while it was read; try again once it is complete"));
+        }
+        self.chunks = again.chunks;
+        self.peeked = again.peeked;
+        Ok(())
+    }
+
+    /// Starts again with blocks that were read before.
+    pub fn replay(&mut self, blocks: Vec<Block>) {
+        let chunks = blocks.into_iter().map(|Block { columns, places, .. }| Ok(Chunk { columns, places }));
+        self.chunks = Mutex::new(Box::new(chunks));
+        self.peeked = None;
+        self.filled_down.iter_mut().for_each(|filled| filled.label = None);
     }
 
     /// The next rows, in the types that the source has.

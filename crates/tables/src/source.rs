@@ -42,6 +42,18 @@ impl Source {
         }
     }
 
+    /// Whether opening it again gives its rows again, as a pipe's does not.
+    #[doc(hidden)]
+    pub fn can_be_reopened(&self) -> bool {
+        match &self.origin {
+            // On some systems these share their position with the descriptor that is open already.
+            Origin::File(path) if path.starts_with("/dev/fd") || path.starts_with("/dev/stdin") => false,
+            Origin::File(path) => path.is_file(),
+            Origin::Stdin => false,
+            Origin::Table(..) => true,
+        }
+    }
+
     /// The name without folder and endings, which names a problem that has no other name.
     pub fn stem(&self) -> String {
         match &self.origin {

@@ -77,8 +77,10 @@ pub struct Reading {
     /// The table's algorithms by their mean on the problems that they share, best first. For a time, fewer failures
     /// come before a lower mean. An algorithm that ran on few of those problems is left out.
     pub ranking: Vec<AlgorithmMean>,
-    /// How many problems the ranking goes by, unless every algorithm ran on every problem.
+    /// How many problems the ranking goes by, unless every algorithm ran on every problem. Beyond a million
+    /// pairs of problem and algorithm, they are a sample.
     pub shared_problems: Option<usize>,
+    pub(crate) is_ranked_on_sample: bool,
     pub(crate) saved: Option<SavedTable>,
     pub(crate) shown: Shown,
 }
@@ -198,6 +200,7 @@ impl Reading {
             statuses: Vec::new(),
             ranking: Vec::new(),
             shared_problems: None,
+            is_ranked_on_sample: false,
             saved: None,
             shown: Shown::Alone,
         }

@@ -104,7 +104,8 @@ impl Reading {
         }
         if let Some(shared) = self.shared_problems.filter(|_| self.ranking.len() > 1) {
             parts.push(format!(
-                "on the {} that {} algorithms share",
+                "on {} {} that {} algorithms share",
+                if self.is_ranked_on_sample { "a sample of" } else { "the" },
                 counted(shared, "problem"),
                 self.ranking.len()
             ));

@@ -2,7 +2,7 @@
 
 use whichalgo_core::error::{Error, Result, list_names};
 use whichalgo_core::message::{Field, setting};
-use whichalgo_core::vocabulary::{MetricMeaning, columns as names};
+use whichalgo_core::vocabulary::columns as names;
 
 use super::background::Background;
 use super::content::share_of_algorithms;
@@ -69,13 +69,12 @@ fn by_elimination(columns: &TableColumns<'_>, background: &Background<'_>) -> Op
         let mut passing = labels.iter().copied().filter(|&column| test(column));
         passing.next().filter(|_| passing.next().is_none())
     };
-    // A row per label may as well be a row per problem, where the files or unknown columns could be the algorithms.
-    let is_unknown = |&column: &usize| {
-        columns.holds_scores(column) && MetricMeaning::of(columns.name(column)).kind.is_none()
-    };
+    // A row per label may as well be a row per problem, where a file or a column could be the algorithm.
+    let is_unknown = |&column: &usize| columns.holds_scores(column) && columns.kind(column).is_none();
     let may_be_wide =
         background.inputs.layout.is_none() && columns.free().into_iter().filter(is_unknown).count() > 1;
-    let has_rivals = !has_problem && (background.sources.len() > 1 || may_be_wide);
+    let has_repetitions = columns.reason(Metric) == Some(repetitions::HOLDS_ONE);
+    let has_rivals = !has_problem && (background.sources.len() > 1 || may_be_wide || has_repetitions);
     let is_clear = |column: usize| !(has_rivals && completes_keys(columns, &[column]));
     let is_detail = |column: usize| {
         columns.words(column).is_in(names::ALGORITHM_DETAIL)

@@ -98,6 +98,7 @@ impl Reading {
             let ranking = standings.ranking(objective.direction, is_timed);
             self.ranking = ranking.means;
             self.shared_problems = ranking.shared_problems;
+            self.is_ranked_on_sample = standings.is_sampled();
         }
     }
 }

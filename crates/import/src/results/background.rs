@@ -4,7 +4,7 @@ use foldhash::{HashMap, HashSet};
 use whichalgo_core::control::Control;
 use whichalgo_core::facts::Direction;
 use whichalgo_core::names::name_key;
-use whichalgo_tables::Source;
+use whichalgo_tables::{ReadOptions, Source};
 
 use super::SavedTable;
 use super::layout::is_clear_metric;
@@ -13,6 +13,7 @@ use crate::Inputs;
 pub(super) struct Background<'a> {
     pub inputs: &'a Inputs,
     pub source: Source,
+    pub read_options: &'a ReadOptions,
     /// All the tables of results in the ingest.
     pub sources: &'a [Source],
     /// How the table is to be read, where a saved reading says so.
@@ -34,6 +35,8 @@ pub(super) struct Background<'a> {
     pub metrics: HashMap<String, KnownMetric>,
     /// The store's features, by their `name_key`.
     pub features: HashSet<String>,
+    /// The algorithms in the store and in the earlier tables of this ingest, under all their names.
+    pub algorithms: Vec<String>,
     /// Whether the runs will be stored. Trials that only guide a query need no directions.
     pub is_stored: bool,
 }
@@ -50,6 +53,7 @@ impl<'a> Background<'a> {
         Self {
             inputs,
             source: source.clone(),
+            read_options: &inputs.read_options,
             sources: &inputs.results,
             saved: None,
             control: Control::new(),
@@ -61,6 +65,7 @@ impl<'a> Background<'a> {
             stored_metric: None,
             metrics: HashMap::default(),
             features: HashSet::default(),
+            algorithms: Vec::new(),
             is_stored: false,
         }
     }

@@ -8,7 +8,7 @@ use super::doubt::Doubt;
 use super::plan::Plan;
 use super::statuses::{StatusColumn, StatusKind, holds_yes_and_no};
 use crate::columns::{GIVEN, TableColumns, text};
-use crate::reading::ColumnRole::{self, Algorithm, Ignore, Problem, Status};
+use crate::reading::ColumnRole::{Algorithm, Ignore, Problem, Status};
 
 /// More words than these are no list to paste.
 const MOST_WORDS: usize = 20;
@@ -16,14 +16,10 @@ const MOST_WORDS: usize = 20;
 /// `is_race` says that the runs on each problem are ranked by their times, so that a quick failure would win.
 pub(super) fn check_left_out(plan: &Plan, columns: &mut TableColumns<'_>, is_race: bool) -> Result<()> {
     let [series] = &plan.series[..] else { return Ok(()) };
-    let describes = |columns: &TableColumns<'_>, role: ColumnRole, column: usize| {
-        let keys = columns.with_role(role);
-        columns.repeats(&keys) && columns.determines(&keys, column)
-    };
+    let has_several_algorithms = columns.has_several(Algorithm);
     for column in columns.with_role(Ignore) {
-        let has_several_algorithms = columns.with_role(Algorithm).iter().any(|&own| columns.varies(own));
         if columns.reason_for(Ignore, column) == Some(GIVEN)
-            || has_several_algorithms && describes(columns, Problem, column)
+            || has_several_algorithms && columns.describes(Problem, column)
         {
             continue;
         }
@@ -42,7 +38,7 @@ pub(super) fn check_left_out(plan: &Plan, columns: &mut TableColumns<'_>, is_rac
             None if is_flag && is_race && has_several_algorithms => {
                 format!("{name:?} says yes of some runs and no of others")
             }
-            None if is_flag && has_several_algorithms && !describes(columns, Algorithm, column) => {
+            None if is_flag && has_several_algorithms && !columns.describes(Algorithm, column) => {
                 let remedy = columns.remedy(Status, column);
                 let text = message![
                     "runs count whether {name:?} says yes or no; if no means that a run failed, give ",

@@ -7,9 +7,11 @@ use foldhash::quality::FixedState;
 use foldhash::{HashMap, HashSet};
 use whichalgo_core::vocabulary::{Dimension, MetricKind, MetricMeaning, Outcome, Words, columns as names};
 use whichalgo_tables::numbers::{estimate, is_number, truth};
+use whichalgo_tables::{Block, Rows};
 
 use super::cells::with_unit;
 use crate::columns::TableColumns;
+use crate::reading::ColumnRole;
 
 /// So many of a column's commonest values tell what it holds.
 const TELLING_VALUES: usize = 200;
@@ -124,7 +126,7 @@ impl TableColumns<'_> {
 
     /// In such a column, `4 KB` is a name and no result.
     fn may_name_inputs(&self, column: usize) -> bool {
-        column == 0 || MetricMeaning::of(self.name(column)).kind == Some(MetricKind::Bookkeeping)
+        column == 0 || self.kind(column) == Some(MetricKind::Bookkeeping)
     }
 
     pub fn holds_durations(&self, column: usize) -> bool {
@@ -137,23 +139,8 @@ impl TableColumns<'_> {
             || self.share(column, |cell| Outcome::of(cell) == Some(Outcome::Failed)) == 1.0
     }
 
-    /// The numbers, in their base unit, with NaN for every other cell.
     pub fn lenient_numbers(&self, column: usize) -> &[f64] {
-        let number = |cell: &str| {
-            let dressed = || with_unit(cell, column, self.rows).map(|(number, _)| number);
-            let plain = self.rows.number(cell, column).or_else(dressed);
-            plain.or_else(|| self.rows.number(estimate(cell), column)).or(truth(cell).map(f64::from))
-        };
-        self.profiles[column].numbers.get_or_init(|| {
-            if self.sample.is_text(column) {
-                return self
-                    .texts(column)
-                    .iter()
-                    .map(|cell| cell.and_then(number).unwrap_or(f64::NAN))
-                    .collect();
-            }
-            self.rows.numbers(&self.sample, column).unwrap_or_else(|_| vec![f64::NAN; self.sample.len()])
-        })
+        self.profiles[column].numbers.get_or_init(|| lenient_numbers(self.rows, &self.sample, column))
     }
 
     pub fn known_numbers(&self, column: usize) -> impl Iterator<Item = f64> + Clone {
@@ -230,6 +217,38 @@ impl TableColumns<'_> {
     pub fn varies(&self, column: usize) -> bool {
         !self.determines(&[], column)
     }
+
+    /// Whether the table has more than one problem, algorithm or the like.
+    pub fn has_several(&self, role: ColumnRole) -> bool {
+        self.with_role(role).iter().any(|&column| self.varies(column))
+    }
+
+    /// Whether a column has one value for each problem or algorithm, of which some have several rows.
+    pub fn describes(&self, role: ColumnRole, column: usize) -> bool {
+        let keys = self.with_role(role);
+        self.determines(&keys, column) && self.repeats(&keys)
+    }
+
+    /// What a column's name says that it measures.
+    pub fn kind(&self, column: usize) -> Option<MetricKind> {
+        MetricMeaning::of(self.name(column)).kind
+    }
+}
+
+/// A column's numbers, in their base unit, with NaN for every other cell.
+pub(super) fn lenient_numbers(rows: &Rows, block: &Block, column: usize) -> Vec<f64> {
+    let number = |cell: &str| {
+        let dressed = || with_unit(cell, column, rows).map(|(number, _)| number);
+        let plain = rows.number(cell, column).or_else(dressed);
+        plain.or_else(|| rows.number(estimate(cell), column)).or(truth(cell).map(f64::from))
+    };
+    let numbers = match block.is_text(column) {
+        true => rows
+            .texts(block, column)
+            .map(|cells| cells.iter().map(|cell| cell.and_then(number).unwrap_or(f64::NAN)).collect()),
+        false => rows.numbers(block, column),
+    };
+    numbers.unwrap_or_else(|_| vec![f64::NAN; block.len()])
 }
 
 fn by_frequency<'a>(cells: impl Iterator<Item = &'a str>) -> Vec<Label> {

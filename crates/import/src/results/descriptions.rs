@@ -18,14 +18,8 @@ const DERIVED: &str = "speedup slowdown overhead improvement diff price std stdd
 
 /// Takes out the headings whose names say that they describe the row, such as its number of instances.
 pub(super) fn take(columns: &TableColumns<'_>, headings: &mut Vec<Heading>, certain: &[usize]) -> Vec<usize> {
-    let timed = headings.iter().filter(|heading| heading.has_bracketed_time()).count();
-    let is_count_beside_times = |heading: &Heading| {
-        timed > 1 && !heading.has_bracketed_time() && columns.holds_counts(heading.column, u32::MAX)
-    };
     let is_open = |heading: &Heading| !certain.contains(&heading.column);
-    let is_leading = |heading: &&Heading| {
-        is_open(heading) && (is_description(columns, heading, true) || is_count_beside_times(heading))
-    };
+    let is_leading = |heading: &&Heading| is_open(heading) && is_description(columns, heading, true);
     let leading = headings.iter().take_while(is_leading).count();
     let mut descriptions: Vec<Heading> = headings.drain(..leading).collect();
     descriptions.extend(

@@ -264,16 +264,11 @@ impl Context<'_, '_> {
     /// Whether it has one value per problem, or one per algorithm, where those have several rows.
     fn is_descriptive(&self, candidate: &PossibleMetric) -> bool {
         self.plan.layout == Layout::Long
-            && (self.is_constant_per(Problem, candidate) || self.is_setting(candidate))
+            && (self.columns.describes(Problem, candidate.column) || self.is_setting(candidate))
     }
 
     pub fn is_setting(&self, candidate: &PossibleMetric) -> bool {
-        self.plan.layout == Layout::Long && self.is_constant_per(Algorithm, candidate)
-    }
-
-    fn is_constant_per(&self, role: ColumnRole, candidate: &PossibleMetric) -> bool {
-        let keys = self.columns.with_role(role);
-        self.columns.determines(&keys, candidate.column) && self.columns.repeats(&keys)
+        self.plan.layout == Layout::Long && self.columns.describes(Algorithm, candidate.column)
     }
 
     /// Whether a column of ranks puts the lower scores first.

@@ -8,6 +8,7 @@ use whichalgo_core::vocabulary::{MetricKind, MetricMeaning, Words, columns as na
 use super::background::Background;
 use super::content::Content;
 use super::doubt::Doubt;
+use super::edits::Change;
 use super::plan::Plan;
 use super::statuses;
 use crate::columns::{BY_NAME, TableColumns, text};
@@ -22,6 +23,14 @@ pub(super) fn claim_named(columns: &mut TableColumns<'_>, background: &Backgroun
         let mut candidates = columns.listed(names::PROBLEM);
         candidates.retain(|&column| columns.holds_labels(column));
         claim_best(columns, Problem, &candidates);
+    }
+    let mut empty = columns.listed(names::PROBLEM).into_iter().filter(|&column| columns.filled(column) == 0);
+    if let Some(column) = empty.next().filter(|_| lacks_problem(columns, background)) {
+        let name = columns.name(column);
+        let doubt =
+            Doubt::new(format!("the column {name:?} would name the problems, but is empty; fill it in"))
+                .reading("the table does without it", [columns.remedy(ColumnRole::Ignore, column)]);
+        return Err(columns.rows.column_error(column, doubt.into_message()));
     }
     if columns.claim(Algorithm).is_none() {
         let mut candidates = columns.listed(names::ALGORITHM);
@@ -41,20 +50,13 @@ pub(super) fn claim_named(columns: &mut TableColumns<'_>, background: &Backgroun
 }
 
 /// Where nothing names the problems, one of two columns that cross, such as `model` and `framework`, may.
-fn check_rivals(
-    columns: &mut TableColumns<'_>,
-    background: &Background<'_>,
-    candidates: &[usize],
-) -> Result<()> {
-    let has_problem = columns.first_with(Problem).is_some() || background.inputs.problem_name.is_some();
-    let Some(first) = columns.first_with(Algorithm).filter(|_| !has_problem) else { return Ok(()) };
+fn check_rivals(columns: &TableColumns<'_>, background: &Background<'_>, candidates: &[usize]) -> Result<()> {
+    let Some(first) = columns.first_with(Algorithm).filter(|_| lacks_problem(columns, background)) else {
+        return Ok(());
+    };
     let crosses =
         |&other: &usize| !columns.determines(&[first], other) && !columns.determines(&[other], first);
     let Some(rival) = candidates.iter().copied().find(crosses) else { return Ok(()) };
-    if columns.words(first).has_any("solver") && columns.words(rival).is_in("model") {
-        columns.assign(Problem, rival, "a solver solves a model");
-        return Ok(());
-    }
     if columns.listed(names::MAYBE_PROBLEM).iter().any(|&column| columns.varies(column)) {
         return Ok(());
     }
@@ -66,6 +68,11 @@ fn check_rivals(
     }
     let doubt = doubt.reading("they name it together", columns.remedies(Algorithm, &[first, rival]));
     Err(columns.rows.column_error(rival, doubt.into_message()))
+}
+
+/// Whether neither a column nor the user names the problems so far.
+pub(super) fn lacks_problem(columns: &TableColumns<'_>, background: &Background<'_>) -> bool {
+    columns.first_with(Problem).is_none() && background.inputs.problem_name.is_none()
 }
 
 /// Whether a column of labels has one value per problem.
@@ -145,7 +152,7 @@ pub(super) fn completes_keys(columns: &TableColumns<'_>, more: &[usize]) -> bool
 pub(super) fn infer_problem(columns: &mut TableColumns<'_>) {
     let labels = label_columns(columns);
     // The runs of one algorithm have each problem once.
-    let has_rivals = columns.with_role(Algorithm).iter().any(|&column| columns.varies(column));
+    let has_rivals = columns.has_several(Algorithm);
     let recurs = |column: usize| columns.holds_labels(column) && (!has_rivals || columns.repeats(&[column]));
     let named = [columns.listed(names::MAYBE_PROBLEM), columns.listed(names::PROBLEM_DETAIL)].concat();
     let by_name = named.iter().copied().find(|&column| recurs(column) && tells_apart(columns, column));
@@ -211,9 +218,8 @@ pub(super) fn tell_runs_apart(
 /// The columns that could be a setting or a part of the problem: no measures, and with values that recur.
 fn unexplained(columns: &TableColumns<'_>, counters: &[usize]) -> Vec<usize> {
     let could_be_key = |column: usize| {
-        let kind = MetricMeaning::of(columns.name(column)).kind;
         let is_plain = columns.content(column) == Content::Numbers
-            && matches!(kind, None | Some(MetricKind::Bookkeeping));
+            && matches!(columns.kind(column), None | Some(MetricKind::Bookkeeping));
         (is_plain || !columns.holds_scores(column)) && !columns.words(column).is_in(names::UNNAMED_SCORE)
     };
     let mut candidates = columns.free();
@@ -274,16 +280,14 @@ fn keep_held_out_rows(plan: &mut Plan, columns: &mut TableColumns<'_>, column: u
 }
 
 pub(super) fn keep_rows(columns: &mut TableColumns<'_>, column: usize, value: &str) -> Result<()> {
-    let keep: Vec<bool> = columns.texts(column).iter().map(|cell| cell == Some(value)).collect();
-    if !keep.contains(&true) {
+    if columns.texts(column).iter().all(|cell| cell != Some(value)) {
         let message = format!("no row has {value:?} as its {:?}; mend the table", columns.name(column));
         return Err(columns.rows.column_error(column, message));
     }
-    columns.replace_rows(columns.sample.filter(&keep)?);
-    Ok(())
+    columns.edit(column, Change::KeepRowsOf(value.into()))
 }
 
-/// Fills down the labels that are written once for several rows, as merged cells are saved in CSV.
+/// Fills down labels that the first rows have once for several, as merged cells are saved in CSV.
 pub(super) fn fill_merged_labels(columns: &mut TableColumns<'_>) -> Result<()> {
     // A label spans rows only to the left of the others.
     for column in 0..columns.rows.header.len().saturating_sub(1).min(3) {
@@ -299,7 +303,7 @@ pub(super) fn fill_merged_labels(columns: &mut TableColumns<'_>) -> Result<()> {
         }
         columns.rows.fill_down(column);
         let filled = columns.rows.sample()?;
-        columns.replace_rows(filled);
+        columns.set_sample(filled);
         let name = columns.name(column).to_owned();
         let notice = notice!(
             Reading,

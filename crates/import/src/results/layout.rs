@@ -5,7 +5,7 @@ use whichalgo_core::vocabulary::{MetricKind, MetricMeaning, Words, columns as na
 
 use super::background::Background;
 use super::content::share_of;
-use super::keys::{self, is_fact_of_problem};
+use super::keys::{self, is_fact_of_problem, lacks_problem};
 use super::plan::{Plan, RowMetric, ScoreColumn};
 use super::{algorithms, log, matrix, measures, repetitions, summaries, units};
 use crate::columns::{NamedColumn, TableColumns};
@@ -15,9 +15,8 @@ use crate::reading::Layout;
 
 /// Plans a table that is no known tool's export.
 pub(super) fn plan(columns: &mut TableColumns<'_>, background: &Background<'_>) -> Result<Plan> {
-    keys::fill_merged_labels(columns)?;
     keys::claim_metric_name(columns);
-    units::join_unit_columns(columns, background, false)?;
+    units::join_unit_columns(columns, background)?;
     keys::claim_named(columns, background)?;
     log::name_problems_by_given_features(columns, background);
     // An export of the store's own has the number of each run's ingest.
@@ -46,13 +45,10 @@ pub(super) fn plan(columns: &mut TableColumns<'_>, background: &Background<'_>) 
     if !has_algorithm {
         algorithms::find(&mut plan, columns, background)?;
     }
-    let lacks_problem = |columns: &TableColumns<'_>| {
-        columns.first_with(Problem).is_none() && background.inputs.problem_name.is_none()
-    };
-    if lacks_problem(columns) {
+    if lacks_problem(columns, background) {
         log::infer_problems_from_features(columns, background);
     }
-    if lacks_problem(columns) {
+    if lacks_problem(columns, background) {
         keys::infer_problem(columns);
     }
     keys::claim_blocks(columns);
@@ -147,8 +143,8 @@ pub(super) fn plan_measures(
     background: &Background<'_>,
     declared: Option<Vec<NamedColumn>>,
 ) -> Result<()> {
-    if plan.tool.is_some() {
-        units::join_unit_columns(columns, background, true)?;
+    if plan.tool.is_some() && columns.is_given(ColumnRole::TimeUnit) {
+        units::join_unit_columns(columns, background)?;
     }
     let cutoff = measures::claim_cutoff(columns);
     let series = if let Some(name) = columns.first_with(MetricName) {
@@ -212,9 +208,7 @@ pub(super) fn are_measures(
         |&column: &usize| columns.known_numbers(column).all(|number| (0.0..=1.0).contains(&number));
     let are_one_measure = || !names.iter().all(|name| is_measure(name)) && scores.iter().all(holds_shares);
     let has_statistics = scores.iter().any(|&column| columns.words(column).is_in(names::UNNAMED_SCORE))
-        && scores
-            .iter()
-            .any(|&column| MetricMeaning::of(columns.name(column)).kind == Some(MetricKind::Spread));
+        && scores.iter().any(|&column| columns.kind(column) == Some(MetricKind::Spread));
     columns.is_given(Metric)
         || columns.is_given(ColumnRole::Runtime)
         || named_metric.is_some_and(|metric| columns.has(metric))

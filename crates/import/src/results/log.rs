@@ -11,7 +11,7 @@ use crate::reading::ColumnRole::{self, Algorithm, Feature, Problem, Task};
 
 /// Where the user names the features and nothing names the problems, equal features are one problem.
 pub(super) fn name_problems_by_given_features(columns: &mut TableColumns<'_>, background: &Background<'_>) {
-    if columns.first_with(Problem).is_none() && background.inputs.problem_name.is_none() {
+    if keys::lacks_problem(columns, background) {
         name_problems(columns, &columns.with_role(Feature));
     }
 }
@@ -28,8 +28,7 @@ pub(super) fn infer_problems_from_features(columns: &mut TableColumns<'_>, backg
     if !has_lone_runs {
         features = shared_by_algorithms(columns, features);
     }
-    let lists = [names::PROBLEM, names::MAYBE_PROBLEM, names::PROBLEM_DETAIL];
-    let named = lists.map(|list| columns.listed(list)).concat();
+    let named = keys::PROBLEM_NAMES.map(|list| columns.listed(list)).concat();
     let keys = keys::key_columns(columns);
     let count_with = |more: &[usize]| columns.distinct(&[&keys[..], more].concat());
     let is_one_label = features.len() == 1 && columns.content(features[0]) == Content::Words;
@@ -99,14 +98,12 @@ fn precedes_the_choice(columns: &TableColumns<'_>, column: usize) -> bool {
 
 /// Whether the table has times, and no score of quality.
 fn is_timed(columns: &TableColumns<'_>) -> bool {
-    let has = |kind| columns.rows.header.iter().any(|name| MetricMeaning::of(name).kind == Some(kind));
+    let all = || 0..columns.rows.header.len();
+    let has_times = all().any(|column| columns.kind(column) == Some(MetricKind::Time));
     let has_durations = columns.free().into_iter().any(|column| columns.holds_durations(column));
-    let has_quality = |column: usize| {
-        MetricMeaning::of(columns.name(column)).kind == Some(MetricKind::Quality)
-            && !columns.holds_durations(column)
-    };
-    (has(MetricKind::Time) || has_durations || columns.is_given(ColumnRole::Runtime))
-        && !(0..columns.rows.header.len()).any(has_quality)
+    let has_quality =
+        |column: usize| columns.kind(column) == Some(MetricKind::Quality) && !columns.holds_durations(column);
+    (has_times || has_durations || columns.is_given(ColumnRole::Runtime)) && !all().any(has_quality)
 }
 
 /// The free columns that could be known before a run, and could be known of a new problem.
@@ -157,7 +154,7 @@ fn has_other_meaning(columns: &TableColumns<'_>, column: usize) -> bool {
 /// Without the columns that would leave each algorithm with inputs of its own, as settings and measurements do.
 fn shared_by_algorithms(columns: &TableColumns<'_>, candidates: Vec<usize>) -> Vec<usize> {
     let algorithm = columns.with_role(Algorithm);
-    if !algorithm.iter().any(|&column| columns.varies(column)) {
+    if !columns.has_several(Algorithm) {
         return Vec::new();
     }
     let mut shared = Vec::new();

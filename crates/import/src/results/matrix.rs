@@ -4,14 +4,15 @@ use whichalgo_core::error::{Result, list_names};
 use whichalgo_core::facts::Direction;
 use whichalgo_core::message::{message, setting};
 use whichalgo_core::objective::RUNTIME;
-use whichalgo_core::vocabulary::{MetricKind, MetricMeaning, Outcome, Words, columns as names};
+use whichalgo_core::vocabulary::{MetricKind, MetricMeaning, columns as names};
 
 use super::background::Background;
-use super::content::share_of_algorithms;
+use super::content::{Content, share_of_algorithms};
 use super::doubt::Doubt;
+use super::edits::Change;
 use super::headings::{self, Heading};
 use super::plan::{Plan, RowMetric, UNNAMED_METRIC};
-use super::{descriptions, keys, layout, measures, statuses, summaries, units};
+use super::{descriptions, keys, layout, measures, statuses, summaries};
 use crate::columns::{NamedColumn, TableColumns};
 use crate::reading::ColumnRole::{self, Algorithm, Fold, Metric, MetricName, Problem, Repetition};
 use crate::reading::Layout;
@@ -189,10 +190,15 @@ pub(super) fn plan_series(
     headings: &[Heading],
 ) -> Result<()> {
     // One heading alone may end like a unit by chance.
-    let with_units =
-        || headings.iter().filter(|heading| heading.measure.is_none() && heading.unit().is_some());
-    if with_units().count() > 1 && background.inputs.units.is_empty() {
-        with_units().try_for_each(|heading| units::join(columns, heading.column, |_| heading.unit()))?;
+    let plain = headings.iter().filter(|heading| heading.measure.is_none());
+    let units: Vec<(usize, &str)> =
+        plain.filter_map(|heading| Some((heading.column, heading.unit()?))).collect();
+    if units.len() > 1 && background.inputs.units.is_empty() {
+        for (column, unit) in units {
+            if columns.content(column) == Content::Numbers {
+                columns.edit(column, Change::AddUnit(unit.into()))?;
+            }
+        }
     }
     columns.claim(ColumnRole::Status);
     let of_rows = statuses::of_rows(columns);
@@ -243,7 +249,7 @@ pub(super) fn plan_series(
     Ok(())
 }
 
-/// The metric in the cells: the user's, the one in the corner or the caption, or else the runtime if they look like times.
+/// The metric in the cells: the user's, the one in the corner or the caption, or else the runtime if they have units of time.
 fn cell_metric(columns: &TableColumns<'_>, background: &Background<'_>, headings: &[Heading]) -> String {
     if let Some(name) = &background.inputs.metric_name {
         return name.clone();
@@ -257,42 +263,16 @@ fn cell_metric(columns: &TableColumns<'_>, background: &Background<'_>, headings
     {
         return corner.into();
     }
-    let caption = &columns.rows.caption;
-    if let Some(metric) = directed_metric_in_caption(caption).or_else(|| only_metric_in_caption(caption)) {
+    if let Some(metric) = metric_in_caption(&columns.rows.caption) {
         return metric;
     }
-    let is_time = |heading: &Heading| columns.holds_durations(heading.column);
-    let has_timeouts = |heading: &Heading| {
-        let cells = columns.labels(heading.column);
-        cells.iter().any(|cell| {
-            cell.starts_with(char::is_alphabetic)
-                && statuses::is_timeout(cell)
-                && Outcome::of(cell) == Some(Outcome::Failed)
-        })
-    };
-    let is_above_one =
-        |heading: &Heading| columns.lenient_numbers(heading.column).iter().any(|number| *number > 100.0);
-    let are_times = headings.iter().any(is_time)
-        || headings.iter().all(Heading::has_bracketed_time)
-        || headings.iter().any(has_timeouts)
-            && (background.cutoff.is_some() || headings.iter().any(is_above_one));
+    let are_times = headings.iter().any(|heading| columns.holds_durations(heading.column))
+        || headings.iter().all(Heading::has_bracketed_time);
     if are_times { RUNTIME.into() } else { UNNAMED_METRIC.into() }
 }
 
-/// The metric in a caption such as `Test error (%) over 5 seeds`: its only one, which no other word alters.
-fn only_metric_in_caption(caption: &str) -> Option<String> {
-    let words = caption.split(|letter: char| !letter.is_alphanumeric());
-    let mut metrics = words.filter(|word| layout::is_clear_metric(word));
-    let metric = metrics.next().filter(|_| metrics.next().is_none())?;
-    let alone = MetricMeaning::of(metric);
-    let whole = MetricMeaning::of(caption);
-    let is_plain = whole.kind == alone.kind && whole.direction == alone.direction && !alone.is_generic();
-    let is_comparison = Words::of(caption).has_any(names::COMPARISONS);
-    (is_plain && !is_comparison).then(|| metric.into())
-}
-
 /// The metric in a caption that states its direction, such as `FID (↓) on three datasets`.
-fn directed_metric_in_caption(caption: &str) -> Option<String> {
+fn metric_in_caption(caption: &str) -> Option<String> {
     let lower = caption.to_lowercase();
     let is_minimized = caption.contains('↓') || lower.contains("lower is better");
     let is_maximized = caption.contains('↑') || lower.contains("higher is better");

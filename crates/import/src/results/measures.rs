@@ -34,10 +34,8 @@ pub(super) fn of_row(
             columns.assign(Runtime, column, BY_NAME);
         }
     }
-    let timed = |column: usize| {
-        runtime(columns, background, &NamedColumn { name: columns.name(column).into(), column })
-    };
-    series.runtime = columns.with_role(Runtime).into_iter().map(timed).collect();
+    let given = columns.named(columns.with_role(Runtime));
+    series.runtime = given.iter().map(|time| runtime(columns, background, time)).collect();
     claim_statuses(&mut series, columns, background, declared.is_none());
     let is_open = declared.is_none() && !columns.is_given(Metric);
     let candidates = match declared {
@@ -131,7 +129,7 @@ fn is_scored(columns: &TableColumns<'_>, background: &Background<'_>, column: us
 
 /// The free columns of times.
 fn times(columns: &TableColumns<'_>) -> Vec<usize> {
-    let is_time = |&column: &usize| MetricMeaning::of(columns.name(column)).kind == Some(MetricKind::Time);
+    let is_time = |&column: &usize| columns.kind(column) == Some(MetricKind::Time);
     columns.free().into_iter().filter(is_time).collect()
 }
 

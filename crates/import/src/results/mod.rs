@@ -10,6 +10,7 @@ mod content;
 mod descriptions;
 mod directions;
 mod doubt;
+mod edits;
 mod gather;
 mod headings;
 mod keys;
@@ -24,6 +25,7 @@ mod plan;
 mod problem_facts;
 mod ranking;
 mod repetitions;
+mod sample;
 mod saved;
 mod shares;
 mod spelling;
@@ -37,6 +39,7 @@ mod tools;
 mod units;
 
 pub(super) use content::Profile;
+pub(super) use edits::{Change, Edit};
 pub(super) use saved::{SavedTable, save_readings};
 pub(super) use store::add_all;
 
@@ -59,8 +62,8 @@ pub fn read_results(
 ) -> Result<Vec<Notice>> {
     let source = source.into();
     let inputs = Inputs::new();
-    let background = Background::new(&inputs, &source);
     let options = options.for_one_of_several();
+    let background = Background { read_options: &options, ..Background::new(&inputs, &source) };
     let mut suite = Suite::new(&inputs, &options);
     let Some(mut rows) = suite.read(&File::new(&source))? else { return suite.each_run(each) };
     let file = rows.name.clone();

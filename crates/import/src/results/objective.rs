@@ -107,10 +107,9 @@ impl Context<'_, '_> {
     fn is_a_fixed_budget(&self, candidate: &PossibleMetric) -> bool {
         let varies = |candidate: &PossibleMetric| self.columns.varies(candidate.column);
         let is_time = candidate.name == RUNTIME || candidate.meaning.kind == Some(MetricKind::Time);
-        let has_statuses = self.plan.series.iter().any(|series| !series.statuses.is_empty());
         is_time
             && self.plan.layout == Layout::Long
-            && !has_statuses
+            && !self.plan.has_statuses()
             && !varies(candidate)
             && self.candidates.iter().any(varies)
     }
@@ -121,15 +120,11 @@ impl Context<'_, '_> {
         runtime.is_some_and(|time| self.columns.words(time.column).is_in(names::TYPICAL_TIME))
     }
 
-    fn has_several(&self, role: ColumnRole) -> bool {
-        self.columns.with_role(role).iter().any(|&column| self.columns.varies(column))
-    }
-
     /// Whether each algorithm has one whole number, such as 16, on all the problems.
     fn is_a_whole_setting(&self, candidate: &PossibleMetric) -> bool {
         candidate.values.iter().all(|value| *value > 1.0 && value.fract() == 0.0)
             && self.is_setting(candidate)
-            && self.has_several(Problem)
+            && self.columns.has_several(Problem)
     }
 
     /// A solver's gap or residual, which is next to nothing wherever it was told to stop.
@@ -141,7 +136,10 @@ impl Context<'_, '_> {
     /// How many successful runs repeat the value of another on their problem, if none differs.
     fn ties(&self, candidate: &PossibleMetric) -> usize {
         let [series] = &self.plan.series[..] else { return 0 };
-        if self.plan.layout != Layout::Long || candidate.name == RUNTIME || !self.has_several(Algorithm) {
+        if self.plan.layout != Layout::Long
+            || candidate.name == RUNTIME
+            || !self.columns.has_several(Algorithm)
+        {
             return 0;
         }
         let negligible = if self.is_a_tolerance(candidate) { 1e-3 } else { 0.0 };

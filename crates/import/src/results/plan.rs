@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use whichalgo_core::facts::Direction;
 use whichalgo_core::vocabulary::Unit;
 
+use super::edits::Edit;
 use super::statuses::StatusColumn;
 use crate::columns::{TableColumns, text};
 use crate::naming::Naming;
@@ -43,6 +44,8 @@ pub(super) struct Plan {
     pub is_named_after_file: bool,
     /// Whether only other files like it, with results on the same problems, can bear that out.
     pub needs_other_files: bool,
+    /// What is done to the rows before they are read.
+    pub edits: Vec<Edit>,
 }
 
 impl Plan {
@@ -65,7 +68,12 @@ impl Plan {
             only_rows: BTreeMap::new(),
             is_named_after_file: false,
             needs_other_files: false,
+            edits: Vec::new(),
         }
+    }
+
+    pub fn has_statuses(&self) -> bool {
+        self.series.iter().any(|series| !series.statuses.is_empty())
     }
 
     /// Whether an empty cell is a run never made, rather than one without a score.

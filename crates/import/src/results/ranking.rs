@@ -5,7 +5,11 @@ use std::cmp::{Ordering, Reverse};
 use whichalgo_core::facts::Direction;
 use whichalgo_core::names::Names;
 
+use super::sample::hash;
 use crate::reading::AlgorithmMean;
+
+/// Beyond so many pairs of algorithm and problem, the ranking goes by a sample of the problems.
+const MOST_PAIRS: usize = 1_000_000;
 
 /// What one run adds to its algorithm's mean.
 pub(super) enum Score {
@@ -35,6 +39,8 @@ pub(super) struct Standings {
     streaks: Vec<Streak>,
     /// The lowest and the highest value.
     range: Option<[f64; 2]>,
+    /// How often the problems were halved, by the hash of their names.
+    halvings: u32,
 }
 
 pub(super) struct Ranking {
@@ -47,6 +53,16 @@ pub(super) struct Ranking {
 impl Standings {
     #[inline]
     pub fn add(&mut self, problem: &str, algorithm: &str, score: &Score) {
+        if let Score::Value(value) = *score {
+            self.widen(value);
+        }
+        if self.streaks.len() >= 2 * MOST_PAIRS {
+            self.compact(MOST_PAIRS);
+        }
+        if !survives(problem, self.halvings) {
+            self.algorithms.intern(algorithm);
+            return;
+        }
         let last = self.streaks.last();
         let id = |names: &mut Names, last: Option<u32>, name: &str| {
             last.filter(|&id| names.name(id) == name).unwrap_or_else(|| names.intern(name))
@@ -63,9 +79,32 @@ impl Standings {
             Score::Value(value) | Score::Penalty(value) => streak.total += value,
             Score::Worst => streak.unscored += 1,
         }
-        if let Score::Value(value) = *score {
-            self.widen(value);
+    }
+
+    /// Leaves one streak for each algorithm and problem, in that order, and at most so many.
+    fn compact(&mut self, most: usize) {
+        self.streaks.sort_unstable_by_key(|streak| (streak.algorithm, streak.problem));
+        self.streaks.dedup_by(|later, first| {
+            let is_same = later.algorithm == first.algorithm && later.problem == first.problem;
+            if is_same {
+                first.runs += later.runs;
+                first.failures += later.failures;
+                first.unscored += later.unscored;
+                first.total += later.total;
+            }
+            is_same
+        });
+        loop {
+            self.streaks.retain(|streak| survives(self.problems.name(streak.problem), self.halvings));
+            if self.streaks.len() <= most {
+                return;
+            }
+            self.halvings += 1;
         }
+    }
+
+    pub fn is_sampled(&self) -> bool {
+        self.halvings > 0
     }
 
     fn widen(&mut self, value: f64) {
@@ -74,6 +113,7 @@ impl Standings {
     }
 
     pub fn absorb(&mut self, other: &Self) {
+        self.halvings = self.halvings.max(other.halvings);
         other.range.into_iter().flatten().for_each(|value| self.widen(value));
         for streak in &other.streaks {
             let problem = self.problems.intern(other.problems.name(streak.problem));
@@ -88,7 +128,7 @@ impl Standings {
 
     /// It is empty where no run has a value, or no two algorithms meet.
     pub fn ranking(&mut self, direction: Direction, is_timed: bool) -> Ranking {
-        self.streaks.sort_unstable_by_key(|streak| (streak.algorithm, streak.problem));
+        self.compact(MOST_PAIRS);
         let (ranked, is_shared) = self.comparable();
         let sign = if direction == Direction::Maximize { -1.0 } else { 1.0 };
         let worst = self.range.map(|[lowest, highest]| if sign < 0.0 { lowest } else { highest });
@@ -109,7 +149,8 @@ impl Standings {
                 .then_with(|| a.algorithm.cmp(&b.algorithm))
         });
         let shared = is_shared.iter().filter(|&&is_shared| is_shared).count();
-        let is_partial = shared < is_shared.len() || ranked.len() < self.algorithm_count();
+        let is_partial =
+            self.is_sampled() || shared < is_shared.len() || ranked.len() < self.algorithm_count();
         Ranking { means, shared_problems: is_partial.then_some(shared) }
     }
 
@@ -117,11 +158,9 @@ impl Standings {
     ///
     /// Those with the most problems come first. From the third on, one that would halve what they share stays out.
     fn comparable(&self) -> (Vec<&[Streak]>, Vec<bool>) {
-        let problems = |own: &[Streak]| Vec::from_iter(by_problem(own).map(|streaks| streaks[0].problem));
+        let problems = |own: &[Streak]| Vec::from_iter(own.iter().map(|streak| streak.problem));
         let mut all: Vec<&[Streak]> = self.streaks.chunk_by(|a, b| a.algorithm == b.algorithm).collect();
-        all.sort_by_cached_key(|own| {
-            (Reverse(by_problem(own).count()), self.algorithms.name(own[0].algorithm))
-        });
+        all.sort_by_cached_key(|own| (Reverse(own.len()), self.algorithms.name(own[0].algorithm)));
         let mut shared = all.first().map(|own| problems(own)).unwrap_or_default();
         let mut ranked = Vec::new();
         for own in all {
@@ -138,24 +177,43 @@ impl Standings {
     }
 
     fn mean(&self, own: &[Streak], is_shared: &[bool], worst: f64) -> AlgorithmMean {
-        let shared = || by_problem(own).filter(|streaks| is_shared[streaks[0].problem as usize]);
-        let mean_of = |streaks: &[Streak]| {
-            let total: f64 =
-                streaks.iter().map(|streak| streak.total + worst * f64::from(streak.unscored)).sum();
-            total / streaks.iter().map(|streak| f64::from(streak.runs)).sum::<f64>()
-        };
+        let shared = || own.iter().filter(|streak| is_shared[streak.problem as usize]);
+        let mean_of =
+            |streak: &Streak| (streak.total + worst * f64::from(streak.unscored)) / f64::from(streak.runs);
         let mut means: Vec<f64> = shared().map(mean_of).collect();
         // The sum must not depend on the order in which the problems came.
         means.sort_by(f64::total_cmp);
         AlgorithmMean {
             algorithm: self.algorithms.name(own[0].algorithm).into(),
             mean: means.iter().map(|mean| mean / means.len() as f64).sum(),
-            runs: shared().flatten().map(|streak| streak.runs as usize).sum(),
-            failures: shared().flatten().map(|streak| streak.failures as usize).sum(),
+            runs: shared().map(|streak| streak.runs as usize).sum(),
+            failures: shared().map(|streak| streak.failures as usize).sum(),
         }
     }
 }
 
-fn by_problem(streaks: &[Streak]) -> impl Iterator<Item = &[Streak]> {
-    streaks.chunk_by(|a, b| a.problem == b.problem)
+fn survives(problem: &str, halvings: u32) -> bool {
+    halvings == 0 || hash(problem).leading_zeros() >= halvings
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_sample_of_the_problems_does_not_depend_on_their_order() {
+        let ranking = |problems: &mut dyn Iterator<Item = u32>| {
+            let mut standings = Standings::default();
+            for problem in problems {
+                standings.add(&problem.to_string(), "slow", &Score::Value(f64::from(problem + 5)));
+                standings.add(&problem.to_string(), "fast", &Score::Value(f64::from(problem)));
+                standings.compact(100);
+            }
+            standings.ranking(Direction::Minimize, true)
+        };
+        let forward = ranking(&mut (0..500));
+        assert!(matches!(forward.shared_problems, Some(10..=50)));
+        assert!((forward.means[1].mean - forward.means[0].mean - 5.0).abs() < 1e-9);
+        assert_eq!(forward.means, ranking(&mut (0..500).rev()).means);
+    }
 }

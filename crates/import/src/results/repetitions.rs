@@ -7,12 +7,15 @@ use whichalgo_core::vocabulary::{MetricKind, MetricMeaning, Words, columns as na
 use super::background::Background;
 use super::doubt::Doubt;
 use super::headings::Heading;
-use super::matrix;
 use super::plan::Plan;
+use super::{matrix, summaries};
 use crate::columns::TableColumns;
 use crate::naming::without_zero_fraction;
-use crate::reading::ColumnRole::{Algorithm, Metric, Problem};
+use crate::reading::ColumnRole::{Algorithm, Ignore, Metric, Problem};
 use crate::reading::Layout;
+
+/// Why a column holds scores.
+pub(super) const HOLDS_ONE: &str = "it holds one repetition";
 
 pub(super) struct NumberedColumn {
     column: usize,
@@ -32,15 +35,26 @@ pub(super) fn claim(
     }
     let mut scores = [columns.with_role(Metric), columns.free()].concat();
     scores.retain(|&column| columns.holds_scores(column));
-    let found: Vec<NumberedColumn> = scores.iter().filter_map(|&column| numbered(columns, column)).collect();
+    let mut found: Vec<NumberedColumn> =
+        scores.iter().filter_map(|&column| numbered(columns, column)).collect();
+    // One that the user adds comes after those that have a number.
+    for column in columns.with_role(Metric).into_iter().filter(|&column| numbered(columns, column).is_none())
+    {
+        let Some(last) = found.iter().max_by_key(|own| own.number) else { break };
+        found.push(NumberedColumn {
+            column,
+            number: last.number.saturating_add(1),
+            prefix: last.prefix.clone(),
+        });
+    }
     let [first, _, ..] = &found[..] else { return Ok(Vec::new()) };
     let is_bare = first.prefix.all().is_empty();
     let counts_up = first.number <= 1
         && found.windows(2).all(|pair| pair[1].number.checked_sub(pair[0].number) == Some(1));
-    let is_measure = |&column: &usize| {
-        matches!(MetricMeaning::of(columns.name(column)).kind, Some(MetricKind::Quality | MetricKind::Time))
-    };
-    let is_series = found.iter().all(|other| other.prefix == first.prefix) && (counts_up || !is_bare);
+    let is_measure =
+        |&column: &usize| matches!(columns.kind(column), Some(MetricKind::Quality | MetricKind::Time));
+    let is_series = found.iter().all(|other| other.prefix == first.prefix)
+        && (counts_up || !is_bare || is_announced(columns));
     if !is_given && (!is_series || scores.iter().any(is_measure)) {
         return Ok(Vec::new());
     }
@@ -56,7 +70,7 @@ pub(super) fn claim(
     }
     for numbered in &found {
         columns.unassign(numbered.column);
-        columns.assign(Metric, numbered.column, "it holds one repetition");
+        columns.assign(Metric, numbered.column, HOLDS_ONE);
     }
     Ok(found)
 }
@@ -76,6 +90,33 @@ fn numbered(columns: &TableColumns<'_>, column: usize) -> Option<NumberedColumn>
     is_counter.then_some(NumberedColumn { column, number, prefix: words })
 }
 
+/// Refuses to leave out unknown scores that stand among the repetitions, or next to them.
+fn check_neighbours(columns: &TableColumns<'_>, numbered: &[NumberedColumn]) -> Result<()> {
+    let is_suspect = |&column: &usize| {
+        let meaning = MetricMeaning::of(columns.name(column));
+        numbered.iter().any(|own| own.column.abs_diff(column) == 1)
+            && columns.known_numbers(column).next().is_some()
+            && columns.holds_scores(column)
+            && !(meaning.kind.is_some() && meaning.is_wholly_known)
+            && !summaries::may_be_summary(columns.name(column))
+    };
+    // The first column without a heading only numbers the rows.
+    if let Some(column) = columns.unnamed().into_iter().find(|column| *column > 0 && is_suspect(column)) {
+        let message =
+            format!("column {} stands beside the repetitions, but has no heading; give it one", column + 1);
+        return Err(columns.rows.column_error(column, message));
+    }
+    let Some(column) = columns.free().into_iter().find(is_suspect) else { return Ok(()) };
+    let doubt =
+        Doubt::new(format!("{:?} stands beside the repetitions, but has no number", columns.name(column)))
+            .reading(
+                "it is one more",
+                [setting("layout").to(Layout::Repetitions), columns.remedy(Metric, column)],
+            )
+            .reading("it is no result", [columns.remedy(Ignore, column)]);
+    Err(columns.rows.column_error(column, doubt.into_message()))
+}
+
 /// Makes a series of each column.
 pub(super) fn plan_series(
     plan: &mut Plan,
@@ -87,6 +128,7 @@ pub(super) fn plan_series(
         numbered.iter().map(|own| Heading::whole(columns.name(own.column), own.column)).collect();
     plan.layout = Layout::Repetitions;
     matrix::plan_series(plan, columns, background, &headings)?;
+    check_neighbours(columns, numbered)?;
     for (series, own) in plan.series.iter_mut().zip(numbered) {
         let is_fold = own.prefix.is_in("fold split") || plan.repetition.is_some();
         *if is_fold { &mut series.fold } else { &mut series.repetition } = Some(own.number);

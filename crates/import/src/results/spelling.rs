@@ -5,8 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use arrow_array::StringArray;
 use foldhash::HashMap;
 use unicode_normalization::UnicodeNormalization;
+use whichalgo_core::error::Result;
 use whichalgo_core::message::{Field, Notice, message, notice, setting};
 
+use super::edits::{Change, composed};
 use crate::columns::{TableColumns, text};
 
 /// A name without its letter case, its Unicode form, a full stop at its end, and what joins its words. A dash
@@ -28,8 +30,7 @@ fn distinct(names: &StringArray) -> BTreeSet<&str> {
 }
 
 /// Composes the accents of each column in which a label comes both with and without them composed.
-pub(super) fn merge_unicode_forms(columns: &mut TableColumns<'_>) {
-    let composed = |label: &str| label.nfc().collect::<String>();
+pub(super) fn merge_unicode_forms(columns: &mut TableColumns<'_>) -> Result<()> {
     for column in 0..columns.rows.header.len() {
         let Some(cells) = columns.sample.strings(column).filter(|cells| !cells.value_data().is_ascii())
         else {
@@ -37,10 +38,10 @@ pub(super) fn merge_unicode_forms(columns: &mut TableColumns<'_>) {
         };
         let labels = distinct(cells);
         if labels.iter().map(|label| composed(label)).collect::<BTreeSet<_>>().len() < labels.len() {
-            let cells = cells.iter().map(|cell| cell.map(composed)).collect();
-            columns.replace_rows(columns.sample.with_strings(column, cells));
+            columns.edit(column, Change::ComposeAccents)?;
         }
     }
+    Ok(())
 }
 
 /// Chooses one spelling for each algorithm.
@@ -60,10 +61,9 @@ impl Spellings {
     /// The store's spelling comes first, and then the most frequent one in the table.
     ///
     /// Two spellings that meet on one problem are two algorithms.
-    pub fn new(stored: &[&str], algorithms: &StringArray, problems: Option<&StringArray>) -> Self {
-        let mut spellings =
-            Self { exact: stored.iter().map(|&name| name.into()).collect(), ..Self::default() };
-        for &name in stored {
+    pub fn new(stored: &[String], algorithms: &StringArray, problems: Option<&StringArray>) -> Self {
+        let mut spellings = Self { exact: stored.iter().cloned().collect(), ..Self::default() };
+        for name in stored {
             spellings
                 .chosen
                 .entry(loose_key(name))

@@ -355,15 +355,12 @@ impl StatusWords {
         for (word, &position) in
             self.positions.iter().filter(|(word, position)| self.shown[**position] == **word)
         {
-            match self.meanings[position].outcome {
-                Some(Outcome::Succeeded) if !word.is_empty() => {
-                    statuses.settings.insert(format!("{word}=ok"))
-                }
-                Some(Outcome::Failed) if !word.is_empty() => {
-                    statuses.settings.insert(format!("{word}=failed"))
-                }
+            let meaning = match self.meanings[position].outcome {
+                Some(Outcome::Succeeded) if !word.is_empty() => "ok",
+                Some(Outcome::Failed) if !word.is_empty() => "failed",
                 _ => continue,
             };
+            statuses.settings.insert(format!("{word}={meaning}"));
         }
         for ((meaning, word), &runs) in self.meanings.iter().zip(&self.shown).zip(&self.counts) {
             let succeeded = meaning.outcome == Some(Outcome::Succeeded);

@@ -91,7 +91,6 @@ impl<'a> Ingest<'a> {
             table.saved.header = header;
             self.adopt_metrics(&mut table, &mut rows)?;
             table.problem_facts.adopt_features(self.destination, &mut rows);
-            table.watch_spellings(&mut rows, &self.algorithm_names())?;
             self.add_runs(&mut table, &mut rows)?;
             self.tables.push(Added { source: rows.name.clone(), table });
         }
@@ -120,16 +119,20 @@ impl<'a> Ingest<'a> {
             stored_metric: destination.has_runs().then(|| destination.default_metric().ok()).flatten(),
             metrics: (0..names.id_limit() as u32).filter_map(known).collect(),
             features: destination.feature_names().names_in_use().into_iter().map(name_key).collect(),
+            algorithms: self.algorithm_names(),
             is_stored: true,
             ..Background::new(replay.map_or(self.inputs, |replay| &replay.inputs), source)
         }
     }
 
-    /// Those in the store, and in the earlier tables of this ingest.
-    fn algorithm_names(&self) -> Vec<&str> {
+    fn algorithm_names(&self) -> Vec<String> {
         let names = self.destination.algorithm_names();
         let current = (0..names.id_limit() as u32).map(|id| names.name(id));
-        current.chain(names.aliases().map(|(alias, _)| alias)).filter(|name| !name.is_empty()).collect()
+        current
+            .chain(names.aliases().map(|(alias, _)| alias))
+            .filter(|name| !name.is_empty())
+            .map(Into::into)
+            .collect()
     }
 
     /// Gives the table's metrics the store's spelling, and the store their directions.

@@ -57,6 +57,8 @@ impl<'a> Stream<'a> {
     ) -> Result<StatusCounts> {
         let mut gathered = Gathered::new(self.plan);
         each_block(rows, control, |rows, block| {
+            let block =
+                &self.plan.edits.iter().try_fold(block.clone(), |block, edit| edit.apply(rows, &block))?;
             let keys = Keys::read(self.plan, rows, block)?;
             on_block(rows, block, &keys)?;
             self.read_block(rows, block, &keys, &mut |place, run| match &mut gathered {

@@ -7,6 +7,7 @@ use whichalgo_core::message::{Field, message, notice, setting};
 use whichalgo_core::vocabulary::{Words, columns as names};
 
 use super::background::Background;
+use super::edits::Change;
 use super::plan::{Plan, Series};
 use crate::columns::{TableColumns, text};
 use crate::reading::ColumnRole::{self, Algorithm, Fold, Problem};
@@ -25,13 +26,6 @@ pub(super) fn may_be_summary(name: &str) -> bool {
 fn words_of(label: &str) -> Words {
     let without_remark = label.strip_suffix(')').and_then(|open| open.rsplit_once(" ("));
     Words::of(without_remark.map_or(label, |(name, _)| name))
-}
-
-/// One score of the sample.
-struct SampledScore<'a> {
-    problem: &'a str,
-    algorithm: &'a str,
-    value: f64,
 }
 
 /// Takes the summaries out of the plan and the sample, with a notice.
@@ -57,9 +51,7 @@ pub(super) fn find(
         }
         left_out.extend(labels.into_iter().filter(|label| summaries.contains(label)));
         if let Some(column) = column {
-            let is_kept = |label: Option<&str>| !label.is_some_and(|label| summaries.contains(label));
-            let keep: Vec<bool> = columns.texts(column).iter().map(is_kept).collect();
-            columns.replace_rows(columns.sample.filter(&keep)?);
+            columns.edit(column, Change::DropRowsOf(summaries))?;
             continue;
         }
         let is_summary =
@@ -137,17 +129,13 @@ fn adds_up(
     for series in &plan.series {
         let Some(score) = series.metrics.first().or(series.runtime.first()) else { continue };
         for (row, &value) in columns.lenient_numbers(score.column).iter().enumerate() {
-            let cell = SampledScore {
-                problem: label_of(series.problem.as_deref(), problems.as_ref(), row),
-                algorithm: label_of(series.algorithm.as_deref(), algorithms.as_ref(), row),
-                value,
-            };
-            let (own, across) =
-                if role == Problem { (cell.problem, cell.algorithm) } else { (cell.algorithm, cell.problem) };
-            if own == label && !cell.value.is_nan() {
-                stated.insert(across, cell.value);
-            } else if !candidates.contains(own) && !cell.value.is_nan() {
-                others.entry(across).or_default().push(cell.value);
+            let problem = label_of(series.problem.as_deref(), problems.as_ref(), row);
+            let algorithm = label_of(series.algorithm.as_deref(), algorithms.as_ref(), row);
+            let (own, across) = if role == Problem { (problem, algorithm) } else { (algorithm, problem) };
+            if own == label && !value.is_nan() {
+                stated.insert(across, value);
+            } else if !candidates.contains(own) && !value.is_nan() {
+                others.entry(across).or_default().push(value);
             }
         }
     }

@@ -19,7 +19,7 @@ use super::spelling::{self, Spellings};
 use super::statuses::{StatusCounts, TIMEOUT};
 use super::stream::{Keys, Stream};
 use super::tally::Tally;
-use super::{SavedTable, checks, layout, tools, units};
+use super::{SavedTable, checks, keys, layout, sample, tools, units};
 use crate::Inputs;
 use crate::columns::{GIVEN, TableColumns};
 use crate::naming::Naming;
@@ -52,9 +52,9 @@ impl<'a> ResultsTable<'a> {
     /// None for a table without rows.
     pub fn plan(rows: &mut Rows, background: &Background<'a>) -> Result<Option<Self>> {
         let inputs = background.inputs;
-        rows.hold_whole(&background.control)?;
         let tool = tools::recognise(rows);
         if let Some(tool) = tool {
+            rows.hold_whole(&background.control)?;
             tool.prepare(rows, inputs)?;
         }
         rows.check_distinct_names()?;
@@ -64,11 +64,6 @@ impl<'a> ResultsTable<'a> {
             columns.rows.notice(notice!(Reading, "it has a header, but no rows"));
             return Ok(None);
         }
-        for column in columns.free().into_iter().filter(|_| tool.is_none()) {
-            if columns.rows.holds_embeddings(&columns.sample, column) {
-                columns.assign(Feature, column, "it holds vectors");
-            }
-        }
         let (mut plan, mut parameters) = match tool {
             Some(tool) => tool.plan(&mut columns, background)?,
             None => (plan_plain(&mut columns, background)?, ParameterSource::mapped(&columns)),
@@ -76,12 +71,16 @@ impl<'a> ResultsTable<'a> {
         let metrics = directions::settle(&mut plan, &mut columns, background)?;
         parameters.finish(&mut columns);
         leave_out_the_rest(&plan, &mut columns);
-        let tally = tally(&plan, &metrics, background);
+        plan.edits = std::mem::take(&mut columns.edits);
+        let mut tally = tally(&plan, &metrics, background);
         if plan.tool.is_none() && background.is_stored {
             let is_log = background.appends
                 || plan.choice_probability.is_some()
                 || !columns.repeats(&columns.with_role(Problem));
             checks::check_left_out(&plan, &mut columns, tally.is_timed && !is_log)?;
+            if !inputs.exact_names {
+                tally.spellings = Some(spellings(&plan, &mut columns, &background.algorithms)?);
+            }
         }
         let mut problem_facts = ProblemFacts::new(&columns, inputs.task_of_all());
         plan.series
@@ -109,28 +108,6 @@ impl<'a> ResultsTable<'a> {
         let objective = self.metrics.objective.iter_mut().map(|objective| &mut objective.metric);
         let names = scores.map(|score| &mut score.name).chain(objective).chain([&mut self.tally.objective]);
         names.filter(|name| **name == old).for_each(|name| *name = spelling.into());
-    }
-
-    /// Lets names that differ only in spelling meet. A tool's names are exact.
-    pub fn watch_spellings(&mut self, rows: &mut Rows, stored: &[&str]) -> Result<()> {
-        if self.plan.tool.is_some() || self.inputs.exact_names {
-            return Ok(());
-        }
-        let sample = rows.sample()?;
-        let Keys { problems, algorithms } = Keys::read(&self.plan, rows, &sample)?;
-        self.tally.spellings = Some(match algorithms {
-            Some(algorithms) => Spellings::new(stored, &algorithms, problems.as_ref()),
-            None => {
-                let in_header: StringArray =
-                    self.plan.series.iter().map(|series| series.algorithm.as_ref()).collect();
-                Spellings::new(stored, &in_header, None)
-            }
-        });
-        problems
-            .and_then(|problems| spelling::problems_alike(&problems))
-            .into_iter()
-            .for_each(|notice| rows.notice(notice));
-        Ok(())
     }
 
     /// Passes every run to `on_run`, with its line or row.
@@ -247,7 +224,14 @@ pub(super) fn describe(tables: &[&ResultsTable<'_>]) -> String {
 
 /// Plans a table that is no known tool's export, as it was saved if it was.
 fn plan_plain(columns: &mut TableColumns<'_>, background: &Background<'_>) -> Result<Plan> {
-    spelling::merge_unicode_forms(columns);
+    keys::fill_merged_labels(columns)?;
+    sample::draw(columns, background)?;
+    for column in columns.free() {
+        if columns.rows.holds_embeddings(&columns.sample, column) {
+            columns.assign(Feature, column, "it holds vectors");
+        }
+    }
+    spelling::merge_unicode_forms(columns)?;
     background.saved.map_or(Ok(()), |saved| saved.leave_out(columns))?;
     let mut plan = layout::plan(columns, background)?;
     plan.numbers_repeats |= background.saved.is_some_and(|saved| saved.repeats);
@@ -261,11 +245,24 @@ fn plan_plain(columns: &mut TableColumns<'_>, background: &Background<'_>) -> Re
     Ok(plan)
 }
 
+/// Lets the names that differ only in spelling meet.
+fn spellings(plan: &Plan, columns: &mut TableColumns<'_>, stored: &[String]) -> Result<Spellings> {
+    let Keys { problems, algorithms } = Keys::read(plan, columns.rows, &columns.sample)?;
+    if let Some(notice) = problems.as_ref().and_then(spelling::problems_alike) {
+        columns.rows.notice(notice);
+    }
+    let in_header: StringArray = plan.series.iter().map(|series| series.algorithm.as_ref()).collect();
+    Ok(match algorithms {
+        Some(algorithms) => Spellings::new(stored, &algorithms, problems.as_ref()),
+        None => Spellings::new(stored, &in_header, None),
+    })
+}
+
 fn tally(plan: &Plan, metrics: &Metrics, background: &Background<'_>) -> Tally {
     let objective = metrics.objective.as_ref().map_or(RUNTIME, |objective| &objective.metric);
     let mut tally = Tally::new(objective);
     tally.is_timed = MetricMeaning::of(objective).kind == Some(MetricKind::Time);
-    tally.has_statuses = plan.series.iter().any(|series| !series.statuses.is_empty());
+    tally.has_statuses = plan.has_statuses();
     tally.default_cutoff = background.cutoff;
     tally
 }

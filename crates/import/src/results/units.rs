@@ -1,34 +1,23 @@
 //! Joins numbers with the units that stand in a column beside them, and checks that units can be compared.
 
-use arrow_array::StringArray;
 use whichalgo_core::error::{Result, list_names};
 use whichalgo_core::objective::RUNTIME;
 use whichalgo_core::vocabulary::{Dimension, MetricKind, MetricMeaning, Unit, WrittenUnit, columns as names};
-use whichalgo_tables::numbers::estimate;
 
 use super::background::Background;
 use super::cells::with_unit;
 use super::content::Content;
 use super::doubt::Doubt;
+use super::edits::Change;
 use super::measures;
 use crate::columns::{TableColumns, text};
 use crate::reading::ColumnRole::{Cutoff, Ignore, Metric, MetricName, Runtime, TimeUnit};
 
-/// Writes each row's unit into the cells that it is the unit of. A tool's own reader has dealt with all but times.
-pub(super) fn join_unit_columns(
-    columns: &mut TableColumns<'_>,
-    background: &Background<'_>,
-    is_export: bool,
-) -> Result<()> {
+/// Writes each row's unit into the cells that it is the unit of.
+pub(super) fn join_unit_columns(columns: &mut TableColumns<'_>, background: &Background<'_>) -> Result<()> {
     let holds_units = |&column: &usize| {
-        let is_named = columns
-            .words(column)
-            .all()
-            .last()
-            .is_some_and(|last| ["unit", "units", "timeunit"].contains(&&**last));
-        is_named
-            && (is_export && columns.share(column, |cell| Unit::of_time(cell).is_some()) == 1.0
-                || !is_export && columns.content(column) == Content::Words)
+        let is_named = |last: &String| ["unit", "units", "timeunit"].contains(&last.as_str());
+        columns.words(column).all().last().is_some_and(is_named) && columns.content(column) == Content::Words
     };
     let found: Vec<usize> = columns.free().into_iter().filter(holds_units).collect();
     for unit in [columns.with_role(TimeUnit), found].concat() {
@@ -45,8 +34,7 @@ pub(super) fn join_unit_columns(
         if columns.is_free(unit) {
             columns.assign(TimeUnit, unit, format!("it holds the units of {}", columns.list(&owners)));
         }
-        let units = columns.texts(unit);
-        owners.into_iter().try_for_each(|owner| join(columns, owner, |row| text(&units, row)))?;
+        owners.into_iter().try_for_each(|owner| columns.edit(owner, Change::AddUnitsFrom(unit)))?;
     }
     Ok(())
 }
@@ -132,28 +120,6 @@ fn check_comparable(columns: &TableColumns<'_>, unit: usize, owner: usize) -> Re
             );
         return Err(columns.rows.cell_error(&columns.sample, row, unit, doubt.into_message()));
     }
-    Ok(())
-}
-
-/// Puts a unit behind each number of a column, where it is a unit that we know.
-pub(super) fn join<'u>(
-    columns: &mut TableColumns<'_>,
-    column: usize,
-    unit_of: impl Fn(usize) -> Option<&'u str>,
-) -> Result<()> {
-    if columns.content(column) != Content::Numbers {
-        return Ok(());
-    }
-    columns.rows.check_mark(&columns.sample, column)?;
-    let numbers = columns.lenient_numbers(column);
-    let joined = |(row, cell): (usize, Option<&str>)| match unit_of(row) {
-        Some(unit) if numbers[row].is_finite() && WrittenUnit::parse(unit).is_some() => {
-            Some(format!("{} {unit}", estimate(cell?)))
-        }
-        _ => cell.map(Into::into),
-    };
-    let cells: StringArray = columns.texts(column).iter().enumerate().map(joined).collect();
-    columns.replace_rows(columns.sample.with_strings(column, cells));
     Ok(())
 }
 
