@@ -17,6 +17,14 @@ fn has_number(record: &Record) -> bool {
     record.cells().any(is_number)
 }
 
+/// As `dataset,0,1,2` does, even where one of its numbers is missing.
+fn counts_columns(record: &Record) -> bool {
+    let numbers = (0..record.len()).filter(|&column| is_number(record.get(column)));
+    let starts: Vec<Option<usize>> =
+        numbers.map(|column| column.checked_sub(record.get(column).parse().ok()?)).collect();
+    starts.len() > 1 && starts[0].is_some() && starts.iter().all(|start| *start == starts[0])
+}
+
 /// The number of rows above the header, which is the first row as full as those of the table.
 pub(super) fn title_rows(top: &[Record]) -> usize {
     let mut filled: Vec<usize> = top[top.len() / 2..].iter().map(Record::filled).collect();
@@ -35,7 +43,9 @@ pub(super) fn title_rows(top: &[Record]) -> usize {
     let Some(full) = full else { return 0 };
     if has_number(&top[full]) {
         // That row is data, so the header is a row of names above it that lacks some.
-        let is_names = |record: &Record| record.filled() > 1 && !is_comment(record) && !has_number(record);
+        let is_names = |record: &Record| {
+            record.filled() > 1 && !is_comment(record) && (!has_number(record) || counts_columns(record))
+        };
         return top[..full].iter().rposition(is_names).unwrap_or(full);
     }
     if top[full..].iter().any(has_number) {
