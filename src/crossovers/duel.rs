@@ -86,7 +86,7 @@ impl Duel {
             return Some(after);
         }
         let before = self.gaps[next.checked_sub(1)?];
-        let share = share_between(series, before.at, at, after.at);
+        let share = series.share_between(before.at, at, after.at);
         let lead = (1.0 - share) * before.lead + share * after.lead;
         Some(Gap { at, lead, variance: before.variance.max(after.variance), ..before })
     }
@@ -132,14 +132,10 @@ fn gap(series: &Series<'_>, first: usize, second: usize, at: usize) -> Option<Ga
     Some(Gap { at, lead, variance, problems, is_repeated: !variance.is_nan(), has_failure })
 }
 
-fn share_between(series: &Series<'_>, before: usize, at: usize, after: usize) -> f64 {
-    (series.position(at) - series.position(before)) / (series.position(after) - series.position(before))
-}
-
 /// The standard deviation of the gaps, by how far each lies from the line between its neighbours.
 fn scatter(series: &Series<'_>, gaps: &[Gap]) -> f64 {
     let deviation = |three: &[Gap]| {
-        let share = share_between(series, three[0].at, three[1].at, three[2].at);
+        let share = series.share_between(three[0].at, three[1].at, three[2].at);
         let expected = (1.0 - share) * three[0].lead + share * three[2].lead;
         (three[1].lead - expected).abs() / (1.0 + share * share + (1.0 - share) * (1.0 - share)).sqrt()
     };

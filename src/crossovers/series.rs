@@ -75,15 +75,18 @@ impl<'a> Series<'a> {
         self.problems.iter().flatten().any(|problem| problem.measurements.len() > 1)
     }
 
-    /// Where a size lies for interpolation, which is logarithmic if it can be.
-    pub fn position(&self, at: usize) -> f64 {
-        if self.sizes[0] > 0.0 { libm::log(self.sizes[at]) } else { self.sizes[at] }
+    /// How far a size lies on the way from one to another. The way is logarithmic if it starts above zero.
+    pub fn share_between(&self, from: usize, at: usize, to: usize) -> f64 {
+        let sizes = [from, at, to].map(|at| self.sizes[at]);
+        let [from, at, to] = if sizes[0] > 0.0 { sizes.map(libm::log) } else { sizes };
+        (at - from) / (to - from)
     }
 
-    /// The size that lies a `share` of the way from one to another.
+    /// The size that lies a `share` of that way.
     pub fn size_between(&self, from: usize, to: usize, share: f64) -> f64 {
-        let position = (1.0 - share) * self.position(from) + share * self.position(to);
-        if self.sizes[0] > 0.0 { libm::exp(position) } else { position }
+        let blend = |[from, to]: [f64; 2]| (1.0 - share) * from + share * to;
+        let ends = [self.sizes[from], self.sizes[to]];
+        if ends[0] > 0.0 { libm::exp(blend(ends.map(libm::log))) } else { blend(ends) }
     }
 
     pub fn has_run(&self, algorithm: usize, at: usize) -> bool {

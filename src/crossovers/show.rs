@@ -113,7 +113,8 @@ impl Crossovers {
 
     fn measurements(&self, crossover: &Crossover, side: &Side) -> String {
         let result = |name: &str, value: Option<f64>| match value {
-            None => format!("{name} has no result"),
+            None if crossover.certainty == Certainty::Unmeasured => format!("{name} has no result"),
+            None => format!("{name} fails"),
             Some(seconds) if self.is_seconds => format!("{name} takes {}", duration(seconds)),
             Some(value) => format!("{name} has {}", number(value)),
         };

@@ -85,6 +85,12 @@ fn four_sizes_give_the_sides_and_the_size_to_measure_next() {
 }
 
 #[test]
+fn a_size_of_zero_does_not_move_a_crossover_far_above_it() {
+    let found = found(Sweep::new([0, 10, 100, 1000], &[("linear", |n| n.max(1.0)), CONSTANT]));
+    assert!((found.crossovers[0].estimate.unwrap() - 400.0).abs() < 1e-6);
+}
+
+#[test]
 fn each_winner_in_turn_is_found_and_an_also_ran_is_not() {
     let curves: [Curve; 4] = [LINEAR, CONSTANT, ("square", |n| n * n / 10.5), ("slow", |n| 2.0 * n)];
     let found = found(Sweep::new([2, 10, 11, 100, 1000], &curves));
@@ -129,6 +135,7 @@ fn a_failure_is_overtaken_but_an_absence_is_not() {
     let failing =
         found(Sweep::new(sizes, &[("linear", |n| if n > 10.0 { f64::INFINITY } else { n }), CONSTANT]));
     assert_eq!(brackets(&failing), [("constant", 10.0, 100.0, Certainty::Clear)]);
+    assert_eq!(failing.paragraphs()[0][2], "At n = 100, linear fails and constant takes 400 ns.");
     let absent = found(Sweep::new(sizes, &[("linear", |n| if n > 10.0 { f64::NAN } else { n }), CONSTANT]));
     assert_eq!(brackets(&absent), [("constant", 10.0, 100.0, Certainty::Unmeasured)]);
     let with_a_gap =
