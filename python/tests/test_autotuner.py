@@ -1,5 +1,7 @@
 """The autotuner's Python face. The Rust suite tests what it learns."""
 
+import asyncio
+import inspect
 import os
 import random
 import runpy
@@ -58,7 +60,43 @@ def test_an_exception_in_a_decorated_function_counts_and_goes_on():
     assert tuner.status()[:2] == (2, 1)
 
 
+def test_a_method_gets_its_algorithm_after_self():
+    tuner = whichalgo.open(":memory:").autotuner(**SETTINGS)
+
+    class Kernel:
+        @tuner.tune(lambda self, m: {"m": m})
+        def launch(self, algorithm, m):
+            return self, algorithm, m
+
+    kernel = Kernel()
+    assert kernel.launch(4) == kernel.launch(m=4) == (kernel, "plain", 4)
+    assert list(inspect.signature(kernel.launch).parameters) == ["m"]
+
+
+def test_a_coroutine_is_followed_to_its_end_and_a_generator_is_refused():
+    tuner = whichalgo.open(":memory:").autotuner(**SETTINGS)
+    tune = tuner.tune(lambda m: {"m": m})
+
+    @tune
+    async def invert(algorithm, m):
+        await asyncio.sleep(0)
+        return algorithm, 1 / m
+
+    assert asyncio.run(invert(4)) == ("plain", 0.25)
+    with pytest.raises(ZeroDivisionError):
+        asyncio.run(invert(0))
+    assert tuner.status()[:2] == (2, 1)
+
+    def count(algorithm, m):
+        yield from range(m)
+
+    with pytest.raises(whichalgo.InputError, match="generator"):
+        tune(count)
+
+
 def test_misuse_is_refused():
+    with pytest.raises(whichalgo.InputError, match=r"metric .foo. does not say .* minimize=True$"):
+        whichalgo.open(":memory:").autotuner(**SETTINGS, metric="foo")
     tuner = whichalgo.open(":memory:").autotuner(**SETTINGS, metric="price", minimize=True)
     pick = tuner.pick([16, "int8"])
     tuner.report(pick, score=3)

@@ -3,12 +3,13 @@
 import atexit
 import contextlib
 import functools
+import inspect
 import os
 import sys
 import time
 import weakref
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, Concatenate, NamedTuple, ParamSpec, Self, TypeVar
+from typing import Any, Concatenate, NamedTuple, ParamSpec, Self, TypeVar, cast
 
 from . import _native
 from ._errors import Error, InputError
@@ -119,23 +120,18 @@ class Autotuner:
     ) -> Callable[[Callable[Concatenate[str, _Arguments], _Answer]], Callable[_Arguments, _Answer]]:
         """Decorates a function whose first argument is the algorithm, which callers then leave out.
 
-        `features` and `among` are called with the remaining arguments.
+        In a method it follows `self` or `cls`. `features` and `among` are called with the remaining
+        arguments. An `async` function is timed until it returns.
 
         >>> @tuner.tune(lambda keys: {"len": len(keys)})
         ... def sort(algorithm, keys):
         ...     return SORTS[algorithm](keys)
         """
 
-        def decorate(work: Callable[Concatenate[str, _Arguments], _Answer]) -> Callable[_Arguments, _Answer]:
-            @functools.wraps(work)
-            def tuned(*args: _Arguments.args, **kwargs: _Arguments.kwargs) -> _Answer:
-                offered = among(*args, **kwargs) if among else None
-                with self.run(features(*args, **kwargs), offered) as algorithm:
-                    return work(algorithm, *args, **kwargs)
+        def timing(*args: Any, **kwargs: Any) -> contextlib.AbstractContextManager[str]:
+            return self.run(features(*args, **kwargs), among(*args, **kwargs) if among else None)
 
-            return tuned
-
-        return decorate
+        return functools.partial(_tuned, timing)
 
     @property
     def feature_names(self) -> list[str]:
@@ -162,6 +158,33 @@ class Autotuner:
 
     def __exit__(self, *exception: object) -> None:
         self.close()
+
+
+def _tuned(
+    timing: Callable[..., contextlib.AbstractContextManager[str]], work: Callable[..., Any]
+) -> Callable[..., Any]:
+    """`work` without its argument for the algorithm, which `timing` picks and times."""
+    if inspect.isgeneratorfunction(work) or inspect.isasyncgenfunction(work):
+        raise InputError(
+            "a generator returns before its work is done; use `with tuner.run(...)` around that work"
+        )
+    signature = inspect.signature(work)
+    parameters = list(signature.parameters.values())
+    place = 1 if parameters and parameters[0].name in ("self", "cls") else 0
+
+    def call(*args: Any, **kwargs: Any) -> Any:
+        with timing(*args, **kwargs) as algorithm:
+            return work(*args[:place], algorithm, *args[place:], **kwargs)
+
+    async def call_and_wait(*args: Any, **kwargs: Any) -> Any:
+        with timing(*args, **kwargs) as algorithm:
+            return await work(*args[:place], algorithm, *args[place:], **kwargs)
+
+    tuned: Any = call_and_wait if inspect.iscoroutinefunction(work) else call
+    functools.update_wrapper(tuned, work)
+    # Web frameworks call a function by its signature.
+    tuned.__signature__ = signature.replace(parameters=parameters[:place] + parameters[place + 1 :])
+    return cast(Callable[..., Any], tuned)
 
 
 _open: "weakref.WeakSet[Autotuner]" = weakref.WeakSet()

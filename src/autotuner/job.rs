@@ -3,7 +3,8 @@
 use foldhash::HashMap;
 use whichalgo_core::error::{Result, bail};
 use whichalgo_core::facts::{Direction, Problem, Run};
-use whichalgo_core::message::{command, message};
+use whichalgo_core::message::{command, message, setting};
+use whichalgo_core::vocabulary::implied_direction;
 use whichalgo_learn::bandit::{AlgorithmSet, Scale, Setup};
 
 use super::AutotunerOptions;
@@ -64,14 +65,23 @@ impl Job {
     /// Writes every name to a store in memory, so that a bad one is refused now and not by each later write.
     /// Gives the metric's direction as a store reads it.
     fn rehearse(&self, stated: Option<Direction>) -> Result<Direction> {
+        let is_unclear = |name: &&String| stated.is_none() && implied_direction(name).is_none();
+        if let Some(name) = self.settings.metric.as_ref().filter(is_unclear) {
+            bail!([Metric: name], message![
+                "the name of the metric {name:?} does not say which way is better; add ",
+                setting("maximize"),
+                " or ",
+                setting("minimize")
+            ]);
+        }
         let rehearsal = Database::in_memory()?;
         let mut options = WriteOptions::new().tag(MACHINE, &self.machine);
         options.direction = stated.filter(|_| !self.is_timed());
         rehearsal.write_with(&options, |tx| {
             let features = self.features.iter().map(|feature| (feature.name.as_str(), 0.0));
-            tx.add_problem(&self.problem("rehearsal").features(features))?;
+            tx.add_problem(&self.problem("request").features(features))?;
             (0..self.settings.candidates.len())
-                .try_for_each(|at| tx.add_run(&self.run("rehearsal", at, Feedback::new().score(0.5))))
+                .try_for_each(|at| tx.add_run(&self.run("request", at, Feedback::new().score(0.5))))
         })?;
         let snapshot = rehearsal.snapshot()?;
         if self.settings.cost_metric().is_some() {
