@@ -21,7 +21,7 @@ mod tables;
 mod words;
 
 use whichalgo_core::error::{Result, bail, list_names};
-use whichalgo_core::message::{Notice, message, setting};
+use whichalgo_core::message::{Notice, command, message, setting};
 
 use self::caveats::Caveats;
 use self::placings::Diagram;
@@ -83,7 +83,11 @@ pub(crate) fn leaderboard(
     let (mut parts, empty): (Vec<Part>, _) = parts.into_iter().partition(|part| part.results.compares_any());
     if parts.is_empty() {
         let metric = &goal.name;
-        bail!([Metric: metric], "none of these problems has {metric:?} for two algorithms, so none can be compared; add their results");
+        bail!([Metric: metric], message![
+            "none of these problems has {metric:?} for two algorithms, so none can be compared; add their results, \
+             or judge an autotuner's runs with ",
+            command("evaluate").with("log")
+        ]);
     }
     let mut caveats = Caveats {
         empty_parts: empty.into_iter().filter_map(|part| part.label).collect(),
