@@ -1,5 +1,7 @@
 //! Charts of results over their ingests, and the steps of a whole history.
 
+use std::collections::BTreeMap;
+
 use whichalgo_core::control::Control;
 use whichalgo_core::error::Result;
 use whichalgo_report::chart::{Chart, standalone};
@@ -28,10 +30,17 @@ impl ChangeReport {
     }
 }
 
-/// Every result that has a history, those with the largest steps first.
-pub(crate) fn traces(snapshot: &Snapshot, scope: &ResolvedScope, control: &Control) -> Result<Vec<Trace>> {
+#[derive(Default)]
+pub(crate) struct Traces {
+    /// Every result that has a history, those with the largest steps first.
+    pub results: Vec<Trace>,
+    /// The ratio by which everything shifted, by ingest.
+    pub shifts: BTreeMap<u32, f64>,
+}
+
+pub(crate) fn traces(snapshot: &Snapshot, scope: &ResolvedScope, control: &Control) -> Result<Traces> {
     if snapshot.tables().ingest_count()? < LEAST_NIGHTS_TO_DRAW {
-        return Ok(Vec::new());
+        return Ok(Traces::default());
     }
     let results = (snapshot.problem_count() * scope.algorithms.len()).min(snapshot.run_count());
     let nights = (MOST_POINTS / results.max(1)).clamp(FEWEST_NIGHTS, MOST_NIGHTS);
@@ -43,7 +52,12 @@ pub(crate) fn traces(snapshot: &Snapshot, scope: &ResolvedScope, control: &Contr
     };
     let mut traces: Vec<Trace> = (0..all.len()).map(trace).filter(|trace| !trace.values.is_empty()).collect();
     traces.sort_by(|a, b| b.largest_step().total_cmp(&a.largest_step()));
-    Ok(traces)
+    let mut shifts = BTreeMap::new();
+    for (&ingest, verdict) in replay.nights.iter().zip(&replay.verdicts) {
+        let shift = verdict.shift.filter(|shift| shift.is_judged);
+        shifts.extend(shift.map(|shift| (ingest, libm::exp(shift.size))));
+    }
+    Ok(Traces { results: traces, shifts })
 }
 
 pub(crate) fn draw(traces: &[Trace], metric: &str) -> Markup {

@@ -168,6 +168,8 @@ fn samples(runs: &RunLog, scope: &ResolvedScope) -> Vec<Sample> {
         let Some(algorithm) = scope.algorithms.column(row.algorithm) else { continue };
         let notes = row.notes();
         let value = match (notes.failure, goal.metric) {
+            // A logged request never comes again, and an autotuner's latest write would hide the latest night.
+            _ if notes.choice_probability.is_some() => continue,
             (Some(status), _) if goal.stopped_statuses.contains(&status) => continue,
             (Some(status), _) if goal.inapplicable_statuses.contains(&status) => continue,
             (Some(_), _) => f64::NAN,

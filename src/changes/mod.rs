@@ -122,7 +122,8 @@ impl Request<'_> {
             message!["no result of {metric} passes the filter; loosen ", setting("where")]
         } else {
             message![
-                "the chosen problems and algorithms have no results of {metric}; choose others, or another ",
+                "the chosen problems and algorithms have no results of {metric}, and logged requests do not count; \
+                 choose others, or another ",
                 setting("metric")
             ]
         })

@@ -1,5 +1,6 @@
 //! Two ingests, tags or versions against each other.
 
+use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 
 use whichalgo_core::error::{Result, bail};
@@ -83,7 +84,11 @@ pub(super) fn compare(
             " different results"
         ]);
     }
-    let is_on_a_side = |series: &&Series| before.points(series).chain(after.points(series)).next().is_some();
+    let versioned = algorithms_of_versions(all, [before, after]);
+    let is_on_a_side = |series: &&Series| {
+        let is_meant = versioned.is_empty() || versioned.contains(&series.algorithm);
+        is_meant && before.points(series).chain(after.points(series)).next().is_some()
+    };
     let (compared, others): (Vec<&Series>, Vec<&Series>) = all.iter().partition(is_on_a_side);
     // Noise is learned before the later side begins, or the difference of the sides would count as noise.
     let later_start = *earlier_ingests.start().max(later_ingests.start());
@@ -119,6 +124,14 @@ pub(super) fn compare(
         scatter: verdict.scatter,
         traces,
     })
+}
+
+/// A side that names a version asks about the algorithms that have it. The others are only their rivals.
+fn algorithms_of_versions(all: &[Series], sides: [&Named; 2]) -> BTreeSet<usize> {
+    let versions = sides.into_iter().filter(|side| matches!(side.selection, Selection::Version(_)));
+    let having =
+        versions.flat_map(|side| all.iter().filter(move |series| side.points(series).next().is_some()));
+    having.map(|series| series.algorithm).collect()
 }
 
 /// The nights of one side, and then those of the other.

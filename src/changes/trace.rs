@@ -24,7 +24,7 @@ pub(crate) struct Trace {
     pub problem: String,
     pub algorithm: String,
     pub ingests: Vec<u32>,
-    /// One for each of those, as on the last night's machine.
+    /// One for each of those, as on the last night's machine before any shift of that night.
     pub values: Vec<f64>,
     /// Oldest first.
     pub steps: Vec<Step>,
@@ -37,12 +37,15 @@ impl Trace {
         let judgements = || replay.verdicts.iter().filter_map(|verdict| verdict.judgements[at]);
         let is_exact = judgements().next_back().is_some_and(|last| last.evidence == Evidence::Repeats);
         let follows_machine = scale == Scale::Logarithmic && !is_exact;
-        let last_speed = replay.verdicts.last().map_or(0.0, |verdict| verdict.speed);
+        let last = replay.verdicts.last();
+        // A shift of everything on the last night is news, so it stays in the picture.
+        let usual_speed = last.map_or(0.0, |last| last.speed - last.shift.map_or(0.0, |shift| shift.size));
 
         let mut trace = Self::empty(&series.problem, algorithm);
         for (&ingest, verdict) in replay.nights.iter().zip(&replay.verdicts) {
             let Some(point) = series.at(ingest).filter(|point| !point.has_failed()) else { continue };
-            let machine = if follows_machine { libm::exp(last_speed - verdict.speed) } else { 1.0 };
+            let is_adjusted = follows_machine && Some(&ingest) != replay.nights.last();
+            let machine = if is_adjusted { libm::exp(usual_speed - verdict.speed) } else { 1.0 };
             trace.ingests.push(ingest);
             trace.values.push(point.value * machine);
         }

@@ -73,6 +73,21 @@ fn a_rival_that_did_not_run_again_keeps_its_value() {
 }
 
 #[test]
+fn an_algorithm_that_lacks_the_named_version_is_neither_new_nor_gone() {
+    let mut job = Job::new();
+    for version in ["1.0", "2.0"] {
+        job.write(
+            &[Run::new("p", "ours").version(version).runtime(1.0), Run::new("p", "rival").runtime(2.0)],
+            &[],
+        );
+    }
+    for settings in [ChangeOptions::new().before("1.0"), ChangeOptions::new().before(1).after("2.0")] {
+        let report = job.ask(&settings).unwrap();
+        assert_eq!(Vec::from_iter(report.results.iter().map(|result| &result.algorithm)), ["ours"]);
+    }
+}
+
+#[test]
 fn what_names_nothing_is_refused_with_the_way_out() {
     let mut job = Job::new();
     let refusal = |job: &Job, settings: ChangeOptions| job.ask(&settings).unwrap_err().to_string();

@@ -92,3 +92,28 @@ fn the_report_on_one_algorithm_shows_its_steps_but_no_spike() {
     );
     assert!(page.html.contains("<td>ingest 27 (commit=c27)</td><td>p03</td>"));
 }
+
+#[test]
+fn a_shift_of_everything_is_drawn_on_its_night_and_stays_in_the_report() {
+    let mut job = Job::new();
+    job.nights(20, &[100.0; 6]);
+    job.night(&[300.0; 6]);
+    // The axis still reaches down to the earlier level.
+    assert!(job.report().chart().unwrap().svg.contains(">100<"));
+
+    job.nights(3, &[300.0; 6]);
+    let verdict = job.database.snapshot().unwrap().report(None, &Options::new()).unwrap().verdict;
+    assert!(
+        verdict.contains("shifted together by ×") && verdict.ends_with("at ingest 21 (commit=c21)."),
+        "{verdict}"
+    );
+}
+
+#[test]
+fn an_autotuner_in_the_same_store_does_not_hide_the_last_night() {
+    let mut job = Job::new();
+    job.nights(12, &suite(6));
+    job.night(&scaled(&suite(6), 1.5, |at| at == 2));
+    job.write(&[Run::new("request-1", "ours").runtime(1.0).choice_probability(0.9)], &[]);
+    assert_eq!(job.changed(), ["p02 worse"]);
+}
