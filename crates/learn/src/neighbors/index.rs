@@ -14,7 +14,7 @@ use super::candidates::{Candidates, Skip, narrow};
 use super::layout::{Layout, TreePlan};
 use super::order::spatial_order;
 use super::projection::{Projected, Projection};
-use super::scan::{PADDING, offer_slots, visit_distances};
+use super::scan::{PADDING, offer_range, offer_slots, visit_distances};
 use super::tree::Tree;
 
 /// Below this many distinct points a scan always wins.
@@ -181,7 +181,7 @@ impl Index {
         let parts = rayon::current_num_threads();
         let scan = |part: usize| {
             let mut candidates = empty.clone();
-            offer_slots(self, slots * part / parts..slots * (part + 1) / parts, &mut candidates);
+            offer_range(self, slots * part / parts..slots * (part + 1) / parts, &mut candidates);
             candidates
         };
         (0..parts).into_par_iter().map(scan).reduce(|| empty.clone(), Candidates::merge)

@@ -1,5 +1,7 @@
 //! SIMD scans for one query. pulp picks the vector instructions when the program runs.
 
+use std::ops::Range;
+
 use pulp::{Arch, Simd, WithSimd};
 
 use super::candidates::Candidates;
@@ -7,6 +9,9 @@ use super::index::Index;
 
 /// Points are padded to a multiple of the widest vector.
 pub(super) const PADDING: usize = 16;
+
+/// One core reads memory faster from several places at once than from one.
+const STREAMS: usize = 4;
 
 /// A padded point as vectors.
 #[inline(always)]
@@ -124,4 +129,64 @@ pub(super) fn offer_slots(
         },
     );
     candidates.query = query;
+}
+
+/// The same for a range that is too long for the caches.
+pub(super) fn offer_range(index: &Index, slots: Range<usize>, candidates: &mut Candidates<'_>) {
+    let per_stream = slots.len() / STREAMS;
+    Arch::new().dispatch(StreamScan { index, first: slots.start, per_stream, candidates });
+    offer_slots(index, slots.start + STREAMS * per_stream..slots.end, candidates);
+}
+
+struct StreamScan<'a, 'b> {
+    index: &'a Index,
+    first: usize,
+    per_stream: usize,
+    candidates: &'a mut Candidates<'b>,
+}
+
+impl WithSimd for StreamScan<'_, '_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, simd: S) {
+        let Self { index, first, per_stream, candidates } = self;
+        for step in first..first + per_stream {
+            let slots: [usize; STREAMS] = std::array::from_fn(|stream| step + stream * per_stream);
+            let points = slots.map(|slot| vectors::<S>(index.point(slot)));
+            let mut sums = [simd.splat_f32s(0.0); STREAMS];
+            for (at, &own) in vectors::<S>(&candidates.query).iter().enumerate() {
+                for (sum, point) in sums.iter_mut().zip(points) {
+                    let difference = simd.sub_f32s(point[at], own);
+                    *sum = simd.mul_add_e_f32s(difference, difference, *sum);
+                }
+            }
+            for (slot, sum) in slots.into_iter().zip(sums) {
+                let squared = simd.reduce_sum_f32s(sum);
+                if squared <= candidates.limit {
+                    candidates.offer(index.layout.items_at(slot), squared);
+                }
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_range_in_streams_offers_each_of_its_points_and_no_other() {
+        let rows: Vec<[f64; 1]> = (0..40).map(|at| [f64::from(at)]).collect();
+        let index = Index::plain(1, &rows.iter().map(|row| &row[..]).collect::<Vec<_>>());
+        let nearest = |k: usize| {
+            let mut candidates = Candidates::new(PADDING, &[20.2], k, 0, &|_, _| false);
+            offer_range(&index, 3..34, &mut candidates);
+            let mut items = candidates.items();
+            items.sort_unstable();
+            items
+        };
+        assert_eq!(nearest(3), [19, 20, 21]);
+        assert_eq!(nearest(40), Vec::from_iter(3..34));
+    }
 }
