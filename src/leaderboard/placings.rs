@@ -156,6 +156,9 @@ fn figures(
     let problems = results.count(|cell| cell.source != Source::Skipped);
     let failures =
         results.count(|cell| matches!(cell.source, Source::SometimesFailed | Source::AlwaysFailed));
+    let lost = results.count(|cell| cell.source == Source::AlwaysFailed);
+    // A stand-in for every one of its values would make up a figure.
+    let has_succeeded = |at: usize| lost[at] < problems[at];
     let seconds = median_seconds(results);
 
     let rivals = (results.algorithms.len() - 1) as f64;
@@ -169,9 +172,13 @@ fn figures(
             problems: problems[at],
             mean_rank: converted(win_rate, |rate| round_for_ranking(1.0 + rivals * (1.0 - rate))),
             win_rate,
-            skill: skills.as_ref().map(|skills| skills[at]).filter(is_known),
+            skill: skills.as_ref().filter(|_| has_succeeded(at)).map(|skills| skills[at]).filter(is_known),
             elo: converted(strengths[at], |strength| MEAN_ELO + ELO_PER_STRENGTH * strength),
-            slowdown: slowdowns.as_ref().map(|slowdowns| slowdowns[at]).filter(is_known),
+            slowdown: slowdowns
+                .as_ref()
+                .filter(|_| has_succeeded(at))
+                .map(|slowdowns| slowdowns[at])
+                .filter(is_known),
             is_tied_with_best: true,
             p_value: None,
             failures: failures[at],

@@ -69,6 +69,7 @@ fn failing_is_worse_than_the_worst_success() {
     database.write(|tx| (0..8).try_for_each(|row| add(tx, row.to_string()))).unwrap();
     let broken = &plain(&database.snapshot().unwrap()).placings[1];
     assert_eq!((broken.algorithm.as_str(), broken.failures, broken.is_tied_with_best), ("broken", 8, false));
+    assert!(broken.skill.is_none());
     // Eight tosses of a coin that all fall alike.
     assert_eq!(broken.p_value, Some(2.0 / 256.0));
 }

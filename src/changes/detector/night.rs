@@ -56,7 +56,7 @@ impl Pair<'_> {
     fn allowance(&self, suite: &Suite, bar: &Bar) -> Allowance {
         let exact = |limit| Allowance { evidence: Evidence::Repeats, noise: 0.0, limit, sensitivity: 0.0 };
         if self.track.is_steady() {
-            return exact(FLICKERS * self.track.flicker());
+            return exact(FLICKERS * self.track.flicker().max(self.track.unrest()));
         }
         let sensitivity = self.track.sensitivity(self.noise);
         let by_student = |evidence, noise, freedom| Allowance {

@@ -16,6 +16,8 @@ const SLOW_STEP_NIGHTS: usize = 4;
 const SLOW_STEP_SHARE: f64 = 0.52;
 /// Each of those nights has this share of their mean.
 const SLOW_STEP_EVENNESS: f64 = 0.55;
+/// A steady benchmark that has moved on so many nights in a row may have turned noisy.
+const RESTLESS_NIGHTS: usize = 5;
 /// What a benchmark has done this often is its habit.
 const HABIT: usize = 2;
 /// A spike is like another if it has this share of its size.
@@ -116,6 +118,20 @@ impl Track {
         let returns = (1..values.len()).filter(is_return);
         let mut moves: Vec<f64> = returns.map(|at| (values[at] - values[at - 1]).abs()).collect();
         if moves.len() < 2 { 0.0 } else { median(&mut moves) }
+    }
+
+    /// The largest recent move of a steady benchmark that now goes up and down every night, as a time does that has
+    /// left the clock's floor. Otherwise 0.
+    pub fn unrest(&self) -> f64 {
+        let values = latest(&self.recorded, RESTLESS_NIGHTS + 1);
+        let moves =
+            || values.windows(2).filter(|pair| !is_same(pair[0], pair[1])).map(|pair| pair[1] - pair[0]);
+        let goes_both_ways = moves().any(|step| step > 0.0) && moves().any(|step| step < 0.0);
+        if goes_both_ways && moves().count() == RESTLESS_NIGHTS {
+            moves().map(f64::abs).fold(0.0, f64::max)
+        } else {
+            0.0
+        }
     }
 
     /// How many errors its noise rests on.

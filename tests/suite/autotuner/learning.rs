@@ -93,3 +93,20 @@ fn it_tunes_a_score_by_a_category() {
     }
     assert!(right > 475, "{right}");
 }
+
+#[test]
+fn a_default_with_a_constant_score_does_not_end_the_search() {
+    for seed in 0..6 {
+        let tuner = in_memory(&settings().metric("accuracy").seed(seed));
+        let mut found = 0;
+        for request in 0..1500 {
+            let size = size(request);
+            let pick = tuner.pick(&[size]).unwrap();
+            let score = [0.7, if size > 200.0 { 0.9 } else { 0.5 }, 0.4][pick.position];
+            found += usize::from(request >= 1000 && score > 0.8);
+            tuner.report(pick, Feedback::new().score(score)).unwrap();
+        }
+        // 175 of those requests are large.
+        assert!(found > 140, "seed {seed}: {found}");
+    }
+}

@@ -71,6 +71,21 @@ fn a_step_too_small_for_one_night_is_told_from_where_it_began() {
 }
 
 #[test]
+fn an_exact_result_that_turns_noisy_stops_alarming() {
+    let mut job = Job::new();
+    (0..20).for_each(|_| job.exact_night(&[1.0]));
+    job.nights(6, &[1.0]);
+    let mut alarms = 0;
+    for _ in 0..12 {
+        job.night(&[1.0]);
+        alarms += job.changed().len();
+    }
+    assert!(alarms <= 1, "{alarms}");
+    job.night(&[1.3]);
+    assert_eq!(job.changed(), ["p00 worse"]);
+}
+
+#[test]
 fn each_benchmark_is_judged_by_its_own_noise() {
     let mut job = Job::new();
     for _ in 0..30 {

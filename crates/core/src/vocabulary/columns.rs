@@ -76,11 +76,6 @@ pub const METRIC_NAME: &str =
 pub const UNNAMED_SCORE: &str =
     "value metric_value indicator_value mean estimate result score average avg median";
 
-/// In a caption, these say that the cells are derived from the metric, and may point the other way.
-pub const COMPARISONS: &str = "\
-    relative ratio gain gains change difference decrease increase lower higher faster slower speed within \
-    number count improvement reduction saving savings rank ranks p_value p_values";
-
 /// Papers put these in front of the scores, as in `Params (M)`.
 pub const MODEL_SIZE: &str = "param params parameters flops gflops macs gmacs";
 
