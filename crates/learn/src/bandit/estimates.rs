@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use whichalgo_core::random::Random;
+use whichalgo_core::stats::summary::mean;
 
 use super::Setup;
 use super::boost::Booster;
@@ -34,14 +35,20 @@ pub(super) struct Units {
 }
 
 impl Units {
-    fn of(scale: Scale, levels: &[f64]) -> Self {
-        let count = levels.len().max(1) as f64;
-        let centre = levels.iter().map(|level| level / count).sum::<f64>();
-        let deviation = levels.iter().map(|level| (level - centre).abs() / count).sum::<f64>();
-        Self {
-            centre,
-            size: if scale == Scale::Difference && deviation > 0.0 { 2.0 * deviation } else { 1.0 },
+    /// `levels` are by observation.
+    fn of(setup: &Setup, observations: &[Observation], levels: &[Option<f64>]) -> Self {
+        let count = levels.iter().flatten().count().max(1) as f64;
+        let centre = levels.iter().flatten().map(|level| level / count).sum::<f64>();
+        if setup.scale == Scale::Ratio {
+            return Self { centre, size: 1.0 };
         }
+        // Each algorithm counts alike, or a favourite with a constant score would shrink the unit to nothing.
+        let mut deviations = vec![Vec::new(); setup.algorithms];
+        for (observation, level) in observations.iter().zip(levels) {
+            deviations[observation.algorithm].extend(level.map(|level| (level - centre).abs()));
+        }
+        let deviation = mean(deviations.into_iter().filter(|own| !own.is_empty()).map(mean));
+        Self { centre, size: if deviation > 0.0 { 2.0 * deviation } else { 1.0 } }
     }
 
     #[inline]
@@ -105,7 +112,7 @@ impl Estimates {
         let level =
             |it: &Observation| it.cost.filter(|_| it.weight > 0.0).map(|cost| setup.scale.level(cost));
         let levels: Vec<Option<f64>> = observations.iter().map(level).collect();
-        let units = Units::of(setup.scale, &levels.iter().flatten().copied().collect::<Vec<_>>());
+        let units = Units::of(setup, observations, &levels);
         let in_units =
             |level: &Option<f64>| level.map_or(0.0, |level| (level - units.centre) / units.size) as f32;
         let targets: Vec<f32> = levels.iter().map(in_units).collect();
