@@ -49,12 +49,13 @@ fn summary(frontier: &whichalgo::Frontier) -> String {
         let mark = if frontier.mix.contains(point) { " *" } else { "" };
         row(format!("{}{mark}", point.algorithm.as_deref().unwrap_or_default()), point)
     });
+    let side = if frontier.lead.value < 0.0 { "behind" } else { "ahead of" };
     format!(
-        "{}\n{}* The best mix without features draws from these.\n\nOver all budgets, the mean {} of routing is {}, which is {} ahead of the mix.\n",
+        "{}\n{}* The best mix without features draws from these.\n\nOver all budgets, the mean {} of routing is {}, which is {} {side} the mix.\n",
         grid(&header(Heading::number("cost weight")), routed),
         grid(&header(Heading::text("algorithm")), singles),
         escape_controls(&frontier.metric),
         format_number(frontier.mean_score),
-        format_number(frontier.lead.value),
+        format_number(frontier.lead.value.abs()),
     )
 }
