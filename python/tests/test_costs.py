@@ -188,6 +188,36 @@ def test_routing_does_not_pay_without_a_signal():
     assert "Routing does not pay" in str(filled(whichalgo.open(":memory:"), results(right)).frontier())
 
 
+def test_the_command_says_when_routing_is_behind_the_mix(tmp_path):
+    right = np.random.RandomState(2).random_sample((900, 3)) < [0.8, 0.7, 0.5]
+    filled(whichalgo.open(tmp_path / "store"), results(right))
+    printed = run_command("frontier", "--store", tmp_path / "store", "--method", "knn", "-k", "1")
+    assert re.search(r"which is 0\.\d+ behind the mix", printed.stdout)
+
+
+@pytest.mark.parametrize("name", ["price", "house_price"])
+@pytest.mark.parametrize("left_out", [[], ["problem"]])
+def test_a_price_of_the_problem_is_a_feature(name, left_out):
+    log = pd.DataFrame(
+        {
+            "problem": np.repeat(list("abcd"), 2),
+            name: np.repeat([9.5, 20.0, 9.5, 20.0], 2),
+            "volume": np.repeat([1, 1, 2, 2], 2),
+            "algorithm": ["x", "y"] * 4,
+            "runtime": np.arange(1, 9) / 10,
+        }
+    )
+    database = whichalgo.open(":memory:")
+    database.ingest(results=log.drop(columns=left_out))
+    assert sorted(database.export("features").to_pandas()[name]) == [9.5, 9.5, 20, 20]
+
+
+def test_money_is_not_always_a_cost():
+    runs = RESULTS[["problem", "algorithm"]].assign(revenue_usd=np.arange(2700.0))
+    with pytest.raises(whichalgo.InputError, match="which way is better"):
+        whichalgo.open(":memory:").ingest(results=runs)
+
+
 def test_the_frontier_leaves_out_what_ran_on_few_problems():
     few = RESULTS.query("algorithm == 'small'").head(100).assign(algorithm="new")
     database = filled(whichalgo.open(":memory:"), pd.concat([RESULTS, few]))

@@ -141,6 +141,29 @@ def test_results_may_carry_their_embeddings(tmp_path):
     assert stored(database).tobytes() == VECTORS.tobytes()
 
 
+def test_other_features_stand_beside_the_embeddings_of_results():
+    database = whichalgo.open(":memory:")
+    database.ingest(results={**RESULTS, "embedding": np.r_[VECTORS, VECTORS], "length": [*range(60)] * 2})
+    assert list(database.export("features").to_pandas()["length"]) == [*range(60)]
+    assert stored(database).tobytes() == VECTORS.tobytes()
+
+
+def test_the_embedded_text_names_the_problem():
+    database = whichalgo.open(":memory:")
+    results = pd.DataFrame(RESULTS).rename(columns={"problem": "prompt"})
+    database.ingest(results=results.assign(embedding=[*VECTORS] * 2))
+    assert list(database.export("features").to_pandas()["problem"]) == NAMES
+
+
+def test_a_list_that_differs_between_runs_is_no_feature():
+    database = whichalgo.open(":memory:")
+    lists = [[0.1, 0.2]] * 60 + [[0.3, 0.1]] * 60
+    with pytest.raises(whichalgo.InputError, match="has both"):
+        database.ingest(results={**RESULTS, "embedding": lists})
+    database.ingest(results={**RESULTS, "embedding_dropout": lists})
+    assert database.snapshot().feature_names == []
+
+
 def test_what_asks_about_single_features_leaves_vectors_out(store, tmp_path):
     with pytest.raises(whichalgo.InputError, match="only vectors"):
         store.compile(tmp_path / "tree.py")

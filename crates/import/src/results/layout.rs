@@ -51,6 +51,7 @@ pub(super) fn plan(columns: &mut TableColumns<'_>, background: &Background<'_>) 
     if lacks_problem(columns, background) {
         keys::infer_problem(columns);
     }
+    log::release_vectors_of_runs(columns);
     keys::claim_blocks(columns);
     columns.claim(ColumnRole::Version);
     if !background.appends {

@@ -1,18 +1,53 @@
 //! Finds the features that stand beside the results, as in an application's log.
 
-use whichalgo_core::vocabulary::{MetricKind, MetricMeaning, columns as names};
+use whichalgo_core::vocabulary::{MetricKind, columns as names};
 
 use super::background::Background;
-use super::content::Content;
+use super::content::{Content, is_money, meaning_of};
 use super::{keys, statuses};
 use crate::columns::{NAMES_THE_PROBLEM, TableColumns};
 use crate::features::holds_free_text;
 use crate::reading::ColumnRole::{self, Algorithm, Feature, Problem, Task};
 
+const HOLDS_VECTORS: &str = "it holds vectors";
+
+/// Takes the columns that hold vectors and are named for them, even where each problem has one run.
+pub(super) fn claim_vectors(columns: &mut TableColumns<'_>) {
+    for column in columns.free() {
+        if columns.rows.holds_embeddings(&columns.sample, column) {
+            columns.assign(Feature, column, HOLDS_VECTORS);
+        }
+    }
+}
+
+/// Gives back those that differ between a problem's runs, as `weight_vector` may. A plain `embedding` should not.
+pub(super) fn release_vectors_of_runs(columns: &mut TableColumns<'_>) {
+    let problem = columns.with_role(Problem);
+    for column in columns.with_role(Feature) {
+        let is_guess = columns.reason_for(Feature, column) == Some(HOLDS_VECTORS)
+            && !columns.words(column).is_in("embedding vector");
+        if is_guess && !columns.determines(&problem, column) {
+            columns.unassign(column);
+        }
+    }
+}
+
 /// Where the user names the features and nothing names the problems, equal features are one problem.
 pub(super) fn name_problems_by_given_features(columns: &mut TableColumns<'_>, background: &Background<'_>) {
-    if keys::lacks_problem(columns, background) {
-        name_problems(columns, &columns.with_role(Feature));
+    if !keys::lacks_problem(columns, background) {
+        return;
+    }
+    let features = columns.with_role(Feature);
+    // A prompt makes a better name than its embedding.
+    let names_vectors = |&column: &usize| {
+        columns.reason(Feature) == Some(HOLDS_VECTORS)
+            && columns.holds_words(column)
+            && columns.determines(&features, column)
+            && columns.distinct(&[column]) == columns.distinct(&features)
+    };
+    match columns.free().into_iter().find(names_vectors) {
+        Some(column) => columns.assign(Problem, column, "it has one name for each vector"),
+        None => name_problems(columns, &features),
     }
 }
 
@@ -59,7 +94,9 @@ pub(super) fn name_problems(columns: &mut TableColumns<'_>, features: &[usize]) 
 /// Takes the columns that have one value for each problem, unless the features come from elsewhere.
 pub(super) fn claim_features(columns: &mut TableColumns<'_>, background: &Background<'_>) {
     let problem = columns.with_role(Problem);
-    if problem.is_empty() || columns.first_with(Feature).is_some() || background.inputs.has_features() {
+    let is_other = |column: usize| columns.reason_for(Feature, column) != Some(HOLDS_VECTORS);
+    let has_features = columns.with_role(Feature).into_iter().any(is_other);
+    if problem.is_empty() || has_features || background.inputs.has_features() {
         return;
     }
     let problems = columns.distinct(&problem);
@@ -122,7 +159,11 @@ fn candidates(columns: &TableColumns<'_>, background: &Background<'_>) -> Vec<us
 }
 
 fn is_measure(columns: &TableColumns<'_>, column: usize) -> bool {
-    let meaning = MetricMeaning::of(columns.name(column));
+    let meaning = meaning_of(columns.name(column));
+    // A price that the algorithms share is the input's, and not what a run cost.
+    if is_money(&meaning) && !shared_by_algorithms(columns, vec![column]).is_empty() {
+        return false;
+    }
     let is_named_so =
         meaning.kind.is_some_and(|kind| kind != MetricKind::Bookkeeping) && meaning.is_wholly_known;
     let is_time = meaning.kind == Some(MetricKind::Time) || columns.holds_durations(column);

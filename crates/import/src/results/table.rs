@@ -19,7 +19,7 @@ use super::spelling::{self, Spellings};
 use super::statuses::{StatusCounts, TIMEOUT};
 use super::stream::{Keys, Stream};
 use super::tally::Tally;
-use super::{SavedTable, checks, keys, layout, sample, tools, units};
+use super::{SavedTable, checks, keys, layout, log, sample, tools, units};
 use crate::Inputs;
 use crate::columns::{GIVEN, TableColumns};
 use crate::naming::Naming;
@@ -226,11 +226,7 @@ pub(super) fn describe(tables: &[&ResultsTable<'_>]) -> String {
 fn plan_plain(columns: &mut TableColumns<'_>, background: &Background<'_>) -> Result<Plan> {
     keys::fill_merged_labels(columns)?;
     sample::draw(columns, background)?;
-    for column in columns.free() {
-        if columns.rows.holds_embeddings(&columns.sample, column) {
-            columns.assign(Feature, column, "it holds vectors");
-        }
-    }
+    log::claim_vectors(columns);
     spelling::merge_unicode_forms(columns)?;
     background.saved.map_or(Ok(()), |saved| saved.leave_out(columns))?;
     let mut plan = layout::plan(columns, background)?;
