@@ -226,6 +226,9 @@ impl Mean {
         let freedom = effective_groups(squares()).max(1.0);
         // The Cornish-Fisher expansion of the quantile.
         let quantile = 1.96 + 2.37 / freedom + 2.82 / freedom.powi(2) + 2.56 / freedom.powi(3);
-        Self { value, margin: quantile * error }
+        // Its term for skewness: a sample that lacks the rare large values has a low mean and a low variance too.
+        let cubes: f64 = values.iter().map(|own| (own - value).powi(3)).sum();
+        let skewness = cubes.abs() / libm::pow(squares().sum::<f64>(), 1.5).max(f64::MIN_POSITIVE);
+        Self { value, margin: (quantile + 1.45 * skewness) * error }
     }
 }
