@@ -12,6 +12,13 @@ fn refusal<T: std::fmt::Debug>(result: whichalgo::Result<T>) -> String {
 }
 
 #[test]
+fn money_that_may_be_earned_needs_a_direction() {
+    let start = |metric: &str| Database::in_memory().unwrap().autotuner("job", &settings().metric(metric));
+    assert!(refusal(start("revenue_usd")).contains("revenue_usd"));
+    assert!(start("price").is_ok());
+}
+
+#[test]
 fn bad_settings_are_refused_at_the_start() {
     let start =
         |settings: AutotunerOptions| refusal(Database::in_memory().unwrap().autotuner("job", &settings));

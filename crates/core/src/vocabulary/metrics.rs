@@ -171,6 +171,10 @@ impl MetricMeaning {
             Some(found) => meaning.take(found, &matches),
             None => meaning.take_stem(name, &words),
         }
+        // Money beside an unknown word, as in `revenue_usd`, may be gained as well as paid.
+        if meaning.is_money() && !meaning.is_wholly_known {
+            meaning = Self { is_training: meaning.is_training, ..Self::of("") };
+        }
         // As in `Mean [ms]`.
         let has_time_unit = name.ends_with([')', ']']) && Unit::in_name(name).is_some();
         if matches.is_empty()
@@ -188,6 +192,10 @@ impl MetricMeaning {
     /// Whether only the word `score` gives the direction, which is weak evidence.
     pub fn is_generic(&self) -> bool {
         self.term == GENERIC
+    }
+
+    pub fn is_money(&self) -> bool {
+        matches!(self.term.as_str(), "price" | "usd" | "dollar")
     }
 
     fn take(&mut self, found: &Match, matches: &[Match]) {

@@ -235,17 +235,6 @@ impl TableColumns<'_> {
     }
 }
 
-/// Whether a name is taken for a cost by a word of money alone.
-pub(super) fn is_money(meaning: &MetricMeaning) -> bool {
-    matches!(meaning.term.as_str(), "price" | "usd" | "dollar")
-}
-
-/// What a column's name says. Money beside an unknown word, as in `revenue_usd`, may be gained as well as paid.
-pub(super) fn meaning_of(name: &str) -> MetricMeaning {
-    let meaning = MetricMeaning::of(name);
-    if is_money(&meaning) && !meaning.is_wholly_known { MetricMeaning::of("") } else { meaning }
-}
-
 /// A column's numbers, in their base unit, with NaN for every other cell.
 pub(super) fn lenient_numbers(rows: &Rows, block: &Block, column: usize) -> Vec<f64> {
     let number = |cell: &str| {

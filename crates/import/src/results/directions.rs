@@ -9,7 +9,7 @@ use whichalgo_core::vocabulary::{Dimension, MetricKind, MetricMeaning, ValueRang
 
 use super::background::Background;
 use super::cells::with_unit;
-use super::content::{Content, meaning_of};
+use super::content::Content;
 use super::plan::{COMMON_METRIC, Plan};
 use crate::columns::{BY_NAME, GIVEN, TableColumns, text};
 use crate::reading::ColumnRole::{self, Algorithm, Problem};
@@ -109,7 +109,7 @@ fn candidates(plan: &Plan, columns: &TableColumns<'_>) -> Vec<PossibleMetric> {
     let mut positions = foldhash::HashMap::<String, usize>::default();
     let mut add = |name: &str, column: usize, is_declared: bool, values: &[f64], row: Option<usize>| {
         let position = positions.get(name).copied().unwrap_or_else(|| {
-            let meaning = with_dimension(meaning_of(name), dimension(columns, column, row));
+            let meaning = with_dimension(MetricMeaning::of(name), dimension(columns, column, row));
             candidates.push(PossibleMetric {
                 name: name.into(),
                 meaning,

@@ -1,9 +1,9 @@
 //! Finds the features that stand beside the results, as in an application's log.
 
-use whichalgo_core::vocabulary::{MetricKind, columns as names};
+use whichalgo_core::vocabulary::{MetricKind, MetricMeaning, columns as names};
 
 use super::background::Background;
-use super::content::{Content, is_money, meaning_of};
+use super::content::Content;
 use super::{keys, statuses};
 use crate::columns::{NAMES_THE_PROBLEM, TableColumns};
 use crate::features::holds_free_text;
@@ -159,9 +159,9 @@ fn candidates(columns: &TableColumns<'_>, background: &Background<'_>) -> Vec<us
 }
 
 fn is_measure(columns: &TableColumns<'_>, column: usize) -> bool {
-    let meaning = meaning_of(columns.name(column));
+    let meaning = MetricMeaning::of(columns.name(column));
     // A price that the algorithms share is the input's, and not what a run cost.
-    if is_money(&meaning) && !shared_by_algorithms(columns, vec![column]).is_empty() {
+    if meaning.is_money() && !shared_by_algorithms(columns, vec![column]).is_empty() {
         return false;
     }
     let is_named_so =
