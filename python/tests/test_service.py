@@ -157,11 +157,11 @@ def test_a_selector_explores_and_says_how_likely_its_choice_was(lab):
         ([1], "1 values for 2 features"),
         ([1, np.inf], "f_rows.*infinite"),
         ([1, "many"], '"many" is not a number'),
-        ("12", "one number, string or boolean per feature"),
-        ({1, 2}, "one number, string or boolean per feature"),
-        (np.ones((2, 1)), "one number, string or boolean per feature"),
+        ("12", "one number, string, boolean or vector per feature"),
+        ({1, 2}, "one number, string, boolean or vector per feature"),
+        (np.ones((2, 1)), "holds single values"),
         ({"f_rose": 1}, "no feature 'f_rose'"),
-        (None, "one number, string or boolean per feature"),
+        (None, "one number, string, boolean or vector per feature"),
     ],
 )
 def test_a_selector_refuses_what_is_no_row_of_features(features, message, lab):
