@@ -42,7 +42,7 @@ def generated(missing: float) -> pd.DataFrame:
             "runtime": random.lognormal(size=logs.size),
         }
     )
-    return runs[(algorithm == 0) | (random.random(len(runs)) >= missing)]
+    return pd.DataFrame(runs[(algorithm == 0) | (random.random(len(runs)) >= missing)])
 
 
 def ours(store: Path) -> pd.DataFrame:

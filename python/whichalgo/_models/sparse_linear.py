@@ -93,7 +93,7 @@ class Regression:
         return replace(self, emphasis=ratios)
 
     def coefficients(self, duals: Array) -> Array:
-        return self.emphasis * self.terms.transposed_times(duals)
+        return np.asarray(self.emphasis * self.terms.transposed_times(duals))
 
     def solve(self, penalty: float, steps: int, start: Array | None = None) -> Array:
         """Each row's weight in the coefficients, by nonlinear conjugate gradients (Polak and Ribière)."""
