@@ -10,7 +10,7 @@ use whichalgo_core::stats::ranks::round_for_ranking;
 
 use super::caveats::Caveats;
 use super::duels::Duels;
-use super::ratios::{converted, median_seconds, skills, slowdowns};
+use super::ratios::{converted, median_seconds, skills, slowdowns, unpriced_failures};
 use super::read::Part;
 use super::resample::{Resamples, group_numbers};
 use super::results::{Results, Source};
@@ -48,6 +48,7 @@ pub struct Placing {
     /// Its Bradley-Terry strength. The mean is 1,000, and a lead of 400 means odds of ten to one.
     pub elo: Interval,
     /// Where the metric is a time, the geometric mean of its time over each problem's best.
+    /// Nothing if it failed on a problem without a cutoff, unless a failure score is given.
     pub slowdown: Option<Interval>,
     /// Whether it is the first, or the test does not show that the first is better.
     pub is_tied_with_best: bool,
@@ -159,6 +160,7 @@ fn figures(
     let lost = results.count(|cell| cell.source == Source::AlwaysFailed);
     // A stand-in for every one of its values would make up a figure.
     let has_succeeded = |at: usize| lost[at] < problems[at];
+    let has_unpriced_failure = unpriced_failures(results, goal);
     let seconds = median_seconds(results);
 
     let rivals = (results.algorithms.len() - 1) as f64;
@@ -176,7 +178,7 @@ fn figures(
             elo: converted(strengths[at], |strength| MEAN_ELO + ELO_PER_STRENGTH * strength),
             slowdown: slowdowns
                 .as_ref()
-                .filter(|_| has_succeeded(at))
+                .filter(|_| has_succeeded(at) && !has_unpriced_failure[at])
                 .map(|slowdowns| slowdowns[at])
                 .filter(is_known),
             is_tied_with_best: true,

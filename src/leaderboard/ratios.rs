@@ -2,6 +2,7 @@
 
 use whichalgo_core::error::{Result, bail};
 use whichalgo_core::message::{Field, Notice, message, notice, setting};
+use whichalgo_core::objective::FailureScore;
 use whichalgo_core::stats::summary::{quantile, sorted_known};
 use whichalgo_learn::sparse::Sparse;
 
@@ -118,6 +119,18 @@ pub(super) fn slowdowns(results: &Results, goal: &Goal, resamples: &Resamples) -
     let intervals = resamples.intervals(&means, &resamples.groups_with_cells(&ratios));
     let slowdown = |mean: f64| libm::exp(mean).clamp(1.0, f64::MAX);
     intervals.into_iter().map(|interval| converted(interval, slowdown)).collect()
+}
+
+/// By algorithm, whether it failed where nothing says what a failure costs. The worst success would flatter it.
+pub(super) fn unpriced_failures(results: &Results, goal: &Goal) -> Vec<bool> {
+    let mut unpriced = vec![false; results.algorithms.len()];
+    if matches!(goal.failure_score, FailureScore::Par10) {
+        let cells = results.rows.iter().filter(|row| row.cutoff.is_none()).flat_map(|row| &row.cells);
+        for cell in cells.filter(|cell| cell.is_failure() && !cell.value.is_nan()) {
+            unpriced[cell.algorithm] = true;
+        }
+    }
+    unpriced
 }
 
 /// Each algorithm's median seconds, scaled by how much longer all problems take than those that it ran on.

@@ -75,6 +75,21 @@ fn failing_is_worse_than_the_worst_success() {
 }
 
 #[test]
+fn a_failure_without_a_cutoff_is_not_given_a_rivals_time() {
+    let database = Database::in_memory().unwrap();
+    let add = |tx: &mut whichalgo::Transaction<'_>, row: usize| {
+        let problem = row.to_string();
+        let flaky = Run::new(&problem, "flaky");
+        tx.add_run(&Run::new(&problem, "sound").runtime(1.0))?;
+        tx.add_run(&if row < 6 { flaky.status("crash") } else { flaky.runtime(2.0) })
+    };
+    database.write(|tx| (0..8).try_for_each(|row| add(tx, row))).unwrap();
+    let board = plain(&database.snapshot().unwrap());
+    assert_eq!(board.placings[0].slowdown.map(|slowdown| slowdown.value), Some(1.0));
+    assert!(board.placings[1].slowdown.is_none());
+}
+
+#[test]
 fn extreme_values_give_finite_figures() {
     for errors in [[0.0, 0.0], [0.0, 1.0], [1e-300, 1e300], [-f64::MAX, f64::MAX], [-1.0, 1.0]] {
         let board = plain(&store([errors; 7]));
