@@ -3,17 +3,20 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use whichalgo_core::error::{Result, bail};
-use whichalgo_core::vocabulary::{Outcome, duration_seconds};
+use whichalgo_core::error::{Error, Result, bail};
+use whichalgo_core::vocabulary::{Outcome, duration_seconds, is_listed};
 
 use super::super::benchmark::{Benchmark, Rivalry, Sample, Status};
-use super::{Benchmarks, Format, Reader, numbered, seconds};
+use super::{Benchmarks, Format, Reader, seconds};
 
 pub(super) const TABLE: Format = Format {
     name: "BenchExec's table",
     time: "cputime",
-    reader: Reader::Text { recognises: |line| line.starts_with("run set\t"), read },
+    reader: Reader::Text { recognises: |line| separator(line).is_some(), read },
 };
+
+/// Megabytes in each unit of memory. BenchExec counts in thousands, and in bytes where it names no unit.
+const MEGABYTES: [(&str, f64); 5] = [("", 1e-6), ("B", 1e-6), ("kB", 1e-3), ("MB", 1.0), ("GB", 1e3)];
 
 /// The columns of one tool in one configuration.
 struct RunSet<'a> {
@@ -22,10 +25,30 @@ struct RunSet<'a> {
     columns: Range<usize>,
 }
 
+/// That of the second row of headings. BenchExec writes tabs, but a spreadsheet may have saved the table since.
+fn separator(line: &str) -> Option<u8> {
+    let is_padding = |letter: char| matches!(letter, '"' | ' ');
+    let line = line.trim_start_matches(is_padding).to_lowercase();
+    line.strip_prefix("run set")?
+        .trim_start_matches(is_padding)
+        .bytes()
+        .next()
+        .filter(|byte| b"\t,;".contains(byte))
+}
+
 fn read(text: &str) -> Benchmarks {
-    let rows: Vec<(u64, Vec<&str>)> =
-        numbered(text).map(|(line, row)| (line, row.split('\t').map(str::trim).collect())).collect();
-    let [(_, tools), (_, sets), (_, headings), tasks @ ..] = &rows[..] else {
+    let mut reader = csv::ReaderBuilder::new();
+    reader.delimiter(text.lines().find_map(separator).unwrap_or(b'\t')).has_headers(false).flexible(true);
+    let records = reader.from_reader(text.as_bytes()).into_records().collect::<csv::Result<Vec<_>>>();
+    let records = records.map_err(|error| Error::input(format!("{error}; make the table again")))?;
+    let mut rows: Vec<(u64, Vec<&str>)> = Vec::new();
+    for record in records.iter().filter(|record| !record.as_slice().trim().is_empty()) {
+        let line = record.position().map_or(0, csv::Position::line);
+        rows.push((line, record.iter().map(str::trim).map(with_plain_truth).collect()));
+    }
+    let second = rows.iter().position(|(_, row)| row[0].eq_ignore_ascii_case("run set"));
+    let table = second.and_then(|second| rows.get(second.checked_sub(1)?..)).unwrap_or_default();
+    let [(_, tools), (_, sets), (_, headings), tasks @ ..] = table else {
         bail!("BenchExec's three rows of headings are not all there; make the table again");
     };
     let run_sets = run_sets(tools, sets, headings);
@@ -35,12 +58,21 @@ fn read(text: &str) -> Benchmarks {
         tasks.iter().all(|(_, row)| cell(row, column).is_empty() || is_verdict(cell(row, column)))
     };
     let expected = ids.clone().rfind(holds_verdicts);
+    let cells = tasks.iter().flat_map(|(_, row)| row);
+    let violated: BTreeSet<&str> =
+        cells.filter_map(|cell| cell.strip_prefix("false(")?.strip_suffix(')')).collect();
     let mut benchmarks = Vec::new();
     for (line, row) in tasks.iter().filter(|(_, row)| !row[0].is_empty()) {
         let name = (0..ids.end).filter(|&column| Some(column) != expected).map(|column| cell(row, column));
         let problem = name.filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" ");
+        let stated = expected.map(|column| cell(row, column)).filter(|verdict| !verdict.is_empty());
+        let properties = |name: &str| (1..ids.end).any(|column| cell(row, column) == name);
+        let verdict = stated
+            .or_else(|| verdict_in_name(row[0], properties))
+            .or_else(|| verdict_in_name(row[0], |name| violated.contains(name)))
+            .or_else(|| verdict_in_name(row[0], |_| true));
         for run_set in &run_sets {
-            let sample = run_set.sample(row, expected.map_or("", |column| cell(row, column)));
+            let sample = run_set.sample(row, verdict.unwrap_or_default());
             let Some(sample) = sample.map_err(|error| error.at(format_args!("line {line}")))? else {
                 continue;
             };
@@ -54,6 +86,11 @@ fn read(text: &str) -> Benchmarks {
         }
     }
     Ok(benchmarks)
+}
+
+/// A spreadsheet writes `TRUE`.
+fn with_plain_truth(cell: &str) -> &str {
+    ["true", "false"].into_iter().find(|truth| truth.eq_ignore_ascii_case(cell)).unwrap_or(cell)
 }
 
 fn cell<'a>(row: &[&'a str], column: usize) -> &'a str {
@@ -83,24 +120,45 @@ fn run_sets<'a>(tools: &[&str], sets: &[&str], headings: &'a [&'a str]) -> Vec<R
     starts.iter().zip(ends).enumerate().map(run_set).collect()
 }
 
+/// Before task definitions, a name such as `a_false-unreach-call_true-termination.c` gave the verdict for each property.
+fn verdict_in_name(task: &str, is_checked: impl Fn(&str) -> bool) -> Option<&str> {
+    let parts = task.rsplit('/').next()?.split(['_', '.']).skip(1).filter_map(|part| part.split_once('-'));
+    let mut verdicts = parts
+        .filter(|&(verdict, property)| is_verdict(verdict) && is_checked(property))
+        .map(|(verdict, _)| verdict);
+    let first = verdicts.next()?;
+    verdicts.all(|other| other == first).then_some(first)
+}
+
 fn is_verdict(status: &str) -> bool {
     status == "true" || status == "false" || status.starts_with("false(")
 }
 
 impl RunSet<'_> {
-    /// The cell under a heading such as `cputime (s)`, and the unit.
-    fn find<'r>(&self, row: &[&'r str], title: &str) -> Option<(&'r str, &str)> {
-        self.columns.clone().find_map(|column| {
+    /// The cell under the first heading that has one of these titles, as `cputime (s)` has, and the unit.
+    fn find<'r>(&self, row: &[&'r str], titles: &str) -> Option<(&'r str, &str)> {
+        let titled = |column: usize| {
             let heading = self.headings[column];
             let (name, unit) = heading.split_once(" (").unwrap_or((heading, ""));
-            let is_wanted =
-                name.replace(' ', "").eq_ignore_ascii_case(title) && !cell(row, column).is_empty();
-            is_wanted.then(|| (cell(row, column), unit.trim_end_matches(')')))
-        })
+            is_listed(&name.replace(' ', "").to_lowercase(), titles)
+                .then(|| (cell(row, column), unit.trim_end_matches(')')))
+        };
+        self.columns.clone().find_map(titled).filter(|(cell, _)| !cell.is_empty())
     }
 
-    fn time(&self, row: &[&str], title: &str) -> Result<Option<f64>> {
-        let Some((text, unit)) = self.find(row, title) else { return Ok(None) };
+    fn megabytes(&self, row: &[&str]) -> Result<Option<f64>> {
+        let Some((text, unit)) = self.find(row, "memory memusage mem") else { return Ok(None) };
+        let digits = text.trim_end_matches(char::is_alphabetic);
+        let unit = if digits.len() < text.len() { &text[digits.len()..] } else { unit };
+        let scale = MEGABYTES.iter().find(|(name, _)| name.eq_ignore_ascii_case(unit));
+        match (digits.trim().parse::<f64>(), scale) {
+            (Ok(amount), Some((_, scale))) => Ok(Some(amount * scale)),
+            _ => bail!("{text:?} is no amount of memory in B, kB, MB or GB; make the table again"),
+        }
+    }
+
+    fn time(&self, row: &[&str], titles: &str) -> Result<Option<f64>> {
+        let Some((text, unit)) = self.find(row, titles) else { return Ok(None) };
         let bare = text.parse().ok().and_then(|time| seconds(time, if unit.is_empty() { "s" } else { unit }));
         match bare.or_else(|| duration_seconds(text, |number| number.parse().ok())) {
             Some(time) => Ok(Some(time)),
@@ -110,21 +168,18 @@ impl RunSet<'_> {
 
     /// Nothing where the task was not run.
     fn sample(&self, row: &[&str], expected: &str) -> Result<Option<Sample>> {
-        let wall_time = self.time(row, "walltime")?;
-        let seconds = self.time(row, "cputime")?.or(wall_time);
+        let wall_time = self.time(row, "walltime wall")?;
+        let seconds = self.time(row, "cputime cpu")?.or(wall_time);
         let category = self.find(row, "category").map_or("", |(category, _)| category);
-        let status = self.find(row, "status").map(|(status, _)| judged(status, expected, category));
+        let status =
+            self.find(row, "status verifierstatus").map(|(status, _)| judged(status, expected, category));
         if seconds.is_none() && status.as_ref().is_none_or(|status| status.succeeded) {
             return Ok(None);
         }
-        let megabytes = self
-            .find(row, "memory")
-            .filter(|(_, unit)| *unit == "MB")
-            .and_then(|(cell, _)| cell.parse().ok());
         Ok(Some(
             Sample { seconds, status, ..Sample::default() }
                 .with("wall_time", wall_time)
-                .with("memory_mb", megabytes),
+                .with("memory_mb", self.megabytes(row)?),
         ))
     }
 }
