@@ -168,6 +168,13 @@ fn criterions_custom_measurement_is_no_time() {
         scratch.file("g/f/new/raw.csv", format!("{header}\ng,f,,,,10.0,{unit},2\n"));
         ingest(&Inputs::new().results(scratch.path()))
     };
+    let reported_in = |unit: &str| {
+        let row = format!("<td>Mean</td>\n<td class=\"ci-bound\">4.9 {unit}</td>\n<td>5.0 {unit}</td>");
+        scratch.file("g/f/report/index.html", row);
+        ingest(&Inputs::new().results(scratch.path()))
+    };
+    assert_refused(reported_in("cycles"), &["g/f", "cycles", "no time"]);
+    assert_eq!(times(&reported_in("µs").unwrap(), "g", "f"), [5e-9]);
     assert_refused(measured_in("cycles"), &["g/f", "cycles", "no time"]);
     assert_eq!(times(&measured_in("s").unwrap(), "g", "f"), [5.0]);
 }
@@ -229,7 +236,7 @@ fn hyperfines_failed_command_comes_last() {
     assert_eq!(standings(&store)[1], expected);
     assert_eq!(failures(&store)[0], "lines=2000|sort --bad n{lines}.txt|failed (2)");
     assert_eq!(standings(&store).len(), 2);
-    assert_says(&read("hyperfine.csv").notices, &["no exit codes", "--export-json"]);
+    assert_says(&read("hyperfine.csv").notices, &["cannot show failures", "--export-json"]);
 }
 
 #[test]
@@ -272,6 +279,21 @@ fn benchexec_fails_the_verdicts_that_it_counted_as_incorrect() {
         "c.yml|DummyTool no.Reach|wrong",
     ];
     assert_eq!(failures(&read("benchexec.csv")), failed);
+
+    let text = std::fs::read_to_string(fixture("benchexec.csv")).unwrap();
+    let from_a_spreadsheet = format!("Results\n\n{}", text.replace('\t', ",").replace("true", "TRUE"));
+    let scratch = Scratch::new();
+    let store = ingest(&Inputs::new().results(scratch.file("table.csv", from_a_spreadsheet))).unwrap();
+    assert_eq!(failures(&store), failed);
+}
+
+#[test]
+fn benchexec_keeps_memory_in_any_unit() {
+    let scratch = Scratch::new();
+    let text = "tool\tA\tA\tB\tB\nrun set\tr\tr\tr\tr\nc/\tcputime (s)\tmemory\tcputime (s)\tmemUsage (GB)\n\
+                x.c\t1\t4000000\t2\t0.5\n";
+    let store = ingest(&Inputs::new().results(scratch.file("table.csv", text))).unwrap();
+    assert_eq!(store.lines(StoreTable::Runs, &["algorithm", "memory_mb"]), ["A|4.0", "B|500.0"]);
 }
 
 #[test]

@@ -13,6 +13,8 @@ pub(super) struct Benchmark {
     /// The class, package or group that holds it.
     pub scope: Option<String>,
     pub rivalry: Rivalry,
+    /// Whether the harness sets it against another function, as BenchmarkDotNet does with a baseline.
+    pub is_compared: bool,
     pub function: String,
     pub arguments: Vec<Argument>,
     /// The problem, where the harness names one itself.
@@ -28,6 +30,8 @@ pub(super) struct Benchmark {
 pub(super) enum Rivalry {
     /// The user put them together to compare them.
     Declared,
+    /// They are commands, which the harness compares, and whose words follow no convention.
+    Commands,
     /// They are members of one class.
     Likely,
     /// They share only a file or a package, so they do if they share arguments too.

@@ -2,13 +2,16 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use whichalgo_core::error::Result;
 use whichalgo_core::vocabulary::Words;
 
 use super::benchmark::{Argument, Benchmark, Rivalry, Role};
-use super::roles::{SIZE, WORD, numbered, take_name};
+use super::doubts::{self, Ground, Question, Siblings};
+use super::roles::{self, SIZE, WORD, numbered, take_name};
 use super::sizes::{self, SizedName};
 use super::words;
 use crate::Inputs;
+use crate::reading::ColumnRole;
 
 /// The name of a word for the input that has none.
 const INPUT: &str = "input";
@@ -22,23 +25,35 @@ pub(super) struct Case {
     pub inputs: Vec<Argument>,
     /// How sure it is that the task's other algorithms do the same job.
     rivalry: Rivalry,
+    pub ground: Ground,
 }
 
 /// A case for each benchmark, whose arguments have their roles.
-pub(super) fn of(benchmarks: &[Benchmark], inputs: &Inputs) -> Vec<Case> {
+pub(super) fn of(benchmarks: &[Benchmark], inputs: &Inputs) -> Result<Vec<Case>> {
     let scopes = Scopes::of(benchmarks);
-    let mut cases: Vec<Case> = benchmarks.iter().map(|benchmark| Case::new(benchmark, &scopes)).collect();
+    let mut cases: Vec<Case> =
+        benchmarks.iter().map(|benchmark| Case::new(benchmark, &scopes, inputs)).collect();
     let is_said = !inputs.names.is_empty() || inputs.problem_name.is_some();
     if !is_said {
-        for mut task in open_tasks(&mut cases) {
-            split_off_sizes(&mut task);
-            let scope = task[0].task.clone();
-            separate_operations(&mut task);
-            separate_loners(&mut task, scope.as_deref());
-        }
+        let open = cases.iter_mut().filter(|case| case.rivalry != Rivalry::Declared);
+        let questions: Vec<Question> = by_task(open).flat_map(|task| find_rivals(task, inputs)).collect();
+        doubts::ask(&questions)?;
     }
     cases.iter_mut().for_each(Case::name_inputs);
-    cases
+    Ok(cases)
+}
+
+/// Leaves in one task only the algorithms that do one job.
+fn find_rivals(mut task: Vec<&mut Case>, inputs: &Inputs) -> Vec<Question> {
+    let scope = task[0].task.clone();
+    if task[0].rivalry != Rivalry::Commands {
+        split_off_sizes(&mut task);
+        doubts::split_off_data(&mut task);
+        separate_operations(&mut task);
+        separate_loners(&mut task, scope.as_deref());
+    }
+    let siblings = Siblings::of(&task);
+    by_task(task.into_iter()).filter_map(|mut job| doubts::settle(&mut job, &siblings, inputs)).collect()
 }
 
 /// Which functions each scope has, and the other way round.
@@ -66,12 +81,12 @@ impl<'a> Scopes<'a> {
     }
 }
 
-fn within(outer: Option<&str>, name: &str) -> String {
+pub(super) fn within(outer: Option<&str>, name: &str) -> String {
     outer.map_or(name.into(), |outer| format!("{outer}/{name}"))
 }
 
 impl Case {
-    fn new(benchmark: &Benchmark, scopes: &Scopes<'_>) -> Self {
+    fn new(benchmark: &Benchmark, scopes: &Scopes<'_>, settings: &Inputs) -> Self {
         let (contestants, inputs): (Vec<Argument>, Vec<Argument>) =
             benchmark.arguments.iter().cloned().partition(|argument| argument.role == Role::Algorithm);
         let mut case = Self {
@@ -80,19 +95,27 @@ impl Case {
             label: benchmark.problem.clone(),
             inputs,
             rivalry: benchmark.rivalry,
+            ground: if benchmark.is_compared { Ground::Stated } else { Ground::Function },
         };
         let contestant = contestants.iter().map(spelled).collect::<Vec<_>>().join(" ");
         let is_only_function = scopes.functions[&benchmark.scope.as_deref()].len() == 1;
         match benchmark.rivalry {
             Rivalry::Never if contestants.is_empty() => case.task = Some(scopes.task_of(benchmark)),
             _ if contestants.is_empty() => {}
-            Rivalry::Declared if is_only_function => case.algorithm = contestant,
-            Rivalry::Declared => case.algorithm = format!("{} {contestant}", benchmark.function),
+            Rivalry::Declared | Rivalry::Commands if is_only_function => case.algorithm = contestant,
+            Rivalry::Declared | Rivalry::Commands => {
+                case.algorithm = format!("{} {contestant}", benchmark.function)
+            }
             _ => {
                 case.task = Some(scopes.task_of(benchmark));
                 case.algorithm = contestant;
                 let is_by_position = contestants.iter().all(|argument| argument.name.starts_with(WORD));
                 case.rivalry = if is_by_position { Rivalry::Likely } else { Rivalry::Declared };
+                case.ground = match benchmark.rivalry {
+                    _ if roles::is_said(settings, ColumnRole::Algorithm) => Ground::Stated,
+                    Rivalry::Never => Ground::Group,
+                    _ => Ground::Word,
+                };
             }
         }
         case
@@ -108,7 +131,7 @@ impl Case {
     }
 
     /// The values that the user's code was given, in any order.
-    fn data(&self) -> BTreeSet<(&str, &str)> {
+    pub fn data(&self) -> BTreeSet<(&str, &str)> {
         let given = self.inputs.iter().filter(|input| !input.is_setting());
         given.map(|input| (input.name.as_str(), input.value.as_str())).collect()
     }
@@ -122,13 +145,12 @@ fn spelled(argument: &Argument) -> String {
     }
 }
 
-/// The cases of each task whose algorithms only their names make rivals.
-fn open_tasks(cases: &mut [Case]) -> Vec<Vec<&mut Case>> {
+fn by_task<'a>(cases: impl Iterator<Item = &'a mut Case>) -> impl Iterator<Item = Vec<&'a mut Case>> {
     let mut tasks = BTreeMap::<(Option<String>, Rivalry), Vec<&mut Case>>::new();
-    for case in cases.iter_mut().filter(|case| case.rivalry != Rivalry::Declared) {
+    for case in cases {
         tasks.entry((case.task.clone(), case.rivalry)).or_default().push(case);
     }
-    tasks.into_values().collect()
+    tasks.into_values()
 }
 
 /// `radix_64` and `radix_1024` are one algorithm. `sha_256` and `sha_512` beside `md5` are two.
@@ -171,18 +193,14 @@ fn has_two_readings(names: &[Option<SizedName>]) -> bool {
     fronts.len() > 1 && backs.len() > 1
 }
 
-/// `encode` is no rival of `decode`, so each job becomes a task.
+/// `encode` is no rival of `decode`, so each job becomes a task, as does each name without a known one.
 fn separate_operations(task: &mut [&mut Case]) {
-    let jobs: BTreeMap<String, Option<String>> =
-        task.iter().map(|case| (case.algorithm.clone(), words::operation(&case.algorithm))).collect();
-    let different: BTreeSet<&String> = jobs.values().flatten().collect();
-    if different.len() < 2 || 2 * jobs.values().flatten().count() <= jobs.len() {
+    if !words::are_different_jobs(doubts::algorithms(task)) {
         return;
     }
     for case in task {
-        if let Some(job) = &jobs[&case.algorithm] {
-            case.task = Some(within(case.task.as_deref(), job));
-        }
+        let job = words::operation(&case.algorithm).unwrap_or(case.algorithm.clone());
+        case.task = Some(within(case.task.as_deref(), &job));
     }
 }
 

@@ -1,10 +1,13 @@
 //! Reads what benchmark harnesses write.
 //!
 //! A file in `formats` turns one harness's output into `Benchmark`s. All those of an ingest are then read together:
-//! `roles` and `cases` find what their names mean, `problems` names the problems, and `store` adds the runs.
+//! `roles` and `cases` find what their names mean, `doubts` asks where they cannot, `problems` names the
+//! problems, and `store` adds the runs.
 
 mod benchmark;
 mod cases;
+mod crossing;
+mod doubts;
 mod folder;
 mod formats;
 mod pattern;
@@ -107,9 +110,10 @@ impl<'a> Suite<'a> {
         self.apply_settings()?;
         self.keep_latest_commits();
         self.merge_repeats(appends)?;
-        roles::settle(&mut self.benchmarks, self.inputs)
+        let cases = roles::settle(&mut self.benchmarks, self.inputs)
+            .and_then(|()| cases::of(&self.benchmarks, self.inputs))
             .map_err(|error| error.in_file(&self.reports[0].given))?;
-        problems::Layout::new(self, cases::of(&self.benchmarks, self.inputs))
+        problems::Layout::new(self, cases)
     }
 
     fn report(&self, benchmark: usize) -> &Report {

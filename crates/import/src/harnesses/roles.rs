@@ -9,7 +9,7 @@ use whichalgo_core::vocabulary::Words;
 
 use super::benchmark::{Argument, Benchmark, Rivalry, Role, Written};
 use super::pattern::{self, Capture, Pattern};
-use super::words;
+use super::{doubts, words};
 use crate::Inputs;
 use crate::reading::ColumnRole;
 
@@ -96,6 +96,10 @@ pub(super) fn apply_mappings(benchmark: &mut Benchmark, source: &str, inputs: &I
             .push(Argument { role: Role::Algorithm, ..Argument::parameter("algorithm", name) });
     }
     for mapping in &inputs.columns {
+        // It may wait for a benchmark that is yet to be written.
+        if doubts::is_answer(&mapping.column) {
+            inputs.usage.record(&mapping.as_setting());
+        }
         if mapping.role == ColumnRole::Task && parameter_key(&mapping.column) == FUNCTION {
             benchmark.rivalry = Rivalry::Unlikely;
             inputs.usage.record(&mapping.as_setting());
@@ -132,9 +136,14 @@ pub(super) fn parameter_key(column: &str) -> String {
     name_key(bare.unwrap_or(column).trim())
 }
 
+/// Whether the user names the part of a benchmark that has this role.
+pub(super) fn is_said(inputs: &Inputs, role: ColumnRole) -> bool {
+    inputs.columns.iter().any(|mapping| mapping.role == role && !doubts::is_answer(&mapping.column))
+}
+
 /// Gives the open arguments their roles, by convention.
 pub(super) fn settle(benchmarks: &mut [Benchmark], inputs: &Inputs) -> Result<()> {
-    let is_said = inputs.maps_role(ColumnRole::Algorithm);
+    let is_said = is_said(inputs, ColumnRole::Algorithm);
     for argument in benchmarks.iter_mut().flat_map(|benchmark| &mut benchmark.arguments) {
         if argument.role == Role::Open {
             let is_contestant = words::names_contestants(&argument.name) && argument.number().is_none();
@@ -149,9 +158,27 @@ pub(super) fn settle(benchmarks: &mut [Benchmark], inputs: &Inputs) -> Result<()
     if !is_said && inputs.names.is_empty() {
         by_scope.values_mut().try_for_each(|functions| choose_contestants(functions, inputs))?;
     }
+    if is_said {
+        spare_words_for_data(by_scope.values_mut().flat_map(BTreeMap::values_mut));
+    }
     let arguments = benchmarks.iter_mut().flat_map(|benchmark| &mut benchmark.arguments);
     arguments.filter(|argument| is_word(argument)).for_each(|argument| argument.role = Role::Input);
     Ok(())
+}
+
+/// A position such as `argument_1` may hold the algorithms of some functions, and `small` and `large` in others.
+fn spare_words_for_data<'a, 'b: 'a>(functions: impl Iterator<Item = &'a mut Function<'b>>) {
+    let chosen_words = |function: &'a mut Function<'b>| {
+        let arguments = function.benchmarks.iter_mut().flat_map(|benchmark| &mut benchmark.arguments);
+        arguments
+            .filter(|argument| argument.role == Role::Algorithm && argument.name.starts_with(WORD))
+            .collect()
+    };
+    let is_data = |chosen: &Vec<&mut Argument>| chosen.iter().all(|word| words::describes_data(&word.value));
+    let (data, algorithms): (Vec<_>, Vec<_>) = functions.map(chosen_words).partition(is_data);
+    if !algorithms.is_empty() {
+        data.into_iter().flatten().for_each(|word| word.role = Role::Input);
+    }
 }
 
 fn is_word(argument: &Argument) -> bool {
@@ -190,6 +217,11 @@ impl Function<'_> {
         }
         candidates.sort_by(|a, b| a.name.cmp(&b.name));
         candidates.retain(|candidate| !candidate.describes_data());
+        let names_jobs =
+            |candidate: &Candidate| words::are_different_jobs(candidate.values.iter().map(String::as_str));
+        if candidates.iter().any(|candidate| candidate.values.len() > 1 && !names_jobs(candidate)) {
+            candidates.retain(|candidate| !names_jobs(candidate));
+        }
         candidates
     }
 
@@ -230,7 +262,7 @@ impl Candidate {
 
 fn choose_contestants(functions: &mut BTreeMap<String, Function<'_>>, inputs: &Inputs) -> Result<()> {
     let has_rivals = functions.len() > 1;
-    let is_told = inputs.maps_role(ColumnRole::Problem) || inputs.problem_name.is_some();
+    let is_told = is_said(inputs, ColumnRole::Problem) || inputs.problem_name.is_some();
     // By job and values, a function that has them. Another such function could be its rival.
     let mut seen = BTreeMap::<(Option<String>, BTreeSet<String>), &str>::new();
     for (name, function) in functions.iter_mut() {
@@ -241,7 +273,7 @@ fn choose_contestants(functions: &mut BTreeMap<String, Function<'_>>, inputs: &I
         let varies = |candidate: &Candidate| candidate.values.len() > 1;
         let varying = candidates.iter().filter(|candidate| varies(candidate)).count();
         // Only Criterion says in which order its words come.
-        let is_ordered = function.rivalry() == Rivalry::Never;
+        let is_ordered = function.rivalry() == Rivalry::Never && !candidates[0].is_loose;
         if !is_ordered && (varying > 1 || varying == 1 && candidates[0].is_loose) {
             candidates.retain(varies);
         }

@@ -2,7 +2,7 @@
 
 use whichalgo_core::vocabulary::{Words, columns::INPUT_SIZES, is_listed};
 
-use super::words::INPUTS;
+use super::words::{INPUTS, is_data};
 
 const MULTIPLES: [(&str, f64); 7] = [
     ("b byte bytes element elements elems item items rows keys chars", 1.0),
@@ -38,10 +38,10 @@ pub(super) fn parse(text: &str) -> Option<f64> {
     Some(number * multiple).filter(|size| size.is_finite())
 }
 
-/// `1_000` is a thousand, but `3_4` is two numbers.
+/// `1_000` and `1,000` are a thousand, but `3_4` is two numbers.
 fn without_grouping(digits: &str) -> Option<String> {
-    let groups: Vec<&str> = digits.split('_').collect();
-    groups[1..].iter().all(|group| group.len() == 3).then(|| groups.concat())
+    let groups: Vec<&str> = digits.split(['_', ',']).collect();
+    groups[1..].iter().all(|group| group.len() == 3 && groups[0] != "0").then(|| groups.concat())
 }
 
 /// The sizes in `512x256` or `(3, 4)`.
@@ -106,6 +106,10 @@ impl SizedName {
     }
 
     fn joined(name: &str, has_data: bool) -> Option<Self> {
+        // The digits of `f32` belong to the type.
+        if name.rsplit(SEPARATORS).next().is_some_and(is_data) {
+            return None;
+        }
         let starts_size = |&(at, letter): &(usize, char)| {
             (letter.is_ascii_digit() || letter.is_uppercase()) && is_size(&name[at..], has_data)
         };

@@ -10,6 +10,7 @@ use whichalgo_core::vocabulary::Unit;
 
 use super::Suite;
 use super::benchmark::{Argument, Rivalry, Role, Sample};
+use super::doubts;
 use super::formats::Format;
 use super::problems::{Layout, Problem};
 use super::store::failure;
@@ -215,8 +216,12 @@ fn presumed_rivals(suite: &Suite<'_>, layout: &Layout) -> Option<Notice> {
     let is_presumed = |positions: &[usize]| {
         let benchmark = &suite.benchmarks[positions[0]];
         matches!(benchmark.rivalry, Rivalry::Likely | Rivalry::IfSameArguments)
+            && !benchmark.is_compared
             && benchmark.arguments.iter().all(|argument| argument.role != Role::Algorithm)
     };
+    if suite.inputs.columns.iter().any(|mapping| doubts::is_answer(&mapping.column)) {
+        return None;
+    }
     layout.problems.values().find_map(|problem| {
         let mut functions = problem.algorithms.iter().filter(|(_, positions)| is_presumed(positions));
         let (first, second) = (functions.next()?.0, functions.next()?.0);
@@ -241,7 +246,16 @@ fn without_rivals(suite: &Suite<'_>, layout: &Layout) -> Option<Notice> {
     let word = arguments.find(|argument| argument.role == Role::Input && argument.number().is_none());
     let function = |position: &usize| &suite.benchmarks[*position].function;
     let has_several = positions.iter().any(|position| function(position) != function(&positions[0]));
+    let mut scopes = BTreeMap::new();
+    let is_in_several_scopes = positions.iter().any(|position| {
+        let scope = &suite.benchmarks[*position].scope;
+        *scopes.entry(function(position)).or_insert(scope) != scope
+    });
     let remedy: Message = match word {
+        _ if is_in_several_scopes => message![
+            "; if each class or module is an implementation, give ",
+            setting("column").to("algorithm=group")
+        ],
         _ if has_several => message![
             "; if the functions all do one job, give ",
             setting("column").to("algorithm=function"),

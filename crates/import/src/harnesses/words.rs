@@ -1,6 +1,10 @@
 //! The few words that say what a part of a benchmark's name is.
 
+use std::collections::BTreeSet;
+
 use whichalgo_core::vocabulary::{Words, columns, is_listed};
+
+use super::sizes;
 
 /// A parameter whose name ends in one of these holds the algorithm.
 const CONTESTANTS: &str = "\
@@ -31,10 +35,10 @@ const OPERATIONS: [&str; 17] = [
     "insert put add push append prepend enqueue",
     "get lookup find search contains",
     "remove delete erase pop dequeue",
-    "iterate iteration traverse",
+    "iterate iteration traverse enumerate enumeration",
     "create new build construct",
     "render format",
-    "sort",
+    "sort sorts sorting",
 ];
 
 pub(super) fn names_contestants(parameter: &str) -> bool {
@@ -51,7 +55,21 @@ pub(super) fn mentions_data(name: &str) -> bool {
 
 pub(super) fn describes_data(value: &str) -> bool {
     let is_file = value.rsplit_once('.').is_some_and(|(_, ending)| is_listed(ending, FILE_ENDINGS));
-    is_file || mentions_data(value) || Words::of(value.trim_end_matches("_t")).is_in(ELEMENT_TYPES)
+    let is_sizes = value.split(['-', '_']).all(|part| sizes::parse(part).is_some());
+    is_file || is_sizes || mentions_data(value) || is_data(value)
+}
+
+/// Whether it is one word for data, such as `f32` or `random`, and no more.
+pub(super) fn is_data(value: &str) -> bool {
+    let words = Words::of(value.trim_end_matches("_t"));
+    [ELEMENT_TYPES, INPUTS, columns::INPUT_SIZES].iter().any(|list| words.is_in(list))
+}
+
+/// Whether most of the names mention a job, and not all the same one.
+pub(super) fn are_different_jobs<'a>(names: impl IntoIterator<Item = &'a str>) -> bool {
+    let jobs: Vec<Option<String>> = names.into_iter().map(operation).collect();
+    let different: BTreeSet<&String> = jobs.iter().flatten().collect();
+    different.len() > 1 && 2 * jobs.iter().flatten().count() > jobs.len()
 }
 
 /// The first job that a name mentions, by its usual name. `push_then_pop` does two, and is `insert+remove`.
@@ -62,6 +80,12 @@ pub(super) fn operation(name: &str) -> Option<String> {
     let steps = words.all().split(|word| is_listed(word, "and then"));
     let jobs: Vec<&str> = steps.filter_map(|step| step.iter().find_map(job_of)).collect();
     (!jobs.is_empty()).then(|| jobs.join("+"))
+}
+
+/// The words of a name that say nothing of its job, as `json` in `EncodeJSON`.
+pub(super) fn without_operation(name: &str) -> Vec<String> {
+    let is_job = |word: &&String| OPERATIONS.iter().any(|names| is_listed(word, names));
+    Words::of(&with_acronyms_apart(name)).all().iter().filter(|word| !is_job(word)).cloned().collect()
 }
 
 fn with_acronyms_apart(name: &str) -> String {

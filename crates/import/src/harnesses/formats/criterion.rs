@@ -4,7 +4,7 @@ use serde::Deserialize;
 use whichalgo_core::error::{Error, Result};
 use whichalgo_tables::Json;
 
-use super::super::benchmark::{Amount, Argument, Benchmark, Rivalry, Sample};
+use super::super::benchmark::{Amount, Argument, Benchmark, Rivalry, Role, Sample};
 use super::sheet::Row;
 use super::{Benchmarks, Context, Format, Reader, has_keys, not_a_time, numbered, seconds};
 
@@ -19,7 +19,7 @@ pub(super) const RAW_CSV: Format = Format {
     time: "sample_measured_value",
     reader: Reader::Table {
         columns: &["group", "function", "value", "iteration_count"],
-        recognises: |sheet| sheet.header().iter().any(|name| name.starts_with("sample_")),
+        recognises: |sheet| sheet.has_any(&["sample_measured_value", "sample_time_nanos"]),
         read: |sheet, _| sheet.rows().map(from_row).collect(),
     },
 };
@@ -65,7 +65,7 @@ pub(super) fn read_samples(_: &Json, context: &mut Context<'_>) -> Benchmarks {
     benchmark.amount = [("Elements", "elements"), ("Bytes", "bytes"), ("BytesDecimal", "bytes")]
         .into_iter()
         .find_map(amount);
-    let unit = measured_unit(context).unwrap_or("ns".into());
+    let unit = measured_unit(context).or_else(|| reported_unit(context)).unwrap_or("ns".into());
     for (total, iterations) in samples.times.iter().zip(&samples.iters) {
         let time = total / iterations;
         let unusable = || not_a_time(&benchmark.name, time, &unit).in_file(context.source);
@@ -74,12 +74,23 @@ pub(super) fn read_samples(_: &Json, context: &mut Context<'_>) -> Benchmarks {
     Ok(if benchmark.samples.is_empty() { Vec::new() } else { vec![benchmark] })
 }
 
-/// Of Criterion's files only the optional `raw.csv` names the unit, in its last column but one.
+/// The optional `raw.csv` names the unit in its last column but one.
 fn measured_unit(context: &Context<'_>) -> Option<String> {
     let text = std::fs::read_to_string(context.source.path()?.with_file_name("raw.csv")).ok()?;
     let mut cells = text.lines().map(|line| line.rsplit(',').nth(1));
     cells.next()?.filter(|&heading| heading == "unit")?;
     cells.next()?.map(Into::into)
+}
+
+/// The unit of the mean in the HTML report, if it is no time. The report scales times, so their unit there says nothing.
+fn reported_unit(context: &Context<'_>) -> Option<String> {
+    let report = context.source.path()?.parent()?.with_file_name("report").join("index.html");
+    let page = std::fs::read_to_string(report).ok()?;
+    let (_, row) = page.split_once("<td>Mean</td>")?;
+    let (mean, _) = row.split_once("<td>")?.1.split_once("</td>")?;
+    let unit =
+        mean.trim_start_matches(|letter: char| letter.is_ascii_digit() || " .-".contains(letter)).trim();
+    seconds(0.0, unit).is_none().then(|| unit.into())
 }
 
 fn beside<T: serde::de::DeserializeOwned>(context: &Context<'_>, name: &str) -> Result<T> {
@@ -118,7 +129,9 @@ fn from_row(row: Row<'_>) -> Result<Benchmark> {
 
 fn from_parts(group: &str, function: Option<&str>, value: Option<&str>) -> Benchmark {
     let parts: Vec<&str> = [Some(group), function, value].into_iter().flatten().collect();
-    let mut benchmark = from_id(&parts.join("/"));
+    let id = parts.join("/");
+    let mut benchmark =
+        if function.is_some_and(|name| !name.contains('/')) { in_order(&id) } else { from_id(&id) };
     if function.is_some() {
         // The words of a group such as `json/parse` all belong to the task.
         let further = group.split('/').skip(1).flat_map(Argument::in_segment).count();
@@ -130,38 +143,62 @@ fn from_parts(group: &str, function: Option<&str>, value: Option<&str>) -> Bench
     benchmark
 }
 
-/// What stands before the first slash is a group, and Criterion compares only within one.
+/// With more parts than a group, a function and a value, any of the three may hold a slash.
 pub(super) fn from_id(id: &str) -> Benchmark {
+    let mut benchmark = in_order(id);
+    if id.split('/').count() > 3 {
+        let words = benchmark.arguments.iter_mut().filter(|argument| argument.role == Role::PathWord);
+        words.for_each(|word| word.role = Role::LooseWord);
+    }
+    benchmark
+}
+
+/// What stands before the first slash is a group, and Criterion compares only within one.
+fn in_order(id: &str) -> Benchmark {
     let rivalry = if id.contains('/') { Rivalry::Never } else { Rivalry::IfSameArguments };
     Benchmark { rivalry, ..Benchmark::from_path(id) }
 }
 
-/// The name, which may be empty, and the seconds of `name  time:   [1.0 ns 1.1 ns 1.2 ns]`.
-fn estimate(line: &str) -> Option<(&str, f64)> {
+/// `name  time:   [1.0 ns 1.1 ns 1.2 ns]`.
+struct Estimate<'a> {
+    /// It may be empty.
+    name: &'a str,
+    value: f64,
+    unit: &'a str,
+}
+
+fn estimate(line: &str) -> Option<Estimate<'_>> {
     let (name, interval) = line.rsplit_once("time:")?;
     let interval = interval.trim().strip_prefix('[')?.strip_suffix(']')?;
-    let [_, _, time, unit, _, _] = interval.split_whitespace().collect::<Vec<_>>()[..] else { return None };
-    Some((name.trim(), seconds(time.parse().ok()?, unit)?))
+    let [_, _, value, unit, _, _] = interval.split_whitespace().collect::<Vec<_>>()[..] else { return None };
+    Some(Estimate { name: without_progress(name), value: value.parse().ok()?, unit })
+}
+
+/// Where both streams are mixed, the progress names the benchmark too. A copy from a terminal has both on one line.
+fn without_progress(text: &str) -> &str {
+    let text = text.trim();
+    let Some(progress) = text.strip_prefix("Benchmarking ") else { return text };
+    let written_over = || Some(progress.rsplit_once("  ")?.1);
+    progress.strip_suffix(": Analyzing").or_else(written_over).unwrap_or(text)
 }
 
 fn read_console(text: &str) -> Benchmarks {
     let mut benchmarks = Vec::new();
-    // A long name stands on the line above. Where both streams are mixed, the progress names it too.
+    // A long name stands on the line above.
     let mut above = "";
     for (line, content) in numbered(text) {
-        if let Some((name, time)) = estimate(content) {
+        if let Some(Estimate { name, value, unit }) = estimate(content) {
             let name = if name.is_empty() { above } else { name };
             if name.is_empty() {
                 return Err(Error::input(format!(
                     "the time on line {line} has no name; give the whole output"
                 )));
             }
+            let time = seconds(value, unit).ok_or_else(|| not_a_time(name, value, unit))?;
             benchmarks.push(Benchmark { line, samples: vec![Sample::timed(time)], ..from_id(name) });
             above = "";
         } else if !content.trim().is_empty() {
-            let progress =
-                content.strip_prefix("Benchmarking ").and_then(|rest| rest.strip_suffix(": Analyzing"));
-            above = progress.unwrap_or(content).trim();
+            above = without_progress(content);
         }
     }
     Ok(benchmarks)

@@ -1,5 +1,7 @@
 //! BenchmarkDotNet's JSON, and its summary as CSV or Markdown.
 
+use std::collections::BTreeSet;
+
 use serde::Deserialize;
 use serde_json::Value;
 use whichalgo_core::error::Result;
@@ -97,7 +99,7 @@ impl Entry {
     }
 
     fn benchmark(&self) -> Result<Benchmark> {
-        let mut benchmark = method(self.r#type.as_deref(), &self.method);
+        let mut benchmark = method(self.r#type.as_deref().map(str::trim), self.method.trim());
         if let Some(namespace) = &self.namespace {
             benchmark.full_name = format!("{namespace}.{}", benchmark.name);
         }
@@ -152,7 +154,8 @@ struct Quantity<'a> {
 impl<'a> Quantity<'a> {
     fn find(sheet: &'a Sheet<'_>, name: &str) -> Option<Self> {
         sheet.header().iter().enumerate().find_map(|(column, heading)| {
-            let rest = heading.strip_prefix(name)?;
+            let (_, rest) =
+                heading.split_at_checked(name.len()).filter(|(start, _)| start.eq_ignore_ascii_case(name))?;
             let unit = if rest.is_empty() { rest } else { rest.strip_prefix(" [")?.strip_suffix(']')? };
             Some(Self { column, unit })
         })
@@ -193,6 +196,7 @@ fn read_summary(sheet: &Sheet<'_>, context: &mut Context<'_>) -> Benchmarks {
     let stem = context.source.stem();
     let class_of_file = stem.split_once("-report").and_then(|(class, _)| class.rsplit('.').next());
     let columns = Keys::new(sheet, mean.column);
+    let is_compared = has_baseline_method(sheet);
     let mut benchmarks = Vec::new();
     for row in sheet.rows().filter(|row| !row.text("Method").is_empty()) {
         let (digits, unit) = mean.split(row);
@@ -213,12 +217,24 @@ fn read_summary(sheet: &Sheet<'_>, context: &mut Context<'_>) -> Benchmarks {
         }
         benchmarks.push(Benchmark {
             line: row.line(),
+            is_compared,
             arguments: columns.arguments(row),
             samples: vec![sample],
             ..benchmark
         });
     }
     Ok(benchmarks)
+}
+
+/// Where the baseline is a job, every method has a ratio of one somewhere, and is compared only with itself.
+fn has_baseline_method(sheet: &Sheet<'_>) -> bool {
+    let Some(ratio) = ["Ratio", "Scaled"].iter().find_map(|name| Quantity::find(sheet, name)) else {
+        return false;
+    };
+    let is_baseline =
+        |row: &Row<'_>| ["1.00", "1,00", "1.000", "1,000", "baseline"].contains(&row.cell(ratio.column));
+    let baselines: BTreeSet<&str> = sheet.rows().filter(is_baseline).map(|row| row.text("Method")).collect();
+    sheet.rows().map(|row| row.text("Method")).any(|method| !method.is_empty() && !baselines.contains(method))
 }
 
 fn bytes(column: &Quantity<'_>, row: Row<'_>, mark: DecimalMark) -> Option<f64> {
@@ -242,11 +258,14 @@ struct Keys<'a> {
 impl<'a> Keys<'a> {
     fn new(sheet: &'a Sheet<'_>, statistics: usize) -> Self {
         let header = sheet.header();
-        let position = |name: &str| header.iter().position(|heading| heading == name);
+        let position = |name: &str| header.iter().position(|heading| heading.eq_ignore_ascii_case(name));
         let after_method = position("Method").map_or(0, |method| method + 1);
         let first = position("WarmupCount").map_or(after_method, |last| last + 1);
         let is_parameter = |&column: &usize| {
-            !JOB_COLUMNS.split(' ').chain(["Categories"]).any(|name| name == header[column])
+            !JOB_COLUMNS
+                .split(' ')
+                .chain(["Categories"])
+                .any(|name| name.eq_ignore_ascii_case(&header[column]))
         };
         let varies = |&column: &usize| {
             sheet.rows().zip(sheet.rows().skip(1)).any(|(a, b)| a.cell(column) != b.cell(column))

@@ -1,15 +1,15 @@
-//! hyperfine's `--export-json` and `--export-csv`.
+//! hyperfine's `--export-json`, `--export-csv` and `--export-markdown`.
 
 use std::collections::BTreeMap;
 
 use serde::Deserialize;
 use whichalgo_core::error::{Error, Result};
 use whichalgo_core::message::{Message, message, notice, setting};
-use whichalgo_tables::Json;
+use whichalgo_tables::{DecimalMark, Json, numbers};
 
 use super::super::benchmark::{Argument, Benchmark, Rivalry, Sample, Status};
 use super::sheet::{Row, Sheet};
-use super::{Benchmarks, Context, Format, Reader, has_keys, plain};
+use super::{Benchmarks, Context, Format, NO_BREAK_SPACE, Reader, has_keys, plain, seconds};
 
 const NAME: &str = "hyperfine's timings";
 /// The seconds below which hyperfine itself cannot tell a command from starting a shell.
@@ -34,6 +34,16 @@ pub(super) const CSV: Format = Format {
     },
 };
 
+pub(super) const MARKDOWN: Format = Format {
+    name: NAME,
+    time: "Mean",
+    reader: Reader::Table {
+        columns: &["Command", "Relative"],
+        recognises: |sheet| sheet.header().len() == 5 && mean_unit(sheet).is_some(),
+        read: read_markdown,
+    },
+};
+
 #[derive(Deserialize)]
 struct Export {
     results: Vec<Timing>,
@@ -54,9 +64,18 @@ struct Timing {
     parameter: Option<serde_json::Value>,
 }
 
-fn read_json(json: &Json, _: &mut Context<'_>) -> Benchmarks {
-    let of_export = |export: Export| with_templates(export.results.iter().map(Timing::benchmark).collect());
-    Ok(json.values()?.into_iter().flat_map(of_export).collect())
+fn read_json(json: &Json, context: &mut Context<'_>) -> Benchmarks {
+    let exports: Vec<Export> = json.values()?;
+    let of_export = |export: &Export| with_templates(export.results.iter().map(Timing::benchmark).collect());
+    let benchmarks = exports.iter().flat_map(of_export).collect();
+    // Before 1.12 it kept none.
+    let has_exit_codes =
+        exports.iter().flat_map(|export| &export.results).any(|timing| !timing.exit_codes.is_empty());
+    if has_exit_codes { Ok(benchmarks) } else { without_exit_codes(benchmarks, context) }
+}
+
+fn command(text: &str) -> Benchmark {
+    Benchmark::new(text.replace(NO_BREAK_SPACE, " ").trim())
 }
 
 impl Timing {
@@ -73,20 +92,42 @@ impl Timing {
             samples[run.min(last)].status = Some(Status { word, succeeded: false });
         }
         let arguments = parameters.map(|(name, value)| Argument::parameter(name, &plain(value))).collect();
-        Benchmark { arguments, samples, ..Benchmark::new(&self.command) }
+        Benchmark { arguments, samples, ..command(&self.command) }
     }
 }
 
 fn read_csv(sheet: &Sheet<'_>, context: &mut Context<'_>) -> Benchmarks {
-    let remark = "hyperfine's CSV has no exit codes, so a command that failed under --ignore-failure counts as a success; \
-                  --export-json keeps them";
-    context.notices.push(notice!(Reading, "{remark}"));
     let benchmark = |row: Row<'_>| {
         let samples = vec![Sample::timed(row.number("mean")?)];
         let arguments = row.parameters("parameter_");
-        Ok(Benchmark { line: row.line(), arguments, samples, ..Benchmark::new(row.text("command")) })
+        Ok(Benchmark { line: row.line(), arguments, samples, ..command(row.text("command")) })
     };
-    let mut benchmarks = with_templates(sheet.rows().map(benchmark).collect::<Result<_>>()?);
+    without_exit_codes(with_templates(sheet.rows().map(benchmark).collect::<Result<_>>()?), context)
+}
+
+/// The unit in `Mean [ms]`, which is the second column.
+fn mean_unit<'a>(sheet: &'a Sheet<'_>) -> Option<&'a str> {
+    sheet.header().get(1)?.strip_prefix("Mean [")?.strip_suffix(']')
+}
+
+fn read_markdown(sheet: &Sheet<'_>, context: &mut Context<'_>) -> Benchmarks {
+    let benchmark = |row: Row<'_>| {
+        let mean = numbers::parse(numbers::estimate(row.cell(1)), DecimalMark::Point);
+        let time = mean.zip(mean_unit(sheet)).and_then(|(mean, unit)| seconds(mean, unit));
+        let time =
+            time.ok_or_else(|| row.error(&sheet.header()[1], "a time belongs here; export it again"))?;
+        Ok(Benchmark { line: row.line(), samples: vec![Sample::timed(time)], ..command(row.text("Command")) })
+    };
+    without_exit_codes(with_templates(sheet.rows().map(benchmark).collect::<Result<_>>()?), context)
+}
+
+/// hyperfine stops at a failure unless it is told to go on, so the commands count as successes unless one looks failed.
+fn without_exit_codes(mut benchmarks: Vec<Benchmark>, context: &mut Context<'_>) -> Benchmarks {
+    let remark = message![
+        "the file has no exit codes and cannot show failures; if hyperfine ran with --ignore-failure, ingest its --export-json, or give ",
+        setting("status").to("COMMAND=failed")
+    ];
+    context.notices.push(notice!(Reading, remark));
     let mut doubtful = ending_at_once(&benchmarks);
     doubtful.retain(|command| context.inputs.status_of(command).is_none());
     if !doubtful.is_empty() {
@@ -94,7 +135,7 @@ fn read_csv(sheet: &Sheet<'_>, context: &mut Context<'_>) -> Benchmarks {
     }
     for benchmark in &mut benchmarks {
         if context.inputs.status_of(&benchmark.function) == Some(false) {
-            benchmark.samples[0].status = Sample::failed("failed").status;
+            benchmark.samples.iter_mut().for_each(|sample| sample.status = Sample::failed("failed").status);
         }
     }
     Ok(benchmarks)
@@ -119,7 +160,7 @@ fn failed_or_quick(commands: &[&str]) -> Error {
         message![ok, " or ", failed]
     };
     Error::input(message![
-        "a command ends at once, as one that fails does, and hyperfine's CSV has no exit codes; export JSON, or give ",
+        "a command ends at once, as one that fails does, and the file has no exit codes; export JSON, or give ",
         Message::join(&commands.iter().map(offer).collect::<Vec<_>>(), ", and ")
     ])
 }
@@ -195,5 +236,6 @@ fn apply_template(benchmark: &mut Benchmark, mut template: String) {
         template = template.replace(&format!("{{{}}}", argument.name), &argument.value);
     }
     benchmark.function = template;
-    benchmark.rivalry = Rivalry::Declared;
+    benchmark.rivalry = Rivalry::Commands;
+    benchmark.is_compared = true;
 }

@@ -35,7 +35,7 @@ pub(super) const CSV: Format = Format {
 pub(super) const CONSOLE: Format = Format {
     name: NAME,
     time: "Score",
-    reader: Reader::Text { recognises: |line| console_parameters(line).is_some(), read: read_console },
+    reader: Reader::Text { recognises: |line| Heading::of(line).is_some(), read: read_console },
 };
 
 /// One benchmark in one mode.
@@ -123,22 +123,34 @@ fn is_primary(name: &str) -> bool {
     !name.contains(':')
 }
 
-/// The parameters in the header `Benchmark  (size)  Mode  Cnt  Score  Error  Units`.
-fn console_parameters(line: &str) -> Option<Vec<&str>> {
-    let words: Vec<&str> = line.split_whitespace().collect();
-    let ["Benchmark", middle @ .., "Units"] = &words[..] else { return None };
-    let mode = middle.iter().position(|word| *word == "Mode").filter(|_| middle.contains(&"Score"))?;
-    middle[..mode].iter().map(|word| word.strip_prefix('(')?.strip_suffix(')')).collect()
+/// `Benchmark  (size)  Mode  Cnt  Score  Error  Units`.
+struct Heading<'a> {
+    /// What a log puts before each line, such as sbt's `[info]`.
+    margin: &'a str,
+    parameters: Vec<&'a str>,
+}
+
+impl<'a> Heading<'a> {
+    fn of(line: &'a str) -> Option<Self> {
+        let (margin, rest) =
+            line.split_once("Benchmark").filter(|(_, rest)| rest.starts_with(char::is_whitespace))?;
+        let words: Vec<&str> = rest.split_whitespace().collect();
+        let [middle @ .., "Units"] = &words[..] else { return None };
+        let mode = middle.iter().position(|word| *word == "Mode").filter(|_| middle.contains(&"Score"))?;
+        let parameters = middle[..mode].iter().map(|word| word.strip_prefix('(')?.strip_suffix(')'));
+        Some(Self { margin: margin.trim(), parameters: parameters.collect::<Option<_>>()? })
+    }
 }
 
 fn read_console(text: &str) -> Benchmarks {
-    let mut header = None;
+    let mut heading = None;
     let mut all = Vec::new();
     for (line, content) in numbered(text) {
-        if let Some(parameters) = console_parameters(content) {
-            header = Some(parameters);
-        } else if let Some(parameters) = &header {
-            all.extend(from_line(line, content, parameters));
+        if let Some(new) = Heading::of(content) {
+            heading = Some(new);
+        } else if let Some(Heading { margin, parameters }) = &heading {
+            let row = content.trim_start().strip_prefix(margin).unwrap_or(content);
+            all.extend(from_line(line, row, parameters));
         }
     }
     benchmarks(all)
@@ -211,7 +223,8 @@ impl Measured {
             let time = self.unit.split('/').next().and_then(|unit| seconds(score, unit));
             return time.map(Sample::timed).ok_or_else(unusable);
         };
-        let rate = score / seconds(1.0, unit).filter(|_| score >= 0.0).ok_or_else(unusable)?;
+        let rate =
+            score / seconds(1.0, unit).filter(|_| score.is_finite() && score >= 0.0).ok_or_else(unusable)?;
         if rate == 0.0 {
             return Ok(Sample::failed("timeout"));
         }

@@ -48,7 +48,7 @@ enum Reader {
     },
 }
 
-const FORMATS: [&Format; 21] = [
+const FORMATS: [&Format; 22] = [
     &asv::JSON,
     &benchexec::TABLE,
     &criterion::SAMPLES,
@@ -63,6 +63,7 @@ const FORMATS: [&Format; 21] = [
     &google::CONSOLE,
     &hyperfine::JSON,
     &hyperfine::CSV,
+    &hyperfine::MARKDOWN,
     &jmh::JSON,
     &jmh::CSV,
     &jmh::CONSOLE,
@@ -71,6 +72,9 @@ const FORMATS: [&Format; 21] = [
     &pytest::CSV,
     &pytest::CONSOLE,
 ];
+
+/// What a web page leaves in text that is copied from it.
+const NO_BREAK_SPACE: char = '\u{a0}';
 
 /// What a reader may need beside the contents.
 struct Context<'a> {
@@ -177,6 +181,9 @@ fn is_overridden(rows: &Rows, own_columns: &[&str], inputs: &Inputs) -> bool {
 
 /// Without the escape sequences of a terminal. Of a line that was written over, the last text stays.
 fn without_colours(text: &str) -> String {
+    // Where there is no line feed at all, the carriage returns end the lines.
+    let line_end = if text.contains('\n') { "\r" } else { "\n" };
+    let text = text.replace('\r', line_end).replace(NO_BREAK_SPACE, " ");
     let mut pieces = text.split("\x1b[");
     let mut plain = pieces.next().unwrap_or_default().to_owned();
     for piece in pieces {

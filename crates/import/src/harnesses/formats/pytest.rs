@@ -30,10 +30,8 @@ pub(super) const CSV: Format = Format {
     time: "mean",
     reader: Reader::Table {
         columns: &["name", "min", "max", "mean", "stddev"],
-        recognises: |sheet| {
-            sheet.header().iter().any(|name| ["rounds", "iqr", "ops"].contains(&name.as_str()))
-        },
-        read: |sheet, _| sheet.rows().map(from_row).collect(),
+        recognises: |sheet| sheet.has_any(&["rounds", "iqr", "ops"]),
+        read: |sheet, _| sheet.rows().map(from_row).collect::<Result<_>>().map(with_hyphenated_words),
     },
 };
 
@@ -91,7 +89,7 @@ fn read_json(json: &Json, _: &mut Context<'_>) -> Benchmarks {
                 .map(|entry| Benchmark { origin: origin.clone(), ..entry.benchmark() }),
         );
     }
-    Ok(benchmarks)
+    Ok(with_hyphenated_words(benchmarks))
 }
 
 impl Entry {
@@ -156,12 +154,35 @@ fn read_console(text: &str) -> Benchmarks {
             heading = None;
         }
     }
-    Ok(benchmarks)
+    Ok(with_hyphenated_words(benchmarks))
+}
+
+/// Every case of a test has the same parameters, so where the ids differ in length, some hyphens are within a value.
+fn with_hyphenated_words(mut benchmarks: Vec<Benchmark>) -> Vec<Benchmark> {
+    let test = |benchmark: &Benchmark| (benchmark.scope.clone(), benchmark.function.clone());
+    let mut fewest = BTreeMap::new();
+    for benchmark in &benchmarks {
+        let known = fewest.entry(test(benchmark)).or_insert(usize::MAX);
+        *known = benchmark.arguments.len().min(*known);
+    }
+    let is_word = |argument: &Argument| argument.role == Role::LooseWord && argument.number().is_none();
+    for benchmark in &mut benchmarks {
+        let mut surplus = benchmark.arguments.len() - fewest[&test(benchmark)];
+        benchmark.arguments.dedup_by(|next, first| {
+            let is_one_value = surplus > 0 && is_word(first) && is_word(next);
+            if is_one_value {
+                first.value.extend(["-", &next.value]);
+                surplus -= 1;
+            }
+            is_one_value
+        });
+    }
+    benchmarks
 }
 
 fn in_group(benchmark: Benchmark, group: Option<&str>) -> Benchmark {
     let Some(group) = group else { return benchmark };
-    Benchmark { scope: Some(group.into()), rivalry: Rivalry::Declared, ..benchmark }
+    Benchmark { scope: Some(group.trim().into()), rivalry: Rivalry::Declared, ..benchmark }
 }
 
 /// As in `tests/test_sort.py::TestSmall::test_sort[radix-1024]`.

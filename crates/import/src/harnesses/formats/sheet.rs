@@ -2,6 +2,7 @@
 
 use arrow_array::StringArray;
 use whichalgo_core::error::{Error, Result};
+use whichalgo_core::names::name_key;
 use whichalgo_tables::{Block, Rows, numbers};
 
 use super::super::benchmark::Argument;
@@ -27,6 +28,10 @@ impl<'a> Sheet<'a> {
 
     pub fn header(&self) -> &[String] {
         &self.rows.header
+    }
+
+    pub fn has_any(&self, columns: &[&str]) -> bool {
+        columns.iter().any(|name| self.rows.find(name).is_some())
     }
 
     pub fn rows(&self) -> impl Iterator<Item = Row<'_>> {
@@ -61,7 +66,8 @@ impl<'a> Row<'a> {
     pub fn parameters(self, prefix: &str) -> Vec<Argument> {
         let parameter = |(column, name): (usize, &String)| {
             let value = Some(self.cell(column)).filter(|value| !value.is_empty())?;
-            Some(Argument::parameter(name.strip_prefix(prefix)?.trim(), value))
+            let (start, rest) = name.split_at_checked(prefix.len())?;
+            (name_key(start) == name_key(prefix)).then(|| Argument::parameter(rest.trim(), value))
         };
         self.sheet.header().iter().enumerate().filter_map(parameter).collect()
     }
