@@ -268,7 +268,8 @@ impl<'a> Keys<'a> {
                 .any(|name| name.eq_ignore_ascii_case(&header[column]))
         };
         let varies = |&column: &usize| {
-            sheet.rows().zip(sheet.rows().skip(1)).any(|(a, b)| a.cell(column) != b.cell(column))
+            let methods = sheet.rows().filter(|row| !row.text("Method").is_empty());
+            methods.map(|row| row.cell(column)).collect::<BTreeSet<_>>().len() > 1
         };
         Self {
             header,

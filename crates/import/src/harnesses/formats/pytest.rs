@@ -208,8 +208,11 @@ fn arguments(case: &str, parameters: &BTreeMap<String, Value>) -> Vec<Argument> 
             objects.push((name, value));
             continue;
         };
+        // A spreadsheet or pandas may have written the id's `100` as `100.0`.
+        let whole = text.strip_suffix(".0").filter(|_| !rest.contains(&format!("-{text}-")));
+        let text = whole.filter(|whole| rest.contains(&format!("-{whole}-"))).unwrap_or(&text);
         rest = rest.replacen(&format!("-{text}-"), "-", 1);
-        arguments.push(Argument::parameter(name, &text));
+        arguments.push(Argument::parameter(name, text));
     }
     let rest = rest.trim_matches('-');
     match objects[..] {
