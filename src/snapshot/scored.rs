@@ -92,8 +92,8 @@ fn untested_notice(problems: &str, tolerance: f64) -> Notice {
     let percent = (tolerance * 1e8).round() / 1e6;
     notice!(
         LittleEvidence,
-        "on {problems}, fewer than 5 shared blocks allow no test, so algorithms within {percent}% of the \
-         best value are appropriate"
+        "on {problems}, fewer than 5 shared repetitions or folds allow no test, so algorithms within {percent}% \
+         of the best value are appropriate"
     )
 }
 

@@ -133,11 +133,12 @@ fn summarise(write: &mut WriteState<'_>) {
         }
     }
     let untested = write.effects.untested_problems.len();
-    if untested > 0 {
+    // It holds for most stores, so only the first ingest says it.
+    if untested > 0 && write.catalog.last_ingest <= 1 {
         let notice = notice!(
             LittleEvidence,
-            "on {} some algorithms share fewer than 5 blocks, which allows no test; there those within \
-             the tolerance of the best value are appropriate",
+            "on {} there are fewer than 5 repetitions or folds, too few for a significance test, so all \
+             algorithms close to the best count as tied with it",
             counted(untested, "problem")
         );
         write.notice(notice.about(Field::Count, untested));

@@ -409,6 +409,39 @@ fn na_and_none_are_categories_among_categories_and_gaps_among_numbers() {
 }
 
 #[test]
+fn sizes_and_kinds_of_input_name_the_problems_and_are_their_features() {
+    let scratch = Scratch::new();
+    let file = scratch.file("gemm.csv", "gpu,M,N,a_ms,b_ms\nT4,64,8,2.5,1.5\nT4,128,8,4.5,3.5\n");
+    assert_eq!(winners(&Inputs::new().results(file)), ["M=128 N=8|b_ms", "M=64 N=8|b_ms"]);
+
+    let inputs = ["10,random", "10,sorted", "20,random", "20,sorted"];
+    let rows = inputs.map(|input| format!("{input},a,2\n{input},b,1\n")).concat();
+    let file = scratch.file("sorts.csv", format!("size,dataset,algorithm,time\n{rows}"));
+    let stored =
+        ingest(&Inputs::new().results(file)).unwrap().lines(StoreTable::Features, &["size", "dataset"]);
+    assert_eq!(stored, ["10.0|random", "20.0|random", "10.0|sorted", "20.0|sorted"]);
+}
+
+#[test]
+fn the_notes_name_the_task_and_the_unit_and_no_feature_as_left_out() {
+    let scratch = Scratch::new();
+    let notes = |tables: &[&str]| {
+        let file = |(number, table): (usize, &&str)| scratch.file(&format!("{number}.csv"), table);
+        let inputs = tables.iter().enumerate().map(file).fold(Inputs::new(), Inputs::results);
+        let changes = Database::in_memory().unwrap().write(|tx| tx.add_inputs(&inputs)).unwrap();
+        crate::support::all_text(&whichalgo::frontend::ingest_notes(&changes.readings, &changes.notices))
+    };
+    let tasks =
+        "task,problem,algorithm,Mean [ms]\nsort,p,a,2\nsort,p,b,1\nsort,q,a,2\nsort,q,b,1\nfind,r,c,3\n";
+    assert_says(&notes(&[tasks]), &["on the 2 problems of the task \"sort\" that 2", "(by its unit)"]);
+
+    let header = "problem,algorithm,mase,horizon\n";
+    let said =
+        notes(&[&format!("{header}p,a,1,7\nq,a,2,28\n"), &format!("{header}p,b,3,7\np,c,4,7\nq,b,5,28\n")]);
+    assert!(said.contains("feature in \"horizon\"") && !said.contains("left out"), "{said}");
+}
+
+#[test]
 #[ignore = "reads ../shared"]
 fn published_results_of_a_file_per_model_need_no_flag() {
     let files = std::fs::read_dir(shared("data/fev")).unwrap().map(|entry| entry.unwrap().path());

@@ -9,11 +9,11 @@ use whichalgo_core::error::{Error, Result, counted};
 use whichalgo_core::facts::Problem;
 use whichalgo_core::feature::FeatureValue;
 use whichalgo_core::message::{Field, notice};
-use whichalgo_tables::{Block, FeatureCells, Rows};
+use whichalgo_tables::{Block, FeatureCells, Rows, Source};
 
 use super::{Inputs, adopt_spelling, each_block};
 use crate::Destination;
-use crate::features::{FeatureType, refuse_free_text, sample_enough};
+use crate::features::{FeatureType, late_texts, refuse_free_text};
 use crate::reading::{ColumnRole, Layout, Reading};
 
 /// What the cells of a table with a row per problem are.
@@ -49,12 +49,14 @@ impl Seen {
 pub(super) fn add_wide(
     destination: &mut dyn Destination,
     rows: &mut Rows,
+    source: &Source,
     kind: Wide,
     inputs: &Inputs,
 ) -> Result<Reading> {
-    if kind == Wide::Features {
-        sample_enough(rows, &destination.control())?;
-    }
+    let texts = match kind {
+        Wide::Features => late_texts(rows, source, &inputs.read_options, &destination.control())?,
+        Wide::Labels | Wide::Ranks => Vec::new(),
+    };
     let mut columns =
         TableColumns::new(rows, inputs, &[ColumnRole::Problem], &[ColumnRole::Group, ColumnRole::Task])?;
     let naming = columns.required_problem()?;
@@ -81,8 +83,10 @@ pub(super) fn add_wide(
         Wide::Labels | Wide::Ranks => columns.check_numbers(&values, what)?,
     }
     let reading = Reading::new(&columns.rows.name, Layout::Facts, description, columns.readings());
-    let types: Vec<FeatureType> =
-        values.iter().map(|named| FeatureType::in_sample(&columns, named.column)).collect();
+    let type_of = |column| {
+        if texts.contains(&column) { FeatureType::Text } else { FeatureType::in_sample(&columns, column) }
+    };
+    let types: Vec<FeatureType> = values.iter().map(|named| type_of(named.column)).collect();
     if values.is_empty() {
         rows.notice(notice!(Suspicious, "it has no column for {what}"));
     }

@@ -4,11 +4,11 @@ use whichalgo_core::control::Control;
 use whichalgo_core::error::Result;
 use whichalgo_core::feature::are_booleans;
 use whichalgo_core::message::message;
-use whichalgo_tables::{Block, FeatureCells, Rows};
+use whichalgo_tables::{Block, FeatureCells, ReadOptions, Rows, Source};
 
-use crate::Destination;
 use crate::columns::{NamedColumn, TableColumns};
 use crate::reading::ColumnRole;
+use crate::{Destination, each_block};
 
 /// In fewer rows, even real categories may all differ.
 const TELLING_ROWS: usize = 50;
@@ -31,11 +31,7 @@ impl FeatureType {
 
     /// As text if the sample has some among its categories, since a block on its own may have only `NA`.
     pub fn in_sample(columns: &TableColumns<'_>, column: usize) -> Self {
-        let rows = &*columns.rows;
-        let is_text = !rows.holds_vectors(&columns.sample, column)
-            && rows.holds_categories(&columns.sample, column)
-            && rows.has_text(&columns.texts(column), column);
-        if is_text { Self::Text } else { Self::ByCells }
+        if holds_text(columns.rows, &columns.sample, column) { Self::Text } else { Self::ByCells }
     }
 
     pub fn read(self, rows: &Rows, block: &Block, column: usize) -> Result<FeatureCells> {
@@ -46,15 +42,41 @@ impl FeatureType {
     }
 }
 
-/// Reads on where the first rows of a feature have only the likes of `none`, which later rows may show to be a name.
-pub(crate) fn sample_enough(rows: &mut Rows, control: &Control) -> Result<()> {
+/// The columns that start with only the likes of `none`, and that later rows show to hold text.
+///
+/// A pipe cannot be read twice, so it is held, and is its own sample.
+pub(crate) fn late_texts(
+    rows: &mut Rows,
+    source: &Source,
+    options: &ReadOptions,
+    control: &Control,
+) -> Result<Vec<usize>> {
     let first = rows.sample()?;
+    let mut open = Vec::new();
     for column in 0..rows.header.len() {
-        if rows.is_undecided(&first, column)? {
-            return rows.hold_whole(control);
-        }
+        open.extend(rows.is_undecided(&first, column)?.then_some(column));
     }
-    Ok(())
+    let mut texts = Vec::new();
+    if open.is_empty() {
+        return Ok(texts);
+    }
+    if !source.can_be_reopened() {
+        return rows.hold_whole(control).map(|()| texts);
+    }
+    each_block(&mut Rows::open(source, options)?, control, |rows, block| {
+        let has_number =
+            |column| rows.numbers(block, column).is_ok_and(|all| all.iter().any(|one| one.is_finite()));
+        open.retain(|&column| !has_number(column));
+        texts.extend(open.extract_if(.., |column| holds_text(rows, block, *column)));
+        Ok(())
+    })?;
+    Ok(texts)
+}
+
+fn holds_text(rows: &Rows, block: &Block, column: usize) -> bool {
+    !rows.holds_vectors(block, column)
+        && rows.holds_categories(block, column)
+        && rows.texts(block, column).is_ok_and(|cells| rows.has_text(&cells, column))
 }
 
 /// Whether a column's text is different for nearly each of so many problems, as names, dates and remarks are.

@@ -91,22 +91,25 @@ fn add_scenarios(_: &mut dyn Destination, inputs: &Inputs) -> Result<()> {
     Err(whichalgo_tables::needs_formats("reading ASlib").in_file(folder.display()))
 }
 
-type AddTable = fn(&mut dyn Destination, &mut Rows, &Inputs) -> Result<Reading>;
+type AddTable = fn(&mut dyn Destination, &mut Rows, &Source, &Inputs) -> Result<Reading>;
 
 fn add_tables(destination: &mut dyn Destination, inputs: &Inputs) -> Result<()> {
     let kinds: [(&[Source], AddTable); 7] = [
-        (&inputs.parameters, parameters::add),
-        (&inputs.features, |to, rows, inputs| facts::add_wide(to, rows, Wide::Features, inputs)),
-        (&inputs.labels, |to, rows, inputs| facts::add_wide(to, rows, Wide::Labels, inputs)),
-        (&inputs.ranks, |to, rows, inputs| facts::add_wide(to, rows, Wide::Ranks, inputs)),
-        (&inputs.disagreement, facts::add_disagreement),
-        (&inputs.steps, steps::add_steps),
-        (&inputs.step_costs, steps::add_step_costs),
+        (&inputs.parameters, |to, rows, _, inputs| parameters::add(to, rows, inputs)),
+        (&inputs.features, |to, rows, source, inputs| {
+            facts::add_wide(to, rows, source, Wide::Features, inputs)
+        }),
+        (&inputs.labels, |to, rows, source, inputs| facts::add_wide(to, rows, source, Wide::Labels, inputs)),
+        (&inputs.ranks, |to, rows, source, inputs| facts::add_wide(to, rows, source, Wide::Ranks, inputs)),
+        (&inputs.disagreement, |to, rows, _, inputs| facts::add_disagreement(to, rows, inputs)),
+        (&inputs.steps, |to, rows, _, inputs| steps::add_steps(to, rows, inputs)),
+        (&inputs.step_costs, |to, rows, _, inputs| steps::add_step_costs(to, rows, inputs)),
     ];
     for (sources, add) in kinds {
         for source in sources {
-            let reading =
-                with_rows(destination, source, &inputs.read_options, |to, rows| add(to, rows, inputs))?;
+            let reading = with_rows(destination, source, &inputs.read_options, |to, rows| {
+                add(to, rows, source, inputs)
+            })?;
             destination.add_reading(reading);
         }
     }

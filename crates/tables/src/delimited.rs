@@ -41,8 +41,19 @@ impl Delimited {
 
 impl Records for Delimited {
     fn read(&mut self, record: &mut Record) -> Result<bool> {
-        self.dialect.read(&mut self.lines, record)
+        while self.dialect.read(&mut self.lines, record)? {
+            if !is_fence(record) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
+}
+
+/// The line that opens or closes a code block in Markdown.
+fn is_fence(record: &Record) -> bool {
+    let is_language = |rest: &str| rest.chars().all(char::is_alphanumeric);
+    record.len() == 1 && record.get(0).strip_prefix("```").is_some_and(is_language)
 }
 
 /// A first line such as `sep=;`.

@@ -17,6 +17,11 @@ fn has_number(record: &Record) -> bool {
     record.cells().any(is_number)
 }
 
+/// Whether a cell is empty, or has the dash that stands for no unit.
+pub(super) fn is_void(cell: &str) -> bool {
+    matches!(cell, "" | "-" | "–" | "—" | "[-]" | "(-)")
+}
+
 /// As `dataset,0,1,2` does, even where one of its numbers is missing.
 fn counts_columns(record: &Record) -> bool {
     let numbers = (0..record.len()).filter(|&column| is_number(record.get(column)));
@@ -80,6 +85,12 @@ pub(super) fn starts_with_data(records: &[Record]) -> bool {
     text_columns.iter().all(recurs) && !values.is_empty()
 }
 
+/// As [`starts_with_data`], where labels bear it out. Numbers alone may head a column per problem or repetition.
+pub(super) fn lacks_header(records: &[Record]) -> bool {
+    let is_labelled = |first: &Record| !first.cells().all(is_number) && !counts_columns(first);
+    records.first().is_some_and(is_labelled) && starts_with_data(records)
+}
+
 /// A header of several rows, as pandas writes a `MultiIndex` and as people merge cells.
 pub(super) struct StackedHeader {
     /// Its positions among the rows.
@@ -98,7 +109,7 @@ impl StackedHeader {
         let names_scores = |record: &Record| score_columns.iter().any(|&column| is_name(record.get(column)));
         let below = top.get(header + 1..first_data)?;
         let has_empty_cell = score_columns.iter().any(|&column| top[header].get(column).is_empty());
-        let has_units = below.first().is_some_and(|row| row.get(0).is_empty() && names_scores(row));
+        let has_units = below.first().is_some_and(|row| is_void(row.get(0)) && names_scores(row));
         let has_metric_above =
             top[..header].last().is_some_and(|row| row.get(0).is_empty() && row.cells().any(is_metric));
         if !(has_empty_cell || has_units || has_metric_above || has_duplicates(&top[header])) {
@@ -114,7 +125,8 @@ impl StackedHeader {
         if !(2..=MOST_HEADER_ROWS).contains(&rows.len()) {
             return None;
         }
-        let cells_of = |column| top[rows.clone()].iter().map(|row| row.get(column).to_owned()).collect();
+        let level = |cell: &str| if is_void(cell) { String::new() } else { cell.to_owned() };
+        let cells_of = |column| top[rows.clone()].iter().map(|row| level(row.get(column))).collect();
         let mut levels: Vec<Vec<String>> = (0..width).map(cells_of).collect();
         let first_score = *score_columns.first()?;
         let has_index_row = top[rows.end - 1].get(*score_columns.last()?).is_empty();

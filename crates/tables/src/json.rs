@@ -1,4 +1,4 @@
-//! JSON as programs write it: one value or several in a row, perhaps with a bare `NaN`.
+//! JSON as programs write it: one value or several in a row, perhaps with comments or a bare `NaN`.
 
 use serde::de::DeserializeOwned;
 use serde_json::{Deserializer, Value};
@@ -28,7 +28,8 @@ pub struct Json {
 impl Json {
     /// Whether a text starts as an object or a list of objects does. A header such as `[ms],size` does not.
     pub(super) fn starts(text: &Text) -> bool {
-        let mut symbols = text.beginning().iter().filter(|byte| !byte.is_ascii_whitespace());
+        let lines = text.beginning().split(|&byte| byte == b'\n').skip_while(|line| is_aside(line));
+        let mut symbols = lines.flatten().filter(|byte| !byte.is_ascii_whitespace());
         matches!(
             (symbols.next(), symbols.next()),
             (Some(b'{'), Some(b'"' | b'}')) | (Some(b'['), Some(b'{' | b'[' | b']'))
@@ -37,7 +38,13 @@ impl Json {
 
     pub(super) fn read(text: Text) -> Result<Self> {
         let name = text.name().to_owned();
-        Ok(Self { name, text: with_bare_words_quoted(&text.whole()?) })
+        let whole = text.whole()?;
+        // An empty line in its place keeps the numbers of the others.
+        let lines =
+            whole.split_inclusive('\n').map(|line| if is_aside(line.as_bytes()) { "\n" } else { line });
+        let mut strict = String::with_capacity(whole.len());
+        lines.for_each(|line| push_with_bare_words_quoted(&mut strict, line));
+        Ok(Self { name, text: strict })
     }
 
     /// The first object, be it the whole, a line or an item of a list. Its keys tell who wrote it.
@@ -73,8 +80,12 @@ impl Json {
     }
 }
 
-fn with_bare_words_quoted(text: &str) -> String {
-    let mut strict = String::with_capacity(text.len());
+/// An empty line, a comment, or the fence of a code block. No line of JSON starts so.
+fn is_aside(line: &[u8]) -> bool {
+    matches!(line.trim_ascii(), [] | [b'#', ..] | [b'/', b'/', ..] | [b'`', b'`', b'`', ..])
+}
+
+fn push_with_bare_words_quoted(strict: &mut String, text: &str) {
     let mut rest = text;
     while let Some(start) = rest.find(['"', 'N', 'n', 'I', 'i', '-']) {
         let (before, from_here) = rest.split_at(start);
@@ -88,7 +99,7 @@ fn with_bare_words_quoted(text: &str) -> String {
         strict.push_str(&from_here[..length]);
         rest = &from_here[length..];
     }
-    strict + rest
+    strict.push_str(rest);
 }
 
 /// The length of the string that the text starts with, quotes included.

@@ -155,7 +155,23 @@ impl TextTable {
             self.notices.push(notice.about(Field::Line, place));
             return Ok(numbered_columns(&self.ahead[0]));
         }
-        Ok(self.ahead.pop_front().unwrap_or_default())
+        if matches!(header, Header::Stacked) && header::lacks_header(self.ahead.make_contiguous()) {
+            let message = message![
+                "this looks like data, and no header names the columns; add one, or give ",
+                setting("header_row").to(self.ahead[0].place),
+                " if it is the header"
+            ];
+            let place = Place { file: &self.name, unit: self.unit, number: self.ahead[0].place };
+            return Err(place.locate(Error::input(message)));
+        }
+        let names = self.ahead.pop_front().unwrap_or_default();
+        // A row of units may have nothing but dashes.
+        if matches!(header, Header::Stacked)
+            && self.ahead.front().is_some_and(|row| row.cells().all(header::is_void))
+        {
+            self.ahead.pop_front();
+        }
+        Ok(names)
     }
 
     /// Each column is named by its cells, joined by spaces.

@@ -118,6 +118,11 @@ pub const WELL_KNOWN_ALGORITHMS: &str = "\
     arima ets prophet gurobi cplex scip highs xpress glpk cbc mosek copt gecode chuffed ortools minisat \
     glucose cadical kissat lingeling z3 cvc5 yices pso cma baseline ours";
 
+/// What one algorithm does, and so hardly the name of one.
+pub const OPERATIONS: &str = "\
+    insert search lookup delete remove update read write load build compile query encode decode enc dec \
+    compress decompress compression decompression encrypt decrypt sign verify keygen serialize deserialize";
+
 /// Labels that only a summary of other rows or columns has.
 pub const SUMMARY: &str = "\
     avg_rank average_rank mean_rank avg_ranking average_ranking rank_sum wins ties losses win_count \

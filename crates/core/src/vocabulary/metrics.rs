@@ -111,6 +111,7 @@ const SETTINGS: &str = "id code weight scale threshold limit tolerance order";
 /// What follows one of these is not what is measured: `time_to_accuracy`.
 const PREPOSITIONS: &str = "to per at until";
 const TRAINING: &str = "train training tra trn insample resubstitution";
+const STATISTICS: &str = "mean avg average median min max total";
 const QUALIFIERS: &str = "\
     mean avg average median min max best final last total test testing val valid validation cv oof oob dev \
     holdout eval macro micro weighted balanced adjusted normalized scaled relative absolute abs squared root \
@@ -156,6 +157,9 @@ struct Match {
 }
 
 impl MetricMeaning {
+    /// The term of a meaning that the unit decided.
+    pub const UNIT: &str = "(unit)";
+
     pub fn of(name: &str) -> Self {
         let words = Words::of(&with_rate_in_words(name));
         let (matches, others) = find_terms(words.all());
@@ -175,13 +179,9 @@ impl MetricMeaning {
         if meaning.is_money() && !meaning.is_wholly_known {
             meaning = Self { is_training: meaning.is_training, ..Self::of("") };
         }
-        // As in `Mean [ms]`.
-        let has_time_unit = name.ends_with([')', ']']) && Unit::in_name(name).is_some();
-        if matches.is_empty()
-            && has_time_unit
-            && others.iter().all(|word| is_qualifier(word) || Unit::of_time(word).is_some())
-        {
+        if matches.is_empty() && is_bare_time(name, &words) {
             meaning.take_stem("time", &Words::of("time"));
+            meaning.term = Self::UNIT.into();
             meaning.is_wholly_known = true;
         }
         meaning.apply_modifiers(&words, &others);
@@ -274,6 +274,17 @@ impl MetricMeaning {
         self.range = range;
         self.term = words.phrase();
     }
+}
+
+/// As in `Mean [ms]` and `p95_us`. `cpu_ms` may be the time of an algorithm called `cpu`.
+fn is_bare_time(name: &str, words: &Words) -> bool {
+    let is_percentile = |word: &str| word.strip_prefix('p').is_some_and(|rest| rest.parse::<u16>().is_ok());
+    let is_bare = |word: &String| {
+        let is_lesser = name.ends_with([')', ']']) && is_qualifier(word);
+        is_lesser || is_listed(word, STATISTICS) || is_percentile(word) || Unit::of_time(word).is_some()
+    };
+    let is_stated = |unit| name.ends_with([')', ']']) || words.all().len() > 1 && unit != Unit::Minutes;
+    Unit::in_name(name).is_some_and(is_stated) && words.all().iter().all(is_bare)
 }
 
 /// `tokens/s` is tokens per second, and `ns/op` is a time.

@@ -80,6 +80,8 @@ pub struct Reading {
     /// How many problems the ranking goes by, unless every algorithm ran on every problem. Beyond a million
     /// pairs of problem and algorithm, they are a sample.
     pub shared_problems: Option<usize>,
+    /// The task of those problems, if they have one.
+    pub(crate) ranked_task: Option<String>,
     pub(crate) is_ranked_on_sample: bool,
     pub(crate) saved: Option<SavedTable>,
     pub(crate) shown: Shown,
@@ -200,6 +202,7 @@ impl Reading {
             statuses: Vec::new(),
             ranking: Vec::new(),
             shared_problems: None,
+            ranked_task: None,
             is_ranked_on_sample: false,
             saved: None,
             shown: Shown::Alone,

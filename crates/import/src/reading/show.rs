@@ -103,8 +103,10 @@ impl Reading {
             parts.push(format!("last of {} is {}", self.ranking.len(), shown(last)));
         }
         if let Some(shared) = self.shared_problems.filter(|_| self.ranking.len() > 1) {
+            let of_task =
+                self.ranked_task.as_ref().map_or(String::new(), |task| format!(" of the task {task:?}"));
             parts.push(format!(
-                "on {} {} that {} algorithms share",
+                "on {} {}{of_task} that {} algorithms share",
                 if self.is_ranked_on_sample { "a sample of" } else { "the" },
                 counted(shared, "problem"),
                 self.ranking.len()

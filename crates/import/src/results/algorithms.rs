@@ -75,7 +75,13 @@ fn by_elimination(columns: &TableColumns<'_>, background: &Background<'_>) -> Op
         background.inputs.layout.is_none() && columns.free().into_iter().filter(is_unknown).count() > 1;
     let has_repetitions = columns.reason(Metric) == Some(repetitions::HOLDS_ONE);
     let has_rivals = !has_problem && (background.sources.len() > 1 || may_be_wide || has_repetitions);
-    let is_clear = |column: usize| !(has_rivals && completes_keys(columns, &[column]));
+    // What has one value for each file or the like, and fewer values than that, may be the kind of input.
+    let is_kind = |column: usize| {
+        let decides =
+            |&input: &usize| columns.determines(&[input], column) && !columns.determines(&[column], input);
+        columns.listed(names::MAYBE_PROBLEM).iter().any(decides)
+    };
+    let is_clear = |column: usize| !(is_kind(column) || has_rivals && completes_keys(columns, &[column]));
     let is_detail = |column: usize| {
         columns.words(column).is_in(names::ALGORITHM_DETAIL)
             && (has_problem || completes_keys(columns, &[column]))
@@ -88,7 +94,7 @@ fn by_elimination(columns: &TableColumns<'_>, background: &Background<'_>) -> Op
 /// The columns in front of the scores that could be the settings of a search.
 fn leading_settings(columns: &TableColumns<'_>) -> Vec<usize> {
     let is_setting =
-        |&column: &usize| !layout::is_clear_metric(columns.name(column)) && !columns.holds_durations(column);
+        |&column: &usize| !layout::is_clear_metric(columns.name(column)) && !columns.holds_times(column);
     let mut settings: Vec<usize> = columns.free().into_iter().take_while(is_setting).collect();
     settings.truncate(columns.free().len().saturating_sub(1));
     let is_counter =
@@ -127,5 +133,5 @@ fn refusal(columns: &TableColumns<'_>, background: &Background<'_>) -> Error {
         ),
         _ => doubt.reading("each file is an algorithm", problem),
     };
-    doubt.in_file(&columns.rows.name).about(Field::Column, Algorithm)
+    columns.rows.error(doubt.into_message()).about(Field::Column, Algorithm)
 }

@@ -8,7 +8,7 @@ use super::table::{ResultsTable, describe};
 use crate::reading::{ColumnRole, Reading, Shown};
 
 /// Gives the first reading of each kind a summary that stands for all of that kind.
-pub(super) fn summarise(tables: &[&ResultsTable<'_>], readings: &mut [Reading]) -> Result<()> {
+pub(super) fn summarise(tables: &[ResultsTable<'_>], readings: &mut [Reading]) -> Result<()> {
     let mut groups: Vec<Vec<usize>> = Vec::new();
     for (position, reading) in readings.iter().enumerate() {
         match groups.iter_mut().find(|group| are_alike(&readings[group[0]], reading)) {
@@ -17,7 +17,7 @@ pub(super) fn summarise(tables: &[&ResultsTable<'_>], readings: &mut [Reading]) 
         }
     }
     for group in &groups {
-        let own: Vec<&ResultsTable<'_>> = group.iter().map(|&position| tables[position]).collect();
+        let own: Vec<&ResultsTable<'_>> = group.iter().map(|&position| &tables[position]).collect();
         if let [table] = own[..] {
             check_named_after_file(table, &readings[group[0]], false)?;
             continue;
@@ -31,7 +31,8 @@ pub(super) fn summarise(tables: &[&ResultsTable<'_>], readings: &mut [Reading]) 
         }
         let mut standings = Standings::default();
         own.iter().for_each(|table| standings.absorb(&table.tally.standings));
-        summary.rank(&mut standings, own[0].tally.is_timed);
+        let task_of = |problem: &str| own.iter().find_map(|table| table.problem_facts.task_of(problem));
+        standings.rank(&mut summary, own[0].tally.is_timed, task_of);
         check_named_after_file(own[0], &summary, summary.ranking.len() > 1)?;
         readings[group[0]].shown = Shown::AsSummary(summary.into());
     }
@@ -88,17 +89,6 @@ fn absorb(summary: &mut Reading, other: &Reading) {
         {
             Some(own) => own.runs += status.runs,
             None => summary.statuses.push(status.clone()),
-        }
-    }
-}
-
-impl Reading {
-    pub(super) fn rank(&mut self, standings: &mut Standings, is_timed: bool) {
-        if let Some(objective) = &self.objective {
-            let ranking = standings.ranking(objective.direction, is_timed);
-            self.ranking = ranking.means;
-            self.shared_problems = ranking.shared_problems;
-            self.is_ranked_on_sample = standings.is_sampled();
         }
     }
 }

@@ -167,11 +167,13 @@ impl<'a> Configurations<'a> {
     }
 
     pub fn store(&self, destination: &mut dyn Destination, tally: &Tally, rows: &mut Rows) -> Result<()> {
-        for (name, configuration) in self.by_algorithm.iter().filter(|(name, _)| tally.has_runs_of(name)) {
+        for (name, configuration) in
+            self.by_algorithm.iter().filter(|(name, _)| tally.algorithms.contains(*name))
+        {
             let varies =
                 |parameter: &str| self.varying.get(name).is_some_and(|varying| varying.contains(parameter));
             let family = configuration.family.clone().or_else(|| family_among(&configuration.parameters));
-            let mut algorithm = Algorithm::new(tally.stored_name(name));
+            let mut algorithm = Algorithm::new(name);
             if let Some(family) =
                 family.as_deref().or(self.source.usual_family).or(self.source.is_export.then_some(name))
             {

@@ -5,11 +5,14 @@ use std::hash::BuildHasher;
 
 use foldhash::quality::FixedState;
 use foldhash::{HashMap, HashSet};
-use whichalgo_core::vocabulary::{Dimension, MetricKind, MetricMeaning, Outcome, Words, columns as names};
+use whichalgo_core::vocabulary::{
+    Dimension, MetricKind, MetricMeaning, Outcome, Unit, Words, columns as names,
+};
 use whichalgo_tables::numbers::{estimate, is_number, truth};
 use whichalgo_tables::{Block, Rows};
 
 use super::cells::with_unit;
+use super::headings::unit_at_end;
 use crate::columns::TableColumns;
 use crate::reading::ColumnRole;
 
@@ -131,6 +134,13 @@ impl TableColumns<'_> {
 
     pub fn holds_durations(&self, column: usize) -> bool {
         self.content(column) == Content::Quantities(Dimension::Time)
+    }
+
+    /// Whether its name or its unit says so.
+    pub fn holds_times(&self, column: usize) -> bool {
+        let has_unit = || unit_at_end(self.name(column)).and_then(Unit::of_time).is_some();
+        self.holds_durations(column)
+            || self.kind(column).map_or_else(has_unit, |kind| kind == MetricKind::Time)
     }
 
     /// Whether the column holds scores or times, or failures in their place.

@@ -1,8 +1,10 @@
 //! Tells the columns that describe a row of a wide table from those that hold scores.
 
+use std::collections::BTreeSet;
+
 use whichalgo_core::error::Result;
 use whichalgo_core::message::{Field, message, notice, setting};
-use whichalgo_core::vocabulary::{MetricKind, MetricMeaning, columns as names};
+use whichalgo_core::vocabulary::{Dimension, MetricKind, MetricMeaning, WrittenUnit, columns as names};
 
 use super::background::Background;
 use super::content::{Content, share_of_algorithms};
@@ -22,9 +24,14 @@ pub(super) fn take(columns: &TableColumns<'_>, headings: &mut Vec<Heading>, cert
     let is_leading = |heading: &&Heading| is_open(heading) && is_description(columns, heading, true);
     let leading = headings.iter().take_while(is_leading).count();
     let mut descriptions: Vec<Heading> = headings.drain(..leading).collect();
-    descriptions.extend(
-        headings.extract_if(.., |heading| is_open(heading) && is_description(columns, heading, false)),
-    );
+    // Elsewhere a count under the name of a size must also stand out among fractions.
+    let has_fractions = headings.iter().filter(|heading| !is_whole(columns, heading.column)).count() > 1;
+    let is_other = |heading: &mut Heading| {
+        let is_size = columns.words(heading.column).is_in(names::PROBLEM_DETAIL)
+            || heading.subject.len() == 1 && columns.known_numbers(heading.column).all(|size| size >= 8.0);
+        is_open(heading) && is_description(columns, heading, has_fractions && is_size)
+    };
+    descriptions.extend(headings.extract_if(.., is_other));
     descriptions.iter().map(|heading| heading.column).collect()
 }
 
@@ -147,6 +154,14 @@ fn is_whole(columns: &TableColumns<'_>, column: usize) -> bool {
         && columns.known_numbers(column).all(|number| number.fract() == 0.0)
 }
 
+/// What the unit in its cells or in its heading measures.
+fn dimension(columns: &TableColumns<'_>, heading: &Heading) -> Option<Dimension> {
+    match columns.content(heading.column) {
+        Content::Quantities(dimension) => Some(dimension),
+        _ => Some(WrittenUnit::parse(heading.unit()?)?.dimension),
+    }
+}
+
 /// The columns that are unlike the others by their values or their names.
 pub(super) fn suspects(
     columns: &TableColumns<'_>,
@@ -164,14 +179,21 @@ pub(super) fn suspects(
     let is_named =
         |column: usize| [names::DESCRIPTION, DERIVED].iter().any(|list| columns.words(column).has_any(list));
     let are_names_telling = !scores.iter().all(|&column| is_named(column));
-    let have_units = headings.iter().filter(|heading| heading.unit().is_some()).count() > 1;
+    let dimensions: Vec<Option<Dimension>> =
+        headings.iter().map(|heading| dimension(columns, heading)).collect();
+    // A unit that several columns share is a better sign than the lack of one.
+    let weight = |own: &Option<Dimension>| match dimensions.iter().filter(|&other| other == own).count() {
+        count @ 2.. if own.is_some() => 2 * count,
+        count => count,
+    };
+    let usual = BTreeSet::from_iter(dimensions.iter().copied()).into_iter().max_by_key(weight).flatten();
     let lacks_labels = layout == Layout::Wide && columns.first_with(Problem).is_none();
     let is_suspect = |heading: &&&Heading| {
         let column = heading.column;
         scale.is_count(columns, column, !(lacks_labels && column == 0))
             || layout == Layout::Wide && scale.exceeds_shares(columns, column)
             || are_names_telling && is_named(column)
-            || have_units && heading.unit().is_none()
+            || dimension(columns, heading) != usual
     };
     headings.iter().filter(is_suspect).map(|heading| heading.column).collect()
 }
@@ -184,11 +206,18 @@ pub(super) fn refuse(
     background: &Background<'_>,
 ) -> Result<()> {
     let Some(&first) = suspects.first() else { return Ok(()) };
-    let is_key = |&&column: &&usize| {
-        layout == Layout::Wide && is_whole(columns, column) && keys::tells_apart(columns, column)
-    };
-    let (keys, others): (Vec<usize>, Vec<usize>) = suspects.iter().partition(is_key);
     let problem = columns.with_role(Problem);
+    // Behind a score, whole numbers are results, unless nothing else names the rows.
+    let is_in_front =
+        |column: usize| !(0..column).any(|other| columns.holds_scores(other) && !is_whole(columns, other));
+    let is_key = |&&column: &&usize| {
+        let is_placed = is_in_front(column) || problem.is_empty();
+        layout == Layout::Wide && is_placed && is_whole(columns, column) && keys::tells_apart(columns, column)
+    };
+    let (mut keys, mut others): (Vec<usize>, Vec<usize>) = suspects.iter().partition(is_key);
+    if keys::label_columns(columns).into_iter().any(|label| keys::completes_keys(columns, &[label])) {
+        others.append(&mut keys);
+    }
     let role =
         if problem.is_empty() || log::are_problems_named_by_features(columns) { Feature } else { Problem };
     let as_keys =

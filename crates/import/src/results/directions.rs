@@ -1,8 +1,7 @@
 //! Settles which way each metric gets better, and which columns are no metrics.
 
-use whichalgo_core::error::{Result, list_names};
+use whichalgo_core::error::Result;
 use whichalgo_core::facts::Direction::{self, Maximize, Minimize};
-use whichalgo_core::message::{Field, message, notice, setting};
 use whichalgo_core::names::name_key;
 use whichalgo_core::objective::RUNTIME;
 use whichalgo_core::vocabulary::{Dimension, MetricKind, MetricMeaning, ValueRange, implied_direction};
@@ -18,6 +17,8 @@ use crate::reading::{Layout, MetricReading, ObjectiveReading};
 /// What was decided about the metrics of one table.
 pub(super) struct Metrics {
     pub kept: Vec<MetricReading>,
+    /// Those that were left out, since nothing says which way they get better.
+    pub undirected: Vec<String>,
     pub objective: Option<ObjectiveReading>,
     /// The objective that it would have in a new store.
     pub own_objective: Option<String>,
@@ -53,11 +54,11 @@ pub(super) fn settle(
     let decisions: Vec<Decision> = candidates.iter().map(|candidate| context.decide(candidate)).collect();
     let mut metrics = Metrics {
         kept: Vec::new(),
+        undirected: Vec::new(),
         objective: context.objective(&decisions)?,
         own_objective: context.own_objective(&decisions),
         took_bare_direction: false,
     };
-    let mut doubtful = Vec::new();
     for (candidate, decision) in candidates.iter().zip(decisions) {
         let reason = match decision {
             Decision::Keep(direction, reason) => {
@@ -77,7 +78,7 @@ pub(super) fn settle(
                 continue;
             }
             Decision::Doubt(reason) => {
-                doubtful.push(&candidate.name);
+                metrics.undirected.push(candidate.name.clone());
                 reason
             }
             Decision::Drop(reason) => reason.into(),
@@ -91,15 +92,6 @@ pub(super) fn settle(
             }
         }
     }
-    if !doubtful.is_empty() {
-        let [maximize, minimize] = ["maximize", "minimize"].map(|name| setting(name).to("NAME"));
-        let names = list_names(&doubtful);
-        let notice = notice!(
-            LeftOut,
-            message!["left out {names}, of unknown direction; ", maximize, " or ", minimize, " keeps one"]
-        );
-        columns.rows.notice(notice.about_each(Field::Column, doubtful));
-    }
     Ok(metrics)
 }
 
@@ -109,7 +101,7 @@ fn candidates(plan: &Plan, columns: &TableColumns<'_>) -> Vec<PossibleMetric> {
     let mut positions = foldhash::HashMap::<String, usize>::default();
     let mut add = |name: &str, column: usize, is_declared: bool, values: &[f64], row: Option<usize>| {
         let position = positions.get(name).copied().unwrap_or_else(|| {
-            let meaning = with_dimension(MetricMeaning::of(name), dimension(columns, column, row));
+            let meaning = with_dimension(MetricMeaning::of(name), dimension(columns, name, column, row));
             candidates.push(PossibleMetric {
                 name: name.into(),
                 meaning,
@@ -147,12 +139,18 @@ fn candidates(plan: &Plan, columns: &TableColumns<'_>) -> Vec<PossibleMetric> {
 }
 
 /// What the unit in a column's cells measures, or that in one row's.
-fn dimension(columns: &TableColumns<'_>, column: usize, row: Option<usize>) -> Option<Dimension> {
+fn dimension(
+    columns: &TableColumns<'_>,
+    metric: &str,
+    column: usize,
+    row: Option<usize>,
+) -> Option<Dimension> {
     match (row, columns.content(column)) {
         (Some(row), _) if columns.sample.is_text(column) => {
             Some(with_unit(text(&columns.texts(column), row)?, column, columns.rows)?.1)
         }
         (None, Content::Quantities(dimension)) => Some(dimension),
+        (None, _) if metric == columns.name(column) && columns.holds_times(column) => Some(Dimension::Time),
         _ => None,
     }
 }
@@ -170,10 +168,9 @@ fn with_dimension(meaning: MetricMeaning, dimension: Option<Dimension>) -> Metri
     if meaning.kind == by_unit.kind && meaning.direction == by_unit.direction {
         return meaning;
     }
-    MetricMeaning { term: BY_UNIT.into(), ..by_unit }
+    MetricMeaning { term: MetricMeaning::UNIT.into(), ..by_unit }
 }
 
-const BY_UNIT: &str = "by its unit";
 pub(super) const SOME_NEGATIVE: &str = "some of its values are negative, which would count as the best";
 
 /// All that a decision about one table's metrics can draw on.
@@ -255,7 +252,7 @@ impl Context<'_, '_> {
             _ if meaning.is_generic() && self.contradicts_ranks(candidate) => {
                 Decision::Doubt("its lowest values have the best ranks".into())
             }
-            _ if meaning.term == BY_UNIT => Decision::Keep(direction, BY_UNIT.into()),
+            _ if meaning.term == MetricMeaning::UNIT => Decision::Keep(direction, "by its unit".into()),
             _ if name_key(&candidate.name) == meaning.term => Decision::Keep(direction, BY_NAME.into()),
             _ => Decision::Keep(direction, format!("by {:?} in its name", meaning.term)),
         }

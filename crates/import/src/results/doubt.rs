@@ -1,6 +1,5 @@
 //! Refuses a table that can be read in several ways, and lists those with the settings that choose each.
 
-use whichalgo_core::error::Error;
 use whichalgo_core::message::{Message, Remedy, message};
 
 pub(super) struct Doubt {
@@ -36,9 +35,5 @@ impl Doubt {
             ". Nothing was stored; add the line that fits:",
             Message::join(&self.readings, "")
         ]
-    }
-
-    pub fn in_file(self, file: &str) -> Error {
-        Error::input(self.into_message()).in_file(file)
     }
 }

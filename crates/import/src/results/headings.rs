@@ -24,22 +24,22 @@ impl Heading {
         Self { subject: name.into(), measure: None, column }
     }
 
-    fn bracketed(&self) -> Option<&str> {
-        Some(self.subject.strip_suffix([')', ']'])?.rsplit_once(['(', '['])?.1)
-    }
-
-    /// The unit at its end, as in `zstd (MB/s)` and `radix_us`. A single letter may be a variant's.
     pub fn unit(&self) -> Option<&str> {
-        let time =
-            || Some(self.subject.rsplit_once('_')?.1).filter(|word| ["ns", "us", "ms", "sec"].contains(word));
-        let is_unit = |word: &&str| WrittenUnit::parse(word).is_some() && (word.len() > 1 || *word == "s");
-        self.bracketed().or_else(time).filter(is_unit)
+        unit_at_end(&self.subject)
     }
 
     /// As in `Dijkstra (ms)`.
     pub fn has_bracketed_time(&self) -> bool {
-        self.bracketed().is_some() && self.unit().and_then(Unit::of_time).is_some()
+        self.subject.ends_with([')', ']']) && self.unit().and_then(Unit::of_time).is_some()
     }
+}
+
+/// As in `zstd (MB/s)` and `radix_us`. A single letter may be a variant's.
+pub(super) fn unit_at_end(name: &str) -> Option<&str> {
+    let bracketed = || Some(name.strip_suffix([')', ']'])?.rsplit_once(['(', '['])?.1);
+    let time = || Some(name.rsplit_once('_')?.1).filter(|word| ["ns", "us", "ms", "sec"].contains(word));
+    let is_unit = |word: &&str| WrittenUnit::parse(word).is_some() && (word.len() > 1 || *word == "s");
+    bracketed().or_else(time).filter(is_unit)
 }
 
 /// None unless the headings have two parts.

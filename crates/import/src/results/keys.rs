@@ -218,9 +218,14 @@ pub(super) fn tell_runs_apart(
 /// The columns that could be a setting or a part of the problem: no measures, and with values that recur.
 fn unexplained(columns: &TableColumns<'_>, counters: &[usize]) -> Vec<usize> {
     let could_be_key = |column: usize| {
-        let is_plain = columns.content(column) == Content::Numbers
-            && matches!(columns.kind(column), None | Some(MetricKind::Bookkeeping));
-        (is_plain || !columns.holds_scores(column)) && !columns.words(column).is_in(names::UNNAMED_SCORE)
+        // `nodes` is the input's size where the algorithms share its values.
+        let is_plain = match columns.kind(column) {
+            None | Some(MetricKind::Bookkeeping) => !columns.holds_times(column),
+            Some(MetricKind::Resource) => is_crossed(columns, column),
+            _ => false,
+        };
+        (is_plain && columns.content(column) == Content::Numbers || !columns.holds_scores(column))
+            && !columns.words(column).is_in(names::UNNAMED_SCORE)
     };
     let mut candidates = columns.free();
     candidates.retain(|&column| could_be_key(column) && !counters.contains(&column));
@@ -235,6 +240,14 @@ fn unexplained(columns: &TableColumns<'_>, counters: &[usize]) -> Vec<usize> {
     // Columns whose values recur are the likelier keys.
     candidates.sort_by_key(|&column| !recurs_often(columns, column));
     candidates
+}
+
+/// Whether there are several algorithms, and most have each value of the column.
+fn is_crossed(columns: &TableColumns<'_>, column: usize) -> bool {
+    let algorithm = columns.with_role(Algorithm);
+    let pairs = columns.distinct(&[&algorithm[..], &[column]].concat());
+    columns.has_several(Algorithm)
+        && 4 * pairs > 3 * columns.distinct(&algorithm) * columns.distinct(&[column])
 }
 
 fn ambiguous(columns: &TableColumns<'_>, column: usize, roles: &[ColumnRole]) -> Error {

@@ -1,6 +1,7 @@
 //! Tells the layout of a results table from its columns, and plans a table with a row per run.
 
 use whichalgo_core::error::Result;
+use whichalgo_core::objective::RUNTIME;
 use whichalgo_core::vocabulary::{MetricKind, MetricMeaning, Words, columns as names};
 
 use super::background::Background;
@@ -41,7 +42,7 @@ pub(super) fn plan(columns: &mut TableColumns<'_>, background: &Background<'_>) 
     if !has_values && !columns.is_given(MetricName) {
         columns.with_role(MetricName).into_iter().for_each(|column| columns.unassign(column));
     }
-    let mut plan = Plan::new(Layout::Long);
+    let mut plan = Plan::default();
     if !has_algorithm {
         algorithms::find(&mut plan, columns, background)?;
     }
@@ -203,6 +204,8 @@ pub(super) fn are_measures(
     let named_metric = background.inputs.metric_name.as_deref();
     let is_measure =
         |name: &str| MetricMeaning::of(name).kind.is_some_and(|kind| kind != MetricKind::Bookkeeping);
+    let is_clear_time =
+        |name: &&str| is_clear_metric(name) && MetricMeaning::of(name).kind == Some(MetricKind::Time);
     let is_time = |&column: &usize| columns.holds_durations(column);
     // Among scores from 0 to 1 under unknown names, `inception_time` is one more algorithm.
     let holds_shares =
@@ -214,6 +217,9 @@ pub(super) fn are_measures(
         || columns.is_given(ColumnRole::Runtime)
         || named_metric.is_some_and(|metric| columns.has(metric))
         || names.iter().any(|name| is_clear_metric(name)) && named_metric.is_none()
+        || named_metric == Some(RUNTIME)
+            && columns.first_with(Algorithm).is_some()
+            && names.iter().any(is_clear_time)
         || share_of(&names, is_measure) > 0.5 && named_metric.is_none() && !are_one_measure()
         || names.iter().all(|name| MetricMeaning::of(name).is_wholly_known && is_measure(name))
         || has_statistics && (names.len() < 3 || scores.iter().any(is_time))

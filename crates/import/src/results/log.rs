@@ -119,7 +119,11 @@ pub(super) fn claim_features(columns: &mut TableColumns<'_>, background: &Backgr
             let is_one_size = |column: &usize| is_size(column) && !columns.varies(*column);
             features.extend(candidates(columns, background).into_iter().filter(is_one_size));
         }
-        features.extend(problem.iter().copied().filter(is_size));
+        // Beside a size, a label such as `sorted` is a kind of input.
+        let has_size = problem.iter().any(is_size);
+        let is_kind =
+            |&column: &usize| columns.holds_words(column) && 2 * columns.distinct(&[column]) <= problems;
+        features.extend(problem.iter().filter(|column| is_size(column) || has_size && is_kind(column)));
         features.sort_unstable();
         features.dedup();
     }
@@ -136,11 +140,10 @@ fn precedes_the_choice(columns: &TableColumns<'_>, column: usize) -> bool {
 /// Whether the table has times, and no score of quality.
 fn is_timed(columns: &TableColumns<'_>) -> bool {
     let all = || 0..columns.rows.header.len();
-    let has_times = all().any(|column| columns.kind(column) == Some(MetricKind::Time));
-    let has_durations = columns.free().into_iter().any(|column| columns.holds_durations(column));
     let has_quality =
         |column: usize| columns.kind(column) == Some(MetricKind::Quality) && !columns.holds_durations(column);
-    (has_times || has_durations || columns.is_given(ColumnRole::Runtime)) && !all().any(has_quality)
+    (all().any(|column| columns.holds_times(column)) || columns.is_given(ColumnRole::Runtime))
+        && !all().any(has_quality)
 }
 
 /// The free columns that could be known before a run, and could be known of a new problem.
@@ -166,12 +169,11 @@ fn is_measure(columns: &TableColumns<'_>, column: usize) -> bool {
     }
     let is_named_so =
         meaning.kind.is_some_and(|kind| kind != MetricKind::Bookkeeping) && meaning.is_wholly_known;
-    let is_time = meaning.kind == Some(MetricKind::Time) || columns.holds_durations(column);
     let holds_scores = || {
         matches!(columns.content(column), Content::Quantities(_))
             || !columns.rows.holds_categories(&columns.sample, column)
     };
-    is_time
+    columns.holds_times(column)
         || (is_named_so || meaning.direction.is_some()) && holds_scores()
         || statuses::recognise(columns, column).is_some()
 }

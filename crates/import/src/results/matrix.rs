@@ -1,10 +1,10 @@
 //! Plans a table whose columns are algorithms or problems.
 
-use whichalgo_core::error::{Result, list_names};
+use whichalgo_core::error::{Error, Result, list_names};
 use whichalgo_core::facts::Direction;
 use whichalgo_core::message::{message, setting};
 use whichalgo_core::objective::RUNTIME;
-use whichalgo_core::vocabulary::{MetricKind, MetricMeaning, columns as names};
+use whichalgo_core::vocabulary::{MetricKind, MetricMeaning, Words, columns as names, is_listed};
 
 use super::background::Background;
 use super::content::{Content, share_of_algorithms};
@@ -35,7 +35,7 @@ pub(super) fn plan(columns: &mut TableColumns<'_>, background: &Background<'_>) 
         None => scores.iter().map(|&column| Heading::whole(columns.name(column), column)).collect(),
     };
     let Some(layout) = orient(columns, &headings, background)? else { return Ok(None) };
-    let mut plan = Plan::new(layout);
+    let mut plan = Plan { layout, ..Plan::default() };
     let role = if layout == Layout::Wide { Problem } else { Algorithm };
     headings.retain(|heading| columns.is_free(heading.column));
     let mut described = Vec::new();
@@ -80,10 +80,13 @@ fn orient(
         .into_iter()
         .find(|&column| !columns.holds_scores(column));
     let is_heading = |&column: &usize| headings.iter().any(|heading| heading.column == column);
-    // Behind the scores of numbered rows, words such as a winner's name are remarks.
+    // Behind the scores of numbered rows, words such as a winner's name are remarks. So is one word in all rows.
     let is_numbered =
         headings.first().is_some_and(|first| descriptions::is_description(columns, first, true));
-    let is_remark = |&column: &usize| is_numbered && headings.iter().all(|heading| heading.column < column);
+    let is_constant = |column: usize| columns.sample.len() > 1 && !columns.varies(column);
+    let is_remark = |&column: &usize| {
+        is_numbered && (is_constant(column) || headings.iter().all(|heading| heading.column < column))
+    };
     let labels =
         words.filter(|column| !is_heading(column) && !is_remark(column)).or_else(|| columns.unnamed_ids());
     let subjects: Vec<&str> = headings.iter().map(|heading| heading.subject.as_str()).collect();
@@ -91,6 +94,7 @@ fn orient(
     let in_rows = |column: usize| share_of_algorithms(&columns.labels(column));
     let layout = match (background.inputs.layout, columns.first_with(Algorithm), labels) {
         (Some(layout), ..) => layout,
+        (_, None, _) if are_operations(headings) => return Err(doubt_orientation(columns, &subjects)),
         _ if columns.first_with(Problem).is_some() => {
             // Rows of one problem that differ in a column of words are runs.
             let is_plain = headings.iter().all(|heading| heading.measure.is_none());
@@ -106,7 +110,7 @@ fn orient(
             // `Estimators:` introduces the header's own row.
             match !columns.is_given(Algorithm) && (are_known || columns.name(column).ends_with(':')) {
                 true => Layout::Wide,
-                false if has_problems || columns.repeats(&keys::key_columns(columns)) && words.is_some() => {
+                false if has_problems || columns.repeats(&keys::key_columns(columns)) => {
                     return Ok(None);
                 }
                 false => Layout::Transposed,
@@ -116,14 +120,7 @@ fn orient(
             Layout::Transposed
         }
         (_, _, Some(column)) if in_columns == 0.0 && may_be_transposed(columns, column, headings) => {
-            let doubt = Doubt::new("nothing says whether the rows or the columns are the algorithms")
-                .reading(
-                    format!("{} are algorithms", list_names(&subjects)),
-                    [setting("layout").to(Layout::Wide)],
-                )
-                .reading("they are problems", [setting("layout").to(Layout::Transposed)])
-                .reading("they are metrics", [setting("layout").to(Layout::Long)]);
-            return Err(columns.rows.column_error(column, doubt.into_message()));
+            return Err(doubt_orientation(columns, &subjects));
         }
         _ => Layout::Wide,
     };
@@ -143,6 +140,23 @@ fn orient(
         columns.assign(role, column, "it labels the rows");
     }
     Ok(Some(layout))
+}
+
+fn doubt_orientation(columns: &TableColumns<'_>, subjects: &[&str]) -> Error {
+    let layout = |layout: Layout| [setting("layout").to(layout)];
+    let doubt = Doubt::new("nothing says whether the rows or the columns are the algorithms")
+        .reading(format!("{} are algorithms", list_names(subjects)), layout(Layout::Wide))
+        .reading("they are problems", layout(Layout::Transposed))
+        .reading("they are metrics", layout(Layout::Long));
+    columns.rows.error(doubt.into_message())
+}
+
+/// Whether they differ as `Insert Time` and `Search Time` do, and `Linear Search` and `Binary Search` do not.
+fn are_operations(headings: &[Heading]) -> bool {
+    let operation = |heading: &Heading| {
+        Words::of(&heading.subject).all().iter().find(|word| is_listed(word, names::OPERATIONS)).cloned()
+    };
+    headings.iter().filter_map(operation).collect::<foldhash::HashSet<String>>().len() > 1
 }
 
 /// Problems mostly differ more than algorithms do, and there are more of them. An unnamed corner needs both signs.

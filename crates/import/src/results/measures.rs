@@ -209,6 +209,7 @@ fn is_time(columns: &TableColumns<'_>, background: &Background<'_>, candidate: &
     background.inputs.unit_of(&candidate.name, Unit::is_time).is_some()
         || MetricMeaning::of(&candidate.name).kind == Some(MetricKind::Time)
         || columns.holds_durations(candidate.column)
+        || candidate.name == columns.name(candidate.column) && columns.holds_times(candidate.column)
 }
 
 /// A metric keeps the unit in its name. Any other unit of time becomes seconds.

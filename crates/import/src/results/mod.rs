@@ -17,7 +17,6 @@ mod keys;
 mod layout;
 mod literals;
 mod log;
-mod logged_features;
 mod matrix;
 mod measures;
 mod objective;
@@ -73,6 +72,7 @@ pub fn read_results(
             each(run).map_err(|error| Place { file: &file, unit, number }.locate(error))
         };
         table.stream(&mut rows, &Control::new(), &mut pass_on)?;
+        rows.notices.extend(table.left_out(&foldhash::HashSet::default()));
     }
     Ok(rows.notices)
 }

@@ -68,6 +68,8 @@ impl Context<'_, '_> {
             Some(MetricKind::Spread) if !candidate.is_declared => Fitness::Unfit,
             Some(MetricKind::Time | MetricKind::Resource | MetricKind::Spread) => Fitness::Other,
             Some(MetricKind::Rank) => Fitness::Rank,
+            // Each algorithm may have a baseline of its own.
+            _ if meaning.term == "speedup" => Fitness::Other,
             _ if !is_kept && self.are_answered() => Fitness::Other,
             _ if self.is_a_table_of_timings() => Fitness::Other,
             // Where exact solvers agree, the time decides. That all classifiers are perfect is a result.
@@ -233,7 +235,8 @@ impl Context<'_, '_> {
         let name = &candidate.name;
         let is_own_column = self.plan.layout == Layout::Long && !candidate.is_declared;
         let has_runtime = self.candidates.iter().any(|other| other.name == RUNTIME);
-        let unknown = self.candidates.iter().filter(|other| other.meaning.kind.is_none()).count();
+        let unknown =
+            self.candidates.iter().filter(|other| self.columns.kind(other.column).is_none()).count();
         let may_be_wide = is_own_column
             && unknown > 1
             && self.background.inputs.layout.is_none()
@@ -252,6 +255,11 @@ impl Context<'_, '_> {
             .filter(|first| reason == SOME_NEGATIVE && negatives.all(|other| other == *first));
         let doubt =
             doubt.reading("that number stands for no result", code.map(|code| setting("missing").to(code)));
+        // Alone, a metric's name would make the columns algorithms or problems.
+        let layout = (is_own_column && self.background.inputs.layout.is_none())
+            .then(|| setting("layout").to(Layout::Long));
+        let mut by_runtime = Vec::from_iter(layout.into_iter().chain([setting("metric").to(RUNTIME)]));
+        by_runtime.retain(|_| has_runtime && self.background.chosen_metric.is_none());
         let may_be_left_out = is_own_column && self.candidates.len() > 1;
         let doubt = if is_own_column { offer_status(doubt, self.columns, candidate.column) } else { doubt };
         doubt
@@ -259,11 +267,7 @@ impl Context<'_, '_> {
                 "it is no result",
                 may_be_left_out.then(|| self.columns.remedy(ColumnRole::Ignore, candidate.column)),
             )
-            .reading(
-                "the runtime decides",
-                (has_runtime && self.background.chosen_metric.is_none())
-                    .then(|| setting("metric").to(RUNTIME)),
-            )
+            .reading("the runtime decides", by_runtime)
             .reading(
                 "each column of numbers is an algorithm",
                 may_be_wide.then(|| setting("layout").to(Layout::Wide)),
@@ -279,7 +283,8 @@ impl Context<'_, '_> {
             doubt = doubt
                 .reading(format!("{:?} is", self.columns.name(time)), [self.columns.remedy(Runtime, time)]);
         }
-        doubt.reading("they add up", self.columns.remedies(Runtime, &times)).in_file(&self.columns.rows.name)
+        let doubt = doubt.reading("they add up", self.columns.remedies(Runtime, &times));
+        self.columns.rows.error(doubt.into_message())
     }
 
     fn lacks_objective(&self, best: &PossibleMetric) -> Error {

@@ -16,6 +16,7 @@ pub(super) const UNNAMED_METRIC: &str = "value";
 /// The metric under which problems with different metrics are compared. Higher is better.
 pub(super) const COMMON_METRIC: &str = "result";
 
+#[derive(Default)]
 pub(super) struct Plan {
     pub layout: Layout,
     /// The tool whose export this is.
@@ -26,6 +27,8 @@ pub(super) struct Plan {
     pub problem: Option<Naming>,
     /// None where each series has its own.
     pub algorithm: Option<Naming>,
+    /// By an algorithm's name in the table, the other spelling that it is stored under.
+    pub spellings: BTreeMap<String, String>,
     /// Each row gives one run per series.
     pub series: Vec<Series>,
     pub repetition: Option<usize>,
@@ -49,29 +52,6 @@ pub(super) struct Plan {
 }
 
 impl Plan {
-    pub fn new(layout: Layout) -> Self {
-        Self {
-            layout,
-            tool: None,
-            tool_direction: None,
-            problem: None,
-            algorithm: None,
-            series: Vec::new(),
-            repetition: None,
-            fold: None,
-            cutoff: None,
-            version: None,
-            choice_probability: None,
-            row_metric: None,
-            numbers_repeats: false,
-            cell_metric: None,
-            only_rows: BTreeMap::new(),
-            is_named_after_file: false,
-            needs_other_files: false,
-            edits: Vec::new(),
-        }
-    }
-
     pub fn has_statuses(&self) -> bool {
         self.series.iter().any(|series| !series.statuses.is_empty())
     }
@@ -79,6 +59,12 @@ impl Plan {
     /// Whether an empty cell is a run never made, rather than one without a score.
     pub fn is_matrix(&self) -> bool {
         matches!(self.layout, Layout::Wide | Layout::Transposed | Layout::Repetitions)
+    }
+}
+
+impl Default for Layout {
+    fn default() -> Self {
+        Self::Long
     }
 }
 

@@ -1,12 +1,13 @@
 //! Ranks the algorithms of some tables on the problems that they share, as a check on the reading.
 
 use std::cmp::{Ordering, Reverse};
+use std::collections::BTreeSet;
 
 use whichalgo_core::facts::Direction;
 use whichalgo_core::names::Names;
 
 use super::sample::hash;
-use crate::reading::AlgorithmMean;
+use crate::reading::{AlgorithmMean, Reading};
 
 /// Beyond so many pairs of algorithm and problem, the ranking goes by a sample of the problems.
 const MOST_PAIRS: usize = 1_000_000;
@@ -41,13 +42,6 @@ pub(super) struct Standings {
     range: Option<[f64; 2]>,
     /// How often the problems were halved, by the hash of their names.
     halvings: u32,
-}
-
-pub(super) struct Ranking {
-    /// Best first.
-    pub means: Vec<AlgorithmMean>,
-    /// How many problems the means are over, unless all the algorithms ran on all.
-    pub shared_problems: Option<usize>,
 }
 
 impl Standings {
@@ -103,10 +97,6 @@ impl Standings {
         }
     }
 
-    pub fn is_sampled(&self) -> bool {
-        self.halvings > 0
-    }
-
     fn widen(&mut self, value: f64) {
         let [lowest, highest] = self.range.unwrap_or([value; 2]);
         self.range = Some([lowest.min(value), highest.max(value)]);
@@ -122,18 +112,20 @@ impl Standings {
         }
     }
 
-    pub fn algorithm_count(&self) -> usize {
-        self.algorithms.id_limit()
-    }
-
-    /// It is empty where no run has a value, or no two algorithms meet.
-    pub fn ranking(&mut self, direction: Direction, is_timed: bool) -> Ranking {
+    /// The ranking is empty where no run has a value, or no two algorithms meet.
+    pub fn rank<'t>(
+        &mut self,
+        reading: &mut Reading,
+        is_timed: bool,
+        task_of: impl Fn(&str) -> Option<&'t str>,
+    ) {
+        let Some(direction) = reading.objective.as_ref().map(|objective| objective.direction) else { return };
         self.compact(MOST_PAIRS);
         let (ranked, is_shared) = self.comparable();
         let sign = if direction == Direction::Maximize { -1.0 } else { 1.0 };
         let worst = self.range.map(|[lowest, highest]| if sign < 0.0 { lowest } else { highest });
         let mut means: Vec<AlgorithmMean> = match worst {
-            Some(worst) if ranked.len() > 1 || self.algorithm_count() == 1 => {
+            Some(worst) if ranked.len() > 1 || self.algorithms.id_limit() == 1 => {
                 ranked.iter().map(|own| self.mean(own, &is_shared, worst)).collect()
             }
             _ => Vec::new(),
@@ -148,10 +140,16 @@ impl Standings {
                 .then(a.failures.cmp(&b.failures))
                 .then_with(|| a.algorithm.cmp(&b.algorithm))
         });
-        let shared = is_shared.iter().filter(|&&is_shared| is_shared).count();
+        let shared: Vec<u32> =
+            (0..).zip(&is_shared).filter_map(|(id, &is_shared)| is_shared.then_some(id)).collect();
+        let tasks: BTreeSet<_> = shared.iter().map(|&id| task_of(self.problems.name(id))).collect();
         let is_partial =
-            self.is_sampled() || shared < is_shared.len() || ranked.len() < self.algorithm_count();
-        Ranking { means, shared_problems: is_partial.then_some(shared) }
+            self.halvings > 0 || shared.len() < is_shared.len() || ranked.len() < self.algorithms.id_limit();
+        reading.ranking = means;
+        reading.shared_problems = is_partial.then_some(shared.len());
+        reading.ranked_task =
+            tasks.first().filter(|_| tasks.len() == 1).and_then(|&task| task.map(Into::into));
+        reading.is_ranked_on_sample = self.halvings > 0;
     }
 
     /// The streaks of each algorithm that can be compared, and by problem whether all those ran on it.
@@ -199,6 +197,7 @@ fn survives(problem: &str, halvings: u32) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::reading::{Layout, ObjectiveReading};
 
     #[test]
     fn a_sample_of_the_problems_does_not_depend_on_their_order() {
@@ -209,11 +208,16 @@ mod tests {
                 standings.add(&problem.to_string(), "fast", &Score::Value(f64::from(problem)));
                 standings.compact(100);
             }
-            standings.ranking(Direction::Minimize, true)
+            let mut reading = Reading::new("", Layout::Long, String::new(), Vec::new());
+            let direction = Direction::Minimize;
+            reading.objective =
+                Some(ObjectiveReading { metric: "time".into(), direction, reason: String::new() });
+            standings.rank(&mut reading, true, |_| None);
+            reading
         };
         let forward = ranking(&mut (0..500));
         assert!(matches!(forward.shared_problems, Some(10..=50)));
-        assert!((forward.means[1].mean - forward.means[0].mean - 5.0).abs() < 1e-9);
-        assert_eq!(forward.means, ranking(&mut (0..500).rev()).means);
+        assert!((forward.ranking[1].mean - forward.ranking[0].mean - 5.0).abs() < 1e-9);
+        assert_eq!(forward.ranking, ranking(&mut (0..500).rev()).ranking);
     }
 }

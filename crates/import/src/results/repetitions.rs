@@ -63,7 +63,7 @@ pub(super) fn claim(
         let doubt = Doubt::new("the columns have only numbers for names")
             .reading("they are repetitions", [setting("layout").to(Layout::Repetitions)])
             .reading("they are problems", [setting("layout").to(Layout::Transposed)]);
-        return Err(doubt.in_file(&columns.rows.name));
+        return Err(columns.rows.error(doubt.into_message()));
     }
     if lacks_problem && is_announced(columns) && columns.is_free(0) {
         columns.assign(Problem, 0, "it labels the rows");

@@ -6,65 +6,47 @@ use whichalgo_core::vocabulary::{Unit, shifted};
 
 /// So many stored values tell a scale.
 pub(super) const TELLING_VALUES: usize = 1000;
-const BINS: usize = 1000;
 
 /// The values of a share that could be fractions, and those that can only be percentages.
 #[derive(Clone, Default)]
 pub(super) struct ShareValues {
-    /// How many lie in each equal part between 0 and 1. It is empty while none does.
-    small: Vec<usize>,
-    /// The range of those above 1.
-    large: Option<std::ops::RangeInclusive<f64>>,
+    /// How many lie between 0 and 1, and their sum.
+    small_count: usize,
+    small_sum: f64,
+    /// The lowest and the highest of those above 1.
+    large: Option<[f64; 2]>,
 }
 
 impl ShareValues {
     #[inline]
     pub fn add(&mut self, value: f64) {
         if value > 1.0 {
-            let widened =
-                |range: &std::ops::RangeInclusive<f64>| range.start().min(value)..=range.end().max(value);
-            self.large = Some(self.large.as_ref().map_or(value..=value, widened));
+            let [lowest, highest] = self.large.unwrap_or([value; 2]);
+            self.large = Some([lowest.min(value), highest.max(value)]);
         } else if value > 0.0 && value < 1.0 {
-            self.count_small(((value * BINS as f64) as usize).min(BINS - 1), 1);
+            self.small_count += 1;
+            self.small_sum += value;
         }
     }
 
-    fn count_small(&mut self, bin: usize, count: usize) {
-        self.small.resize(BINS, 0);
-        self.small[bin] += count;
-    }
-
-    fn median_of_small(&self) -> Option<f64> {
-        let half = self.small.iter().sum::<usize>() / 2;
-        let mut so_far = 0;
-        let bin = self.small.iter().position(|count| {
-            so_far += count;
-            so_far > half
-        })?;
-        Some((bin as f64 + 0.5) / BINS as f64)
-    }
-
     pub fn absorb(&mut self, other: &Self) {
-        let ends = other.large.iter().flat_map(|range| [range.start(), range.end()]);
-        ends.for_each(|&value| self.add(value));
-        other.small.iter().enumerate().for_each(|(bin, &count)| self.count_small(bin, count));
+        other.large.into_iter().flatten().for_each(|value| self.add(value));
+        self.small_count += other.small_count;
+        self.small_sum += other.small_sum;
     }
 
     /// What they look like, if there are any.
     pub fn unit(&self) -> Option<Unit> {
-        match self.large {
-            Some(_) => Some(Unit::Percent),
-            None => (!self.small.is_empty()).then_some(Unit::Fraction),
-        }
+        self.large.map(|_| Unit::Percent).or((self.small_count > 0).then_some(Unit::Fraction))
     }
 
     /// Whether these small values, times 100, are like the large values of `other`.
     ///
     /// A diverged network at 0.1% among others at 80% is not.
     fn are_fractions_of(&self, other: &Self) -> bool {
-        let (Some(typical), Some(large)) = (self.median_of_small(), &other.large) else { return false };
-        let is_percent = *large.start() > 2.0 && *large.end() <= 100.0;
-        is_percent && (large.start() / 3.0..=large.end() * 3.0).contains(&(typical * 100.0))
+        let Some([lowest, highest]) = other.large else { return false };
+        let typical = 100.0 * self.small_sum / self.small_count as f64;
+        lowest > 2.0 && highest <= 100.0 && (lowest / 3.0..=highest * 3.0).contains(&typical)
     }
 }
 

@@ -1,6 +1,7 @@
 //! Finds the columns that say how runs ended, and what each of their words means.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
 
 use arrow_array::StringArray;
 use whichalgo_core::vocabulary::{Outcome, Words, columns as names};
@@ -292,13 +293,13 @@ pub(super) struct Meaning {
     /// None for a word that could mean either.
     pub outcome: Option<Outcome>,
     /// The word that a failure is stored with.
-    pub status: String,
+    pub status: Rc<str>,
     reason: &'static str,
 }
 
 impl Meaning {
     fn succeeded(reason: &'static str) -> Self {
-        Self { outcome: Some(Outcome::Succeeded), status: String::new(), reason }
+        Self { outcome: Some(Outcome::Succeeded), status: Rc::default(), reason }
     }
 
     fn unknown(status: &str) -> Self {
@@ -310,63 +311,43 @@ impl Meaning {
     }
 }
 
-/// The different cells of a column of statuses, each interpreted once.
-#[derive(Default)]
-pub(super) struct StatusWords {
-    positions: foldhash::HashMap<String, usize>,
-    pub meanings: Vec<Meaning>,
-    /// By meaning, the word to show, and how often it came.
-    shown: Vec<String>,
-    counts: Vec<usize>,
+/// One of the different cells of a column of statuses.
+pub(super) struct StatusWord {
+    pub meaning: Meaning,
+    shown: String,
+    pub runs: usize,
 }
 
-impl StatusWords {
-    /// The position of the cell's meaning.
-    pub fn look_up(&mut self, cell: &str, column: &StatusColumn, inputs: &Inputs) -> usize {
-        let position = self.positions.get(cell).copied().unwrap_or_else(|| self.add(cell, column, inputs));
-        self.counts[position] += 1;
-        position
-    }
-
-    fn add(&mut self, cell: &str, column: &StatusColumn, inputs: &Inputs) -> usize {
+impl StatusWord {
+    pub fn new(cell: &str, column: &StatusColumn, inputs: &Inputs) -> Self {
         let meaning = match inputs.status_of(cell) {
             Some(true) => Meaning::succeeded(GIVEN),
-            Some(false) => Meaning::failed(
-                if cell.is_empty() || Outcome::of(cell) == Some(Outcome::Succeeded) { FAILED } else { cell },
-                GIVEN,
-            ),
+            Some(false) if cell.is_empty() || Outcome::of(cell) == Some(Outcome::Succeeded) => {
+                Meaning::failed(FAILED, GIVEN)
+            }
+            Some(false) => Meaning::failed(cell, GIVEN),
             None => column.interpret(cell),
         };
-        self.shown.push(match column.kind {
+        let shown = match column.kind {
             _ if meaning.reason == ANY_ANSWER => format!("any other {}", column.name),
             StatusKind::Word => cell.into(),
             _ if cell.is_empty() => String::new(),
             StatusKind::Message => format!("any {}", column.name),
             _ => format!("{}={cell}", column.name),
-        });
-        self.positions.insert(cell.into(), self.meanings.len());
-        self.meanings.push(meaning);
-        self.counts.push(0);
-        self.meanings.len() - 1
+        };
+        Self { meaning, shown, runs: 0 }
     }
 
-    pub fn report(&self, statuses: &mut StatusCounts) {
-        // What follows from the other words of a column might not follow in a table that lacks them.
-        for (word, &position) in
-            self.positions.iter().filter(|(word, position)| self.shown[**position] == **word)
-        {
-            let meaning = match self.meanings[position].outcome {
-                Some(Outcome::Succeeded) if !word.is_empty() => "ok",
-                Some(Outcome::Failed) if !word.is_empty() => "failed",
-                _ => continue,
-            };
-            statuses.settings.insert(format!("{word}={meaning}"));
+    pub fn report(&self, cell: &str, statuses: &mut StatusCounts) {
+        let Meaning { outcome, reason, .. } = self.meaning;
+        let succeeded = outcome == Some(Outcome::Succeeded);
+        if outcome == Some(Outcome::Unfinished) || succeeded && self.shown.is_empty() {
+            return;
         }
-        for ((meaning, word), &runs) in self.meanings.iter().zip(&self.shown).zip(&self.counts) {
-            let succeeded = meaning.outcome == Some(Outcome::Succeeded);
-            if !(succeeded && word.is_empty()) && meaning.outcome != Some(Outcome::Unfinished) {
-                statuses.add(word, succeeded, runs, meaning.reason);
-            }
+        statuses.add(&self.shown, succeeded, self.runs, reason);
+        // What follows from the other words of a column might not follow in a table that lacks them.
+        if outcome.is_some() && self.shown == cell && !cell.is_empty() {
+            statuses.settings.insert(format!("{cell}={}", if succeeded { "ok" } else { "failed" }));
         }
     }
 }

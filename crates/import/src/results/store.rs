@@ -17,7 +17,7 @@ use super::table::{ResultsTable, describe};
 use super::tools::openml;
 use crate::columns::GIVEN;
 use crate::harnesses::{self, Suite};
-use crate::reading::{Layout, Reading};
+use crate::reading::{ColumnRole, Layout, Reading};
 use crate::{Destination, Inputs};
 
 /// `direction` is for no metric in particular, as is the one in the write's options.
@@ -55,9 +55,16 @@ pub(crate) fn add_all(
     suite.store(ingest.destination, ingest.tables.is_empty())?;
     ingest.apply_bare_direction()?;
     ingest.choose_default_objective()?;
-    let mut readings: Vec<Reading> =
-        ingest.tables.iter_mut().map(|added| added.table.reading(&added.source)).collect();
-    alike::summarise(&Vec::from_iter(ingest.tables.iter().map(|added| &added.table)), &mut readings)?;
+    let mut readings: Vec<Reading> = ingest.tables.iter_mut().map(ResultsTable::reading).collect();
+    let columns = readings.iter().flat_map(|reading| &reading.columns);
+    let features = columns
+        .filter(|column| column.role == ColumnRole::Feature)
+        .map(|column| name_key(&column.name))
+        .collect();
+    for table in &ingest.tables {
+        table.left_out(&features).into_iter().for_each(|notice| ingest.destination.notice(notice));
+    }
+    alike::summarise(&ingest.tables, &mut readings)?;
     readings.into_iter().for_each(|reading| ingest.destination.add_reading(reading));
     Ok(())
 }
@@ -71,12 +78,7 @@ struct Ingest<'a> {
     bare_direction: Option<Direction>,
     /// By metric, the values of each share so far, in the store and in this ingest.
     shares: HashMap<String, ShareValues>,
-    tables: Vec<Added<'a>>,
-}
-
-struct Added<'a> {
-    source: String,
-    table: ResultsTable<'a>,
+    tables: Vec<ResultsTable<'a>>,
 }
 
 impl<'a> Ingest<'a> {
@@ -92,7 +94,7 @@ impl<'a> Ingest<'a> {
             self.adopt_metrics(&mut table, &mut rows)?;
             table.problem_facts.adopt_features(self.destination, &mut rows);
             self.add_runs(&mut table, &mut rows)?;
-            self.tables.push(Added { source: rows.name.clone(), table });
+            self.tables.push(table);
         }
         rows.notices.into_iter().for_each(|notice| self.destination.notice(notice));
         Ok(())
@@ -189,9 +191,9 @@ impl<'a> Ingest<'a> {
         if table.plan.tool.is_some() || table.plan.layout != Layout::Long || table.fixed_problem().is_some() {
             rows.notices.insert(0, notice!(Reading, "{}", describe(&[table])).in_file(&rows.name));
         }
-        if table.tally.has_only_failures() {
+        if table.tally.runs > 0 && table.tally.failed_runs == table.tally.runs {
             let notice = notice!(FailedRuns, "every run counts as failed");
-            rows.notice(notice.about(Field::Count, table.tally.run_count()));
+            rows.notice(notice.about(Field::Count, table.tally.runs));
         }
         Ok(())
     }
@@ -199,14 +201,13 @@ impl<'a> Ingest<'a> {
     /// A direction that no metric needed is meant for the objective, unless it confirms some metric's own.
     fn apply_bare_direction(&mut self) -> Result<()> {
         let Some(direction) = self.bare_direction else { return Ok(()) };
-        let all_metrics = || self.tables.iter().flat_map(|added| &added.table.metrics.kept);
-        let is_taken = self.tables.iter().any(|added| added.table.metrics.took_bare_direction);
+        let all_metrics = || self.tables.iter().flat_map(|table| &table.metrics.kept);
+        let is_taken = self.tables.iter().any(|table| table.metrics.took_bare_direction);
         if is_taken || all_metrics().any(|metric| confirms(&metric.name, direction)) {
             return Ok(());
         }
-        let first =
-            self.tables.iter().find_map(|added| Some((added, added.table.metrics.objective.as_ref()?)));
-        let Some((Added { source, .. }, objective)) = first else { return Ok(()) };
+        let first = self.tables.iter().find_map(|table| Some((table, table.metrics.objective.as_ref()?)));
+        let Some((ResultsTable { source, .. }, objective)) = first else { return Ok(()) };
         let mut meant = objective.metric.clone();
         if meant == RUNTIME && direction == Direction::Maximize {
             meant = all_metrics().next().map_or(meant, |first| first.name.clone());
@@ -215,7 +216,7 @@ impl<'a> Ingest<'a> {
             return Ok(());
         }
         self.destination.set_direction(&meant, direction).map_err(|error| error.in_file(source))?;
-        for metrics in self.tables.iter_mut().map(|added| &mut added.table.metrics) {
+        for metrics in self.tables.iter_mut().map(|table| &mut table.metrics) {
             for metric in metrics.kept.iter_mut().filter(|metric| metric.name == meant) {
                 metric.direction = direction;
                 metric.reason = GIVEN.into();
@@ -228,11 +229,11 @@ impl<'a> Ingest<'a> {
 
     /// In a new store, the first table's objective becomes the default; the runtime only if it is all tables'.
     fn choose_default_objective(&mut self) -> Result<()> {
-        let own_objectives = self.tables.iter().flat_map(|added| &added.table.metrics.own_objective);
+        let own_objectives = self.tables.iter().flat_map(|table| &table.metrics.own_objective);
         if let Some(own) = own_objectives.min_by_key(|metric| *metric == RUNTIME) {
             self.destination.offer_objective(own);
         }
-        let objectives = self.tables.iter().flat_map(|added| &added.table.metrics.objective);
+        let objectives = self.tables.iter().flat_map(|table| &table.metrics.objective);
         let Some(best) = objectives.min_by_key(|objective| objective.metric == RUNTIME) else {
             return Ok(());
         };

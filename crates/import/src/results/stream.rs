@@ -1,5 +1,8 @@
 //! Turns the rows of a results table into runs, a block at a time.
 
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
 use arrow_array::StringArray;
 use foldhash::HashMap;
 use whichalgo_core::control::Control;
@@ -13,7 +16,7 @@ use super::cells::{self, Scores};
 use super::doubt::Doubt;
 use super::gather::Gathered;
 use super::plan::{COMMON_METRIC, Plan, RowMetric, ScoreColumn, Series};
-use super::statuses::{StatusColumn, StatusCounts, StatusWords, WRONG};
+use super::statuses::{StatusColumn, StatusCounts, StatusWord, WRONG};
 use crate::columns::{optional, text};
 use crate::naming::{Naming, without_addresses};
 use crate::reading::MetricReading;
@@ -29,8 +32,8 @@ pub(super) struct Stream<'a> {
     inputs: &'a Inputs,
     /// The metrics that are read, by their names in the table.
     metrics: HashMap<String, &'a MetricReading>,
-    /// By column.
-    words: HashMap<usize, StatusWords>,
+    /// By column and cell.
+    words: BTreeMap<usize, HashMap<String, StatusWord>>,
     statuses: StatusCounts,
     unfinished: usize,
 }
@@ -41,7 +44,7 @@ impl<'a> Stream<'a> {
             plan,
             inputs,
             metrics,
-            words: HashMap::default(),
+            words: BTreeMap::new(),
             statuses: StatusCounts::default(),
             unfinished: 0,
         }
@@ -71,7 +74,7 @@ impl<'a> Stream<'a> {
             rows.notice(notice.about(Field::Count, self.unfinished));
         }
         gathered.map_or(Ok(()), |gathered| gathered.finish(rows, on_run))?;
-        self.words.values().for_each(|words| words.report(&mut self.statuses));
+        self.words.values().flatten().for_each(|(cell, word)| word.report(cell, &mut self.statuses));
         Ok(self.statuses)
     }
 
@@ -89,7 +92,7 @@ impl<'a> Stream<'a> {
                 keys.fill(&mut run, series, row);
                 details.fill(&mut run, series, row);
                 cells.fill(&mut run, series, row);
-                if cells.is_unfinished(row) {
+                if cells.endings[row] == Ending::Unfinished {
                     is_unfinished = true;
                     continue;
                 }
@@ -119,7 +122,6 @@ impl<'a> Stream<'a> {
         let mut cells = SeriesCells {
             runtimes: (0..block.len()).map(|row| sum(row).filter(|time| !time.is_nan())).collect(),
             endings: vec![Ending::Succeeded; block.len()],
-            words: Vec::new(),
             metrics: Vec::new(),
         };
         // A word in a lesser column, such as `OOM` for the memory, is no failure of a run that has its result.
@@ -127,8 +129,7 @@ impl<'a> Stream<'a> {
         for (&row, word) in main.flat_map(|scores| &scores.failures) {
             if cells.endings[row] == Ending::Succeeded {
                 self.statuses.add(word, false, 1, "it stands in place of a result");
-                cells.endings[row] = Ending::Failed(cells.words.len());
-                cells.words.push(word.clone());
+                cells.endings[row] = Ending::Failed(word.as_str().into());
             }
         }
         cells.metrics = metrics.into_iter().map(|scores| scores.values).collect();
@@ -144,11 +145,14 @@ impl<'a> Stream<'a> {
         block: &Block,
     ) -> Result<()> {
         let words = self.words.entry(status.column).or_default();
-        let mut positions = HashMap::default();
         for (row, cell) in rows.texts(block, status.column)?.iter().enumerate() {
             let cell = cell.filter(|cell| !rows.missing.among_categories(cell)).unwrap_or_default();
-            let position = words.look_up(cell, status, self.inputs);
-            let ending = match words.meanings[position].outcome {
+            let word = match words.get_mut(cell) {
+                Some(word) => word,
+                None => words.entry(cell.into()).or_insert(StatusWord::new(cell, status, self.inputs)),
+            };
+            word.runs += 1;
+            let ending = match word.meaning.outcome {
                 Some(Outcome::Succeeded) => continue,
                 Some(Outcome::Unfinished) => Ending::Unfinished,
                 None if cells.has_result(row) => {
@@ -159,10 +163,7 @@ impl<'a> Stream<'a> {
                     let error = rows.cell_error(block, row, status.column, doubt.into_message());
                     return Err(error.about(Field::Value, cell));
                 }
-                _ => Ending::Failed(*positions.entry(position).or_insert_with(|| {
-                    cells.words.push(words.meanings[position].status.clone());
-                    cells.words.len() - 1
-                })),
+                _ => Ending::Failed(word.meaning.status.clone()),
             };
             // An empty status beside empty cells is a run never made.
             let is_absent = cell.is_empty() && self.plan.is_matrix() && !cells.has_result(row);
@@ -176,10 +177,9 @@ impl<'a> Stream<'a> {
         for (row, ending) in cells.endings.iter_mut().enumerate() {
             if *ending == Ending::Succeeded && status.is_wrong(&answers, &expected, row) {
                 self.statuses.add(WRONG, false, 1, "the answer is not the expected one");
-                *ending = Ending::Failed(cells.words.len());
+                *ending = Ending::Failed(WRONG.into());
             }
         }
-        cells.words.push(WRONG.into());
         Ok(())
     }
 }
@@ -203,6 +203,10 @@ impl Keys {
         };
         if let Some(names) = algorithms.as_mut().filter(|names| has_addresses(names)) {
             *names = names.iter().map(|name| name.map(without_addresses)).collect();
+        }
+        if let Some(names) = algorithms.as_mut().filter(|_| !plan.spellings.is_empty()) {
+            let respell = |name| plan.spellings.get(name).map_or(name, String::as_str);
+            *names = names.iter().map(|name| name.map(respell)).collect();
         }
         Ok(Self { problems: read(&plan.problem)?, algorithms })
     }
@@ -258,11 +262,11 @@ impl Details {
     }
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, PartialEq)]
 enum Ending {
     Succeeded,
-    /// With the position of its word.
-    Failed(usize),
+    /// With its status.
+    Failed(Rc<str>),
     Unfinished,
 }
 
@@ -272,7 +276,6 @@ struct SeriesCells {
     metrics: Vec<Vec<f64>>,
     runtimes: Vec<Option<f64>>,
     endings: Vec<Ending>,
-    words: Vec<String>,
 }
 
 impl SeriesCells {
@@ -280,15 +283,11 @@ impl SeriesCells {
         self.metrics.first().map_or(self.runtimes[row].is_some(), |values| !values[row].is_nan())
     }
 
-    fn is_unfinished(&self, row: usize) -> bool {
-        self.endings[row] == Ending::Unfinished
-    }
-
     #[inline]
     fn fill<'a>(&'a self, run: &mut Run<'a>, series: &'a Series, row: usize) {
         run.runtime = self.runtimes[row];
-        run.status = match self.endings[row] {
-            Ending::Failed(word) => Some(&self.words[word]),
+        run.status = match &self.endings[row] {
+            Ending::Failed(word) => Some(word),
             _ => None,
         };
         run.metrics.clear();

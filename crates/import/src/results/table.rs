@@ -1,11 +1,11 @@
 //! One results table, from its plan to its reading.
 
-use arrow_array::StringArray;
 use foldhash::HashMap;
 use whichalgo_core::control::Control;
 use whichalgo_core::error::{Result, counted, list_names};
 use whichalgo_core::facts::Run;
-use whichalgo_core::message::{Field, message, notice, setting};
+use whichalgo_core::message::{Field, Message, Notice, message, notice, setting};
+use whichalgo_core::names::name_key;
 use whichalgo_core::objective::RUNTIME;
 use whichalgo_core::vocabulary::{MetricKind, MetricMeaning, Unit};
 use whichalgo_tables::Rows;
@@ -15,11 +15,10 @@ use super::configurations::{Configurations, ParameterSource};
 use super::directions::{self, Metrics};
 use super::plan::{Plan, ScoreColumn};
 use super::problem_facts::ProblemFacts;
-use super::spelling::{self, Spellings};
 use super::statuses::{StatusCounts, TIMEOUT};
-use super::stream::{Keys, Stream};
+use super::stream::Stream;
 use super::tally::Tally;
-use super::{SavedTable, checks, keys, layout, log, sample, tools, units};
+use super::{SavedTable, checks, keys, layout, log, sample, spelling, tools, units};
 use crate::Inputs;
 use crate::columns::{GIVEN, TableColumns};
 use crate::naming::Naming;
@@ -34,6 +33,7 @@ const SHARED_ROLES: &[ColumnRole] =
     &[Group, File, Target, Task, Family, Parameter, TimeUnit, ChoiceProbability];
 
 pub(super) struct ResultsTable<'a> {
+    pub source: String,
     pub inputs: &'a Inputs,
     pub plan: Plan,
     pub metrics: Metrics,
@@ -43,6 +43,8 @@ pub(super) struct ResultsTable<'a> {
     /// The names of `metrics.kept` in the table, which may be spelled otherwise in the store.
     names_in_table: Vec<String>,
     columns: Vec<ColumnReading>,
+    /// The columns that got no role.
+    remarks: Vec<String>,
     statuses: StatusCounts,
     /// What it takes to read such a table again.
     pub saved: SavedTable,
@@ -70,16 +72,23 @@ impl<'a> ResultsTable<'a> {
         };
         let metrics = directions::settle(&mut plan, &mut columns, background)?;
         parameters.finish(&mut columns);
-        leave_out_the_rest(&plan, &mut columns);
+        let remarks = leave_out_the_rest(&plan, &mut columns);
         plan.edits = std::mem::take(&mut columns.edits);
-        let mut tally = tally(&plan, &metrics, background);
+        let objective = metrics.objective.as_ref().map_or(RUNTIME, |objective| &objective.metric);
+        let tally = Tally {
+            objective: objective.into(),
+            is_timed: MetricMeaning::of(objective).kind == Some(MetricKind::Time),
+            has_statuses: plan.has_statuses(),
+            default_cutoff: background.cutoff,
+            ..Tally::default()
+        };
         if plan.tool.is_none() && background.is_stored {
             let is_log = background.appends
                 || plan.choice_probability.is_some()
                 || !columns.repeats(&columns.with_role(Problem));
             checks::check_left_out(&plan, &mut columns, tally.is_timed && !is_log)?;
             if !inputs.exact_names {
-                tally.spellings = Some(spellings(&plan, &mut columns, &background.algorithms)?);
+                spelling::settle(&mut plan, &mut columns, &background.algorithms)?;
             }
         }
         let mut problem_facts = ProblemFacts::new(&columns, inputs.task_of_all());
@@ -89,7 +98,9 @@ impl<'a> ResultsTable<'a> {
             .for_each(|name| problem_facts.add_problem(name, 0));
         Ok(Some(Self {
             saved: SavedTable::of_plan(&plan, &columns, inputs),
+            source: columns.rows.name.clone(),
             inputs,
+            remarks,
             names_in_table: metrics.kept.iter().map(|metric| metric.name.clone()).collect(),
             columns: columns.readings(),
             configurations: Configurations::new(parameters, inputs),
@@ -125,9 +136,11 @@ impl<'a> ResultsTable<'a> {
                 self.configurations.add(rows, block, keys, self.inputs)?;
                 self.problem_facts.add(rows, block, keys)
             },
-            &mut |place, run| self.tally.pass(run, |run| on_run(place, run)),
+            &mut |place, run| {
+                self.tally.pass(run);
+                on_run(place, run)
+            },
         )?;
-        self.tally.spellings.iter().flat_map(Spellings::notices).for_each(|notice| rows.notice(notice));
         self.report_overruns(rows);
         Ok(())
     }
@@ -149,15 +162,36 @@ impl<'a> ResultsTable<'a> {
         rows.notice(notice.about(Field::Count, count));
     }
 
+    /// Notices of the columns that were left out, unless another table gave them as `features`, by `name_key`.
+    pub fn left_out(&self, features: &foldhash::HashSet<String>) -> Vec<Notice> {
+        let [maximize, minimize] = ["maximize", "minimize"].map(|name| setting(name).to("NAME"));
+        let undirected = message!["of unknown direction; ", maximize, " or ", minimize, " keeps one"];
+        let unneeded =
+            message!["which no run needs; ", setting("column").to("ROLE=NAME"), " gives a column a role"];
+        let notice = |names: &[String], reason: Message| {
+            let names: Vec<&String> =
+                names.iter().filter(|name| !features.contains(&name_key(name))).collect();
+            let notice = notice!(LeftOut, message!["left out ", list_names(&names), ", ", reason]);
+            (!names.is_empty()).then(|| notice.about_each(Field::Column, names).in_file(&self.source))
+        };
+        notice(&self.metrics.undirected, undirected)
+            .into_iter()
+            .chain(notice(&self.remarks, unneeded))
+            .collect()
+    }
+
     /// Call it once the rows are read, and the directions are final.
-    pub fn reading(&mut self, source: &str) -> Reading {
+    pub fn reading(&mut self) -> Reading {
         self.find_units();
-        let mut reading = Reading::new(source, self.plan.layout, describe(&[self]), self.columns.clone());
+        let mut reading =
+            Reading::new(&self.source, self.plan.layout, describe(&[self]), self.columns.clone());
         reading.tool = self.plan.tool.map(Into::into);
         reading.problem = self.fixed_problem().map(Into::into);
         reading.objective.clone_from(&self.metrics.objective);
         reading.metrics.clone_from(&self.metrics.kept);
-        reading.rank(&mut self.tally.standings, self.tally.is_timed);
+        self.tally
+            .standings
+            .rank(&mut reading, self.tally.is_timed, |problem| self.problem_facts.task_of(problem));
         let mut statuses = std::mem::take(&mut self.statuses);
         self.saved.finish(&self.metrics, std::mem::take(&mut statuses.settings).into_iter().collect());
         reading.saved = Some(self.saved.clone());
@@ -205,8 +239,8 @@ pub(super) fn describe(tables: &[&ResultsTable<'_>]) -> String {
         (_, Layout::RowPerMetric) => "a table with a row per run and metric",
         _ => "a table with a row per run",
     };
-    let runs = counted(tables.iter().map(|table| table.tally.run_count()).sum(), "run");
-    let names: foldhash::HashSet<&str> = tables.iter().flat_map(|table| table.tally.algorithms()).collect();
+    let runs = counted(tables.iter().map(|table| table.tally.runs).sum(), "run");
+    let names: foldhash::HashSet<&String> = tables.iter().flat_map(|table| &table.tally.algorithms).collect();
     let algorithms = match (&first.plan.algorithm, names.len()) {
         (Some(Naming::Fixed(name)), 1) => format!("the algorithm {name:?}"),
         (Some(Naming::Fixed(_)), count) => format!("{count} algorithms that are named after their files"),
@@ -241,30 +275,8 @@ fn plan_plain(columns: &mut TableColumns<'_>, background: &Background<'_>) -> Re
     Ok(plan)
 }
 
-/// Lets the names that differ only in spelling meet.
-fn spellings(plan: &Plan, columns: &mut TableColumns<'_>, stored: &[String]) -> Result<Spellings> {
-    let Keys { problems, algorithms } = Keys::read(plan, columns.rows, &columns.sample)?;
-    if let Some(notice) = problems.as_ref().and_then(spelling::problems_alike) {
-        columns.rows.notice(notice);
-    }
-    let in_header: StringArray = plan.series.iter().map(|series| series.algorithm.as_ref()).collect();
-    Ok(match algorithms {
-        Some(algorithms) => Spellings::new(stored, &algorithms, problems.as_ref()),
-        None => Spellings::new(stored, &in_header, None),
-    })
-}
-
-fn tally(plan: &Plan, metrics: &Metrics, background: &Background<'_>) -> Tally {
-    let objective = metrics.objective.as_ref().map_or(RUNTIME, |objective| &objective.metric);
-    let mut tally = Tally::new(objective);
-    tally.is_timed = MetricMeaning::of(objective).kind == Some(MetricKind::Time);
-    tally.has_statuses = plan.has_statuses();
-    tally.default_cutoff = background.cutoff;
-    tally
-}
-
-/// Gives the remaining columns their place in the reading. A tool's other columns need no notice.
-fn leave_out_the_rest(plan: &Plan, columns: &mut TableColumns<'_>) {
+/// Gives the remaining columns their place in the reading, and returns those that need a notice.
+fn leave_out_the_rest(plan: &Plan, columns: &mut TableColumns<'_>) -> Vec<String> {
     let is_export = plan.tool.is_some();
     let unused = columns.free();
     let mut remarks = Vec::new();
@@ -278,18 +290,5 @@ fn leave_out_the_rest(plan: &Plan, columns: &mut TableColumns<'_>) {
         columns.assign(Ignore, column, reason);
         remarks.extend((!is_export && !columns.is_given(Metric)).then(|| columns.name(column).to_owned()));
     }
-    if !remarks.is_empty() {
-        let remedy = setting("column").to("ROLE=NAME");
-        let notice = notice!(
-            LeftOut,
-            message![
-                "left out ",
-                list_names(&remarks),
-                ", which no run needs; ",
-                remedy,
-                " gives a column a role"
-            ]
-        );
-        columns.rows.notice(notice.about_each(Field::Column, remarks));
-    }
+    remarks
 }

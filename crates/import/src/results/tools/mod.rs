@@ -22,7 +22,6 @@ use crate::Inputs;
 use crate::columns::{NamedColumn, TableColumns};
 use crate::naming::{NamePart, Naming};
 use crate::reading::ColumnRole::{self, *};
-use crate::reading::Layout;
 
 pub(super) use self::known::Tool;
 const CUSTOM: &str = "as the tool writes it";
@@ -58,7 +57,7 @@ impl Tool {
             tool: Some(self.name),
             tool_direction: self.direction,
             numbers_repeats: true,
-            ..Plan::new(Layout::Long)
+            ..Plan::default()
         };
         let mut parameters = self.parameter_source(columns, background);
         for role in [Problem, Algorithm, Repetition, Fold] {
