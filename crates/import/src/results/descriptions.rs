@@ -187,6 +187,8 @@ pub(super) fn suspects(
         count => count,
     };
     let usual = BTreeSet::from_iter(dimensions.iter().copied()).into_iter().max_by_key(weight).flatten();
+    let is_percent = |column: usize| columns.share(column, |cell| cell.ends_with('%')) > 0.5;
+    let are_percentages_few = 2 * scores.iter().filter(|&&column| is_percent(column)).count() < scores.len();
     let lacks_labels = layout == Layout::Wide && columns.first_with(Problem).is_none();
     let is_suspect = |heading: &&&Heading| {
         let column = heading.column;
@@ -194,6 +196,7 @@ pub(super) fn suspects(
             || layout == Layout::Wide && scale.exceeds_shares(columns, column)
             || are_names_telling && is_named(column)
             || dimension(columns, heading) != usual
+            || are_percentages_few && is_percent(column)
     };
     headings.iter().filter(is_suspect).map(|heading| heading.column).collect()
 }

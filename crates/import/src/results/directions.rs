@@ -252,6 +252,9 @@ impl Context<'_, '_> {
             _ if meaning.is_generic() && self.contradicts_ranks(candidate) => {
                 Decision::Doubt("its lowest values have the best ranks".into())
             }
+            _ if meaning.term == "ops" && self.rises_with_time(candidate) => {
+                Decision::Doubt("it rises with the time, as a count does and no rate".into())
+            }
             _ if meaning.term == MetricMeaning::UNIT => Decision::Keep(direction, "by its unit".into()),
             _ if name_key(&candidate.name) == meaning.term => Decision::Keep(direction, BY_NAME.into()),
             _ => Decision::Keep(direction, format!("by {:?} in its name", meaning.term)),
@@ -270,21 +273,31 @@ impl Context<'_, '_> {
 
     /// Whether a column of ranks puts the lower scores first.
     fn contradicts_ranks(&self, candidate: &PossibleMetric) -> bool {
-        let ranks = self.candidates.iter().find(|other| other.meaning.kind == Some(MetricKind::Rank));
-        let Some(ranks) = ranks.filter(|_| self.plan.layout == Layout::Long) else { return false };
+        let changes = self.changes_along(candidate, |other| other.meaning.kind == Some(MetricKind::Rank));
+        changes.iter().any(|&change| change > 0.0) && !changes.iter().any(|&change| change < 0.0)
+    }
+
+    /// A rate would fall.
+    fn rises_with_time(&self, candidate: &PossibleMetric) -> bool {
+        let changes = self.changes_along(candidate, |other| other.name == RUNTIME);
+        changes.iter().filter(|change| change.abs() > 0.0).map(|change| change.signum()).sum::<f64>() > 0.0
+    }
+
+    /// How a metric changes from each run of a problem to the one that has the next higher value of another.
+    fn changes_along(&self, candidate: &PossibleMetric, is_other: fn(&&PossibleMetric) -> bool) -> Vec<f64> {
+        let other = self.candidates.iter().find(is_other).filter(|_| self.plan.layout == Layout::Long);
+        let Some(other) = other else { return Vec::new() };
         let problems: Vec<u64> = self.columns.combinations(&self.columns.with_role(Problem)).collect();
-        let (ranks, scores) = (&ranks.values, &candidate.values);
-        let mut rows: Vec<usize> = (0..ranks.len().min(scores.len())).collect();
+        let [others, scores] = [other, candidate].map(|metric| self.columns.lenient_numbers(metric.column));
+        let mut rows: Vec<usize> = (0..problems.len()).collect();
         rows.sort_by(|&a, &b| {
             problems[a]
                 .cmp(&problems[b])
-                .then(ranks[a].total_cmp(&ranks[b]))
+                .then(others[a].total_cmp(&others[b]))
                 .then(scores[a].total_cmp(&scores[b]))
         });
-        let steps = rows
-            .windows(2)
-            .filter(|pair| problems[pair[0]] == problems[pair[1]] && ranks[pair[0]] < ranks[pair[1]]);
-        let changes = || steps.clone().map(|pair| scores[pair[1]] - scores[pair[0]]);
-        changes().any(|change| change > 0.0) && !changes().any(|change| change < 0.0)
+        let is_step =
+            |pair: &&[usize]| problems[pair[0]] == problems[pair[1]] && others[pair[0]] < others[pair[1]];
+        rows.windows(2).filter(is_step).map(|pair| scores[pair[1]] - scores[pair[0]]).collect()
     }
 }

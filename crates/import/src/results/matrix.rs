@@ -29,7 +29,7 @@ pub(super) fn plan(columns: &mut TableColumns<'_>, background: &Background<'_>) 
             || columns.holds_scores(*column) && !columns.words(*column).is_in(names::CUTOFF)
     });
     let mut headings = match headings::split(columns, &scores, background) {
-        Some(headings) => headings,
+        Some(headings) => with_sizes(columns, headings, background),
         None if given.is_none() && layout::are_measures(columns, &scores, background) => return Ok(None),
         None if columns.claim(ColumnRole::Status).is_some() && given.is_none() => return Ok(None),
         None => scores.iter().map(|&column| Heading::whole(columns.name(column), column)).collect(),
@@ -67,6 +67,21 @@ pub(super) fn plan(columns: &mut TableColumns<'_>, background: &Background<'_>) 
     layout::plan_details(&mut plan, columns);
     summaries::find(&mut plan, columns, background)?;
     Ok(Some(plan))
+}
+
+/// Puts back the sizes in front of headings of two parts.
+fn with_sizes(
+    columns: &TableColumns<'_>,
+    headings: Vec<Heading>,
+    background: &Background<'_>,
+) -> Vec<Heading> {
+    let in_front = columns.free().into_iter().take_while(|&column| column < headings[0].column);
+    let sizes = in_front.map(|column| Heading::whole(columns.name(column), column));
+    let is_size = |size: &Heading| {
+        columns.holds_scores(size.column) && descriptions::is_description(columns, size, true)
+    };
+    let sizes: Vec<Heading> = sizes.filter(|size| !background.inputs.exact_names && is_size(size)).collect();
+    sizes.into_iter().chain(headings).collect()
 }
 
 /// Says whether the rows are problems or algorithms, and gives their labels that role.
