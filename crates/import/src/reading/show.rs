@@ -12,28 +12,19 @@ use super::{AlgorithmMean, ColumnRole, MetricReading, Reading};
 const MOST_LISTED: usize = 6;
 const LEADERS: usize = 3;
 
-/// One part of a reading, as a row of its table.
-struct Row<'a> {
-    source: &'a str,
-    part: &'static str,
-    name: &'a str,
-    meaning: String,
-    reason: String,
-}
+/// The columns of a reading's table.
+const COLUMNS: [&str; 5] = ["source", "part", "name", "meaning", "reason"];
 
 impl Reading {
     /// Every part of the readings, a row each: `source`, `part`, `name`, `meaning` and `reason`.
     ///
     /// The parts are `layout`, `problem`, `column`, `direction`, `unit`, `objective`, `status` and `ranking`.
     pub fn table(readings: &[Self]) -> Table {
-        let rows: Vec<Row<'_>> = readings.iter().flat_map(Self::rows).collect();
-        Columns::new()
-            .text("source", rows.iter().map(|row| row.source))
-            .text("part", rows.iter().map(|row| row.part))
-            .text("name", rows.iter().map(|row| row.name))
-            .text("meaning", rows.iter().map(|row| &row.meaning))
-            .text("reason", rows.iter().map(|row| &row.reason))
-            .table(Vec::new())
+        let rows: Vec<_> = readings.iter().flat_map(Self::rows).collect();
+        let add = |table: Columns, (column, name): (usize, &str)| {
+            table.text(name, rows.iter().map(|row| &row[column]))
+        };
+        COLUMNS.into_iter().enumerate().fold(Columns::new(), add).table(Vec::new())
     }
 
     /// This reading alone, in the shape of [`table`](Self::table).
@@ -41,16 +32,10 @@ impl Reading {
         Self::table(std::slice::from_ref(self))
     }
 
-    fn rows<'a>(&'a self) -> Vec<Row<'a>> {
+    fn rows(&self) -> Vec<[String; COLUMNS.len()]> {
         let mut rows = Vec::new();
-        let mut add = |part, name: &'a str, meaning: &dyn fmt::Display, reason: &str| {
-            rows.push(Row {
-                source: &self.source,
-                part,
-                name,
-                meaning: meaning.to_string(),
-                reason: reason.into(),
-            });
+        let mut add = |part: &str, name: &str, meaning: &dyn fmt::Display, reason: &str| {
+            rows.push([&self.source, part, name, &meaning.to_string(), reason].map(String::from));
         };
         add("layout", self.tool.as_deref().unwrap_or_default(), &self.layout, &self.description);
         if let Some(problem) = &self.problem {

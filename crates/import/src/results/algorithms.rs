@@ -25,8 +25,9 @@ pub(super) fn find(
     background: &Background<'_>,
 ) -> Result<()> {
     let settings = columns.with_role(Parameter);
-    let is_one_of_several =
-        background.sources.len() > 1 || background.saved.is_some() || repetitions::is_announced(columns);
+    let is_one_of_several = background.inputs.results.len() > 1
+        || background.saved.is_some()
+        || repetitions::is_announced(columns);
     if let Some(name) = &background.inputs.algorithm_name {
         background.inputs.usage.record("algorithm");
         plan.algorithm = Some(Naming::Fixed(name.clone()));
@@ -74,7 +75,7 @@ fn by_elimination(columns: &TableColumns<'_>, background: &Background<'_>) -> Op
     let may_be_wide =
         background.inputs.layout.is_none() && columns.free().into_iter().filter(is_unknown).count() > 1;
     let has_repetitions = columns.reason(Metric) == Some(repetitions::HOLDS_ONE);
-    let has_rivals = !has_problem && (background.sources.len() > 1 || may_be_wide || has_repetitions);
+    let has_rivals = !has_problem && (background.inputs.results.len() > 1 || may_be_wide || has_repetitions);
     // What has one value for each file or the like, and fewer values than that, may be the kind of input.
     let is_kind = |column: usize| {
         let decides =
@@ -126,12 +127,12 @@ fn refusal(columns: &TableColumns<'_>, background: &Background<'_>) -> Error {
     let wide = (has_rivals && background.inputs.layout.is_none()).then(|| setting("layout").to(Layout::Wide));
     doubt = doubt.reading("each column of numbers is an algorithm", wide);
     let problem = columns.remedies(Problem, &[columns.with_role(Problem), candidates(columns)].concat());
-    doubt = match background.sources.len() {
+    doubt = match background.inputs.results.len() {
         0 | 1 => doubt.reading(
             "the whole table is of one algorithm",
             [setting("algorithm").to(background.algorithm_of_file())],
         ),
         _ => doubt.reading("each file is an algorithm", problem),
     };
-    columns.rows.error(doubt.into_message()).about(Field::Column, Algorithm)
+    columns.rows.error(doubt).about(Field::Column, Algorithm)
 }

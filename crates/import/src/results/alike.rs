@@ -4,6 +4,7 @@ use whichalgo_core::error::{Error, Result, counted};
 use whichalgo_core::message::{message, setting};
 
 use super::ranking::Standings;
+use super::statuses::StatusCounts;
 use super::table::{ResultsTable, describe};
 use crate::reading::{ColumnRole, Reading, Shown};
 
@@ -29,6 +30,11 @@ pub(super) fn summarise(tables: &[ResultsTable<'_>], readings: &mut [Reading]) -
             absorb(&mut summary, &readings[position]);
             readings[position].shown = Shown::InSummary;
         }
+        let mut statuses = StatusCounts::default();
+        for status in group.iter().flat_map(|&position| &readings[position].statuses) {
+            statuses.add(&status.word, status.succeeded, status.runs, &status.reason);
+        }
+        summary.statuses = statuses.into_readings();
         let mut standings = Standings::default();
         own.iter().for_each(|table| standings.absorb(&table.tally.standings));
         let task_of = |problem: &str| own.iter().find_map(|table| table.problem_facts.task_of(problem));
@@ -79,16 +85,6 @@ fn absorb(summary: &mut Reading, other: &Reading) {
     for metric in &other.metrics {
         if summary.metrics.iter().all(|own| own.name != metric.name) {
             summary.metrics.push(metric.clone());
-        }
-    }
-    for status in &other.statuses {
-        match summary
-            .statuses
-            .iter_mut()
-            .find(|own| own.word == status.word && own.succeeded == status.succeeded)
-        {
-            Some(own) => own.runs += status.runs,
-            None => summary.statuses.push(status.clone()),
         }
     }
 }

@@ -14,8 +14,6 @@ pub(super) struct Background<'a> {
     pub inputs: &'a Inputs,
     pub source: Source,
     pub read_options: &'a ReadOptions,
-    /// All the tables of results in the ingest.
-    pub sources: &'a [Source],
     /// How the table is to be read, where a saved reading says so.
     pub saved: Option<&'a SavedTable>,
     pub control: Control,
@@ -54,7 +52,6 @@ impl<'a> Background<'a> {
             inputs,
             source: source.clone(),
             read_options: &inputs.read_options,
-            sources: &inputs.results,
             saved: None,
             control: Control::new(),
             stem: source.stem(),
@@ -74,14 +71,15 @@ impl<'a> Background<'a> {
     pub fn metric_of_files(&self) -> Option<&str> {
         let is_shared = |metric: &&str| {
             let has_it = |source: &Source| without_ending(&source.stem(), metric).is_some();
-            self.sources.len() > 1 && is_clear_metric(metric) && self.sources.iter().all(has_it)
+            self.inputs.results.len() > 1 && is_clear_metric(metric) && self.inputs.results.iter().all(has_it)
         };
         self.inputs.metric_name.as_deref().or_else(|| self.stem.rsplit(JOINTS).next().filter(is_shared))
     }
 
     /// The algorithm of a file that holds one: its name without the metric, or its folder's if the files are namesakes.
     pub fn algorithm_of_file(&self) -> String {
-        let has_namesakes = self.sources.iter().filter(|source| source.stem() == self.stem).count() > 1;
+        let has_namesakes =
+            self.inputs.results.iter().filter(|source| source.stem() == self.stem).count() > 1;
         let folder = self.source.path().and_then(|path| path.parent()?.file_name()).filter(|_| has_namesakes);
         let own = self.metric_of_files().and_then(|metric| without_ending(&self.stem, metric));
         folder.map_or_else(|| own.unwrap_or(&self.stem).into(), |folder| folder.to_string_lossy().into())

@@ -51,7 +51,7 @@ pub(super) fn check_left_out(plan: &Plan, columns: &mut TableColumns<'_>, is_rac
         };
         let doubt = offer_status(Doubt::new(finding), columns, column)
             .reading("all the runs count", [columns.remedy(Ignore, column)]);
-        return Err(columns.rows.column_error(column, doubt.into_message()));
+        return Err(columns.rows.column_error(column, doubt));
     }
     Ok(())
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use whichalgo_core::error::Result;
-use whichalgo_core::message::{Field, message, notice, setting};
+use whichalgo_core::message::setting;
 use whichalgo_core::vocabulary::{Dimension, MetricKind, MetricMeaning, WrittenUnit, columns as names};
 
 use super::background::Background;
@@ -15,6 +15,8 @@ use crate::columns::TableColumns;
 use crate::reading::ColumnRole::{Feature, Ignore, Metric, Problem};
 use crate::reading::Layout;
 
+/// Why a column is left out.
+pub(super) const DESCRIBES_THE_ROW: &str = "it describes the row";
 /// A column with one of these words is worked out from the scores, or is another kind of figure.
 const DERIVED: &str = "speedup slowdown overhead improvement diff price std stddev stdev stderr";
 
@@ -62,23 +64,6 @@ pub(super) fn claim_sizes(
         .iter()
         .filter(|_| are_features)
         .for_each(|&column| columns.assign(Feature, column, "it describes the input"));
-}
-
-pub(super) fn leave_out(columns: &mut TableColumns<'_>, mut descriptions: Vec<usize>) {
-    descriptions.retain(|&column| columns.is_free(column));
-    descriptions.iter().for_each(|&column| columns.assign(Ignore, column, "it describes the row"));
-    if !descriptions.is_empty() {
-        let text = message![
-            "left out ",
-            columns.list(&descriptions),
-            ", as describing the rows; ",
-            setting("exact_names"),
-            " keeps them"
-        ];
-        let notice = notice!(LeftOut, text)
-            .about_each(Field::Column, descriptions.iter().map(|&column| columns.name(column)));
-        columns.rows.notice(notice);
-    }
 }
 
 /// In front of the scores, counts under a name such as `n_missing` are enough. `LR` is an algorithm.
@@ -235,5 +220,5 @@ pub(super) fn refuse(
     .reading("they do", [as_keys, columns.remedies(Ignore, &others)].concat())
     .reading("they hold scores like the others", as_scores)
     .reading("each column is a metric of its own", is_open.then(|| setting("layout").to(Layout::Long)));
-    Err(columns.rows.column_error(first, doubt.into_message()))
+    Err(columns.rows.column_error(first, doubt))
 }

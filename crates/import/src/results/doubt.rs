@@ -25,15 +25,13 @@ impl Doubt {
         }
         self
     }
+}
 
-    pub fn into_message(self) -> Message {
-        if self.readings.is_empty() {
-            return self.finding;
+impl From<Doubt> for Message {
+    fn from(Doubt { finding, readings }: Doubt) -> Self {
+        if readings.is_empty() {
+            return finding;
         }
-        message![
-            self.finding,
-            ". Nothing was stored; add the line that fits:",
-            Message::join(&self.readings, "")
-        ]
+        message![finding, ". Nothing was stored; add the line that fits:", Self::join(&readings, "")]
     }
 }

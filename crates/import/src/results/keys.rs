@@ -30,7 +30,7 @@ pub(super) fn claim_named(columns: &mut TableColumns<'_>, background: &Backgroun
         let doubt =
             Doubt::new(format!("the column {name:?} would name the problems, but is empty; fill it in"))
                 .reading("the table does without it", [columns.remedy(ColumnRole::Ignore, column)]);
-        return Err(columns.rows.column_error(column, doubt.into_message()));
+        return Err(columns.rows.column_error(column, doubt));
     }
     if columns.claim(Algorithm).is_none() {
         let mut candidates = columns.listed(names::ALGORITHM);
@@ -67,7 +67,7 @@ fn check_rivals(columns: &TableColumns<'_>, background: &Background<'_>, candida
             .reading(condition, [columns.remedy(Algorithm, algorithm), columns.remedy(Problem, problem)]);
     }
     let doubt = doubt.reading("they name it together", columns.remedies(Algorithm, &[first, rival]));
-    Err(columns.rows.column_error(rival, doubt.into_message()))
+    Err(columns.rows.column_error(rival, doubt))
 }
 
 /// Whether neither a column nor the user names the problems so far.
@@ -264,7 +264,7 @@ fn ambiguous(columns: &TableColumns<'_>, column: usize, roles: &[ColumnRole]) ->
     .reading("it is a part of the problem", beside_others(Problem))
     .reading("it counts repetitions", may_count.then(|| columns.remedy(Repetition, column)))
     .reading("such runs are repetitions, whatever else differs", [setting("on_conflict").to("append")]);
-    columns.rows.column_error(column, doubt.into_message())
+    columns.rows.column_error(column, doubt)
 }
 
 pub(super) fn holds_splits(columns: &TableColumns<'_>, column: usize) -> bool {

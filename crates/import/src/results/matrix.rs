@@ -8,6 +8,7 @@ use whichalgo_core::vocabulary::{MetricKind, MetricMeaning, Words, columns as na
 
 use super::background::Background;
 use super::content::{Content, share_of_algorithms};
+use super::descriptions::DESCRIBES_THE_ROW;
 use super::doubt::Doubt;
 use super::edits::Change;
 use super::headings::{self, Heading};
@@ -59,7 +60,8 @@ pub(super) fn plan(columns: &mut TableColumns<'_>, background: &Background<'_>) 
     if !background.appends && !plan.numbers_repeats {
         keys::tell_runs_apart(&mut plan, columns, &[role])?;
     }
-    descriptions::leave_out(columns, described);
+    described.retain(|&column| columns.is_free(column));
+    described.into_iter().for_each(|column| columns.assign(ColumnRole::Ignore, column, DESCRIBES_THE_ROW));
     match layout {
         Layout::Wide => plan.problem = Some(layout::problem_naming(columns, background)),
         _ => plan.algorithm = Some(columns.naming(Algorithm).ok_or_else(|| columns.lacks(Algorithm))?),
@@ -163,7 +165,7 @@ fn doubt_orientation(columns: &TableColumns<'_>, subjects: &[&str]) -> Error {
         .reading(format!("{} are algorithms", list_names(subjects)), layout(Layout::Wide))
         .reading("they are problems", layout(Layout::Transposed))
         .reading("they are metrics", layout(Layout::Long));
-    columns.rows.error(doubt.into_message())
+    columns.rows.error(doubt)
 }
 
 /// Whether they differ as `Insert Time` and `Search Time` do, and `Linear Search` and `Binary Search` do not.
@@ -174,35 +176,15 @@ fn are_operations(headings: &[Heading]) -> bool {
     headings.iter().filter_map(operation).collect::<foldhash::HashSet<String>>().len() > 1
 }
 
-/// Problems mostly differ more than algorithms do, and there are more of them. An unnamed corner needs both signs.
+/// Whether the corner leaves it open. Where it is empty, the problems are taken to outnumber the algorithms.
 fn may_be_transposed(columns: &TableColumns<'_>, labels: usize, headings: &[Heading]) -> bool {
     let corner = columns.words(labels);
-    let is_named = corner.is_in(names::MAYBE_PROBLEM) && !corner.is_in(names::ALGORITHM_DETAIL)
-        || corner.is_in(names::PROBLEM_DETAIL);
-    if is_named
+    let is_of_problems =
+        |word: &String| word != "name" && keys::PROBLEM_NAMES.iter().any(|list| is_listed(word, list));
+    let is_wide = corner.all().iter().any(is_of_problems)
         || layout::is_clear_metric(columns.name(labels))
-        || headings.iter().any(|heading| heading.measure.is_some())
-    {
-        return false;
-    }
-    let scores = headings.iter().skip_while(|heading| descriptions::is_description(columns, heading, true));
-    let cells: Vec<&[f64]> = scores.map(|heading| columns.lenient_numbers(heading.column)).collect();
-    let rows = 0..columns.sample.len();
-    let between_columns = spread(cells.iter().map(|own| mean(own.iter().copied())));
-    let between_rows = spread(rows.map(|row| mean(cells.iter().map(|own| own[row]))));
-    let signs = [between_columns > between_rows, columns.sample.len() < cells.len()];
-    if columns.rows.is_unnamed(labels) { signs == [true; 2] } else { signs.contains(&true) }
-}
-
-fn mean(values: impl Iterator<Item = f64>) -> f64 {
-    let known: Vec<f64> = values.filter(|value| value.is_finite()).collect();
-    known.iter().sum::<f64>() / known.len() as f64
-}
-
-/// The mean distance from the mean.
-fn spread(values: impl Iterator<Item = f64> + Clone) -> f64 {
-    let centre = mean(values.clone());
-    mean(values.map(|value| (value - centre).abs()))
+        || columns.rows.is_unnamed(labels) && columns.sample.len() >= headings.len();
+    !is_wide && headings.iter().all(|heading| heading.measure.is_none())
 }
 
 /// An algorithm or a problem in the header, with its columns.

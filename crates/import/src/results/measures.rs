@@ -26,10 +26,11 @@ pub(super) fn of_row(
     if columns.first_with(Runtime).is_none() {
         let is_runtime = |&column: &usize| is_runtime_with_unit(columns.name(column));
         let found = columns.find_free(RUNTIME).or_else(|| columns.free().into_iter().find(is_runtime));
+        let mut times = columns.free();
+        times.retain(|&column| columns.holds_times(column));
         // A runtime may also be the likes of `onnx`.
-        let is_timed = |&column: &usize| {
-            is_scored(columns, background, column) && !is_sparse(columns, column, &times(columns))
-        };
+        let is_timed =
+            |&column: &usize| is_scored(columns, background, column) && !is_sparse(columns, column, &times);
         if let Some(column) = found.filter(is_timed) {
             columns.assign(Runtime, column, BY_NAME);
         }
@@ -125,12 +126,6 @@ fn is_scored(columns: &TableColumns<'_>, background: &Background<'_>, column: us
         || (super::layout::is_clear_metric(name) || background.is_wanted_as_metric(name))
             && !columns.holds_dates(column)
             && (columns.holds_scores(column) || columns.share(column, starts_with_digit) >= 0.5)
-}
-
-/// The free columns of times.
-fn times(columns: &TableColumns<'_>) -> Vec<usize> {
-    let is_time = |&column: &usize| columns.kind(column) == Some(MetricKind::Time);
-    columns.free().into_iter().filter(is_time).collect()
 }
 
 /// Whether a column has fewer than half as many numbers as one of the others.

@@ -195,10 +195,7 @@ impl Context<'_, '_> {
             true => self.doubt_about_cells(),
             false => self.doubt_about_column(candidate, reason),
         };
-        self.columns
-            .rows
-            .column_error(candidate.column, doubt.into_message())
-            .about(Field::Metric, &candidate.name)
+        self.columns.rows.column_error(candidate.column, doubt).about(Field::Metric, &candidate.name)
     }
 
     fn doubt_about_cells(&self) -> Doubt {
@@ -284,7 +281,7 @@ impl Context<'_, '_> {
                 .reading(format!("{:?} is", self.columns.name(time)), [self.columns.remedy(Runtime, time)]);
         }
         let doubt = doubt.reading("they add up", self.columns.remedies(Runtime, &times));
-        self.columns.rows.error(doubt.into_message())
+        self.columns.rows.error(doubt)
     }
 
     fn lacks_objective(&self, best: &PossibleMetric) -> Error {

@@ -35,18 +35,7 @@ pub(super) fn claim(
     }
     let mut scores = [columns.with_role(Metric), columns.free()].concat();
     scores.retain(|&column| columns.holds_scores(column));
-    let mut found: Vec<NumberedColumn> =
-        scores.iter().filter_map(|&column| numbered(columns, column)).collect();
-    // One that the user adds comes after those that have a number.
-    for column in columns.with_role(Metric).into_iter().filter(|&column| numbered(columns, column).is_none())
-    {
-        let Some(last) = found.iter().max_by_key(|own| own.number) else { break };
-        found.push(NumberedColumn {
-            column,
-            number: last.number.saturating_add(1),
-            prefix: last.prefix.clone(),
-        });
-    }
+    let found: Vec<NumberedColumn> = scores.iter().filter_map(|&column| numbered(columns, column)).collect();
     let [first, _, ..] = &found[..] else { return Ok(Vec::new()) };
     let is_bare = first.prefix.all().is_empty();
     let counts_up = first.number <= 1
@@ -63,7 +52,7 @@ pub(super) fn claim(
         let doubt = Doubt::new("the columns have only numbers for names")
             .reading("they are repetitions", [setting("layout").to(Layout::Repetitions)])
             .reading("they are problems", [setting("layout").to(Layout::Transposed)]);
-        return Err(columns.rows.error(doubt.into_message()));
+        return Err(columns.rows.error(doubt));
     }
     if lacks_problem && is_announced(columns) && columns.is_free(0) {
         columns.assign(Problem, 0, "it labels the rows");
@@ -101,20 +90,14 @@ fn check_neighbours(columns: &TableColumns<'_>, numbered: &[NumberedColumn]) -> 
             && !summaries::may_be_summary(columns.name(column))
     };
     // The first column without a heading only numbers the rows.
-    if let Some(column) = columns.unnamed().into_iter().find(|column| *column > 0 && is_suspect(column)) {
-        let message =
-            format!("column {} stands beside the repetitions, but has no heading; give it one", column + 1);
-        return Err(columns.rows.column_error(column, message));
-    }
-    let Some(column) = columns.free().into_iter().find(is_suspect) else { return Ok(()) };
-    let doubt =
-        Doubt::new(format!("{:?} stands beside the repetitions, but has no number", columns.name(column)))
-            .reading(
-                "it is one more",
-                [setting("layout").to(Layout::Repetitions), columns.remedy(Metric, column)],
-            )
-            .reading("it is no result", [columns.remedy(Ignore, column)]);
-    Err(columns.rows.column_error(column, doubt.into_message()))
+    let unnamed = columns.unnamed().into_iter().filter(|&column| column > 0);
+    let Some(column) = unnamed.chain(columns.free()).find(is_suspect) else { return Ok(()) };
+    let ignored = (!columns.rows.is_unnamed(column)).then(|| columns.remedy(Ignore, column));
+    let finding = format!(
+        "column {} stands beside the repetitions, but its heading has no number; give it one",
+        column + 1
+    );
+    Err(columns.rows.column_error(column, Doubt::new(finding).reading("it is no result", ignored)))
 }
 
 /// Makes a series of each column.

@@ -141,6 +141,6 @@ fn check_problems(problems: &StringArray, columns: &mut TableColumns<'_>) -> Res
     let doubt = Doubt::new(format!("{finding}, and each lacks the runs of the other; write them alike"))
         .reading("they are different problems", [setting("exact_names")]);
     let row = problems.iter().position(|name| name == Some(names[0])).unwrap_or(0);
-    let error = columns.rows.place(columns.sample.places[row]).locate(Error::input(doubt.into_message()));
+    let error = columns.rows.place(columns.sample.places[row]).locate(Error::input(doubt));
     Err(error.about(Field::Problem, names[0]))
 }

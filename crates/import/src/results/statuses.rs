@@ -113,17 +113,13 @@ impl StatusColumn {
         match self.kind {
             StatusKind::Word => self.interpret_word(cell),
             _ if cell.is_empty() => Meaning::succeeded("it is empty"),
-            StatusKind::SuccessFlag if flag(cell) == Some(true) => {
-                Meaning::succeeded("the column marks success")
+            StatusKind::SuccessFlag => {
+                Meaning::of_flag(flag(cell) == Some(true), FAILED, "the column marks success")
             }
-            StatusKind::SuccessFlag => Meaning::failed(FAILED, "the column marks success"),
-            StatusKind::FailureFlag if flag(cell) == Some(false) => {
-                Meaning::succeeded("the column marks failure")
+            StatusKind::FailureFlag => {
+                let status = if is_timeout(&self.name) { TIMEOUT } else { FAILED };
+                Meaning::of_flag(flag(cell) == Some(false), status, "the column marks failure")
             }
-            StatusKind::FailureFlag if is_timeout(&self.name) => {
-                Meaning::failed(TIMEOUT, "the column marks failure")
-            }
-            StatusKind::FailureFlag => Meaning::failed(FAILED, "the column marks failure"),
             StatusKind::ExitCode if ANSWER_CODES.contains(&cell) => {
                 Meaning::succeeded("solvers answer with this code")
             }
@@ -302,6 +298,10 @@ impl Meaning {
         Self { outcome: Some(Outcome::Succeeded), status: Rc::default(), reason }
     }
 
+    fn of_flag(is_success: bool, status: &str, reason: &'static str) -> Self {
+        if is_success { Self::succeeded(reason) } else { Self::failed(status, reason) }
+    }
+
     fn unknown(status: &str) -> Self {
         Self { outcome: None, status: status.into(), reason: "such runs have no result" }
     }
@@ -352,10 +352,10 @@ impl StatusWord {
     }
 }
 
-/// The statuses of a table, by their words.
+/// The statuses of some tables, by their words and whether those mean success.
 #[derive(Default)]
 pub(super) struct StatusCounts {
-    by_word: BTreeMap<String, StatusReading>,
+    by_word: BTreeMap<(String, bool), StatusReading>,
     /// The settings that would give each word its meaning again.
     pub settings: BTreeSet<String>,
 }
@@ -363,7 +363,7 @@ pub(super) struct StatusCounts {
 impl StatusCounts {
     pub fn add(&mut self, word: &str, succeeded: bool, runs: usize, reason: &str) {
         let new = || StatusReading { word: word.into(), succeeded, runs: 0, reason: reason.into() };
-        self.by_word.entry(word.into()).or_insert_with(new).runs += runs;
+        self.by_word.entry((word.into(), succeeded)).or_insert_with(new).runs += runs;
     }
 
     pub fn into_readings(self) -> Vec<StatusReading> {

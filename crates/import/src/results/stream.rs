@@ -40,14 +40,8 @@ pub(super) struct Stream<'a> {
 
 impl<'a> Stream<'a> {
     pub fn new(plan: &'a Plan, inputs: &'a Inputs, metrics: HashMap<String, &'a MetricReading>) -> Self {
-        Self {
-            plan,
-            inputs,
-            metrics,
-            words: BTreeMap::new(),
-            statuses: StatusCounts::default(),
-            unfinished: 0,
-        }
+        let statuses = StatusCounts::default();
+        Self { plan, inputs, metrics, words: BTreeMap::new(), statuses, unfinished: 0 }
     }
 
     /// Reads all the rows, and returns the statuses that they have.
@@ -160,7 +154,7 @@ impl<'a> Stream<'a> {
                     let doubt = Doubt::new(format!("the status {cell:?} may mean success or failure"))
                         .reading("such runs succeeded", meaning("ok"))
                         .reading("they failed", meaning("failed"));
-                    let error = rows.cell_error(block, row, status.column, doubt.into_message());
+                    let error = rows.cell_error(block, row, status.column, doubt);
                     return Err(error.about(Field::Value, cell));
                 }
                 _ => Ending::Failed(word.meaning.status.clone()),

@@ -129,8 +129,10 @@ fn adds_up(
     for series in &plan.series {
         let Some(score) = series.metrics.first().or(series.runtime.first()) else { continue };
         for (row, &value) in columns.lenient_numbers(score.column).iter().enumerate() {
-            let problem = label_of(series.problem.as_deref(), problems.as_ref(), row);
-            let algorithm = label_of(series.algorithm.as_deref(), algorithms.as_ref(), row);
+            let problem =
+                series.problem.as_deref().or_else(|| text(problems.as_ref()?, row)).unwrap_or_default();
+            let algorithm =
+                series.algorithm.as_deref().or_else(|| text(algorithms.as_ref()?, row)).unwrap_or_default();
             let (own, across) = if role == Problem { (problem, algorithm) } else { (algorithm, problem) };
             if own == label && !value.is_nan() {
                 stated.insert(across, value);
@@ -145,14 +147,6 @@ fn adds_up(
     };
     let matching = stated.iter().filter(|&entry| matches(entry)).count();
     !stated.is_empty() && 5 * matching >= 4 * stated.len()
-}
-
-fn label_of<'a>(
-    in_header: Option<&'a str>,
-    in_rows: Option<&'a arrow_array::StringArray>,
-    row: usize,
-) -> &'a str {
-    in_header.or_else(|| text(in_rows?, row)).unwrap_or_default()
 }
 
 fn is_statistic(label: &Words, stated: f64, others: &[f64]) -> bool {

@@ -12,6 +12,7 @@ use whichalgo_tables::Rows;
 
 use super::background::Background;
 use super::configurations::{Configurations, ParameterSource};
+use super::descriptions::DESCRIBES_THE_ROW;
 use super::directions::{self, Metrics};
 use super::plan::{Plan, ScoreColumn};
 use super::problem_facts::ProblemFacts;
@@ -25,6 +26,7 @@ use crate::naming::Naming;
 use crate::reading::ColumnRole::{self, *};
 use crate::reading::{ColumnReading, Layout, Reading};
 
+const HAS_NO_ROLE: &str = "it has no role";
 /// A results table must have the columns that the user gives these roles.
 const OWN_ROLES: &[ColumnRole] =
     &[Problem, Algorithm, Repetition, Fold, Runtime, Cutoff, Status, Version, Metric, MetricName, Feature];
@@ -43,8 +45,6 @@ pub(super) struct ResultsTable<'a> {
     /// The names of `metrics.kept` in the table, which may be spelled otherwise in the store.
     names_in_table: Vec<String>,
     columns: Vec<ColumnReading>,
-    /// The columns that got no role.
-    remarks: Vec<String>,
     statuses: StatusCounts,
     /// What it takes to read such a table again.
     pub saved: SavedTable,
@@ -72,7 +72,12 @@ impl<'a> ResultsTable<'a> {
         };
         let metrics = directions::settle(&mut plan, &mut columns, background)?;
         parameters.finish(&mut columns);
-        let remarks = leave_out_the_rest(&plan, &mut columns);
+        let reason = match plan.tool {
+            Some(_) => "it is of no use here",
+            None if columns.is_given(Metric) => "other columns are the metrics",
+            None => HAS_NO_ROLE,
+        };
+        columns.free().into_iter().for_each(|column| columns.assign(Ignore, column, reason));
         plan.edits = std::mem::take(&mut columns.edits);
         let objective = metrics.objective.as_ref().map_or(RUNTIME, |objective| &objective.metric);
         let tally = Tally {
@@ -100,7 +105,6 @@ impl<'a> ResultsTable<'a> {
             saved: SavedTable::of_plan(&plan, &columns, inputs),
             source: columns.rows.name.clone(),
             inputs,
-            remarks,
             names_in_table: metrics.kept.iter().map(|metric| metric.name.clone()).collect(),
             columns: columns.readings(),
             configurations: Configurations::new(parameters, inputs),
@@ -168,16 +172,22 @@ impl<'a> ResultsTable<'a> {
         let undirected = message!["of unknown direction; ", maximize, " or ", minimize, " keeps one"];
         let unneeded =
             message!["which no run needs; ", setting("column").to("ROLE=NAME"), " gives a column a role"];
-        let notice = |names: &[String], reason: Message| {
-            let names: Vec<&String> =
-                names.iter().filter(|name| !features.contains(&name_key(name))).collect();
+        let described = message!["as describing the rows; ", setting("exact_names"), " keeps them"];
+        let with_reason = |reason: &str| {
+            let columns = self.columns.iter().filter(|column| column.reason == reason);
+            Vec::from_iter(columns.map(|column| column.name.clone()))
+        };
+        let notice = |(mut names, reason): (Vec<String>, Message)| {
+            names.retain(|name| !features.contains(&name_key(name)));
             let notice = notice!(LeftOut, message!["left out ", list_names(&names), ", ", reason]);
             (!names.is_empty()).then(|| notice.about_each(Field::Column, names).in_file(&self.source))
         };
-        notice(&self.metrics.undirected, undirected)
-            .into_iter()
-            .chain(notice(&self.remarks, unneeded))
-            .collect()
+        let kinds = [
+            (with_reason(DESCRIBES_THE_ROW), described),
+            (self.metrics.undirected.clone(), undirected),
+            (with_reason(HAS_NO_ROLE), unneeded),
+        ];
+        kinds.into_iter().filter_map(notice).collect()
     }
 
     /// Call it once the rows are read, and the directions are final.
@@ -273,22 +283,4 @@ fn plan_plain(columns: &mut TableColumns<'_>, background: &Background<'_>) -> Re
         units::check_one_dimension(columns, score.column)?;
     }
     Ok(plan)
-}
-
-/// Gives the remaining columns their place in the reading, and returns those that need a notice.
-fn leave_out_the_rest(plan: &Plan, columns: &mut TableColumns<'_>) -> Vec<String> {
-    let is_export = plan.tool.is_some();
-    let unused = columns.free();
-    let mut remarks = Vec::new();
-    for column in unused {
-        let reason = match () {
-            _ if is_export => "it is of no use here",
-            _ if columns.is_given(Metric) => "other columns are the metrics",
-            _ if columns.holds_scores(column) => "it has no role",
-            _ => "it holds text",
-        };
-        columns.assign(Ignore, column, reason);
-        remarks.extend((!is_export && !columns.is_given(Metric)).then(|| columns.name(column).to_owned()));
-    }
-    remarks
 }

@@ -118,7 +118,7 @@ fn check_comparable(columns: &TableColumns<'_>, unit: usize, owner: usize) -> Re
                 "the numbers can be compared as they stand",
                 are_unknown.then(|| columns.remedy(Ignore, unit)),
             );
-        return Err(columns.rows.cell_error(&columns.sample, row, unit, doubt.into_message()));
+        return Err(columns.rows.cell_error(&columns.sample, row, unit, doubt));
     }
     Ok(())
 }

@@ -1,31 +1,21 @@
 //! Prepares the exports of Weka, the AutoML Benchmark and MLflow.
 
+use std::collections::BTreeMap;
+
 use arrow_array::StringArray;
-use foldhash::{HashMap, HashSet};
+use foldhash::HashSet;
 use whichalgo_core::error::{Result, counted};
 use whichalgo_core::facts::Direction;
 use whichalgo_core::message::{Field, message, notice, setting};
 use whichalgo_core::vocabulary::{MetricMeaning, ValueRange};
 use whichalgo_tables::{Block, Rows, iso_seconds};
 
-use super::{cells, required_cells};
+use super::{are_highest, cells, problem_columns, required_cells, row_keys};
 use crate::Inputs;
 use crate::columns::text;
-use crate::reading::ColumnRole;
 
 /// The AutoML Benchmark's own columns of scores, the usual main ones first.
 pub(super) const AUTOML_METRICS: &str = "auc logloss rmse acc balacc mae mse msle rmsle r2 f1 pr_auc";
-
-/// A text for each row that is equal where the problem is: from the user's columns, or else the usual one.
-pub(super) fn problem_cells(rows: &Rows, whole: &Block, inputs: &Inputs, usual: &str) -> Result<Vec<String>> {
-    let mapped = inputs.columns.iter().filter(|mapping| mapping.role == ColumnRole::Problem);
-    let mut columns: Vec<usize> = mapped.filter_map(|mapping| rows.find(&mapping.column)).collect();
-    columns.extend(rows.find(usual).filter(|_| columns.is_empty()));
-    let parts: Vec<StringArray> =
-        columns.iter().map(|&column| rows.texts(whole, column)).collect::<Result<_>>()?;
-    let name = |row: usize| format!("{:?}", parts.iter().map(|cells| text(cells, row)).collect::<Vec<_>>());
-    Ok((0..whole.len()).map(name).collect())
-}
 
 /// Weka's `AveragingResultProducer` puts `Avg_` before each result, and its `LearningRateResultProducer` runs
 /// every scheme on ever more instances. Of such a curve, the end counts.
@@ -36,14 +26,7 @@ pub(super) fn prepare_weka(rows: &mut Rows, whole: Block, inputs: &Inputs) -> Re
     }
     let (Some(column), false) = (rows.find(SIZE), inputs.maps(SIZE)) else { return Ok(whole) };
     let sizes = rows.numbers_or(&whole, column, |_| None)?;
-    let problems = problem_cells(rows, &whole, inputs, "key_dataset")?;
-    let mut largest = HashMap::<&str, f64>::default();
-    for (problem, &size) in problems.iter().zip(&sizes) {
-        let most = largest.entry(problem).or_insert(size);
-        *most = most.max(size);
-    }
-    let keep: Vec<bool> =
-        problems.iter().zip(&sizes).map(|(problem, size)| *size == largest[&**problem]).collect();
+    let keep = are_highest(&row_keys(rows, &whole, problem_columns(rows, inputs, "key_dataset"))?, &sizes);
     let [dataset, size] = ["Key_Dataset", SIZE].map(|name| setting("column").to(format!("problem={name}")));
     let notice = notice!(
         LeftOut,
@@ -84,32 +67,26 @@ pub(super) fn prepare_automl_benchmark(rows: &mut Rows, mut whole: Block, _: &In
 /// The files of 2019 do not name the metric. `result` repeats one of the metrics' own columns.
 fn infer_metrics(rows: &Rows, whole: &Block, results: &[f64]) -> Result<StringArray> {
     let mut own = Vec::new();
-    for name in AUTOML_METRICS.split(' ') {
-        own.extend(
-            rows.find(name)
-                .map(|column| rows.numbers(whole, column))
-                .transpose()?
-                .map(|values| (name, values)),
-        );
+    for (name, column) in AUTOML_METRICS.split(' ').filter_map(|name| Some((name, rows.find(name)?))) {
+        own.push((name, rows.numbers(whole, column)?));
     }
     let tasks = required_cells(rows, whole, "task")?;
-    let mut rows_by_task = HashMap::<Option<&str>, Vec<usize>>::default();
+    let mut rows_by_task = BTreeMap::<Option<&str>, Vec<usize>>::new();
     for row in (0..whole.len()).filter(|&row| !results[row].is_nan()) {
         rows_by_task.entry(text(&tasks, row)).or_default().push(row);
     }
-    let mut metric_by_task = HashMap::default();
-    for (row, task) in tasks.iter().enumerate() {
-        let (Some(scored), false) = (rows_by_task.get(&task), metric_by_task.contains_key(&task)) else {
-            continue;
-        };
-        let is_repeated = |values: &[f64]| {
-            scored
-                .iter()
-                .all(|&row| (values[row].abs() - results[row].abs()).abs() <= 1e-5 * results[row].abs())
-        };
+    let mut metric_by_task = BTreeMap::new();
+    for (task, scored) in rows_by_task {
+        let is_near = |value: f64, result: f64| (value.abs() - result.abs()).abs() <= 1e-5 * result.abs();
+        let is_repeated = |values: &[f64]| scored.iter().all(|&row| is_near(values[row], results[row]));
         let Some(&(name, _)) = own.iter().find(|(_, values)| is_repeated(values)) else {
             let message = "no column of a metric repeats this task's results, so their direction is unknown; add a column \"metric\"";
-            return Err(rows.cell_error(whole, row, rows.require("result", "export it again")?, message));
+            return Err(rows.cell_error(
+                whole,
+                scored[0],
+                rows.require("result", "export it again")?,
+                message,
+            ));
         };
         metric_by_task.insert(task, name);
     }

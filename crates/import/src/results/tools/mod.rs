@@ -19,7 +19,7 @@ use super::configurations::{ParameterSource, ValueSyntax};
 use super::layout;
 use super::plan::{Plan, ScoreColumn, Series, UNNAMED_METRIC};
 use crate::Inputs;
-use crate::columns::{NamedColumn, TableColumns};
+use crate::columns::{NamedColumn, TableColumns, text};
 use crate::naming::{NamePart, Naming};
 use crate::reading::ColumnRole::{self, *};
 
@@ -245,6 +245,30 @@ fn spread_over_folds(plan: &mut Plan, columns: &mut TableColumns<'_>) {
 /// The cells of a column by its name, if the table has it.
 fn cells(rows: &Rows, whole: &Block, name: &str) -> Result<Option<arrow_array::StringArray>> {
     rows.find(name).map(|column| rows.texts(whole, column)).transpose()
+}
+
+/// A text for each row that is equal where the cells of these columns are.
+fn row_keys(rows: &Rows, whole: &Block, columns: impl IntoIterator<Item = usize>) -> Result<Vec<String>> {
+    let parts = columns.into_iter().map(|column| rows.texts(whole, column)).collect::<Result<Vec<_>>>()?;
+    Ok((0..whole.len())
+        .map(|row| format!("{:?}", Vec::from_iter(parts.iter().map(|cells| text(cells, row)))))
+        .collect())
+}
+
+/// The user's columns of the problem, or else the usual one.
+fn problem_columns(rows: &Rows, inputs: &Inputs, usual: &str) -> Vec<usize> {
+    let mapped = inputs.columns.iter().filter(|mapping| mapping.role == Problem);
+    let columns: Vec<usize> = mapped.filter_map(|mapping| rows.find(&mapping.column)).collect();
+    if columns.is_empty() { Vec::from_iter(rows.find(usual)) } else { columns }
+}
+
+/// By row, whether no row with its key has a higher value.
+fn are_highest(keys: &[String], values: &[f64]) -> Vec<bool> {
+    let mut highest = foldhash::HashMap::<&String, f64>::default();
+    for (key, &value) in keys.iter().zip(values) {
+        highest.entry(key).and_modify(|most| *most = most.max(value)).or_insert(value);
+    }
+    keys.iter().zip(values).map(|(key, &value)| value == highest[key]).collect()
 }
 
 /// The cells of a column that the tool's signature promises.
