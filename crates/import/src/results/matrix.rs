@@ -176,12 +176,18 @@ fn are_operations(headings: &[Heading]) -> bool {
     headings.iter().filter_map(operation).collect::<foldhash::HashSet<String>>().len() > 1
 }
 
-/// Whether the corner leaves it open. Where it is empty, the problems are taken to outnumber the algorithms.
+/// Whether neither the corner nor a size such as `M` says that rows are problems.
+///
+/// Where the corner is empty, the problems are taken to outnumber the algorithms.
 fn may_be_transposed(columns: &TableColumns<'_>, labels: usize, headings: &[Heading]) -> bool {
     let corner = columns.words(labels);
     let is_of_problems =
         |word: &String| word != "name" && keys::PROBLEM_NAMES.iter().any(|list| is_listed(word, list));
+    let is_size = |first: &Heading| {
+        columns.words(first.column).is_in(names::SIZE_LETTERS) && columns.holds_counts(first.column, u32::MAX)
+    };
     let is_wide = corner.all().iter().any(is_of_problems)
+        || headings.first().is_some_and(is_size)
         || layout::is_clear_metric(columns.name(labels))
         || columns.rows.is_unnamed(labels) && columns.sample.len() >= headings.len();
     !is_wide && headings.iter().all(|heading| heading.measure.is_none())
