@@ -135,7 +135,10 @@ fn adds_up(
                 series.algorithm.as_deref().or_else(|| text(algorithms.as_ref()?, row)).unwrap_or_default();
             let (own, across) = if role == Problem { (problem, algorithm) } else { (algorithm, problem) };
             if own == label && !value.is_nan() {
-                stated.insert(across, value);
+                // An operation called `minimum` comes at several sizes, and a summary once.
+                if stated.insert(across, value).is_some() && role == Problem {
+                    return false;
+                }
             } else if !candidates.contains(own) && !value.is_nan() {
                 others.entry(across).or_default().push(value);
             }
