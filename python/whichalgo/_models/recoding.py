@@ -14,6 +14,8 @@ from .learner import Array, Model, Sample
 
 _MOST_SAFE_LEVELS = 32
 _MOST_NATIVE_LEVELS = 255
+# Where there are too many classes for mean targets, the rarer levels beyond these share a code.
+_MOST_LEVELS = 1024
 # On fewer rows, a weak category of up to that many levels cannot be told from a useful one.
 _FEWEST_ROWS_TO_JUDGE = 5000
 _MOST_ROWS = 150_000
@@ -102,6 +104,8 @@ class Recoding:
                 kept[column] = False
                 if not is_weak:
                     means[column] = mean_targets(train, column)
+            else:
+                levels[column] = min(levels[column], _MOST_LEVELS)
         crosses = [_Cross.of(train, *pair) for pair in _best_pairs(to_cross, residuals)]
         is_changed = crosses or not kept.all() or (levels != train.levels).any()
         return cls(levels[kept], kept, means, crosses) if is_changed else None
@@ -120,7 +124,8 @@ class Recoding:
 
     def _with(self, values: Array, means: list[Array]) -> Array:
         crossed = [cross.means[cross.cells(values)] for cross in self.crosses]
-        return np.column_stack([values[:, self.kept], *means, *crossed])
+        highest = np.where(self.levels > 0, self.levels - 1, np.inf)
+        return np.column_stack([np.minimum(values[:, self.kept], highest), *means, *crossed])
 
     def _sample(self, sample: Sample, values: Array) -> Sample:
         levels = np.pad(self.levels, (0, values.shape[1] - len(self.levels)))

@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
+use std::sync::OnceLock;
 
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
@@ -14,7 +15,6 @@ use super::stored::{Storage, StoredColumn};
 use crate::dataset::column::Nominal;
 use crate::dataset::notation::has_zone;
 
-const MOST_LEVELS: usize = 1024;
 /// A value of one row teaches nothing, and those rows together show what an unseen one is like.
 const FEWEST_ROWS: usize = 2;
 /// The words for false and for true.
@@ -26,6 +26,9 @@ pub(super) struct Levels {
     names: Vec<Option<String>>,
     /// Of all the fitted values, the rare ones too.
     forms: BTreeSet<Form>,
+    /// Kept, so that reading one row does not cost as much as there are levels.
+    #[serde(skip)]
+    index: OnceLock<Index>,
 }
 
 /// What a value looks like.
@@ -40,7 +43,7 @@ enum Form {
 }
 
 /// What the spellings of one value have in common: `002` and `2.0`, `True` and `true`, `nan` and a gap.
-#[derive(PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 struct Meaning {
     form: Form,
     text: String,
@@ -86,12 +89,12 @@ impl Levels {
         let mut frequent: Vec<_> =
             named.chain([(None, missing)]).filter(|&(_, rows)| rows >= FEWEST_ROWS).collect();
         frequent.sort_by_key(|&(_, rows)| Reverse(rows));
-        let names: Vec<_> = frequent.into_iter().take(MOST_LEVELS).map(|(name, _)| name.cloned()).collect();
+        let names: Vec<_> = frequent.into_iter().map(|(name, _)| name.cloned()).collect();
         if names.is_empty() {
             return None;
         }
         let forms = nominal.names.iter().map(|name| Meaning::of(Some(name)).form).collect();
-        Some(Self { names, forms })
+        Some(Self { names, forms, index: OnceLock::new() })
     }
 
     /// The levels, and one more code for all other values.
@@ -101,7 +104,7 @@ impl Levels {
 
     pub fn read(&self, StoredColumn { column, storage }: &StoredColumn) -> Result<Vec<u32>> {
         let nominal = column.nominal().expect("a category is read as names");
-        let index = Index::new(&self.names);
+        let index = self.index.get_or_init(|| Index::new(&self.names));
         let other = self.names.len() as u32;
         let mut by_value = Vec::with_capacity(nominal.names.len());
         for text in &nominal.names {
@@ -153,16 +156,17 @@ impl Levels {
 }
 
 /// Finds levels by their spelling, or else by their meaning.
-struct Index<'a> {
-    by_spelling: HashMap<Option<&'a str>, u32>,
+#[derive(Clone, Debug)]
+struct Index {
+    by_spelling: HashMap<Option<String>, u32>,
     by_meaning: HashMap<Meaning, Vec<u32>>,
     /// For false and for true. Empty unless every level is a truth value or a gap.
     by_truth: [Vec<u32>; 2],
 }
 
-impl<'a> Index<'a> {
-    fn new(names: &'a [Option<String>]) -> Self {
-        let by_spelling = names.iter().map(Option::as_deref).zip(0..).collect();
+impl Index {
+    fn new(names: &[Option<String>]) -> Self {
+        let by_spelling = names.iter().cloned().zip(0..).collect();
         let mut by_meaning: HashMap<Meaning, Vec<u32>> = HashMap::default();
         let mut by_truth = [Vec::new(), Vec::new()];
         let mut are_truths = true;
@@ -178,7 +182,7 @@ impl<'a> Index<'a> {
     }
 
     fn spelled(&self, text: Option<&str>) -> Option<u32> {
-        self.by_spelling.get(&text).copied()
+        self.by_spelling.get(&text.map(String::from)).copied()
     }
 
     fn meant_by(&self, text: Option<&str>) -> Vec<u32> {
