@@ -3,6 +3,7 @@
 use std::io::Read;
 
 use whichalgo_core::error::{Error, ErrorKind, Result, bail, list_names};
+use whichalgo_core::message::{Notice, notice};
 
 use crate::database::Database;
 use crate::snapshot::Snapshot;
@@ -68,6 +69,21 @@ impl Database {
         }
         both.snapshot()
     }
+}
+
+/// What `builtin:tabular` is known not to do for this task. A test holds this to the bundled results.
+pub(crate) fn caveat(snapshot: &Snapshot, task: Option<&str>) -> Result<Option<Notice>> {
+    if task != Some("classification") {
+        return Ok(None);
+    }
+    let knowledge = snapshot.tables().ingest(1)?.and_then(|first| first.tags.get(KNOWLEDGE_TAG).cloned());
+    Ok((knowledge.as_deref() == Some(AUTO_KNOWLEDGE)).then(|| {
+        notice!(
+            LittleEvidence,
+            "for classification, the built-in pick is no better than always choosing the model that is best on \
+             average; Python's AutoClassifier does adapt to the table"
+        )
+    }))
 }
 
 fn extends_builtin(snapshot: &Snapshot) -> Result<bool> {

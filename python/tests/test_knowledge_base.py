@@ -1,6 +1,7 @@
 import sys
 
 import pandas as pd
+import pytest
 from conftest import ROOT
 from sklearn.datasets import make_friedman1
 
@@ -37,3 +38,12 @@ def test_the_pick_is_one_that_can_be_built(monkeypatch, messy):
     for package in ("catboost", "lightgbm", "xgboost"):
         monkeypatch.setitem(sys.modules, package, None)
     whichalgo.estimator(whichalgo.recommend(*messy).pick).fit(*messy)
+
+
+@pytest.mark.parametrize(("task", "metric"), [("classification", "log_loss"), ("regression", "rmse")])
+def test_the_first_screen_says_so_just_where_the_pick_is_no_better_than_a_constant_choice(task, metric):
+    measures = whichalgo.open().evaluate(task=task, metric=metric, protocol="group-kfold", quiet=True)
+    regret = {row["method"]: row["regret"] for row in measures}
+    X, y = make_friedman1(200, random_state=0)
+    screen = repr(whichalgo.recommend(X, y > 14 if task == "classification" else y))
+    assert ("no better than always choosing" in screen) == (regret["auto"] >= regret["baseline"])

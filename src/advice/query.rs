@@ -105,6 +105,10 @@ fn among_stored(
     })?;
 
     let mut advice = Advice::new(question, scope, queries, answers, notices);
+    #[cfg(feature = "builtin")]
+    if question == Question::Recommend {
+        advice.notices.extend(crate::builtin::caveat(snapshot, scope.task.as_deref())?);
+    }
     advice.importances = explain::importances(scope, &predictors.main);
     advice.cost = weigher.as_ref().map(|_| options.tradeoff.cost_name().into());
     advice.cost_weight = weigher.map(|weigher| weigher.weight);

@@ -58,6 +58,12 @@ impl ColumnSet {
         let target = self.find_target(options)?;
         let mut dataset = self.split_off(name, target);
         dataset.read_target(options.task)?;
+        if dataset.attributes.is_empty() && !self.with_role(Role::FreeText, target).is_empty() {
+            bail!(
+                "the dataset has only free text besides the target, which meta-features do not describe; \
+                 fit it in Python with AutoClassifier, AutoRegressor or estimator(\"linear\")"
+            );
+        }
         if dataset.attributes.is_empty() {
             bail!(
                 "the dataset has no attribute to describe; \
@@ -144,7 +150,7 @@ impl ColumnSet {
             notices.push(notice.about(Field::Count, without_target));
         }
         for (role, remark) in [
-            (Role::FreeText, "free text, which is left out"),
+            (Role::FreeText, "free text, which the meta-features leave out"),
             (Role::RowLabels, "left out, as the index or the labels of the rows"),
         ] {
             let columns = self.with_role(role, target);

@@ -153,7 +153,7 @@ impl Applicability {
         (count > 0).then(|| {
             notice!(
                 Method,
-                "the features predict where {} ran, and no algorithm is advised where it never did",
+                "{} ran only on some kinds of problem, and will be advised only for those",
                 counted(count, "algorithm")
             )
             .about(Field::Count, count)
