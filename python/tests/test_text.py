@@ -84,13 +84,14 @@ def test_only_sentences_and_varied_phrases_are_text():
         {
             "note": texts.astype("category"),
             "remark": texts.where(rows % 20 == 0, "none"),
+            "tags": texts.str.replace(" ", "|"),
             "city": [f"San c{row % 30}" for row in rows],
             "email": [f"{row}@example.org" for row in rows],
             "day": pd.date_range("2021-01-01", periods=600).strftime("%b %d, %Y"),
         }
     )
     encoder = TableEncoder().fit(X)
-    assert list(encoder.vocabularies_) == ["note", "remark"]
+    assert list(encoder.vocabularies_) == ["note", "remark", "tags"]
     assert encoder.ignored_ == ["email"]
     with pytest.raises(whichalgo.InputError, match="'note' held text in training"):
         encoder.transform(X.assign(note=1.5))
@@ -141,3 +142,9 @@ def test_the_sparse_solver_agrees_with_scikit_learn(classes, monkeypatch):
     else:
         peer = Ridge(0.5, fit_intercept=False, tol=1e-8).fit(matrix, loss.targets, weights)
     np.testing.assert_allclose(found.T, np.atleast_2d(peer.coef_), atol=0.01)
+
+
+def test_advice_on_text_alone_is_refused_with_the_way_to_fit_it():
+    texts, y = topical(200, 2)
+    with pytest.raises(whichalgo.InputError, match=r"only free text.*AutoClassifier"):
+        whichalgo.recommend(pd.DataFrame({"note": texts}), y)

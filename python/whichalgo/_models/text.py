@@ -39,7 +39,7 @@ def is_text(cells: pa.ChunkedArray) -> bool:
     if len(distinct) < _FEWEST_TEXTS:
         return False
     some = distinct.take(np.arange(0, len(distinct), len(distinct) // _CELLS_TO_JUDGE + 1))
-    words = pc.mean(pc.count_substring_regex(some, rf"[{_UNSPACED}]|[^\s\p{{Z}}{_UNSPACED}]+")).as_py()
+    words = pc.mean(pc.count_substring_regex(some, rf"[{_UNSPACED}]|[^\s\p{{Z}},;|{_UNSPACED}]+")).as_py()
     # Blank cells, or one stock answer, must not make the others look like categories.
     others = len(known) - pc.max(known.value_counts().field("counts")).as_py()
     seldom_repeats = others <= _MOST_ROWS_PER_PHRASE * len(distinct)
