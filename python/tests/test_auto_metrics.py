@@ -98,7 +98,7 @@ def test_a_deviance_gets_no_prediction_of_zero(linear):
     ("model", "y", "message"),
     [
         (AutoClassifier("f1"), [0, 1, 2], "'f1' cannot judge this target.*multiclass"),
-        (AutoClassifier(metrics.f1_score), [0, 1, 1], "make_scorer"),
+        (AutoClassifier(metrics.f1_score), [0, 1, 1], r"pass make_scorer\(f1_score\)"),
         (AutoClassifier(lambda model, X, y: X["size"].sum()), [0, 1, 1], "needs only targets"),
         (AutoClassifier("f_one"), [0, 1, 1], "no metric for classification"),
         (AutoRegressor("neg_log_loss"), [0, 1, 2], "cannot judge"),

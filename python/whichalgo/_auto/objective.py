@@ -1,5 +1,6 @@
 """What a fit optimises: one of our metrics, or a scikit-learn scorer."""
 
+import inspect
 import math
 from dataclasses import dataclass, replace
 from typing import Any
@@ -67,6 +68,8 @@ def objective_of(metric: Any, sample: Sample, classes: Array) -> Objective:
     """It is tried on a few rows, so that one that cannot judge this target costs no search."""
     task = "classification" if sample.classes else "regression"
     ours = {own.name: own for own in metrics_of(task) + ([] if sample.classes else [POISSON_DEVIANCE])}
+    if getattr(metric, "__module__", "").startswith("sklearn.metrics") and inspect.isfunction(metric):
+        raise InputError(f"{metric.__name__} is no scorer; pass make_scorer({metric.__name__})")
     if callable(metric):
         return _probed(_name_of(metric), Scorer(metric, _plain(classes)), sample)
     if not isinstance(metric, str) or metric not in {*ours, *(set(get_scorer_names()) - set(METRICS))}:
