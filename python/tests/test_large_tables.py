@@ -3,9 +3,10 @@
 import numpy as np
 import pandas as pd
 import pytest
+from test_auto import in_order
 
 import whichalgo
-from whichalgo._models.configurations import CLASSIFICATION
+from whichalgo._models.configurations import CLASSIFICATION, REGRESSION
 from whichalgo._models.learner import Sample
 from whichalgo._models.recoding import Recoding
 
@@ -87,3 +88,35 @@ def test_trees_learn_the_steps_that_a_smooth_model_misses(monkeypatch):
     y = np.floor(20 * X[:, 0]) % 2 + X[:, 1]
     model = whichalgo.estimator("gaussian_process_smooth_regressor").fit(X[:4000], y[:4000])
     assert model.score(X[4000:], y[4000:]) > 0.85
+
+
+def test_a_search_corrects_a_smooth_model_too(monkeypatch):
+    in_order(monkeypatch, {"network": REGRESSION["mlp_small_regressor"]})
+    X = np.random.RandomState(0).uniform(size=(5000, 2))
+    y = np.floor(60 * X[:, 0]) % 2 + X[:, 1]
+    model = whichalgo.AutoRegressor(time_budget=60, cv=[(np.arange(3500), np.arange(3500, 4000))])
+    assert model.fit(X[:4000], y[:4000]).score(X[4000:], y[4000:]) > 0.7
+
+
+@pytest.mark.parametrize("name", ["lightgbm_shallow", "xgboost_shallow", "catboost_shallow"])
+def test_a_search_fits_a_booster_again_on_all_rows(name, monkeypatch):
+    in_order(monkeypatch, {name: CLASSIFICATION[name]})
+    X, y = shops(400, effect=0)
+    model = whichalgo.AutoClassifier(time_budget=60, cv=2).fit(X[["x"]], y > 0)
+    # Models of half the rows give way to the two of all.
+    assert model.leaderboard_["models"] == [2]
+    assert model.score(X[["x"]], y > 0) > 0.75
+
+
+@pytest.mark.parametrize("name", ["lightgbm_shallow_regressor", "linear_regressor"])
+def test_the_rarer_of_thousands_of_levels_are_learned_too(name):
+    X, y = shops(36_000, effect=1, levels=3000)
+    # The shops are more than half of the variance, and the commonest thousand hold under half of the rows.
+    assert whichalgo.estimator(name).fit(X[:30_000], y[:30_000]).score(X[30_000:], y[30_000:]) > 0.5
+
+
+def test_a_booster_of_many_classes_takes_a_limited_number_of_levels():
+    shop = np.random.RandomState(0).randint(3000, size=20_000)
+    recoding = Recoding.of(Sample(shop[:, None].astype(float), np.array([3000]), shop % 8, 8))
+    assert recoding.levels.tolist() == [1024]
+    assert recoding.values(np.array([[5.0], [2999.0]])).tolist() == [[5], [1023]]

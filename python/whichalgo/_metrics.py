@@ -108,9 +108,12 @@ def _r2(target: Array, predictions: Array, weights: Array | None) -> float:
 
 
 def poisson_deviances(target: Array, means: Array) -> Array:
+    return _deviances(target, np.maximum(means, least_poisson_mean(target)))
+
+
+def least_poisson_mean(target: Array) -> float:
     """A mean counts as at least a thousandth of the target's, since at zero the deviance is infinite."""
-    means = np.maximum(means, 1e-3 * target.mean() or 1e-12)
-    return _deviances(target, means)
+    return float(1e-3 * target.mean() or 1e-12)
 
 
 def _deviances(target: Array, means: Array) -> Array:

@@ -9,13 +9,14 @@ from .._errors import Error
 from .._models.fitting import Bounds
 from .._models.learner import Array, Model, Sample
 from . import serving
-from .blend import Blend, Mixture, select_weights, select_weights_by, smooth_loss
+from .blend import Blend, Mixture
 from .decisions import Decision, best_decision, plain_decision
 from .objective import Objective
 from .precedent import Precedent
 from .search import Search
 from .serving import Member
 from .trials import Trial
+from .weights import select_weights, select_weights_by, smooth_loss
 
 # A table this small must give the same model every time, so no timing may decide its members.
 _MOST_ROWS_NEVER_PRUNED = 300
@@ -114,7 +115,7 @@ class Blender:
 
     def _select(self, held_out: list[Array]) -> Array:
         search = self._search
-        weights = select_weights(held_out, search.truth, search.metric, search.seed)
+        weights = select_weights(held_out, search.truth, search.metric)
         if not self.objective.departs_from_guide:
             return weights
         # Without the correction, a trial would gain from a bias that all of them will get anyway.

@@ -5,7 +5,7 @@ import queue
 import time
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -13,8 +13,9 @@ import psutil
 
 from .. import _worker
 from .._machine import free_in_container
-from .._models.fitting import fit_split
+from .._models.fitting import fit_split, rounds_of
 from .._models.learner import Array, Learner, Model, Resources, Sample
+from .._models.residuals import corrected, leaves_residuals
 from .._splits import Split
 from .trials import Fit
 
@@ -24,6 +25,7 @@ _SHARE_OF_MEMORY = 0.8
 _LEAST_BYTES_PER_WORKER = 700_000_000
 # On fewer rows, the time to predict would be mostly that of the call.
 _FEWEST_ROWS_TO_TIME = 200
+_SHARE_BEFORE_CORRECTION = 0.8
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,8 @@ class Task:
     deadline: float
     """It ends by this time of `time.monotonic` too, however late it starts."""
     kill_time: float
+    rounds: int | None = None
+    """A booster grows this many, and then needs no rows to stop on."""
 
 
 class Pool:
@@ -100,10 +104,10 @@ def _keep(kept: dict[str, Any], sample: Sample | None) -> None:
 def _fit(kept: dict[str, Any], task: Task) -> Fit:
     # The monotonic clock is the machine's, so the parent's times hold here too.
     start = time.monotonic()
-    resources = Resources(task.seed, deadline=min(start + task.seconds, task.deadline))
+    resources = Resources(task.seed, deadline=min(start + task.seconds, task.deadline), rounds=task.rounds)
     train = kept["sample"].take(task.split.train)
     validation = kept["sample"].take(task.split.test)
-    model = fit_split(task.learner, train, validation, resources)
+    model = _model(task.learner, train, validation, resources)
     fitted = time.perf_counter()
     held_out = model.predict(validation.values) if len(validation) else np.empty(0)
     if len(validation) >= _FEWEST_ROWS_TO_TIME:
@@ -113,7 +117,19 @@ def _fit(kept: dict[str, Any], task: Task) -> Fit:
     if not np.isfinite(held_out).all():
         raise ValueError("it predicts NaN or infinity")
     pickled = pickle.dumps(model, pickle.HIGHEST_PROTOCOL)
-    return Fit(pickled, len(train), held_out, time.monotonic() - start, per_row)
+    return Fit(pickled, len(train), held_out, time.monotonic() - start, per_row, rounds_of(model))
+
+
+def _model(learner: Learner, train: Sample, validation: Sample, resources: Resources) -> Model:
+    if resources.rounds is not None:
+        # The libraries want some rows to report on.
+        return fit_split(learner, train, train.take(np.arange(1)), resources)
+    if not leaves_residuals(learner, train):
+        return fit_split(learner, train, validation, resources)
+    now = time.monotonic()
+    sooner = replace(resources, deadline=now + _SHARE_BEFORE_CORRECTION * (resources.deadline - now))
+    model = fit_split(learner, train, validation, sooner)
+    return model if resources.is_time_up() else corrected(model, train, resources)
 
 
 def _seconds_per_row(model: Model, values: Array) -> float:

@@ -31,6 +31,13 @@ _OVERDRAFT = 1.5
 # One trial may take this share of the budget. A fit that takes twice as long counts as hanging.
 _MOST_SHARE_PER_TRIAL = 0.3
 _SECONDS_PER_LOOK = 0.2
+# A booster gains more from its first models on all rows than from further folds.
+_REFITS = 2
+_LEAST_WEIGHTY = 0.3
+_MARGIN_FOR_SECOND_MODELS = 1.5
+_MOST_SHARE_FOR_SECOND_MODELS = 0.5
+# More rows bear more rounds, up to this factor.
+_MOST_GROWTH_OF_ROUNDS = 1.25
 # On a tiny table the number of trials follows from the budget alone, so that a fit can be repeated exactly.
 _MOST_TINY_ROWS = 300
 _SECONDS_PER_TINY_TRIAL = 1.0
@@ -70,6 +77,7 @@ class _Job:
     split: Split
     is_promotion: bool = False
     """Whether it takes the place of the trial's fit on a sample."""
+    rounds: int | None = None
 
 
 class Search:
@@ -203,8 +211,20 @@ class Search:
                 planner.choose(self.trials, None) if has_room and now < self.budget.time_at(1.0) else None
             )
         else:
+            end = min(end, self._last_time_for_second_models(now))
             candidate = planner.choose(self.trials, end - now) if now < end else None
         return Trial(candidate.name, candidate.learner) if candidate else None
+
+    def _last_time_for_second_models(self, now: float) -> float:
+        """A weighty member of one model gains more from a second than the blend does from a late trial."""
+        deadline = self.budget.time_at(1.0)
+        if self.sieve or self._validation.trials_lack_latest_rows:
+            return deadline
+        weighty = [trial for trial in self.members() if self.weights()[trial.name] >= _LEAST_WEIGHTY]
+        seconds = sum(trial.seconds_per_fit for trial in weighty if len(trial.fits) == 1)
+        kept = _MARGIN_FOR_SECOND_MODELS * seconds / self._pool.size
+        is_worth_it = kept <= min(_MOST_SHARE_FOR_SECOND_MODELS * self.budget.seconds, deadline - now)
+        return deadline - kept if is_worth_it else deadline
 
     def _start_trial_job(self, job: _Job) -> None:
         if job.trial.status != "running":
@@ -220,7 +240,9 @@ class Search:
 
     def _start(self, job: _Job, seconds: float, kill_time: float) -> None:
         deadline = np.inf if self._is_tiny else self.budget.time_at(1.0)
-        task = Task(job.trial.learner, job.split, self.seed + job.number, seconds, deadline, kill_time)
+        task = Task(
+            job.trial.learner, job.split, self.seed + job.number, seconds, deadline, kill_time, job.rounds
+        )
         self._running[self._pool.submit(self._sample, task)] = job
 
     def _collect(self) -> None:
@@ -274,25 +296,45 @@ class Search:
 
     def _further_jobs(self, trial: Trial) -> list[_Job]:
         first = len(self._validation.trial_splits)
+        every_row = Split.holding_out(np.zeros(len(self._sample), dtype=bool))
         if not trial.learner.uses_validation:
-            return [_Job(trial, first, Split.holding_out(np.zeros(len(self._sample), dtype=bool)))]
+            return [_Job(trial, first, every_row)]
         is_too_short = self._is_tiny and self.budget.seconds < _SECONDS_TO_BAG_A_TINY_TABLE
         splits = self._validation.further_splits
         if is_too_short:
             splits = splits[:first] if self._validation.trials_lack_latest_rows else []
-        return [_Job(trial, number, split) for number, split in enumerate(splits, first)]
+        rounds = None if is_too_short else self._rounds_for_every_row(trial)
+        refits = [_Job(trial, first + at, every_row, rounds=rounds) for at in range(_REFITS) if rounds]
+        return refits + [
+            _Job(trial, number, split) for number, split in enumerate(splits, first + len(refits))
+        ]
+
+    def _rounds_for_every_row(self, trial: Trial) -> int | None:
+        """None unless the trial is a booster whose folds show how many it needs."""
+        if not trial.learner.is_booster or self._validation.trials_lack_latest_rows:
+            return None
+        rounds = [
+            fit.rounds * min(len(self._sample) / fit.training_rows, _MOST_GROWTH_OF_ROUNDS)
+            for fit in trial.fits.values()
+        ]
+        return round(float(np.mean(rounds))) or None
 
     def _most_worthwhile(self, waiting: dict[str, deque[_Job]]) -> _Job | None:
         left = self.budget.time_at(1.0) - time.monotonic()
 
         jobs = [queue[0] for queue in waiting.values() if queue]
-        affordable = [job for job in jobs if 1.15 * self._expected_seconds(job) < left]
+        affordable = [job for job in jobs if self._margin(job) * self._expected_seconds(job) < left]
         return max(affordable, key=self._gain_per_second, default=None)
 
+    @staticmethod
+    def _margin(job: _Job) -> float:
+        """A refit that the deadline cuts a little short is nearly as good."""
+        return 0.8 if job.rounds and job.trial.learner.ends_in_time else 1.15
+
     def _expected_seconds(self, job: _Job) -> float:
-        if not self.sieve:
+        if not self.sieve and job.rounds is None:
             return job.trial.seconds_per_fit
-        # A leader may have had only a part of the rows.
+        # The trial had only a part of the rows.
         first = job.trial.fits[0]
         return first.seconds * len(job.split.train) / first.training_rows
 

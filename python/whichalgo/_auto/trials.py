@@ -10,7 +10,7 @@ from .._models.fitting import Average
 from .._models.learner import Array, Learner, Model, Sample
 
 # A model that saw fewer rows than this share of another's would only drag their average down.
-_LEAST_SHARE_OF_ROWS = 0.85
+_LEAST_SHARE_OF_ROWS = 0.75
 
 
 @dataclass(frozen=True)
@@ -23,6 +23,8 @@ class Fit:
     seconds: float
     seconds_per_row: float
     """To predict."""
+    rounds: int = 0
+    """Of a booster."""
 
 
 @dataclass

@@ -1,15 +1,15 @@
 """Fits one configuration on all the rows, as `estimator` does, with no other model to make up for it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from .. import _splits
-from .boosting import HistogramBoosting
 from .calibration import best_sharpness, logits
-from .fitting import Average, Bounds, fit_as_coded, fold_numbers, rounds_of
-from .learner import Array, Learner, Model, Resources, Sample, training_loss
+from .fitting import Average, fit_as_coded, fold_numbers, rounds_of
+from .learner import Array, Learner, Model, Resources, Sample
 from .recoding import Recoded, Recoding
+from .residuals import corrected, leaves_residuals
 
 _MOST_SMALL_ROWS = 3000
 _SMALL_FOLDS = 4
@@ -17,9 +17,6 @@ _LARGE_FOLDS = 10
 # A booster's folds together see no more than this many rows, each counted once for each tree of a round.
 _MOST_ROWS_IN_ALL_FITS = 80_000
 _MOST_FITS = 4
-_RESIDUAL_TREES = HistogramBoosting(0.05, {"max_leaf_nodes": 31, "min_samples_leaf": 20, "max_features": 0.5})
-# The errors are those of training rows, which flatter the trees a little.
-_LEAST_GAIN = 0.02
 
 
 def fits_when_alone(learner: Learner, rows: int) -> int:
@@ -32,9 +29,7 @@ def fit_alone(learner: Learner, sample: Sample, resources: Resources) -> Model:
     if learner.is_booster and (recoding := Recoding.of(sample)):
         return Recoded(_bagged(learner, recoding.training_rows(sample), resources), recoding)
     model = _bagged(learner, sample, resources)
-    if learner.is_smooth and not sample.classes and len(sample) > _MOST_SMALL_ROWS:
-        return _corrected(model, sample, resources)
-    return model
+    return corrected(model, sample, resources) if leaves_residuals(learner, sample) else model
 
 
 def _bagged(learner: Learner, sample: Sample, resources: Resources) -> Model:
@@ -76,40 +71,3 @@ def _sharpness(
         held_out = [later.test]
     predictions = [model.predict(sample.values[rows]) for model, rows in zip(models, held_out, strict=True)]
     return best_sharpness(logits(np.concatenate(predictions)), sample.take(np.concatenate(held_out)))
-
-
-@dataclass(frozen=True)
-class _Corrected:
-    model: Model
-    trees: Model
-    bounds: Bounds
-
-    def predict(self, values: Array) -> Array:
-        first = self.model.predict(values)
-        return self.bounds.shifted(first, self.trees.predict(np.column_stack([values, first])))
-
-
-def _corrected(model: Model, sample: Sample, resources: Resources) -> Model:
-    """Boosted trees learn the errors that a smooth model leaves, if held-out rows show that they can."""
-    first = model.predict(sample.values)
-    errors = replace(
-        sample,
-        values=np.column_stack([sample.values, first]),
-        levels=np.append(sample.levels, 0),
-        target=sample.target - first[:, 0],
-    )
-    recoding = Recoding.of(errors)
-    if recoding:
-        errors = recoding.training_rows(errors)
-    is_held_out = fold_numbers(errors, 5, resources) == 0
-    checks = errors.take(is_held_out)
-    probe = fit_as_coded(_RESIDUAL_TREES, errors.take(~is_held_out), checks, resources)
-    uncorrected = training_loss(np.zeros((len(checks), 1)), checks)
-    if (
-        not rounds_of(probe)
-        or training_loss(probe.predict(checks.values), checks) >= (1 - _LEAST_GAIN) * uncorrected
-    ):
-        return model
-    refitted = fit_as_coded(_RESIDUAL_TREES, errors, checks, replace(resources, rounds=rounds_of(probe)))
-    trees = Average([probe, refitted])
-    return _Corrected(model, Recoded(trees, recoding) if recoding else trees, Bounds.of(sample.target))

@@ -45,6 +45,8 @@ def _best_round(add_round: Callable[[int], Any], loss: Callable[[], float], reso
     """Adds rounds until the validation loss has stopped falling, and gives the best number of them."""
     if resources.rounds is not None:
         for done in range(resources.rounds):
+            if done >= _FEWEST_ROUNDS and resources.is_time_up():
+                return done
             add_round(done)
         return resources.rounds
     best_loss = math.inf

@@ -172,7 +172,7 @@ def _fit_classes(learner: Learner, train: Sample, validation: Sample, resources:
 
 
 def rounds_of(model: Model) -> int:
-    """How many a booster from `fit_as_coded` kept, or 0 if the model is a constant."""
-    if isinstance(model, _AmongAllClasses | _InTargetUnits | Extended):
+    """How many a booster kept, or 0 if the model is a constant."""
+    if isinstance(model, _AmongAllClasses | _InTargetUnits | Extended | Recoded):
         return rounds_of(model.model)
     return getattr(model, "rounds", 0)
