@@ -9,6 +9,7 @@ mod dataset_list;
 mod datasetoids;
 mod datasets;
 mod destination;
+mod doubt;
 mod facts;
 mod features;
 mod harnesses;

@@ -186,7 +186,7 @@ impl Argument {
 }
 
 /// `n=100` and `n:100`, but not `std::sort`.
-fn key_and_value(text: &str) -> Option<(&str, &str)> {
+pub(super) fn key_and_value(text: &str) -> Option<(&str, &str)> {
     let (key, value) = text.split_once(['=', ':'])?;
     let is_name = key.starts_with(char::is_alphabetic)
         && key.chars().all(|letter| letter.is_alphanumeric() || matches!(letter, '_' | '-'));

@@ -6,7 +6,8 @@ use whichalgo_core::error::Result;
 use whichalgo_core::vocabulary::Words;
 
 use super::benchmark::{Argument, Benchmark, Rivalry, Role};
-use super::doubts::{self, Ground, Question, Siblings};
+use super::doubts::{self, Question};
+use super::evidence::{Ground, Siblings};
 use super::roles::{self, SIZE, WORD, numbered, take_name};
 use super::sizes::{self, SizedName};
 use super::words;
@@ -24,8 +25,10 @@ pub(super) struct Case {
     pub label: Option<String>,
     pub inputs: Vec<Argument>,
     /// How sure it is that the task's other algorithms do the same job.
-    rivalry: Rivalry,
+    pub rivalry: Rivalry,
     pub ground: Ground,
+    /// How much input the harness says that it was given.
+    pub amount: Option<f64>,
 }
 
 /// A case for each benchmark, whose arguments have their roles.
@@ -36,7 +39,9 @@ pub(super) fn of(benchmarks: &[Benchmark], inputs: &Inputs) -> Result<Vec<Case>>
     let is_said = !inputs.names.is_empty() || inputs.problem_name.is_some();
     if !is_said {
         let open = cases.iter_mut().filter(|case| case.rivalry != Rivalry::Declared);
-        let questions: Vec<Question> = by_task(open).flat_map(|task| find_rivals(task, inputs)).collect();
+        let has_loners = scopes.functions.values().any(|functions| functions.len() == 1);
+        let questions: Vec<Question> =
+            by_task(open).flat_map(|task| find_rivals(task, has_loners, inputs)).collect();
         doubts::ask(&questions)?;
     }
     cases.iter_mut().for_each(Case::name_inputs);
@@ -44,16 +49,22 @@ pub(super) fn of(benchmarks: &[Benchmark], inputs: &Inputs) -> Result<Vec<Case>>
 }
 
 /// Leaves in one task only the algorithms that do one job.
-fn find_rivals(mut task: Vec<&mut Case>, inputs: &Inputs) -> Vec<Question> {
+fn find_rivals(mut task: Vec<&mut Case>, has_loners: bool, inputs: &Inputs) -> Vec<Question> {
     let scope = task[0].task.clone();
     if task[0].rivalry != Rivalry::Commands {
         split_off_sizes(&mut task);
         doubts::split_off_data(&mut task);
-        separate_operations(&mut task);
+        if !roles::is_said(inputs, ColumnRole::Algorithm) {
+            separate_operations(&mut task);
+        }
         separate_loners(&mut task, scope.as_deref());
     }
-    let siblings = Siblings::of(&task);
+    let siblings = Siblings::of(&task, has_loners);
     by_task(task.into_iter()).filter_map(|mut job| doubts::settle(&mut job, &siblings, inputs)).collect()
+}
+
+pub(super) fn algorithms<'a>(task: &'a [&mut Case]) -> BTreeSet<&'a str> {
+    task.iter().map(|case| case.algorithm.as_str()).collect()
 }
 
 /// Which functions each scope has, and the other way round.
@@ -96,11 +107,21 @@ impl Case {
             inputs,
             rivalry: benchmark.rivalry,
             ground: if benchmark.is_compared { Ground::Stated } else { Ground::Function },
+            amount: benchmark.amount.as_ref().map(|amount| amount.count),
         };
         let contestant = contestants.iter().map(spelled).collect::<Vec<_>>().join(" ");
         let is_only_function = scopes.functions[&benchmark.scope.as_deref()].len() == 1;
         match benchmark.rivalry {
             Rivalry::Never if contestants.is_empty() => case.task = Some(scopes.task_of(benchmark)),
+            // Their names may still hold sizes.
+            Rivalry::Declared if contestants.is_empty() => {
+                case.rivalry = Rivalry::Likely;
+                case.ground = if roles::is_said(settings, ColumnRole::Algorithm) {
+                    Ground::Stated
+                } else {
+                    Ground::Listed
+                };
+            }
             _ if contestants.is_empty() => {}
             Rivalry::Declared | Rivalry::Commands if is_only_function => case.algorithm = contestant,
             Rivalry::Declared | Rivalry::Commands => {
@@ -112,7 +133,9 @@ impl Case {
                 let is_by_position = contestants.iter().all(|argument| argument.name.starts_with(WORD));
                 case.rivalry = if is_by_position { Rivalry::Likely } else { Rivalry::Declared };
                 case.ground = match benchmark.rivalry {
-                    _ if roles::is_said(settings, ColumnRole::Algorithm) => Ground::Stated,
+                    _ if benchmark.is_compared || roles::is_said(settings, ColumnRole::Algorithm) => {
+                        Ground::Stated
+                    }
                     Rivalry::Never => Ground::Group,
                     _ => Ground::Word,
                 };
@@ -179,7 +202,11 @@ fn split_off_sizes(task: &mut [&mut Case]) {
         let sizes = &sizes_by_stem[name.stem.as_str()];
         let has_no_rival = is_only_stem || case.rivalry != Rivalry::Likely;
         let is_plain = !name.is_joined || sizes::parse(&name.size).is_none();
-        if sizes.iter().any(|size| is_shared(size)) || sizes.len() > 1 && is_plain && has_no_rival {
+        // `sha3_256/4096` has its size already.
+        let lacks_size = case.inputs.iter().all(|input| input.is_setting() || input.number().is_none());
+        if sizes.iter().any(|size| is_shared(size))
+            || sizes.len() > 1 && is_plain && has_no_rival && lacks_size
+        {
             case.algorithm.clone_from(&name.stem);
             case.inputs.splice(..0, name.parts().into_iter().flat_map(Argument::in_segment));
         }
@@ -195,7 +222,7 @@ fn has_two_readings(names: &[Option<SizedName>]) -> bool {
 
 /// `encode` is no rival of `decode`, so each job becomes a task, as does each name without a known one.
 fn separate_operations(task: &mut [&mut Case]) {
-    if !words::are_different_jobs(doubts::algorithms(task)) {
+    if !words::are_different_jobs(algorithms(task)) {
         return;
     }
     for case in task {

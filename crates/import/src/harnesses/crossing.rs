@@ -5,37 +5,41 @@ use std::collections::{BTreeMap, BTreeSet};
 /// What stands for an empty half, as in `merge` beside `merge_parallel`.
 const PLAIN: &str = "plain";
 
+/// What stands in the start for an end that was taken from within it.
+const GAP: &str = "{}";
+
 /// A name in two.
-#[derive(Clone, Copy)]
-pub(super) struct Halves<'a> {
-    pub start: &'a str,
-    pub end: &'a str,
+#[derive(Clone)]
+pub(super) struct Halves {
+    pub start: String,
+    pub end: String,
 }
 
-/// By name, the halves of those that share both with others. Nothing unless most names do.
-pub(super) fn halves<'a>(names: &BTreeSet<&'a str>) -> Option<BTreeMap<&'a str, Halves<'a>>> {
-    let mut cuts: Vec<(&str, Halves<'_>)> =
+/// By name, the halves of those that share both with others. Empty unless most names do.
+pub(super) fn halves(names: &BTreeSet<&str>) -> BTreeMap<String, Halves> {
+    let all: Vec<(&str, Halves)> =
         names.iter().flat_map(|&name| cuts_of(name).map(move |halves| (name, halves))).collect();
+    let mut cuts: Vec<&(&str, Halves)> = all.iter().collect();
     // Dropping a cut with a half of its own may leave another such cut.
     let uses = loop {
         let uses = Uses::of(cuts.iter().map(|&(_, halves)| halves));
         let before = cuts.len();
-        cuts.retain(|&(_, halves)| uses.crossings(halves) > 0);
+        cuts.retain(|(_, halves)| uses.crossings(halves) > 0);
         if cuts.len() == before {
             break uses;
         }
     };
-    cuts.sort_by_key(|&(_, halves)| (uses.crossings(halves), halves.end.len()));
-    let named = |half: &'a str| if half.is_empty() { PLAIN } else { half };
+    cuts.sort_by_key(|(_, halves)| (uses.crossings(halves), halves.end.len()));
+    let named = |half: &str| if half.is_empty() { PLAIN } else { half }.to_owned();
     let mut best = BTreeMap::new();
     for (name, Halves { start, end }) in cuts {
-        best.insert(name, Halves { start: named(start), end: named(end) });
+        best.insert((*name).to_owned(), Halves { start: named(start), end: named(end) });
     }
-    (2 * best.len() > names.len()).then_some(best)
+    if 2 * best.len() > names.len() { best } else { BTreeMap::new() }
 }
 
-/// Before each word, and after the last.
-fn cuts_of(name: &str) -> impl Iterator<Item = Halves<'_>> {
+/// Before each word and after the last, and around each number and each argument of a command.
+fn cuts_of(name: &str) -> impl Iterator<Item = Halves> {
     let starts_word = |&(at, letter): &(usize, char)| {
         let before = &name[..at];
         letter.is_alphanumeric() && !before.ends_with(char::is_alphanumeric)
@@ -43,10 +47,33 @@ fn cuts_of(name: &str) -> impl Iterator<Item = Halves<'_>> {
             || letter.is_uppercase() && before.ends_with(char::is_lowercase)
     };
     let places = name.char_indices().filter(starts_word).map(|(at, _)| at).chain([name.len()]);
-    places.map(|at| Halves {
-        start: name[..at].trim_end_matches(['_', '-', ' ', ':', '/', '.']),
-        end: &name[at..],
-    })
+    let cut_at =
+        |at: usize| (&name[at..], name[..at].trim_end_matches(['_', '-', ' ', ':', '/', '.']).to_owned());
+    let mut starts: BTreeMap<&str, String> = places.map(cut_at).collect();
+    let numbers = name.split(is_separator).filter(|word| word.parse::<u64>().is_ok());
+    for end in numbers.chain(name.split_whitespace().skip(1)) {
+        let start = with_gaps(name, end);
+        if start.trim_end_matches(GAP).contains(GAP) {
+            starts.insert(end, start);
+        }
+    }
+    starts.into_iter().map(|(end, start)| Halves { start, end: end.into() })
+}
+
+fn is_separator(letter: char) -> bool {
+    !letter.is_alphanumeric()
+}
+
+/// The name with a gap wherever the part stands in it as a word.
+fn with_gaps(name: &str, part: &str) -> String {
+    let mut gapped = name.to_owned();
+    for (at, _) in name.rmatch_indices(part) {
+        let neighbours = [name[..at].chars().next_back(), name[at + part.len()..].chars().next()];
+        if neighbours.into_iter().flatten().all(is_separator) {
+            gapped.replace_range(at..at + part.len(), GAP);
+        }
+    }
+    gapped
 }
 
 /// How many names have each half.
@@ -57,7 +84,7 @@ struct Uses<'a> {
 }
 
 impl<'a> Uses<'a> {
-    fn of(cuts: impl Iterator<Item = Halves<'a>>) -> Self {
+    fn of(cuts: impl Iterator<Item = &'a Halves>) -> Self {
         let mut uses = Self::default();
         for Halves { start, end } in cuts {
             *uses.starts.entry(start).or_default() += 1;
@@ -66,7 +93,7 @@ impl<'a> Uses<'a> {
         uses
     }
 
-    fn crossings(&self, halves: Halves<'_>) -> usize {
-        (self.starts[halves.start] - 1) * (self.ends[halves.end] - 1)
+    fn crossings(&self, halves: &Halves) -> usize {
+        (self.starts[halves.start.as_str()] - 1) * (self.ends[halves.end.as_str()] - 1)
     }
 }

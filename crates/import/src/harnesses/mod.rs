@@ -1,13 +1,15 @@
 //! Reads what benchmark harnesses write.
 //!
 //! A file in `formats` turns one harness's output into `Benchmark`s. All those of an ingest are then read together:
-//! `roles` and `cases` find what their names mean, `doubts` asks where they cannot, `problems` names the
-//! problems, and `store` adds the runs.
+//! `roles` and `cases` find what their names mean, `evidence` says whether that is sure, `doubts` asks where it is not,
+//! `problems` names the problems, and `store` adds the runs.
 
+mod answers;
 mod benchmark;
 mod cases;
 mod crossing;
 mod doubts;
+mod evidence;
 mod folder;
 mod formats;
 mod pattern;
@@ -35,6 +37,8 @@ use crate::Inputs;
 pub(crate) struct Suite<'a> {
     inputs: &'a Inputs,
     options: &'a ReadOptions,
+    /// The first file or folder that was given, whoever wrote it.
+    given: Option<String>,
     reports: Vec<Report>,
     benchmarks: Vec<Benchmark>,
     /// For each benchmark, its position in `reports`.
@@ -57,6 +61,7 @@ impl<'a> Suite<'a> {
         Self {
             inputs,
             options,
+            given: None,
             reports: Vec::new(),
             benchmarks: Vec::new(),
             report_of: Vec::new(),
@@ -67,6 +72,7 @@ impl<'a> Suite<'a> {
     /// Takes the file's benchmarks if a harness wrote it, and otherwise gives it back as a table.
     pub fn read(&mut self, file: &File) -> Result<Option<Rows>> {
         let name = file.source.to_string();
+        self.given.get_or_insert_with(|| file.given.to_string());
         let (format, benchmarks) = match formats::read(file, self.options, self.inputs, &mut self.notices)? {
             Contents::Benchmarks(format, benchmarks) => (format, benchmarks),
             Contents::Table(rows) => return Ok(Some(*rows)),

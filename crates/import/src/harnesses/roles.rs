@@ -3,14 +3,16 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use whichalgo_core::error::{Error, Result, bail, list_names};
-use whichalgo_core::message::{Message, message, setting};
+use whichalgo_core::message::{Message, Remedy, message, setting};
 use whichalgo_core::names::name_key;
 use whichalgo_core::vocabulary::Words;
 
+use super::answers::{self, Answer};
 use super::benchmark::{Argument, Benchmark, Rivalry, Role, Written};
 use super::pattern::{self, Capture, Pattern};
-use super::{doubts, words};
+use super::words;
 use crate::Inputs;
+use crate::doubt::Doubt;
 use crate::reading::ColumnRole;
 
 /// What `column` calls the parts of a benchmark that are no arguments.
@@ -97,8 +99,9 @@ pub(super) fn apply_mappings(benchmark: &mut Benchmark, source: &str, inputs: &I
     }
     for mapping in &inputs.columns {
         // It may wait for a benchmark that is yet to be written.
-        if doubts::is_answer(&mapping.column) {
+        if Answer::of(mapping.role, &mapping.column).is_some() {
             inputs.usage.record(&mapping.as_setting());
+            continue;
         }
         if mapping.role == ColumnRole::Task && parameter_key(&mapping.column) == FUNCTION {
             benchmark.rivalry = Rivalry::Unlikely;
@@ -138,7 +141,7 @@ pub(super) fn parameter_key(column: &str) -> String {
 
 /// Whether the user names the part of a benchmark that has this role.
 pub(super) fn is_said(inputs: &Inputs, role: ColumnRole) -> bool {
-    inputs.columns.iter().any(|mapping| mapping.role == role && !doubts::is_answer(&mapping.column))
+    inputs.columns.iter().any(|mapping| mapping.role == role && Answer::of(role, &mapping.column).is_none())
 }
 
 /// Gives the open arguments their roles, by convention.
@@ -155,30 +158,19 @@ pub(super) fn settle(benchmarks: &mut [Benchmark], inputs: &Inputs) -> Result<()
         let functions = by_scope.entry(benchmark.scope.clone()).or_default();
         functions.entry(benchmark.function.clone()).or_default().benchmarks.push(benchmark);
     }
-    if !is_said && inputs.names.is_empty() {
-        by_scope.values_mut().try_for_each(|functions| choose_contestants(functions, inputs))?;
+    for function in by_scope.values_mut().flat_map(BTreeMap::values_mut) {
+        Answer::all(inputs).for_each(|answer| function.follow(&answer));
     }
-    if is_said {
-        spare_words_for_data(by_scope.values_mut().flat_map(BTreeMap::values_mut));
+    if !is_said && inputs.names.is_empty() {
+        let candidates = by_scope.values().flat_map(BTreeMap::values).flat_map(Function::candidates);
+        let vocabularies = candidates.map(|candidate| candidate.values).collect();
+        by_scope
+            .values_mut()
+            .try_for_each(|functions| choose_contestants(functions, &vocabularies, inputs))?;
     }
     let arguments = benchmarks.iter_mut().flat_map(|benchmark| &mut benchmark.arguments);
     arguments.filter(|argument| is_word(argument)).for_each(|argument| argument.role = Role::Input);
     Ok(())
-}
-
-/// A position such as `argument_1` may hold the algorithms of some functions, and `small` and `large` in others.
-fn spare_words_for_data<'a, 'b: 'a>(functions: impl Iterator<Item = &'a mut Function<'b>>) {
-    let chosen_words = |function: &'a mut Function<'b>| {
-        let arguments = function.benchmarks.iter_mut().flat_map(|benchmark| &mut benchmark.arguments);
-        arguments
-            .filter(|argument| argument.role == Role::Algorithm && argument.name.starts_with(WORD))
-            .collect()
-    };
-    let is_data = |chosen: &Vec<&mut Argument>| chosen.iter().all(|word| words::describes_data(&word.value));
-    let (data, algorithms): (Vec<_>, Vec<_>) = functions.map(chosen_words).partition(is_data);
-    if !algorithms.is_empty() {
-        data.into_iter().flatten().for_each(|word| word.role = Role::Input);
-    }
 }
 
 fn is_word(argument: &Argument) -> bool {
@@ -225,11 +217,23 @@ impl Function<'_> {
         candidates
     }
 
-    fn make_algorithm(&mut self, name: &str) {
+    /// Gives the answer's role to the argument for which a benchmark has the answer's word.
+    fn follow(&mut self, answer: &Answer<'_>) {
+        let Some(word) = answer.example.filter(|_| answer.part == answers::WORD) else { return };
+        let mut arguments = self.benchmarks.iter().flat_map(|benchmark| &benchmark.arguments);
+        let found = arguments.find(|argument| argument.value == word);
+        let Some(name) = found.map(|argument| argument.name.clone()) else { return };
+        if answer.role == ColumnRole::Algorithm {
+            self.assign(&name, Role::Algorithm);
+            self.benchmarks.iter_mut().for_each(|benchmark| benchmark.is_compared = true);
+        } else {
+            self.assign(&name, Role::Input);
+        }
+    }
+
+    fn assign(&mut self, name: &str, role: Role) {
         let arguments = self.benchmarks.iter_mut().flat_map(|benchmark| &mut benchmark.arguments);
-        arguments
-            .filter(|argument| argument.name == name)
-            .for_each(|argument| argument.role = Role::Algorithm);
+        arguments.filter(|argument| argument.name == name).for_each(|argument| argument.role = role);
     }
 
     fn rivalry(&self) -> Rivalry {
@@ -253,16 +257,18 @@ impl Candidate {
         let is_crossed = rests.len() > 1 && 2 * rests.len() <= of_data.len() && !rests.contains(&Vec::new());
         2 * of_data.len() > self.values.len() && !is_crossed
     }
-
-    fn offer(&self, role: ColumnRole, meaning: &str) -> Message {
-        let example = self.values.first().map_or("", String::as_str);
-        message![setting("column").to(format_args!("{role}={}", self.name)), " if {example:?} is {meaning}"]
-    }
 }
 
-fn choose_contestants(functions: &mut BTreeMap<String, Function<'_>>, inputs: &Inputs) -> Result<()> {
+/// The words of each argument in the suite that may name an algorithm.
+type Vocabularies = BTreeSet<BTreeSet<String>>;
+
+fn choose_contestants(
+    functions: &mut BTreeMap<String, Function<'_>>,
+    vocabularies: &Vocabularies,
+    inputs: &Inputs,
+) -> Result<()> {
     let has_rivals = functions.len() > 1;
-    let is_told = is_said(inputs, ColumnRole::Problem) || inputs.problem_name.is_some();
+    let is_told = inputs.problem_name.is_some();
     // By job and values, a function that has them. Another such function could be its rival.
     let mut seen = BTreeMap::<(Option<String>, BTreeSet<String>), &str>::new();
     for (name, function) in functions.iter_mut() {
@@ -278,39 +284,45 @@ fn choose_contestants(functions: &mut BTreeMap<String, Function<'_>>, inputs: &I
             candidates.retain(varies);
         }
         if !is_ordered && varying > 1 && !is_told {
-            return Err(which_word(name, &candidates));
+            return Err(which_word(name, &candidates, vocabularies));
         }
         if !is_ordered && varying != 1 {
-            candidates[1..].iter().for_each(|candidate| function.make_algorithm(&candidate.name));
+            candidates[1..].iter().for_each(|candidate| function.assign(&candidate.name, Role::Algorithm));
         }
         let first = &candidates[0];
         let may_be_rival = function.rivalry() != Rivalry::Never && !words::mentions_data(name);
         let key = (words::operation(name), first.values.clone());
         if let Some(other) = seen.insert(key, name).filter(|_| may_be_rival && varies(first) && !is_told) {
-            return Err(function_or_word(other, name, first));
+            return Err(function_or_word(other, name, answers::rarest(&first.values, vocabularies)));
         }
-        function.make_algorithm(&first.name);
+        function.assign(&first.name, Role::Algorithm);
     }
     Ok(())
 }
 
-fn which_word(function: &str, candidates: &[Candidate]) -> Error {
-    let offers: Vec<Message> =
-        candidates.iter().map(|candidate| candidate.offer(ColumnRole::Problem, "an input")).collect();
-    Error::input(message![
-        "the names do not say which argument of {function:?} is the input; give ",
-        Message::join(&offers, ", "),
-        ", or ",
-        setting("problem").to("NAME"),
-        " if none is"
-    ])
+fn offer(role: ColumnRole, word: &str) -> Remedy {
+    answers::offer(role, answers::WORD, Some(word))
 }
 
-fn function_or_word(first: &str, second: &str, word: &Candidate) -> Error {
-    Error::input(message![
-        "{first:?} and {second:?} take the same words, so either may be the algorithms; give ",
-        word.offer(ColumnRole::Algorithm, "an algorithm"),
-        ", or ",
-        word.offer(ColumnRole::Problem, "an input")
-    ])
+fn which_word(function: &str, candidates: &[Candidate], vocabularies: &Vocabularies) -> Error {
+    let words: Vec<&str> =
+        candidates.iter().map(|candidate| answers::rarest(&candidate.values, vocabularies)).collect();
+    let mut doubt =
+        Doubt::new(format!("the names do not say which argument of {function:?} is the algorithm"));
+    for word in &words {
+        doubt = doubt.reading(format_args!("{word:?} is an algorithm"), [offer(ColumnRole::Algorithm, word)]);
+    }
+    let all_as = |role| words.iter().map(move |word| offer(role, word));
+    let doubt = doubt
+        .reading("they name it together", all_as(ColumnRole::Algorithm))
+        .reading("they are all inputs or jobs", all_as(ColumnRole::Problem));
+    Error::input(Message::from(doubt))
+}
+
+fn function_or_word(first: &str, second: &str, word: &str) -> Error {
+    let doubt =
+        Doubt::new(format!("{first:?} and {second:?} take the same words, so either may be the algorithms"))
+            .reading(format_args!("{word:?} is an algorithm"), [offer(ColumnRole::Algorithm, word)])
+            .reading(format_args!("{word:?} is an input or a job"), [offer(ColumnRole::Problem, word)]);
+    Error::input(Message::from(doubt))
 }

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 
-use whichalgo_core::error::Result;
+use whichalgo_core::error::{Error, Result};
 use whichalgo_core::facts::{Direction, Problem, Run};
 use whichalgo_core::feature::FeatureValue;
 use whichalgo_core::message::notice;
@@ -19,7 +19,7 @@ use crate::Destination;
 const MOST_REPETITIONS: usize = 1000;
 
 impl Suite<'_> {
-    /// Where it `is_alone` in the ingest, the runtime becomes the default of a new store.
+    /// Where it `is_alone` in the ingest, it must have runs, and the runtime becomes the default of a new store.
     pub fn store(mut self, destination: &mut dyn Destination, is_alone: bool) -> Result<()> {
         if !self.is_empty() {
             let layout = self.layout(destination.appends())?;
@@ -35,6 +35,9 @@ impl Suite<'_> {
                 .into_iter()
                 .for_each(|reading| destination.add_reading(reading));
             self.notices.extend(summary::notices(&self, &layout));
+        } else if let Some(given) = self.given.filter(|_| is_alone) {
+            let message = "no run was found in it; give a table with rows below its header, or a harness's output with nothing added";
+            return Err(Error::input(message).in_file(given));
         }
         self.notices.into_iter().for_each(|notice| destination.notice(notice));
         Ok(())

@@ -9,8 +9,8 @@ use whichalgo_core::objective::RUNTIME;
 use whichalgo_core::vocabulary::Unit;
 
 use super::Suite;
+use super::answers::{self, Answer};
 use super::benchmark::{Argument, Rivalry, Role, Sample};
-use super::doubts;
 use super::formats::Format;
 use super::problems::{Layout, Problem};
 use super::store::failure;
@@ -219,7 +219,7 @@ fn presumed_rivals(suite: &Suite<'_>, layout: &Layout) -> Option<Notice> {
             && !benchmark.is_compared
             && benchmark.arguments.iter().all(|argument| argument.role != Role::Algorithm)
     };
-    if suite.inputs.columns.iter().any(|mapping| doubts::is_answer(&mapping.column)) {
+    if Answer::all(suite.inputs).next().is_some() {
         return None;
     }
     layout.problems.values().find_map(|problem| {
@@ -251,29 +251,33 @@ fn without_rivals(suite: &Suite<'_>, layout: &Layout) -> Option<Notice> {
         let scope = &suite.benchmarks[*position].scope;
         *scopes.entry(function(position)).or_insert(scope) != scope
     });
-    let remedy: Message = match word {
-        _ if is_in_several_scopes => message![
+    let for_functions = if is_in_several_scopes {
+        message![
             "; if each class or module is an implementation, give ",
             setting("column").to("algorithm=group")
-        ],
-        _ if has_several => message![
+        ]
+    } else if has_several {
+        message![
             "; if the functions all do one job, give ",
             setting("column").to("algorithm=function"),
             ", or else say with ",
             setting("names"),
             " which part of a name is the algorithm"
-        ],
-        Some(Argument { name, value, .. }) => {
-            message![
-                "; if {value:?} is an algorithm, give ",
-                setting("column").to(format_args!("algorithm={name}"))
-            ]
-        }
-        None => Message::default(),
+        ]
+    } else {
+        Message::default()
     };
+    let remedy = message![word.map(as_algorithm).unwrap_or_default(), for_functions];
     let benchmarks = counted(positions.len(), "benchmark");
     let message = message!["nothing is compared with {benchmarks}, such as {example:?}", remedy];
     Some(notice!(Reading, message).about(Field::Count, positions.len()))
+}
+
+fn as_algorithm(Argument { value, .. }: &Argument) -> Message {
+    message![
+        "; if {value:?} is an algorithm, give ",
+        answers::offer(ColumnRole::Algorithm, answers::WORD, Some(value))
+    ]
 }
 
 pub(super) fn undecided_metrics(names: &BTreeSet<String>) -> Option<Notice> {

@@ -14,29 +14,30 @@ const CONTESTANTS: &str = "\
 /// These describe data.
 pub(super) const INPUTS: &str = "\
     random rand sorted unsorted presorted reversed reverse shuffled ascending descending mostly almost nearly uniform zipf empty \
-    ascii unicode hit miss true false";
+    ascii unicode hit miss true false complex nested cold warm valid invalid worst";
 const ELEMENT_TYPES: &str = "\
     bool char int long float double string std_string u8 u16 u32 u64 i8 i16 i32 i64 f32 f64 int8 int16 int32 \
     int64 uint8 uint16 uint32 uint64 float16 float32 float64 size";
 const FILE_ENDINGS: &str = "json txt csv xml html bin dat png jpg pdf yaml toml log";
 
 /// Each line is one job under its usual names. Functions that do different jobs are no rivals.
-const OPERATIONS: [&str; 17] = [
+const OPERATIONS: [&str; 18] = [
     "encode encoding serialize serialise serialization marshal dumps stringify",
-    "decode decoding deserialize deserialise deserialization unmarshal loads parse parsing",
+    "decode decoding deserialize deserialise deserialization unmarshal loads parse parsing unpack unescape",
     "compress compression",
     "decompress decompression uncompress",
     "encrypt seal",
     "decrypt",
     "sign",
     "verify validate",
-    "read",
-    "write",
+    "read load receive",
+    "write save send",
+    "update",
     "insert put add push append prepend enqueue",
     "get lookup find search contains",
     "remove delete erase pop dequeue",
     "iterate iteration traverse enumerate enumeration",
-    "create new build construct",
+    "create build construct",
     "render format",
     "sort sorts sorting",
 ];
@@ -45,6 +46,10 @@ pub(super) fn names_contestants(parameter: &str) -> bool {
     let words = Words::of(parameter);
     let last = words.all().iter().rfind(|word| !is_listed(word, "name type kind class"));
     last.is_some_and(|word| is_listed(word, CONTESTANTS))
+}
+
+pub(super) fn names_inputs(parameter: &str) -> bool {
+    Words::of(parameter).has_any(columns::PROBLEM)
 }
 
 /// Whether a name has a word such as `small` or `random`.

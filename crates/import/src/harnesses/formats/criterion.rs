@@ -179,7 +179,9 @@ fn without_progress(text: &str) -> &str {
     let text = text.trim();
     let Some(progress) = text.strip_prefix("Benchmarking ") else { return text };
     let written_over = || Some(progress.rsplit_once("  ")?.1);
-    progress.strip_suffix(": Analyzing").or_else(written_over).unwrap_or(text)
+    let repeated =
+        || progress.match_indices(": ").map(|(at, _)| &progress[..at]).find(|name| text.ends_with(name));
+    progress.strip_suffix(": Analyzing").or_else(repeated).or_else(written_over).unwrap_or(text)
 }
 
 fn read_console(text: &str) -> Benchmarks {

@@ -35,6 +35,9 @@ const JOB_COLUMNS: &str = "\
     Job Runtime Toolchain Jit Platform Server Concurrent Force BuildConfiguration EnvironmentVariables NuGetReferences \
     Arguments Affinity PowerPlanMode InvocationCount IterationCount IterationTime LaunchCount MaxIterationCount \
     MinIterationCount RunStrategy UnrollFactor WarmupCount";
+/// The first words of the columns that hold measurements.
+const STATISTICS: &str =
+    "Mean Error StdDev StdErr Median Min Max Ratio RatioSD Scaled Rank Gen Gen0 Gen1 Gen2 Allocated Alloc";
 const BYTES: [(&str, f64); 4] =
     [("B", 1.0), ("KB", 1024.0), ("MB", 1024.0 * 1024.0), ("GB", 1024.0 * 1024.0 * 1024.0)];
 
@@ -264,19 +267,34 @@ impl<'a> Keys<'a> {
         let is_parameter = |&column: &usize| {
             !JOB_COLUMNS
                 .split(' ')
-                .chain(["Categories"])
+                .chain(["Categories", "Method"])
                 .any(|name| name.eq_ignore_ascii_case(&header[column]))
         };
-        let varies = |&column: &usize| {
-            let methods = sheet.rows().filter(|row| !row.text("Method").is_empty());
-            methods.map(|row| row.cell(column)).collect::<BTreeSet<_>>().len() > 1
+        let is_statistic = |&column: &usize| {
+            let first_word = header[column].split(' ').next().unwrap_or_default();
+            STATISTICS.split(' ').any(|name| name.eq_ignore_ascii_case(first_word))
         };
-        Self {
-            header,
-            has_class: position("Type").is_some_and(|class| class < after_method),
-            job: ["Job", "Runtime", "Toolchain"].into_iter().filter_map(position).find(varies),
-            parameters: (first..statistics).filter(is_parameter).collect(),
+        let methods = || sheet.rows().filter(|row| !row.text("Method").is_empty());
+        let varies =
+            |&column: &usize| methods().map(|row| row.cell(column)).collect::<BTreeSet<_>>().len() > 1;
+        let class = position("Type").filter(|&class| class < after_method);
+        let job = ["Job", "Runtime", "Toolchain"].into_iter().filter_map(position).find(varies);
+        let mut parameters: Vec<usize> = (first..statistics).filter(is_parameter).collect();
+        let keys = || {
+            [position("Method"), position("Categories"), class, job]
+                .into_iter()
+                .flatten()
+                .chain(parameters.clone())
+        };
+        let named: BTreeSet<Vec<&str>> =
+            methods().map(|row| keys().map(|column| row.cell(column)).collect()).collect();
+        // The columns are no longer in the harness's order.
+        if named.len() < methods().count() || statistics < after_method {
+            let is_key =
+                |column: &usize| is_parameter(column) && !is_statistic(column) && Some(*column) != class;
+            parameters = (0..header.len()).filter(is_key).filter(varies).collect();
         }
+        Self { header, has_class: class.is_some(), job, parameters }
     }
 
     fn arguments(&self, row: Row<'_>) -> Vec<Argument> {

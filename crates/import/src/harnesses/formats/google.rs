@@ -154,9 +154,10 @@ fn mark_aggregates(entries: &mut [Entry]) {
     for entry in entries.iter_mut().filter(|entry| entry.run_name.is_none()) {
         let Some((run, ending)) = entry.name.rsplit_once('_') else { continue };
         let has = |ending: &str| names.contains(&format!("{run}_{ending}"));
+        let follows_size = run.rsplit_once('/').is_some_and(|(_, last)| last.parse::<u64>().is_ok());
         if has("mean") && has("stddev")
             || AGGREGATES[4..].contains(&ending)
-            || names.contains(run) && AGGREGATES.contains(&ending)
+            || (names.contains(run) || follows_size) && AGGREGATES.contains(&ending)
         {
             entry.aggregate_name = Some(ending.into());
             entry.run_name = Some(run.into());

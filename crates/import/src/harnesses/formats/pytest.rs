@@ -7,9 +7,9 @@ use serde_json::Value;
 use whichalgo_core::error::Result;
 use whichalgo_tables::{Json, iso_seconds};
 
-use super::super::benchmark::{Argument, Benchmark, Origin, Rivalry, Role, Sample, Written};
+use super::super::benchmark::{Argument, Benchmark, Origin, Rivalry, Role, Sample, Written, key_and_value};
 use super::sheet::Row;
-use super::{Benchmarks, Context, Format, Reader, has_keys, numbered, plain, seconds};
+use super::{Benchmarks, Context, Format, NO_BREAK_SPACE, Reader, has_keys, numbered, plain, seconds};
 
 const NAME: &str = "pytest-benchmark's timings";
 
@@ -208,9 +208,11 @@ fn arguments(case: &str, parameters: &BTreeMap<String, Value>) -> Vec<Argument> 
             objects.push((name, value));
             continue;
         };
-        // A spreadsheet or pandas may have written the id's `100` as `100.0`.
-        let whole = text.strip_suffix(".0").filter(|_| !rest.contains(&format!("-{text}-")));
-        let text = whole.filter(|whole| rest.contains(&format!("-{whole}-"))).unwrap_or(&text);
+        // A spreadsheet or pandas may have written the id's `1000` as `1000.0` or `1.000`.
+        let ungrouped = text.replace(['.', ',', ' ', '\'', NO_BREAK_SPACE], "");
+        let spellings = [&text, text.trim_end_matches(".0"), &ungrouped];
+        let text =
+            spellings.into_iter().find(|spelling| rest.contains(&format!("-{spelling}-"))).unwrap_or(&text);
         rest = rest.replacen(&format!("-{text}-"), "-", 1);
         arguments.push(Argument::parameter(name, text));
     }
@@ -223,12 +225,17 @@ fn arguments(case: &str, parameters: &BTreeMap<String, Value>) -> Vec<Argument> 
         }
         _ => {
             let words = rest.split('-').filter(|word| !word.is_empty());
-            arguments.extend(
-                words.map(|word| Argument { role: Role::LooseWord, ..Argument::parameter("", word) }),
-            );
+            arguments.extend(words.map(from_word));
         }
     }
     arguments.into_iter().map(|argument| Argument { written: Written::InFullName, ..argument }).collect()
+}
+
+fn from_word(word: &str) -> Argument {
+    match key_and_value(word) {
+        Some((name, value)) => Argument::parameter(name, value),
+        None => Argument { role: Role::LooseWord, ..Argument::parameter("", word) },
+    }
 }
 
 /// A number, a truth value or a short text, as Python writes it.
