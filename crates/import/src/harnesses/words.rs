@@ -49,7 +49,7 @@ pub(super) fn names_contestants(parameter: &str) -> bool {
 }
 
 pub(super) fn names_inputs(parameter: &str) -> bool {
-    Words::of(parameter).has_any(columns::PROBLEM)
+    [columns::PROBLEM, "input data file distribution"].iter().any(|list| Words::of(parameter).has_any(list))
 }
 
 /// Whether a name has a word such as `small` or `random`.
