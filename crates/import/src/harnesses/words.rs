@@ -77,13 +77,13 @@ pub(super) fn are_different_jobs<'a>(names: impl IntoIterator<Item = &'a str>) -
     different.len() > 1 && 2 * jobs.iter().flatten().count() > jobs.len()
 }
 
-/// The first job that a name mentions, by its usual name. `push_then_pop` does two, and is `insert+remove`.
+/// The job that a name mentions, by its usual name. `push_pop` does two, and is `insert+remove`.
 pub(super) fn operation(name: &str) -> Option<String> {
     // `Words` keeps `QuickSort` apart, but not `JSONEncode`.
     let words = Words::of(&with_acronyms_apart(name));
     let job_of = |word: &String| OPERATIONS.iter().find(|names| is_listed(word, names))?.split(' ').next();
-    let steps = words.all().split(|word| is_listed(word, "and then"));
-    let jobs: Vec<&str> = steps.filter_map(|step| step.iter().find_map(job_of)).collect();
+    let mut jobs: Vec<&str> = words.all().iter().filter_map(job_of).collect();
+    jobs.dedup();
     (!jobs.is_empty()).then(|| jobs.join("+"))
 }
 
