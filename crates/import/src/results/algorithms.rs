@@ -6,11 +6,11 @@ use whichalgo_core::vocabulary::columns as names;
 
 use super::background::Background;
 use super::content::share_of_algorithms;
-use super::doubt::Doubt;
 use super::keys::{self, completes_keys, label_columns};
 use super::plan::Plan;
 use super::{layout, repetitions};
 use crate::columns::TableColumns;
+use crate::doubt::Doubt;
 use crate::naming::{NamePart, Naming};
 use crate::reading::ColumnRole::{Algorithm, Metric, Parameter, Problem};
 use crate::reading::Layout;

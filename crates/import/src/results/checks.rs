@@ -4,10 +4,10 @@ use whichalgo_core::error::Result;
 use whichalgo_core::message::{Field, Remedy, message, notice, setting};
 use whichalgo_core::vocabulary::Outcome;
 
-use super::doubt::Doubt;
 use super::plan::Plan;
 use super::statuses::{StatusColumn, StatusKind, holds_yes_and_no};
 use crate::columns::{GIVEN, TableColumns, text};
+use crate::doubt::Doubt;
 use crate::reading::ColumnRole::{Algorithm, Ignore, Problem, Status};
 
 /// More words than these are no list to paste.

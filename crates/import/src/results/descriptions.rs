@@ -8,10 +8,10 @@ use whichalgo_core::vocabulary::{Dimension, MetricKind, MetricMeaning, WrittenUn
 
 use super::background::Background;
 use super::content::{Content, share_of_algorithms};
-use super::doubt::Doubt;
 use super::headings::Heading;
 use super::{keys, log, summaries};
 use crate::columns::TableColumns;
+use crate::doubt::Doubt;
 use crate::reading::ColumnRole::{Feature, Ignore, Metric, Problem};
 use crate::reading::Layout;
 

@@ -7,11 +7,11 @@ use whichalgo_core::vocabulary::{MetricKind, MetricMeaning, Words, columns as na
 
 use super::background::Background;
 use super::content::Content;
-use super::doubt::Doubt;
 use super::edits::Change;
 use super::plan::Plan;
 use super::statuses;
 use crate::columns::{BY_NAME, TableColumns, text};
+use crate::doubt::Doubt;
 use crate::reading::ColumnRole::{self, Algorithm, Fold, MetricName, Problem, Repetition, Version};
 
 const KEY_ROLES: [ColumnRole; 6] = [Problem, Algorithm, Repetition, Fold, Version, MetricName];

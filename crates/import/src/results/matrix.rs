@@ -9,12 +9,12 @@ use whichalgo_core::vocabulary::{MetricKind, MetricMeaning, Words, columns as na
 use super::background::Background;
 use super::content::{Content, share_of_algorithms};
 use super::descriptions::DESCRIBES_THE_ROW;
-use super::doubt::Doubt;
 use super::edits::Change;
 use super::headings::{self, Heading};
 use super::plan::{Plan, RowMetric, UNNAMED_METRIC};
 use super::{descriptions, keys, layout, measures, statuses, summaries};
 use crate::columns::{NamedColumn, TableColumns};
+use crate::doubt::Doubt;
 use crate::reading::ColumnRole::{self, Algorithm, Fold, Metric, MetricName, Problem, Repetition};
 use crate::reading::Layout;
 

@@ -9,7 +9,6 @@ mod configurations;
 mod content;
 mod descriptions;
 mod directions;
-mod doubt;
 mod edits;
 mod gather;
 mod headings;

@@ -8,9 +8,9 @@ use whichalgo_core::vocabulary::{MetricKind, ValueRange, Words, columns as names
 
 use super::checks::offer_status;
 use super::directions::{Context, Decision, PossibleMetric, SOME_NEGATIVE};
-use super::doubt::Doubt;
 use super::measures::FIRST_OF_SEVERAL;
 use super::plan::UNNAMED_METRIC;
+use crate::doubt::Doubt;
 use crate::reading::ColumnRole::{self, Algorithm, Problem, Runtime};
 use crate::reading::{Layout, ObjectiveReading};
 

@@ -5,11 +5,11 @@ use whichalgo_core::message::setting;
 use whichalgo_core::vocabulary::{MetricKind, MetricMeaning, Words, columns as names};
 
 use super::background::Background;
-use super::doubt::Doubt;
 use super::headings::Heading;
 use super::plan::Plan;
 use super::{matrix, summaries};
 use crate::columns::TableColumns;
+use crate::doubt::Doubt;
 use crate::naming::without_zero_fraction;
 use crate::reading::ColumnRole::{Algorithm, Ignore, Metric, Problem};
 use crate::reading::Layout;

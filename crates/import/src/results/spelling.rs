@@ -8,12 +8,12 @@ use unicode_normalization::UnicodeNormalization;
 use whichalgo_core::error::{Error, Result, list_names};
 use whichalgo_core::message::{Field, message, notice, setting};
 
-use super::doubt::Doubt;
 use super::edits::{Change, composed};
 use super::keys::key_columns;
 use super::plan::Plan;
 use super::stream::Keys;
 use crate::columns::TableColumns;
+use crate::doubt::Doubt;
 use crate::reading::ColumnRole::{self, Algorithm, Problem};
 
 /// A name without its letter case, its Unicode form, a full stop at its end, and what joins its words. A dash

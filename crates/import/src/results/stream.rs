@@ -13,11 +13,11 @@ use whichalgo_core::vocabulary::Outcome;
 use whichalgo_tables::{Block, Rows};
 
 use super::cells::{self, Scores};
-use super::doubt::Doubt;
 use super::gather::Gathered;
 use super::plan::{COMMON_METRIC, Plan, RowMetric, ScoreColumn, Series};
 use super::statuses::{StatusColumn, StatusCounts, StatusWord, WRONG};
 use crate::columns::{optional, text};
+use crate::doubt::Doubt;
 use crate::naming::{Naming, without_addresses};
 use crate::reading::MetricReading;
 use crate::{Inputs, each_block};

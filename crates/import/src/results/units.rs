@@ -7,10 +7,10 @@ use whichalgo_core::vocabulary::{Dimension, MetricKind, MetricMeaning, Unit, Wri
 use super::background::Background;
 use super::cells::with_unit;
 use super::content::Content;
-use super::doubt::Doubt;
 use super::edits::Change;
 use super::measures;
 use crate::columns::{TableColumns, text};
+use crate::doubt::Doubt;
 use crate::reading::ColumnRole::{Cutoff, Ignore, Metric, MetricName, Runtime, TimeUnit};
 
 /// Writes each row's unit into the cells that it is the unit of.
