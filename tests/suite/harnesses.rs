@@ -337,6 +337,14 @@ fn machines_and_types_of_features_stay_apart() {
 }
 
 #[test]
+fn problems_that_differ_only_in_spelling_are_pointed_out() {
+    let scratch = Scratch::new();
+    let text = "BenchmarkSort/heap/8-2 1 9 ns/op\nBenchmarkSORT/radix/8-2 1 5 ns/op\n";
+    let store = ingest(&Inputs::new().results(scratch.file("out", text))).unwrap();
+    assert_says(&store.notices, &["\"SORT size=8\"", "\"Sort size=8\"", "only in spelling"]);
+}
+
+#[test]
 fn very_many_samples_become_a_thousand_means() {
     let data: Vec<u32> = (0..3000).collect();
     let text = format!(r#"{{"benchmarks": [{{"name": "f", "stats": {{"mean": 0, "data": {data:?}}}}}]}}"#);

@@ -18,7 +18,7 @@ use crate::Destination;
 use crate::reading::{
     self, AlgorithmMean, ColumnReading, ColumnRole, MetricReading, ObjectiveReading, Reading, StatusReading,
 };
-use crate::results::SavedTable;
+use crate::results::{SavedTable, loose_key};
 
 const BY_THE_HARNESS: &str = "as the harness writes it";
 
@@ -200,7 +200,7 @@ fn statuses(samples: &[Sample]) -> Vec<StatusReading> {
 }
 
 pub(super) fn notices(suite: &Suite<'_>, layout: &Layout) -> Vec<Notice> {
-    [only_failures(suite), presumed_rivals(suite, layout), without_rivals(suite, layout)]
+    [only_failures(suite), lookalikes(layout), presumed_rivals(suite, layout), without_rivals(suite, layout)]
         .into_iter()
         .flatten()
         .collect()
@@ -209,6 +209,16 @@ pub(super) fn notices(suite: &Suite<'_>, layout: &Layout) -> Vec<Notice> {
 fn only_failures(suite: &Suite<'_>) -> Option<Notice> {
     let mut samples = suite.benchmarks.iter().flat_map(|benchmark| &benchmark.samples);
     samples.all(|sample| failure(sample).is_some()).then(|| notice!(FailedRuns, "every run counts as failed"))
+}
+
+/// A harness spells a name alike each time, so these may come from editing its file.
+fn lookalikes(layout: &Layout) -> Option<Notice> {
+    let key = |name: &str| name.split_whitespace().map(loose_key).collect::<Vec<_>>();
+    let mut by_key = BTreeMap::new();
+    let names = layout.problems.keys().find_map(|name| Some([by_key.insert(key(name), name)?, name]))?;
+    let notice =
+        notice!(Suspicious, "the problems {} differ only in spelling, and are kept apart", list_names(names));
+    Some(notice.about_each(Field::Problem, names))
 }
 
 /// Names two functions that compete though nothing says that they do one job, and the setting that parts them.

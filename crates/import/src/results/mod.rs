@@ -39,6 +39,7 @@ mod units;
 pub(super) use content::Profile;
 pub(super) use edits::{Change, Edit};
 pub(super) use saved::{SavedTable, save_readings};
+pub(super) use spelling::loose_key;
 pub(super) use store::add_all;
 
 use whichalgo_core::control::Control;

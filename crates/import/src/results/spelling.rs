@@ -18,7 +18,7 @@ use crate::reading::ColumnRole::{self, Algorithm, Problem};
 
 /// A name without its letter case, its Unicode form, a full stop at its end, and what joins its words. A dash
 /// before a digit may be a sign.
-fn loose_key(name: &str) -> String {
+pub(crate) fn loose_key(name: &str) -> String {
     let letters: Vec<char> = name.trim_end_matches('.').to_lowercase().nfkc().collect();
     let is_joint = |at: usize| {
         let is_in_word = at > 0
