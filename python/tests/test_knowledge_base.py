@@ -42,7 +42,9 @@ def test_the_pick_is_one_that_can_be_built(monkeypatch, messy):
 
 @pytest.mark.parametrize(("task", "metric"), [("classification", "log_loss"), ("regression", "rmse")])
 def test_the_first_screen_says_so_just_where_the_pick_is_no_better_than_a_constant_choice(task, metric):
-    measures = whichalgo.open().evaluate(task=task, metric=metric, protocol="group-kfold", quiet=True)
+    measures = whichalgo.open().evaluate(
+        task=task, metric=metric, method="auto", protocol="group-kfold", quiet=True
+    )
     regret = {row["method"]: row["regret"] for row in measures}
     X, y = make_friedman1(200, random_state=0)
     screen = repr(whichalgo.recommend(X, y > 14 if task == "classification" else y))
