@@ -1,6 +1,5 @@
 """Spends a time budget: first on trying configurations, then on more models for those in the blend."""
 
-import math
 import time
 from collections import deque
 from collections.abc import Callable
@@ -12,11 +11,11 @@ import numpy as np
 
 from .._metrics import Metric
 from .._models.learner import Array, Learner, Sample, training_loss
-from .._splits import Split
 from .._worker import JobFailed
 from .pool import Pool, Task
 from .sifting import Sieve, leaders
-from .trials import Fit, Trial
+from .strengthening import Strengthening
+from .trials import Fit, Job, Trial
 from .validation import Validation
 
 # Where trials see only some of the folds, the rest of the time goes to bagging the blend over the others.
@@ -31,13 +30,7 @@ _OVERDRAFT = 1.5
 # One trial may take this share of the budget. A fit that takes twice as long counts as hanging.
 _MOST_SHARE_PER_TRIAL = 0.3
 _SECONDS_PER_LOOK = 0.2
-# A booster gains more from its first models on all rows than from further folds.
-_REFITS = 2
-_LEAST_WEIGHTY = 0.3
-_MARGIN_FOR_SECOND_MODELS = 1.5
 _MOST_SHARE_FOR_SECOND_MODELS = 0.5
-# More rows bear more rounds, up to this factor.
-_MOST_GROWTH_OF_ROUNDS = 1.25
 # On a tiny table the number of trials follows from the budget alone, so that a fit can be repeated exactly.
 _MOST_TINY_ROWS = 300
 _SECONDS_PER_TINY_TRIAL = 1.0
@@ -69,17 +62,6 @@ class Budget:
         return self.time_at(1.04) + 0.8
 
 
-@dataclass(frozen=True)
-class _Job:
-    trial: Trial
-    number: int
-    """Of the split: first those of the trials, then the further ones."""
-    split: Split
-    is_promotion: bool = False
-    """Whether it takes the place of the trial's fit on a sample."""
-    rounds: int | None = None
-
-
 class Search:
     def __init__(
         self, sample: Sample, validation: Validation, metric: Metric, budget: Budget, pool: Pool, seed: int
@@ -102,10 +84,12 @@ class Search:
         self.budget = budget
         self._pool = pool
         self.seed = seed
-        self._running: dict[Future[Fit], _Job] = {}
+        self._running: dict[Future[Fit], Job] = {}
         self._weights: dict[str, float] = {}
         self._promoted: set[str] = set()
         self._is_tiny = len(sample) <= _MOST_TINY_ROWS
+        is_brief = self._is_tiny and budget.seconds < _SECONDS_TO_BAG_A_TINY_TABLE
+        self._strengthening = Strengthening(validation, len(sample), self.sieve is not None, is_brief)
 
     def run(self, planner: Planner) -> None:
         if self.sieve:
@@ -173,19 +157,19 @@ class Search:
             split = sieve.split_within(trial, _OVERDRAFT * left if is_first else left, is_first)
             if split:
                 self._promoted.add(trial.name)
-                self._start(_Job(trial, 0, split, is_promotion=True), left, self.budget.kill_time)
+                self._start(Job(trial, 0, split, is_promotion=True), left, self.budget.kill_time)
         while self._running:
             self._collect()
 
     def _try_configurations(self, planner: Planner, share: float) -> None:
         splits = [self.sieve.split(self.sieve.rows)] if self.sieve else self._validation.trial_splits
         end = self.budget.time_at(share)
-        waiting: deque[_Job] = deque()
+        waiting: deque[Job] = deque()
         while True:
             if not waiting and len(self._running) < self._pool.size and (trial := self._next(planner, end)):
                 trial.is_on_sample = self.sieve is not None
                 self.trials.append(trial)
-                waiting.extend(_Job(trial, number, split) for number, split in enumerate(splits))
+                waiting.extend(Job(trial, number, split) for number, split in enumerate(splits))
             if waiting and len(self._running) < self._pool.size:
                 self._start_trial_job(waiting.popleft())
             elif self._running:
@@ -216,17 +200,14 @@ class Search:
         return Trial(candidate.name, candidate.learner) if candidate else None
 
     def _last_time_for_second_models(self, now: float) -> float:
-        """A weighty member of one model gains more from a second than the blend does from a late trial."""
         deadline = self.budget.time_at(1.0)
-        if self.sieve or self._validation.trials_lack_latest_rows:
+        if not self._strengthening.lacks_second_models:
             return deadline
-        weighty = [trial for trial in self.members() if self.weights()[trial.name] >= _LEAST_WEIGHTY]
-        seconds = sum(trial.seconds_per_fit for trial in weighty if len(trial.fits) == 1)
-        kept = _MARGIN_FOR_SECOND_MODELS * seconds / self._pool.size
+        kept = self._strengthening.seconds_for_second_models(self.members(), self.weights()) / self._pool.size
         is_worth_it = kept <= min(_MOST_SHARE_FOR_SECOND_MODELS * self.budget.seconds, deadline - now)
         return deadline - kept if is_worth_it else deadline
 
-    def _start_trial_job(self, job: _Job) -> None:
+    def _start_trial_job(self, job: Job) -> None:
         if job.trial.status != "running":
             return
         is_first = not self.finished()
@@ -238,7 +219,7 @@ class Search:
             kill_time = min(kill_time, time.monotonic() + 2 * allowance + 2.0)
         self._start(job, np.inf if self._is_tiny else allowance / max(self.fits_in_turn, 1), kill_time)
 
-    def _start(self, job: _Job, seconds: float, kill_time: float) -> None:
+    def _start(self, job: Job, seconds: float, kill_time: float) -> None:
         deadline = np.inf if self._is_tiny else self.budget.time_at(1.0)
         task = Task(
             job.trial.learner, job.split, self.seed + job.number, seconds, deadline, kill_time, job.rounds
@@ -251,7 +232,7 @@ class Search:
             self._record(self._running.pop(future), future)
         self.on_progress()
 
-    def _record(self, job: _Job, future: Future[Fit]) -> None:
+    def _record(self, job: Job, future: Future[Fit]) -> None:
         trial = job.trial
         try:
             fit = future.result()
@@ -284,7 +265,7 @@ class Search:
 
     def _strengthen_members(self) -> None:
         members = [trial for trial in self.members() if not trial.is_on_sample]
-        waiting = {trial.name: deque(self._further_jobs(trial)) for trial in members}
+        waiting = {trial.name: self._strengthening.jobs(trial) for trial in members}
         while True:
             job = self._most_worthwhile(waiting) if len(self._running) < self._pool.size else None
             if job:
@@ -294,54 +275,7 @@ class Search:
             else:
                 return
 
-    def _further_jobs(self, trial: Trial) -> list[_Job]:
-        first = len(self._validation.trial_splits)
-        every_row = Split.holding_out(np.zeros(len(self._sample), dtype=bool))
-        if not trial.learner.uses_validation:
-            return [_Job(trial, first, every_row)]
-        is_too_short = self._is_tiny and self.budget.seconds < _SECONDS_TO_BAG_A_TINY_TABLE
-        splits = self._validation.further_splits
-        if is_too_short:
-            splits = splits[:first] if self._validation.trials_lack_latest_rows else []
-        rounds = None if is_too_short else self._rounds_for_every_row(trial)
-        refits = [_Job(trial, first + at, every_row, rounds=rounds) for at in range(_REFITS) if rounds]
-        return refits + [
-            _Job(trial, number, split) for number, split in enumerate(splits, first + len(refits))
-        ]
-
-    def _rounds_for_every_row(self, trial: Trial) -> int | None:
-        """None unless the trial is a booster whose folds show how many it needs."""
-        if not trial.learner.is_booster or self._validation.trials_lack_latest_rows:
-            return None
-        rounds = [
-            fit.rounds * min(len(self._sample) / fit.training_rows, _MOST_GROWTH_OF_ROUNDS)
-            for fit in trial.fits.values()
-        ]
-        return round(float(np.mean(rounds))) or None
-
-    def _most_worthwhile(self, waiting: dict[str, deque[_Job]]) -> _Job | None:
-        left = self.budget.time_at(1.0) - time.monotonic()
-
+    def _most_worthwhile(self, waiting: dict[str, deque[Job]]) -> Job | None:
         jobs = [queue[0] for queue in waiting.values() if queue]
-        affordable = [job for job in jobs if self._margin(job) * self._expected_seconds(job) < left]
-        return max(affordable, key=self._gain_per_second, default=None)
-
-    @staticmethod
-    def _margin(job: _Job) -> float:
-        """A refit that the deadline cuts a little short is nearly as good."""
-        return 0.8 if job.rounds and job.trial.learner.ends_in_time else 1.15
-
-    def _expected_seconds(self, job: _Job) -> float:
-        if not self.sieve and job.rounds is None:
-            return job.trial.seconds_per_fit
-        # The trial had only a part of the rows.
-        first = job.trial.fits[0]
-        return first.seconds * len(job.split.train) / first.training_rows
-
-    def _gain_per_second(self, job: _Job) -> float:
-        models: float = job.number if job.trial.learner.uses_validation else 1
-        if self._validation.trials_lack_latest_rows:
-            # The trials' own models count for little, so each member first gets one that knows those rows.
-            models = job.number - len(self._validation.trial_splits) + 0.01
-        # The variance of a mean of n models falls by 1 / (n (n + 1)) with one more.
-        return self.weights()[job.trial.name] / (models * (models + 1)) / math.sqrt(job.trial.seconds_per_fit)
+        left = self.budget.time_at(1.0) - time.monotonic()
+        return self._strengthening.most_worthwhile(jobs, self.weights(), left)

@@ -8,6 +8,7 @@ import numpy as np
 from .._models.calibration import best_sharpness, logits, sharpened
 from .._models.fitting import Average
 from .._models.learner import Array, Learner, Model, Sample
+from .._splits import Split
 
 # A model that saw fewer rows than this share of another's would only drag their average down.
 _LEAST_SHARE_OF_ROWS = 0.75
@@ -64,3 +65,17 @@ class Trial:
 
     def model(self, fits: list[Fit]) -> Model:
         return Average([pickle.loads(fit.model) for fit in fits], self.sharpness)
+
+
+@dataclass(frozen=True)
+class Job:
+    """One model that a trial is to get."""
+
+    trial: Trial
+    number: int
+    """Of the split: first those of the trials, then the further ones."""
+    split: Split
+    is_promotion: bool = False
+    """Whether it takes the place of the trial's fit on a sample."""
+    rounds: int | None = None
+    """For a booster on all rows."""
