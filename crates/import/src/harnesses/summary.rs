@@ -63,6 +63,7 @@ impl Part<'_> {
             tool: Some(self.format.name.into()),
             ranking: self.ranking(&compared, &objective),
             shared_problems: Some(compared.len()).filter(|&count| count < self.problems.len()),
+            ranked_task: compared.first().and_then(|problem| problem.task.clone()),
             objective: Some(objective),
             statuses: statuses(&samples),
             metrics,

@@ -216,6 +216,9 @@ impl Figure {
     }
 }
 
+/// `(2 z² + 1) / 6` at the normal quantile `z` of 1.96.
+const SKEWNESS_FACTOR: f64 = 1.45;
+
 impl Mean {
     /// Student's interval, with Satterthwaite's degrees of freedom: a few large terms make the variance uncertain.
     fn of(values: &[f64]) -> Self {
@@ -229,6 +232,6 @@ impl Mean {
         // Its term for skewness: a sample that lacks the rare large values has a low mean and a low variance too.
         let cubes: f64 = values.iter().map(|own| (own - value).powi(3)).sum();
         let skewness = cubes.abs() / libm::pow(squares().sum::<f64>(), 1.5).max(f64::MIN_POSITIVE);
-        Self { value, margin: (quantile + 1.45 * skewness) * error }
+        Self { value, margin: (quantile + SKEWNESS_FACTOR * skewness) * error }
     }
 }
