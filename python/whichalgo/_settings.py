@@ -392,9 +392,9 @@ class OfInputs(TypedDict, total=False):
     ]
     names: Annotated[
         Names,
-        "Says what the parts of a benchmark's name mean, as in {task}/{algorithm}/{n}. Any other "
-        "placeholder is a feature, and {_} is left out. Of several patterns, the first that matches"
-        " counts.",
+        "Says what the parts of a benchmark's name mean, as in {task}/{algorithm}/{size}. Any other"
+        " placeholder is a feature, and {_} is left out. Of several patterns, the first that "
+        "matches counts.",
     ]
     status: Annotated[
         Mapping[str, str] | Names,

@@ -312,6 +312,45 @@ fn one_benchmark_in_two_files_needs_a_word() {
 }
 
 #[test]
+fn files_as_problems_make_no_rivals() {
+    let scratch = Scratch::new();
+    scratch.file("arm.txt", "pkg: a/lib\nBenchmarkSortKeys-2 10 9 ns/op\nBenchmarkSortRows-2 10 8 ns/op\n");
+    scratch.file("x86.txt", "pkg: a/lib\nBenchmarkSortKeys-2 10 5 ns/op\nBenchmarkSortRows-2 10 6 ns/op\n");
+    let inputs = Inputs::new().results(scratch.path()).column(ColumnRole::Problem, "source");
+    assert_eq!(standings(&ingest(&inputs).unwrap()).len(), 4);
+    let store = ingest(&inputs.column(ColumnRole::Algorithm, "function")).unwrap();
+    assert_eq!(
+        standings(&store),
+        ["lib | lib source=arm | SortRows, SortKeys", "lib | lib source=x86 | SortKeys, SortRows"]
+    );
+}
+
+#[test]
+fn functions_that_are_not_compared_get_the_flags_that_fit_their_names() {
+    let notices = |names: &[&str]| {
+        let lines: Vec<String> = names.iter().map(|name| format!("Benchmark{name}-2 10 9 ns/op\n")).collect();
+        ingest(&Inputs::new().results(Scratch::new().file("out", lines.concat()))).unwrap().notices
+    };
+    let grid = notices(&["Ring_Burst", "Ring_Steady", "Chan_Burst", "Chan_Steady"]);
+    let place = |flag: &str| grid.find(flag).unwrap_or_else(|| panic!("{grid}"));
+    assert!(place("algorithm=name_start:Chan") < place("algorithm=function"));
+    assert!(place("algorithm=name_end:Burst") < place("algorithm=function"));
+    let jobs = notices(&["Encode", "Decode"]);
+    assert!(jobs.contains("nothing is compared") && !jobs.contains("algorithm=function"), "{jobs}");
+}
+
+#[test]
+fn the_console_of_google_benchmark_has_rates() {
+    let scratch = Scratch::new();
+    let text = "Benchmark Time CPU Iterations UserCounters...\n\
+                BM_a 5 ns 5 ns 100 bytes_per_second=2Ki/s items_per_second=1.5M/s\n\
+                BM_b 5 ns 5 ns 100 bytes_per_second=1M/s items_per_second=12/s\n";
+    let store = ingest(&Inputs::new().results(scratch.file("out", text))).unwrap();
+    let rates = store.lines(StoreTable::Runs, &["bytes_per_second", "items_per_second"]);
+    assert_eq!(rates, ["2048.0|1500000.0", "1048576.0|12.0"]);
+}
+
+#[test]
 fn a_saved_reading_keeps_the_pattern_and_the_harness() {
     let scratch = Scratch::new();
     let file = scratch.file("out", "test 8/heap ... bench: 5 ns/iter (+/- 1)\n");

@@ -269,7 +269,7 @@ settings! {
         "layout": one<Layout> "LAYOUT"
         fn layout(self, layout: Layout) { self.layout = Some(layout) }
 
-        /// Says what the parts of a benchmark's name mean, as in `{task}/{algorithm}/{n}`. Any other placeholder is
+        /// Says what the parts of a benchmark's name mean, as in `{task}/{algorithm}/{size}`. Any other placeholder is
         /// a feature, and `{_}` is left out. Of several patterns, the first that matches counts.
         "names": each<String> "PATTERN"
         fn names(self, pattern: &str) { self.names.push(pattern.into()) }

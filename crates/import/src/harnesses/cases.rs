@@ -6,6 +6,7 @@ use whichalgo_core::error::Result;
 use whichalgo_core::vocabulary::Words;
 
 use super::benchmark::{Argument, Benchmark, Rivalry, Role};
+use super::crossing::Halves;
 use super::doubts::{self, Question};
 use super::evidence::{Ground, Siblings};
 use super::roles::{self, SIZE, WORD, numbered, take_name};
@@ -29,6 +30,8 @@ pub(super) struct Case {
     pub ground: Ground,
     /// How much input the harness says that it was given.
     pub amount: Option<f64>,
+    /// Where it is compared with nothing, the halves that its name shares with others.
+    pub halves: Option<Halves>,
 }
 
 /// A case for each benchmark, whose arguments have their roles.
@@ -57,9 +60,10 @@ fn find_rivals(mut task: Vec<&mut Case>, has_loners: bool, inputs: &Inputs) -> V
         if !roles::is_said(inputs, ColumnRole::Algorithm) {
             separate_operations(&mut task);
         }
-        separate_loners(&mut task, scope.as_deref());
+        separate_loners(&mut task, scope.as_deref(), inputs);
     }
     let siblings = Siblings::of(&task, has_loners);
+    task.retain(|case| case.rivalry != Rivalry::Declared);
     by_task(task.into_iter()).filter_map(|mut job| doubts::settle(&mut job, &siblings, inputs)).collect()
 }
 
@@ -108,6 +112,7 @@ impl Case {
             rivalry: benchmark.rivalry,
             ground: if benchmark.is_compared { Ground::Stated } else { Ground::Function },
             amount: benchmark.amount.as_ref().map(|amount| amount.count),
+            halves: None,
         };
         let contestant = contestants.iter().map(spelled).collect::<Vec<_>>().join(" ");
         let is_only_function = scopes.functions[&benchmark.scope.as_deref()].len() == 1;
@@ -235,7 +240,7 @@ fn separate_operations(task: &mut [&mut Case]) {
 /// skip the largest sizes. Otherwise the file is a suite of several jobs, in which equal sizes are chance.
 ///
 /// The only function of a file stays in the file's task, where one that is ingested later can meet it.
-fn separate_loners(task: &mut [&mut Case], scope: Option<&str>) {
+fn separate_loners(task: &mut [&mut Case], scope: Option<&str>, inputs: &Inputs) {
     let has_several = task.iter().any(|case| case.algorithm != task[0].algorithm);
     let mut by_job = BTreeMap::<_, BTreeMap<&str, BTreeSet<_>>>::new();
     for case in task.iter().filter(|case| !case.data().is_empty()) {
@@ -248,10 +253,11 @@ fn separate_loners(task: &mut [&mut Case], scope: Option<&str>) {
             rivals.extend(functions.keys().map(|&algorithm| algorithm.into()));
         }
     }
-    for case in task {
-        let lacks_rivals = case.rivalry == Rivalry::IfSameArguments && !rivals.contains(&case.algorithm);
-        if lacks_rivals || case.rivalry == Rivalry::Unlikely {
-            case.task = Some(within(scope, &case.algorithm));
-        }
-    }
+    let is_loner = |case: &&mut Case| {
+        case.rivalry == Rivalry::Unlikely
+            || case.rivalry == Rivalry::IfSameArguments && !rivals.contains(&case.algorithm)
+    };
+    let mut loners: Vec<&mut Case> = task.iter_mut().map(|case| &mut **case).filter(is_loner).collect();
+    loners.iter_mut().for_each(|case| case.task = scope.map(Into::into));
+    doubts::settle_loners(&mut loners, inputs);
 }

@@ -29,7 +29,10 @@ pub(super) fn halves(names: &BTreeSet<&str>) -> BTreeMap<String, Halves> {
             break uses;
         }
     };
-    cuts.sort_by_key(|(_, halves)| (uses.crossings(halves), halves.end.len()));
+    cuts.sort_by_key(|(name, halves)| {
+        let is_at_separator = halves.start.len() + halves.end.len() != name.len();
+        (uses.crossings(halves), is_at_separator, halves.end.len())
+    });
     let named = |half: &str| if half.is_empty() { PLAIN } else { half }.to_owned();
     let mut best = BTreeMap::new();
     for (name, Halves { start, end }) in cuts {

@@ -6,7 +6,7 @@ use whichalgo_core::error::{Error, Result, list_names};
 use whichalgo_core::message::{Message, message, setting};
 
 use super::answers::{Answer, END, START, WHOLE, WORD, offer, rarest};
-use super::benchmark::{Argument, Role};
+use super::benchmark::{Argument, Rivalry, Role};
 use super::cases::{Case, algorithms, within};
 use super::crossing::{self, Halves};
 use super::evidence::{Ground, Siblings, unknown_words};
@@ -51,6 +51,24 @@ pub(super) fn settle(task: &mut [&mut Case], siblings: &Siblings, inputs: &Input
         (half, role) => split(task, &question.halves, (half == START) == (role == ColumnRole::Algorithm)),
     }
     None
+}
+
+/// Makes each function a task of its own, unless an answer names a half of their names.
+pub(super) fn settle_loners(loners: &mut [&mut Case], inputs: &Inputs) {
+    let halves = crossing::halves(&algorithms(loners));
+    let question = Question { task: None, names: BTreeSet::new(), halves, words: Vec::new() };
+    match Answer::all(inputs).find(|answer| question.is_settled_by(answer, false)) {
+        Some(answer) => {
+            split(loners, &question.halves, (answer.part == START) == (answer.role == ColumnRole::Algorithm));
+            loners.iter_mut().for_each(|case| case.rivalry = Rivalry::Declared);
+        }
+        None => {
+            for case in loners {
+                case.halves = question.halves.get(&case.algorithm).cloned();
+                set_apart(case);
+            }
+        }
+    }
 }
 
 fn compares_any(task: &[&mut Case]) -> bool {

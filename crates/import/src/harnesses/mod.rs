@@ -24,7 +24,7 @@ use std::collections::BTreeMap;
 
 use whichalgo_core::error::{Error, Result, counted};
 use whichalgo_core::facts::Run;
-use whichalgo_core::message::{Field, Notice, message, notice, setting};
+use whichalgo_core::message::{Field, Message, Notice, notice, setting};
 use whichalgo_tables::{ReadOptions, Rows, Source};
 
 use self::benchmark::{Argument, Benchmark};
@@ -32,6 +32,8 @@ pub(crate) use self::folder::{File, files};
 use self::formats::{Contents, Format};
 use self::pattern::Pattern;
 use crate::Inputs;
+use crate::doubt::Doubt;
+use crate::reading::ColumnRole;
 
 /// The benchmarks in the files of one ingest.
 pub(crate) struct Suite<'a> {
@@ -234,19 +236,27 @@ impl<'a> Suite<'a> {
 
     fn in_two_runs(&self, first: usize, again: usize) -> Error {
         let name = &self.benchmarks[first].full_name;
-        let finding = if self.report_of[first] == self.report_of[again] {
-            "comes twice, as in two runs; put each in a file of its own and".into()
+        let (finding, once_apart) = if self.report_of[first] == self.report_of[again] {
+            ("comes twice, as in two runs".into(), ", once you have put each run in a file of its own")
         } else {
-            format!("is also in {};", self.report(first).name)
+            (format!("is also in {}", self.report(first).name), "")
         };
-        let message = message![
-            "{name:?} {finding} give ",
-            setting("column").to(format_args!("algorithm={}", roles::SOURCE)),
-            " if each is of another implementation, or give ",
-            setting("on_conflict").to("append"),
-            " if they repeat each other"
-        ];
-        Error::input(message).in_file(&self.report(again).name)
+        let by_source = |role: ColumnRole| [setting("column").to(format_args!("{role}={}", roles::SOURCE))];
+        let message =
+            Doubt::new(format!("{name:?} {finding}; if one is of a later commit, give only that one"))
+                .reading(
+                    format_args!("they are of different implementations{once_apart}"),
+                    by_source(ColumnRole::Algorithm),
+                )
+                .reading(
+                    format_args!("they are of different machines or inputs{once_apart}"),
+                    by_source(ColumnRole::Problem),
+                )
+                .reading(
+                    "they repeat the same code on the same machine and input",
+                    [setting("on_conflict").to("append")],
+                );
+        Error::input(Message::from(message)).in_file(&self.report(again).name)
     }
 
     fn retain(&mut self, keep: &[bool]) {

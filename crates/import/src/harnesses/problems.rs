@@ -9,6 +9,7 @@ use whichalgo_core::names::name_key;
 use super::Suite;
 use super::benchmark::{Amount, Argument, Role};
 use super::cases::Case;
+use super::crossing::Halves;
 
 /// The task of the problems that have none, beside others that have one. No query would find them otherwise.
 const OTHER_TASK: &str = "other";
@@ -17,6 +18,8 @@ const OTHER_TASK: &str = "other";
 pub(super) struct Layout {
     /// By name.
     pub problems: BTreeMap<String, Problem>,
+    /// One name among those that are not compared, though both their halves vary.
+    pub unread_grid: Option<Halves>,
 }
 
 pub(super) struct Problem {
@@ -30,6 +33,8 @@ impl Layout {
     pub fn new(suite: &Suite<'_>, cases: Vec<Case>) -> Result<Self> {
         let given_task = suite.inputs.task_of_all();
         let has_one_task = cases.iter().all(|case| case.task == cases[0].task);
+        let halves = cases.iter().filter_map(|case| case.halves.as_ref());
+        let unread_grid = halves.min_by_key(|halves| (&halves.start, &halves.end)).cloned();
         let mut problems = BTreeMap::<String, Problem>::new();
         for (position, mut case) in cases.into_iter().enumerate() {
             case.inputs.sort_by(|a, b| (a.is_setting(), &a.name).cmp(&(b.is_setting(), &b.name)));
@@ -48,7 +53,7 @@ impl Layout {
             }
             alike.push(position);
         }
-        let mut layout = Self { problems };
+        let mut layout = Self { problems, unread_grid };
         layout.fill_in_tasks();
         layout.drop_constant_defaults();
         layout.problems.values_mut().for_each(|problem| problem.add_amount(suite));

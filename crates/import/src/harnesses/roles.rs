@@ -115,8 +115,11 @@ pub(super) fn apply_mappings(benchmark: &mut Benchmark, source: &str, inputs: &I
         let key = parameter_key(&mapping.column);
         let mut add =
             |value: &str| benchmark.arguments.push(Argument { role, ..Argument::parameter(&key, value) });
-        if key == SOURCE {
+        if key == SOURCE && role == Role::Algorithm {
             add(source);
+        } else if key == SOURCE {
+            // That functions share a file is no sign that they take the same input.
+            benchmark.arguments.push(Argument::setting(SOURCE, source, false));
         } else if key == GROUP && role == Role::Algorithm && benchmark.scope.is_some() {
             add(&benchmark.scope.take().unwrap_or_default());
             benchmark.rivalry = Rivalry::Never;

@@ -11,9 +11,11 @@ use whichalgo_core::vocabulary::Unit;
 use super::Suite;
 use super::answers::{self, Answer};
 use super::benchmark::{Argument, Rivalry, Role, Sample};
+use super::crossing::Halves;
 use super::formats::Format;
 use super::problems::{Layout, Problem};
 use super::store::failure;
+use super::words;
 use crate::Destination;
 use crate::reading::{
     self, AlgorithmMean, ColumnReading, ColumnRole, MetricReading, ObjectiveReading, Reading, StatusReading,
@@ -256,20 +258,21 @@ fn without_rivals(suite: &Suite<'_>, layout: &Layout) -> Option<Notice> {
     let mut arguments = positions.iter().flat_map(|&position| &suite.benchmarks[position].arguments);
     let word = arguments.find(|argument| argument.role == Role::Input && argument.number().is_none());
     let function = |position: &usize| &suite.benchmarks[*position].function;
-    let has_several = positions.iter().any(|position| function(position) != function(&positions[0]));
+    let functions: BTreeSet<&str> = positions.iter().map(|position| function(position).as_str()).collect();
+    let may_do_one_job = functions.len() > 1 && !words::are_different_jobs(functions);
     let mut scopes = BTreeMap::new();
     let is_in_several_scopes = positions.iter().any(|position| {
         let scope = &suite.benchmarks[*position].scope;
-        *scopes.entry(function(position)).or_insert(scope) != scope
+        scope.is_some() && *scopes.entry(function(position)).or_insert(scope) != scope
     });
     let for_functions = if is_in_several_scopes {
         message![
             "; if each class or module is an implementation, give ",
             setting("column").to("algorithm=group")
         ]
-    } else if has_several {
+    } else if may_do_one_job {
         message![
-            "; if the functions all do one job, give ",
+            "; if the functions all do one job on the same input, give ",
             setting("column").to("algorithm=function"),
             ", or else say with ",
             setting("names"),
@@ -278,10 +281,20 @@ fn without_rivals(suite: &Suite<'_>, layout: &Layout) -> Option<Notice> {
     } else {
         Message::default()
     };
-    let remedy = message![word.map(as_algorithm).unwrap_or_default(), for_functions];
+    let for_grid = layout.unread_grid.as_ref().map(as_grid).unwrap_or_default();
+    let remedy = message![for_grid, word.map(as_algorithm).unwrap_or_default(), for_functions];
     let benchmarks = counted(positions.len(), "benchmark");
     let message = message!["nothing is compared with {benchmarks}, such as {example:?}", remedy];
     Some(notice!(Reading, message).about(Field::Count, positions.len()))
+}
+
+fn as_grid(Halves { start, end }: &Halves) -> Message {
+    message![
+        "; if {start:?} is an algorithm and {end:?} an input or a job, give ",
+        answers::offer(ColumnRole::Algorithm, answers::START, Some(start)),
+        "; if it is the other way round, give ",
+        answers::offer(ColumnRole::Algorithm, answers::END, Some(end))
+    ]
 }
 
 fn as_algorithm(Argument { value, .. }: &Argument) -> Message {

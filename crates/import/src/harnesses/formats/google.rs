@@ -127,10 +127,22 @@ fn from_line((line, content): (u64, &str)) -> Option<Entry> {
             real_time: Some(Number(real.parse().ok()?)),
             cpu_time: Some(Number(cpu.parse().ok()?)),
             time_unit: Some(unit.into()),
+            bytes_per_second: rate(&words, "bytes_per_second=", 1024.0),
+            items_per_second: rate(&words, "items_per_second=", 1000.0),
             ..Entry::default()
         })
     };
     (1..words.len()).find_map(times)
+}
+
+/// A counter such as `items_per_second=20.5M/s`. Bytes go by 1,024, whether a version writes `G/s` or `Gi/s`.
+fn rate(words: &[&str], key: &str, base: f64) -> Option<Number> {
+    let amount = words.iter().find_map(|word| word.strip_prefix(key)?.strip_suffix("/s"))?;
+    let digits = amount.trim_end_matches(char::is_alphabetic);
+    let prefix = amount[digits.len()..].trim_end_matches('i').replace('K', "k");
+    let mut powers = ["u", "m", "", "k", "M", "G", "T", "P"].into_iter().zip(-2..);
+    let (_, power) = powers.find(|(known, _)| *known == prefix)?;
+    Some(Number(digits.parse::<f64>().ok()? * base.powi(power)))
 }
 
 /// The repetitions, or their mean where only the statistics were reported.
