@@ -189,6 +189,46 @@ fn the_reading_gives_every_part_with_its_reason() {
     assert!(dry_run.out.starts_with("kind,added,"));
     assert!(dry_run.notices.starts_with(&format!("note: {reading}")));
     assert_says(&dry_run.notices, &["lower is better", "leading    \"b\" 0.5"]);
+    assert_says(
+        &dry_run.notices,
+        &["name), in milliseconds;", "(a time), in seconds, converted from milliseconds"],
+    );
+}
+
+#[test]
+fn a_shared_no_is_a_failure_where_the_name_or_the_user_says_so() {
+    let scratch = Scratch::new();
+    let rows = "p,a,False,3\np,b,False,2\nq,a,True,5\nq,b,True,4\n";
+    let table = |name: &str| scratch.file(name, format!("problem,algorithm,{name},runtime\n{rows}"));
+    let said = Inputs::new().results(table("found")).status("found=False", false);
+    for inputs in [Inputs::new().results(table("solved")), said] {
+        let statuses = ingest(&inputs).unwrap().lines(StoreTable::Runs, &["status"]);
+        assert_eq!(
+            statuses.iter().map(|status| status == "ok").collect::<Vec<_>>(),
+            [false, false, true, true]
+        );
+    }
+}
+
+#[test]
+fn a_size_is_a_feature_beside_a_speedup() {
+    let scratch = Scratch::new();
+    let file = scratch.file("a.csv", "size,algorithm,time,speedup\n8,a,2,1\n8,b,1,2\n9,a,6,1\n9,b,2,3\n");
+    let store = ingest(&Inputs::new().results(file)).unwrap();
+    assert_eq!(store.table(StoreTable::Features).numbers("size").unwrap(), [8.0, 9.0]);
+}
+
+#[test]
+fn an_offer_leaves_out_a_count_that_follows_from_the_other_columns() {
+    let scratch = Scratch::new();
+    let mut text = String::from("target,model,scheme,r2,n\n");
+    for (scheme, count) in [("near", 90), ("far", 90), ("late", 20)] {
+        for (target, model) in [("x", "a"), ("x", "b"), ("y", "a"), ("y", "b")] {
+            text += &format!("{target},{model},{scheme},0.5,{count}\n");
+        }
+    }
+    let error = summary(&scratch.file("a.csv", text), &[]).unwrap_err();
+    assert_eq!(offers(&error)[1].flags, words("--column problem=target --column problem=scheme"));
 }
 
 #[test]

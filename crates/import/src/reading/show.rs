@@ -4,9 +4,12 @@ use std::fmt;
 
 use whichalgo_core::error::{counted, list_names};
 use whichalgo_core::facts::{Direction, INAPPLICABLE, STOPPED};
+use whichalgo_core::objective::RUNTIME;
+use whichalgo_core::vocabulary::Unit;
 use whichalgo_tables::table::{Columns, Table};
 
 use super::{AlgorithmMean, ColumnRole, MetricReading, Reading};
+use crate::columns::BY_NAME;
 
 /// More metrics and statuses than these would bury the ranking.
 const MOST_LISTED: usize = 6;
@@ -150,7 +153,10 @@ fn describe(metric: &MetricReading) -> String {
     let better = if metric.direction == Direction::Maximize { "higher" } else { "lower" };
     let mut text = format!("{:?}, {better} is better ({})", metric.name, metric.reason);
     if let Some(unit) = metric.unit {
-        text += &format!(", in {}", unit.in_words());
+        // A metric such as `time_ms` keeps the unit in its name.
+        let is_kept = unit == Unit::Seconds || metric.name != RUNTIME && metric.unit_reason == BY_NAME;
+        let stored = if unit.is_time() && !is_kept { "seconds, converted from " } else { "" };
+        text += &format!(", in {stored}{}", unit.in_words());
     }
     text
 }

@@ -1,11 +1,12 @@
-//! Holds a plan against the columns that it leaves out, which must not tell of failed runs that it would count.
+//! Holds a plan against the columns that may tell of failed runs: it must neither miss a failure nor make one up.
 
 use whichalgo_core::error::Result;
 use whichalgo_core::message::{Field, Remedy, message, notice, setting};
-use whichalgo_core::vocabulary::Outcome;
+use whichalgo_core::vocabulary::{Outcome, columns as names};
 
 use super::plan::Plan;
 use super::statuses::{StatusColumn, StatusKind, holds_yes_and_no};
+use crate::Inputs;
 use crate::columns::{GIVEN, TableColumns, text};
 use crate::doubt::Doubt;
 use crate::reading::ColumnRole::{Algorithm, Ignore, Problem, Status};
@@ -51,6 +52,30 @@ pub(super) fn check_left_out(plan: &Plan, columns: &mut TableColumns<'_>, is_rac
         };
         let doubt = offer_status(Doubt::new(finding), columns, column)
             .reading("all the runs count", [columns.remedy(Ignore, column)]);
+        return Err(columns.rows.column_error(column, doubt));
+    }
+    Ok(())
+}
+
+/// Refuses a no that all algorithms give on the same problems, such as `found` where a maze has no path.
+pub(super) fn check_shared_failures(plan: &Plan, columns: &TableColumns<'_>, inputs: &Inputs) -> Result<()> {
+    let [series] = &plan.series[..] else { return Ok(()) };
+    for status in &series.statuses {
+        let column = status.column;
+        let words = columns.words(column);
+        let may_answer = words.is_in(names::SOLUTION_FLAG)
+            || status.kind == StatusKind::Word && !words.has_any(names::STATUS);
+        let is_shared = || columns.has_several(Algorithm) && columns.describes(Problem, column);
+        if !may_answer || columns.is_given(Status) || !holds_yes_and_no(columns, column) || !is_shared() {
+            continue;
+        }
+        let name = columns.name(column);
+        let is_open = |word: &&str| status.is_failure(word) && status.given_meaning(word, inputs).is_none();
+        let Some(no) = columns.labels(column).into_iter().find(is_open) else { continue };
+        let meaning = |meaning: &str| [setting("status").to(format_args!("{name}={no}={meaning}"))];
+        let doubt = Doubt::new(format!("all algorithms say {no:?} in {name:?} on the same problems"))
+            .reading("that is the right answer to those problems", meaning("ok"))
+            .reading("those runs failed", meaning("failed"));
         return Err(columns.rows.column_error(column, doubt));
     }
     Ok(())

@@ -4,7 +4,9 @@ use whichalgo_core::error::Result;
 use whichalgo_core::facts::Direction::{self, Maximize, Minimize};
 use whichalgo_core::names::name_key;
 use whichalgo_core::objective::RUNTIME;
-use whichalgo_core::vocabulary::{Dimension, MetricKind, MetricMeaning, ValueRange, implied_direction};
+use whichalgo_core::vocabulary::{
+    Dimension, MetricKind, MetricMeaning, ValueRange, Words, implied_direction,
+};
 
 use super::background::Background;
 use super::cells::with_unit;
@@ -173,6 +175,8 @@ fn with_dimension(meaning: MetricMeaning, dimension: Option<Dimension>) -> Metri
 
 pub(super) const SOME_NEGATIVE: &str = "some of its values are negative, which would count as the best";
 
+pub(super) const AS_A_RATE: &str = "it is a rate";
+
 /// All that a decision about one table's metrics can draw on.
 pub(super) struct Context<'a, 'c> {
     pub plan: &'a Plan,
@@ -233,6 +237,9 @@ impl Context<'_, '_> {
             };
         }
         let Some(direction) = meaning.direction else {
+            if self.background.bare_direction.is_none() && self.is_rate(candidate) {
+                return Decision::Keep(Maximize, AS_A_RATE.into());
+            }
             if !is_wanted && self.background.bare_direction.is_none() && self.is_descriptive(candidate) {
                 return Decision::Drop("it describes the problem or the algorithm");
             }
@@ -252,7 +259,7 @@ impl Context<'_, '_> {
             _ if meaning.is_generic() && self.contradicts_ranks(candidate) => {
                 Decision::Doubt("its lowest values have the best ranks".into())
             }
-            _ if meaning.term == "ops" && self.rises_with_time(candidate) => {
+            _ if meaning.term == "ops" && self.trend_with_time(candidate) > 0.0 => {
                 Decision::Doubt("it rises with the time, as a count does and no rate".into())
             }
             _ if meaning.term == MetricMeaning::UNIT => Decision::Keep(direction, "by its unit".into()),
@@ -277,10 +284,23 @@ impl Context<'_, '_> {
         changes.iter().any(|&change| change > 0.0) && !changes.iter().any(|&change| change < 0.0)
     }
 
-    /// A rate would fall.
-    fn rises_with_time(&self, candidate: &PossibleMetric) -> bool {
+    /// `GFLOPS` is a kernel's speed or a network's cost. A speed falls as the time rises, and differs by problem.
+    fn is_rate(&self, candidate: &PossibleMetric) -> bool {
+        let is_flops = |word: &String| word.ends_with("flops");
+        if !Words::of(&candidate.name).all().iter().any(is_flops) || candidate.name.contains("FLOPs") {
+            return false;
+        }
+        let is_sole_result = self.candidates.len() == 1
+            && self.plan.layout == Layout::Long
+            && self.columns.has_several(Problem);
+        !self.is_setting(candidate) && (is_sole_result || self.trend_with_time(candidate) < -0.5)
+    }
+
+    /// The share of the steps to a slower run in which a metric rises, less that in which it falls.
+    fn trend_with_time(&self, candidate: &PossibleMetric) -> f64 {
         let changes = self.changes_along(candidate, |other| other.name == RUNTIME);
-        changes.iter().filter(|change| change.abs() > 0.0).map(|change| change.signum()).sum::<f64>() > 0.0
+        let signs = changes.iter().filter(|change| change.abs() > 0.0).map(|change| change.signum());
+        signs.sum::<f64>() / changes.len().max(1) as f64
     }
 
     /// How a metric changes from each run of a problem to the one that has the next higher value of another.

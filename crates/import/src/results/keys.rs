@@ -252,7 +252,7 @@ fn is_crossed(columns: &TableColumns<'_>, column: usize) -> bool {
 
 fn ambiguous(columns: &TableColumns<'_>, column: usize, roles: &[ColumnRole]) -> Error {
     let beside_others = |role: ColumnRole| match roles.contains(&role) {
-        true => columns.remedies(role, &[columns.with_role(role), vec![column]].concat()),
+        true => columns.remedies(role, &needed_with(columns, role, column)),
         false => Vec::new(),
     };
     let may_count = columns.holds_counts(column, u32::MAX) && columns.first_with(Repetition).is_none();
@@ -265,6 +265,19 @@ fn ambiguous(columns: &TableColumns<'_>, column: usize, roles: &[ColumnRole]) ->
     .reading("it counts repetitions", may_count.then(|| columns.remedy(Repetition, column)))
     .reading("such runs are repetitions, whatever else differs", [setting("on_conflict").to("append")]);
     columns.rows.column_error(column, doubt)
+}
+
+/// The role's columns and one more, without an inferred count such as `n` that follows from the others.
+fn needed_with(columns: &TableColumns<'_>, role: ColumnRole, column: usize) -> Vec<usize> {
+    let mut needed = [columns.with_role(role), vec![column]].concat();
+    for own in columns.with_role(role) {
+        let others: Vec<usize> = needed.iter().copied().filter(|&other| other != own).collect();
+        let is_count = columns.words(own).is_in(names::PROBLEM_DETAIL) && columns.holds_scores(own);
+        if is_count && !columns.is_given(role) && columns.determines(&others, own) {
+            needed = others;
+        }
+    }
+    needed
 }
 
 pub(super) fn holds_splits(columns: &TableColumns<'_>, column: usize) -> bool {

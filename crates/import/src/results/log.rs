@@ -137,11 +137,14 @@ fn precedes_the_choice(columns: &TableColumns<'_>, column: usize) -> bool {
     is_timed(columns) && columns.first_with(Algorithm).is_some_and(|algorithm| column < algorithm)
 }
 
-/// Whether the table has times, and no score of quality.
+/// Whether the table has times, and no score of quality. A speedup only restates the times.
 fn is_timed(columns: &TableColumns<'_>) -> bool {
     let all = || 0..columns.rows.header.len();
-    let has_quality =
-        |column: usize| columns.kind(column) == Some(MetricKind::Quality) && !columns.holds_durations(column);
+    let has_quality = |column: usize| {
+        columns.kind(column) == Some(MetricKind::Quality)
+            && !columns.holds_durations(column)
+            && !columns.words(column).has_any("speedup")
+    };
     (all().any(|column| columns.holds_times(column)) || columns.is_given(ColumnRole::Runtime))
         && !all().any(has_quality)
 }

@@ -109,15 +109,16 @@ fn orient(
     let subjects: Vec<&str> = headings.iter().map(|heading| heading.subject.as_str()).collect();
     let in_columns = share_of_algorithms(&subjects);
     let in_rows = |column: usize| share_of_algorithms(&columns.labels(column));
+    // Rows of one problem that differ in a column of words are runs.
+    let are_runs = columns.first_with(Problem).is_some()
+        && headings.iter().all(|heading| heading.measure.is_none())
+        && words.is_some()
+        && columns.repeats(&keys::key_columns(columns));
     let layout = match (background.inputs.layout, columns.first_with(Algorithm), labels) {
         (Some(layout), ..) => layout,
+        _ if are_runs => return Ok(None),
         (_, None, _) if are_operations(headings) => return Err(doubt_orientation(columns, &subjects)),
-        _ if columns.first_with(Problem).is_some() => {
-            // Rows of one problem that differ in a column of words are runs.
-            let is_plain = headings.iter().all(|heading| heading.measure.is_none());
-            let are_runs = is_plain && words.is_some() && columns.repeats(&keys::key_columns(columns));
-            return Ok((!are_runs).then_some(Layout::Wide));
-        }
+        _ if columns.first_with(Problem).is_some() => return Ok(Some(Layout::Wide)),
         (_, Some(column), _) => {
             let are_known = in_columns >= 0.5
                 && in_rows(column) < in_columns

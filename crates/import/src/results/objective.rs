@@ -7,7 +7,7 @@ use whichalgo_core::objective::RUNTIME;
 use whichalgo_core::vocabulary::{MetricKind, ValueRange, Words, columns as names, is_listed};
 
 use super::checks::offer_status;
-use super::directions::{Context, Decision, PossibleMetric, SOME_NEGATIVE};
+use super::directions::{AS_A_RATE, Context, Decision, PossibleMetric, SOME_NEGATIVE};
 use super::measures::FIRST_OF_SEVERAL;
 use super::plan::UNNAMED_METRIC;
 use crate::doubt::Doubt;
@@ -68,6 +68,7 @@ impl Context<'_, '_> {
             Some(MetricKind::Spread) if !candidate.is_declared => Fitness::Unfit,
             Some(MetricKind::Time | MetricKind::Resource | MetricKind::Spread) => Fitness::Other,
             Some(MetricKind::Rank) => Fitness::Rank,
+            _ if matches!(decision, Decision::Keep(_, reason) if reason == AS_A_RATE) => Fitness::Other,
             // Each algorithm may have a baseline of its own.
             _ if meaning.term == "speedup" => Fitness::Other,
             _ if !is_kept && self.are_answered() => Fitness::Other,

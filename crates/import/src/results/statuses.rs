@@ -108,6 +108,11 @@ impl StatusColumn {
         self.interpret(cell).outcome != Some(Outcome::Succeeded)
     }
 
+    /// Whether the user says that a cell means success. `found=False`, as the summary has it, comes before `False`.
+    pub fn given_meaning(&self, cell: &str, inputs: &Inputs) -> Option<bool> {
+        inputs.status_of(&format!("{}={cell}", self.name)).or(inputs.status_of(cell))
+    }
+
     /// What a cell means, which is empty where the table has a gap.
     fn interpret(&self, cell: &str) -> Meaning {
         match self.kind {
@@ -320,7 +325,7 @@ pub(super) struct StatusWord {
 
 impl StatusWord {
     pub fn new(cell: &str, column: &StatusColumn, inputs: &Inputs) -> Self {
-        let meaning = match inputs.status_of(cell) {
+        let meaning = match column.given_meaning(cell, inputs) {
             Some(true) => Meaning::succeeded(GIVEN),
             Some(false) if cell.is_empty() || Outcome::of(cell) == Some(Outcome::Succeeded) => {
                 Meaning::failed(FAILED, GIVEN)

@@ -21,7 +21,7 @@ use super::stream::Stream;
 use super::tally::Tally;
 use super::{SavedTable, checks, keys, layout, log, sample, spelling, tools, units};
 use crate::Inputs;
-use crate::columns::{GIVEN, TableColumns};
+use crate::columns::{BY_NAME, GIVEN, TableColumns};
 use crate::naming::Naming;
 use crate::reading::ColumnRole::{self, *};
 use crate::reading::{ColumnReading, Layout, Reading};
@@ -91,6 +91,7 @@ impl<'a> ResultsTable<'a> {
             let is_log = background.appends
                 || plan.choice_probability.is_some()
                 || !columns.repeats(&columns.with_role(Problem));
+            checks::check_shared_failures(&plan, &columns, inputs)?;
             checks::check_left_out(&plan, &mut columns, tally.is_timed && !is_log)?;
             if !inputs.exact_names {
                 spelling::settle(&mut plan, &mut columns, &background.algorithms)?;
@@ -224,9 +225,7 @@ impl<'a> ResultsTable<'a> {
             };
             let share = self.tally.shares.iter().find(|share| share.metric == metric.name);
             let (unit, reason) = match (score.and_then(|score| score.time), share) {
-                (Some(scale), _) if scale.unit == Unit::AsWritten => {
-                    (Unit::in_name(&metric.name), scale.reason)
-                }
+                (Some(scale), _) if scale.unit == Unit::AsWritten => (Unit::in_name(&metric.name), BY_NAME),
                 (Some(scale), _) => (Some(scale.unit), scale.reason),
                 (_, Some(share)) if share.given.is_some() => (share.given, GIVEN),
                 (_, Some(share)) => (share.own.unit(), "by its values"),
@@ -281,6 +280,7 @@ fn plan_plain(columns: &mut TableColumns<'_>, background: &Background<'_>) -> Re
     let scores = plan.series.iter().flat_map(|series| series.metrics.iter().chain(&series.runtime));
     for score in scores.filter(|_| plan.row_metric.is_none()) {
         units::check_one_dimension(columns, score.column)?;
+        units::check_not_mixed(columns, score, background)?;
     }
     Ok(plan)
 }

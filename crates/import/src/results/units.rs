@@ -1,6 +1,7 @@
 //! Joins numbers with the units that stand in a column beside them, and checks that units can be compared.
 
-use whichalgo_core::error::{Result, list_names};
+use whichalgo_core::error::{Error, Result, list_names};
+use whichalgo_core::message::{message, setting};
 use whichalgo_core::objective::RUNTIME;
 use whichalgo_core::vocabulary::{Dimension, MetricKind, MetricMeaning, Unit, WrittenUnit, columns as names};
 
@@ -9,6 +10,7 @@ use super::cells::with_unit;
 use super::content::Content;
 use super::edits::Change;
 use super::measures;
+use super::plan::ScoreColumn;
 use crate::columns::{TableColumns, text};
 use crate::doubt::Doubt;
 use crate::reading::ColumnRole::{Cutoff, Ignore, Metric, MetricName, Runtime, TimeUnit};
@@ -22,10 +24,14 @@ pub(super) fn join_unit_columns(columns: &mut TableColumns<'_>, background: &Bac
     let found: Vec<usize> = columns.free().into_iter().filter(holds_units).collect();
     for unit in [columns.with_role(TimeUnit), found].concat() {
         let mut owners = owners(columns, unit);
-        let is_given = |name: &str| background.inputs.unit_of(name, |_| true).is_some();
-        owners.retain(|&owner| {
-            !(is_given(columns.name(owner)) || is_time(columns, owner) && is_given(RUNTIME))
-        });
+        let given = |owner: usize| {
+            let of = |name: &str| background.inputs.unit_of(name, |_| true);
+            of(columns.name(owner)).or_else(|| is_time(columns, owner).then(|| of(RUNTIME))?)
+        };
+        for &owner in &owners {
+            given(owner).map_or(Ok(()), |given| check_given(columns, unit, owner, given))?;
+        }
+        owners.retain(|&owner| given(owner).is_none());
         let has_known_unit = columns.labels(unit).iter().any(|word| WrittenUnit::parse(word).is_some());
         if owners.is_empty() || !has_known_unit && !qualifies_values(columns, unit) {
             continue;
@@ -37,6 +43,39 @@ pub(super) fn join_unit_columns(columns: &mut TableColumns<'_>, background: &Bac
         owners.into_iter().try_for_each(|owner| columns.edit(owner, Change::AddUnitsFrom(unit)))?;
     }
     Ok(())
+}
+
+/// Refuses the user's unit where a row has one of another kind.
+fn check_given(columns: &TableColumns<'_>, unit: usize, owner: usize, given: Unit) -> Result<()> {
+    let differs = |word: &&str| {
+        WrittenUnit::parse(word).is_some_and(|own| own.dimension != Dimension::Time || !given.is_time())
+    };
+    let other = columns.labels(unit).into_iter().find(differs).filter(|_| given != Unit::AsWritten);
+    other.map_or(Ok(()), |word| Err(not_in(columns, owner, given, &format!("numbers in {word:?}"))))
+}
+
+/// `mixed` is easily taken to mean several units of time, whose numbers it would divide by 100.
+pub(super) fn check_not_mixed(
+    columns: &TableColumns<'_>,
+    score: &ScoreColumn,
+    background: &Background<'_>,
+) -> Result<()> {
+    let is_mixed = |name: &str| background.inputs.unit_of(name, |unit| unit == Unit::Mixed).is_some();
+    let has_unit = score.time.is_some() || matches!(columns.content(score.column), Content::Quantities(_));
+    if has_unit && is_mixed(&score.name) || score.time.is_some() && is_mixed(RUNTIME) {
+        return Err(not_in(columns, score.column, Unit::Mixed, "times or amounts"));
+    }
+    Ok(())
+}
+
+fn not_in(columns: &TableColumns<'_>, column: usize, given: Unit, found: &str) -> Error {
+    let name = columns.name(column);
+    let meaning = given.in_words();
+    let message = message![
+        setting("unit"),
+        " says that {name:?} holds {meaning}, but it holds {found}; leave the setting out"
+    ];
+    columns.rows.column_error(column, message)
 }
 
 /// Without a unit that we know, only a column right behind a value is taken for units. Others may name a site.
@@ -104,11 +143,13 @@ fn check_comparable(columns: &TableColumns<'_>, unit: usize, owner: usize) -> Re
             && kinds.iter().all(Result::is_ok)
             && columns.first_with(MetricName).is_none();
         let are_unknown = kinds.iter().all(Result::is_err);
-        let finding = format!(
-            "{:?} has units that do not convert into each other ({}); write it in one, such as ms or MB/s",
-            columns.name(owner),
-            list_names([first, word])
-        );
+        let name = columns.name(owner);
+        let finding = message![
+            "{name:?} has units that do not convert into each other (",
+            list_names([first, word]),
+            "); keep only the rows of one unit, or add a column that names each row's metric and give ",
+            setting("column").to("metric_name=NAME")
+        ];
         let doubt = Doubt::new(finding)
             .reading(
                 "each unit is a metric of its own",
