@@ -23,7 +23,7 @@ import whichalgo
 sys.path.append(str(Path(__file__).parents[2] / "tools" / "tabular"))
 from problems import Problem, whole_tables
 
-TABLES = ["kin8nm", "telephone-churn", "bike"]
+TABLES = ["kin8nm", "telephone-churn", "bike", "adult", "cal-housing", "pol"]
 SLICES = 3
 
 
