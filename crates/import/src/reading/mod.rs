@@ -18,8 +18,10 @@ use crate::results::{SavedTable, save_readings};
 
 choice! {
     /// What the rows and the columns of a table stand for.
+    #[derive(Default)]
     Layout, "layout" {
         /// Results with a row per run and a column per metric.
+        #[default]
         Long = "long",
         /// Results with a row per run and metric.
         RowPerMetric = "row-per-metric",

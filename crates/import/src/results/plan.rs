@@ -62,12 +62,6 @@ impl Plan {
     }
 }
 
-impl Default for Layout {
-    fn default() -> Self {
-        Self::Long
-    }
-}
-
 /// The columns that make one run of a row, and what the header says about that run.
 #[derive(Clone, Default)]
 pub(super) struct Series {
