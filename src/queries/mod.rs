@@ -145,6 +145,7 @@ impl Queries {
         (!are_booleans(stored?)).then(|| word.as_str().into())
     }
 
+    #[inline]
     pub(crate) fn value(&self, row: usize, column: usize) -> FeatureValue<'_> {
         let position = row * self.features.len() + column;
         if let Some(vector) = self.vectors.get(&position) {

@@ -3,7 +3,6 @@
 //! A small table is its own sample. That of a large one has whole problems, chosen by the hash of their names, since
 //! most roles show in how the runs of a problem differ. It also has an example of whatever is rare in a column.
 
-use std::collections::BTreeMap;
 use std::hash::{BuildHasher, Hash};
 
 use foldhash::HashMap;
@@ -98,15 +97,13 @@ impl Sampler {
         };
         let lots: Vec<Lot> = (0..block.len()).map(lot).collect();
         let ending = |row: usize| columns.iter().fold(0, |so_far, cells| hash((so_far, cells[row].ending())));
-        let endings: Vec<u64> = (0..block.len()).map(ending).collect();
         let mut chosen: Vec<usize> = (0..block.len()).collect();
         if chosen.len() > self.size {
             chosen.select_nth_unstable_by_key(self.size, |&row| lots[row]);
             chosen.truncate(self.size);
         }
         let most_words = (self.size / 100).max(MOST_NUMBERS);
-        chosen
-            .extend(columns.iter().par_map(1, |cells| examples(cells, &lots, &endings, most_words)).concat());
+        chosen.extend(columns.iter().par_map(1, |cells| examples(cells, &lots, ending, most_words)).concat());
         chosen.sort_unstable();
         chosen.dedup();
         block.take(&chosen).map(Some)
@@ -168,7 +165,13 @@ fn cells(rows: &Rows, block: &Block, column: usize) -> Vec<Cell> {
     let Ok(texts) = rows.texts(block, column) else { return unreadable() };
     let mut words = HashMap::default();
     let mut cells = Vec::with_capacity(block.len());
+    let mut last_text = None;
     for text in texts.iter().map(Option::unwrap_or_default) {
+        // A problem's name usually stands in many rows in turn.
+        if last_text.replace(text) == Some(text) {
+            cells.extend(cells.last().copied());
+            continue;
+        }
         let cell = words.get(text).copied().or_else(|| rows.number(text, column).map(Cell::of_number));
         cells.push(cell.unwrap_or_else(|| *words.entry(text).or_insert(Cell::of_word(text))));
     }
@@ -176,7 +179,7 @@ fn cells(rows: &Rows, block: &Block, column: usize) -> Vec<Cell> {
 }
 
 /// The rows that show a column's range, its different values, and each way in which its failures come.
-fn examples(cells: &[Cell], lots: &[Lot], endings: &[u64], most_words: usize) -> Vec<usize> {
+fn examples(cells: &[Cell], lots: &[Lot], ending: impl Fn(usize) -> u64, most_words: usize) -> Vec<usize> {
     let [mut gaps, mut counts, mut fractions, mut units] =
         [MOST_NUMBERS; 4].map(|most| Examples::new(most, lots));
     let [mut words, mut failures] = [most_words; 2].map(|most| Examples::new(most, lots));
@@ -190,7 +193,7 @@ fn examples(cells: &[Cell], lots: &[Lot], endings: &[u64], most_words: usize) ->
                 units.offer(letters.into(), row);
                 // A `crash` of a run that has failed anyway must not hide that of one which seems to succeed.
                 if is_telling {
-                    failures.offer(endings[row], row);
+                    failures.offer(ending(row), row);
                 }
             }
         }
@@ -205,7 +208,7 @@ fn examples(cells: &[Cell], lots: &[Lot], endings: &[u64], most_words: usize) ->
     let kinds = [gaps, counts, fractions, units, words, failures];
     kinds
         .into_iter()
-        .flat_map(|kind| kind.rows.into_values())
+        .flat_map(|kind| kind.rows.into_iter().map(|example| example.row))
         .chain(lowest(1.0))
         .chain(lowest(-1.0))
         .collect()
@@ -215,24 +218,32 @@ fn examples(cells: &[Cell], lots: &[Lot], endings: &[u64], most_words: usize) ->
 struct Examples<'a> {
     most: usize,
     lots: &'a [Lot],
-    rows: BTreeMap<u64, usize>,
+    /// In the order of their keys.
+    rows: Vec<Example>,
+}
+
+struct Example {
+    key: u64,
+    row: usize,
 }
 
 impl<'a> Examples<'a> {
     fn new(most: usize, lots: &'a [Lot]) -> Self {
-        Self { most, lots, rows: BTreeMap::new() }
+        Self { most, lots, rows: Vec::new() }
     }
 
+    #[inline]
     fn offer(&mut self, key: u64, row: usize) {
-        if self.rows.len() == self.most && self.rows.last_key_value().is_some_and(|(&last, _)| key > last) {
+        if self.rows.len() == self.most && self.rows.last().is_some_and(|last| key > last.key) {
             return;
         }
-        let known = self.rows.entry(key).or_insert(row);
-        if self.lots[row] < self.lots[*known] {
-            *known = row;
-        }
-        if self.rows.len() > self.most {
-            self.rows.pop_last();
+        match self.rows.binary_search_by_key(&key, |example| example.key) {
+            Ok(known) if self.lots[row] < self.lots[self.rows[known].row] => self.rows[known].row = row,
+            Ok(_) => {}
+            Err(place) => {
+                self.rows.insert(place, Example { key, row });
+                self.rows.truncate(self.most);
+            }
         }
     }
 }
