@@ -288,6 +288,13 @@ fn benchexec_fails_the_verdicts_that_it_counted_as_incorrect() {
 }
 
 #[test]
+fn benchexec_with_its_tasks_in_another_column_is_refused() {
+    let scratch = Scratch::new();
+    let text = "A\tA\ttool\nr\tr\trun set\nstatus\tcputime (s)\tc/\ntrue\t1\tx.c\n";
+    assert_refused(ingest(&Inputs::new().results(scratch.file("table.csv", text))), &["the tasks first"]);
+}
+
+#[test]
 fn benchexec_keeps_memory_in_any_unit() {
     let scratch = Scratch::new();
     let text = "tool\tA\tA\tB\tB\nrun set\tr\tr\tr\tr\nc/\tcputime (s)\tmemory\tcputime (s)\tmemUsage (GB)\n\

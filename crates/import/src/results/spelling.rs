@@ -1,5 +1,6 @@
 //! Finds names that differ only as typing does, such as `TREE` beside `tree`.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use arrow_array::StringArray;
@@ -47,7 +48,7 @@ pub(super) fn merge_unicode_forms(columns: &mut TableColumns<'_>) -> Result<()> 
 
 /// The spellings that have one loose key.
 struct Lookalikes<'a> {
-    /// The commonest comes last.
+    /// The commonest comes last, and of those the shortest, which has no wide letters or final stop.
     names: Vec<&'a str>,
     /// Whether two of them have the same run, and so cannot be one. Otherwise they fill each other's gaps.
     do_meet: bool,
@@ -62,7 +63,7 @@ fn lookalikes<'a>(names: &'a StringArray, others: &[u64]) -> BTreeMap<String, Lo
     let mut by_key = BTreeMap::<String, Vec<&str>>::new();
     runs.keys().for_each(|&name| by_key.entry(loose_key(name)).or_default().push(name));
     let group = |mut names: Vec<&'a str>| {
-        names.sort_by_key(|&name| (runs[name].len(), name));
+        names.sort_by_key(|&name| (runs[name].len(), Reverse(name.len()), name));
         let mut seen = foldhash::HashSet::default();
         let do_meet =
             names.len() > 1 && names.iter().flat_map(|name| &runs[name]).any(|run| !seen.insert(run));

@@ -12,7 +12,7 @@ use super::{Benchmarks, Format, Reader, seconds};
 pub(super) const TABLE: Format = Format {
     name: "BenchExec's table",
     time: "cputime",
-    reader: Reader::Text { recognises: |line| separator(line).is_some(), read },
+    reader: Reader::Text { recognises: |line| separator(line).is_some() || is_rearranged(line), read },
 };
 
 /// Megabytes in each unit of memory. BenchExec counts in thousands, and in bytes where it names no unit.
@@ -36,6 +36,12 @@ fn separator(line: &str) -> Option<u8> {
         .filter(|byte| b"\t,;".contains(byte))
 }
 
+/// The second row of headings with its label in another column. As a plain table, wrong verdicts would count.
+fn is_rearranged(line: &str) -> bool {
+    let cells: Vec<&str> = line.split(['\t', ',', ';']).collect();
+    cells.contains(&"run set") && cells.windows(2).any(|pair| !pair[0].is_empty() && pair[0] == pair[1])
+}
+
 fn read(text: &str) -> Benchmarks {
     let mut reader = csv::ReaderBuilder::new();
     reader.delimiter(text.lines().find_map(separator).unwrap_or(b'\t')).has_headers(false).flexible(true);
@@ -49,7 +55,7 @@ fn read(text: &str) -> Benchmarks {
     let second = rows.iter().position(|(_, row)| row[0].eq_ignore_ascii_case("run set"));
     let table = second.and_then(|second| rows.get(second.checked_sub(1)?..)).unwrap_or_default();
     let [(_, tools), (_, sets), (_, headings), tasks @ ..] = table else {
-        bail!("BenchExec's three rows of headings are not all there; make the table again");
+        bail!("BenchExec's table must have three rows of headings, and the tasks first; make it again");
     };
     let run_sets = run_sets(tools, sets, headings);
     // After the task's name come the property and the expected verdict, where those differ between tasks.
