@@ -27,26 +27,34 @@ def select_weights(held_out: list[Array], truth: Sample, metric: Metric) -> Arra
     share their weight.
     """
     outputs = np.array([_judged(predictions, truth) for predictions in held_out])
-    shares = _shares(truth)
-
-    def penalised_loss(scores: Array) -> tuple[float, Array]:
-        weights = softmax(scores)
-        log_weights = log_softmax(scores)
-        blended = weights @ outputs
-        loss = shares @ _losses(blended, truth, metric)
-        slopes = outputs @ (shares * _slopes(blended, truth, metric))
-        if not truth.classes:
-            # The errors' scale is unknown, so the likelihood goes by the logarithm of their mean.
-            power = 1.0 if metric.name == "mae" else 0.5
-            scale = max(float(loss), sys.float_info.min)
-            loss = power * np.log(scale)
-            slopes = power * slopes / scale
-        slopes = len(truth) * slopes + log_weights
-        return len(truth) * loss + weights @ log_weights, weights * (slopes - weights @ slopes)
-
     start = np.zeros(len(outputs))
-    found = minimize(penalised_loss, start, jac=True, method="L-BFGS-B", options={"maxiter": _MOST_STEPS})
+    found = minimize(
+        _penalised_loss,
+        start,
+        (outputs, truth, metric),
+        jac=True,
+        method="L-BFGS-B",
+        options={"maxiter": _MOST_STEPS},
+    )
     return _without_the_lightest(softmax(found.x))
+
+
+def _penalised_loss(scores: Array, outputs: Array, truth: Sample, metric: Metric) -> tuple[float, Array]:
+    """The loss and its gradient, as SciPy takes them. The weights are the softmax of the scores."""
+    shares = _shares(truth)
+    weights = softmax(scores)
+    log_weights = log_softmax(scores)
+    blended = weights @ outputs
+    loss = shares @ _losses(blended, truth, metric)
+    slopes = outputs @ (shares * _slopes(blended, truth, metric))
+    if not truth.classes:
+        # The errors' scale is unknown, so the likelihood goes by the logarithm of their mean.
+        power = 1.0 if metric.name == "mae" else 0.5
+        scale = max(float(loss), sys.float_info.min)
+        loss = power * np.log(scale)
+        slopes = power * slopes / scale
+    slopes = len(truth) * slopes + log_weights
+    return len(truth) * loss + weights @ log_weights, weights * (slopes - weights @ slopes)
 
 
 def _without_the_lightest(weights: Array) -> Array:

@@ -9,14 +9,14 @@ from .fitting import Average, Bounds, fit_as_coded, fold_numbers, rounds_of
 from .learner import Array, Learner, Model, Resources, Sample, training_loss
 from .recoding import Recoded, Recoding
 
-_FEWEST_ROWS = 3001
+_MOST_ROWS_LEFT_UNCORRECTED = 3000
 _TREES = HistogramBoosting(0.05, {"max_leaf_nodes": 31, "min_samples_leaf": 20, "max_features": 0.5})
 # The errors are those of training rows, which flatter the trees a little.
 _LEAST_GAIN = 0.02
 
 
 def leaves_residuals(learner: Learner, train: Sample) -> bool:
-    return learner.is_smooth and not train.classes and len(train) >= _FEWEST_ROWS
+    return learner.is_smooth and not train.classes and len(train) > _MOST_ROWS_LEFT_UNCORRECTED
 
 
 @dataclass(frozen=True)
