@@ -87,7 +87,17 @@ type Jobs = BTreeSet<Option<String>>;
 fn may_be_jobs(names: &BTreeSet<&str>, jobs: &Jobs) -> bool {
     let subjects: BTreeSet<Vec<String>> = names.iter().map(|name| words::without_operation(name)).collect();
     let differ_in_job = subjects.contains(&Vec::new()) || subjects.len() < names.len();
-    jobs.iter().flatten().count() > 1 || jobs.len() > 1 && differ_in_job
+    let are_verbs = jobs.contains(&None) && differ_in_verbs(names);
+    jobs.iter().flatten().count() > 1 || jobs.len() > 1 && differ_in_job || are_verbs
+}
+
+/// Whether most names have a verb that not all share, as `StringCopy` and `StringTrim` do.
+fn differ_in_verbs(names: &BTreeSet<&str>) -> bool {
+    let verbs: Vec<Vec<String>> = names.iter().map(|name| words::verbs(name)).collect();
+    let mut shared = verbs.first().cloned().unwrap_or_default();
+    shared.retain(|verb| verbs.iter().all(|others| others.contains(verb)));
+    let with_own_verb = verbs.iter().filter(|own| own.iter().any(|verb| !shared.contains(verb))).count();
+    2 * with_own_verb > names.len()
 }
 
 /// The values of each argument that varies over words which are not known as data. They may be what competes.

@@ -42,6 +42,27 @@ const OPERATIONS: [&str; 18] = [
     "sort sorts sorting",
 ];
 
+/// Further things to do. They are too vague to name a task, but functions that differ in them may well be no rivals.
+const VERBS: &str = "\
+    accept access acquire aggregate alloc allocate allocation analyze apply assign bind calculate call cancel check \
+    clear clone close commit compare compile compute concat connect consume convert copy count creation decrement \
+    destroy detect diff digest dispatch div divide drain drop dump emit equal equals escape eval evaluate exec \
+    execute exists expand export extract fetch fill filter fit flatten flush free generate handle import increment \
+    inference init insertion intersect intersection invert join layout lex lexer lock lower match max min move mul \
+    multiply mutate new next normalize open parser peek predict prepare print process produce prove publish query \
+    rebuild refresh register release rename replace reset resize resolve restore reverse rotate run sample scale \
+    scan schedule seek select set setup shuffle simulate snapshot solve split start step stop store sub submit \
+    subscribe subtract sum swap tick tokenize train transform translate transpose trim union unlock upload upper \
+    upsert validation visit wait walk wrap";
+
+/// The words of a name that say what it does.
+pub(super) fn verbs(name: &str) -> Vec<String> {
+    let mut verbs = without_operation(name);
+    verbs.retain(|word| is_listed(word, VERBS));
+    verbs.extend(operation(name));
+    verbs
+}
+
 pub(super) fn names_contestants(parameter: &str) -> bool {
     let words = Words::of(parameter);
     let last = words.all().iter().rfind(|word| !is_listed(word, "name type kind class"));
