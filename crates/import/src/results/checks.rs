@@ -58,6 +58,8 @@ pub(super) fn check_left_out(plan: &Plan, columns: &mut TableColumns<'_>, is_rac
 }
 
 /// Refuses a no that all algorithms give on the same problems, such as `found` where a maze has no path.
+///
+/// A file of one algorithm cannot show that its rivals say yes there, so it is refused too.
 pub(super) fn check_shared_failures(plan: &Plan, columns: &TableColumns<'_>, inputs: &Inputs) -> Result<()> {
     let [series] = &plan.series[..] else { return Ok(()) };
     for status in &series.statuses {
@@ -65,7 +67,7 @@ pub(super) fn check_shared_failures(plan: &Plan, columns: &TableColumns<'_>, inp
         let words = columns.words(column);
         let may_answer = words.is_in(names::SOLUTION_FLAG)
             || status.kind == StatusKind::Word && !words.has_any(names::STATUS);
-        let is_shared = || columns.has_several(Algorithm) && columns.describes(Problem, column);
+        let is_shared = || columns.determines(&columns.with_role(Problem), column);
         if !may_answer || columns.is_given(Status) || !holds_yes_and_no(columns, column) || !is_shared() {
             continue;
         }
@@ -73,7 +75,7 @@ pub(super) fn check_shared_failures(plan: &Plan, columns: &TableColumns<'_>, inp
         let is_open = |word: &&str| status.is_failure(word) && status.given_meaning(word, inputs).is_none();
         let Some(no) = columns.labels(column).into_iter().find(is_open) else { continue };
         let meaning = |meaning: &str| [setting("status").to(format_args!("{name}={no}={meaning}"))];
-        let doubt = Doubt::new(format!("all algorithms say {no:?} in {name:?} on the same problems"))
+        let doubt = Doubt::new(format!("on some problems every run says {no:?} in {name:?}"))
             .reading("that is the right answer to those problems", meaning("ok"))
             .reading("those runs failed", meaning("failed"));
         return Err(columns.rows.column_error(column, doubt));

@@ -155,7 +155,9 @@ pub(super) fn infer_problem(columns: &mut TableColumns<'_>) {
     let has_rivals = columns.has_several(Algorithm);
     let recurs = |column: usize| columns.holds_labels(column) && (!has_rivals || columns.repeats(&[column]));
     let named = [columns.listed(names::MAYBE_PROBLEM), columns.listed(names::PROBLEM_DETAIL)].concat();
-    let by_name = named.iter().copied().find(|&column| recurs(column) && tells_apart(columns, column));
+    let is_key =
+        |&column: &usize| recurs(column) && tells_apart(columns, column) && !is_tally(columns, column);
+    let by_name = named.iter().copied().find(is_key);
     let makes_grid = |&column: &usize| {
         let words = columns.words(column);
         let has_other_role = words.is_in(names::ALGORITHM) || words.is_in(names::ALGORITHM_DETAIL);
@@ -173,6 +175,17 @@ pub(super) fn infer_problem(columns: &mut TableColumns<'_>) {
     }
 }
 
+/// Whether a number such as `n` follows from labels that tell more inputs apart, as a count of samples does.
+fn is_tally(columns: &TableColumns<'_>, column: usize) -> bool {
+    let mut labels = label_columns(columns);
+    labels.retain(|&label| recurs_often(columns, label) && tells_apart(columns, label));
+    labels.extend(columns.with_role(Problem));
+    let with_number = [columns.with_role(Problem), vec![column]].concat();
+    columns.holds_scores(column)
+        && columns.determines(&labels, column)
+        && columns.distinct(&with_number) < columns.distinct(&labels)
+}
+
 /// Where rows agree in all their keys, looks for the columns in which they differ. `roles` are those that rows have.
 pub(super) fn tell_runs_apart(
     plan: &mut Plan,
@@ -183,7 +196,8 @@ pub(super) fn tell_runs_apart(
         let adds = |&column: &usize| tells_apart(columns, column);
         let is_open = |role: ColumnRole| roles.contains(&role) && !columns.is_given(role);
         let first_of = |list: &str| {
-            let mut candidates = columns.listed(list).into_iter();
+            let mut candidates =
+                columns.listed(list).into_iter().filter(|&column| !is_tally(columns, column));
             candidates
                 .find(|column| columns.holds_labels(*column) && columns.repeats(&[*column]) && adds(column))
         };
@@ -252,7 +266,7 @@ fn is_crossed(columns: &TableColumns<'_>, column: usize) -> bool {
 
 fn ambiguous(columns: &TableColumns<'_>, column: usize, roles: &[ColumnRole]) -> Error {
     let beside_others = |role: ColumnRole| match roles.contains(&role) {
-        true => columns.remedies(role, &needed_with(columns, role, column)),
+        true => columns.remedies(role, &[columns.with_role(role), vec![column]].concat()),
         false => Vec::new(),
     };
     let may_count = columns.holds_counts(column, u32::MAX) && columns.first_with(Repetition).is_none();
@@ -265,19 +279,6 @@ fn ambiguous(columns: &TableColumns<'_>, column: usize, roles: &[ColumnRole]) ->
     .reading("it counts repetitions", may_count.then(|| columns.remedy(Repetition, column)))
     .reading("such runs are repetitions, whatever else differs", [setting("on_conflict").to("append")]);
     columns.rows.column_error(column, doubt)
-}
-
-/// The role's columns and one more, without an inferred count such as `n` that follows from the others.
-fn needed_with(columns: &TableColumns<'_>, role: ColumnRole, column: usize) -> Vec<usize> {
-    let mut needed = [columns.with_role(role), vec![column]].concat();
-    for own in columns.with_role(role) {
-        let others: Vec<usize> = needed.iter().copied().filter(|&other| other != own).collect();
-        let is_count = columns.words(own).is_in(names::PROBLEM_DETAIL) && columns.holds_scores(own);
-        if is_count && !columns.is_given(role) && columns.determines(&others, own) {
-            needed = others;
-        }
-    }
-    needed
 }
 
 pub(super) fn holds_splits(columns: &TableColumns<'_>, column: usize) -> bool {
