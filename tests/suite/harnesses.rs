@@ -343,7 +343,17 @@ fn functions_that_are_not_compared_get_the_flags_that_fit_their_names() {
     assert!(place("algorithm=name_start:Chan") < place("algorithm=function"));
     assert!(place("algorithm=name_end:Burst") < place("algorithm=function"));
     let jobs = notices(&["Encode", "Decode"]);
-    assert!(jobs.contains("nothing is compared") && !jobs.contains("algorithm=function"), "{jobs}");
+    assert!(jobs.contains("no rival") && !jobs.contains("algorithm=function"), "{jobs}");
+}
+
+#[test]
+fn words_of_an_unknown_job_are_compared_with_a_notice() {
+    let notices = |function: &str| {
+        let text = format!("Benchmark{function}/near/8-2 1 9 ns/op\nBenchmark{function}/far/8-2 1 5 ns/op\n");
+        ingest(&Inputs::new().results(Scratch::new().file("out", text))).unwrap().notices
+    };
+    assert_says(&notices("Route"), &["\"far\" and \"near\" are compared", "problem=word:far"]);
+    assert!(!notices("Sort").contains("are compared"));
 }
 
 #[test]

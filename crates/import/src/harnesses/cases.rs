@@ -189,7 +189,8 @@ fn split_off_sizes(task: &mut [&mut Case]) {
     let names: Vec<Option<SizedName>> =
         task.iter().map(|case| SizedName::of(&case.algorithm, has_data)).collect();
     if has_two_readings(&names) {
-        task.iter_mut().for_each(|case| case.rivalry = case.rivalry.max(Rivalry::IfSameArguments));
+        let presumed = task.iter_mut().filter(|case| case.ground != Ground::Stated);
+        presumed.for_each(|case| case.rivalry = case.rivalry.max(Rivalry::IfSameArguments));
         return;
     }
     let mut sizes_by_stem = BTreeMap::<&str, BTreeSet<&str>>::new();

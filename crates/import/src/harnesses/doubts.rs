@@ -168,13 +168,13 @@ fn finding(question: &Question, others: &[&Question]) -> Message {
     let rest = if others.is_empty() {
         String::new()
     } else {
-        format!(". Also in doubt: {tasks}; without its colon and example, an answer holds for all")
+        format!(". The same goes for {tasks}; to answer for all at once, end the flag before its colon")
     };
     message![
         "nothing shows whether ",
         list_names(&question.names),
-        "{of_task} compete, unless ",
+        "{of_task} compete{rest}. Where no line below fits, ",
         setting("names"),
-        " says what the parts of the names are{rest}"
+        " can say what the parts of the names are"
     ]
 }

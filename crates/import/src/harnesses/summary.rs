@@ -15,7 +15,7 @@ use super::crossing::Halves;
 use super::formats::Format;
 use super::problems::{Layout, Problem};
 use super::store::failure;
-use super::words;
+use super::{roles, words};
 use crate::Destination;
 use crate::reading::{
     self, AlgorithmMean, ColumnReading, ColumnRole, MetricReading, ObjectiveReading, Reading, StatusReading,
@@ -203,7 +203,8 @@ fn statuses(samples: &[Sample]) -> Vec<StatusReading> {
 }
 
 pub(super) fn notices(suite: &Suite<'_>, layout: &Layout) -> Vec<Notice> {
-    [only_failures(suite), lookalikes(layout), presumed_rivals(suite, layout), without_rivals(suite, layout)]
+    let presumed = presumed_rivals(suite, layout).or_else(|| presumed_words(suite, layout));
+    [only_failures(suite), lookalikes(layout), presumed, without_rivals(suite, layout)]
         .into_iter()
         .flatten()
         .collect()
@@ -246,6 +247,30 @@ fn presumed_rivals(suite: &Suite<'_>, layout: &Layout) -> Option<Notice> {
     })
 }
 
+/// The same for the words after a function whose job is unknown, where the cases of a table of inputs stand too.
+fn presumed_words(suite: &Suite<'_>, layout: &Layout) -> Option<Notice> {
+    if !suite.inputs.columns.is_empty() || !suite.inputs.names.is_empty() {
+        return None;
+    }
+    let is_word =
+        |argument: &&Argument| argument.role == Role::Algorithm && argument.name.starts_with(roles::WORD);
+    let word = |positions: &Vec<usize>| {
+        let benchmark = &suite.benchmarks[positions[0]];
+        let is_presumed =
+            benchmark.rivalry != Rivalry::Never && words::operation(&benchmark.function).is_none();
+        Some(&benchmark.arguments.iter().find(is_word).filter(|_| is_presumed)?.value)
+    };
+    layout.problems.values().find_map(|problem| {
+        let mut words = problem.algorithms.values().filter_map(word);
+        let (first, second) = (words.next()?, words.next()?);
+        let message = message![
+            "words such as {first:?} and {second:?} are compared; if they are inputs or jobs, give ",
+            answers::offer(ColumnRole::Problem, answers::WORD, Some(first))
+        ];
+        Some(notice!(Reading, message))
+    })
+}
+
 /// Names the tasks in which nothing is compared, and the setting that would compare something.
 fn without_rivals(suite: &Suite<'_>, layout: &Layout) -> Option<Notice> {
     let has_rivals = |problem: &&Problem| problem.algorithms.len() > 1;
@@ -256,10 +281,18 @@ fn without_rivals(suite: &Suite<'_>, layout: &Layout) -> Option<Notice> {
         alone.flat_map(|problem| problem.algorithms.values().flatten().copied()).collect();
     let example = &suite.benchmarks[*positions.first()?].name;
     let mut arguments = positions.iter().flat_map(|&position| &suite.benchmarks[position].arguments);
-    let word = arguments.find(|argument| argument.role == Role::Input && argument.number().is_none());
+    let word = arguments.find(|argument| {
+        argument.role == Role::Input && argument.number().is_none() && !words::describes_data(&argument.value)
+    });
     let function = |position: &usize| &suite.benchmarks[*position].function;
-    let functions: BTreeSet<&str> = positions.iter().map(|position| function(position).as_str()).collect();
-    let may_do_one_job = functions.len() > 1 && !words::are_different_jobs(functions);
+    let mut by_scope = BTreeMap::<_, BTreeSet<&str>>::new();
+    for position in &positions {
+        by_scope.entry(&suite.benchmarks[*position].scope).or_default().insert(function(position));
+    }
+    let may_do_one_job = !roles::is_said(suite.inputs, ColumnRole::Algorithm)
+        && by_scope
+            .into_values()
+            .any(|functions| functions.len() > 1 && !words::are_different_jobs(functions));
     let mut scopes = BTreeMap::new();
     let is_in_several_scopes = positions.iter().any(|position| {
         let scope = &suite.benchmarks[*position].scope;
@@ -278,13 +311,19 @@ fn without_rivals(suite: &Suite<'_>, layout: &Layout) -> Option<Notice> {
             setting("names"),
             " which part of a name is the algorithm"
         ]
+    } else if positions.iter().any(|position| function(position) != function(&positions[0])) {
+        message![
+            "; if some are rivals, say with ",
+            setting("names"),
+            " which part of a name is the algorithm"
+        ]
     } else {
         Message::default()
     };
     let for_grid = layout.unread_grid.as_ref().map(as_grid).unwrap_or_default();
     let remedy = message![for_grid, word.map(as_algorithm).unwrap_or_default(), for_functions];
     let benchmarks = counted(positions.len(), "benchmark");
-    let message = message!["nothing is compared with {benchmarks}, such as {example:?}", remedy];
+    let message = message!["no rival was found for {benchmarks}, starting with {example:?}", remedy];
     Some(notice!(Reading, message).about(Field::Count, positions.len()))
 }
 

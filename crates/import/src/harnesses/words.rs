@@ -42,7 +42,7 @@ const OPERATIONS: [&str; 18] = [
     "sort sorts sorting",
 ];
 
-/// Further things to do. They are too vague to name a task, but functions that differ in them may well be no rivals.
+/// Further things to do, or to ask. They are too vague to name a task, but functions that differ in them may well be no rivals.
 const VERBS: &str = "\
     accept access acquire aggregate alloc allocate allocation analyze apply assign bind calculate call cancel check \
     clear clone close commit compare compile compute concat connect consume convert copy count creation decrement \
@@ -53,7 +53,7 @@ const VERBS: &str = "\
     rebuild refresh register release rename replace reset resize resolve restore reverse rotate run sample scale \
     scan schedule seek select set setup shuffle simulate snapshot solve split start step stop store sub submit \
     subscribe subtract sum swap tick tokenize train transform translate transpose trim union unlock upload upper \
-    upsert validation visit wait walk wrap";
+    upsert validation visit wait walk wrap less greater";
 
 /// The words of a name that say what it does.
 pub(super) fn verbs(name: &str) -> Vec<String> {

@@ -9,6 +9,7 @@ use whichalgo_core::message::notice;
 use whichalgo_tables::Json;
 
 use super::super::benchmark::{Argument, Benchmark, Origin, Rivalry, Role, Sample};
+use super::super::sizes;
 use super::{Benchmarks, Context, Format, Reader, has_keys, plain};
 
 pub(super) const JSON: Format = Format {
@@ -142,10 +143,20 @@ impl Grid<'_> {
             let value = value.strip_prefix('\'').and_then(|value| value.strip_suffix('\'')).unwrap_or(&value);
             arguments.push(match self.description["param_names"][position].as_str() {
                 Some(name) => Argument::parameter(name, value),
-                None => Argument { role: Role::Input, ..Argument::parameter("", value) },
+                None => {
+                    Argument { role: Role::Input, ..Argument::parameter(&unnamed(position, values), value) }
+                }
             });
         }
         arguments.reverse();
         arguments
     }
+}
+
+/// Numbers and words get their names apart, so a parameter that has both needs asv's own name for it.
+fn unnamed(position: usize, values: &Value) -> String {
+    let values = values.as_array().map_or(&[][..], Vec::as_slice);
+    let numbers =
+        values.iter().filter(|value| sizes::parse(plain(value).trim_matches('\'')).is_some()).count();
+    if numbers == 0 || numbers == values.len() { String::new() } else { format!("param{}", position + 1) }
 }
