@@ -122,8 +122,9 @@ fn each_kind_of_table_is_read_rightly_or_refused() {
         let saved = file.with_extension("json").display().to_string();
         let first = [&flags[..], &["--save-reading".into(), saved.clone()]].concat();
         // These belong to the write and to the files, and not to the reading.
-        let cutoff = flags.iter().skip_while(|flag| *flag != "--cutoff").take(2);
-        let kept = cutoff.chain(flags.iter().filter(|flag| flag.starts_with("--missing="))).cloned();
+        let given = |name: &'static str| flags.iter().skip_while(move |flag| *flag != name).take(2);
+        let of_write = ["--cutoff", "--on-conflict"].into_iter().flat_map(given);
+        let kept = of_write.chain(flags.iter().filter(|flag| flag.starts_with("--missing="))).cloned();
         let again: Vec<String> = kept.chain(["--reading".into(), saved]).collect();
         for flags in [first, again] {
             let case = format!("{title} with {flags:?}");
@@ -193,6 +194,16 @@ fn the_reading_gives_every_part_with_its_reason() {
         &dry_run.notices,
         &["name), in milliseconds;", "(a time), in seconds, converted from milliseconds"],
     );
+}
+
+#[test]
+fn a_run_without_the_metric_is_no_failure_in_the_leading_line() {
+    let table = "problem,algorithm,accuracy,time\np,a,0.7,1\np,b,0.9,2\nq,a,,3\nq,b,,4\n";
+    let scratch = Scratch::new();
+    let inputs = Inputs::new().results(scratch.file("runs.csv", table));
+    let changes =
+        Database::in_memory().unwrap().write(|transaction| transaction.add_inputs(&inputs)).unwrap();
+    assert_says(&changes.readings[0].to_string(), &[r#"leading    "b" 0.9; "a" 0.7"#]);
 }
 
 #[test]

@@ -44,12 +44,20 @@ pub const ALGORITHM: &str = "\
     pipeline_name architecture arch network compressor command expr expression config_id algorithm_id \
     alg_id arm_name";
 
+/// Unlike a constraint solver's `model` or `method`, these never describe the problem.
+pub const SURE_ALGORITHM: &str = "algorithm_name algo alg solver solver_name planner classifier regressor";
+
 /// These tell apart the algorithms of one name, or name them where nothing else does.
 pub const ALGORITHM_DETAIL: &str = "\
     configuration config variant params parameters hyperparameters settings options preproc preprocessor \
     run_name name model_type";
 
-pub const REPETITION: &str = "repetition rep repeat replicate replication run run_number execution_id seed random_seed random_state trial";
+pub const REPETITION: &str = "\
+    repetition rep repeat replicate replication run run_number execution_id seed random_seed random_state trial \
+    trial_num trial_no trial_idx trial_index run_num run_no run_idx run_index rep_id repeat_id repeat_index";
+
+/// A column that says yes of the runs that only warm up.
+pub const WARM_UP: &str = "warmup warm_up is_warmup is_warm_up";
 
 /// These count the repeats of a run, if it has any.
 pub const MAYBE_REPETITION: &str = "iteration run_id trial_id id sample attempt round timestamp date created";

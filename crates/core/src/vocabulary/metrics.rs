@@ -82,8 +82,8 @@ const TERMS: [Term; 12] = {
         term(Time, Some(Minimize), NotNegative, "\
             time runtime walltime cputime wallclock wall_clock duration elapsed latency seconds secs par tt"),
         term(Resource, Some(Minimize), NotNegative, "\
-            memory mem ram vram max_rss maxrss peak_rss allocated conflict decision propagation restart \
-            node expansion evaluation eval_count nfev nit backtrack iteration iter price usd dollar"),
+            memory mem ram vram max_rss maxrss peak_rss allocated allocation conflict decision propagation restart \
+            node expansion evaluation eval_count nfev nit backtrack comparison swap iteration iter price usd dollar"),
         term(Spread, Some(Minimize), NotNegative, "\
             std stddev stdev sd deviation stderr std_err std_error standard_error sem se var variance ci iqr \
             conf_low conf_high margin_of_error"),
@@ -276,12 +276,17 @@ impl MetricMeaning {
     }
 }
 
+/// A word such as `median` or `p95`.
+pub fn is_statistic(word: &str) -> bool {
+    let is_percentile = word.strip_prefix('p').is_some_and(|rest| rest.parse::<u16>().is_ok());
+    is_percentile || is_listed(word, STATISTICS)
+}
+
 /// As in `Mean [ms]` and `p95_us`. `cpu_ms` may be the time of an algorithm called `cpu`.
 fn is_bare_time(name: &str, words: &Words) -> bool {
-    let is_percentile = |word: &str| word.strip_prefix('p').is_some_and(|rest| rest.parse::<u16>().is_ok());
     let is_bare = |word: &String| {
         let is_lesser = name.ends_with([')', ']']) && is_qualifier(word);
-        is_lesser || is_listed(word, STATISTICS) || is_percentile(word) || Unit::of_time(word).is_some()
+        is_lesser || is_statistic(word) || Unit::of_time(word).is_some()
     };
     let is_stated = |unit| name.ends_with([')', ']']) || words.all().len() > 1 && unit != Unit::Minutes;
     Unit::in_name(name).is_some_and(is_stated) && words.all().iter().all(is_bare)

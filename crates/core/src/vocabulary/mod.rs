@@ -9,7 +9,7 @@ mod statuses;
 mod units;
 mod words;
 
-pub use metrics::{MetricKind, MetricMeaning, ValueRange, confirms, implied_direction};
+pub use metrics::{MetricKind, MetricMeaning, ValueRange, confirms, implied_direction, is_statistic};
 pub use quantities::{Dimension, WrittenUnit, quantity};
 pub use statuses::Outcome;
 pub use units::Unit;

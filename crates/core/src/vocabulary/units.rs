@@ -34,7 +34,7 @@ choice! {
 const TIME_UNITS: [(Unit, &str); 7] = [
     (Unit::Nanoseconds, "ns nsec nanos nanosecond nanoseconds"),
     (Unit::Microseconds, "us \u{b5}s \u{3bc}s usec micros microsecond microseconds"),
-    (Unit::Milliseconds, "ms msec msecs millis millisec millisecs millisecond milliseconds"),
+    (Unit::Milliseconds, "ms msec msecs milli millis millisec millisecs millisecond milliseconds"),
     (Unit::Seconds, "s sec secs second seconds"),
     (Unit::Minutes, "m min mins minute minutes"),
     (Unit::Hours, "h hr hrs hour hours"),

@@ -2,13 +2,13 @@
 
 use whichalgo_core::error::{Error, Result, list_names};
 use whichalgo_core::message::{Field, setting};
-use whichalgo_core::vocabulary::columns as names;
+use whichalgo_core::vocabulary::{MetricKind, columns as names};
 
 use super::background::Background;
 use super::content::share_of_algorithms;
 use super::keys::{self, completes_keys, label_columns};
 use super::plan::Plan;
-use super::{layout, repetitions};
+use super::{layout, repetitions, statuses, subsets};
 use crate::columns::TableColumns;
 use crate::doubt::Doubt;
 use crate::naming::{NamePart, Naming};
@@ -57,7 +57,8 @@ fn candidates(columns: &TableColumns<'_>) -> Vec<usize> {
     let is_lone_run = columns.sample.len() == 1 && columns.first_with(Problem).is_none();
     let mut labels = label_columns(columns);
     labels.retain(|&column| is_lone_run || keys::tells_apart(columns, column));
-    labels.retain(|&column| !is_named_like_problem(columns, column) && !keys::holds_splits(columns, column));
+    labels
+        .retain(|&column| !is_named_like_problem(columns, column) && !subsets::holds_splits(columns, column));
     labels.retain(|&column| !columns.words(column).has_any("id uuid path note notes comment"));
     labels.retain(|&column| !columns.holds_dates(column));
     labels
@@ -92,24 +93,36 @@ fn by_elimination(columns: &TableColumns<'_>, background: &Background<'_>) -> Op
         .or_else(|| only(&|column| is_detail(column) && is_clear(column)))
 }
 
-/// The columns in front of the scores that could be the settings of a search.
-fn leading_settings(columns: &TableColumns<'_>) -> Vec<usize> {
+/// The columns that could be the settings of a search: those in front of the scores, or else the others.
+fn possible_settings(columns: &TableColumns<'_>) -> Vec<usize> {
     let is_setting =
         |&column: &usize| !layout::is_clear_metric(columns.name(column)) && !columns.holds_times(column);
-    let mut settings: Vec<usize> = columns.free().into_iter().take_while(is_setting).collect();
-    settings.truncate(columns.free().len().saturating_sub(1));
-    let is_counter =
-        |column: usize| columns.words(column).has_any("epoch step iteration iter id index seed time");
-    settings.retain(|&column| keys::tells_apart(columns, column) && !is_counter(column));
-    settings.retain(|&column| !is_named_like_problem(columns, column));
-    settings
+    let may_tell = |&column: &usize| {
+        let words = columns.words(column);
+        let is_counter =
+            words.has_any("epoch step iteration iter id index seed time") || words.is_in("number");
+        keys::tells_apart(columns, column)
+            && !is_counter
+            && !is_named_like_problem(columns, column)
+            && statuses::recognise(columns, column).is_none()
+    };
+    let free = columns.free();
+    let in_front = free.iter().take_while(|column| is_setting(column)).count();
+    let (front, back) = free.split_at(in_front.min(free.len().saturating_sub(1)));
+    let settings: Vec<usize> = front.iter().copied().filter(may_tell).collect();
+    let is_unknown = |&column: &usize| matches!(columns.kind(column), None | Some(MetricKind::Bookkeeping));
+    match settings.is_empty() && in_front < free.len() {
+        true => back.iter().copied().filter(is_setting).filter(is_unknown).filter(may_tell).collect(),
+        false => settings,
+    }
 }
 
 /// Lists all that could name the algorithms.
 fn refusal(columns: &TableColumns<'_>, background: &Background<'_>) -> Error {
-    let settings = leading_settings(columns);
+    let settings = possible_settings(columns);
     let mut singles = label_columns(columns);
     singles.extend(settings.iter().filter(|&&column| columns.holds_labels(column)));
+    singles.extend(columns.listed("number trial"));
     singles.extend(columns.with_role(Problem).into_iter().filter(|_| !columns.is_given(Problem)));
     singles.retain(|&column| columns.varies(column));
     singles.sort_unstable();

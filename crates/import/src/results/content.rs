@@ -6,7 +6,7 @@ use std::hash::BuildHasher;
 use foldhash::quality::FixedState;
 use foldhash::{HashMap, HashSet};
 use whichalgo_core::vocabulary::{
-    Dimension, MetricKind, MetricMeaning, Outcome, Unit, Words, columns as names,
+    Dimension, MetricKind, MetricMeaning, Outcome, Unit, Words, columns as names, is_statistic,
 };
 use whichalgo_tables::numbers::{estimate, is_number, truth};
 use whichalgo_tables::{Block, Rows};
@@ -138,7 +138,10 @@ impl TableColumns<'_> {
 
     /// Whether its name or its unit says so.
     pub fn holds_times(&self, column: usize) -> bool {
-        let has_unit = || unit_at_end(self.name(column)).and_then(Unit::of_time).is_some();
+        let name = self.name(column);
+        let bare =
+            name.rsplit_once('_').filter(|(_, last)| is_statistic(last)).map_or(name, |(rest, _)| rest);
+        let has_unit = || unit_at_end(bare).and_then(Unit::of_time).is_some();
         self.holds_durations(column)
             || self.kind(column).map_or_else(has_unit, |kind| kind == MetricKind::Time)
     }
@@ -163,6 +166,10 @@ impl TableColumns<'_> {
         self.content(column) == Content::Numbers
             && self.known_numbers(column).next().is_some()
             && self.known_numbers(column).all(is_count)
+    }
+
+    pub fn holds_shares(&self, column: usize) -> bool {
+        self.known_numbers(column).all(|number| (0.0..=1.0).contains(&number))
     }
 
     /// Whether the cells could be names: words, or ids.

@@ -3,7 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use whichalgo_core::objective::RUNTIME;
-use whichalgo_core::vocabulary::{MetricKind, MetricMeaning, Unit, Words, WrittenUnit, columns as names};
+use whichalgo_core::vocabulary::{
+    MetricKind, MetricMeaning, Unit, Words, WrittenUnit, columns as names, is_listed,
+};
 
 use super::background::Background;
 use super::content::share_of;
@@ -37,7 +39,10 @@ impl Heading {
 /// As in `zstd (MB/s)` and `radix_us`. A single letter may be a variant's.
 pub(super) fn unit_at_end(name: &str) -> Option<&str> {
     let bracketed = || Some(name.strip_suffix([')', ']'])?.rsplit_once(['(', '['])?.1);
-    let time = || Some(name.rsplit_once('_')?.1).filter(|word| ["ns", "us", "ms", "sec"].contains(word));
+    let time = || {
+        let (rest, word) = name.rsplit_once('_')?;
+        (is_listed(word, "ns us ms msec milli millis sec secs") && !rest.ends_with("_per")).then_some(word)
+    };
     let is_unit = |word: &&str| WrittenUnit::parse(word).is_some() && (word.len() > 1 || *word == "s");
     bracketed().or_else(time).filter(is_unit)
 }
@@ -64,7 +69,7 @@ pub(super) fn split(
         };
         return (measures().any(is_lesser) && main_qualifier(&headings).is_some()).then_some(headings);
     }
-    // With another metric given, `net_mse` and `net_mae` are simply the algorithms' names.
+    // With another metric given, `net_mse` and `net_mae` may be the algorithms' names.
     let is_other = |name: &String| measures().all(|measure| Words::of(measure) != Words::of(name));
     let has_one_measure = headings.iter().all(|heading| heading.measure == headings[0].measure);
     let are_names = match &background.inputs.metric_name {

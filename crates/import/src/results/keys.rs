@@ -2,14 +2,13 @@
 
 use arrow_array::Array;
 use whichalgo_core::error::{Error, Result};
-use whichalgo_core::message::{Field, message, notice, setting};
+use whichalgo_core::message::{Field, notice, setting};
 use whichalgo_core::vocabulary::{MetricKind, MetricMeaning, Words, columns as names};
 
 use super::background::Background;
 use super::content::Content;
-use super::edits::Change;
 use super::plan::Plan;
-use super::statuses;
+use super::{statuses, subsets};
 use crate::columns::{BY_NAME, TableColumns, text};
 use crate::doubt::Doubt;
 use crate::reading::ColumnRole::{self, Algorithm, Fold, MetricName, Problem, Repetition, Version};
@@ -36,8 +35,12 @@ pub(super) fn claim_named(columns: &mut TableColumns<'_>, background: &Backgroun
         let mut candidates = columns.listed(names::ALGORITHM);
         // What has one value per problem, as its file of a model does, describes the problem.
         let has_runs = columns.repeats(&columns.with_role(Problem));
-        candidates
-            .retain(|&column| !(has_runs && is_fact_of_problem(columns, column) && columns.varies(column)));
+        let is_input = |column: usize| {
+            !columns.words(column).is_in(names::SURE_ALGORITHM)
+                && is_fact_of_problem(columns, column)
+                && columns.varies(column)
+        };
+        candidates.retain(|&column| !(has_runs && is_input(column)));
         candidates.retain(|&column| {
             columns.content(column) == Content::Words || columns.words(column).has_any("id")
         });
@@ -165,7 +168,7 @@ pub(super) fn infer_problem(columns: &mut TableColumns<'_>) {
             columns.repeats(&[column]) && tells_apart(columns, column) && completes_keys(columns, &[column]);
         let is_row_label =
             columns.rows.is_unnamed(column) && (tells_apart(columns, column) || columns.repeats(&[column]));
-        (is_row_label || is_grid) && !has_other_role && !holds_splits(columns, column)
+        (is_row_label || is_grid) && !has_other_role && !subsets::holds_splits(columns, column)
     };
     // A file of one problem still names it.
     let constant =
@@ -191,6 +194,7 @@ pub(super) fn tell_runs_apart(
     plan: &mut Plan,
     columns: &mut TableColumns<'_>,
     roles: &[ColumnRole],
+    background: &Background<'_>,
 ) -> Result<()> {
     while columns.repeats(&key_columns(columns)) {
         let adds = |&column: &usize| tells_apart(columns, column);
@@ -204,16 +208,19 @@ pub(super) fn tell_runs_apart(
         let problem = PROBLEM_NAMES.into_iter().find_map(first_of).filter(|_| is_open(Problem));
         let algorithm = [names::ALGORITHM, names::ALGORITHM_DETAIL].into_iter().find_map(first_of);
         let counters = [columns.listed(names::REPETITION), columns.listed(names::MAYBE_REPETITION)].concat();
-        let split =
-            label_columns(columns).into_iter().find(|column| holds_splits(columns, *column) && adds(column));
+        let split = label_columns(columns)
+            .into_iter()
+            .find(|column| subsets::holds_splits(columns, *column) && adds(column));
         if let Some(column) = split {
-            keep_held_out_rows(plan, columns, column)?;
+            subsets::keep_held_out_rows(plan, columns, column)?;
         } else if let Some(column) = problem {
             columns.assign(Problem, column, "it tells problems of one name apart");
         } else if let Some(column) = algorithm.filter(|_| is_open(Algorithm)) {
             columns.assign(Algorithm, column, "it tells algorithms of one name apart");
-        } else if let Some(column) = unexplained(columns, &counters).into_iter().find(adds) {
-            return Err(ambiguous(columns, column, roles));
+        } else if background.appends {
+            break;
+        } else if let differing @ [_, ..] = &unexplained(columns, &counters)[..] {
+            return Err(ambiguous(columns, differing, roles));
         } else if let Some(column) = counters.into_iter().find(adds) {
             columns.assign(
                 ColumnRole::Ignore,
@@ -236,6 +243,7 @@ fn unexplained(columns: &TableColumns<'_>, counters: &[usize]) -> Vec<usize> {
         let is_plain = match columns.kind(column) {
             None | Some(MetricKind::Bookkeeping) => !columns.holds_times(column),
             Some(MetricKind::Resource) => is_crossed(columns, column),
+            Some(MetricKind::Quality) => columns.words(column).has_any("param parameter"),
             _ => false,
         };
         (is_plain && columns.content(column) == Content::Numbers || !columns.holds_scores(column))
@@ -243,6 +251,7 @@ fn unexplained(columns: &TableColumns<'_>, counters: &[usize]) -> Vec<usize> {
     };
     let mut candidates = columns.free();
     candidates.retain(|&column| could_be_key(column) && !counters.contains(&column));
+    candidates.retain(|&column| tells_apart(columns, column));
     candidates.retain(|&column| statuses::recognise(columns, column).is_none());
     candidates.retain(|&column| !columns.words(column).has_any("host hostname machine node"));
     // That a crashed run lacks its last epoch is no setting.
@@ -251,8 +260,8 @@ fn unexplained(columns: &TableColumns<'_>, counters: &[usize]) -> Vec<usize> {
             || recurs_often(columns, column)
                 && !(columns.words(column).has_any("epoch step") && columns.labels(column).len() < 2)
     });
-    // Columns whose values recur are the likelier keys.
-    candidates.sort_by_key(|&column| !recurs_often(columns, column));
+    // Columns whose values recur are the likelier keys, and words likelier than numbers.
+    candidates.sort_by_key(|&column| (!recurs_often(columns, column), columns.holds_scores(column)));
     candidates
 }
 
@@ -264,7 +273,10 @@ fn is_crossed(columns: &TableColumns<'_>, column: usize) -> bool {
         && 4 * pairs > 3 * columns.distinct(&algorithm) * columns.distinct(&[column])
 }
 
-fn ambiguous(columns: &TableColumns<'_>, column: usize, roles: &[ColumnRole]) -> Error {
+/// Asks about the first of the columns that differ. Repetitions would cover up the others too, so it names those.
+fn ambiguous(columns: &TableColumns<'_>, differing: &[usize], roles: &[ColumnRole]) -> Error {
+    let column = differing[0];
+    let has_others = differing.len() > 1;
     let beside_others = |role: ColumnRole| match roles.contains(&role) {
         true => columns.remedies(role, &[columns.with_role(role), vec![column]].concat()),
         false => Vec::new(),
@@ -277,41 +289,12 @@ fn ambiguous(columns: &TableColumns<'_>, column: usize, roles: &[ColumnRole]) ->
     .reading("it is a setting of the algorithm", beside_others(Algorithm))
     .reading("it is a part of the problem", beside_others(Problem))
     .reading("it counts repetitions", may_count.then(|| columns.remedy(Repetition, column)))
-    .reading("such runs are repetitions, whatever else differs", [setting("on_conflict").to("append")]);
-    columns.rows.column_error(column, doubt)
-}
-
-pub(super) fn holds_splits(columns: &TableColumns<'_>, column: usize) -> bool {
-    columns.share(column, |cell| Words::of(cell).is_in(names::DATA_SPLITS)) == 1.0
-}
-
-/// Keeps the scores on the test data, or on the data that come closest.
-fn keep_held_out_rows(plan: &mut Plan, columns: &mut TableColumns<'_>, column: usize) -> Result<()> {
-    let preference = |cell: &&str| Words::of(cell).position_in(names::DATA_SPLITS);
-    let kept = columns.labels(column).into_iter().min_by_key(preference).unwrap_or_default().to_owned();
-    keep_rows(columns, column, &kept)?;
-    let name = columns.name(column).to_owned();
-    let remedy = columns.remedy(Problem, column);
-    let notice = notice!(
-        LeftOut,
-        message![
-            "kept only the rows whose {name:?} is {kept:?}; with ",
-            remedy,
-            " beside the problem's column, all are kept"
-        ]
+    .reading("it does not matter", has_others.then(|| columns.remedy(ColumnRole::Ignore, column)))
+    .reading(
+        format!("such runs are repetitions, though they differ in {}", columns.list(differing)),
+        [setting("on_conflict").to("append")],
     );
-    columns.rows.notice(notice.about(Field::Column, &name));
-    columns.assign(ColumnRole::Ignore, column, format!("only its rows of {kept:?} are read"));
-    plan.only_rows.insert(name, kept);
-    Ok(())
-}
-
-pub(super) fn keep_rows(columns: &mut TableColumns<'_>, column: usize, value: &str) -> Result<()> {
-    if columns.texts(column).iter().all(|cell| cell != Some(value)) {
-        let message = format!("no row has {value:?} as its {:?}; mend the table", columns.name(column));
-        return Err(columns.rows.column_error(column, message));
-    }
-    columns.edit(column, Change::KeepRowsOf(value.into()))
+    columns.rows.column_error(column, doubt)
 }
 
 /// Fills down labels that the first rows have once for several, as merged cells are saved in CSV.

@@ -8,7 +8,7 @@ use super::background::Background;
 use super::content::share_of;
 use super::keys::{self, is_fact_of_problem, lacks_problem};
 use super::plan::{Plan, RowMetric, ScoreColumn};
-use super::{algorithms, log, matrix, measures, repetitions, summaries, units};
+use super::{algorithms, log, matrix, measures, repetitions, subsets, summaries, units};
 use crate::columns::{NamedColumn, TableColumns};
 use crate::naming::Naming;
 use crate::reading::ColumnRole::{self, Algorithm, Metric, MetricName, Problem};
@@ -43,6 +43,7 @@ pub(super) fn plan(columns: &mut TableColumns<'_>, background: &Background<'_>) 
         columns.with_role(MetricName).into_iter().for_each(|column| columns.unassign(column));
     }
     let mut plan = Plan::default();
+    subsets::leave_out_warm_ups(&mut plan, columns)?;
     if !has_algorithm {
         algorithms::find(&mut plan, columns, background)?;
     }
@@ -55,9 +56,9 @@ pub(super) fn plan(columns: &mut TableColumns<'_>, background: &Background<'_>) 
     log::release_vectors_of_runs(columns);
     keys::claim_blocks(columns);
     columns.claim(ColumnRole::Version);
+    let roles = if plan.algorithm.is_some() { &[Problem][..] } else { &[Problem, Algorithm] };
+    keys::tell_runs_apart(&mut plan, columns, roles, background)?;
     if !background.appends {
-        let roles = if plan.algorithm.is_some() { &[Problem][..] } else { &[Problem, Algorithm] };
-        keys::tell_runs_apart(&mut plan, columns, roles)?;
         // Scores of one problem come as a list per algorithm, as from cross-validation.
         let are_lists = columns.first_with(Problem).is_none() && columns.repeats(&keys::key_columns(columns));
         plan.numbers_repeats |= are_lists || log::are_problems_named_by_features(columns);
@@ -204,12 +205,14 @@ pub(super) fn are_measures(
     let named_metric = background.inputs.metric_name.as_deref();
     let is_measure =
         |name: &str| MetricMeaning::of(name).kind.is_some_and(|kind| kind != MetricKind::Bookkeeping);
+    let is_known_measure = |name: &str| MetricMeaning::of(name).is_wholly_known && is_measure(name);
+    let mut results = names.clone();
+    results.retain(|name| MetricMeaning::of(name).kind != Some(MetricKind::Bookkeeping));
     let is_clear_time =
         |name: &&str| is_clear_metric(name) && MetricMeaning::of(name).kind == Some(MetricKind::Time);
     let is_time = |&column: &usize| columns.holds_durations(column);
     // Among scores from 0 to 1 under unknown names, `inception_time` is one more algorithm.
-    let holds_shares =
-        |&column: &usize| columns.known_numbers(column).all(|number| (0.0..=1.0).contains(&number));
+    let holds_shares = |&column: &usize| columns.holds_shares(column);
     let are_one_measure = || !names.iter().all(|name| is_measure(name)) && scores.iter().all(holds_shares);
     let has_statistics = scores.iter().any(|&column| columns.words(column).is_in(names::UNNAMED_SCORE))
         && scores.iter().any(|&column| columns.kind(column) == Some(MetricKind::Spread));
@@ -221,7 +224,8 @@ pub(super) fn are_measures(
             && columns.first_with(Algorithm).is_some()
             && names.iter().any(is_clear_time)
         || share_of(&names, is_measure) > 0.5 && named_metric.is_none() && !are_one_measure()
-        || names.iter().all(|name| MetricMeaning::of(name).is_wholly_known && is_measure(name))
+        || names.iter().all(|name| is_known_measure(name))
+        || names.iter().any(|name| is_clear_metric(name)) && share_of(&results, is_known_measure) > 0.5
         || has_statistics && (names.len() < 3 || scores.iter().any(is_time))
         || names.len() < 2
 }

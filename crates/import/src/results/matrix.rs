@@ -12,6 +12,7 @@ use super::descriptions::DESCRIBES_THE_ROW;
 use super::edits::Change;
 use super::headings::{self, Heading};
 use super::plan::{Plan, RowMetric, UNNAMED_METRIC};
+use super::unlike::{self, Cells};
 use super::{descriptions, keys, layout, measures, statuses, summaries};
 use crate::columns::{NamedColumn, TableColumns};
 use crate::doubt::Doubt;
@@ -46,9 +47,7 @@ pub(super) fn plan(columns: &mut TableColumns<'_>, background: &Background<'_>) 
             descriptions::claim_sizes(columns, &described, background);
         }
         let is_timed = cell_metric(columns, background, &headings) == RUNTIME;
-        let mut suspects = descriptions::suspects(columns, &headings, layout, is_timed);
-        suspects.retain(|column| !certain.contains(column));
-        descriptions::refuse(columns, &suspects, layout, background)?;
+        unlike::check(columns, &headings, &certain, Cells { layout, is_timed }, background)?;
     }
     let has_blocks = columns.first_with(Fold).or(columns.first_with(Repetition)).is_some();
     plan.numbers_repeats = columns.first_with(role).is_none() && !has_blocks;
@@ -57,8 +56,8 @@ pub(super) fn plan(columns: &mut TableColumns<'_>, background: &Background<'_>) 
     }
     columns.claim(ColumnRole::Version);
     plan_series(&mut plan, columns, background, &headings)?;
-    if !background.appends && !plan.numbers_repeats {
-        keys::tell_runs_apart(&mut plan, columns, &[role])?;
+    if !plan.numbers_repeats {
+        keys::tell_runs_apart(&mut plan, columns, &[role], background)?;
     }
     described.retain(|&column| columns.is_free(column));
     described.into_iter().for_each(|column| columns.assign(ColumnRole::Ignore, column, DESCRIBES_THE_ROW));

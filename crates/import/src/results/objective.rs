@@ -14,6 +14,9 @@ use crate::doubt::Doubt;
 use crate::reading::ColumnRole::{self, Algorithm, Problem, Runtime};
 use crate::reading::{Layout, ObjectiveReading};
 
+/// About that of a long sum in half precision.
+const LARGEST_ROUNDING_ERROR: f64 = 0.01;
+
 /// How fit a metric is to be the default objective; the earlier the better.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Fitness {
@@ -72,7 +75,7 @@ impl Context<'_, '_> {
             // Each algorithm may have a baseline of its own.
             _ if meaning.term == "speedup" => Fitness::Other,
             _ if !is_kept && self.are_answered() => Fitness::Other,
-            _ if self.is_a_table_of_timings() => Fitness::Other,
+            _ if self.is_a_table_of_timings() || self.is_a_rounding_check(candidate) => Fitness::Other,
             // Where exact solvers agree, the time decides. That all classifiers are perfect is a result.
             _ if *ties >= 3 && meaning.range != ValueRange::Share => Fitness::Other,
             _ if *ties >= 1 && self.is_a_tolerance(candidate) => Fitness::Other,
@@ -121,6 +124,17 @@ impl Context<'_, '_> {
     fn is_a_table_of_timings(&self) -> bool {
         let runtime = self.plan.series.first().and_then(|series| series.runtime.first());
         runtime.is_some_and(|time| self.columns.words(time.column).is_in(names::TYPICAL_TIME))
+    }
+
+    /// Beside its time, a kernel's `max_abs_err` only shows that it computed the right thing.
+    fn is_a_rounding_check(&self, candidate: &PossibleMetric) -> bool {
+        let words = Words::of(&candidate.name);
+        let is_tiny = || !candidate.values.iter().any(|value| value.abs() > LARGEST_ROUNDING_ERROR);
+        let is_check = words.has_any("max_abs max_rel")
+            || words.has_any("max abs rel linf") && !words.has_any("mean avg median") && is_tiny();
+        is_listed(&candidate.meaning.term, "err error")
+            && is_check
+            && self.candidates.iter().any(|other| other.name == RUNTIME)
     }
 
     /// Whether each algorithm has one whole number, such as 16, on all the problems.
@@ -217,7 +231,8 @@ impl Context<'_, '_> {
         Doubt::new(message![
             "{finding}, but the table does not say whether higher or lower values are better, as ",
             example,
-            " would"
+            " would. If a column is none of them, leave it out with ",
+            setting("column").to("ignore=NAME")
         ])
         .reading("higher is better", [setting("maximize")])
         .reading("lower is better", [setting("minimize")])

@@ -15,9 +15,9 @@ use whichalgo_tables::Rows;
 
 use super::algorithms::IS_A_SETTING;
 use super::directions::Metrics;
-use super::keys;
 use super::measures::OF_ONE_SERIES;
 use super::plan::Plan;
+use super::subsets;
 use crate::columns::{GIVEN, NAMES_THE_PROBLEM, TableColumns};
 use crate::reading::{ColumnRole, Reading};
 use crate::{Destination, Inputs};
@@ -129,7 +129,7 @@ impl SavedTable {
     /// Leaves out the rows and the columns that were left out then.
     pub(super) fn leave_out(&self, columns: &mut TableColumns<'_>) -> Result<()> {
         for (name, value) in &self.only_rows {
-            keys::keep_rows(columns, columns.rows.require(name, "mend the saved reading")?, value)?;
+            subsets::keep_rows(columns, columns.rows.require(name, "mend the saved reading")?, value)?;
         }
         columns.free().into_iter().for_each(|column| columns.assign(ColumnRole::Ignore, column, "as saved"));
         Ok(())

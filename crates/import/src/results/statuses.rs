@@ -169,7 +169,7 @@ const FEW_WORDS: usize = 8;
 const MOST_STATUSES: usize = 1000;
 const ANY_ANSWER: &str = "it is no word of failure";
 
-fn flag(cell: &str) -> Option<bool> {
+pub(super) fn flag(cell: &str) -> Option<bool> {
     truth(cell).or_else(|| is_yes(cell))
 }
 

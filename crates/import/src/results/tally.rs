@@ -49,9 +49,11 @@ impl Tally {
             self.algorithms.insert(run.algorithm.into());
         }
         self.runs += 1;
-        if !run.is_inapplicable() {
+        let value = value.filter(|value| !value.is_nan());
+        let is_unmeasured = value.is_none() && run.status.is_none();
+        if !run.is_inapplicable() && !is_unmeasured {
             self.failed_runs += usize::from(run.status.is_some());
-            let score = match (value.filter(|value| !value.is_nan() && run.status.is_none()), cutoff) {
+            let score = match (value.filter(|_| run.status.is_none()), cutoff) {
                 (Some(value), _) => Score::Value(value),
                 (None, Some(cutoff)) if self.objective == RUNTIME => Score::Penalty(10.0 * cutoff),
                 (None, _) => Score::Worst,
