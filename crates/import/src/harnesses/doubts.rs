@@ -154,7 +154,7 @@ pub(super) fn ask(questions: &[Question]) -> Result<()> {
     let doubt = doubt
         .reading("they all do one job on the same input", answer(ColumnRole::Algorithm, WHOLE))
         .reading("they are inputs", answer(ColumnRole::Problem, WHOLE))
-        .reading("they do different jobs, or only some compete", answer(ColumnRole::Task, WHOLE))
+        .reading("they do different jobs, so that none is compared", answer(ColumnRole::Task, WHOLE))
         .reading(
             "nothing that is in doubt need be compared",
             others.first().map(|_| offer(ColumnRole::Task, WHOLE, None)),
@@ -168,7 +168,7 @@ fn finding(question: &Question, others: &[&Question]) -> Message {
     let rest = if others.is_empty() {
         String::new()
     } else {
-        format!(". The same goes for {tasks}; to answer for all at once, end the flag before its colon")
+        format!(". The same goes for {tasks}; a flag without its colon and example answers for all")
     };
     message![
         "nothing shows whether ",

@@ -293,7 +293,8 @@ fn choose_contestants(
             candidates[1..].iter().for_each(|candidate| function.assign(&candidate.name, Role::Algorithm));
         }
         let first = &candidates[0];
-        let may_be_rival = function.rivalry() != Rivalry::Never && !words::mentions_data(name);
+        let is_of_data = words::mentions_data(name) || words::mentions_number_type(name);
+        let may_be_rival = function.rivalry() != Rivalry::Never && !is_of_data;
         let key = (words::operation(name), first.values.clone());
         if let Some(other) = seen.insert(key, name).filter(|_| may_be_rival && varies(first) && !is_told) {
             return Err(function_or_word(other, name, answers::rarest(&first.values, vocabularies)));

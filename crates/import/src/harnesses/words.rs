@@ -79,6 +79,12 @@ pub(super) fn mentions_data(name: &str) -> bool {
     words.has_any(INPUTS) || words.has_any(columns::INPUT_SIZES)
 }
 
+/// Whether a name has a word such as `int32`.
+pub(super) fn mentions_number_type(name: &str) -> bool {
+    let is_type = |word: &String| word.ends_with(char::is_numeric) && is_listed(word, ELEMENT_TYPES);
+    Words::of(name).all().iter().any(is_type)
+}
+
 pub(super) fn describes_data(value: &str) -> bool {
     let is_file = value.rsplit_once('.').is_some_and(|(_, ending)| is_listed(ending, FILE_ENDINGS));
     let is_sizes = value.split(['-', '_']).all(|part| sizes::parse(part).is_some());
@@ -91,10 +97,10 @@ pub(super) fn is_data(value: &str) -> bool {
     [ELEMENT_TYPES, INPUTS, columns::INPUT_SIZES].iter().any(|list| words.is_in(list))
 }
 
-/// Whether most of the names mention a job, and not all the same one.
+/// Whether most of the names mention a job, and not all the same one. `marshal_append` may do what `marshal` does.
 pub(super) fn are_different_jobs<'a>(names: impl IntoIterator<Item = &'a str>) -> bool {
     let jobs: Vec<Option<String>> = names.into_iter().map(operation).collect();
-    let different: BTreeSet<&String> = jobs.iter().flatten().collect();
+    let different: BTreeSet<&String> = jobs.iter().flatten().filter(|job| !job.contains('+')).collect();
     different.len() > 1 && 2 * jobs.iter().flatten().count() > jobs.len()
 }
 

@@ -3,13 +3,14 @@
 use std::collections::BTreeMap;
 
 use serde::Deserialize;
-use whichalgo_core::error::{Error, Result};
+use whichalgo_core::error::{Error, Result, list_names};
 use whichalgo_core::message::{Message, message, notice, setting};
 use whichalgo_tables::{DecimalMark, Json, numbers};
 
 use super::super::benchmark::{Argument, Benchmark, Rivalry, Sample, Status};
 use super::sheet::{Row, Sheet};
 use super::{Benchmarks, Context, Format, NO_BREAK_SPACE, Reader, has_keys, plain, seconds};
+use crate::doubt::Doubt;
 
 const NAME: &str = "hyperfine's timings";
 /// The seconds below which hyperfine itself cannot tell a command from starting a shell.
@@ -154,15 +155,16 @@ fn ending_at_once(benchmarks: &[Benchmark]) -> Vec<&str> {
 }
 
 fn failed_or_quick(commands: &[&str]) -> Error {
-    let offer = |command: &&str| {
-        let [ok, failed] =
-            ["ok", "failed"].map(|word| setting("status").to(format_args!("{command}={word}")));
-        message![ok, " or ", failed]
+    let all = |word: &'static str| {
+        commands.iter().map(move |command| setting("status").to(format_args!("{command}={word}")))
     };
-    Error::input(message![
-        "a command ends at once, as one that fails does, and the file has no exit codes; export JSON, or give ",
-        Message::join(&commands.iter().map(offer).collect::<Vec<_>>(), ", and ")
-    ])
+    let finding = format!(
+        "the file has no exit codes, as the JSON has, and a run of {} ends at once, as one that fails does",
+        list_names(commands)
+    );
+    let doubt =
+        Doubt::new(finding).reading("those runs succeeded", all("ok")).reading("they failed", all("failed"));
+    Error::input(Message::from(doubt))
 }
 
 /// hyperfine writes each command with its parameters filled in. The algorithm is the command as it was typed.
