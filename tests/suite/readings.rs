@@ -204,6 +204,20 @@ fn a_run_without_the_metric_is_no_failure_in_the_leading_line() {
     let changes =
         Database::in_memory().unwrap().write(|transaction| transaction.add_inputs(&inputs)).unwrap();
     assert_says(&changes.readings[0].to_string(), &[r#"leading    "b" 0.9; "a" 0.7"#]);
+    assert_says(&ingest(&inputs).unwrap().notices, &["\"accuracy\" is unknown for 2 runs"]);
+}
+
+#[test]
+fn beside_a_score_the_runtime_is_the_whole_time_or_none() {
+    let scratch = Scratch::new();
+    let read = |last: &str| {
+        let table = format!("model,accuracy,pre_ms,{last}\na,0.7,1,50\nb,0.9,2,10\n");
+        ingest(&Inputs::new().results(scratch.file("runs.csv", table))).unwrap()
+    };
+    assert_eq!(read("wall_ms").lines(StoreTable::Runs, &["runtime"]), ["0.05", "0.01"]);
+    let open = read("post_ms");
+    assert_eq!(open.lines(StoreTable::Runs, &["pre_ms", "runtime"]), ["1.0|", "2.0|"]);
+    assert_says(&open.notices, &["several times", "runtime=NAME"]);
 }
 
 #[test]

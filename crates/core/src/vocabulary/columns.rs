@@ -19,8 +19,7 @@ pub const PROBLEM_DETAIL: &str = "\
 pub const SIZE_LETTERS: &str = "m n k d h w v e";
 
 /// Among columns of algorithms, one with such a word may well describe the problem.
-pub const DESCRIPTION: &str =
-    "len length size num count ratio density sparsity imbalance skew skewness entropy percent pct";
+pub const DESCRIPTION: &str = "len length size num count ratio density sparsity imbalance skew skewness entropy percent pct limit budget";
 
 /// A column with one of these words says when or where a run was made, or what came of it, and is no feature.
 pub const NOT_A_FEATURE: &str = "\
@@ -55,6 +54,14 @@ pub const ALGORITHM_DETAIL: &str = "\
 pub const REPETITION: &str = "\
     repetition rep repeat replicate replication run run_number execution_id seed random_seed random_state trial \
     trial_num trial_no trial_idx trial_index run_num run_no run_idx run_index rep_id repeat_id repeat_index";
+
+/// What a search varies, and what repetitions of one run would share.
+pub const HYPERPARAMETER: &str = "\
+    learning_rate lr batch_size gamma momentum dropout dropout_rate weight_decay max_depth n_estimators hidden_size \
+    hidden_dim num_layers n_layers num_leaves n_neighbors population_size pop_size mutation_rate block_size";
+
+/// Likewise for the input.
+pub const INPUT_SIZE: &str = "size input_size problem_size array_size matrix_size n dim dimension threads";
 
 /// A column that says yes of the runs that only warm up.
 pub const WARM_UP: &str = "warmup warm_up is_warmup is_warm_up";

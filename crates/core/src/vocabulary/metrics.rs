@@ -75,7 +75,7 @@ const TERMS: [Term; 12] = {
             error err rmse mse mae medae mape smape wape mase msle rmsle rmsse rmspe nrmse rae rse rrse sse \
             rss logloss log_loss mlogloss cross_entropy crossentropy brier deviance perplexity ppl ece crps \
             pinball wql wmape davies_bouldin inertia fid lpips igd hausdorff ranking_loss ert makespan tardiness \
-            plan_length tour_length residual"),
+            plan_length tour_length travel_time waiting_time turnaround_time flow_time residual"),
         term(Quality, Some(Minimize), Any, "loss losses cost regret gap mipgap nll aic aicc bic violation"),
         term(Quality, None, Any, "objective obj fitness value result metric performance perf quality"),
         term(Rank, Some(Minimize), NotNegative, "rank ranking"),
@@ -116,7 +116,7 @@ const QUALIFIERS: &str = "\
     mean avg average median min max best final last total test testing val valid validation cv oof oob dev \
     holdout eval macro micro weighted balanced adjusted normalized scaled relative absolute abs squared root \
     log percent percentage pct fit predict pred prediction inference cpu wall real user solve solving run \
-    exec execution taken peak usage t s ms us ns sec mb kb gb classif regr";
+    exec execution taken peak usage t s ms us ns sec mb kb gb db classif regr";
 
 /// These give a direction wherever they stand, even inside a word, as in `valloss`.
 const STEMS: [(&str, Direction, MetricKind); 8] = [
@@ -292,10 +292,13 @@ fn is_bare_time(name: &str, words: &Words) -> bool {
     Unit::in_name(name).is_some_and(is_stated) && words.all().iter().all(is_bare)
 }
 
-/// `tokens/s` is tokens per second, and `ns/op` is a time.
+/// `tokens/s` is tokens per second, and `ns/op` and `ns_per_op` are times.
 fn with_rate_in_words(name: &str) -> String {
     let is_time = || WrittenUnit::parse(name).is_some_and(|unit| unit.dimension == Dimension::Time);
+    let is_time_per =
+        || matches!(Words::of(name).all(), [unit, per, _] if is_listed(unit, "ns us ms") && per == "per");
     match name.rsplit_once('/') {
+        None if is_time_per() => "time".into(),
         Some(_) if is_time() => "time".into(),
         Some((amount, unit)) if Words::of(unit).is_in("s sec second") => format!("{amount} per second"),
         _ => name.into(),

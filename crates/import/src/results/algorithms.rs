@@ -103,6 +103,7 @@ fn possible_settings(columns: &TableColumns<'_>) -> Vec<usize> {
             words.has_any("epoch step iteration iter id index seed time") || words.is_in("number");
         keys::tells_apart(columns, column)
             && !is_counter
+            && !columns.holds_dates(column)
             && !is_named_like_problem(columns, column)
             && statuses::recognise(columns, column).is_none()
     };
@@ -124,7 +125,7 @@ fn refusal(columns: &TableColumns<'_>, background: &Background<'_>) -> Error {
     singles.extend(settings.iter().filter(|&&column| columns.holds_labels(column)));
     singles.extend(columns.listed("number trial"));
     singles.extend(columns.with_role(Problem).into_iter().filter(|_| !columns.is_given(Problem)));
-    singles.retain(|&column| columns.varies(column));
+    singles.retain(|&column| columns.varies(column) && !columns.holds_dates(column));
     singles.sort_unstable();
     singles.dedup();
     let mut doubt =
@@ -132,6 +133,10 @@ fn refusal(columns: &TableColumns<'_>, background: &Background<'_>) -> Error {
     for &column in singles.iter().take(MOST_OFFERED) {
         let condition = format!("{:?} names the algorithms", columns.name(column));
         doubt = doubt.reading(condition, [columns.remedy(Algorithm, column)]);
+    }
+    if let several @ ([_, _] | [_, _, _]) = &candidates(columns)[..] {
+        let condition = format!("{} name them together", columns.list(several));
+        doubt = doubt.reading(condition, columns.remedies(Algorithm, several));
     }
     let condition = format!("the algorithms are the settings of {}", columns.list(&settings));
     doubt = doubt.reading(condition, columns.remedies(Parameter, &settings));

@@ -1,7 +1,8 @@
 //! Reads cells of scores and times as people and tools write them.
 
 use foldhash::HashMap;
-use whichalgo_core::error::Result;
+use whichalgo_core::error::{Error, Result};
+use whichalgo_core::message::setting;
 use whichalgo_core::vocabulary::{Dimension, Outcome, Unit, Words, WrittenUnit, quantity};
 use whichalgo_tables::numbers::{estimate, truth};
 use whichalgo_tables::{Block, Rows, excerpt};
@@ -9,6 +10,7 @@ use whichalgo_tables::{Block, Rows, excerpt};
 use super::plan::ScoreColumn;
 use super::statuses::TIMEOUT;
 use crate::columns::{text, whole_numbers};
+use crate::doubt::Doubt;
 
 /// One block's cells of a column of scores.
 pub(super) struct Scores {
@@ -81,6 +83,16 @@ impl Scores {
         }
         Ok(())
     }
+}
+
+/// Such a number is mostly a code for a run that was skipped.
+pub(super) fn negative_time(rows: &Rows, block: &Block, row: usize, column: usize) -> Result<Error> {
+    let cells = rows.texts(block, column)?;
+    // The heading's unit may have been added to it.
+    let cell = cells.value(row).split(' ').next().unwrap_or_default();
+    let doubt = Doubt::new(format!("the runtime is {cell}, but must be 0 or more"))
+        .reading("that number stands for no result", [setting("missing").to(cell)]);
+    Ok(rows.cell_error(block, row, column, doubt))
 }
 
 /// The value of a cell that states its unit, as `950 MiB/s` and `1.2 ± 0.1 ms` do, in the base unit.

@@ -2,6 +2,7 @@
 
 use whichalgo_core::error::Result;
 use whichalgo_core::facts::Direction::{self, Maximize, Minimize};
+use whichalgo_core::message::{message, notice, setting};
 use whichalgo_core::names::name_key;
 use whichalgo_core::objective::RUNTIME;
 use whichalgo_core::vocabulary::{
@@ -11,9 +12,10 @@ use whichalgo_core::vocabulary::{
 use super::background::Background;
 use super::cells::with_unit;
 use super::content::Content;
+use super::measures::FIRST_OF_SEVERAL;
 use super::plan::{COMMON_METRIC, Plan};
 use crate::columns::{BY_NAME, GIVEN, TableColumns, text};
-use crate::reading::ColumnRole::{self, Algorithm, Problem};
+use crate::reading::ColumnRole::{self, Algorithm, Problem, Runtime};
 use crate::reading::{Layout, MetricReading, ObjectiveReading};
 
 /// What was decided about the metrics of one table.
@@ -47,6 +49,32 @@ pub(super) enum Decision {
 }
 
 pub(super) fn settle(
+    plan: &mut Plan,
+    columns: &mut TableColumns<'_>,
+    background: &Background<'_>,
+) -> Result<Metrics> {
+    let mut metrics = decide_all(plan, columns, background)?;
+    if columns.reason(Runtime) == Some(FIRST_OF_SEVERAL) && background.is_stored {
+        leave_runtime_open(plan, columns, &mut metrics);
+    }
+    Ok(metrics)
+}
+
+/// A runtime that ranks nothing is not worth a refusal, but neither is it guessed.
+fn leave_runtime_open(plan: &mut Plan, columns: &mut TableColumns<'_>, metrics: &mut Metrics) {
+    for column in columns.with_role(Runtime) {
+        columns.unassign(column);
+        columns.assign(ColumnRole::Metric, column, "it holds one of several times");
+    }
+    plan.series.iter_mut().for_each(|series| series.runtime.clear());
+    metrics.kept.retain(|metric| metric.name != RUNTIME);
+    let remedy = setting("column").to("runtime=NAME");
+    let text =
+        message!["several times could be the runtime, so they are only metrics; name it with ", remedy];
+    columns.rows.notice(notice!(Reading, text));
+}
+
+fn decide_all(
     plan: &mut Plan,
     columns: &mut TableColumns<'_>,
     background: &Background<'_>,

@@ -158,6 +158,7 @@ fn by_names(columns: &TableColumns<'_>, scores: &[usize]) -> Option<Vec<Heading>
             None if has_spread_beside(columns, column) => {
                 headings.push(Heading { measure: Some("mean".into()), ..Heading::whole(name, column) });
             }
+            None if is_average_of(name, &headings) => {}
             None if !scores.contains(&column)
                 || MetricMeaning::of(name).kind == Some(MetricKind::Bookkeeping) => {}
             None => return None,
@@ -170,6 +171,15 @@ fn by_names(columns: &TableColumns<'_>, scores: &[usize]) -> Option<Vec<Heading>
     let first = measures.values().next()?;
     let is_grid = measures.len() > 1 && measures.values().all(|own| own == first);
     is_grid.then_some(headings)
+}
+
+/// As `Average WER` is behind `News WER` and `Calls WER`.
+fn is_average_of(name: &str, earlier: &[Heading]) -> bool {
+    let words = Words::of(name);
+    let Some((first, rest)) = words.all().split_first() else { return false };
+    let has_measure =
+        |heading: &Heading| heading.measure.as_ref().is_some_and(|own| Words::of(own).all() == rest);
+    is_listed(first, names::MEAN) && earlier.iter().any(has_measure)
 }
 
 /// As `svm` has in `svm_std`.

@@ -236,6 +236,37 @@ pub(super) fn tell_runs_apart(
     Ok(())
 }
 
+/// A column such as `run` may number all the runs, and not the repeats of one. Their settings then differ.
+pub(super) fn check_repetitions(columns: &TableColumns<'_>, roles: &[ColumnRole]) -> Result<()> {
+    let Some(counter) = columns.first_with(Repetition).filter(|_| !columns.is_given(Repetition)) else {
+        return Ok(());
+    };
+    let mut keys = key_columns(columns);
+    keys.retain(|&column| column != counter);
+    let [mut settings, mut sizes] =
+        [names::HYPERPARAMETER, names::INPUT_SIZE].map(|list| columns.listed(list));
+    settings.retain(|&column| !columns.determines(&keys, column));
+    sizes.retain(|&column| !columns.determines(&keys, column) && is_crossed(columns, column));
+    let differing = [settings, sizes].concat();
+    if differing.is_empty() {
+        return Ok(());
+    }
+    let beside_others = |role: ColumnRole, more: &[usize]| match roles.contains(&role) {
+        true => columns.remedies(role, &[&columns.with_role(role), more].concat()),
+        false => Vec::new(),
+    };
+    let name = columns.name(counter);
+    let doubt = Doubt::new(format!(
+        "{name:?} may count repetitions, but those differ in {}",
+        columns.list(&differing)
+    ))
+    .reading(format!("each {name:?} is another configuration"), beside_others(Algorithm, &[counter]))
+    .reading("they are settings of the algorithm", beside_others(Algorithm, &differing))
+    .reading("they are a part of the problem", beside_others(Problem, &differing))
+    .reading("such runs are repetitions all the same", [columns.remedy(Repetition, counter)]);
+    Err(columns.rows.column_error(counter, doubt))
+}
+
 /// The columns that could be a setting or a part of the problem: no measures, and with values that recur.
 fn unexplained(columns: &TableColumns<'_>, counters: &[usize]) -> Vec<usize> {
     let could_be_key = |column: usize| {

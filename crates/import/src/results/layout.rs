@@ -58,6 +58,7 @@ pub(super) fn plan(columns: &mut TableColumns<'_>, background: &Background<'_>) 
     columns.claim(ColumnRole::Version);
     let roles = if plan.algorithm.is_some() { &[Problem][..] } else { &[Problem, Algorithm] };
     keys::tell_runs_apart(&mut plan, columns, roles, background)?;
+    keys::check_repetitions(columns, roles)?;
     if !background.appends {
         // Scores of one problem come as a list per algorithm, as from cross-validation.
         let are_lists = columns.first_with(Problem).is_none() && columns.repeats(&keys::key_columns(columns));

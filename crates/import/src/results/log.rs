@@ -1,5 +1,6 @@
 //! Finds the features that stand beside the results, as in an application's log.
 
+use foldhash::{HashMap, HashSet};
 use whichalgo_core::vocabulary::{MetricKind, MetricMeaning, columns as names};
 
 use super::background::Background;
@@ -204,13 +205,30 @@ fn shared_by_algorithms(columns: &TableColumns<'_>, candidates: Vec<usize>) -> V
         return Vec::new();
     }
     let mut shared = Vec::new();
+    let rivals = count_rivals(columns, &shared);
     for column in candidates {
         let with_algorithm = |own: &[usize]| columns.distinct(&[own, &algorithm].concat());
         let describes_algorithm = columns.varies(column) && columns.determines(&algorithm, column);
         let inputs = [&shared[..], &[column]].concat();
-        if !describes_algorithm && 4 * columns.distinct(&inputs) <= 3 * with_algorithm(&inputs) {
+        let is_common = 4 * columns.distinct(&inputs) <= 3 * with_algorithm(&inputs);
+        if !describes_algorithm && is_common && count_rivals(columns, &inputs) == rivals {
             shared = inputs;
         }
     }
     shared
+}
+
+/// How many algorithms meet another, where these columns make the problems.
+fn count_rivals(columns: &TableColumns<'_>, inputs: &[usize]) -> usize {
+    let mut firsts = HashMap::default();
+    let mut rivals = HashSet::default();
+    for (input, algorithm) in
+        columns.combinations(inputs).zip(columns.combinations(&columns.with_role(Algorithm)))
+    {
+        let first = *firsts.entry(input).or_insert(algorithm);
+        if first != algorithm {
+            rivals.extend([first, algorithm]);
+        }
+    }
+    rivals.len()
 }

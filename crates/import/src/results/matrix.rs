@@ -91,10 +91,9 @@ fn orient(
     headings: &[Heading],
     background: &Background<'_>,
 ) -> Result<Option<Layout>> {
-    let words = [columns.unnamed(), columns.free()]
-        .concat()
-        .into_iter()
-        .find(|&column| !columns.holds_scores(column));
+    let mut of_words = [columns.unnamed(), columns.free()].concat();
+    of_words.retain(|&column| !columns.holds_scores(column));
+    let words = of_words.into_iter().min_by_key(|&column| (columns.holds_dates(column), column));
     let is_heading = |&column: &usize| headings.iter().any(|heading| heading.column == column);
     // Behind the scores of numbered rows, words such as a winner's name are remarks. So is one word in all rows.
     let is_numbered =

@@ -291,7 +291,8 @@ fn choose_runtime(
     let named = first(&|time| background.is_chosen(&time.name))
         .or_else(|| first(&|time| Words::of(&time.name).is_in(names::UNNAMED_SCORE)))
         .or_else(|| first(&|time| is_whole(time) && has(time, "total")))
-        .or_else(|| first(&|time| is_whole(time) && MetricMeaning::of(&time.name).is_wholly_known));
+        .or_else(|| first(&|time| is_whole(time) && MetricMeaning::of(&time.name).is_wholly_known))
+        .or_else(|| first(&|time| is_whole(time) && has(time, "wall e2e end_to_end overall")));
     let mut parts = match named {
         Some(time) => vec![time],
         None => [phase(names::TRAINING_TIME), phase(names::PREDICTION_TIME)].into_iter().flatten().collect(),

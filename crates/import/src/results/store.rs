@@ -1,7 +1,7 @@
 //! Adds the results tables of one ingest to a destination.
 
 use foldhash::HashMap;
-use whichalgo_core::error::Result;
+use whichalgo_core::error::{Result, counted};
 use whichalgo_core::facts::Direction;
 use whichalgo_core::message::{Field, notice};
 use whichalgo_core::names::name_key;
@@ -194,6 +194,15 @@ impl<'a> Ingest<'a> {
         if table.tally.runs > 0 && table.tally.failed_runs == table.tally.runs {
             let notice = notice!(FailedRuns, "every run counts as failed");
             rows.notice(notice.about(Field::Count, table.tally.runs));
+        }
+        if let count @ 1.. = table.tally.unmeasured_runs {
+            let objective = &table.tally.objective;
+            let runs = counted(count, "run");
+            let notice = notice!(
+                Suspicious,
+                "{objective:?} is unknown for {runs}; where such a run failed, give it a status"
+            );
+            rows.notice(notice.about(Field::Count, count));
         }
         Ok(())
     }

@@ -173,7 +173,8 @@ impl<'a> ResultsTable<'a> {
         let undirected = message!["of unknown direction; ", maximize, " or ", minimize, " keeps one"];
         let unneeded =
             message!["which no run needs; ", setting("column").to("ROLE=NAME"), " gives a column a role"];
-        let described = message!["as describing the rows; ", setting("exact_names"), " keeps them"];
+        let described =
+            message!["as describing the rows; if they are scores after all, give ", setting("exact_names")];
         let with_reason = |reason: &str| {
             let columns = self.columns.iter().filter(|column| column.reason == reason);
             Vec::from_iter(columns.map(|column| column.name.clone()))

@@ -21,6 +21,8 @@ pub(super) struct Tally {
     pub standings: Standings,
     pub runs: usize,
     pub failed_runs: usize,
+    /// How many runs have neither a value of the objective nor a status.
+    pub unmeasured_runs: usize,
     pub algorithms: foldhash::HashSet<String>,
 }
 
@@ -51,6 +53,7 @@ impl Tally {
         self.runs += 1;
         let value = value.filter(|value| !value.is_nan());
         let is_unmeasured = value.is_none() && run.status.is_none();
+        self.unmeasured_runs += usize::from(is_unmeasured);
         if !run.is_inapplicable() && !is_unmeasured {
             self.failed_runs += usize::from(run.status.is_some());
             let score = match (value.filter(|_| run.status.is_none()), cutoff) {

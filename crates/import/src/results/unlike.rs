@@ -49,7 +49,7 @@ pub(super) fn check(
     let Some(&first) = doubtful.first() else { return Ok(()) };
     let subjects = if cells.layout == Layout::Wide { "algorithms" } else { "problems" };
     let mut doubt = Doubt::new(format!(
-        "the columns of scores are not alike: {} may be no {subjects}",
+        "the columns of scores are not alike: {} may not be {subjects}",
         columns.list(&doubtful)
     ));
     for family in alike.iter().take(MOST_OFFERED) {
