@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-/// What stands for an empty half, as in `merge` beside `merge_parallel`.
+/// What stands for an empty half, as in `merge` beside `merge_parallel`, and for Google Benchmark's bare `BM`.
 const PLAIN: &str = "plain";
 
 /// What stands in the start for an end that was taken from within it.
@@ -33,7 +33,7 @@ pub(super) fn halves(names: &BTreeSet<&str>) -> BTreeMap<String, Halves> {
         let is_at_separator = halves.start.len() + halves.end.len() != name.len();
         (uses.crossings(halves), is_at_separator, halves.end.len())
     });
-    let named = |half: &str| if half.is_empty() { PLAIN } else { half }.to_owned();
+    let named = |half: &str| if half.is_empty() || half == "BM" { PLAIN } else { half }.to_owned();
     let mut best = BTreeMap::new();
     for (name, Halves { start, end }) in cuts {
         best.insert((*name).to_owned(), Halves { start: named(start), end: named(end) });

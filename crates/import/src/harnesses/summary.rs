@@ -289,7 +289,9 @@ fn without_rivals(suite: &Suite<'_>, layout: &Layout) -> Option<Notice> {
     for position in &positions {
         by_scope.entry(&suite.benchmarks[*position].scope).or_default().insert(function(position));
     }
+    let are_set_apart = Answer::all(suite.inputs).any(|answer| answer.role != ColumnRole::Algorithm);
     let may_do_one_job = !roles::is_said(suite.inputs, ColumnRole::Algorithm)
+        && !are_set_apart
         && by_scope
             .into_values()
             .any(|functions| functions.len() > 1 && !words::are_different_jobs(functions));

@@ -18,6 +18,9 @@ pub(super) const JSON: Format = Format {
     reader: Reader::Json { recognises: |first| has_keys(first, &["commit_hash", "results", "params"]), read },
 };
 
+/// One null stands for the failure of all a benchmark's cases, so the file's size does not bound those.
+const MOST_CASES: usize = 100_000;
+
 #[derive(Deserialize)]
 struct Results {
     commit_hash: String,
@@ -102,10 +105,13 @@ impl Grid<'_> {
     fn benchmarks(&self) -> Result<Vec<Benchmark>> {
         let choices = |values: &Value| values.as_array().map_or(0, Vec::len);
         let combinations = self.parameters.iter().map(choices).fold(1, usize::saturating_mul);
+        let all_failed;
         let values = match self.values {
             Value::Array(values) if values.len() == combinations => values.as_slice(),
-            // All its cases failed, and there is nothing to compare.
-            Value::Null if combinations != 1 => &[],
+            Value::Null if combinations <= MOST_CASES => {
+                all_failed = vec![Value::Null; combinations];
+                &all_failed
+            }
             single if combinations == 1 => std::slice::from_ref(single),
             _ => {
                 return Err(Error::input(format!(
