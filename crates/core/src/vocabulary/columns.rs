@@ -104,6 +104,9 @@ pub const PREDICTION_TIME: &str = "score predict pred prediction test testing in
 /// Words of the times that are not those of a whole run.
 pub const PARTIAL_TIME: &str = "marginal sys system per min max first load parse";
 
+/// Words of the times that no run took.
+pub const UNMEASURED_TIME: &str = "predicted expected estimated theoretical ideal roofline";
+
 /// Columns that say how a run ended: in words, as true or false, as an exit code, or by a message.
 pub const STATUS: &str = "status runstatus run_status state trial_status termination_status solver_status";
 pub const SUCCESS_FLAG: &str =

@@ -215,7 +215,7 @@ impl MetricMeaning {
     }
 
     fn take_stem(&mut self, name: &str, words: &Words) {
-        let name = name.to_lowercase();
+        let name = name.to_lowercase().replace("lossless", "").replace("lossy", "");
         // The ends of words decide first, so that the time in "sentimentaccuracy" does not.
         let ends_a_word = |stem: &str| words.all().iter().any(|word| word.ends_with(stem));
         let at_an_end = STEMS.iter().find(|(stem, ..)| ends_a_word(stem));
@@ -282,14 +282,15 @@ pub fn is_statistic(word: &str) -> bool {
     is_percentile || is_listed(word, STATISTICS)
 }
 
-/// As in `Mean [ms]` and `p95_us`. `cpu_ms` may be the time of an algorithm called `cpu`.
+/// As in `ms`, `Mean [ms]` and `p95_us`. `cpu_ms` may be the time of an algorithm called `cpu`.
 fn is_bare_time(name: &str, words: &Words) -> bool {
     let is_bare = |word: &String| {
         let is_lesser = name.ends_with([')', ']']) && is_qualifier(word);
         is_lesser || is_statistic(word) || Unit::of_time(word).is_some()
     };
     let is_stated = |unit| name.ends_with([')', ']']) || words.all().len() > 1 && unit != Unit::Minutes;
-    Unit::in_name(name).is_some_and(is_stated) && words.all().iter().all(is_bare)
+    let is_unit_alone = is_listed(name, "ns us ms msec millis");
+    is_unit_alone || Unit::in_name(name).is_some_and(is_stated) && words.all().iter().all(is_bare)
 }
 
 /// `tokens/s` is tokens per second, and `ns/op` and `ns_per_op` are times.
@@ -389,7 +390,7 @@ mod tests {
         for (names, direction) in [
             (maximized, Some(Maximize)),
             (minimized, Some(Minimize)),
-            ("gain time_score seed objective", None),
+            ("gain time_score seed objective lossless", None),
         ] {
             for name in names.split_whitespace() {
                 assert_eq!(MetricMeaning::of(name).direction, direction, "{name}");

@@ -16,7 +16,7 @@ const MOST_WORDS: usize = 20;
 
 /// `is_race` says that the runs on each problem are ranked by their times, so that a quick failure would win.
 pub(super) fn check_left_out(plan: &Plan, columns: &mut TableColumns<'_>, is_race: bool) -> Result<()> {
-    let [series] = &plan.series[..] else { return Ok(()) };
+    let [series] = &plan.series[..] else { return check_left_out_of_wide(plan, columns) };
     let has_several_algorithms = columns.has_several(Algorithm);
     for column in columns.with_role(Ignore) {
         if columns.reason_for(Ignore, column) == Some(GIVEN)
@@ -42,7 +42,7 @@ pub(super) fn check_left_out(plan: &Plan, columns: &mut TableColumns<'_>, is_rac
             None if is_flag && has_several_algorithms && !columns.describes(Algorithm, column) => {
                 let remedy = columns.remedy(Status, column);
                 let text = message![
-                    "runs count whether {name:?} says yes or no; if no means that a run failed, give ",
+                    "{name:?} holds yes and no, and is left out; if it says whether a run succeeded, give ",
                     remedy
                 ];
                 columns.rows.notice(notice!(Suspicious, text).about(Field::Column, name));
@@ -52,6 +52,35 @@ pub(super) fn check_left_out(plan: &Plan, columns: &mut TableColumns<'_>, is_rac
         };
         let doubt = offer_status(Doubt::new(finding), columns, column)
             .reading("all the runs count", [columns.remedy(Ignore, column)]);
+        return Err(columns.rows.column_error(column, doubt));
+    }
+    Ok(())
+}
+
+/// With a run of each algorithm in a row, a word of failure must go with a missing or failed one.
+fn check_left_out_of_wide(plan: &Plan, columns: &TableColumns<'_>) -> Result<()> {
+    for column in columns.with_role(Ignore) {
+        let mut words = columns.labels(column);
+        words.retain(|word| Outcome::is_plain_failure(word));
+        if words.is_empty() || columns.reason_for(Ignore, column) == Some(GIVEN) {
+            continue;
+        }
+        let mut successes = vec![0; columns.sample.len()];
+        plan.series
+            .iter()
+            .flat_map(|series| series.successful_rows(columns))
+            .for_each(|row| successes[row] += 1);
+        let cells = columns.texts(column);
+        let all_succeed = (0..successes.len()).filter(|&row| successes[row] == plan.series.len());
+        let Some(word) = all_succeed.filter_map(|row| text(&cells, row)).find(|cell| words.contains(cell))
+        else {
+            continue;
+        };
+        let finding = format!(
+            "{:?} says {word:?} in a row whose runs would all count as successes; write that word in place of the failed run's result",
+            columns.name(column)
+        );
+        let doubt = Doubt::new(finding).reading("all the runs count", [columns.remedy(Ignore, column)]);
         return Err(columns.rows.column_error(column, doubt));
     }
     Ok(())

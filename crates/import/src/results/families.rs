@@ -1,5 +1,7 @@
 //! Groups the plain headings of a wide table by what they measure, where they measure several things.
 
+use std::collections::BTreeMap;
+
 use whichalgo_core::vocabulary::{
     MetricKind, MetricMeaning, Unit, Words, columns as names, is_listed, is_statistic,
 };
@@ -8,29 +10,33 @@ use super::headings::Heading;
 use crate::columns::TableColumns;
 
 /// The columns whose headings name one measure, as `cpu_p95_ms` and `gpu_p95_ms` do, in the table's order.
-///
-/// It is empty where all have the same, or most have none.
 pub(super) fn of(columns: &TableColumns<'_>, headings: &[&Heading]) -> Vec<Vec<usize>> {
     let are_shares = headings.iter().all(|heading| columns.holds_shares(heading.column));
-    let mut families: Vec<Vec<usize>> = Vec::new();
-    let mut positions = foldhash::HashMap::default();
-    for heading in headings {
+    let known_measure = |heading: &Heading| {
         let mut measure = measure_words(&heading.subject);
         // Among scores from 0 to 1, `inception_time` is an algorithm's name.
         measure.retain(|word| !(are_shares && word == "time"));
-        if measure.is_empty() {
-            continue;
-        }
-        let position = *positions.entry(measure).or_insert(families.len());
-        if position == families.len() {
-            families.push(Vec::new());
-        }
-        families[position].push(heading.column);
+        Some(measure).filter(|measure| !measure.is_empty())
+    };
+    if grouped(headings, known_measure).is_empty() {
+        return Vec::new();
     }
-    families.retain(|family| family.len() > 1);
-    let members: usize = families.iter().map(Vec::len).sum();
-    let is_uniform = families.first().is_some_and(|first| first.len() == headings.len());
-    if is_uniform || 2 * members < headings.len() { Vec::new() } else { families }
+    // Beside `a_time` and `b_time`, `a_dist` and `b_dist` end in a measure too.
+    let last_word = |heading: &Heading| Some(vec![Words::of(&heading.subject).all().last()?.clone()]);
+    grouped(headings, |heading| known_measure(heading).or_else(|| last_word(heading)))
+}
+
+/// The columns of each measure that several have.
+fn grouped(headings: &[&Heading], measure_of: impl Fn(&Heading) -> Option<Vec<String>>) -> Vec<Vec<usize>> {
+    let mut by_measure = BTreeMap::<Vec<String>, Vec<usize>>::new();
+    for heading in headings {
+        if let Some(measure) = measure_of(heading) {
+            by_measure.entry(measure).or_default().push(heading.column);
+        }
+    }
+    let mut families: Vec<Vec<usize>> = by_measure.into_values().filter(|family| family.len() > 1).collect();
+    families.sort_unstable();
+    families
 }
 
 /// Every unit of time counts as one word, since those convert.

@@ -1,6 +1,6 @@
 //! Splits headings such as `forest~Accuracy` into the algorithm or problem, and what was measured.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use whichalgo_core::objective::RUNTIME;
 use whichalgo_core::vocabulary::{
@@ -9,6 +9,7 @@ use whichalgo_core::vocabulary::{
 
 use super::background::Background;
 use super::content::share_of;
+use super::grid::Grid;
 use crate::columns::TableColumns;
 use crate::reading::ColumnRole;
 
@@ -59,7 +60,7 @@ pub(super) fn split(
     if !columns.rows.levels.is_empty() {
         return by_levels(columns, scores);
     }
-    let headings = by_names(columns, scores)?;
+    let headings = Grid::of(columns, scores).filter(|grid| grid.strays.is_empty())?.headings;
     let measures = || headings.iter().flat_map(|heading| &heading.measure);
     if are_qualified_only(&headings) {
         // `knn_mean` and `knn_median` are two algorithms, but `knn_mean` and `knn_std` are one.
@@ -101,10 +102,12 @@ pub(super) fn main_qualifier(headings: &[Heading]) -> Option<&String> {
 }
 
 /// Whether a part of a heading says what was measured.
-fn is_measure(part: &str) -> bool {
+pub(super) fn is_measure(part: &str) -> bool {
     let meaning = MetricMeaning::of(part);
     let words = Words::of(part);
-    meaning.is_wholly_known && meaning.kind != Some(MetricKind::Bookkeeping)
+    // The unit alone is a part of a name such as `radix_us`.
+    let is_unit = meaning.term == MetricMeaning::UNIT && Unit::of_time(part).is_some();
+    meaning.is_wholly_known && meaning.kind != Some(MetricKind::Bookkeeping) && !is_unit
         || words.is_in(names::UNNAMED_SCORE)
         || words.is_in(names::DATA_SPLITS)
         || [names::STATUS, names::EXIT_CODE].iter().any(|list| words.is_in(list))
@@ -146,83 +149,4 @@ fn by_levels(columns: &TableColumns<'_>, scores: &[usize]) -> Option<Vec<Heading
     let is_read = |column: &usize| !measure_levels.is_empty() || scores.contains(column);
     let headings: Vec<Heading> = stacked.iter().copied().filter(is_read).map(heading).collect();
     (!headings.is_empty() && headings.iter().all(|heading| !heading.subject.is_empty())).then_some(headings)
-}
-
-/// Names such as `svm_accuracy` and `time (tree)`, where every subject has the same measures.
-fn by_names(columns: &TableColumns<'_>, scores: &[usize]) -> Option<Vec<Heading>> {
-    let mut headings = Vec::new();
-    for column in columns.free() {
-        let name = columns.name(column);
-        match split_name(name, column) {
-            Some(heading) => headings.push(heading),
-            None if has_spread_beside(columns, column) => {
-                headings.push(Heading { measure: Some("mean".into()), ..Heading::whole(name, column) });
-            }
-            None if is_average_of(name, &headings) => {}
-            None if !scores.contains(&column)
-                || MetricMeaning::of(name).kind == Some(MetricKind::Bookkeeping) => {}
-            None => return None,
-        }
-    }
-    let mut measures = BTreeMap::<&str, BTreeSet<&Option<String>>>::new();
-    for heading in &headings {
-        measures.entry(&heading.subject).or_default().insert(&heading.measure);
-    }
-    let first = measures.values().next()?;
-    let is_grid = measures.len() > 1 && measures.values().all(|own| own == first);
-    is_grid.then_some(headings)
-}
-
-/// As `Average WER` is behind `News WER` and `Calls WER`.
-fn is_average_of(name: &str, earlier: &[Heading]) -> bool {
-    let words = Words::of(name);
-    let Some((first, rest)) = words.all().split_first() else { return false };
-    let has_measure =
-        |heading: &Heading| heading.measure.as_ref().is_some_and(|own| Words::of(own).all() == rest);
-    is_listed(first, names::MEAN) && earlier.iter().any(has_measure)
-}
-
-/// As `svm` has in `svm_std`.
-fn has_spread_beside(columns: &TableColumns<'_>, column: usize) -> bool {
-    let next = columns.rows.header.get(column + 1).and_then(|name| split_name(name, column + 1));
-    next.is_some_and(|next| {
-        let is_spread = |measure: String| MetricMeaning::of(&measure).kind == Some(MetricKind::Spread);
-        next.subject == columns.name(column) && next.measure.is_some_and(is_spread)
-    })
-}
-
-/// Splits at the separator that leaves the longest measure.
-fn split_name(name: &str, column: usize) -> Option<Heading> {
-    const SEPARATORS: [char; 9] = ['~', '_', ' ', '.', '/', ':', '-', '(', '['];
-    let heading = |subject: &str, measure: &str| {
-        let trimmed = |part: &str, is_last: bool| {
-            let is_unopened = is_last && !part.contains(['(', '[']);
-            part.trim_end_matches(|end: char| is_unopened && matches!(end, ')' | ']'))
-                .trim_matches(SEPARATORS)
-                .to_owned()
-        };
-        let subject_is_last = name.ends_with(subject);
-        Heading {
-            subject: trimmed(subject, subject_is_last),
-            measure: Some(trimmed(measure, !subject_is_last)),
-            column,
-        }
-    };
-    if let Some((subject, measure)) = name.rsplit_once('~') {
-        return Some(heading(subject, measure));
-    }
-    if is_measure(name) {
-        return None;
-    }
-    let cuts = name.match_indices(SEPARATORS).map(|(at, _)| (&name[..at], &name[at + 1..]));
-    let either_way = cuts.flat_map(|(left, right)| [(left, right), (right, left)]);
-    // The number in `model_1_accuracy` belongs to the model.
-    let starts_with_word = |measure: &str| !measure.starts_with(|first: char| first.is_ascii_digit());
-    let ends_with_word =
-        |measure: &str| Words::of(measure).all().last().is_some_and(|last| last.parse::<u32>().is_err());
-    let fitting = either_way.filter(|(subject, measure)| {
-        !subject.is_empty() && is_measure(measure) && starts_with_word(measure) && ends_with_word(measure)
-    });
-    let (subject, measure) = fitting.max_by_key(|(_, measure)| measure.len())?;
-    Some(heading(subject, measure))
 }

@@ -12,6 +12,7 @@ use super::{statuses, subsets};
 use crate::columns::{BY_NAME, TableColumns, text};
 use crate::doubt::Doubt;
 use crate::reading::ColumnRole::{self, Algorithm, Fold, MetricName, Problem, Repetition, Version};
+use crate::reading::Layout;
 
 const KEY_ROLES: [ColumnRole; 6] = [Problem, Algorithm, Repetition, Fold, Version, MetricName];
 pub(super) const PROBLEM_NAMES: [&str; 3] = [names::PROBLEM, names::MAYBE_PROBLEM, names::PROBLEM_DETAIL];
@@ -220,7 +221,7 @@ pub(super) fn tell_runs_apart(
         } else if background.appends {
             break;
         } else if let differing @ [_, ..] = &unexplained(columns, &counters)[..] {
-            return Err(ambiguous(columns, differing, roles));
+            return Err(ambiguous(columns, differing, roles, background));
         } else if let Some(column) = counters.into_iter().find(adds) {
             columns.assign(
                 ColumnRole::Ignore,
@@ -305,19 +306,35 @@ fn is_crossed(columns: &TableColumns<'_>, column: usize) -> bool {
 }
 
 /// Asks about the first of the columns that differ. Repetitions would cover up the others too, so it names those.
-fn ambiguous(columns: &TableColumns<'_>, differing: &[usize], roles: &[ColumnRole]) -> Error {
+fn ambiguous(
+    columns: &TableColumns<'_>,
+    differing: &[usize],
+    roles: &[ColumnRole],
+    background: &Background<'_>,
+) -> Error {
     let column = differing[0];
     let has_others = differing.len() > 1;
     let beside_others = |role: ColumnRole| match roles.contains(&role) {
         true => columns.remedies(role, &[columns.with_role(role), vec![column]].concat()),
         false => Vec::new(),
     };
+    // The header or the file's name may have been taken for the algorithms in error.
+    let inputs = background.inputs;
+    let may_name = !roles.contains(&Algorithm)
+        && inputs.layout.is_none()
+        && inputs.algorithm_name.is_none()
+        && !columns.holds_scores(column);
+    let as_algorithm = [setting("layout").to(Layout::Long), columns.remedy(Algorithm, column)];
     let may_count = columns.holds_counts(column, u32::MAX) && columns.first_with(Repetition).is_none();
     let doubt = Doubt::new(format!(
         "runs of one algorithm on one problem differ in the column {:?}",
         columns.name(column)
     ))
     .reading("it is a setting of the algorithm", beside_others(Algorithm))
+    .reading(
+        "it names the algorithms, and the numbers are metrics",
+        as_algorithm.into_iter().filter(|_| may_name),
+    )
     .reading("it is a part of the problem", beside_others(Problem))
     .reading("it counts repetitions", may_count.then(|| columns.remedy(Repetition, column)))
     .reading("it does not matter", has_others.then(|| columns.remedy(ColumnRole::Ignore, column)))

@@ -271,6 +271,7 @@ fn choose_runtime(
         // A negative time, or one of 30 years, is no duration.
         metric.time.is_some()
             && !matches!(kind, Some(MetricKind::Spread | MetricKind::Bookkeeping))
+            && !Words::of(&metric.name).has_any(names::UNMEASURED_TIME)
             && numbers().all(|time| time >= 0.0)
             && (Unit::in_name(&metric.name).is_some()
                 || numbers().next().is_none()

@@ -12,6 +12,7 @@ mod directions;
 mod edits;
 mod families;
 mod gather;
+mod grid;
 mod headings;
 mod keys;
 mod layout;

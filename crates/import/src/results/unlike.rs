@@ -2,13 +2,14 @@
 
 use std::collections::BTreeSet;
 
-use whichalgo_core::error::Result;
+use whichalgo_core::error::{Result, list_names};
 use whichalgo_core::message::{Remedy, setting};
 use whichalgo_core::vocabulary::{Dimension, WrittenUnit, columns as names};
 
 use super::background::Background;
 use super::content::Content;
 use super::descriptions::is_whole;
+use super::grid::Grid;
 use super::headings::Heading;
 use super::{families, keys, log, summaries};
 use crate::columns::TableColumns;
@@ -42,8 +43,12 @@ pub(super) fn check(
     let checked: Vec<&Heading> = headings.iter().filter(is_checked).collect();
     let all: Vec<usize> = checked.iter().map(|heading| heading.column).collect();
     let mut alike = families::of(columns, &checked);
-    if alike.is_empty() {
-        alike.push(without(&all, &suspects(columns, &checked, cells)));
+    alike.retain(|family| family.len() < all.len());
+    // A few algorithms may well have a word such as `mean` in their names.
+    if alike.is_empty() || 2 * alike.iter().map(Vec::len).sum::<usize>() < all.len() {
+        let unsuspected = without(&all, &suspects(columns, &checked, cells));
+        alike.retain(|family| *family != unsuspected);
+        alike.insert(0, unsuspected);
     }
     let doubtful = without(&without(&all, &alike[0]), certain);
     let Some(&first) = doubtful.first() else { return Ok(()) };
@@ -52,6 +57,12 @@ pub(super) fn check(
         "the columns of scores are not alike: {} may not be {subjects}",
         columns.list(&doubtful)
     ));
+    let has_several_measures = |grid: &Grid| grid.headings.len() > grid.subjects().len();
+    if let Some(grid) = Grid::of(columns, &all).filter(has_several_measures) {
+        let condition =
+            format!("the {subjects} are {}, each with several measures", list_names(grid.subjects()));
+        doubt = doubt.reading(condition, set_aside(columns, &grid.strays, cells.layout));
+    }
     for family in alike.iter().take(MOST_OFFERED) {
         let others = without(&without(&all, family), certain);
         let kept = without(&all, &others);
