@@ -221,6 +221,17 @@ fn beside_a_score_the_runtime_is_the_whole_time_or_none() {
 }
 
 #[test]
+fn algorithms_that_never_meet_are_pointed_out() {
+    let scratch = Scratch::new();
+    let notices = |problem: &str| {
+        let table = format!("problem,algorithm,accuracy\np,a,0.7\n{problem},b,0.9\n");
+        ingest(&Inputs::new().results(scratch.file("runs.csv", table))).unwrap().notices
+    };
+    assert_says(&notices("q"), &["no two of its algorithms"]);
+    assert!(!notices("p").contains("no two"));
+}
+
+#[test]
 fn a_shared_no_is_a_failure_where_the_name_or_the_user_says_so() {
     let scratch = Scratch::new();
     let rows = "p,a,False,3\np,b,False,2\nq,a,True,5\nq,b,True,4\n";

@@ -159,7 +159,9 @@ impl TextTable {
             let message = message![
                 "this looks like data, and no header names the columns; add one, or give ",
                 setting("header_row").to(self.ahead[0].place),
-                " if it is the header"
+                " if it is the header, or ",
+                setting("header_row").to(0),
+                " to number the columns"
             ];
             let place = Place { file: &self.name, unit: self.unit, number: self.ahead[0].place };
             return Err(place.locate(Error::input(message)));

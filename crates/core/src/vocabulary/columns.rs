@@ -21,6 +21,10 @@ pub const SIZE_LETTERS: &str = "m n k d h w v e";
 /// Among columns of algorithms, one with such a word may well describe the problem.
 pub const DESCRIPTION: &str = "len length size num count ratio density sparsity imbalance skew skewness entropy percent pct limit budget";
 
+/// Likewise, one with such a word is worked out from the scores, or is another kind of figure.
+pub const DERIVED: &str =
+    "speedup slowdown overhead improvement diff difference price std stddev stdev stderr";
+
 /// A column with one of these words says when or where a run was made, or what came of it, and is no feature.
 pub const NOT_A_FEATURE: &str = "\
     id uid uuid pid hash commit date timestamp datetime night host hostname machine seed name path url note notes \
@@ -115,6 +119,8 @@ pub const SUCCESS_FLAG: &str =
 pub const SOLUTION_FLAG: &str = "\
     feasible is_feasible feasibility valid_solution solution_valid found solution_found \
     found_solution has_solution";
+/// Yes and no under a name with such a word may be the check of each run's answer.
+pub const CHECK: &str = "valid validated verified passed match matches check checked";
 pub const FAILURE_FLAG: &str = "\
     timeout timed_out timedout is_timeout memout oom failed is_failed crashed error_occurred has_error censored dnf";
 pub const EXIT_CODE: &str = "exit_code exitcode exit_status return_code returncode return_value retcode rc";

@@ -1,7 +1,7 @@
 //! Holds a plan against the columns that may tell of failed runs: it must neither miss a failure nor make one up.
 
 use whichalgo_core::error::Result;
-use whichalgo_core::message::{Field, Remedy, message, notice, setting};
+use whichalgo_core::message::{Field, Message, Remedy, message, notice, setting};
 use whichalgo_core::vocabulary::{Outcome, columns as names};
 
 use super::plan::Plan;
@@ -32,15 +32,17 @@ pub(super) fn check_left_out(plan: &Plan, columns: &mut TableColumns<'_>, is_rac
         let told =
             (!words.is_empty()).then(|| series.successful_rows(columns).into_iter().find(is_told)).flatten();
         let is_flag = holds_yes_and_no(columns, column);
+        let is_check = columns.words(column).has_any(names::CHECK);
         let finding = match told {
             Some(row) => {
                 format!("{name:?} says {:?} of a run that would count as a success", cells.value(row))
             }
-            None if is_flag && is_race && has_several_algorithms => {
+            None if is_flag && (is_race || is_check) && has_several_algorithms => {
                 format!("{name:?} says yes of some runs and no of others")
             }
             None if is_flag && has_several_algorithms && !columns.describes(Algorithm, column) => {
-                let remedy = columns.remedy(Status, column);
+                let remedies = as_further_status(columns, column).into_iter().map(|remedy| message![remedy]);
+                let remedy = Message::join(&Vec::from_iter(remedies), " ");
                 let text = message![
                     "{name:?} holds yes and no, and is left out; if it says whether a run succeeded, give ",
                     remedy
@@ -112,12 +114,19 @@ pub(super) fn check_shared_failures(plan: &Plan, columns: &TableColumns<'_>, inp
     Ok(())
 }
 
+/// Once the user names one column of statuses, no other is inferred.
+fn as_further_status(columns: &TableColumns<'_>, column: usize) -> Vec<Remedy> {
+    columns.remedies(Status, &[columns.with_role(Status), vec![column]].concat())
+}
+
 /// Adds the readings in which a column says which runs failed, where its values allow them.
 pub(super) fn offer_status(doubt: Doubt, columns: &TableColumns<'_>, column: usize) -> Doubt {
     let words = columns.labels(column);
     let with_meanings = |meanings: Vec<String>| -> Vec<Remedy> {
-        let meanings = meanings.into_iter().map(|meaning| setting("status").to(meaning));
-        [columns.remedy(Status, column)].into_iter().chain(meanings).collect()
+        // In another column of statuses, the same word may mean the opposite.
+        let of_column = |meaning| setting("status").to(format_args!("{}={meaning}", columns.name(column)));
+        let meanings = meanings.into_iter().map(of_column);
+        as_further_status(columns, column).into_iter().chain(meanings).collect()
     };
     if holds_yes_and_no(columns, column) {
         let failing = |failure: &str| {

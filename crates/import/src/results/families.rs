@@ -22,8 +22,20 @@ pub(super) fn of(columns: &TableColumns<'_>, headings: &[&Heading]) -> Vec<Vec<u
         return Vec::new();
     }
     // Beside `a_time` and `b_time`, `a_dist` and `b_dist` end in a measure too.
-    let last_word = |heading: &Heading| Some(vec![Words::of(&heading.subject).all().last()?.clone()]);
-    grouped(headings, |heading| known_measure(heading).or_else(|| last_word(heading)))
+    let mut uses = BTreeMap::<Vec<String>, usize>::new();
+    headings
+        .iter()
+        .flat_map(|heading| endings(heading))
+        .for_each(|ending| *uses.entry(ending).or_default() += 1);
+    let shared_ending = |heading: &Heading| endings(heading).into_iter().find(|ending| uses[ending] > 1);
+    grouped(headings, |heading| known_measure(heading).or_else(|| shared_ending(heading)))
+}
+
+/// Its last three words, its last two, and its last.
+fn endings(heading: &Heading) -> Vec<Vec<String>> {
+    let words = Words::of(&heading.subject);
+    let words = words.all();
+    (words.len().saturating_sub(3)..words.len()).map(|start| words[start..].to_vec()).collect()
 }
 
 /// The columns of each measure that several have.
@@ -49,7 +61,10 @@ fn measure_words(name: &str) -> Vec<String> {
         let is_metric = meaning.is_wholly_known
             && matches!(meaning.kind, Some(MetricKind::Quality | MetricKind::Time | MetricKind::Spread))
             && !word.ends_with(|last: char| last.is_ascii_digit());
-        let is_other = word == "per" || word.ends_with("flops") || is_listed(word, names::DESCRIPTION);
+        let is_other = word.ends_with("flops")
+            || [names::DESCRIPTION, names::DERIVED, "per gain delta"]
+                .iter()
+                .any(|list| is_listed(word, list));
         (is_metric || is_other || is_statistic(word)).then(|| word.clone())
     };
     Words::of(name).all().iter().filter_map(measure_word).collect()

@@ -8,7 +8,7 @@ use super::background::Background;
 use super::content::share_of;
 use super::keys::{self, is_fact_of_problem, lacks_problem};
 use super::plan::{Plan, RowMetric, ScoreColumn};
-use super::{algorithms, log, matrix, measures, repetitions, subsets, summaries, units};
+use super::{algorithms, log, matrix, measures, repeats, repetitions, subsets, summaries, units};
 use crate::columns::{NamedColumn, TableColumns};
 use crate::naming::Naming;
 use crate::reading::ColumnRole::{self, Algorithm, Metric, MetricName, Problem};
@@ -58,7 +58,7 @@ pub(super) fn plan(columns: &mut TableColumns<'_>, background: &Background<'_>) 
     columns.claim(ColumnRole::Version);
     let roles = if plan.algorithm.is_some() { &[Problem][..] } else { &[Problem, Algorithm] };
     keys::tell_runs_apart(&mut plan, columns, roles, background)?;
-    keys::check_repetitions(columns, roles)?;
+    repeats::check_repetitions(columns, roles)?;
     if !background.appends {
         // Scores of one problem come as a list per algorithm, as from cross-validation.
         let are_lists = columns.first_with(Problem).is_none() && columns.repeats(&keys::key_columns(columns));

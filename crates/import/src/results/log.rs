@@ -138,13 +138,13 @@ fn precedes_the_choice(columns: &TableColumns<'_>, column: usize) -> bool {
     is_timed(columns) && columns.first_with(Algorithm).is_some_and(|algorithm| column < algorithm)
 }
 
-/// Whether the table has times, and no score of quality. A speedup only restates the times.
-fn is_timed(columns: &TableColumns<'_>) -> bool {
+/// Whether the table has times, and no score of quality. A speedup only restates the times, and a `param_value` is given.
+pub(super) fn is_timed(columns: &TableColumns<'_>) -> bool {
     let all = || 0..columns.rows.header.len();
     let has_quality = |column: usize| {
         columns.kind(column) == Some(MetricKind::Quality)
             && !columns.holds_durations(column)
-            && !columns.words(column).has_any("speedup")
+            && !columns.words(column).has_any("speedup param parameter")
     };
     (all().any(|column| columns.holds_times(column)) || columns.is_given(ColumnRole::Runtime))
         && !all().any(has_quality)
@@ -205,30 +205,32 @@ fn shared_by_algorithms(columns: &TableColumns<'_>, candidates: Vec<usize>) -> V
         return Vec::new();
     }
     let mut shared = Vec::new();
-    let rivals = count_rivals(columns, &shared);
     for column in candidates {
         let with_algorithm = |own: &[usize]| columns.distinct(&[own, &algorithm].concat());
         let describes_algorithm = columns.varies(column) && columns.determines(&algorithm, column);
         let inputs = [&shared[..], &[column]].concat();
         let is_common = 4 * columns.distinct(&inputs) <= 3 * with_algorithm(&inputs);
-        if !describes_algorithm && is_common && count_rivals(columns, &inputs) == rivals {
+        if !describes_algorithm && is_common && !is_setting_of_some(columns, &inputs) {
             shared = inputs;
         }
     }
     shared
 }
 
-/// How many algorithms meet another, where these columns make the problems.
-fn count_rivals(columns: &TableColumns<'_>, inputs: &[usize]) -> usize {
+/// Whether the last of the inputs only takes some algorithms away from the others, which all have one value of it.
+fn is_setting_of_some(columns: &TableColumns<'_>, inputs: &[usize]) -> bool {
+    let algorithms: Vec<u64> = columns.combinations(&columns.with_role(Algorithm)).collect();
     let mut firsts = HashMap::default();
     let mut rivals = HashSet::default();
-    for (input, algorithm) in
-        columns.combinations(inputs).zip(columns.combinations(&columns.with_role(Algorithm)))
-    {
+    for (input, &algorithm) in columns.combinations(inputs).zip(&algorithms) {
         let first = *firsts.entry(input).or_insert(algorithm);
         if first != algorithm {
             rivals.extend([first, algorithm]);
         }
     }
-    rivals.len()
+    let values = columns.combinations(&inputs[inputs.len() - 1..]).zip(&algorithms);
+    let (of_rivals, of_others): (Vec<_>, Vec<_>) =
+        values.partition(|(_, algorithm)| rivals.contains(*algorithm));
+    let Some(&(shared, _)) = of_rivals.first() else { return false };
+    of_rivals.iter().all(|&(value, _)| value == shared) && of_others.iter().any(|&(value, _)| value != shared)
 }

@@ -89,7 +89,9 @@ pub(super) fn of_subject(
         }
     }
     name_unnamed_score(&mut series, columns, background);
-    choose_runtime(&mut series, columns, background);
+    if choose_runtime(&mut series, columns, background) == FIRST_OF_SEVERAL {
+        columns.assign(Runtime, series.runtime[0].column, FIRST_OF_SEVERAL);
+    }
     series
 }
 
@@ -103,7 +105,15 @@ fn name_unnamed_score(series: &mut Series, columns: &TableColumns<'_>, backgroun
         Words::of(name).is_in(names::UNNAMED_SCORE) && MetricMeaning::of(name).direction.is_none()
     };
     let unnamed = series.metrics.iter().position(|metric| is_unnamed(&metric.name));
-    let Some(position) = unnamed.filter(|_| !is_present) else { return };
+    // Beside `wall_ms`, a `mean` may still be the time, but a `result` is what was computed.
+    let may_be_meant = |&position: &usize| {
+        let own = &series.metrics[position];
+        name != RUNTIME
+            || own.time.is_some()
+            || Words::of(&own.name).is_in(names::TYPICAL_TIME)
+            || series.metrics.iter().all(|other| other.time.is_none())
+    };
+    let Some(position) = unnamed.filter(|_| !is_present).filter(may_be_meant) else { return };
     let renamed = NamedColumn { name: name.into(), column: series.metrics[position].column };
     if name == RUNTIME {
         series.metrics.remove(position);

@@ -24,6 +24,7 @@ mod objective;
 mod plan;
 mod problem_facts;
 mod ranking;
+mod repeats;
 mod repetitions;
 mod sample;
 mod saved;

@@ -290,6 +290,14 @@ impl Context<'_, '_> {
     fn several_times(&self) -> Error {
         let is_time =
             |other: &&PossibleMetric| other.name != RUNTIME && other.meaning.kind == Some(MetricKind::Time);
+        // A role would turn a wide table into one with a row per run.
+        if self.plan.is_matrix() {
+            let offer = |doubt: Doubt, PossibleMetric { name, .. }: &PossibleMetric| {
+                doubt.reading(format!("{name:?} is"), [setting("metric").to(name)])
+            };
+            let doubt = Doubt::new("several times could be the runtime");
+            return self.columns.rows.error(self.candidates.iter().filter(is_time).fold(doubt, offer));
+        }
         let times: Vec<usize> = self.candidates.iter().filter(is_time).map(|time| time.column).collect();
         let mut doubt = Doubt::new(format!("any of {} could be the runtime", self.columns.list(&times)));
         for &time in &times {

@@ -320,6 +320,8 @@ impl Meaning {
 pub(super) struct StatusWord {
     pub meaning: Meaning,
     shown: String,
+    /// Whether it is one of a set of words, and no flag, code, message or free answer.
+    is_word: bool,
     pub runs: usize,
 }
 
@@ -335,12 +337,15 @@ impl StatusWord {
         };
         let shown = match column.kind {
             _ if meaning.reason == ANY_ANSWER => format!("any other {}", column.name),
+            // A yes means success in one column, and failure in another.
+            StatusKind::Word if flag(cell).is_some() => format!("{}={cell}", column.name),
             StatusKind::Word => cell.into(),
             _ if cell.is_empty() => String::new(),
             StatusKind::Message => format!("any {}", column.name),
             _ => format!("{}={cell}", column.name),
         };
-        Self { meaning, shown, runs: 0 }
+        let is_word = column.kind == StatusKind::Word && meaning.reason != ANY_ANSWER;
+        Self { meaning, shown, is_word, runs: 0 }
     }
 
     pub fn report(&self, cell: &str, statuses: &mut StatusCounts) {
@@ -351,8 +356,8 @@ impl StatusWord {
         }
         statuses.add(&self.shown, succeeded, self.runs, reason);
         // What follows from the other words of a column might not follow in a table that lacks them.
-        if outcome.is_some() && self.shown == cell && !cell.is_empty() {
-            statuses.settings.insert(format!("{cell}={}", if succeeded { "ok" } else { "failed" }));
+        if outcome.is_some() && self.is_word && !cell.is_empty() {
+            statuses.settings.insert(format!("{}={}", self.shown, if succeeded { "ok" } else { "failed" }));
         }
     }
 }

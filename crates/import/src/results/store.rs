@@ -64,6 +64,9 @@ pub(crate) fn add_all(
     for table in &ingest.tables {
         table.left_out(&features).into_iter().for_each(|notice| ingest.destination.notice(notice));
     }
+    if let ([table], [reading]) = (&ingest.tables[..], &readings[..]) {
+        table.without_rivals(reading).into_iter().for_each(|notice| ingest.destination.notice(notice));
+    }
     alike::summarise(&ingest.tables, &mut readings)?;
     readings.into_iter().for_each(|reading| ingest.destination.add_reading(reading));
     Ok(())

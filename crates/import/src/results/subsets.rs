@@ -6,9 +6,9 @@ use whichalgo_core::vocabulary::{Words, columns as names};
 
 use super::edits::Change;
 use super::plan::Plan;
-use super::{keys, statuses};
+use super::{keys, log, statuses};
 use crate::columns::TableColumns;
-use crate::reading::ColumnRole::{Ignore, Problem};
+use crate::reading::ColumnRole::{Ignore, Problem, Repetition};
 
 pub(super) fn holds_splits(columns: &TableColumns<'_>, column: usize) -> bool {
     columns.share(column, |cell| Words::of(cell).is_in(names::DATA_SPLITS)) == 1.0
@@ -27,11 +27,14 @@ pub(super) fn keep_held_out_rows(
 
 pub(super) fn leave_out_warm_ups(plan: &mut Plan, columns: &mut TableColumns<'_>) -> Result<()> {
     let mut named = columns.listed(names::WARM_UP).into_iter();
-    // Beside scores alone, a warm-up is a setting of the training.
+    // Beside a score, or without repeated runs, a warm-up is a setting.
+    let has_repeats =
+        columns.first_with(Repetition).is_some() || !columns.listed(names::MAYBE_REPETITION).is_empty();
     let marks_runs = |&column: &usize| {
         statuses::holds_yes_and_no(columns, column)
             && columns.filled(column) == columns.sample.len()
-            && columns.free().into_iter().any(|other| columns.holds_times(other))
+            && has_repeats
+            && log::is_timed(columns)
             && keys::tells_apart(columns, column)
     };
     let Some(column) = named.find(marks_runs) else { return Ok(()) };

@@ -211,6 +211,15 @@ impl<'a> ResultsTable<'a> {
         reading
     }
 
+    /// That no algorithms meet is usual in a log of decisions, and elsewhere a sign of wrong problems.
+    pub fn without_rivals(&self, reading: &Reading) -> Option<Notice> {
+        let Tally { runs, failed_runs, unmeasured_runs, algorithms, .. } = &self.tally;
+        let could_meet = algorithms.len() > 1 && *runs > failed_runs + unmeasured_runs;
+        let is_odd = could_meet && reading.ranking.is_empty() && self.plan.choice_probability.is_none();
+        let notice = notice!(Suspicious, "no two of its algorithms have results on the same problem");
+        is_odd.then(|| notice.in_file(&self.source))
+    }
+
     pub fn fixed_problem(&self) -> Option<&str> {
         if let Some(Naming::Fixed(name)) = &self.plan.problem { Some(name) } else { None }
     }

@@ -11,14 +11,13 @@ use super::content::Content;
 use super::descriptions::is_whole;
 use super::grid::Grid;
 use super::headings::Heading;
+use super::layout::is_clear_metric;
 use super::{families, keys, log, summaries};
 use crate::columns::TableColumns;
 use crate::doubt::Doubt;
 use crate::reading::ColumnRole::{Feature, Ignore, Metric, Problem};
 use crate::reading::Layout;
 
-/// A column with one of these words is worked out from the scores, or is another kind of figure.
-const DERIVED: &str = "speedup slowdown overhead improvement diff price std stddev stdev stderr";
 const MOST_OFFERED: usize = 4;
 
 /// How the cells are read.
@@ -91,7 +90,9 @@ fn set_aside(columns: &TableColumns<'_>, unwanted: &[usize], layout: Layout) -> 
         |column: usize| !(0..column).any(|other| columns.holds_scores(other) && !is_whole(columns, other));
     let is_key = |&&column: &&usize| {
         let is_placed = is_in_front(column) || problem.is_empty();
-        layout == Layout::Wide && is_placed && is_whole(columns, column) && keys::tells_apart(columns, column)
+        let could_be_key =
+            is_whole(columns, column) || is_in_front(column) && keys::recurs_often(columns, column);
+        layout == Layout::Wide && is_placed && could_be_key && keys::tells_apart(columns, column)
     };
     let (mut keys, mut others): (Vec<usize>, Vec<usize>) = unwanted.iter().partition(is_key);
     if keys::label_columns(columns).into_iter().any(|label| keys::completes_keys(columns, &[label])) {
@@ -171,7 +172,9 @@ fn suspects(
     let is_named = |column: usize| {
         let words = columns.words(column);
         let is_count = words.phrase().starts_with("n_") && is_whole(columns, column);
-        is_count || words.has_any(names::DESCRIPTION) || words.has_any(DERIVED)
+        // An algorithm may be called after a measure, but hardly a problem.
+        let is_metric = layout == Layout::Transposed && is_clear_metric(columns.name(column));
+        is_count || is_metric || words.has_any(names::DESCRIPTION) || words.has_any(names::DERIVED)
     };
     let are_names_telling = !scores.iter().all(|&column| is_named(column));
     let dimensions: Vec<Option<Dimension>> =
