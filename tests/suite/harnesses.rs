@@ -319,6 +319,24 @@ fn one_benchmark_in_two_files_needs_a_word() {
 }
 
 #[test]
+fn equal_times_of_appended_runs_all_count() {
+    let run = |time: u32| {
+        format!("test a ... bench: {time} ns/iter (+/- 1)\ntest b ... bench: 9 ns/iter (+/- 1)\n")
+    };
+    let scratch = Scratch::new();
+    let inputs = Inputs::new().results(scratch.file("out", [4, 4, 7].map(run).concat()));
+    let store = ingest_with(&inputs, &WriteOptions::new().on_conflict(OnConflict::Append)).unwrap();
+    assert_eq!(times(&store, "a", "a"), [4e-9, 4e-9, 7e-9]);
+}
+
+#[test]
+fn benchmarkdotnets_table_may_hold_only_failures() {
+    let scratch = Scratch::new();
+    let file = scratch.file("report.csv", "Method,Job,Mean,Error\nOpen,DefaultJob,NA,NA\n");
+    assert_eq!(failures(&ingest(&Inputs::new().results(file)).unwrap()).len(), 1);
+}
+
+#[test]
 fn files_as_problems_make_no_rivals() {
     let scratch = Scratch::new();
     scratch.file("arm.txt", "pkg: a/lib\nBenchmarkSortKeys-2 10 9 ns/op\nBenchmarkSortRows-2 10 8 ns/op\n");

@@ -201,13 +201,11 @@ impl<'a> Suite<'a> {
         for (position, is_kept) in keep.iter_mut().enumerate() {
             let first = *firsts.entry(self.benchmarks[position].identity()).or_insert(position);
             *is_kept = first == position;
-            if self.benchmarks[first].samples == self.benchmarks[position].samples {
-                continue;
-            }
-            if !appends {
+            if appends && first != position {
+                self.move_samples(position, first);
+            } else if self.benchmarks[first].samples != self.benchmarks[position].samples {
                 return Err(self.in_two_runs(first, position));
             }
-            self.move_samples(position, first);
         }
         self.retain(&keep);
         Ok(())

@@ -177,7 +177,8 @@ fn is_summary(sheet: &Sheet<'_>) -> bool {
     let has_spread = ["Error", "StdDev", "StdErr", "Ratio", "Allocated"]
         .iter()
         .any(|name| Quantity::find(sheet, name).is_some());
-    has_spread && sheet.rows().any(|row| seconds(0.0, mean.split(row).1).is_some())
+    let all_failed = || sheet.has_any(&["Job"]) && sheet.rows().all(|row| row.text("Mean") == "NA");
+    has_spread && (sheet.rows().any(|row| seconds(0.0, mean.split(row).1).is_some()) || all_failed())
 }
 
 /// The digits are grouped, and older releases wrote them in the machine's language.
