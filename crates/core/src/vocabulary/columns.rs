@@ -15,6 +15,10 @@ pub const PROBLEM_DETAIL: &str = "\
     size input_size problem_size n dimension dim length horizon iid target rows n_rows nrow shape input_shape len \
     input_length elements num_elements n_elements array_size matrix_size data_size";
 
+/// These hold kinds of input, and so never the algorithms.
+pub const KIND_OF_INPUT: &str =
+    "data_type input_type dataset_type graph_type array_type distribution data_distribution input_order";
+
 /// Letters that stand for the size of a matrix, an image or a graph.
 pub const SIZE_LETTERS: &str = "m n k d h w v e";
 
@@ -154,8 +158,7 @@ pub const SUMMARY: &str = "\
     harmonic_mean shifted_geometric_mean grand_total p_value std_dev standard_deviation";
 
 /// As `SUMMARY`, in the place of a problem or a fold. An algorithm may be called so.
-pub const SUMMARY_OF_PROBLEMS: &str =
-    "overall std stdev stddev sd rank solved unsolved timeouts par2 par10 par_2 par_10 sgm";
+pub const SUMMARY_OF_PROBLEMS: &str = "overall mean_std mean_sd avg_std average_std std stdev stddev sd rank solved unsolved timeouts par2 par10 par_2 par_10 sgm";
 
 /// Labels of a summary, where the numbers bear that out.
 pub const MEAN: &str = "mean average avg averages overall all";

@@ -49,7 +49,9 @@ pub(super) fn find(
 
 fn is_named_like_problem(columns: &TableColumns<'_>, column: usize) -> bool {
     let words = columns.words(column);
-    keys::PROBLEM_NAMES.iter().any(|list| words.is_in(list)) && !words.is_in(names::ALGORITHM_DETAIL)
+    let is_listed =
+        keys::PROBLEM_NAMES.iter().any(|list| words.is_in(list)) || words.is_in(names::KIND_OF_INPUT);
+    is_listed && !words.is_in(names::ALGORITHM_DETAIL)
 }
 
 /// The columns of words that could name algorithms, as problems, ids, dates and remarks cannot.

@@ -16,6 +16,8 @@ use crate::reading::{Layout, ObjectiveReading};
 
 /// About that of a long sum in half precision.
 const LARGEST_ROUNDING_ERROR: f64 = 0.01;
+/// Solvers usually call a solution feasible within this.
+const FEASIBILITY_TOLERANCE: f64 = 1e-6;
 
 /// How fit a metric is to be the default objective; the earlier the better.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -126,12 +128,17 @@ impl Context<'_, '_> {
         runtime.is_some_and(|time| self.columns.words(time.column).is_in(names::TYPICAL_TIME))
     }
 
-    /// Beside its time, a kernel's `max_abs_err` only shows that it computed the right thing.
+    /// Beside its time, a kernel's `max_abs_err` only shows that it computed the right thing, as a tiny violation does.
     fn is_a_rounding_check(&self, candidate: &PossibleMetric) -> bool {
         let words = Words::of(&candidate.name);
-        let is_tiny = || !candidate.values.iter().any(|value| value.abs() > LARGEST_ROUNDING_ERROR);
+        let stays_within = |bound: f64| !candidate.values.iter().any(|value| value.abs() > bound);
+        if words.has_any("violation violations integrality infeasibility") {
+            return stays_within(FEASIBILITY_TOLERANCE) && self.candidates.len() > 1;
+        }
         let is_check = words.has_any("max_abs max_rel")
-            || words.has_any("max abs rel linf") && !words.has_any("mean avg median") && is_tiny();
+            || words.has_any("max abs rel linf")
+                && !words.has_any("mean avg median")
+                && stays_within(LARGEST_ROUNDING_ERROR);
         is_listed(&candidate.meaning.term, "err error")
             && is_check
             && self.candidates.iter().any(|other| other.name == RUNTIME)

@@ -194,7 +194,7 @@ fn suspects(
             || layout == Layout::Wide && scale.exceeds_shares(columns, column)
             || are_names_telling && is_named(column)
             || dimension(columns, heading) != usual
-            || are_percentages_few && is_percent(column)
+            || is_percent(column) == are_percentages_few
     };
     headings.iter().filter(is_suspect).map(|heading| heading.column).collect()
 }
