@@ -32,6 +32,7 @@ mod parameter_tables;
 mod portfolio;
 mod pymfe;
 mod readers;
+mod reading_cases;
 mod reading_settings;
 mod readings;
 mod relative;

@@ -31,7 +31,7 @@ def select_weights(held_out: list[Array], truth: Sample, metric: Metric) -> Arra
     found = minimize(
         _penalised_loss,
         start,
-        (outputs, truth, metric),
+        (outputs, _shares(truth), truth, metric),
         jac=True,
         method="L-BFGS-B",
         options={"maxiter": _MOST_STEPS},
@@ -39,9 +39,10 @@ def select_weights(held_out: list[Array], truth: Sample, metric: Metric) -> Arra
     return _without_the_lightest(softmax(found.x))
 
 
-def _penalised_loss(scores: Array, outputs: Array, truth: Sample, metric: Metric) -> tuple[float, Array]:
+def _penalised_loss(
+    scores: Array, outputs: Array, shares: Array, truth: Sample, metric: Metric
+) -> tuple[float, Array]:
     """The loss and its gradient, as SciPy takes them. The weights are the softmax of the scores."""
-    shares = _shares(truth)
     weights = softmax(scores)
     log_weights = log_softmax(scores)
     blended = weights @ outputs

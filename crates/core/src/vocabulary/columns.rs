@@ -23,7 +23,9 @@ pub const KIND_OF_INPUT: &str =
 pub const SIZE_LETTERS: &str = "m n k d h w v e";
 
 /// Among columns of algorithms, one with such a word may well describe the problem.
-pub const DESCRIPTION: &str = "len length size num count ratio density sparsity imbalance skew skewness entropy percent pct limit budget";
+pub const DESCRIPTION: &str = "\
+    len length size num count ratio density sparsity imbalance skew skewness entropy percent pct limit \
+    budget";
 
 /// Likewise, one with such a word is worked out from the scores, or is another kind of figure.
 pub const DERIVED: &str =
@@ -68,8 +70,8 @@ pub const HYPERPARAMETER: &str = "\
     learning_rate lr batch_size gamma momentum dropout dropout_rate weight_decay max_depth n_estimators hidden_size \
     hidden_dim num_layers n_layers num_leaves n_neighbors population_size pop_size mutation_rate block_size";
 
-/// Likewise for the input.
-pub const INPUT_SIZE: &str = "size input_size problem_size array_size matrix_size n dim dimension threads";
+/// Sizes of the input, which repetitions of one run would share too.
+pub const SIZE_COLUMN: &str = "size input_size problem_size array_size matrix_size n dim dimension threads";
 
 /// A column that says yes of the runs that only warm up.
 pub const WARM_UP: &str = "warmup warm_up is_warmup is_warm_up";
@@ -123,12 +125,13 @@ pub const SUCCESS_FLAG: &str =
 pub const SOLUTION_FLAG: &str = "\
     feasible is_feasible feasibility valid_solution solution_valid found solution_found \
     found_solution has_solution";
-/// Yes and no under a name with such a word may be the check of each run's answer.
-pub const CHECK: &str = "valid validated verified passed match matches check checked";
 pub const FAILURE_FLAG: &str = "\
     timeout timed_out timedout is_timeout memout oom failed is_failed crashed error_occurred has_error censored dnf";
 pub const EXIT_CODE: &str = "exit_code exitcode exit_status return_code returncode return_value retcode rc";
 pub const FAILURE_MESSAGE: &str = "error error_message error_msg exception traceback failure";
+
+/// Yes and no under a name with such a word may be the check of each run's answer.
+pub const CHECK: &str = "valid validated verified passed match matches check checked";
 
 /// A column that holds the right answer.
 pub const EXPECTED_ANSWER: &str = "expected expected_result expected_status expected_answer expected_verdict known_result verified_result vresult";
@@ -158,7 +161,9 @@ pub const SUMMARY: &str = "\
     harmonic_mean shifted_geometric_mean grand_total p_value std_dev standard_deviation";
 
 /// As `SUMMARY`, in the place of a problem or a fold. An algorithm may be called so.
-pub const SUMMARY_OF_PROBLEMS: &str = "overall mean_std mean_sd avg_std average_std std stdev stddev sd rank solved unsolved timeouts par2 par10 par_2 par_10 sgm";
+pub const SUMMARY_OF_PROBLEMS: &str = "\
+    overall mean_std mean_sd avg_std average_std std stdev stddev sd rank solved unsolved timeouts par2 \
+    par10 par_2 par_10 sgm";
 
 /// Labels of a summary, where the numbers bear that out.
 pub const MEAN: &str = "mean average avg averages overall all";

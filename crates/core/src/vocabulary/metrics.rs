@@ -66,8 +66,8 @@ const TERMS: [Term; 12] = {
             r2 rsq rsquared r_squared explained_variance kappa mcc matthews correlation rank_correlation \
             corr corrcoef pearson spearman kendall ari adjusted_rand rand_index mutual_info silhouette \
             calinski_harabasz dunn bleu rouge meteor chrf psnr ssim likelihood loglik elbo reward return \
-            profit sharpe hypervolume hv speedup throughput per_second per_sec per_s qps rps fps tps ops coverage covered solved \
-            wins elo"),
+            profit sharpe hypervolume hv speedup throughput per_second per_sec per_s qps rps fps tps ops coverage \
+            covered solved wins elo"),
         term(Quality, Some(Minimize), Share, "\
             error_rate err_rate misclassification mmce ce ber fpr fnr fdr false_positive_rate \
             false_negative_rate incorrect wer cer eer"),
@@ -82,8 +82,9 @@ const TERMS: [Term; 12] = {
         term(Time, Some(Minimize), NotNegative, "\
             time runtime walltime cputime wallclock wall_clock duration elapsed latency seconds secs par tt"),
         term(Resource, Some(Minimize), NotNegative, "\
-            memory mem ram vram max_rss maxrss peak_rss rss_peak rss_kb rss_mb rss_mib rss_bytes allocated allocation conflict decision propagation restart \
-            node expansion evaluation eval_count nfev nit backtrack comparison swap iteration iter price usd dollar"),
+            memory mem ram vram max_rss maxrss peak_rss rss_peak rss_kb rss_mb rss_mib rss_bytes allocated \
+            allocation conflict decision propagation restart node expansion evaluation eval_count nfev nit \
+            backtrack comparison swap iteration iter price usd dollar"),
         term(Spread, Some(Minimize), NotNegative, "\
             std stddev stdev sd deviation stderr std_err std_error standard_error sem se var variance ci iqr \
             conf_low conf_high margin_of_error"),

@@ -12,6 +12,7 @@ mod doubts;
 mod evidence;
 mod folder;
 mod formats;
+mod notices;
 mod pattern;
 mod problems;
 mod roles;

@@ -12,7 +12,7 @@ use whichalgo_core::vocabulary::{MetricMeaning, Outcome};
 
 use super::benchmark::{Argument, Origin, Sample};
 use super::problems::Layout;
-use super::{Suite, summary};
+use super::{Suite, notices, summary};
 use crate::Destination;
 
 /// pytest-benchmark takes up to a million samples of a quick function, which say no more than a thousand means do.
@@ -34,7 +34,7 @@ impl Suite<'_> {
             summary::readings(&self, &layout, destination)
                 .into_iter()
                 .for_each(|reading| destination.add_reading(reading));
-            self.notices.extend(summary::notices(&self, &layout));
+            self.notices.extend(notices::of(&self, &layout));
         } else if let Some(given) = self.given.filter(|_| is_alone) {
             let message = "no run was found in it; give a table with rows below its header, or a harness's output with nothing added";
             return Err(Error::input(message).in_file(given));
@@ -72,7 +72,7 @@ impl Suite<'_> {
         for sample in self.benchmarks.iter_mut().flat_map(|benchmark| &mut benchmark.samples) {
             sample.metrics.retain(|(name, _)| !undecided.contains(name));
         }
-        self.notices.extend(summary::undecided_metrics(&undecided));
+        self.notices.extend(notices::undecided_metrics(&undecided));
     }
 
     fn tag_ingest(&mut self, destination: &mut dyn Destination) {

@@ -1,7 +1,7 @@
 //! Reads cells of scores and times as people and tools write them.
 
 use foldhash::HashMap;
-use whichalgo_core::error::{Error, Result};
+use whichalgo_core::error::Result;
 use whichalgo_core::message::setting;
 use whichalgo_core::vocabulary::{Dimension, Outcome, Unit, Words, WrittenUnit, quantity};
 use whichalgo_tables::numbers::{estimate, truth};
@@ -65,6 +65,17 @@ impl Scores {
         Ok(scores)
     }
 
+    /// A negative time is mostly a code for a run that was skipped.
+    pub fn check_not_negative(&self, column: usize, rows: &Rows, block: &Block) -> Result<()> {
+        let Some(row) = self.values.iter().position(|&seconds| seconds < 0.0) else { return Ok(()) };
+        let cells = rows.texts(block, column)?;
+        // The heading's unit may have been added to it.
+        let cell = cells.value(row).split(' ').next().unwrap_or_default();
+        let doubt = Doubt::new(format!("the runtime is {cell}, but must be 0 or more"))
+            .reading("that number stands for no result", [setting("missing").to(cell)]);
+        Err(rows.cell_error(block, row, column, doubt))
+    }
+
     fn check_finite(
         &mut self,
         score: &ScoreColumn,
@@ -83,16 +94,6 @@ impl Scores {
         }
         Ok(())
     }
-}
-
-/// Such a number is mostly a code for a run that was skipped.
-pub(super) fn negative_time(rows: &Rows, block: &Block, row: usize, column: usize) -> Result<Error> {
-    let cells = rows.texts(block, column)?;
-    // The heading's unit may have been added to it.
-    let cell = cells.value(row).split(' ').next().unwrap_or_default();
-    let doubt = Doubt::new(format!("the runtime is {cell}, but must be 0 or more"))
-        .reading("that number stands for no result", [setting("missing").to(cell)]);
-    Ok(rows.cell_error(block, row, column, doubt))
 }
 
 /// The value of a cell that states its unit, as `950 MiB/s` and `1.2 ± 0.1 ms` do, in the base unit.

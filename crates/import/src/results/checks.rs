@@ -25,8 +25,7 @@ pub(super) fn check_left_out(plan: &Plan, columns: &mut TableColumns<'_>, is_rac
             continue;
         }
         let name = columns.name(column).to_owned();
-        let mut words = columns.labels(column);
-        words.retain(|word| Outcome::is_plain_failure(word));
+        let words = words_of_failure(columns, column);
         let cells = columns.texts(column);
         let is_told = |&row: &usize| text(&cells, row).is_some_and(|cell| words.contains(&cell));
         let told =
@@ -59,11 +58,16 @@ pub(super) fn check_left_out(plan: &Plan, columns: &mut TableColumns<'_>, is_rac
     Ok(())
 }
 
+fn words_of_failure<'a>(columns: &'a TableColumns<'_>, column: usize) -> Vec<&'a str> {
+    let mut words = columns.labels(column);
+    words.retain(|word| Outcome::is_plain_failure(word));
+    words
+}
+
 /// With a run of each algorithm in a row, a word of failure must go with a missing or failed one.
 fn check_left_out_of_wide(plan: &Plan, columns: &TableColumns<'_>) -> Result<()> {
     for column in columns.with_role(Ignore) {
-        let mut words = columns.labels(column);
-        words.retain(|word| Outcome::is_plain_failure(word));
+        let words = words_of_failure(columns, column);
         if words.is_empty() || columns.reason_for(Ignore, column) == Some(GIVEN) {
             continue;
         }

@@ -130,10 +130,10 @@ fn split_name(name: &str, column: usize) -> Option<Heading> {
     let Cut { subject, measure } = fitting.max_by_key(|cut| cut.measure.len())?;
     let mut heading = heading(subject, measure);
     // `Naive (s)` has a time, of which the brackets alone tell.
-    if let Some(unit) =
-        heading.measure.as_mut().filter(|own| measure.starts_with(['(', '[']) && Unit::of_time(own).is_some())
-    {
-        *unit = format!("time ({unit})");
+    let is_bracketed = measure.starts_with(['(', '[']);
+    let unit = heading.measure.as_deref().filter(|own| is_bracketed && Unit::of_time(own).is_some());
+    if let Some(unit) = unit {
+        heading.measure = Some(format!("time ({unit})"));
     }
     Some(heading)
 }

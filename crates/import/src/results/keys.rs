@@ -159,7 +159,7 @@ pub(super) fn infer_problem(columns: &mut TableColumns<'_>) {
     let recurs = |column: usize| columns.holds_labels(column) && (!has_rivals || columns.repeats(&[column]));
     let named = [columns.listed(names::MAYBE_PROBLEM), columns.listed(names::PROBLEM_DETAIL)].concat();
     let is_key =
-        |&column: &usize| recurs(column) && tells_apart(columns, column) && !is_tally(columns, column);
+        |&column: &usize| recurs(column) && tells_apart(columns, column) && !is_sample_count(columns, column);
     let by_name = named.iter().copied().find(is_key);
     let makes_grid = |&column: &usize| {
         let words = columns.words(column);
@@ -179,7 +179,7 @@ pub(super) fn infer_problem(columns: &mut TableColumns<'_>) {
 }
 
 /// Whether a number such as `n` follows from labels that tell more inputs apart, as a count of samples does.
-fn is_tally(columns: &TableColumns<'_>, column: usize) -> bool {
+fn is_sample_count(columns: &TableColumns<'_>, column: usize) -> bool {
     let mut labels = label_columns(columns);
     labels.retain(|&label| recurs_often(columns, label) && tells_apart(columns, label));
     labels.extend(columns.with_role(Problem));
@@ -201,7 +201,7 @@ pub(super) fn tell_runs_apart(
         let is_open = |role: ColumnRole| roles.contains(&role) && !columns.is_given(role);
         let first_of = |list: &str| {
             let mut candidates =
-                columns.listed(list).into_iter().filter(|&column| !is_tally(columns, column));
+                columns.listed(list).into_iter().filter(|&column| !is_sample_count(columns, column));
             candidates
                 .find(|column| columns.holds_labels(*column) && columns.repeats(&[*column]) && adds(column))
         };

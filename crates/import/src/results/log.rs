@@ -210,15 +210,15 @@ fn shared_by_algorithms(columns: &TableColumns<'_>, candidates: Vec<usize>) -> V
         let describes_algorithm = columns.varies(column) && columns.determines(&algorithm, column);
         let inputs = [&shared[..], &[column]].concat();
         let is_common = 4 * columns.distinct(&inputs) <= 3 * with_algorithm(&inputs);
-        if !describes_algorithm && is_common && !is_setting_of_some(columns, &inputs) {
+        if !describes_algorithm && is_common && !is_setting_of_some(columns, &inputs, column) {
             shared = inputs;
         }
     }
     shared
 }
 
-/// Whether the last of the inputs only takes some algorithms away from the others, which all have one value of it.
-fn is_setting_of_some(columns: &TableColumns<'_>, inputs: &[usize]) -> bool {
+/// Whether the algorithms that still meet all have one value in the column, and those that it sets apart have others.
+fn is_setting_of_some(columns: &TableColumns<'_>, inputs: &[usize], column: usize) -> bool {
     let algorithms: Vec<u64> = columns.combinations(&columns.with_role(Algorithm)).collect();
     let mut firsts = HashMap::default();
     let mut rivals = HashSet::default();
@@ -228,9 +228,11 @@ fn is_setting_of_some(columns: &TableColumns<'_>, inputs: &[usize]) -> bool {
             rivals.extend([first, algorithm]);
         }
     }
-    let values = columns.combinations(&inputs[inputs.len() - 1..]).zip(&algorithms);
-    let (of_rivals, of_others): (Vec<_>, Vec<_>) =
-        values.partition(|(_, algorithm)| rivals.contains(*algorithm));
-    let Some(&(shared, _)) = of_rivals.first() else { return false };
-    of_rivals.iter().all(|&(value, _)| value == shared) && of_others.iter().any(|&(value, _)| value != shared)
+    let mut values_of_rivals = HashSet::default();
+    for (value, algorithm) in columns.combinations(&[column]).zip(&algorithms) {
+        if rivals.contains(algorithm) {
+            values_of_rivals.insert(value);
+        }
+    }
+    values_of_rivals.len() == 1 && columns.varies(column)
 }

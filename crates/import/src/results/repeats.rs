@@ -21,7 +21,7 @@ pub(super) fn check_repetitions(columns: &TableColumns<'_>, roles: &[ColumnRole]
     let mut keys = key_columns(columns);
     keys.retain(|&column| column != counter);
     let [mut settings, mut sizes] =
-        [names::HYPERPARAMETER, names::INPUT_SIZE].map(|list| columns.listed(list));
+        [names::HYPERPARAMETER, names::SIZE_COLUMN].map(|list| columns.listed(list));
     settings.retain(|&column| !columns.determines(&keys, column));
     sizes.retain(|&column| !columns.determines(&keys, column) && is_crossed(columns, column));
     let differing = [settings, sizes].concat();
@@ -67,10 +67,10 @@ pub(super) fn unexplained(columns: &TableColumns<'_>, counters: &[usize]) -> Vec
     });
     // Columns whose values recur are the likelier keys, and words likelier than numbers.
     candidates.sort_by_key(|&column| (!recurs_often(columns, column), columns.holds_scores(column)));
-    if columns.first_with(Problem).is_none() {
+    if columns.first_with(Problem).is_none() && !columns.has_several(Algorithm) {
         // In a file of one algorithm, each problem has just one row.
         let names_rows = |column: usize| !columns.holds_scores(column) && completes_keys(columns, &[column]);
-        candidates.sort_by_key(|&column| columns.has_several(Algorithm) || !names_rows(column));
+        candidates.sort_by_key(|&column| !names_rows(column));
     }
     candidates
 }

@@ -129,9 +129,7 @@ impl<'a> Stream<'a> {
         cells.metrics = metrics.into_iter().map(|scores| scores.values).collect();
         series.statuses.iter().try_for_each(|status| self.read_statuses(status, &mut cells, rows, block))?;
         for (score, time) in series.runtime.iter().zip(&times) {
-            if let Some(row) = time.values.iter().position(|&seconds| seconds < 0.0) {
-                return Err(cells::negative_time(rows, block, row, score.column)?);
-            }
+            time.check_not_negative(score.column, rows, block)?;
         }
         Ok(cells)
     }

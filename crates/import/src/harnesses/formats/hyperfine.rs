@@ -159,7 +159,7 @@ fn failed_or_quick(commands: &[&str]) -> Error {
         commands.iter().map(move |command| setting("status").to(format_args!("{command}={word}")))
     };
     let finding = format!(
-        "the file has no exit codes, as the JSON has, and a run of {} ends at once, as one that fails does",
+        "the runs of {} end at once, as failed ones do, and only the JSON export has exit codes",
         list_names(commands)
     );
     let doubt =
