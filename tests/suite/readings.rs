@@ -63,6 +63,16 @@ fn beside_a_score_the_runtime_is_the_whole_time_or_none() {
     let open = read("post_ms");
     assert_eq!(open.lines(StoreTable::Runs, &["pre_ms", "runtime"]), ["1.0|", "2.0|"]);
     assert_says(&open.notices, &["several times", "runtime=NAME"]);
+
+    let wide = |time: &str| {
+        let header =
+            ["a", "b"].map(|name| format!("{name}~accuracy,{name}~build_time,{name}~{time}")).join(",");
+        let table = format!("dataset,{header}\np,0.7,1,5,0.9,2,3\n");
+        ingest(&Inputs::new().results(scratch.file("wide.csv", table))).unwrap()
+    };
+    let notices = wide("query_time").notices;
+    assert!(notices.contains("in each heading") && !notices.contains("runtime=NAME"), "{notices}");
+    assert_eq!(wide("runtime").lines(StoreTable::Runs, &["runtime"]), ["5.0", "3.0"]);
 }
 
 #[test]

@@ -216,7 +216,7 @@ impl MetricMeaning {
     }
 
     fn take_stem(&mut self, name: &str, words: &Words) {
-        let name = name.to_lowercase().replace("lossless", "").replace("lossy", "");
+        let name = for_stems(name);
         // The ends of words decide first, so that the time in "sentimentaccuracy" does not.
         let ends_a_word = |stem: &str| words.all().iter().any(|word| word.ends_with(stem));
         let at_an_end = STEMS.iter().find(|(stem, ..)| ends_a_word(stem));
@@ -362,8 +362,13 @@ pub fn implied_direction(metric: &str) -> Option<Direction> {
 
 /// The direction of a name that is doubtful or no measure, for a caller who has chosen it as a metric.
 fn stem_direction(metric: &str) -> Option<Direction> {
-    let name = metric.to_lowercase();
+    let name = for_stems(metric);
     STEMS.iter().find(|(stem, ..)| name.contains(stem)).map(|&(_, direction, _)| direction)
+}
+
+/// In lower case, and without the words that only look like a loss.
+fn for_stems(name: &str) -> String {
+    name.to_lowercase().replace("lossless", "").replace("lossy", "")
 }
 
 /// Whether a direction given for no metric in particular was meant for this one, though its name implies it.
@@ -397,5 +402,6 @@ mod tests {
                 assert_eq!(MetricMeaning::of(name).direction, direction, "{name}");
             }
         }
+        assert_eq!(implied_direction("lossless"), None);
     }
 }

@@ -4,8 +4,10 @@ use whichalgo_core::error::Result;
 use whichalgo_core::message::{Field, Message, Remedy, message, notice, setting};
 use whichalgo_core::vocabulary::{Outcome, columns as names};
 
+use super::content::Content;
+use super::keys::recurs_often;
 use super::plan::Plan;
-use super::statuses::{StatusColumn, StatusKind, holds_yes_and_no};
+use super::statuses::{FEW_WORDS, StatusColumn, StatusKind, holds_yes_and_no};
 use crate::Inputs;
 use crate::columns::{GIVEN, TableColumns, text};
 use crate::doubt::Doubt;
@@ -39,6 +41,13 @@ pub(super) fn check_left_out(plan: &Plan, columns: &mut TableColumns<'_>, is_rac
             None if is_flag && (is_race || is_check) && has_several_algorithms => {
                 format!("{name:?} says yes of some runs and no of others")
             }
+            None if has_several_algorithms && may_be_foreign_status(columns, column) => {
+                let doubt =
+                    Doubt::new(format!("{name:?} may say which runs failed, in words that are not known"))
+                        .reading("it says how the runs ended", as_further_status(columns, column))
+                        .reading("all the runs count", [columns.remedy(Ignore, column)]);
+                return Err(columns.rows.column_error(column, doubt));
+            }
             None if is_flag && has_several_algorithms && !columns.describes(Algorithm, column) => {
                 let remedies = as_further_status(columns, column).into_iter().map(|remedy| message![remedy]);
                 let remedy = Message::join(&Vec::from_iter(remedies), " ");
@@ -56,6 +65,17 @@ pub(super) fn check_left_out(plan: &Plan, columns: &mut TableColumns<'_>, is_rac
         return Err(columns.rows.column_error(column, doubt));
     }
     Ok(())
+}
+
+/// Whether a few words recur, of which some are not even in the vocabulary's alphabet.
+fn may_be_foreign_status(columns: &TableColumns<'_>, column: usize) -> bool {
+    let words = columns.labels(column);
+    columns.content(column) == Content::Words
+        && words.len() <= FEW_WORDS
+        && words.iter().any(|word| !word.is_ascii())
+        && columns.varies(column)
+        && recurs_often(columns, column)
+        && !columns.describes(Algorithm, column)
 }
 
 fn words_of_failure<'a>(columns: &'a TableColumns<'_>, column: usize) -> Vec<&'a str> {

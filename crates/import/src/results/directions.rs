@@ -68,9 +68,13 @@ fn leave_runtime_open(plan: &mut Plan, columns: &mut TableColumns<'_>, metrics: 
     }
     plan.series.iter_mut().for_each(|series| series.runtime.clear());
     metrics.kept.retain(|metric| metric.name != RUNTIME);
-    let remedy = setting("column").to("runtime=NAME");
-    let text =
-        message!["several times could be the runtime, so they are only metrics; name it with ", remedy];
+    metrics.own_objective.take_if(|own| own == RUNTIME);
+    // A role would turn a wide table into one with a row per run.
+    let remedy = match plan.is_matrix() {
+        true => message!["; call one of them \"runtime\" in each heading"],
+        false => message!["; name it with ", setting("column").to("runtime=NAME")],
+    };
+    let text = message!["several times could be the runtime, so they are only metrics", remedy];
     columns.rows.notice(notice!(Reading, text));
 }
 

@@ -165,7 +165,7 @@ impl StatusColumn {
 const ANSWER_CODES: [&str; 3] = ["10", "20", "30"];
 
 /// More different words than these are no set of statuses.
-const FEW_WORDS: usize = 8;
+pub(super) const FEW_WORDS: usize = 8;
 const MOST_STATUSES: usize = 1000;
 const ANY_ANSWER: &str = "it is no word of failure";
 

@@ -18,8 +18,8 @@ pub(super) const JSON: Format = Format {
     reader: Reader::Json { recognises: |first| has_keys(first, &["commit_hash", "results", "params"]), read },
 };
 
-/// One null stands for the failure of all a benchmark's cases, so the file's size does not bound those.
-const MOST_CASES: usize = 100_000;
+/// One null stands for the failure of all a benchmark's cases, so a file's size does not bound those.
+const MOST_FAILED_CASES: usize = 100_000;
 
 #[derive(Deserialize)]
 struct Results {
@@ -47,6 +47,7 @@ fn read(json: &Json, context: &mut Context<'_>) -> Benchmarks {
     let descriptions = descriptions(context);
     let mut benchmarks = Vec::new();
     let mut untimed = 0;
+    let mut failed_cases = 0_usize;
     for results in json.values::<Results>()? {
         let origin = Origin {
             commit: Some(results.commit_hash.clone()),
@@ -58,6 +59,15 @@ fn read(json: &Json, context: &mut Context<'_>) -> Benchmarks {
             if !grid.is_timed() {
                 untimed += 1;
                 continue;
+            }
+            if grid.values.is_null() {
+                failed_cases = failed_cases.saturating_add(grid.combinations());
+            }
+            if failed_cases > MOST_FAILED_CASES {
+                let message = format!(
+                    "{name:?} brings the cases of wholly failed benchmarks beyond {MOST_FAILED_CASES}; remove it"
+                );
+                return Err(Error::input(message).in_file(context.source));
             }
             let own = grid.benchmarks().map_err(|error| error.in_file(context.source))?;
             benchmarks.extend(own.into_iter().map(|own| Benchmark { origin: origin.clone(), ..own }));
@@ -102,13 +112,17 @@ impl Grid<'_> {
         self.description["unit"].as_str().map_or(function.starts_with("time"), |unit| unit == "seconds")
     }
 
-    fn benchmarks(&self) -> Result<Vec<Benchmark>> {
+    fn combinations(&self) -> usize {
         let choices = |values: &Value| values.as_array().map_or(0, Vec::len);
-        let combinations = self.parameters.iter().map(choices).fold(1, usize::saturating_mul);
+        self.parameters.iter().map(choices).fold(1, usize::saturating_mul)
+    }
+
+    fn benchmarks(&self) -> Result<Vec<Benchmark>> {
+        let combinations = self.combinations();
         let all_failed;
         let values = match self.values {
             Value::Array(values) if values.len() == combinations => values.as_slice(),
-            Value::Null if combinations <= MOST_CASES => {
+            Value::Null => {
                 all_failed = vec![Value::Null; combinations];
                 &all_failed
             }
@@ -120,10 +134,16 @@ impl Grid<'_> {
                 )));
             }
         };
+        let fallbacks: Vec<String> = self
+            .parameters
+            .iter()
+            .enumerate()
+            .map(|(position, values)| fallback_name(position, values))
+            .collect();
         let benchmark = |(case, value): (usize, &Value)| {
             let samples = self.samples(case, value)?;
             let named = Benchmark { rivalry: Rivalry::Unlikely, ..Benchmark::from_dotted(self.name) };
-            Some(Benchmark { arguments: self.arguments(case), samples, ..named })
+            Some(Benchmark { arguments: self.arguments(case, &fallbacks), samples, ..named })
         };
         Ok(values.iter().enumerate().filter_map(benchmark).collect())
     }
@@ -140,7 +160,7 @@ impl Grid<'_> {
     }
 
     /// The last parameter varies fastest. Each value is Python's `repr`.
-    fn arguments(&self, mut case: usize) -> Vec<Argument> {
+    fn arguments(&self, mut case: usize, fallbacks: &[String]) -> Vec<Argument> {
         let mut arguments = Vec::new();
         for (position, values) in self.parameters.iter().enumerate().rev() {
             let count = values.as_array().map_or(1, Vec::len);
@@ -149,9 +169,7 @@ impl Grid<'_> {
             let value = value.strip_prefix('\'').and_then(|value| value.strip_suffix('\'')).unwrap_or(&value);
             arguments.push(match self.description["param_names"][position].as_str() {
                 Some(name) => Argument::parameter(name, value),
-                None => {
-                    Argument { role: Role::Input, ..Argument::parameter(&unnamed(position, values), value) }
-                }
+                None => Argument { role: Role::Input, ..Argument::parameter(&fallbacks[position], value) },
             });
         }
         arguments.reverse();
@@ -160,7 +178,7 @@ impl Grid<'_> {
 }
 
 /// Numbers and words get their names apart, so a parameter that has both needs asv's own name for it.
-fn unnamed(position: usize, values: &Value) -> String {
+fn fallback_name(position: usize, values: &Value) -> String {
     let values = values.as_array().map_or(&[][..], Vec::as_slice);
     let numbers =
         values.iter().filter(|value| sizes::parse(plain(value).trim_matches('\'')).is_some()).count();
